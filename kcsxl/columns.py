@@ -1,0 +1,59 @@
+"""A typed column: what the readers produce and the learners consume."""
+
+import unicodedata
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Label = str | int | float | bool
+Kind = Literal["number", "date", "category"]
+
+DAY_ZERO = datetime(1899, 12, 30)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One value a row, as float64, with NaN where the value is missing.
+
+    A date is its Excel serial in the 1900 system. A category is an index into `levels`, which differ
+    from each other even as `label_key` sees them.
+    """
+
+    name: str
+    kind: Kind
+    values: Floats
+    levels: tuple[Label, ...] = ()
+
+    def take(self, rows: Indices | Mask) -> "Column":
+        return replace(self, values=self.values[rows])
+
+    def cells(self) -> list[Any]:
+        """The values as a sheet would hold them, with None where one is missing."""
+        if self.kind == "category":
+            return [None if code != code else self.levels[int(code)] for code in self.values.tolist()]
+        return [None if value != value else value for value in self.values.tolist()]
+
+
+def label_text(label: object) -> str:
+    """A label as Excel shows it: 1.0 is "1" and True is "TRUE"."""
+    if isinstance(label, bool | np.bool_):
+        return "TRUE" if label else "FALSE"
+    return f"{label:.15g}" if isinstance(label, float) else str(label)
+
+
+def label_key(label: object) -> str:
+    """What is left of a label or a header once spacing, letter case and character width are set aside."""
+    return " ".join(unicodedata.normalize("NFKC", label_text(label)).split()).casefold()
+
+
+def serial(moment: date) -> float:
+    """The Excel serial of a date or a time of day on a date."""
+    if not isinstance(moment, datetime):
+        moment = datetime(moment.year, moment.month, moment.day)
+    return (moment.replace(tzinfo=None) - DAY_ZERO) / timedelta(days=1)

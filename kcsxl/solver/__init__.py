@@ -1,0 +1,1 @@
+"""One quadratic programme, and the engines that solve it."""

@@ -1,0 +1,1 @@
+"""The plumbing of .xlsx packages. Nothing here knows what a support vector machine is."""

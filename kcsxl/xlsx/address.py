@@ -1,0 +1,94 @@
+"""Cell addresses. Rows and columns count from 1, as they do in Excel."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+MAX_ROWS = 1_048_576
+MAX_COLUMNS = 16_384
+
+_AREA = re.compile(
+    r"(?:(?:'((?:[^']|'')+)'|([^'!]+))!)?"
+    r"\$?([A-Z]{1,3})?\$?([0-9]{1,7})?(?:(:)\$?([A-Z]{1,3})?\$?([0-9]{1,7})?)?",
+    re.IGNORECASE,
+)
+
+
+@cache
+def letters(column: int) -> str:
+    rest, last = divmod(column - 1, 26)
+    return (letters(rest) if rest else "") + chr(ord("A") + last)
+
+
+@cache
+def column_number(name: str) -> int:
+    return sum(
+        (ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(name.upper()))
+    )
+
+
+def address(row: int, column: int) -> str:
+    return f"{letters(column)}{row}"
+
+
+@dataclass(frozen=True)
+class Area:
+    """A rectangle of cells, corners included. As text it is an absolute reference for a formula."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+    sheet: str | None = None
+
+    @staticmethod
+    def parse(text: str) -> "Area | None":
+        """Read B2, $B$2:$D$9, B:D, 2:9 or 'My data'!B2:D9. Anything else gives None."""
+        match = _AREA.fullmatch(text.strip().removeprefix("="))
+        if not match:
+            return None
+        in_quotes, bare, left, top, colon, right, bottom = match.groups()
+        if not colon:
+            right, bottom = left, top
+        complete = (left or top) if colon else (left and top)
+        if not complete or bool(left) != bool(right) or bool(top) != bool(bottom):
+            return None
+        rows = sorted((int(top), int(bottom))) if top else [1, MAX_ROWS]
+        columns = sorted((column_number(left), column_number(right))) if left else [1, MAX_COLUMNS]
+        if rows[0] < 1 or rows[1] > MAX_ROWS or columns[1] > MAX_COLUMNS:
+            return None
+        return Area(
+            rows[0], columns[0], rows[1], columns[1], in_quotes.replace("''", "'") if in_quotes else bare
+        )
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top + 1
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left + 1
+
+    def row(self, index: int) -> "Area":
+        """One row of the area, counting from 0."""
+        return Area(self.top + index, self.left, self.top + index, self.right, self.sheet)
+
+    def column(self, index: int) -> "Area":
+        """One column of the area, counting from 0."""
+        return Area(self.top, self.left + index, self.bottom, self.left + index, self.sheet)
+
+    @property
+    def plain(self) -> str:
+        """As a person would write it: B2:D9."""
+        return self.local.replace("$", "")
+
+    @property
+    def local(self) -> str:
+        """An absolute reference from the same sheet: $B$2:$D$9."""
+        first, last = f"${letters(self.left)}${self.top}", f"${letters(self.right)}${self.bottom}"
+        return first if first == last else f"{first}:{last}"
+
+    def __str__(self) -> str:
+        return (
+            self.local if self.sheet is None else "'{}'!{}".format(self.sheet.replace("'", "''"), self.local)
+        )
