@@ -15,6 +15,7 @@ Label = str | int | float | bool
 Kind = Literal["number", "date", "category"]
 
 DAY_ZERO = datetime(1899, 12, 30)
+_ALIKE = str.maketrans("〇◯⚪✕✖✗✘☓╳−_", "○○○××××××- ", "\ufeff\u200b\u200e\u200f\ufe0f")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +49,8 @@ def label_text(label: object) -> str:
 
 
 def label_key(label: object) -> str:
-    """What is left of a label or a header once spacing, letter case and character width are set aside."""
-    return " ".join(unicodedata.normalize("NFKC", label_text(label)).split()).casefold()
+    """What is left of a label or a header once spacing, letter case and look-alike characters are set aside."""
+    return " ".join(unicodedata.normalize("NFKC", label_text(label)).translate(_ALIKE).split()).casefold()
 
 
 def serial(moment: date) -> float:

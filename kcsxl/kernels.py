@@ -34,6 +34,10 @@ class Kernel(ABC):
         """The measure between every row of `a` and every row of `b`."""
 
     @abstractmethod
+    def diagonal(self, x: Floats) -> Floats:
+        """K of each row with itself."""
+
+    @abstractmethod
     def curve(self, measure: Floats) -> Floats:
         """K as a function of the measure."""
 
@@ -59,6 +63,9 @@ class DotKernel(Kernel):
     def measure(self, a: Floats, b: Floats) -> Floats:
         return a @ b.T
 
+    def diagonal(self, x: Floats) -> Floats:
+        return self.curve(np.einsum("ij,ij->i", x, x))
+
 
 @dataclass(frozen=True)
 class RadialKernel(Kernel):
@@ -66,6 +73,14 @@ class RadialKernel(Kernel):
         from scipy.spatial.distance import cdist  # late: it is slow to import
 
         return cdist(a, b, "sqeuclidean")
+
+    def diagonal(self, x: Floats) -> Floats:
+        return np.ones(len(x))
+
+    @property
+    def cutoff(self) -> float:
+        """The squared distance beyond which K is 0, or so small that adding it to 1 changes nothing."""
+        return min(self.support**2, 42 / self.width)
 
     @property
     def support(self) -> float:

@@ -1,9 +1,79 @@
-"""The one quadratic programme that every task is an instance of."""
+"""The one quadratic programme that every task is an instance of, and its optimality conditions."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass
+from threading import Event
+from typing import ClassVar
 
-from kcsxl.columns import Floats
+import numpy as np
+
+from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.kernels import Kernel
+
+BLOCKED = 1e300
+"""Stands in for an infinite slope. It is finite because the compiled loops tag the low bits of numbers."""
+
+ROUNDING = float(np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """The terms of the programme that concern one variable at a time.
+
+    With g = y − Kc, raising c_i gains g_i + up_i and lowering it loses g_i + down_i. The programme is
+    solved when no pair gains: max(g + up) ≤ min(g + down). Then w0 lies between the two.
+    """
+
+    lower: Floats
+    upper: Floats
+    epsilon: float = 0.0
+
+    def __getitem__(self, rows: Indices | Mask) -> "Box":
+        return Box(self.lower[rows], self.upper[rows], self.epsilon)
+
+    def offsets(self, c: Floats) -> tuple[Floats, Floats]:
+        up = np.where(c >= self.upper, -BLOCKED, np.where(c >= 0, -self.epsilon, self.epsilon))
+        down = np.where(c <= self.lower, BLOCKED, np.where(c <= 0, self.epsilon, -self.epsilon))
+        return up, down
+
+    def free(self, c: Floats) -> Mask:
+        """The variables that can move both ways at the same slope."""
+        return (c > self.lower) & (c < self.upper) & ((c != 0) | (self.epsilon == 0))
+
+    def piece(self, c: Floats) -> tuple[Floats, Floats]:
+        """How far each free variable can go before its slope changes."""
+        if not self.epsilon:
+            return self.lower, self.upper
+        return np.where(c > 0, 0.0, self.lower), np.where(c < 0, 0.0, self.upper)
+
+    def gap(self, c: Floats, g: Floats) -> float:
+        up, down = self.offsets(c)
+        return float(np.maximum((g + up).max() - (g + down).min(), 0.0))
+
+    def intercept(self, c: Floats, g: Floats) -> float:
+        """The mean over the free support vectors or, with none, the middle of the allowed interval."""
+        up, down = self.offsets(c)
+        if (free := self.free(c)).any():
+            return float((g + up)[free].mean())
+        ends = [end for end in ((g + up).max(), (g + down).min()) if abs(end) < BLOCKED / 2]
+        return float(np.mean(ends))
+
+    def feasible(self, c: Floats, total: float) -> Floats:
+        """A point of the box near c that sums to `total`, moving free variables alone if they suffice."""
+        c = np.clip(c, self.lower, self.upper)
+        excess = c.sum() - total
+        if not excess:
+            return c
+        low, high = self.piece(c)
+        room = np.where(self.free(c), np.minimum(c - low, high - c), 0.0)
+        if room.sum() < abs(excess):
+            room = np.maximum(np.sign(excess) * c, 0.0)
+        if room.sum() < abs(excess):
+            # Fill one variable after another, so that few become support vectors.
+            room = np.minimum(c - self.lower if excess > 0 else self.upper - c, abs(excess))
+            room = np.clip(abs(excess) - (np.cumsum(room) - room), 0.0, room)
+            return np.clip(c - np.sign(excess) * room, self.lower, self.upper)
+        return np.clip(c - excess * (room / room.sum()), self.lower, self.upper)
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +89,20 @@ class Programme:
     kernel: Kernel
     x: Floats
     y: Floats
-    lower: Floats
-    upper: Floats
-    epsilon: float = 0.0
+    box: Box
     total: float = 0.0
+    unit: float = 1.0
+    """The size of f that tolerances are relative to."""
+
+
+@dataclass(frozen=True, eq=False)
+class Iterate:
+    """Where an engine stopped. The gradient g = y − Kc was computed in float64."""
+
+    c: Floats
+    g: Floats
+    engine: str
+    w: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +111,42 @@ class Solution:
     w0: float
     f: Floats
     """Kc + w0 on the programme's own rows."""
+    w: Floats | None
+    """For the linear kernel, f = w·x + w0. On badly scaled columns this is more exact than Σ c_i x_i."""
     objective: float
     gap: float
-    """The largest violation of the optimality conditions, in the units of f, measured in float64."""
-    concave: bool
-    """Whether L is known to be concave, so that the maximum found is the global one."""
+    """The largest violation of the optimality conditions, relative to the programme's unit."""
     engine: str
     work: float
-    """Roughly the seconds that this took on one core, estimated from counts so that it is repeatable."""
+
+
+class UnsolvedError(Exception):
+    """An engine gave up: L is "unbounded" or "indefinite", or the engine was "imprecise" or "stalled"."""
+
+
+@dataclass
+class Meter:
+    """Roughly the seconds spent on one core. It counts operations, so that every run is cut at the same point."""
+
+    limit: float
+    work: float = 0.0
+
+    abandoned: ClassVar[ContextVar[Event | None]] = ContextVar("abandoned", default=None)
+    """Ctrl-C reaches only the main thread, which passes it on to the others through this."""
+
+    @classmethod
+    def stop_if_abandoned(cls) -> None:
+        if (event := cls.abandoned.get()) and event.is_set():
+            raise KeyboardInterrupt
+
+    def spend(self, nanoseconds: float) -> None:
+        self.stop_if_abandoned()
+        self.work += nanoseconds * 1e-9
+        if self.work > self.limit:
+            raise UnsolvedError("stalled")
+
+
+def resolution(diagonal: Floats, c: Floats) -> float:
+    """The rounding error to expect in Kc, given the diagonal of K."""
+    norms = np.sqrt(np.abs(diagonal))
+    return ROUNDING * float(norms.max() * (norms * np.abs(c)).sum())

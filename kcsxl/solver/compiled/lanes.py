@@ -1,0 +1,170 @@
+"""`Lanes`: 64 floats that numba keeps in vector registers and computes on all at once.
+
+With it the hot loops read as plain arithmetic and do not depend on the compiler spotting them. A scalar
+takes the precision of the lanes it meets. LLVM maps the lanes onto whatever registers the processor has.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+WIDTH = 64
+_TAG_MASK = (1 << 12) - 1
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), WIDTH))
+
+
+def _splat(builder: Any, scalar: Any) -> Any:
+    single = builder.insert_element(ir.VectorType(scalar.type, WIDTH)(None), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
+    suffix = f"v{WIDTH}{arguments[0].type.element.intrinsic_name}"
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
+    return builder.call(function, arguments, fastmath=flags)
+
+
+def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
+    """The signature and code of an operation whose arguments are first brought to the widest lanes among them."""
+    result = max((kind for kind in kinds if isinstance(kind, Lanes)), key=lambda kind: kind.dtype.bitwidth)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def widened(kind: Any, value: Any) -> Any:
+            if not isinstance(kind, Lanes):
+                return _splat(builder, context.cast(builder, value, kind, result.dtype))
+            return value if kind == result else builder.fpext(value, context.get_value_type(result))
+
+        return emit(builder, *map(widened, signature.args, values))
+
+    return result(*kinds), generate
+
+
+def _operator(function: Any, instruction: str) -> None:
+    @intrinsic
+    def apply(typing: Any, a: Any, b: Any) -> Any:
+        return _lanewise(lambda builder, x, y: getattr(builder, instruction)(x, y, flags=["contract"]), a, b)
+
+    overload(function, strict=False)(
+        lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, Lanes) or isinstance(b, Lanes) else None
+    )
+
+
+_operator(operator.add, "fadd")
+_operator(operator.sub, "fsub")
+_operator(operator.mul, "fmul")
+_operator(operator.truediv, "fdiv")
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    vector = context.get_value_type(Lanes(signature.args[0].dtype))
+    return builder.gep(builder.bitcast(array.data, vector.as_pointer()), [values[1]])
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """The `index`th group of 64 numbers in a contiguous array of any shape. Nothing checks the bounds."""
+    return Lanes(array.dtype)(array, types.intp), lambda *site: site[1].load(_address(*site), align=4)
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    def generate(*site: Any) -> None:
+        site[1].store(site[3][2], _address(*site), align=4)
+
+    return types.void(array, types.intp, Lanes(array.dtype)), generate
+
+
+@intrinsic
+def filled(typing: Any, like: Any, value: Any) -> Any:
+    """Lanes of one value, in the precision of the array `like`."""
+    return Lanes(like.dtype)(like, like.dtype), lambda context, builder, signature, values: _splat(builder, values[1])
+
+
+@intrinsic
+def maximum(typing: Any, a: Any, b: Any) -> Any:
+    return _lanewise(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y), a, b)
+
+
+@intrinsic
+def minimum(typing: Any, a: Any, b: Any) -> Any:
+    return _lanewise(lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y), a, b)
+
+
+@intrinsic
+def sqrt(typing: Any, a: Any) -> Any:
+    return _lanewise(lambda builder, x: _call(builder, "sqrt", x.type, x), a)
+
+
+@intrinsic
+def exp2(typing: Any, a: Any) -> Any:
+    """2**a for a ≤ 0, as 2**round(a) times a polynomial. Values too small to matter are exactly 0."""
+    mantissa, degree, smallest = (23, 5, -60.0) if a.dtype.bitwidth == 32 else (52, 11, -300.0)
+    curve = np.polynomial.Chebyshev.interpolate(np.exp2, degree, domain=(-0.5, 0.5)) if degree == 5 else None
+    series = [math.log(2) ** k / math.factorial(k) for k in range(13)]
+    coefficients = curve.convert(kind=np.polynomial.Polynomial).coef.tolist() if curve else series
+
+    def emit(builder: Any, x: Any) -> Any:
+        def constant(value: float) -> Any:
+            return x.type([value] * WIDTH)
+
+        # Adding 1.5 × 2**mantissa rounds x to a whole number and leaves that number in the low bits.
+        shifted = builder.fadd(x, constant(1.5 * 2**mantissa))
+        fraction = builder.fsub(x, builder.fsub(shifted, constant(1.5 * 2**mantissa)))
+        value = constant(coefficients[-1])
+        for coefficient in reversed(coefficients[:-1]):
+            value = _call(builder, "fmuladd", x.type, value, fraction, constant(coefficient))
+        whole = ir.VectorType(ir.IntType(a.dtype.bitwidth), WIDTH)
+        exponent = builder.shl(builder.bitcast(shifted, whole), whole([mantissa] * WIDTH))
+        scaled = builder.bitcast(builder.add(builder.bitcast(value, whole), exponent), x.type)
+        return builder.select(builder.fcmp_ordered(">", x, constant(smallest)), scaled, constant(0.0))
+
+    return _lanewise(emit, a)
+
+
+@intrinsic
+def largest(typing: Any, a: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "vector.reduce.fmax", values[0].type.element, values[0], flags=("nnan", "nsz"))
+
+    return a.dtype(a), generate
+
+
+@intrinsic
+def tagged(typing: Any, a: Any, group: Any) -> Any:
+    """Write each float64's position, below 4,096, into its lowest bits: a maximum then says where it was."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = ir.VectorType(ir.IntType(64), WIDTH)
+        first = _splat(builder, builder.mul(values[1], values[1].type(WIDTH)))
+        kept = builder.and_(builder.bitcast(values[0], whole), whole([~_TAG_MASK] * WIDTH))
+        return builder.bitcast(builder.or_(kept, builder.or_(first, whole(list(range(WIDTH))))), values[0].type)
+
+    return a(a, types.int64), generate
+
+
+@intrinsic
+def tag(typing: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.and_(builder.bitcast(values[0], ir.IntType(64)), ir.IntType(64)(_TAG_MASK))
+
+    return types.int64(types.float64), generate

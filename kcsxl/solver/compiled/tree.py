@@ -1,0 +1,103 @@
+"""A k-d tree whose leaves are tiles, to find the tiles that a compact kernel can reach.
+
+The tree is implicit. Node 1 covers tiles [0, leaves), node k has the children 2k and 2k + 1, and `leaves`
+is a power of two. Nodes beyond the last tile have empty boxes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices
+from kcsxl.solver.compiled.jit import inline, jit
+from kcsxl.solver.compiled.lanes import WIDTH
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    order: Indices
+    """The original position of each row."""
+    x: Floats
+    boxes: Floats
+    """[node, low or high corner, column]"""
+
+    @staticmethod
+    def of(x: Floats) -> "Tree":
+        leaves = 1 << (-(-len(x) // WIDTH) - 1).bit_length()
+        tree = Tree(np.arange(len(x)), np.array(x, order="C"), np.empty((2 * leaves, 2, x.shape[1])))
+        _build(tree.x, tree.order, tree.boxes)
+        return tree
+
+    @property
+    def leaf_boxes(self) -> Floats:
+        first = len(self.boxes) // 2
+        return self.boxes[first : first - (-len(self.x) // WIDTH)]
+
+
+@inline
+def tiles_near(boxes: Floats, low: Floats, high: Floats, cutoff: float, found: Indices) -> int:
+    """List, in order, the tiles within squared distance `cutoff` of the box from `low` to `high`."""
+    leaves, count, node = len(boxes) // 2, 0, 1
+    while node:
+        if box_distance(boxes, node, low, high) < cutoff:
+            if node < leaves:
+                node *= 2
+                continue
+            found[count] = node - leaves
+            count += 1
+        while node & 1:
+            node >>= 1
+        node += node > 0
+    return count
+
+
+@inline
+def box_distance(boxes: Floats, node: int, low: Floats, high: Floats) -> float:
+    distance = 0.0
+    for k in range(len(low)):
+        apart = max(boxes[node, 0, k] - high[k], low[k] - boxes[node, 1, k], 0.0)
+        distance += apart * apart
+    return distance
+
+
+@jit
+def _build(x: Floats, order: Indices, boxes: Floats) -> None:
+    span, first_of_level = len(boxes) // 2 * WIDTH, 1
+    for node in range(1, len(boxes)):
+        if node == 2 * first_of_level:
+            span, first_of_level = span // 2, node
+        start = (node - first_of_level) * span
+        stop = min(start + span, len(x))
+        widest = 0
+        for k in range(x.shape[1]):
+            low, high = np.inf, -np.inf
+            for row in range(start, stop):
+                low, high = min(low, x[row, k]), max(high, x[row, k])
+            boxes[node, 0, k], boxes[node, 1, k] = low, high
+            if high - low > boxes[node, 1, widest] - boxes[node, 0, widest]:
+                widest = k
+        if span > WIDTH and start + span // 2 < stop:
+            _select(x, order, widest, start, stop - 1, start + span // 2)
+
+
+@inline
+def _select(x: Floats, order: Indices, column: int, left: int, right: int, rank: int) -> None:
+    """Hoare's selection: reorder rows left to right so that none before `rank` exceeds any after it."""
+    while left < right:
+        a, b, c = x[left, column], x[rank, column], x[right, column]
+        pivot = max(min(a, b), min(max(a, b), c))
+        i, j = left, right
+        while i <= j:
+            while x[i, column] < pivot:
+                i += 1
+            while x[j, column] > pivot:
+                j -= 1
+            if i <= j:
+                order[i], order[j] = order[j], order[i]
+                for k in range(x.shape[1]):
+                    x[i, k], x[j, k] = x[j, k], x[i, k]
+                i, j = i + 1, j - 1
+        if j < rank:
+            left = i
+        if rank < i:
+            right = j

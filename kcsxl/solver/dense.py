@@ -1,0 +1,116 @@
+"""The dense engine: solve a working set of rows, then tell every other row what changed.
+
+It never holds an n × n matrix. Kernel values are float32 while that makes progress, and each round ends
+with the gradient in float64, which also brings back the rows that shrinking had set aside.
+"""
+
+from types import ModuleType
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices
+from kcsxl.kernels import RadialKernel
+from kcsxl.solver import exact
+from kcsxl.solver.programme import Box, Iterate, Meter, Programme, UnsolvedError, resolution
+
+_WORKING_SET = 512
+_ALL_AT_ONCE = 1280
+_LARGEST_SET = 2048
+_PATIENCE = 40
+_ROUNDS = 60
+
+
+def maximise(programme: Programme, c: Floats, tol: float, loops: ModuleType, meter: Meter) -> Iterate:
+    kernel, x, box = programme.kernel, programme.x, programme.box
+    everywhere = loops.Targets(kernel, x, np.float64, meter)
+    diagonal = kernel.diagonal(x)
+    g, counted = programme.y.copy(), np.zeros(len(c))
+    for attempt in range(_ROUNDS):
+        if len(changed := np.flatnonzero(c != counted)):
+            g -= everywhere.sums(x[changed], (c - counted)[changed, None])[:, 0]
+        if resolution(diagonal, c) > exact.COARSEST * programme.unit:
+            raise UnsolvedError("imprecise")
+        if box.gap(c, g) <= max(tol * programme.unit, resolution(diagonal, c)):
+            break
+        single = attempt < 4 and isinstance(kernel, RadialKernel) and _largest_bound(box) < 1e4 * programme.unit
+        counted, c = c, _ascend(programme, c.copy(), g.copy(), tol, np.float32 if single else np.float64, loops, meter)
+    else:
+        raise UnsolvedError("stalled")
+    return Iterate(c, g, "dense")
+
+
+def _ascend(
+    programme: Programme, c: Floats, g: Floats, tol: float, precision: type, loops: ModuleType, meter: Meter
+) -> Floats:
+    """Solve working sets until the rows still active are within tolerance."""
+    kernel, unit = programme.kernel, programme.unit
+    x = programme.x - programme.x.mean(axis=0) if precision is np.float32 else programme.x
+    active, box = np.arange(len(c)), programme.box
+    targets = loops.Targets(kernel, x, precision, meter)
+    size = len(c) if len(c) <= _ALL_AT_ONCE else _WORKING_SET
+    chosen = np.empty(0, np.intp)
+    best, waited = np.inf, 0
+    while True:
+        meter.spend(150_000 + 25 * len(active))
+        up, down = box.offsets(c[active])
+        rising, falling = g + up, g + down
+        top, bottom = rising.max(), falling.min()
+        gap = (top - bottom) / unit
+        if gap <= 0.9 * tol:
+            return c
+
+        best, waited = (gap, 0) if gap < 0.7 * best else (best, waited + 1)
+        if waited > _PATIENCE + 2 * len(active) // size:
+            if size >= min(_LARGEST_SET, len(active)):
+                return c
+            size, waited = 2 * size, 0
+
+        # Shrink: a row at a bound that no partner could move is unlikely to move again.
+        margin = 0.0 * (top - bottom)
+        keep = (rising >= bottom - margin) | (falling <= top + margin)
+        keep[chosen] = True
+        if keep.sum() < 0.8 * len(active):
+            chosen = (np.cumsum(keep) - 1)[chosen]
+            active, box, g, rising, falling = active[keep], box[keep], g[keep], rising[keep], falling[keep]
+            targets = loops.Targets(kernel, x[active], precision, meter)
+
+        chosen = _choose(rising, falling, chosen[(up == down)[keep if len(g) < len(up) else slice(None)][chosen]], size)
+        rows = active[chosen]
+        inner_tol = 0.8 * tol if len(chosen) == len(active) else max(0.5 * tol, 0.1 * gap)
+        K = loops.matrix(kernel, x[rows], precision, meter)
+        solved = _solve_set(K, g[chosen], c[rows], box[chosen], inner_tol, unit, loops, meter)
+
+        change = solved - c[rows]
+        c[rows] = solved
+        if len(chosen) == len(active) or not change.any():
+            return c
+        g -= targets.sums(x[rows[change != 0]], change[change != 0, None])[:, 0]
+        chosen = chosen[np.argsort(-np.abs(change), kind="stable")]
+
+
+def _choose(rising: Floats, falling: Floats, kept: Indices, size: int) -> Indices:
+    """The worst violators in each direction, and up to half as many again from the last set's free rows."""
+    if len(rising) <= size:
+        return np.arange(len(rising))
+    kept = kept[: size // 2]
+    each = (size - len(kept)) // 2
+    rising[kept], falling[kept] = -np.inf, np.inf
+    highest = np.argpartition(-rising, each)[:each]
+    falling[highest] = np.inf
+    return np.unique(np.concatenate([kept, highest, np.argpartition(falling, each)[:each]]))
+
+
+def _solve_set(
+    K: Floats, g: Floats, c: Floats, box: Box, tol: float, unit: float, loops: ModuleType, meter: Meter
+) -> Floats:
+    """SMO is nearly always enough. Where it crawls, the exact engine takes over."""
+    c = c.copy()
+    loops.smo(K, g, c, box, tol * unit, loops.SMO_STEPS_A_ROW * len(c), meter)
+    if box.gap(c, g) <= tol * unit:
+        return c
+    K = K.astype(np.float64)
+    return exact.maximise(K, g + K @ c, box, c, tol, unit, loops.smo, meter)
+
+
+def _largest_bound(box: Box) -> float:
+    return float(np.median(box.upper - box.lower))

@@ -1,0 +1,39 @@
+"""Which inner loops there are on this machine, and whether a table is sparse enough for the spatial index."""
+
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from kcsxl.columns import Floats
+from kcsxl.kernels import Kernel, RadialKernel
+from kcsxl.solver import plain
+
+if TYPE_CHECKING:
+    from kcsxl.solver.compiled.tree import Tree
+
+_FEWEST_ROWS = 1500
+_MOST_COLUMNS = 16
+
+
+@cache
+def fastest_loops() -> ModuleType:
+    try:
+        return import_module("kcsxl.solver.compiled.loops")
+    except ImportError:
+        return plain
+
+
+def spatial_index(kernel: Kernel, x: Floats, densest: float) -> "tuple[Tree, float] | None":
+    """A tree of x and the share of it that a row reaches, unless that share is above `densest`."""
+    if not isinstance(kernel, RadialKernel) or len(x) < _FEWEST_ROWS or x.shape[1] > _MOST_COLUMNS:
+        return None
+    # The share among a few rows costs far less than the tree, and is never above the share of tiles.
+    sample = x[:: len(x) // 96]
+    if (kernel.measure(sample, sample) < kernel.cutoff).mean() > densest or fastest_loops() is plain:
+        return None
+    from kcsxl.solver.compiled import sparse, tree
+
+    index = tree.Tree.of(x)
+    share = sparse.share_near(kernel, index)
+    return (index, share) if share <= densest else None

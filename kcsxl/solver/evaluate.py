@@ -1,0 +1,48 @@
+"""Sums of kernel values at new points: all the arithmetic of prediction."""
+
+import math
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices, Mask
+from kcsxl.kernels import Kernel, RadialKernel
+from kcsxl.solver import explicit, plain
+from kcsxl.solver.engines import fastest_loops, spatial_index
+from kcsxl.solver.programme import Meter
+
+_WORTH_COMPILING = 3e8
+"""Nanoseconds of numpy's time."""
+
+
+def evaluate(kernel: Kernel, x: Floats, sources: Floats, weights: Floats, compiled: bool = False) -> tuple[Floats, Mask]:
+    """K(x, sources) @ weights, and which rows of x any source reaches. Dot-product kernels reach everywhere."""
+    meter, radial = Meter(math.inf), isinstance(kernel, RadialKernel)
+    if not len(x) or not len(sources):
+        return np.zeros((len(x), weights.shape[1])), np.full(len(x), not radial)
+    large = len(x) * len(sources) * plain.entry_cost(x.shape[1], np.float64) > _WORTH_COMPILING
+    if large and (terms := explicit.monomials(kernel, x.shape[1], len(x) + len(sources))):
+        return explicit.lift(terms, x) @ (explicit.lift(terms, sources).T @ weights), np.ones(len(x), bool)
+    if large and isinstance(kernel, RadialKernel) and (index := spatial_index(kernel, sources, 0.5)):
+        from kcsxl.solver.compiled import sparse
+
+        return sparse.sums(kernel, x, index[0], weights, meter)
+    targets = (fastest_loops() if large or compiled else plain).Targets(kernel, x, np.float64, meter)
+    return targets.sums(sources, weights), targets.reached | (not radial)
+
+
+def reaching_rows(kernel: Kernel, x: Floats, stored: Mask, compiled: bool = False) -> Indices:
+    """A few more rows of x to store, so that every row of x is reached by a stored one."""
+    if not isinstance(kernel, RadialKernel):
+        return np.empty(0, np.intp)
+    rest = np.flatnonzero(~stored)
+    rest = rest[~evaluate(kernel, x[rest], x[stored], np.zeros((stored.sum(), 0)), compiled)[1]]
+    if not len(rest):
+        return rest
+    from scipy.spatial import KDTree
+
+    tree, waiting, chosen = KDTree(x[rest]), np.ones(len(rest), bool), []
+    for index in range(len(rest)):
+        if waiting[index]:
+            chosen.append(index)
+            waiting[tree.query_ball_point(x[rest[index]], 0.999 * kernel.reach)] = False
+    return rest[chosen]
