@@ -19,7 +19,13 @@ class Workload:
     test: tuple[np.ndarray, np.ndarray] | None = None
 
 
-DENSE = {"banana": (10, 1), "phoneme": (10, 2), "spambase": (10, 0.02), "magic": (10, 0.1), "letter": (10, 0.25)}
+DENSE = {
+    "banana": (10, 1),
+    "phoneme": (10, 2),
+    "spambase": (10, 0.02),
+    "magic": (10, 0.1),
+    "letter": (10, 0.25),
+}
 LARGE = {"skin": (10, 1), "adult": (1, 0.03)}
 
 

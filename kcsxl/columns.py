@@ -58,3 +58,8 @@ def serial(moment: date) -> float:
     if not isinstance(moment, datetime):
         moment = datetime(moment.year, moment.month, moment.day)
     return (moment.replace(tzinfo=None) - DAY_ZERO) / timedelta(days=1)
+
+
+def whole(label: Label) -> Label:
+    """Sheets hold every number as a float, but the class 1 should come back as 1."""
+    return int(label) if isinstance(label, float) and label.is_integer() and abs(label) < 1e15 else label

@@ -2,10 +2,11 @@
 
 from kcsxl.solver.evaluate import evaluate, reaching_rows
 from kcsxl.solver.programme import Box, Programme, Solution, UnsolvedError
-from kcsxl.solver.solve import EXACT_ROWS, is_concave, solve
+from kcsxl.solver.solve import EXACT_ROWS, TOLERANCE, is_concave, solve
 
 __all__ = [
     "EXACT_ROWS",
+    "TOLERANCE",
     "Box",
     "Programme",
     "Solution",

@@ -14,7 +14,9 @@ _WORTH_COMPILING = 3e8
 """Nanoseconds of numpy's time."""
 
 
-def evaluate(kernel: Kernel, x: Floats, sources: Floats, weights: Floats, compiled: bool = False) -> tuple[Floats, Mask]:
+def evaluate(
+    kernel: Kernel, x: Floats, sources: Floats, weights: Floats, compiled: bool = False
+) -> tuple[Floats, Mask]:
     """K(x, sources) @ weights, and which rows of x any source reaches. Dot-product kernels reach everywhere."""
     meter, radial = Meter(math.inf), isinstance(kernel, RadialKernel)
     if not len(x) or not len(sources):

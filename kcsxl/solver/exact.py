@@ -21,13 +21,15 @@ _POLISH_FROM = 1e-4
 _ROUNDS = 300
 
 
-def maximise(K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float, smo: Smo, meter: Meter) -> Floats:
+def maximise(
+    K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float, smo: Smo, meter: Meter
+) -> Floats:
     """Improve the feasible point c until the gap is within tol × unit, or is rounding error."""
     c = c.copy()
     burst, best = 4 * len(c) + 100, np.inf
     for attempt in range(_ROUNDS):
         g = y - K @ c
-        smo(K, g, c, box, max(tol, _POLISH_FROM / 100**min(attempt, 9)) * unit, burst, meter)
+        smo(K, g, c, box, max(tol, _POLISH_FROM / 100 ** min(attempt, 9)) * unit, burst, meter)
         if tol >= _POLISH_FROM and box.gap(c, g) <= tol * unit:
             return c
         _climb_face(K, y - K @ c, c, box, meter)

@@ -51,7 +51,11 @@ def solve(
     found = _explicit(programme, tol, small, meter)
     if found is None or not _is_final(programme, found, tol):
         c = c if found is None else found.c
-        found = _exact(programme, c, tol, meter) if small else _iterative(programme, c, tol, meter, budget is None)
+        found = (
+            _exact(programme, c, tol, meter)
+            if small
+            else _iterative(programme, c, tol, meter, budget is None)
+        )
 
     c, g, box = found.c, found.g, programme.box
     gap = box.gap(c, g) / programme.unit

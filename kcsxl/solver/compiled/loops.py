@@ -47,7 +47,9 @@ class Targets:
     def sums(self, sources: Floats, weights: Floats) -> Floats:
         """K(x, sources) @ weights, with a column for each machine. It sets `reached` too."""
         entries = by_source(weights)
-        cost = self.count * (len(sources) * entry_cost(sources.shape[1], self.precision) + len(entries[2]) / 16)
+        cost = self.count * (
+            len(sources) * entry_cost(sources.shape[1], self.precision) + len(entries[2]) / 16
+        )
         self.meter.spend(cost)
         points = np.ascontiguousarray(sources, self.precision)
         out = zeroed_sums(len(self.tiles), weights.shape[1])
@@ -72,7 +74,7 @@ def zeroed_sums(tiles: int, machines: int) -> Floats:
 
 
 def by_row(sums: Floats) -> Floats:
-    return sums.transpose(0, 2, 1).reshape(-1, sums.shape[1])
+    return sums.transpose(0, 2, 1).reshape(len(sums) * WIDTH, sums.shape[1])
 
 
 def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter: Meter) -> None:
@@ -97,7 +99,14 @@ def _fill(curve: Curve, tiles: Floats, points: Floats, K: Floats, first: int, la
 
 @jit
 def _add_sums(
-    curve: Curve, tiles: Floats, points: Floats, weights: Weights, out: Floats, strongest: Floats, first: int, last: int
+    curve: Curve,
+    tiles: Floats,
+    points: Floats,
+    weights: Weights,
+    out: Floats,
+    strongest: Floats,
+    first: int,
+    last: int,
 ) -> None:
     for tile in range(first, last):
         for source in range(len(points)):
@@ -106,7 +115,14 @@ def _add_sums(
 
 @inline
 def add_source(
-    curve: Curve, tiles: Floats, tile: int, points: Floats, source: int, weights: Weights, out: Floats, strongest: Floats
+    curve: Curve,
+    tiles: Floats,
+    tile: int,
+    points: Floats,
+    source: int,
+    weights: Weights,
+    out: Floats,
+    strongest: Floats,
 ) -> None:
     starts, machines, values = weights
     K = kernel_lanes(curve, tiles, tile, points, source)
@@ -125,7 +141,9 @@ def _smo(K: Floats, diagonal: Floats, state: State, tol: float, steps: int, flat
         # One pass applies the last step to g and finds the row that gains most from rising.
         rising = filled(g, -2 * BLOCKED)
         for t in range(tiles):
-            slope = load(g, t) - (load(K, i * tiles + t) * filled(g, step) - load(K, j * tiles + t) * filled(g, step))
+            slope = load(g, t) - (
+                load(K, i * tiles + t) * filled(g, step) - load(K, j * tiles + t) * filled(g, step)
+            )
             store(g, t, slope)
             rising = maximum(rising, tagged(slope + load(up, t), t))
         i = tag(largest(rising))

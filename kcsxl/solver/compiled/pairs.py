@@ -13,7 +13,15 @@ def state_of(g: Floats, c: Floats, box: Box) -> State:
     """Copies in whole tiles. The rows that fill up the last tile are blocked both ways."""
     up, down = box.offsets(c)
     lower, upper = padded(box.lower, 0), padded(box.upper, 0)
-    return padded(g, 0), padded(up, -BLOCKED), padded(down, BLOCKED), padded(c, 0), lower, upper, float(box.epsilon)
+    return (
+        padded(g, 0),
+        padded(up, -BLOCKED),
+        padded(down, BLOCKED),
+        padded(c, 0),
+        lower,
+        upper,
+        float(box.epsilon),
+    )
 
 
 @inline

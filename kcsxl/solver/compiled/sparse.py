@@ -28,7 +28,9 @@ Leaders = tuple[Floats, Floats]
 """A two-level tournament: the largest value in each tile, and in each group of 64 tiles, with tags."""
 
 
-def maximise(programme: Programme, kernel: RadialKernel, tree: Tree, c: Floats, tol: float, meter: Meter) -> Iterate:
+def maximise(
+    programme: Programme, kernel: RadialKernel, tree: Tree, c: Floats, tol: float, meter: Meter
+) -> Iterate:
     """The maximum or, if SMO is crawling, the point reached."""
     count, order = len(c), tree.order
     box, y, c = programme.box[order], programme.y[order], c[order]
@@ -45,7 +47,16 @@ def maximise(programme: Programme, kernel: RadialKernel, tree: Tree, c: Floats, 
         leaders = [(per_tile := padded(np.full(len(tiles), -BLOCKED), -BLOCKED), padded(per_tile[::WIDTH], -BLOCKED)) for _ in "ud"]  # fmt: skip
         while not done and steps < _STEPS_A_ROW * count:
             done, taken, touched = _smo(
-                curve, kernel.cutoff, tree.x, tree.boxes, tiles, state, *leaders, rows, near, 0.99 * tol * programme.unit
+                curve,
+                kernel.cutoff,
+                tree.x,
+                tree.boxes,
+                tiles,
+                state,
+                *leaders,
+                rows,
+                near,
+                0.99 * tol * programme.unit,
             )
             steps += taken + 1
             meter.spend(600 * taken + touched * (WIDTH * cost + 30))
@@ -57,10 +68,14 @@ def maximise(programme: Programme, kernel: RadialKernel, tree: Tree, c: Floats, 
     return Iterate(c[back], g[back], "sparse")
 
 
-def sums(kernel: RadialKernel, x: Floats, sources: Tree, weights: Floats, meter: Meter) -> tuple[Floats, Mask]:
+def sums(
+    kernel: RadialKernel, x: Floats, sources: Tree, weights: Floats, meter: Meter
+) -> tuple[Floats, Mask]:
     """K(x, sources) @ weights, and which rows of x any source reaches."""
     targets = Tree.of(x)
-    values, reached = _sums(kernel, targets, tiled(targets.x, np.float64), sources, weights[sources.order], meter)
+    values, reached = _sums(
+        kernel, targets, tiled(targets.x, np.float64), sources, weights[sources.order], meter
+    )
     back = np.empty_like(targets.order)
     back[targets.order] = np.arange(len(x))
     return values[back], reached[back]
@@ -86,7 +101,9 @@ def _sums(
     def add(first: int, last: int) -> None:
         near = np.empty(len(sources.boxes), np.intp)
         index = (sources.x, sources.boxes, wanted, near)
-        _add_near_sums(curve, kernel.cutoff, tiles, targets.leaf_boxes, index, entries, out, strongest, first, last)
+        _add_near_sums(
+            curve, kernel.cutoff, tiles, targets.leaf_boxes, index, entries, out, strongest, first, last
+        )
 
     cores.in_slices(add, len(tiles), cost)
     return by_row(out)[:count], strongest.ravel()[:count] > FAINT
@@ -165,7 +182,9 @@ def _smo(
 
 
 @inline
-def _update(state: State, rising: Leaders, falling: Leaders, row: Floats, near: Indices, count: int, step: float) -> None:
+def _update(
+    state: State, rising: Leaders, falling: Leaders, row: Floats, near: Indices, count: int, step: float
+) -> None:
     """Subtract step × a kernel row from g, and replay the tournaments that it touches."""
     g, up, down = state[:3]
     for n in range(count):

@@ -1,0 +1,175 @@
+"""From a column of cells to a typed `Column`. Every cell counts, and none is passed over in silence."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any, NoReturn
+
+import numpy as np
+
+from kcsxl.cells import kinds
+from kcsxl.cells.dates import parse_date
+from kcsxl.cells.numbers import decimal_mark, parse_number, split_unit
+from kcsxl.columns import Column, Floats, Kind, label_key, label_text
+from kcsxl.errors import InputError, quoted
+
+LARGEST = 1e100
+
+
+@dataclass(frozen=True)
+class Conventions:
+    decimal: str | None = None
+    """The decimal mark, if the user gave it."""
+    likely_decimal: str | None = "."
+    """What the rest of the table suggests, for a column that does not tell by itself."""
+    dates: str | None = None
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column of cells that can say where they are."""
+
+    name: str
+    values: Sequence[Any]
+    place: Callable[[Sequence[int]], str]
+    """Names the cells at some positions, for a message."""
+    conventions: Conventions = Conventions()
+    remedy: str = "Correct them."
+
+    def typed(self, kind: Kind | None = None) -> Column:
+        """The column as `kind` or, without one, as what its cells show it to be."""
+        if kind != "category" and (numbers := self._plain_numbers()) is not None:
+            return Column(self.name, kind or "number", numbers)
+        types = set(map(type, self.values))
+        if bool in types and len(types) > 1:
+            # True == 1 in Python, so the two would share a dictionary key.
+            texts = [label_text(cell) if isinstance(cell, bool) else cell for cell in self.values]
+            return replace(self, values=texts).typed(kind)
+
+        counts = Counter(self.values)
+        if faults := {cell for cell in counts if kinds.is_fault(cell)}:
+            self._refuse_faults(faults)
+        present = [cell for cell in counts if not kinds.is_missing(cell)]
+        if kind == "category":
+            return self._categories(counts, present)
+
+        quantities, dated = self._quantities(present)
+        others = [cell for cell in present if cell not in quantities and not kinds.stands_for_no_number(cell)]
+        if kind is None and _are_categories(counts, quantities, others, len(present)):
+            return self._categories(counts, present)
+        kind = kind or ("date" if 2 * sum(counts[cell] for cell in dated) > sum(map(counts.__getitem__, quantities)) else "number")  # fmt: skip
+        if strays := others or (kind == "number" and dated):
+            self.refuse(set(strays), f"is not a {kind}, but the rest of column {quoted(self.name)} is")
+        if huge := {cell for cell, value in quantities.items() if not abs(value) < LARGEST}:
+            self.refuse(huge, "is too large to compute with")
+        return Column(
+            self.name, kind, np.array([quantities.get(cell, math.nan) for cell in self.values], float)
+        )
+
+    def refuse(self, culprits: Collection[Any], cause: str, remedy: str | None = None) -> NoReturn:
+        positions = [index for index, cell in enumerate(self.values) if cell in culprits]
+        found = quoted(label_text(self.values[positions[0]]))
+        raise InputError(f"{self.place(positions)}: {found} {cause}.\n{remedy or self.remedy}")
+
+    def _plain_numbers(self) -> Floats | None:
+        """The quick way, for a column that holds nothing but numbers."""
+        values = self.values
+        if isinstance(values, np.ndarray) and values.dtype.kind in "fiu":
+            return None if (np.abs(values) >= LARGEST).any() else values.astype(float)
+        types = set(map(type, values))
+        dotted = (self.conventions.decimal or self.conventions.likely_decimal) == "."
+        if types <= {float, int} or (types == {str} and dotted and "_" not in "".join(values)):
+            with suppress(ValueError, OverflowError):
+                numbers = np.fromiter(map(float, values), float, len(values))
+                return None if (np.abs(numbers) >= LARGEST).any() else numbers
+        return None
+
+    def _quantities(self, present: list[Any]) -> tuple[dict[Any, float], list[Any]]:
+        """The value of each cell that has one, and which of those cells are dates."""
+        values = {cell: value for cell in present if (value := kinds.native_value(cell)) is not None}
+        dated = [cell for cell in values if isinstance(cell, date)]
+        texts = [cell for cell in present if isinstance(cell, str) and any(map(str.isdigit, cell))]
+
+        bare = dict(zip(texts, texts, strict=True))
+        if len(texts) == len(present) > 2 and split_unit(texts[0]):
+            parts = [split_unit(text) or ("", "") for text in texts]
+            if len({unit for _, unit in parts}) == 1:
+                bare = {text: number for text, (number, _) in zip(texts, parts, strict=True)}
+        mark = self._decimal_mark(bare)
+        values |= {text: number for text in texts if (number := parse_number(bare[text], mark)) is not None}
+
+        dates = self._dates([text for text in texts if text not in values])
+        return values | dates, dated + [text for text, value in dates.items() if value >= 100]
+
+    def _decimal_mark(self, texts: dict[str, str]) -> str:
+        if (
+            mark := self.conventions.decimal
+            or decimal_mark(texts.values())
+            or self.conventions.likely_decimal
+        ):
+            return mark
+        if unclear := {
+            cell for cell, text in texts.items() if parse_number(text, ".") != parse_number(text, ",")
+        }:
+            self.refuse(
+                unclear, "could have a decimal mark or a thousands separator", 'Give --decimal "." or ",".'
+            )
+        return "."
+
+    def _dates(self, texts: list[str]) -> dict[str, float]:
+        orders = [self.conventions.dates] if self.conventions.dates else ["dmy", "mdy"]
+        readings = [
+            {text: value for text in texts if (value := parse_date(text, order)) is not None}
+            for order in orders
+        ]
+        best, other = max(readings, key=len), min(reversed(readings), key=len)
+        if len(best) == len(other) and best != other:
+            unclear = {text for text in best if best[text] != other.get(text)}
+            self.refuse(unclear, "could have the day or the month first", "Give --dates dmy or --dates mdy.")
+        return best
+
+    def _categories(self, counts: Counter[Any], present: list[Any]) -> Column:
+        """Spellings with one key are one category, which is shown in its commonest spelling."""
+        keys = {cell: label_key(cell) for cell in present}
+        shown = {
+            keys[cell]: cell for cell in sorted(present, key=lambda cell: (counts[cell], label_text(cell)))
+        }
+        index = {key: float(position) for position, key in enumerate(sorted(shown))}
+        codes = {cell: index[key] for cell, key in keys.items()}
+        levels = tuple(
+            cell if isinstance(cell := shown[key], bool) else " ".join(label_text(cell).split())
+            for key in index
+        )
+        return Column(
+            self.name,
+            "category",
+            np.array([codes.get(cell, math.nan) for cell in self.values], float),
+            levels,
+        )
+
+    def _refuse_faults(self, faults: set[Any]) -> NoReturn:
+        if faults == {kinds.UNCALCULATED}:
+            positions = [index for index, cell in enumerate(self.values) if cell in faults]
+            raise InputError(
+                f"{self.place(positions)}: a formula in column {quoted(self.name)} has no stored value.\n"
+                "Open the file in Excel or LibreOffice and save it, so that its formulas are calculated."
+            )
+        self.refuse(faults - {kinds.UNCALCULATED}, f"is an error value in column {quoted(self.name)}")
+
+
+def _are_categories(
+    counts: Counter[Any], quantities: dict[Any, float], others: list[Any], distinct: int
+) -> bool:
+    """Tell a column of words, or of codes such as 1, 2 and 3+, from a column of numbers with typos."""
+    numbers, words = sum(counts[cell] for cell in quantities), sum(counts[cell] for cell in others)
+    if not others:
+        return not quantities and distinct > 0
+    if distinct <= 12 and min(counts[cell] for cell in others) >= max(3, numbers / 100):
+        return True
+    nearly_numbers = sum(counts[cell] for cell in others if isinstance(cell, str) and split_unit(cell))
+    if numbers and len(quantities) > 12 and (len(others) <= 3 or 2 * nearly_numbers > words):
+        return False
+    return words > numbers or (words >= 10 and 4 * words > numbers)

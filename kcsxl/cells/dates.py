@@ -1,0 +1,59 @@
+"""Dates and times as people type them: 2024-01-05, 5/1/24, 5 Jan 2024, 2024年1月5日, 令和6年1月5日, 9:30."""
+
+import re
+import unicodedata
+from datetime import datetime, timedelta
+
+from kcsxl.columns import serial
+
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988, "昭和": 1925, "s": 1925}
+_CLOCK = re.compile(
+    r"(?:^|[ t,]+)(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?(z| ?[-+]\d\d:?\d\d)?$"
+)
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?\([月火水木金土日]\)")
+_YEAR_FIRST = re.compile(
+    rf"(?:(\d{{4}})|({'|'.join(_ERAS)})(\d{{1,2}}|元))[-/.年] ?(\d{{1,2}})[-/.月] ?(\d{{1,2}})日?"
+)
+_YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
+_NAMED = re.compile(
+    r"(?:(\d{1,2})\.?[- /]?([a-z]{3,9})\.?|([a-z]{3,9})\.?[- ](\d{1,2})),?[- /]?(\d{4}|\d{2})"
+)
+
+
+def parse_date(text: str, order: str) -> float | None:
+    """The Excel serial that `text` spells, or None. `order`, "dmy" or "mdy", is for dates such as 1/2/2024."""
+    text = _WEEKDAY.sub("", unicodedata.normalize("NFKC", text).strip().casefold())
+    time = timedelta()
+    if clock := _CLOCK.search(text):
+        hours = int(clock[1]) % 12 + 12 * (clock[4] == "pm") if clock[4] else int(clock[1])
+        time = timedelta(hours=hours, minutes=int(clock[2]), seconds=float(clock[3] or 0))
+        text = text[: clock.start()]
+        if not text:
+            return time / timedelta(days=1)
+    parts = _year_month_day(text, order)
+    try:
+        return serial(datetime(*parts) + time) if parts else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _year_month_day(text: str, order: str) -> tuple[int, int, int] | None:
+    if match := _YEAR_FIRST.fullmatch(text):
+        year = int(match[1]) if match[1] else _ERAS[match[2]] + int(match[3].replace("元", "1"))
+        return year, int(match[4]), int(match[5])
+    if match := _YEAR_LAST.fullmatch(text):
+        first, second = int(match[1]), int(match[3])
+        day_first = order == "dmy" or match[2] == "."
+        return (_year(match[4]), second, first) if day_first else (_year(match[4]), first, second)
+    if match := _NAMED.fullmatch(text):
+        for month, name in enumerate(_MONTHS, 1):
+            if name.startswith(match[2] or match[3]):
+                return _year(match[5]), month, int(match[1] or match[4])
+    return None
+
+
+def _year(digits: str) -> int:
+    """Two digits are read as Excel reads them."""
+    year = int(digits)
+    return year if len(digits) == 4 else year + (2000 if year < 30 else 1900)

@@ -1,0 +1,77 @@
+"""The few kinds of cell. A blank cell is None or "", and an error cell is a `Fault`."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from kcsxl.cells.dates import parse_date
+from kcsxl.cells.numbers import parse_number
+from kcsxl.columns import label_key, serial
+
+MISSING_TEXT = "NA"
+_MISSING = {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "?", "\\n"}
+_NO_NUMBER = {"-", "--", "---", "–", "—", "―", "ー", ".", "..", "none", "missing", "不明", "欠損", "欠測"}
+_ERROR = re.compile(r"#(?:N/A|NV|[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|GETTING_DATA|#{2,})|Err:5\d\d")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """An error value such as #N/A, or a formula that was never calculated."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+UNCALCULATED = Fault("a formula with no stored value")
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def is_missing(cell: Any) -> bool:
+    """Blank, or a word for "not known"."""
+    return cell is None or (label_key(cell) in _MISSING if not is_number(cell) else math.isnan(cell))
+
+
+def stands_for_no_number(cell: Any) -> bool:
+    """A dash or the like: missing among numbers, though it could be a category among words."""
+    return isinstance(cell, str) and label_key(cell) in _NO_NUMBER
+
+
+def is_fault(cell: Any) -> bool:
+    return isinstance(cell, Fault) or (isinstance(cell, str) and bool(_ERROR.fullmatch(cell.strip())))
+
+
+def is_number(cell: Any) -> bool:
+    return isinstance(cell, Real | Decimal) and not isinstance(cell, bool)
+
+
+def native_value(cell: Any) -> float | None:
+    """A number, date, time or duration as the number that Excel would hold."""
+    if is_number(cell):
+        return float(cell)
+    if isinstance(cell, date):
+        return serial(cell)
+    if isinstance(cell, time):
+        cell = timedelta(
+            hours=cell.hour, minutes=cell.minute, seconds=cell.second, microseconds=cell.microsecond
+        )
+    return cell / timedelta(days=1) if isinstance(cell, timedelta) else None
+
+
+def is_quantity(cell: Any) -> bool:
+    """Whether the cell is a number or a date under any convention."""
+    if not isinstance(cell, str):
+        return native_value(cell) is not None
+    if not any(map(str.isdigit, cell[:12])):
+        return False
+    return any(parse_number(cell, mark) is not None for mark in ".,") or any(
+        parse_date(cell, order) is not None for order in ("dmy", "mdy")
+    )

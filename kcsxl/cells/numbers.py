@@ -1,0 +1,57 @@
+"""Numbers as people type them: 1,234.5 and 1.234,5, １２, 45%, ¥1,200, (30), ▲30."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_SIGNS = str.maketrans("−–‐▲△’", "-----'", "\ufeff\u200b\u200e\u200f")
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[¥\\€£₩₹円]|EUR|USD|JPY|GBP|CHF)"
+_DRESSED = re.compile(
+    rf"'?(?P<open>\()?(?P<sign>[-+]?) ?{_CURRENCY}? ?(?P<late>[-+]?)"
+    rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]+)?"
+    rf" ?(?P<percent>%)?{_CURRENCY}?(?P<last>-?)(?(open)\))"
+)
+_DIGITS = {
+    decimal: re.compile(
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"
+        rf"(?:[{decimal}][0-9]*)?"
+    )
+    for decimal, group in (".,", ",.")
+}
+_WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^0-9\s.,/:+-][^0-9\s]{0,7})")
+
+
+def parse_number(text: str, decimal: str) -> float | None:
+    """The number that `text` spells when `decimal` is the decimal mark, or None."""
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip()
+    if text.startswith('="') and text.endswith('"'):
+        text = text[2:-1]
+    match = _DRESSED.fullmatch(text)
+    if not match or not _DIGITS[decimal].fullmatch(match["digits"]):
+        return None
+    signs = match["sign"] + match["late"] + match["last"] + ("-" if match["open"] else "")
+    whole, _, fraction = match["digits"].partition(decimal)
+    digits = re.sub("[^0-9]", "", whole)
+    if len(signs) > 1 or not (digits or fraction):
+        return None
+    exponent = int((match["exponent"] or "e0")[1:12]) - (2 if match["percent"] else 0)
+    value = float(f"{signs}{digits}.{fraction}e{exponent}")
+    return value if math.isfinite(value) else None
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark that most of these texts need in order to be numbers, or None if none of them tells."""
+    votes = 0
+    for text in texts:
+        if "." in text or "," in text or not text.isascii():
+            votes += (parse_number(text, ".") is not None) - (parse_number(text, ",") is not None)
+            if abs(votes) >= 20:
+                break
+    return None if not votes else "." if votes > 0 else ","
+
+
+def split_unit(text: str) -> tuple[str, str] | None:
+    """ "12 kg" as ("12", "kg")."""
+    match = _WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", text).translate(_SIGNS).strip())
+    return (match[1], match[2]) if match else None

@@ -1,0 +1,200 @@
+"""The whole of learning: choose, train, validate, and say what went wrong in the user's terms."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+
+import numpy as np
+
+from kcsxl.columns import Column, Floats, Indices, Mask, label_text
+from kcsxl.errors import InputError, NoSolutionError, quoted
+from kcsxl.learning import insight, labels
+from kcsxl.learning.dataset import Dataset
+from kcsxl.learning.metrics import Scored, judge
+from kcsxl.learning.search import Choice
+from kcsxl.learning.space import Space
+from kcsxl.learning.tasks import Encoded, Trained, train, weights_of
+from kcsxl.learning.validation import Plan, Validation, has_enough_rows
+from kcsxl.model import OUTLIER_CLASSES, Model
+from kcsxl.options import Options
+from kcsxl.solver import EXACT_ROWS, UnsolvedError
+
+COMPILED_ABOVE = 250
+"""A search on more rows than this uses the compiled loops."""
+
+log = logging.getLogger("kcsxl")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit(Model):
+    """A model, with what is known about how it was fitted. Arrays have an entry for each row given."""
+
+    lambdas: Floats = field(repr=False)
+    given: Options = field(repr=False)
+    used: Options = field(repr=False)
+    """The options with nothing left to choose. Given again, they fit the same model."""
+    trained_on: Mask = field(repr=False)
+    y: Floats = field(repr=False)
+    """The index of each row's class, or its value. NaN where the row was not trained on."""
+    bounds: Floats = field(repr=False)
+    """The upper limit of each λ: C times the row's weight."""
+    gap: float
+    engine: str = field(repr=False)
+    validation: Validation | None = field(repr=False)
+    comparison: list[Choice] = field(repr=False)
+    """The best parameters for each kernel tried, the winner first. Empty if nothing was searched for."""
+    giveaways: list[str] = field(repr=False)
+
+    @property
+    def support_count(self) -> int:
+        return int(np.count_nonzero(self.lambdas))
+
+    @property
+    def bounded_count(self) -> int:
+        return int(np.count_nonzero(self.trained_on & (np.abs(self.lambdas) >= self.bounds * (1 - 1e-12))))
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        if self.task != "classify":
+            return {}
+        counts = np.bincount(self.y[self.trained_on].astype(np.intp)).tolist()
+        return dict(zip(map(label_text, self.classes), counts, strict=True))
+
+
+def fit_columns(
+    columns: Sequence[Column],
+    target: Column | None,
+    options: Options,
+    weights: Floats | None = None,
+    name_row: Callable[[int], str] = lambda index: str(index + 1),
+) -> Fit:
+    """Rows with no label, or with weight 0, are not trained on. `name_row` names a row in messages."""
+    task = options.task or (labels.infer_task(target) if target else "outliers")
+    given, options = options, options.resolved(task)
+    weights = np.ones(len(columns[0].values)) if weights is None else weights
+    used = weights > 0
+    if task != "outliers":
+        if target is None:
+            raise InputError(f"The task {task} needs a target: give the labels or values to learn.")
+        used &= ~np.isnan(target.values)
+    if used.sum() < 2:
+        raise InputError(
+            f"Learning needs two or more rows with a label, but there are {used.sum()}. Add rows."
+        )
+
+    classes, y = _targets(task, target.take(used) if target else None, int(used.sum()), options)
+    name = target.name if target and task != "outliers" else ""
+    data, position = Dataset.merge(
+        task, name, classes, [column.take(used) for column in columns], y, weights[used]
+    )
+    if options.C == math.inf and task == "classify":
+        _refuse_contradictions(data, position, lambda index: name_row(int(np.flatnonzero(used)[index])))
+
+    try:
+        trained, final, validation, comparison = _learn(data, options)
+    except UnsolvedError as error:
+        raise NoSolutionError(_explain(error.args[0], options)) from None
+
+    def per_row(values: Floats, elsewhere: float = 0.0) -> Floats:
+        """Spread a merged row's value over its source rows."""
+        out = np.full(len(used), elsewhere)
+        out[used] = values
+        return out
+
+    merged = np.zeros(len(data))
+    for members, solution in trained.machines:
+        merged[members] += solution.c if task == "regress" else np.abs(solution.c)
+    shares = weights[used] / data.weights[position]
+    model = {part.name: getattr(trained.model, part.name) for part in fields(Model)}
+    return Fit(
+        **model
+        | {"slopes": validation.slopes if validation else (), "lambdas": per_row(merged[position] * shares)},
+        given=given,
+        used=final,
+        trained_on=used,
+        y=per_row(y, math.nan),
+        bounds=per_row((final.C or 1.0) * weights_of(data, final)[position] * shares),
+        gap=max(solution.gap for _, solution in trained.machines),
+        engine=trained.machines[0][1].engine,
+        validation=validation,
+        comparison=comparison,
+        giveaways=insight.giveaways(data),
+    )
+
+
+def score_table(model: Model, columns: Sequence[Column], target: Column, where: str) -> Scored:
+    """Judge a model on a table that it was not fitted to. Rows with no label are left out."""
+    labelled = ~np.isnan(target.values)
+    if not labelled.any():
+        raise InputError(f"{where} has no labels in {quoted(target.name)}, so it cannot judge the model.")
+    y = target.values[labelled]
+    if model.task == "classify":
+        distinct, index = np.unique(y, return_inverse=True)
+        found = [target.levels[int(code)] if target.levels else code for code in distinct.tolist()]
+        y = np.array([labels.find_class(model.classes, label, where) for label in found], float)[index]
+    answers = model.answer([column.take(labelled) for column in columns])
+    return judge(y, answers.scores, answers.answered, np.ones(len(y), np.intp), model.classes)
+
+
+def _targets(task: str, target: Column | None, rows: int, options: Options) -> tuple[tuple, Floats]:
+    if task == "outliers" or target is None:
+        return OUTLIER_CLASSES, np.zeros(rows)
+    if task == "classify":
+        return labels.classes_of(target, options.positive)
+    if target.kind == "category":
+        raise InputError(
+            f"Regression needs numbers, but {quoted(target.name)} holds text. Use --task classify."
+        )
+    return (), target.values
+
+
+def _learn(data: Dataset, options: Options) -> tuple[Trained, Options, Validation | None, list[Choice]]:
+    rows = Encoded(data, options.scale or "")
+    plan = Plan(data, options, len(data) > COMPILED_ABOVE) if has_enough_rows(data, options) else None
+    if options.kernel == "auto" and plan is None:
+        raise InputError(
+            "--kernel auto compares kernels by cross-validation, which is not possible here. Name a kernel."
+        )
+    space = None if options.kernel == "auto" else Space.around(options, rows)
+    if space and not (plan and space.axes):
+        final, comparison, choices = space.centre, [], [space.centre] * (plan.judged if plan else 0)
+        if plan:
+            plan.compiled = len(data) > EXACT_ROWS
+    else:
+        assert plan
+        comparison, choices = plan.choose()
+        final = comparison[0].options
+
+    log.info(f"Fitting {data.counts.sum():,} rows")
+    trained = train(rows, final, compiled=len(data) > EXACT_ROWS)
+    return trained, final, plan.validate(choices, final) if plan else None, comparison
+
+
+def _refuse_contradictions(data: Dataset, position: Indices, name_row: Callable[[int], str]) -> None:
+    for clash in np.flatnonzero(np.diff(data.groups) == 0)[:1]:
+        first, second = sorted(int(np.argmax(position == row)) for row in (clash, clash + 1))
+        raise NoSolutionError(
+            f"Rows {name_row(first)} and {name_row(second)} are the same point with different labels, so no hard "
+            "margin exists. Correct one of them, or give a finite C, such as -C 10."
+        )
+
+
+def _explain(cause: str, options: Options) -> str:
+    scale = "--scale standard, " if options.scale == "none" else ""
+    if cause == "indefinite":
+        larger = (
+            "a larger gamma or beta, the wendland kernel" if options.kernel == "kcs" else "coef0 of 0 or more"
+        )
+        return f"The dual has no maximum, because the kernel matrix is indefinite. Use {larger}, or a smaller, finite C."
+    if options.C == math.inf:
+        doubt = "" if cause == "unbounded" else " that float64 can resolve"
+        return (
+            f"No hard margin exists{doubt}: the classes are not separable with this kernel. "
+            f"Give a finite C, such as -C 10, or use {scale}another kernel."
+        )
+    if cause == "stalled":
+        return (
+            f"The solver did not converge within its limit of work. Use {scale}a smaller C or a larger --tol."
+        )
+    return f"The kernel values are too large for float64 to give a reliable f. Use {scale}a smaller C or a lower degree."

@@ -1,0 +1,106 @@
+"""What a target column asks for: which task, which classes, and which class is the positive one."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from kcsxl.cells.numbers import parse_number
+from kcsxl.columns import Column, Floats, Label, label_key, label_text, whole
+from kcsxl.errors import InputError, quoted, some
+
+MAX_CLASSES = 100
+
+_YES = set(
+    "yes y true t ok pass passed good positive pos + on success present accepted approved ja oui si sí wahr vrai "  # noqa: SIM905
+    "○ ◎ ● ✓ ✔ o 可 はい 有 有り あり 合格 合 良 良品 正 真 陽性 成功 適".split()
+)
+_NO = set(
+    "no n false f ng fail failed bad negative neg - off failure absent rejected denied nein non falsch faux "  # noqa: SIM905
+    "× x 不可 否 いいえ 無 無し なし 不合格 不良 不良品 負 偽 陰性 失敗".split()
+)
+_NEGATED = re.compile(r"^(?:not |no |non[- ]?|un|不|非|未|無|<)|(?:不可|なし|無し|ない)$")
+
+
+def infer_task(target: Column) -> str:
+    """Regression for a continuous target. A few values that repeat, or codes counted from 0 or 1, are classes."""
+    if target.kind == "category":
+        return "classify"
+    values = target.values[~np.isnan(target.values)]
+    distinct = np.unique(values)
+    if len(distinct) <= 2:
+        return "classify"
+    if (distinct != distinct.round()).any():
+        return "regress"
+    coded = distinct[0] in (0, 1) and distinct[-1] - distinct[0] == len(distinct) - 1
+    few = len(distinct) <= 10 or (coded and len(distinct) <= 30)
+    return "classify" if few and len(values) >= 2 * len(distinct) else "regress"
+
+
+def classes_of(target: Column, positive: Label | None) -> tuple[tuple[Label, ...], Floats]:
+    """The classes, with the positive one last if there are two, and each row's index into them."""
+    distinct, index = np.unique(target.values, return_inverse=True)
+    classes = [target.levels[int(code)] if target.levels else whole(code) for code in distinct.tolist()]
+    name = quoted(target.name)
+    if len(classes) < 2:
+        raise InputError(
+            f"Every row of {name} is {quoted(label_text(classes[0]))}, but learning needs two classes. "
+            "Add rows of another class, choose another --target, or use --task outliers."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"{name} has {len(classes):,} different labels, and the limit is {MAX_CLASSES} classes. "
+            "Choose another --target, or use --task regress for a quantity."
+        )
+    if positive is not None and len(classes) > 2:
+        raise InputError(f"--positive needs two classes, but {name} has {len(classes)}: {_listed(classes)}.")
+    if len(classes) == 2:
+        first_is_positive = _warmth(classes[0]) > _warmth(classes[1])
+        if first_is_positive if positive is None else find_class(classes, positive, "--positive") == 0:
+            return (classes[1], classes[0]), 1.0 - index
+    return tuple(classes), index.astype(float)
+
+
+def class_weights(setting: str | None, classes: Sequence[Label], totals: Floats) -> Floats:
+    """A factor for each class, from "balanced", "none" or a list such as "yes=3, no=1"."""
+    factors = np.ones(len(classes))
+    if setting is None or label_key(setting) == "none":
+        return factors
+    if label_key(setting) == "balanced":
+        return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+    entry = r"\s*(.+?)\s*[=:]\s*([0-9.]+(?:e[-+]?[0-9]+)?)\s*(?:[,;]|$)"
+    if not re.fullmatch(f"(?:{entry})+", setting):
+        raise InputError(
+            f'class_weight is {quoted(setting)}, but must be balanced, none or a list like "yes=3, no=1".'
+        )
+    for label, text in re.findall(entry, setting):
+        if not (factor := parse_number(text, ".")):
+            raise InputError(f"class_weight gives {quoted(label)} the weight {text}, but it must be above 0.")
+        factors[find_class(classes, label, "class_weight")] = factor
+    return factors
+
+
+def match_class(classes: Sequence[Label], label: Label) -> int | None:
+    number = parse_number(label, ".") if isinstance(label, str) else None
+    for same in (lambda c: label_text(c) == label_text(label), lambda c: label_key(c) == label_key(label), lambda c: c == number):  # fmt: skip
+        for index, candidate in enumerate(classes):
+            if same(candidate):
+                return index
+    return None
+
+
+def find_class(classes: Sequence[Label], label: Label, option: str) -> int:
+    if (index := match_class(classes, label)) is None:
+        raise InputError(
+            f"{option} names {quoted(label_text(label))}, but the classes are {_listed(classes)}."
+        )
+    return index
+
+
+def _warmth(label: Label) -> int:
+    key = label_key(label)
+    return 1 if key in _YES else -1 if key in _NO or _NEGATED.search(key) else 0
+
+
+def _listed(classes: Sequence[Label]) -> str:
+    return some([quoted(label_text(label)) for label in classes], 6)
