@@ -1,0 +1,85 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+from charset_normalizer import from_bytes
+
+from kcsxl.errors import InputError, quoted
+from kcsxl.reading.grid import MAX_CELLS, Grid, check_size
+from kcsxl.xlsx.address import MAX_ROWS
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp932", "cp1252"]
+_DELIMITERS = "\t;,|"
+
+
+def read_text(data: bytes, file: str, encoding: str | None) -> Grid:
+    text, encoding = _decode(data, file, encoding)
+    hint = re.match(r'"?sep=(.)"?[\t;,]*\r?\n', text)
+    text = text[hint.end() :] if hint else text
+    delimiter = hint[1] if hint else _delimiter(text[:200_000])
+
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows: list[list[str]] = []
+    try:
+        while batch := list(islice(reader, 20_000)):
+            rows += batch
+            if len(rows) > MAX_ROWS or len(rows) * len(batch[0]) > MAX_CELLS:
+                check_size(file, len(rows), len(batch[0]))
+    except csv.Error as error:
+        raise InputError(
+            f"{file}, line {reader.line_num}: {error}. Look above it for a quote left open."
+        ) from error
+    if reader.line_num > len(rows):
+        _refuse_open_quote(rows, delimiter, file)
+
+    grid = Grid.of(file, None, rows)
+    grid.delimiter, grid.encoding, grid.lengths = delimiter, encoding, np.fromiter(map(len, rows), np.intp)
+    return grid
+
+
+def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
+    if encoding:
+        try:
+            return data.decode(encoding).removeprefix("\ufeff"), encoding
+        except (LookupError, UnicodeError) as error:
+            raise InputError(
+                f"{file} cannot be read as {quoted(encoding)}. Give another --encoding."
+            ) from error
+    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if best is None or "\0" in (text := str(best)):
+        raise InputError(f"{file} is not text in a known encoding. Give --encoding, or save it as CSV UTF-8.")
+    return text.removeprefix("\ufeff").removesuffix("\x1a"), best.encoding
+
+
+def _delimiter(sample: str) -> str:
+    """The one that cuts the most lines into the same number of fields. Decimal commas cannot outvote another."""
+
+    def regular_lines(delimiter: str) -> int:
+        lines = islice(csv.reader(io.StringIO(sample[:130_000], newline=""), delimiter=delimiter, skipinitialspace=True), 200)  # fmt: skip
+        return max(Counter(len(line) for line in lines if len(line) > 1).values(), default=0)
+
+    scores = {delimiter: regular_lines(delimiter) for delimiter in _DELIMITERS}
+    if 2 * max(scores.values()) < regular_lines(" ") and regular_lines(" ") > 2:
+        return " "
+    return (
+        next(d for d in _DELIMITERS if scores[d] >= 0.7 * max(scores.values()))
+        if any(scores.values())
+        else ","
+    )
+
+
+def _refuse_open_quote(rows: list[list[str]], delimiter: str, file: str) -> None:
+    """A quote left open swallows the lines after it into one field."""
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    for number, row in enumerate(rows, 1):
+        for cell in row:
+            swallowed = cell.splitlines()[1:] if "\n" in cell or "\r" in cell else []
+            if width > 1 and swallowed and all(line.count(delimiter) == width - 1 for line in swallowed[:-1] or swallowed) and (len(swallowed) > 1 or row is rows[-1]):  # fmt: skip
+                raise InputError(
+                    f"{file}, row {number}: a quote is left open, so the next lines run into it. Close it."
+                )

@@ -1,0 +1,134 @@
+"""What calamine does not tell about a sheet, found by scanning its XML: formulas, hidden rows and extents."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from kcsxl.xlsx.address import Area, column_number, letters
+from kcsxl.xlsx.package import Package, unescape
+
+_CELL = re.compile(r"<c\b([^>]*?)(?:/>|>(.*?)</c>)|<row\b([^>]*)>", re.DOTALL)
+_PLACE = re.compile(r"""\br=["']([A-Z]*)(\d+)""")
+_TYPE = re.compile(r"""\bt=["'](\w+)""")
+_FORMULA = re.compile(r"<f\b([^>]*?)(?:/>|>(.*?)</f>)", re.DOTALL)
+_VALUE = re.compile(r"<v\b[^>/]*>([^<]*)")
+_TEXT = re.compile(r"<rPh\b.*?</rPh>|<t\b[^>/]*>([^<]*)", re.DOTALL)
+_UNCALCULATED = re.compile(rb"(?:</f>|<f\b[^>]*/>)\s*(?:<v\s*/>|<v></v>)?\s*</c>")
+_EMPTY_CELL = re.compile(rb"<c\b[^>]*/>")
+
+
+class Cell(NamedTuple):
+    row: int
+    column: int
+    value: Any
+    formula: str | None
+    """Empty for a cell that shares another's formula, and None for a constant."""
+    formula_settings: str
+
+
+def sheet_xml(package: Package, part: str) -> bytes:
+    """A sheet's XML, with any prefix taken off its elements so that the scans need not allow for one."""
+    xml = package.read(part)
+    root = re.search(rb"<(\w+:)worksheet\b", xml[:1000])
+    return xml.replace(b"<" + root[1], b"<").replace(b"</" + root[1], b"</") if root else xml
+
+
+def shared_strings(package: Package) -> list[str]:
+    parts = package.related(package.workbook_part, "sharedStrings")
+    return [
+        unescape("".join(node.text or "" for node in (*item.findall("{*}t"), *item.findall("{*}r/{*}t"))))
+        for part in parts
+        for item in package.tree(part).iterfind("{*}si")
+    ]
+
+
+def cells(xml: bytes, strings: list[str]) -> Iterator[Cell]:
+    """Every cell with a value or a formula. Dates are serials, and errors are their text."""
+    row = column = 0
+    for match in _CELL.finditer(xml.decode(errors="replace")):
+        attributes, body, row_attributes = match.groups()
+        place = _PLACE.search(attributes if row_attributes is None else row_attributes)
+        if row_attributes is not None:
+            row, column = int(place[2]) if place else row + 1, 0
+            continue
+        column = column_number(place[1]) if place else column + 1
+        if body:
+            formula = _FORMULA.search(body) if "<f" in body else None
+            text = html.unescape(formula[2] or "") if formula else None
+            yield Cell(row, column, _value(attributes, body, strings), text, formula[1] if formula else "")
+
+
+def hidden_rows(xml: bytes) -> set[int]:
+    if b" hidden=" not in xml:
+        return set()
+    return {
+        int(number) for number in re.findall(rb'<row\b(?=[^>]*\bhidden="(?:1|true)")[^>]*\br="(\d+)"', xml)
+    }
+
+
+def uncalculated(xml: bytes) -> list[Area]:
+    """Formula cells with no stored value, as libraries such as openpyxl write them."""
+    found = []
+    for match in _UNCALCULATED.finditer(xml) if b"</f>" in xml else ():
+        tag = xml[(start := xml.rfind(b"<c ", 0, match.start())) : xml.index(b">", start)].decode(
+            errors="replace"
+        )
+        if (
+            't="str"' not in tag
+            and (place := _PLACE.search(tag))
+            and (area := Area.parse(place[1] + place[2]))
+        ):
+            found.append(area)
+    return found
+
+
+def is_compact(xml: bytes, allowance: int) -> bool:
+    """A quick proof that the rectangle around the cells is not much larger than their number."""
+    last = re.search(rb'\br="(\d+)"', xml[(start := xml.rfind(b"<row")) : start + 300])
+    rows = int(last[1]) if last else xml.count(b"<row")
+    columns = (
+        26
+        if not re.search(rb' r="[A-Z]{2}', xml)
+        else 702
+        if not re.search(rb' r="[A-Z]{3}', xml)
+        else 16_384
+    )
+    return rows * columns <= allowance or rows * columns <= 10 * xml.count(b"</c>") <= 10 * allowance
+
+
+def squeeze(xml: bytes) -> tuple[bytes, list[int], list[int]]:
+    """The sheet with every run of empty rows or columns cut down to one, and the true number of those left.
+
+    A reader that allocates the whole rectangle then pays nothing for a stray cell far away.
+    """
+    xml = _EMPTY_CELL.sub(b"", xml)
+    used_rows = {int(number) for number in set(re.findall(rb'<c\b[^>]*? r="[A-Z]+(\d+)"', xml))}
+    used_columns = {column_number(name.decode()) for name in set(re.findall(rb' r="([A-Z]+)\d', xml))}
+    rows, columns = (
+        sorted(used | {max(number - 1, 1) for number in used}) for used in (used_rows, used_columns)
+    )
+    new_row = {b"%d" % old: b"%d" % new for new, old in enumerate(rows, 1)}
+    new_column = {letters(old).encode(): letters(new).encode() for new, old in enumerate(columns, 1)}
+    squeezed = re.sub(
+        rb' r="([A-Z]+)(\d+)"', lambda m: b' r="%s%s"' % (new_column[m[1]], new_row.get(m[2], b"1")), xml
+    )
+    return re.sub(rb"<dimension\b[^>]*/>", b"", squeezed, count=1), rows, columns
+
+
+def _value(attributes: str, body: str, strings: list[str]) -> Any:
+    kind = match[1] if (match := _TYPE.search(attributes)) else "n"
+    if kind == "inlineStr":
+        return unescape(html.unescape("".join(_TEXT.findall(body))))
+    text = match[1] if (match := _VALUE.search(body)) else ""
+    if not text:
+        return None
+    if kind == "s":
+        return strings[int(text)]
+    return (
+        float(text)
+        if kind == "n"
+        else text in ("1", "true")
+        if kind == "b"
+        else unescape(html.unescape(text))
+    )

@@ -1,0 +1,87 @@
+"""A page's cells as <sheetData>, with inline text so that the host's shared strings stay untouched."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from kcsxl.xlsx.address import Area, letters
+from kcsxl.xlsx.markup import escape
+from kcsxl.xlsx.page import Formula, Page, Strip
+from kcsxl.xlsx.styles import StyleSheet
+
+_ROWS_AT_ONCE = 5000
+_LONGEST_TEXT = 32_767
+
+
+def extent(page: Page) -> Area:
+    bottom = max((strip.top + len(strip.values) - 1 for strip in page.strips), default=1)
+    return Area(1, 1, max(bottom, 1), max((strip.column for strip in page.strips), default=1))
+
+
+def sheet_data(page: Page, styles: StyleSheet) -> Iterator[bytes]:
+    """Where strips overlap, the later one wins."""
+    yield b"<sheetData>"
+    last = extent(page).bottom
+    for first in range(1, last + 1, _ROWS_AT_ONCE):
+        rows = range(first, min(first + _ROWS_AT_ONCE, last + 1))
+        columns: dict[int, list[str]] = {}
+        for strip in page.strips:
+            part = range(max(strip.top, rows.start), min(strip.top + len(strip.values), rows.stop))
+            if part:
+                if strip.column not in columns:
+                    columns[strip.column] = [""] * len(rows)
+                columns[strip.column][part.start - first : part.stop - first] = _cells(strip, part, styles)
+        lines = map("".join, zip(*(columns[column] for column in sorted(columns)), strict=True))
+        yield "".join(
+            f'<row r="{row}"{_height(page, row)}>{line}</row>'
+            for row, line in zip(rows, lines, strict=False)
+            if line or row in page.heights
+        ).encode()
+    yield b"</sheetData>"
+
+
+def _height(page: Page, row: int) -> str:
+    return f' ht="{page.heights[row]}" customHeight="1"' if row in page.heights else ""
+
+
+def _cells(strip: Strip, rows: range, styles: StyleSheet) -> list[str]:
+    values = strip.values[rows.start - strip.top : rows.stop - strip.top]
+    opening = f'<c r="{letters(strip.column)}'
+    style = f'" s="{styles.index(strip.style)}"' if strip.style else '"'
+    visible = strip.style is not None and bool(strip.style.fill or strip.style.rule)
+    return [
+        f"{opening}{row}{style}{content}" if (content := _content(value)) != "/>" or visible else ""
+        for row, value in zip(
+            rows, values.tolist() if isinstance(values, np.ndarray) else values, strict=True
+        )
+    ]
+
+
+def _content(value: Any) -> str:
+    """The rest of a <c> element, after its address and style."""
+    if type(value) is float:
+        return f"><v>{value!r}</v></c>" if math.isfinite(value) else "/>"
+    if isinstance(value, str):
+        return _text(value)
+    if isinstance(value, Formula):
+        entry = f' t="array" ref="{value.array.plain}"' if value.array else ""
+        return _valued(value.value, f"<f{entry}>{escape(value.text)}</f>")
+    return "/>" if value is None else _valued(value, "")
+
+
+def _valued(value: Any, formula: str) -> str:
+    if isinstance(value, bool | np.bool_):
+        return f' t="b">{formula}<v>{int(value)}</v></c>'
+    if isinstance(value, str):
+        return f' t="str">{formula}<v>{escape(value)}</v></c>'
+    if value is None or not math.isfinite(value):
+        return f">{formula}</c>"
+    return f">{formula}<v>{value if isinstance(value, int) else float(value)!r}</v></c>"
+
+
+@lru_cache(maxsize=4096)
+def _text(text: str) -> str:
+    return f' t="inlineStr"><is><t xml:space="preserve">{escape(text[:_LONGEST_TEXT])}</t></is></c>'
