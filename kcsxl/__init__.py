@@ -1,1 +1,54 @@
 """Kernel support vector machines for people who work in Excel."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError
+from kcsxl.version import __version__
+
+if TYPE_CHECKING:
+    from kcsxl.api.check import check
+    from kcsxl.api.fit import fit
+    from kcsxl.api.load import load
+    from kcsxl.api.predict import predict_file
+    from kcsxl.api.workbook import fit_workbook
+    from kcsxl.kernels import kcs
+    from kcsxl.model import Model
+
+__all__ = [
+    "InputError",
+    "KcsxlError",
+    "Model",
+    "NoSolutionError",
+    "OutputError",
+    "__version__",
+    "check",
+    "fit",
+    "fit_workbook",
+    "kcs",
+    "load",
+    "predict_file",
+]
+
+# Imported on first use, so that fitting arrays needs only numpy and scipy and the command line starts quickly.
+_HOMES = {
+    "check": "api.check",
+    "fit": "api.fit",
+    "fit_workbook": "api.workbook",
+    "kcs": "kernels",
+    "load": "api.load",
+    "predict_file": "api.predict",
+    "Model": "model",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("estimators", "udf"):
+        return import_module(f"kcsxl.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kcsxl' has no attribute {name!r}")
+    return getattr(import_module(f"kcsxl.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -14,7 +14,7 @@ from kcsxl.cells.kinds import is_blank, is_number, native_value
 from kcsxl.columns import Floats, label_text, whole
 from kcsxl.errors import InputError, quoted
 from kcsxl.features import Encoding, Feature
-from kcsxl.kernels import KERNELS
+from kcsxl.kernels import KERNELS, RadialKernel
 from kcsxl.model import Model, pairs
 from kcsxl.options import TASKS
 
@@ -54,11 +54,14 @@ def to_block(model: Model) -> Block:
         ["L", model.objective],
         ["kernel", model.kernel.name],
         *([name, value] for name, value in model.kernel.parameters.items()),
+        *([["reach", model.kernel.reach]] if isinstance(model.kernel, RadialKernel) else []),
         ["stored rows", len(model.rows)],
         ["column", *model.encoding.names, *machine_names(model)],
         ["kind", *(feature.kind for feature in features)],
         ["centre", *(feature.centre for feature in features)],
         ["scale", *(feature.scale for feature in features)],
+        ["draw from", *(feature.extent[0] for feature in features)],
+        ["draw to", *(feature.extent[1] for feature in features)],
         ["if missing", *(feature.fill for feature in features)],
     ]
     for index in range(max(len(feature.levels) for feature in features)):
@@ -138,6 +141,7 @@ def _feature(head: dict[str, list[Any]], index: int) -> Feature:
         scale,
         None if is_blank(fill) else _number(fill),
         tuple(map(label_text, levels)),
+        (_number(head["draw from"][index]), _number(head["draw to"][index])),
     )
 
 

@@ -4,6 +4,7 @@ A row has three forms: the user's cells; the *stored* row, with gaps filled and 
 and the *vector* that the kernel sees, scaled and with one 0/1 entry for each category.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,6 +27,8 @@ class Feature:
     """What stands in for a missing number. None where the training rows had no gaps."""
     levels: tuple[str, ...] = ()
     """The categories, numbered from 1. If the training rows had gaps, the last one is NA."""
+    extent: tuple[float, float] = (0.0, 0.0)
+    """Round limits a little beyond the training values, within which to draw the model."""
 
     @staticmethod
     def learn(column: Column, weights: Floats, scaling: str, gaps: bool) -> "Feature":
@@ -43,7 +46,8 @@ class Feature:
             scale = float(np.sqrt(np.average((values - centre) ** 2, weights=weights)))
         elif scaling == "minmax":
             centre, scale = float(values.min()), float(np.ptp(values))
-        return Feature(column.name, column.kind, centre, scale if np.ptp(values) and scale else 1.0, fill)
+        scale = scale if np.ptp(values) and scale else 1.0
+        return Feature(column.name, column.kind, centre, scale, fill, extent=_extent(values))
 
     def stored(self, column: Column) -> Floats:
         """NaN where the model cannot use a value: an unexpected gap, or a category it never saw."""
@@ -119,6 +123,12 @@ class Encoding:
                 else f"unknown {column.name}: {column.levels[int(code)]}"
             )
         return reasons
+
+
+def _extent(values: Floats) -> tuple[float, float]:
+    span = float(np.ptp(values)) or 1.0
+    digits = -math.floor(math.log10(span / 5))
+    return round(float(values.min()) - span / 5, digits), round(float(values.max()) + span / 5, digits)
 
 
 def _median(values: Floats, weights: Floats) -> float:

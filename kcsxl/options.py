@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any, Self
 
@@ -34,6 +34,42 @@ class Selection:
     """"." or ",", for text in which 1,234 could be read either way."""
     dates: str | None = None
     """"dmy" or "mdy", for text in which 01/02/2024 could be read either way."""
+
+    def __post_init__(self) -> None:
+        for name, allowed in (("decimal", (".", ",")), ("dates", ("dmy", "mdy"))):
+            if (value := getattr(self, name)) not in (None, *allowed):
+                raise InputError(
+                    f"{name} is {quoted(value)}, but must be {' or '.join(map(quoted, allowed))}."
+                )
+
+    def over(self, stored: "Selection") -> "Selection":
+        """This selection on top of an earlier one."""
+        given = {name: value for name, value in asdict(self).items() if value}
+        if self.sheet or self.range:
+            stored = replace(stored, sheet=None, range=None)
+        kept = {
+            name: tuple(
+                c for c in getattr(stored, name) if c not in (self.target, *self.features, *self.ignore)
+            )
+            for name in ("features", "ignore")
+        }
+        return replace(stored, **kept | given)
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in text.replace("、", ",").split(",") if part.strip())
+
+
+def parse_keywords(given: Mapping[str, Any]) -> tuple["Options", Selection]:
+    """Sort keywords, named as on the command line, into what to fit and what to read."""
+    names = {field.name for field in fields(Selection)}
+    selection: dict[str, Any] = {}
+    for name in names & given.keys():
+        if (value := given[name]) is not None and name in ("features", "ignore"):
+            selection[name] = split_list(value) if isinstance(value, str) else tuple(map(label_text, value))
+        elif value is not None:
+            selection[name] = label_text(value)
+    return Options.parse({name: given[name] for name in given if name not in names}), Selection(**selection)
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,15 @@ class Cells:
             self.name, kind, np.array([quantities.get(cell, math.nan) for cell in self.values], float)
         )
 
+    def weights(self) -> Column:
+        column = self.typed("number")
+        if len(wrong := np.flatnonzero(~(column.values >= 0))):
+            found = quoted(label_text(self.values[wrong[0]]))
+            raise InputError(
+                f"{self.place(wrong.tolist())}: {found} is not a weight. Give every row one of 0 or more."
+            )
+        return column
+
     def refuse(self, culprits: Collection[Any], cause: str, remedy: str | None = None) -> NoReturn:
         positions = [index for index, cell in enumerate(self.values) if cell in culprits]
         found = quoted(label_text(self.values[positions[0]]))

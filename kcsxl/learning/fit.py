@@ -68,8 +68,12 @@ def fit_columns(
     options: Options,
     weights: Floats | None = None,
     name_row: Callable[[int], str] = lambda index: str(index + 1),
+    validate: bool = True,
 ) -> Fit:
-    """Rows with no label, or with weight 0, are not trained on. `name_row` names a row in messages."""
+    """Rows with no label, or with weight 0, are not trained on. `name_row` names a row in messages.
+
+    Without `validate` the same parameters are chosen, but the choice is not judged.
+    """
     task = options.task or (labels.infer_task(target) if target else "outliers")
     given, options = options, options.resolved(task)
     weights = np.ones(len(columns[0].values)) if weights is None else weights
@@ -92,7 +96,7 @@ def fit_columns(
         _refuse_contradictions(data, position, lambda index: name_row(int(np.flatnonzero(used)[index])))
 
     try:
-        trained, final, validation, comparison = _learn(data, options)
+        trained, final, validation, comparison = _learn(data, options, validate)
     except UnsolvedError as error:
         raise NoSolutionError(_explain(error.args[0], options)) from None
 
@@ -149,26 +153,23 @@ def _targets(task: str, target: Column | None, rows: int, options: Options) -> t
     return (), target.values
 
 
-def _learn(data: Dataset, options: Options) -> tuple[Trained, Options, Validation | None, list[Choice]]:
-    rows = Encoded(data, options.scale or "")
-    plan = Plan(data, options, len(data) > COMPILED_ABOVE) if has_enough_rows(data, options) else None
-    if options.kernel == "auto" and plan is None:
+def _learn(
+    data: Dataset, options: Options, validate: bool
+) -> tuple[Trained, Options, Validation | None, list[Choice]]:
+    rows, enough = Encoded(data, options.scale or ""), has_enough_rows(data, options)
+    if options.kernel == "auto" and not enough:
         raise InputError(
-            "--kernel auto compares kernels by cross-validation, which is not possible here. Name a kernel."
+            "--kernel auto compares kernels by cross-validation, which cannot be done here. Name a kernel."
         )
     space = None if options.kernel == "auto" else Space.around(options, rows)
-    if space and not (plan and space.axes):
-        final, comparison, choices = space.centre, [], [space.centre] * (plan.judged if plan else 0)
-        if plan:
-            plan.compiled = len(data) > EXACT_ROWS
-    else:
-        assert plan
-        comparison, choices = plan.choose()
-        final = comparison[0].options
+    searching = enough and (space is None or bool(space.axes))
+    plan = Plan(data, options, len(data) > (COMPILED_ABOVE if searching else EXACT_ROWS)) if enough else None
+    comparison = plan.choose() if plan and searching else []
+    final = comparison[0].options if comparison else Space.around(options, rows).centre
 
     log.info(f"Fitting {data.counts.sum():,} rows")
     trained = train(rows, final, compiled=len(data) > EXACT_ROWS)
-    return trained, final, plan.validate(choices, final) if plan else None, comparison
+    return trained, final, plan.validate(final, searching) if plan and validate else None, comparison
 
 
 def _refuse_contradictions(data: Dataset, position: Indices, name_row: Callable[[int], str]) -> None:
@@ -181,7 +182,7 @@ def _refuse_contradictions(data: Dataset, position: Indices, name_row: Callable[
 
 
 def _explain(cause: str, options: Options) -> str:
-    scale = "--scale standard, " if options.scale == "none" else ""
+    scale = " or --scale standard" if options.scale == "none" else ""
     if cause == "indefinite":
         larger = (
             "a larger gamma or beta, the wendland kernel" if options.kernel == "kcs" else "coef0 of 0 or more"
@@ -191,10 +192,10 @@ def _explain(cause: str, options: Options) -> str:
         doubt = "" if cause == "unbounded" else " that float64 can resolve"
         return (
             f"No hard margin exists{doubt}: the classes are not separable with this kernel. "
-            f"Give a finite C, such as -C 10, or use {scale}another kernel."
+            f"Give a finite C, such as -C 10, or use another kernel{scale}."
         )
     if cause == "stalled":
         return (
-            f"The solver did not converge within its limit of work. Use {scale}a smaller C or a larger --tol."
+            f"The solver did not converge within its limit of work. Use a smaller C, a larger --tol{scale}."
         )
-    return f"The kernel values are too large for float64 to give a reliable f. Use {scale}a smaller C or a lower degree."
+    return f"The kernel values are too large for float64 to give a reliable f. Use a smaller C{scale}."

@@ -3,6 +3,7 @@
 import logging
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -53,20 +54,24 @@ class Plan:
         self.part_count = self.folds * math.ceil(FOLDS / self.folds)
         self.parts = data.deal(self.part_count)
 
-    def choose(self) -> tuple[list[Choice], list[Options]]:
-        """The final choice for each kernel, best first, and each judged fold's own choice."""
-        search = Search(self.data, self.parts, self.options, self.compiled)
-        inner = [self._splits(fold) for fold in range(self.judged)]
-        final = search.compare([split for splits in inner for split in splits])
-        if self.judged == 1:
-            return final, [final[0].options]
-        return final, [search.compare(splits)[0].options for splits in inner]
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.data, self.parts, self.options, self.compiled)
 
-    def validate(self, choices: list[Options], final: Options) -> Validation:
+    def choose(self) -> list[Choice]:
+        """The final choice for each kernel, the best first."""
+        return self.search.compare([split for fold in range(self.judged) for split in self._splits(fold)])
+
+    def validate(self, final: Options, searched: bool) -> Validation:
+        """Each fold judges a choice that was made without it. With one judged fold, that is the final choice."""
+        folds = range(self.judged)
+        repeat = searched and self.judged > 1
+        choices = [self.search.compare(self._splits(fold))[0].options if repeat else final for fold in folds]
         log.info("Judging on held-out rows")
-        held = [self.data.take(self.parts % self.folds == fold) for fold in range(self.judged)]
-        wanted = list(dict.fromkeys([*enumerate(choices), *((fold, final) for fold in range(self.judged))]))
-        models = dict(zip(wanted, cores.each(self._train, wanted) if self.compiled else map(self._train, wanted), strict=True))  # fmt: skip
+        held = [self.data.take(self.parts % self.folds == fold) for fold in folds]
+        wanted = list(dict.fromkeys([*enumerate(choices), *((fold, final) for fold in folds)]))
+        trained = cores.each(self._train, wanted) if self.compiled else map(self._train, wanted)
+        models = dict(zip(wanted, trained, strict=True))
 
         own = [(models[key], held[key[0]]) for key in enumerate(choices)]
         # Probabilities must suit the final parameters, since the scale of f depends on them.

@@ -11,7 +11,11 @@ from kcsxl.xlsx.address import Area
 
 
 def choose_region(
-    source: Source, selection: Selection, wanted: Sequence[str] = (), passed_over: Collection[str] = ()
+    source: Source,
+    selection: Selection,
+    wanted: Sequence[str] = (),
+    passed_over: Collection[str] = (),
+    earlier: Area | None = None,
 ) -> tuple[Region, list[Region]]:
     """The table, and the lesser ones that were not chosen. `wanted` are headers that it is expected to have."""
     sheets = [sheet for sheet in source.sheets if sheet not in passed_over]
@@ -25,6 +29,7 @@ def choose_region(
 
     keys = set(map(label_key, wanted))
     for test in (
+        lambda region: earlier and region.area.overlaps(earlier),
         lambda region: keys and keys <= set(map(label_key, region.names)),
         lambda region: len(region.columns) > 1 and len(region.rows) > 1,
         lambda region: not region.grid.hidden,

@@ -54,7 +54,7 @@ def find_regions(grid: Grid) -> list[Region]:
     found = list(_search(grid, *everything))
     for area in grid.tables.values():
         # An Excel table knows its own edges, unless rows were added below it by a program that does not.
-        clashing = [region for region in found if _overlap(region.area, area)]
+        clashing = [region for region in found if region.area.overlaps(area)]
         if not any(region.area.top == area.top and region.area.bottom > area.bottom and not region.skipped and region.area.width == area.width for region in clashing):  # fmt: skip
             found = [region for region in found if region not in clashing]
             found += filter(None, [region_at(grid, area)])
@@ -226,7 +226,3 @@ def _distinct(names: list[str]) -> list[str]:
         free = next(candidate for candidate in candidates if label_key(candidate) not in taken)
         taken[label_key(free)] = label_text(free)
     return list(taken.values())
-
-
-def _overlap(a: Area, b: Area) -> bool:
-    return a.top <= b.bottom and b.top <= a.bottom and a.left <= b.right and b.left <= a.right

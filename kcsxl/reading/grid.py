@@ -33,6 +33,8 @@ class Grid:
     """The sheet's Excel tables, headers included."""
     delimiter: str | None = None
     encoding: str | None = None
+    given_rows: int = 0
+    """For a worksheet function's argument, its height before empty rows were trimmed off."""
     lengths: Indices | None = None
     """For a text file, the number of fields on each line."""
 

@@ -49,6 +49,11 @@ class Source:
             self._grids[sheet] = self.load(sheet)
         return self._grids[sheet]
 
+    def named(self, name: str) -> np.ndarray | None:
+        """The cells behind one of the workbook's defined names."""
+        area = self.package.area(name) if self.package else None
+        return self.grid(area.sheet).values(area) if area and area.sheet else None
+
     def _match(self, wanted: str | None) -> str | None:
         if self.sheets == [None]:
             raise InputError(f"{self.label} is one table with no sheets. Leave out --sheet.")

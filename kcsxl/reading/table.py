@@ -9,13 +9,14 @@ import numpy as np
 
 from kcsxl.cells.column import Cells, Conventions
 from kcsxl.cells.numbers import decimal_mark
-from kcsxl.columns import Column, Floats, Indices, Kind, Mask, label_key, label_text
+from kcsxl.columns import Column, Indices, Kind, label_key, label_text
 from kcsxl.errors import InputError, counted, quoted, some
 from kcsxl.options import Selection
 from kcsxl.reading import roles
 from kcsxl.reading.choice import choose_region
 from kcsxl.reading.finder import Region
 from kcsxl.reading.sources import Source
+from kcsxl.xlsx.address import Area
 
 _UNICODE = ("ascii", "utf")
 
@@ -57,12 +58,22 @@ class Table:
 
 
 def read_table(
-    source: Source, selection: Selection, task: str | None, passed_over: Collection[str] = ()
+    source: Source,
+    selection: Selection,
+    task: str | None,
+    passed_over: Collection[str] = (),
+    earlier_area: Area | None = None,
+    earlier_target: str | None = None,
 ) -> Table:
-    """The table to learn from."""
+    """The table to learn from. Where the selection is silent, a refresh keeps to the table and target it had."""
     wanted = [name for name in (selection.target, *selection.features) if name]
-    region, others = choose_region(source, selection, wanted, passed_over)
-    table = type_table(region, selection, task)
+    region, others = choose_region(source, selection, wanted, passed_over, earlier_area)
+    kept = earlier_target in region.names and earlier_target not in (*selection.features, *selection.ignore)
+    table = type_table(
+        region,
+        replace(selection, target=earlier_target) if kept and not selection.target else selection,
+        task,
+    )
     if others:
         table.notes.append(
             f"Smaller tables were passed over: {some([r.title for r in others])}. Choose with --range."
@@ -105,12 +116,12 @@ def type_table(region: Region, selection: Selection, task: str | None) -> Table:
 
     labels = None if target is None or task == "outliers" else columns.get(target) or cells[target].typed()
     if labels and target is not None and task is None:
-        _refuse_misspelt_label(labels, cells[target])
+        refuse_misspelt_label(labels, cells[target])
     table = Table(
         region,
         [columns[index] for index in features],
         labels,
-        None if weights is None else weights_from(cells[weights]),
+        None if weights is None else cells[weights].weights(),
         next(
             (
                 region.names[index]
@@ -122,7 +133,7 @@ def type_table(region: Region, selection: Selection, task: str | None) -> Table:
         {region.names[index]: reason for index, reason in sorted(reasons.items())},
         _reading_notes(region),
     )
-    return _without(table, np.isnan([column.values for column in table.features]).all(axis=0), "no values")
+    return without_empty_rows(table)
 
 
 def read_rows(
@@ -156,11 +167,7 @@ def cells_of(region: Region, selection: Selection, remedy: str | None = None) ->
     _refuse_long_lines(region)
     contiguous = region.rows[-1] - region.rows[0] + 1 == len(region.rows)
     body = grid.cells[region.rows[0] : region.rows[-1] + 1] if contiguous else grid.cells[region.rows]
-    sample = body[:: len(body) // 200 + 1, region.columns].ravel().tolist()
-    likely = decimal_mark(cell for cell in sample if isinstance(cell, str)) or (
-        None if grid.delimiter == ";" else "."
-    )
-    conventions = Conventions(selection.decimal, likely, selection.dates)
+    conventions = Conventions(selection.decimal, likely_decimal(region), selection.dates)
 
     def column_cells(name: str, column: int) -> Cells:
         advice = remedy or f"Correct these cells, or leave the column out with --ignore {quoted(name, 200)}."
@@ -177,13 +184,16 @@ def cells_of(region: Region, selection: Selection, remedy: str | None = None) ->
     ]
 
 
-def weights_from(cells: Cells) -> Column:
-    column = cells.typed("number")
-    if len(wrong := np.flatnonzero(~(column.values >= 0))):
-        cells.refuse(
-            {cells.values[row] for row in wrong}, "is not a weight", "Give every row a weight of 0 or more."
-        )
-    return column
+def likely_decimal(region: Region) -> str | None:
+    """The decimal mark that the table as a whole suggests. Among semicolons, a point cannot be assumed."""
+    sample = (
+        region.grid.cells[np.ix_(region.rows[:: len(region.rows) // 200 + 1], region.columns)]
+        .ravel()
+        .tolist()
+    )
+    return decimal_mark(cell for cell in sample if isinstance(cell, str)) or (
+        None if region.grid.delimiter == ";" else "."
+    )
 
 
 def _usable_columns(
@@ -239,7 +249,7 @@ def _choose_target(
         raise
 
 
-def _refuse_misspelt_label(labels: Column, cells: Cells) -> None:
+def refuse_misspelt_label(labels: Column, cells: Cells) -> None:
     """A label that stands once, and looks like a common one, would otherwise become a class of its own."""
     counts = (
         np.bincount(labels.values[~np.isnan(labels.values)].astype(np.intp)) if labels.levels else np.zeros(0)
@@ -283,11 +293,12 @@ def _reading_notes(region: Region) -> list[str]:
     return notes
 
 
-def _without(table: Table, dropped: Mask, reason: str) -> Table:
+def without_empty_rows(table: Table) -> Table:
+    dropped = np.isnan([column.values for column in table.features]).all(axis=0)
     if not dropped.any() or dropped.all():
         return table
     region = table.region
-    skipped = region.skipped | dict.fromkeys(region.rows[dropped].tolist(), reason)
+    skipped = region.skipped | dict.fromkeys(region.rows[dropped].tolist(), "no values")
     return replace(
         table,
         region=replace(region, rows=region.rows[~dropped], skipped=skipped),
@@ -295,7 +306,3 @@ def _without(table: Table, dropped: Mask, reason: str) -> Table:
         target=table.target and table.target.take(~dropped),
         weights=table.weights and table.weights.take(~dropped),
     )
-
-
-def weight_values(table: Table) -> Floats | None:
-    return table.weights.values if table.weights else None

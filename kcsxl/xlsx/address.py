@@ -77,6 +77,13 @@ class Area:
         """One column of the area, counting from 0."""
         return Area(self.top, self.left + index, self.bottom, self.left + index, self.sheet)
 
+    def overlaps(self, other: "Area") -> bool:
+        rows, columns = (
+            self.top <= other.bottom and other.top <= self.bottom,
+            self.left <= other.right and other.left <= self.right,
+        )
+        return self.sheet == other.sheet and rows and columns
+
     @property
     def plain(self) -> str:
         """As a person would write it: B2:D9."""

@@ -11,8 +11,8 @@ from kcsxl.xlsx.address import Area
 _LARGEST_SCAN = 20e6
 
 
-def digest(sheets: Iterable[tuple[bytes, Area | None]], strings: list[str]) -> str:
-    """Of each sheet's XML, less an area that is free to change.
+def digest(sheets: Iterable[tuple[bytes, list[Area]]], strings: list[str]) -> str:
+    """Of each sheet's XML, less some areas that are free to change.
 
     Programs rewrite formulas and round the last digits of numbers. So a formula counts by its position, and
     the numbers go into a sum that is compared with a tolerance. A very large sheet counts byte for byte.
@@ -22,7 +22,7 @@ def digest(sheets: Iterable[tuple[bytes, Area | None]], strings: list[str]) -> s
         if len(xml) > _LARGEST_SCAN:
             checksum = zlib.crc32(xml, checksum)
             continue
-        skipped, marks = [exempt] if exempt else [], []
+        skipped, marks = list(exempt), []
         for row, column, value, formula, settings in scan.cells(xml, strings):
             if skipped and any(a.top <= row <= a.bottom and a.left <= column <= a.right for a in skipped):
                 continue

@@ -22,6 +22,9 @@ from kcsxl.xlsx.page import Book, Page
 from kcsxl.xlsx.sheetdata import extent, sheet_data
 from kcsxl.xlsx.styles import StyleSheet
 
+SIGNATURE = b"Written by kcsxl"
+"""The zip file's comment. Any other program that saves the file drops it."""
+
 _TYPES = "[Content_Types].xml"
 _LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _WORKBOOK_ORDER = (
@@ -43,6 +46,12 @@ def blank_package(title: str) -> Package:
         None,
     )
     return _saved(workbook)
+
+
+def new_workbook(book: Book) -> "Graft":
+    graft = Graft(blank_package(book.pages[0].title))
+    graft.put(book)
+    return graft
 
 
 class Graft:
@@ -120,11 +129,17 @@ class Graft:
         new = {name.casefold(): data for name, data in self.parts.items()}
         new |= {name.casefold(): markup.data for name, markup in edited.items()}
         with zipfile.ZipFile(file, "w") as archive:
+            archive.comment = SIGNATURE
             for key, name in {name.replace("\\", "/").casefold(): name for name in self.part_names()}.items():
                 data = new[key] if key in new else self.host.read(key)
                 archive.writestr(
                     zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 6 if len(data) < 5e6 else 1
                 )
+
+    def package(self) -> Package:
+        buffer = io.BytesIO()
+        self.write(buffer)
+        return Package(buffer.getvalue(), self.host.label)
 
     def _markup(self, part: str) -> Markup:
         try:

@@ -152,6 +152,11 @@ class Package:
         settings = self.workbook.find("{*}workbookPr")
         return settings is not None and settings.get("date1904") in ("1", "true")
 
+    @property
+    def suffix(self) -> str:
+        """The one under which Excel will open the package."""
+        return ".xlsm" if b"macroEnabled.main" in self.read("[Content_Types].xml") else ".xlsx"
+
     def _damaged(self, cause: str) -> InputError:
         return InputError(
             f"{self.label} is damaged: {cause}. Open it in Excel and save it again, or use another copy."

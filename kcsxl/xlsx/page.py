@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from openpyxl import Workbook
 from openpyxl.formatting.rule import Rule
 from openpyxl.worksheet.worksheet import Worksheet
@@ -17,8 +18,12 @@ from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area, letters
 from kcsxl.xlsx.package import DefinedName
 from kcsxl.xlsx.styles import Style
 
+Values = Sequence[Any] | np.ndarray
+
 MAX_FORMULA = 8192
 ROW_HEIGHT = 15.0
+NOT_AVAILABLE = object()
+"""The stored value of a formula that gives #N/A."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Strip:
 
     top: int
     column: int
-    values: Sequence[Any]
+    values: Values
     style: Style | None
 
 
@@ -64,7 +69,7 @@ class Page:
     def put(self, row: int, column: int, value: Any, style: Style | None = None) -> Area:
         return self.down(row, column, [value], style)
 
-    def down(self, top: int, column: int, values: Sequence[Any], style: Style | None = None) -> Area:
+    def down(self, top: int, column: int, values: Values, style: Style | None = None) -> Area:
         if top + len(values) - 1 > MAX_ROWS or column > MAX_COLUMNS:
             raise OutputError(f'"{self.title}" would not fit on a sheet. Use fewer rows or classes.')
         self.strips.append(Strip(top, column, values, style))

@@ -33,16 +33,25 @@ def check_writable(path: Path) -> None:
         raise _explained(path, error) from error
 
 
+def check_free(path: Path, force: bool) -> None:
+    check_writable(path)
+    if path.exists() and not force:
+        raise OutputError(f"{path} exists already. Choose another -o, or give --force to replace it.")
+
+
 def save(
-    path: Path, write: Callable[[BinaryIO], object], before_replacing: Callable[[], object] | None = None
+    path: Path,
+    write: Callable[[BinaryIO], object],
+    before_replacing: Callable[[], object] | None = None,
+    like: Path | None = None,
 ) -> None:
-    """Write beside `path` and rename into place."""
+    """Write beside `path` and rename into place. The file keeps its permissions, or takes those of `like`."""
     path = path.resolve()
     temporary = path.with_name(f".{path.name[:40]}.{os.getpid()}.tmp")
     try:
         with temporary.open("wb") as file:
-            if path.exists():
-                shutil.copymode(path, temporary)
+            if (like or path).exists():
+                shutil.copymode(like or path, temporary)
             write(file)
             file.flush()
             os.fsync(file.fileno())

@@ -9,7 +9,7 @@ import numpy as np
 
 from kcsxl.xlsx.address import Area, letters
 from kcsxl.xlsx.markup import escape
-from kcsxl.xlsx.page import Formula, Page, Strip
+from kcsxl.xlsx.page import NOT_AVAILABLE, Formula, Page, Strip
 from kcsxl.xlsx.styles import StyleSheet
 
 _ROWS_AT_ONCE = 5000
@@ -75,6 +75,8 @@ def _content(value: Any) -> str:
 def _valued(value: Any, formula: str) -> str:
     if isinstance(value, bool | np.bool_):
         return f' t="b">{formula}<v>{int(value)}</v></c>'
+    if value is NOT_AVAILABLE:
+        return f' t="e">{formula}<v>#N/A</v></c>'
     if isinstance(value, str):
         return f' t="str">{formula}<v>{escape(value)}</v></c>'
     if value is None or not math.isfinite(value):

@@ -1,0 +1,3 @@
+from kcsxl.cli import main
+
+main()

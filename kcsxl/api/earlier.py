@@ -1,0 +1,198 @@
+"""An earlier result in a workbook: its sheets, its settings, what was typed into it, and what else was edited."""
+
+import re
+import zlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from openpyxl.formula.translate import Translator
+
+from kcsxl.columns import label_text
+from kcsxl.errors import InputError, quoted
+from kcsxl.options import Options, Selection
+from kcsxl.reading.sources import Source
+from kcsxl.report.predict_sheet import Typed
+from kcsxl.report.settings import parse_settings
+from kcsxl.report.sheets import TITLES, marker
+from kcsxl.xlsx import scan
+from kcsxl.xlsx.address import MAX_ROWS, Area, address
+from kcsxl.xlsx.digest import digest, same
+from kcsxl.xlsx.graft import Graft
+from kcsxl.xlsx.package import DefinedName, Package
+from kcsxl.xlsx.page import Book, Formula
+
+OTHERS, OBJECTS, SETTINGS, BACKUP = "others", "objects", "settings", "backup"
+
+_OBJECT = re.compile(
+    r"xl/(?:charts/chart|comments|media/|pivotTables/pivotTable|tables/table|chartsheets/sheet)"
+)
+
+
+def our_sheets(source: Source) -> dict[str, str]:
+    """The title of each sheet that bears our mark, by its role. A title alone makes no sheet ours."""
+    package = source.package
+    areas = {role: package.area(marker(role)) for role in (*TITLES, "lesson")} if package else {}
+    found = {role: package.sheet(area.sheet or "") for role, area in areas.items() if package and area}
+    return {role: sheet.name for role, sheet in found.items() if sheet}
+
+
+@dataclass
+class Earlier:
+    source: Source
+    package: Package
+    titles: dict[str, str]
+
+    @staticmethod
+    def within(source: Source) -> "Earlier | None":
+        titles = {role: title for role, title in our_sheets(source).items() if role in TITLES}
+        return Earlier(source, source.package, titles) if source.package and titles else None
+
+    def settings(self, column: int = 1) -> tuple[Options, Selection]:
+        """Column 1 is Setting and column 2 is Used."""
+        rows = self._setting_rows()
+        try:
+            options, selection = parse_settings(rows, column)
+        except InputError as error:
+            raise InputError(f"Sheet {quoted(self.titles['summary'])}, under Settings: {error}") from None
+        # Unless the user named another place, follow the table to wherever it was moved or renamed.
+        places = [row for row in rows if row[0] in ("sheet", "range")]
+        area = self.package.area("svm_source")
+        if area is None or any(label_text(row[1]) not in ("auto", "", label_text(row[2])) for row in places):
+            return options, selection
+        named = selection.range and not Area.parse(selection.range)
+        cells = self._grown(area).plain if selection.range and not named else selection.range
+        return options, replace(selection, sheet=area.sheet, range=cells)
+
+    @cached_property
+    def typed(self) -> Typed:
+        areas = [self.package.area(name) for name in ("svm_predict_in", "svm_predict_notes")]
+        if not areas[0] or "predict" not in self.titles:
+            return Typed()
+        top = areas[0].top
+        columns = [column for area in areas if area for column in range(area.left, area.right + 1)]
+        headers, shared = dict.fromkeys(columns, ""), {}
+        cells: dict[int, dict[int, Any]] = {column: {} for column in columns}
+        for row, column, value, formula, settings in scan.cells(
+            self._xml(self.titles["predict"]), self._strings
+        ):
+            if column in cells and row == top - 1:
+                headers[column] = label_text(value)
+            elif column in cells and row >= top:
+                if group := re.search(r'\bsi="(\d+)"', settings):
+                    if formula:
+                        shared[group[1]] = Translator(f"={formula}", address(row, column))
+                    formula = (
+                        shared[group[1]].translate_formula(address(row, column))[1:]
+                        if group[1] in shared
+                        else None
+                    )
+                plain = not formula or "array" in settings or formula in ("TRUE()", "FALSE()")
+                cells[column][row - top] = value if plain else Formula(formula or "", value)
+        names = [name if name and list(headers.values()).count(name) == 1 else f"{name} {address(top - 1, column)}" for column, name in headers.items()]  # fmt: skip
+        lists = [[found.get(row) for row in range(max(found, default=-1) + 1)] for found in cells.values()]
+        return Typed(dict(zip(names, lists, strict=True)))
+
+    def edited_sheets(self) -> list[str]:
+        """Those of our sheets that hold edits other than settings and what is typed into Predict."""
+        return [
+            title
+            for role, title in self.titles.items()
+            if not self._matches(
+                role, digest([(self._xml(title), _free_areas(role, self.package.names))], self._strings)
+            )
+        ]
+
+    def losses(self) -> list[str]:
+        """What would be lost if the whole file were written again from its source."""
+        lost = [f"the edits on {quoted(title)}" for title in self.edited_sheets()]
+        others = [
+            self._xml(sheet.name) for sheet in self.package.sheets if sheet.name not in self.titles.values()
+        ]
+        if not self._matches(OTHERS, digest([(xml, []) for xml in others], self._strings)):
+            lost.append("changes to its other sheets")
+        if _count_objects(self.package.zip.namelist()) > int(self.record(OBJECTS) or 0):
+            lost.append("the charts, comments or tables added to it")
+        if _settings_digest(self._setting_rows()) != self.record(SETTINGS):
+            lost.append("the changed settings")
+        return lost
+
+    def record(self, key: str) -> str | None:
+        texts = (
+            name.text for name in self.package.names if (name.name, name.sheet) == (_record_name(key), None)
+        )
+        return next((text.strip('"') for text in texts), None)
+
+    def _matches(self, key: str, found: str) -> bool:
+        recorded = self.record(key)
+        return recorded is not None and same(recorded, found)
+
+    def _grown(self, area: Area) -> Area:
+        """A range that ended where its table did takes in the rows added below it."""
+        grid = self.source.grid(area.sheet)
+        if self.package.area("svm_source_end"):
+            rows, columns = grid.within(replace(area, top=area.bottom + 1, bottom=MAX_ROWS))
+            for row in rows:
+                if grid.rows[row] != area.bottom + 1 or not grid.filled[row, columns].any():
+                    break
+                area = replace(area, bottom=area.bottom + 1)
+        return area
+
+    def _setting_rows(self) -> list[list[Any]]:
+        cells = self.source.named("svm_settings") if "summary" in self.titles else None
+        return [] if cells is None else cells.tolist()
+
+    def _xml(self, title: str) -> bytes:
+        sheet = self.package.sheet(title)
+        return scan.sheet_xml(self.package, sheet.part) if sheet and sheet.part in self.package else b""
+
+    @cached_property
+    def _strings(self) -> list[str]:
+        return scan.shared_strings(self.package)
+
+
+def records(
+    graft: Graft, book: Book, titles: dict[str, str], settings: list[Any], with_others: bool
+) -> dict[str, str]:
+    """Digests of a workbook that is about to be written, by which to tell later whether it was edited."""
+    xml = {title: graft.parts[part] for title, part in graft.sheet_parts.items()}
+    found = {
+        role: digest([(xml[title], _free_areas(role, book.names))], []) for role, title in titles.items()
+    }
+    found[SETTINGS] = _settings_digest(settings)
+    if with_others:
+        host, ours = graft.host, {title.casefold() for title in titles.values()}
+        kept = [sheet for sheet in host.sheets if sheet.name.casefold() not in ours]
+        sheets = [scan.sheet_xml(host, sheet.part) if sheet.part in host else b"" for sheet in kept]
+        sheets += [data for title, data in xml.items() if title.casefold() not in ours]
+        found[OTHERS] = digest([(data, []) for data in sheets], scan.shared_strings(host))
+        found[OBJECTS] = str(_count_objects(graft.part_names()))
+    return found
+
+
+def record_names(values: dict[str, str]) -> list[DefinedName]:
+    return [DefinedName(_record_name(key), f'"{value}"', hidden=True) for key, value in values.items()]
+
+
+def _record_name(key: str) -> str:
+    return f"svm_digest_{key}"
+
+
+def _free_areas(role: str, names: list[DefinedName]) -> list[Area]:
+    """The cells of one of our sheets that are there to be typed into, or that follow from those."""
+    areas = {name.name: name.area for name in names if name.sheet is None}
+    if role == "summary" and (settings := areas.get("svm_settings")):
+        return [settings.column(1)]
+    if role != "predict" or not (inputs := areas.get("svm_predict_in")):
+        return []
+    table = replace(inputs, right=(areas.get("svm_predict_notes") or inputs).right + 1)
+    return [replace(area, bottom=MAX_ROWS) for area in (table, areas.get("svm_predict_workings")) if area]
+
+
+def _settings_digest(rows: list[Any]) -> str:
+    texts = [f"{row[1]:.12g}" if isinstance(row[1], float) else label_text(row[1]) for row in rows]
+    return f"{zlib.crc32(' '.join(texts).encode(errors='replace')):08x}"
+
+
+def _count_objects(parts: list[str]) -> int:
+    return sum(bool(_OBJECT.match(part)) for part in parts)

@@ -1,0 +1,53 @@
+"""What a sheet says the solution is, and in which cells."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kcsxl.cells.column import Cells
+from kcsxl.cells.kinds import UNCALCULATED
+from kcsxl.columns import Floats
+from kcsxl.errors import quoted, some
+from kcsxl.reading.grid import Grid
+from kcsxl.reading.table import Table
+from kcsxl.xlsx.address import Area, address
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    values: Floats
+    sheet: str | None
+    cells: list[str]
+
+    def take(self, rows: Any) -> "Figures":
+        return Figures(self.values[rows], self.sheet, np.array(self.cells)[rows].tolist())
+
+    def place(self, rows: Any = slice(None)) -> str:
+        return f"{f'{quoted(self.sheet)} ' if self.sheet else ''}{some(self.take(rows).cells, 5)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """`lambdas` and `f` have an entry for each row that is trained on."""
+
+    table: Table
+    lambdas: Figures
+    w0: Figures | None = None
+    f: Figures | None = None
+
+
+def read_figures(grid: Grid, area: Area, required: bool) -> Figures | None:
+    """A blank λ is 0, as in the sheet's own formulas. Optional figures that were never calculated give None."""
+    values = grid.values(area).ravel().tolist()
+    if not required and (UNCALCULATED in values or values.count("") == len(values)):
+        return None
+    cells = [
+        address(row, column)
+        for row in range(area.top, area.bottom + 1)
+        for column in range(area.left, area.right + 1)
+    ]
+    column = Cells(
+        area.plain, values, lambda at: f"{grid.where}, {some([cells[index] for index in at])}"
+    ).typed("number")
+    return Figures(np.nan_to_num(column.values) if required else column.values, grid.sheet, cells)

@@ -1,0 +1,154 @@
+"""Theirs against ours. λ need not be unique, so the verdict rests on L, the constraints and f."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kcsxl.checking.causes import Evidence, likely_causes
+from kcsxl.checking.claim import Claim
+from kcsxl.checking.trial import Trial
+from kcsxl.learning.fit import Fit
+from kcsxl.model import Model
+from kcsxl.reading.table import Table
+from kcsxl.report.words import kernel_line
+
+
+@dataclass(frozen=True)
+class Tolerances:
+    objective: float = 1e-3
+    """Relative to L."""
+    f: float = 0.01
+    balance: float = 1e-3
+    """Of Σλt, relative to Σλ."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """One quantity. For λ and f, the cell that is furthest off."""
+
+    name: str
+    theirs: float
+    ours: float
+    within: bool | None
+    """None where the quantity is not judged."""
+    cell: str | None = None
+
+    @property
+    def difference(self) -> float:
+        return self.theirs - self.ours
+
+
+@dataclass(frozen=True)
+class Reconciliation:
+    model: str
+    sheet: str | None
+    lines: list[Line]
+    causes: list[str] = field(default_factory=list)
+    cells: dict[str, list[str]] = field(default_factory=dict)
+    """The cells that are off, by quantity."""
+    changed_rows: list[int] = field(default_factory=list)
+    """The source rows whose class differs."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def agrees(self) -> bool:
+        return all(line.within is not False for line in self.lines)
+
+    def as_json(self) -> dict[str, Any]:
+        """What `kcsxl check --json` prints."""
+        lines = [asdict(line) | {"difference": line.difference} for line in self.lines]
+        return {"agrees": self.agrees, **asdict(self), "lines": lines}
+
+
+def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
+    used = fit.trained_on
+    x = fit.encoding.vectors(fit.encoding.stored(claim.table.features))[used]
+    theirs = Trial(fit.kernel, x, 2 * fit.y[used] - 1, claim.lambdas.values, fit.bounds[used])
+    ours = Trial(fit.kernel, x, theirs.t, fit.lambdas[used], fit.bounds[used])
+    shown = None if claim.f is None else claim.f.values
+    w0 = (
+        float(claim.w0.values[0])
+        if claim.w0
+        else theirs.w0
+        if shown is None
+        else float(np.nanmedian(shown - theirs.sums))
+    )
+
+    notes, our_w0 = [], fit.w0
+    low, high = ours.w0_range
+    if (
+        low + tolerances.f < high
+        and low - tolerances.f <= w0 <= high + tolerances.f
+        and abs(w0 - fit.w0) > tolerances.f
+    ):
+        notes.append(
+            f"No support vector is free, so any w0 from {low:.6g} to {high:.6g} is optimal. kcsxl takes the middle."
+        )
+        our_w0 = float(np.clip(w0, low, high))
+    our_f = fit.answer(claim.table.features).f[used, 0] - fit.w0 + our_w0
+    # Their f must be right both as shown and as it follows from their λ: stored values can be out of date.
+    implied = theirs.sums + w0
+    f = implied if shown is None else np.where(np.abs(shown - our_f) > tolerances.f, shown, implied)
+
+    f_off = np.abs(f - our_f) > tolerances.f
+    worst_f, worst_lambda = (
+        int(np.abs(f - our_f).argmax()),
+        int(np.abs(theirs.lambdas - ours.lambdas).argmax()),
+    )
+    objective_within = abs(theirs.objective - fit.objective) <= tolerances.objective * abs(fit.objective)
+    balanced = abs(theirs.balance) <= tolerances.balance * np.abs(theirs.lambdas).sum()
+    lines = [
+        Line("L", theirs.objective, fit.objective, bool(objective_within)),
+        Line("Σλt", theirs.balance, 0.0, bool(balanced)),
+        Line("w0", w0, our_w0, None, claim.w0 and claim.w0.cells[0]),
+        Line("λ", float(theirs.lambdas[worst_lambda]), float(ours.lambdas[worst_lambda]),
+             False if theirs.outside.any() else None, claim.lambdas.cells[worst_lambda]),
+        Line("f", float(f[worst_f]), float(our_f[worst_f]), not f_off.any(), claim.f and claim.f.cells[worst_f]),
+    ]  # fmt: skip
+    description, sheet = kernel_line(fit.kernel, C=fit.used.C), claim.lambdas.sheet
+    lambdas_off = np.abs(theirs.lambdas - ours.lambdas) > 10 * ours.slack
+    if all(line.within is not False for line in lines):
+        notes += [
+            "λ differs from ours but gives the same L and f: this problem has more than one solution."
+        ] * bool(lambdas_off.any())
+        return Reconciliation(description, sheet, lines, notes=notes)
+
+    cells = {
+        "λ": claim.lambdas.take(lambdas_off | theirs.outside).cells,
+        "w0": claim.w0.cells if claim.w0 and abs(w0 - our_w0) > tolerances.f else [],
+        "f": claim.f.take(f_off).cells if claim.f else [],
+    }
+    rows = claim.table.rows[used]
+    evidence = Evidence(
+        claim, rows, fit, theirs, ours, w0, f, our_f, bool(objective_within), bool(balanced), tolerances.f
+    )
+    changed = rows[(f > 0) != (our_f > 0)].tolist()
+    return Reconciliation(
+        description,
+        sheet,
+        lines,
+        likely_causes(evidence),
+        {k: v for k, v in cells.items() if v},
+        changed,
+        notes,
+    )
+
+
+def reconcile_model(stored: Model, fit: Fit, table: Table, tolerances: Tolerances) -> Reconciliation:
+    """The model block of one of our workbooks against a new fit, for any task."""
+    description = kernel_line(fit.kernel, C=fit.used.C)
+    theirs, ours = stored.answer(table.features), fit.answer(table.features)
+    close = abs(stored.objective - fit.objective) <= tolerances.objective * abs(fit.objective)
+    lines = [Line("L", stored.objective, fit.objective, bool(close))]
+    changed = []
+    if theirs.f.shape == ours.f.shape:
+        unit = float(np.nanstd(fit.y)) if fit.task == "regress" else 1.0
+        worst = np.unravel_index(np.abs(theirs.f - ours.f).argmax(), ours.f.shape)
+        within = abs(theirs.f[worst] - ours.f[worst]) <= tolerances.f * unit
+        lines.append(Line("f", float(theirs.f[worst]), float(ours.f[worst]), bool(within)))
+        changed = table.rows[theirs.scores.argmax(axis=1) != ours.scores.argmax(axis=1)].tolist()
+    if all(line.within for line in lines):
+        return Reconciliation(description, None, lines)
+    cause = "The stored model is not the solution for this data: the data or the Model sheet was changed. Fit again."
+    return Reconciliation(description, None, lines, [cause], changed_rows=changed)

@@ -1,0 +1,68 @@
+"""What follows from somebody's λ, whether or not it is a solution."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kcsxl.columns import Floats
+from kcsxl.kernels import Kernel
+from kcsxl.solver import Box, evaluate
+
+RESIDUE = 1e-3
+"""A λ nearer to a limit than this share of the largest λ counts as being on it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    kernel: Kernel
+    x: Floats
+    t: Floats
+    lambdas: Floats
+    bounds: Floats
+
+    @cached_property
+    def sums(self) -> Floats:
+        """Σ λ t K at each row: f without w0."""
+        support = self.lambdas != 0
+        return evaluate(self.kernel, self.x, self.x[support], (self.lambdas * self.t)[support, None])[0][:, 0]
+
+    @property
+    def objective(self) -> float:
+        return float(self.lambdas.sum() - (self.lambdas * self.t) @ self.sums / 2)
+
+    @property
+    def balance(self) -> float:
+        return float(self.lambdas @ self.t)
+
+    @property
+    def slack(self) -> float:
+        return RESIDUE * float(np.abs(self.lambdas).max())
+
+    @property
+    def outside(self) -> np.ndarray:
+        return (self.lambdas < -self.slack) | (self.lambdas > self.bounds + self.slack)
+
+    @cached_property
+    def _snapped(self) -> tuple[Box, Floats]:
+        snapped = np.where(self.lambdas <= self.slack, 0.0, np.minimum(self.lambdas, self.bounds))
+        snapped = np.where(self.bounds - snapped <= self.slack, self.bounds, snapped)
+        limits = self.t * self.bounds
+        return Box(np.minimum(limits, 0), np.maximum(limits, 0)), snapped * self.t
+
+    @property
+    def w0(self) -> float:
+        box, c = self._snapped
+        return box.intercept(c, self.t - self.sums)
+
+    @property
+    def w0_range(self) -> tuple[float, float]:
+        """The values of w0 that suit every row. It is a single value unless no support vector is free."""
+        box, c = self._snapped
+        up, down = box.offsets(c)
+        return float((self.t - self.sums + up).max()), float((self.t - self.sums + down).min())
+
+    @property
+    def gap(self) -> float:
+        low, high = self.w0_range
+        return max(low - high, 0.0)

@@ -1,0 +1,138 @@
+"""Estimators that follow scikit-learn's protocol. They need the `sklearn` extra.
+
+Parameters are those of `kcsxl.fit`, and so is the rule: None means "choose by cross-validation". The fitted
+`kcsxl.Model` is the attribute `model_`.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from kcsxl.api.fit import fit
+from kcsxl.columns import Floats
+from kcsxl.errors import InputError
+from kcsxl.model import OUTLIER_BELOW
+
+_estimator = dataclass(kw_only=True, repr=False, eq=False)
+
+
+@_estimator
+class _Machine(BaseEstimator):
+    kernel: str | None = None
+    beta: float | None = None
+    gamma: float | None = None
+    radius: float | None = None
+    degree: int | None = None
+    coef0: float | None = None
+    scale: str | None = None
+    tol: float | None = None
+
+    def _fit(self, X: Floats, y: Any, sample_weight: Any, task: str, **overrides: Any) -> Self:
+        if self.gamma is not None and self.kernel != "kcs":
+            raise InputError(
+                'The width is called beta here. gamma is the shape of KCS, and needs kernel="kcs" beside it.'
+            )
+        options = {
+            name: value for name, value in self.get_params().items() if name != "probability"
+        } | overrides
+        self.model_ = fit(X, y, weights=self._weights(sample_weight, X), task=task, **options)
+        self.support_ = np.flatnonzero(self.model_.lambdas)
+        self.support_vectors_, self.intercept_ = X[self.support_], self.model_.intercepts
+        return self
+
+    def _weights(self, sample_weight: Any, X: Floats) -> Floats:
+        return _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+
+    def _checked(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+
+@_estimator
+class SVC(ClassifierMixin, _Machine):
+    """Classification. With many classes, `decision_function` has a score for each."""
+
+    C: float | None = None
+    class_weight: str | dict[Any, float] | None = None
+    folds: int | None = None
+    probability: bool = False
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        check_classification_targets(y)
+        weights, by_label = self._weights(sample_weight, X), isinstance(self.class_weight, dict)
+        weights = weights * compute_sample_weight(self.class_weight, y) if by_label else weights
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        return self._fit(X, codes, weights, "classify", **({"class_weight": "none"} if by_label else {}))
+
+    def decision_function(self, X: Any) -> Floats:
+        scores = self._scores(X)
+        return scores[:, 1] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        winners = self._scores(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    @available_if(lambda self: self.probability)
+    def predict_proba(self, X: Any) -> Floats:
+        """Calibrated on held-out rows. With too few rows for that, a plain softmax of the scores."""
+        X = self._checked(X)
+        model = replace(self.model_, slopes=self.model_.slopes or (1.0,) * len(self.model_.classes))
+        return self._for_all_classes(model.predict_proba(X), 0.0)
+
+    def _scores(self, X: Any) -> Floats:
+        X = self._checked(X)
+        return self._for_all_classes(self.model_.answer_stored(X).scores, -np.inf)
+
+    def _for_all_classes(self, values: Floats, absent: float) -> Floats:
+        """A class whose rows all had weight 0 is not in the model."""
+        out = np.full((len(values), len(self.classes_)), absent)
+        out[:, np.array(self.model_.classes)] = values
+        return out
+
+
+@_estimator
+class SVR(RegressorMixin, _Machine):
+    """Epsilon-insensitive regression."""
+
+    C: float | None = None
+    epsilon: float | None = None
+    folds: int | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        return self._fit(X, y.astype(float), sample_weight, "regress")
+
+    def predict(self, X: Any) -> Floats:
+        X = self._checked(X)
+        return self.model_.predict(X)
+
+
+@_estimator
+class OneClassSVM(OutlierMixin, _Machine):
+    """Outlier detection: −1 for an outlier and +1 for the rest."""
+
+    nu: float | None = None
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        self._fit(
+            validate_data(self, X, dtype=np.float64, ensure_min_samples=2), None, sample_weight, "outliers"
+        )
+        self.offset_ = OUTLIER_BELOW - self.model_.w0
+        return self
+
+    def score_samples(self, X: Any) -> Floats:
+        return self.decision_function(X) + self.offset_
+
+    def decision_function(self, X: Any) -> Floats:
+        X = self._checked(X)
+        return self.model_.decision_function(X) - OUTLIER_BELOW
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.where(self.decision_function(X) > 0, 1, -1)

@@ -1,0 +1,97 @@
+"""Colours, cell styles and page set-up. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from openpyxl.worksheet.properties import PageSetupProperties
+
+from kcsxl.xlsx.address import address
+from kcsxl.xlsx.page import ROW_HEIGHT, Page
+from kcsxl.xlsx.styles import Style
+
+BLUE, ORANGE, INK, GREY, LINE, SHADE, NAVY = (
+    "0072B2",
+    "D55E00",
+    "1F2328",
+    "5F6B76",
+    "D0D7DE",
+    "DAE9F3",
+    "1B3A57",
+)
+PALETTE = (BLUE, ORANGE, "009E73", "CC79A7", "E6A000", "56B4E9", "7F3C8D", "666666", "999933", "882255")
+
+TITLE = Style(bold=True, size=16, colour=NAVY)
+HEADING = Style(bold=True, size=12, colour=NAVY, rule=NAVY)
+STEP = Style(bold=True, size=12, colour=NAVY)
+NOTE = Style(colour=GREY)
+PROSE = Style(wrap=True, vertical="top")
+HEADER = Style(bold=True, colour="FFFFFF", fill=NAVY, align="center", wrap=True)
+SIDE = Style(bold=True, colour=NAVY, fill="EEF2F6", align="center")
+CELL = Style(rule=LINE)
+TEXT = replace(CELL, align="left")
+CENTRED = replace(CELL, align="center")
+INPUT = replace(CELL, fill="FFF9DB")
+WORKING = Style(colour=GREY)
+PERCENT = replace(CELL, number_format="0.0%")
+COUNT = replace(CELL, number_format="#,##0")
+DATE_FORMAT = "yyyy-mm-dd"
+
+ALARM = Style(bold=True, colour="A40E26", fill="FFE3E0")
+MARKED = Style(fill=SHADE)
+FAINT = Style(colour="A0A8B0")
+
+
+def figures(values: ArrayLike, base: Style = CELL) -> Style:
+    """A format with about five digits for the largest value: λ can be 0.00002 or 2,000."""
+    sizes = np.abs(np.asarray(values, float))
+    largest = float(sizes[np.isfinite(sizes)].max(initial=0.0)) or 1.0
+    if not 1e-3 <= largest < 1e11:
+        return replace(base, number_format="0.000E+00;-0.000E+00;0")
+    decimals = max(0, 4 - math.floor(math.log10(largest) + 1e-9))
+    return replace(base, number_format="#,##0" + ("." + "0" * decimals if decimals else ""))
+
+
+def text_width(text: object) -> int:
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in str(text))
+
+
+def fitting_width(texts: Iterable[object], least: float = 11, most: float = 34) -> float:
+    return min(most, max(least, *(1.05 * text_width(text) + 2 for text in texts), least))
+
+
+def open_page(page: Page, title: str, explanation: str, landscape: bool = True) -> None:
+    page.put(1, 1, title, TITLE)
+    page.heights[1] = 28
+    page.put(2, 1, explanation, NOTE)
+    sheet = page.sheet
+    sheet.sheet_view.showGridLines = False
+    sheet.sheet_properties.tabColor = BLUE
+    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+    sheet.page_setup.orientation = "landscape" if landscape else "portrait"
+    sheet.page_setup.paperSize, sheet.page_setup.fitToHeight = sheet.PAPERSIZE_A4, 0
+    sheet.page_margins.left = sheet.page_margins.right = sheet.page_margins.top = 0.5
+    sheet.oddFooter.center.text = "&A, page &P of &N"
+
+
+def header_row(page: Page, row: int, names: list[str], widths: list[float], frozen_columns: int = 0) -> None:
+    """A table's header, which stays in view and repeats on every printed page."""
+    page.across(row, 1, names, HEADER)
+    for column, width in enumerate(widths, 1):
+        page.width(column, width)
+    lines = max(math.ceil(1.1 * text_width(name) / width) for name, width in zip(names, widths, strict=True))
+    page.heights[row] = ROW_HEIGHT * min(max(lines, 1), 4) + 6
+    page.sheet.freeze_panes = address(row + 1, frozen_columns + 1)
+    page.sheet.print_title_rows = f"{row}:{row}"
+
+
+def paragraph(
+    page: Page, row: int, text: str, columns: range, characters: float, style: Style = PROSE
+) -> None:
+    """Text wrapped across some columns that are `characters` wide together."""
+    page.put(row, columns[0], text, style)
+    page.sheet.merge_cells(start_row=row, end_row=row, start_column=columns[0], end_column=columns[-1])
+    page.heights[row] = ROW_HEIGHT * math.ceil(text_width(text) / characters) + 3 if text else 1
