@@ -65,9 +65,7 @@ def to_block(model: Model) -> Block:
         ["if missing", *(feature.fill for feature in features)],
     ]
     for index in range(max(len(feature.levels) for feature in features)):
-        head.append(
-            [f"category {index + 1}", *(f.levels[index] if index < len(f.levels) else None for f in features)]
-        )
+        head.append([f"category {index + 1}", *(f.levels[index] if index < len(f.levels) else None for f in features)])
     head.append(["w0", *gap, *model.intercepts.tolist()])
     head.append(["row", *model.encoding.names, *["coefficient"] * len(model.intercepts)])
     return Block(head, np.hstack([model.rows, model.coefficients]))
@@ -76,10 +74,7 @@ def to_block(model: Model) -> Block:
 def machine_names(model: Model) -> list[str]:
     if len(model.classes) <= 2:
         return ["f(x)"]
-    return [
-        f"{label_text(model.classes[b])} vs {label_text(model.classes[a])}"
-        for a, b in pairs(len(model.classes))
-    ]
+    return [f"{label_text(model.classes[b])} vs {label_text(model.classes[a])}" for a, b in pairs(len(model.classes))]
 
 
 def from_block(cells: Sequence[Sequence[Any]], where: str) -> Model:
@@ -111,9 +106,7 @@ def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
 
     parameters = {field.name: field.type(_number(head[field.name][0])) for field in fields(kind)}  # type: ignore[operator]
     rows = [[_number(cell) for cell in row[:count]] for row in body]
-    weights = [
-        [0.0 if is_blank(cell) else _number(cell) for cell in row[count : count + machines]] for row in body
-    ]
+    weights = [[0.0 if is_blank(cell) else _number(cell) for cell in row[count : count + machines]] for row in body]
     return Model(
         task=task,
         target=label_text(head["target"][0] or ""),

@@ -29,9 +29,7 @@ class Surface:
         pieces = [
             piece
             for layer in self.heights
-            for piece in contour_generator(self.x, self.y, np.ma.array(layer, mask=~self.covered)).lines(
-                level
-            )
+            for piece in contour_generator(self.x, self.y, np.ma.array(layer, mask=~self.covered)).lines(level)
         ]
         return np.vstack([np.empty((0, 2)), *(part for piece in pieces for part in (_BREAK, piece))])[1:]  # type: ignore[list-item]
 

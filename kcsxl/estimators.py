@@ -38,9 +38,7 @@ class _Machine(BaseEstimator):
             raise InputError(
                 'The width is called beta here. gamma is the shape of KCS, and needs kernel="kcs" beside it.'
             )
-        options = {
-            name: value for name, value in self.get_params().items() if name != "probability"
-        } | overrides
+        options = {name: value for name, value in self.get_params().items() if name != "probability"} | overrides
         self.model_ = fit(X, y, weights=self._weights(sample_weight, X), task=task, **options)
         self.support_ = np.flatnonzero(self.model_.lambdas)
         self.support_vectors_, self.intercept_ = X[self.support_], self.model_.intercepts
@@ -121,9 +119,7 @@ class OneClassSVM(OutlierMixin, _Machine):
     nu: float | None = None
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        self._fit(
-            validate_data(self, X, dtype=np.float64, ensure_min_samples=2), None, sample_weight, "outliers"
-        )
+        self._fit(validate_data(self, X, dtype=np.float64, ensure_min_samples=2), None, sample_weight, "outliers")
         self.offset_ = OUTLIER_BELOW - self.model_.w0
         return self
 

@@ -88,9 +88,7 @@ class Encoding:
         return all(feature.kind != "category" for feature in self.features)
 
     def stored(self, columns: Sequence[Column]) -> Floats:
-        return np.column_stack(
-            [feature.stored(column) for feature, column in zip(self.features, columns, strict=True)]
-        )
+        return np.column_stack([feature.stored(column) for feature, column in zip(self.features, columns, strict=True)])
 
     def vectors(self, stored: Floats) -> Floats:
         parts = [
@@ -118,9 +116,7 @@ class Encoding:
             column = columns[int(np.isnan(stored[row]).argmax())]
             code = column.values[row]
             reasons[row] = (
-                f"missing {column.name}"
-                if np.isnan(code)
-                else f"unknown {column.name}: {column.levels[int(code)]}"
+                f"missing {column.name}" if np.isnan(code) else f"unknown {column.name}: {column.levels[int(code)]}"
             )
         return reasons
 

@@ -230,9 +230,7 @@ class Wendland(RadialKernel):
         inside, outside = 0.0, self.radius
         for _ in range(60):
             middle = (inside + outside) / 2
-            inside, outside = (
-                (middle, outside) if self.curve(np.array(middle**2)) > FAINT else (inside, middle)
-            )
+            inside, outside = (middle, outside) if self.curve(np.array(middle**2)) > FAINT else (inside, middle)
         return outside
 
 

@@ -96,9 +96,7 @@ class Model:
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes`. The predicted class always has the highest."""
         if not self.slopes:
-            raise InputError(
-                "This model has no probabilities. They come from validation, so fit classes with folds."
-            )
+            raise InputError("This model has no probabilities. They come from validation, so fit classes with folds.")
         return self.probabilities(self._answer_all(X).scores)
 
     def covers(self, X: Any) -> Mask:
@@ -109,20 +107,14 @@ class Model:
         stored = self.encoding.stored(columns)
         return self.answer_stored(stored, self.encoding.obstacles(columns, stored))
 
-    def answer_stored(
-        self, stored: Floats, obstacles: dict[int, str] | None = None, compiled: bool = False
-    ) -> Answers:
-        sums, covered = evaluate(
-            self.kernel, self.encoding.vectors(stored), self.vectors, self.coefficients, compiled
-        )
+    def answer_stored(self, stored: Floats, obstacles: dict[int, str] | None = None, compiled: bool = False) -> Answers:
+        sums, covered = evaluate(self.kernel, self.encoding.vectors(stored), self.vectors, self.coefficients, compiled)
         f = sums + self.intercepts
         return Answers(f, self._scores(f), covered, obstacles or {})
 
     def verdicts(self, answers: Answers) -> list[Any]:
         """What a sheet shows for each row: the class or value, or else the reason that there is none."""
-        values = (
-            answers.scores[:, 0] if self.task == "regress" else self._labels()[answers.scores.argmax(axis=1)]
-        )
+        values = answers.scores[:, 0] if self.task == "regress" else self._labels()[answers.scores.argmax(axis=1)]
         shown = values.tolist()
         for row in np.flatnonzero(~answers.covered).tolist():
             shown[row] = OUTLIER_CLASSES[0] if self.task == "outliers" else NO_DATA
@@ -145,9 +137,7 @@ class Model:
         if self.task == "outliers":
             return np.column_stack([OUTLIER_BELOW - f[:, 0], f[:, 0] - OUTLIER_BELOW])
         first, second = np.array(pairs(len(self.classes))).T
-        contests = [
-            np.hstack([-f[:, first == index], f[:, second == index]]) for index in range(len(self.classes))
-        ]
+        contests = [np.hstack([-f[:, first == index], f[:, second == index]]) for index in range(len(self.classes))]
         return np.column_stack([contest.min(axis=1) for contest in contests])
 
     def _labels(self) -> np.ndarray:

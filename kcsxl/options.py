@@ -38,9 +38,7 @@ class Selection:
     def __post_init__(self) -> None:
         for name, allowed in (("decimal", (".", ",")), ("dates", ("dmy", "mdy"))):
             if (value := getattr(self, name)) not in (None, *allowed):
-                raise InputError(
-                    f"{name} is {quoted(value)}, but must be {' or '.join(map(quoted, allowed))}."
-                )
+                raise InputError(f"{name} is {quoted(value)}, but must be {' or '.join(map(quoted, allowed))}.")
 
     def over(self, stored: "Selection") -> "Selection":
         """This selection on top of an earlier one."""
@@ -48,9 +46,7 @@ class Selection:
         if self.sheet or self.range:
             stored = replace(stored, sheet=None, range=None)
         kept = {
-            name: tuple(
-                c for c in getattr(stored, name) if c not in (self.target, *self.features, *self.ignore)
-            )
+            name: tuple(c for c in getattr(stored, name) if c not in (self.target, *self.features, *self.ignore))
             for name in ("features", "ignore")
         }
         return replace(stored, **kept | given)
@@ -101,9 +97,7 @@ class Options:
             name = names.get(label_key(key).lstrip("-").replace("-", "_").replace(" ", "_"))
             if name is None:
                 close = get_close_matches(label_key(key), names, 1)
-                hint = (
-                    f"Did you mean {names[close[0]]}?" if close else "Use kernel, beta, gamma, C and so on."
-                )
+                hint = f"Did you mean {names[close[0]]}?" if close else "Use kernel, beta, gamma, C and so on."
                 raise InputError(f"There is no option {quoted(key)}. {hint}")
             if value is not None and label_key(value) not in ("", "auto" if name != "kernel" else ""):
                 values[name] = _parse(name, value)
@@ -121,9 +115,7 @@ class Options:
         kernel = self.kernel or ("poly" if self.textbook and not stored.textbook else None)
         dropped = {"beta", "radius"} if self.beta or self.radius else set()
         if kernel:
-            dropped |= {"kernel", *KERNEL_SETTINGS} - set(
-                KERNELS[kernel].settings if kernel in KERNELS else ()
-            )
+            dropped |= {"kernel", *KERNEL_SETTINGS} - set(KERNELS[kernel].settings if kernel in KERNELS else ())
         if self.task:
             dropped |= _NOT_FOR_TASK[self.task]
         return Options(**{name: kept[name] for name in kept.keys() - dropped} | self.given())
@@ -198,12 +190,8 @@ def _check_kernel_settings(kernel: str, given: Mapping[str, Any]) -> None:
     if "beta" in given and "radius" in given:
         raise InputError("beta and radius both set the kernel's width. Give only one of them.")
     if kernel == "rbf" and "gamma" in given:
-        raise InputError(
-            "The rbf kernel has no gamma: its width is beta, as in exp(-beta r²). Give beta instead."
-        )
+        raise InputError("The rbf kernel has no gamma: its width is beta, as in exp(-beta r²). Give beta instead.")
     for name in KERNEL_SETTINGS:
         if name in given and (kernel == "auto" or name not in KERNELS[kernel].settings):
             owners = " or ".join(kind.name for kind in KERNELS.values() if name in kind.settings)
-            raise InputError(
-                f"{name} does not apply to kernel {kernel}. Leave it out, or use kernel {owners}."
-            )
+            raise InputError(f"{name} does not apply to kernel {kernel}. Leave it out, or use kernel {owners}.")

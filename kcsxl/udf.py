@@ -36,9 +36,7 @@ def _worksheet_function(**helps: str) -> Callable[[Callable[..., Any]], Callable
     def register(function: Callable[..., Any]) -> Callable[..., Any]:
         def guarded(*arguments: Any, **keywords: Any) -> Any:
             try:
-                result = function(
-                    *map(_cells, arguments), **{name: _cells(value) for name, value in keywords.items()}
-                )
+                result = function(*map(_cells, arguments), **{name: _cells(value) for name, value in keywords.items()})
             except KcsxlError as error:
                 return _failure(str(error))
             except Exception as error:  # Excel would show a traceback in the cell
@@ -48,9 +46,7 @@ def _worksheet_function(**helps: str) -> Callable[[Callable[..., Any]], Callable
                 )
             if not isinstance(result, list):
                 return result
-            return [
-                [cell[:_LONGEST_TEXT] if isinstance(cell, str) else cell for cell in row] for row in result
-            ]
+            return [[cell[:_LONGEST_TEXT] if isinstance(cell, str) else cell for cell in row] for row in result]
 
         parameters = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
         guarded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -68,10 +64,7 @@ def _cells(value: Any) -> Range:
     rows = rows if rows and isinstance(rows[0], list | tuple) else [rows or [None]]
     if len(rows) == len(rows[0]) == 1 and isinstance(rows[0][0], str) and rows[0][0].startswith(_failure("")):
         raise KcsxlError(rows[0][0].removeprefix(_failure("")))
-    return [
-        [Fault("#ERROR") if type(cell) is int and cell in _COM_ERRORS else cell for cell in row]
-        for row in rows
-    ]
+    return [[Fault("#ERROR") if type(cell) is int and cell in _COM_ERRORS else cell for cell in row] for row in rows]
 
 
 def _failure(message: str) -> str:

@@ -16,6 +16,9 @@ UNSOLVABLE = [pytest.param(case, id=name) for name, case in CASES.items() if "er
 def assert_close(actual, expected, tolerance=1e-8):
     """Equal to within `tolerance` of the largest expected value."""
     expected = np.asarray(expected, dtype=float)
-    np.testing.assert_allclose(
-        np.asarray(actual, dtype=float), expected, rtol=0, atol=tolerance * abs(expected).max()
-    )
+    np.testing.assert_allclose(np.asarray(actual, dtype=float), expected, rtol=0, atol=tolerance * abs(expected).max())
+
+
+def flags(case):
+    """A case's options as they are given on the command line."""
+    return [part for name, value in case["options"].items() for part in ("-C" if name == "C" else f"--{name}", value)]

@@ -1,8 +1,14 @@
+import json
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+from kcsxl.cli.commands import app
+from tests.spreadsheets import write_book
+from tests.tables import DELIVERY, HEADER
 
 settings.register_profile(
     "seeded",
@@ -22,3 +28,22 @@ def corpus():
     if not folder:
         pytest.skip("KCSXL_CORPUS does not name the folder of real files")
     return Path(folder)
+
+
+@pytest.fixture
+def delivery(tmp_path):
+    """The delivery example as a user's own workbook."""
+    return write_book(tmp_path / "delivery.xlsx", [HEADER, *DELIVERY])
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run the command line in this process, in a folder of its own."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, code=0):
+        result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result.stderr if code == 2 else json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+    return run

@@ -39,9 +39,7 @@ def check(
     if earlier and not lambdas:
         return _check_our_own(source, earlier, given, selection, tolerances)
     claim = read_handmade(source, selection, lambdas, w0, f)
-    return reconcile(
-        claim, fit_table(claim.table, replace(given, textbook=True, folds=0, task="classify")), tolerances
-    )
+    return reconcile(claim, fit_table(claim.table, replace(given, textbook=True, folds=0, task="classify")), tolerances)
 
 
 def _check_our_own(
@@ -52,9 +50,7 @@ def _check_our_own(
     model, (used, columns) = read_model(source), earlier.settings(2)
     settings = KERNELS[used.kernel or ""].settings
     unused = {
-        name: None
-        for name in KERNEL_SETTINGS
-        if name not in settings or (name, used.kernel) == ("radius", "kcs")
+        name: None for name in KERNEL_SETTINGS if name not in settings or (name, used.kernel) == ("radius", "kcs")
     }
     used = replace(used, **unused, folds=0)
     chosen = replace(earlier.settings()[1], target=columns.target, features=columns.features, ignore=())
@@ -65,11 +61,7 @@ def _check_our_own(
 
     def figures(name: str, sheet: str | None = None, rows: Any = slice(None)) -> Figures | None:
         area = earlier.package.area(name, sheet)
-        found = (
-            read_figures(source.grid(area.sheet), area, name in ("solver_adj", "svm_lambda"))
-            if area
-            else None
-        )
+        found = read_figures(source.grid(area.sheet), area, name in ("solver_adj", "svm_lambda")) if area else None
         if found and len(found.values) not in (
             1,
             len(table.rows) if rows is fit.trained_on else fit.trained_on.sum(),
@@ -83,11 +75,13 @@ def _check_our_own(
     results = []
     if (sheet := earlier.titles.get("solver")) and (solver_lambdas := figures("solver_adj", sheet)):
         typed = {
-            name: cells[0, 0]
-            for name in (*settings, "C")
-            if (cells := source.named(f"svm_solver_{name}")) is not None
+            name: cells[0, 0] for name in (*settings, "C") if (cells := source.named(f"svm_solver_{name}")) is not None
         }
-        changed = {name: value for name, value in typed.items() if is_number(value) and not math.isclose(value, getattr(used, name) or 0)}  # fmt: skip
+        changed = {
+            name: value
+            for name, value in typed.items()
+            if is_number(value) and not math.isclose(value, getattr(used, name) or 0)
+        }
         solved = fit_table(table, given.over(Options.parse(changed).over(used))) if changed else fit
         claim = Claim(table, solver_lambdas, figures("svm_solver_w0"), figures("svm_solver_f"))
         results.append(reconcile(claim, solved, tolerances))

@@ -34,9 +34,7 @@ class Destination:
     def write(self, graft: Graft) -> None:
         def keep_previous() -> None:
             if self.previous is not None and self.path.exists() and self.path.read_bytes() != self.previous:
-                raise OutputError(
-                    f"{self.path} was saved during the fit, so it was left as it is. Run this again."
-                )
+                raise OutputError(f"{self.path} was saved during the fit, so it was left as it is. Run this again.")
             if self.backup:
                 save(self.backup, copy_previous, like=self.path)
 
@@ -59,11 +57,7 @@ def choose_destination(
     typed = earlier.typed if earlier and not model_only else Typed()
     if source.path and path.exists() and path.samefile(source.path):
         if model_only or not (in_place or earlier) or not source.package:
-            advice = (
-                "Choose another -o."
-                if model_only
-                else "Give --in-place to add the sheets to it, or another -o."
-            )
+            advice = "Choose another -o." if model_only else "Give --in-place to add the sheets to it, or another -o."
             raise OutputError(f"{path} is the input itself. {advice}")
         edited = tuple(earlier.edited_sheets()) if earlier else ()
         return Destination(
@@ -81,9 +75,7 @@ def choose_destination(
         return Destination(path, False, typed)
     # What was typed into a full result may be private, and must not travel in a model that is handed on.
     private = model_only and "summary" in old.titles
-    if not force and (
-        lost := old.losses() + ["what was typed into Predict"] * bool(private and old.typed.height)
-    ):
+    if not force and (lost := old.losses() + ["what was typed into Predict"] * bool(private and old.typed.height)):
         raise OutputError(
             f"Writing {path} again would lose {some(lost, 4)}.\n"
             f'Refresh it with kcsxl fit "{path}", choose another -o, or give --force.'
@@ -97,9 +89,7 @@ def choose_destination(
 def _path(source: Source, refreshing: bool, output: Path | None, in_place: bool, model_only: bool) -> Path:
     suffix = source.package.suffix if source.package and not model_only else ".xlsx"
     if in_place and (output or model_only or not source.package):
-        raise InputError(
-            "--in-place adds sheets to an .xlsx or .xlsm input, and does not go with -o or --model-only."
-        )
+        raise InputError("--in-place adds sheets to an .xlsx or .xlsm input, and does not go with -o or --model-only.")
     if output:
         if output.suffix.lower() != suffix:
             reason = ", to keep the workbook's macros" * (suffix == ".xlsm")

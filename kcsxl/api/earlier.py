@@ -24,9 +24,7 @@ from kcsxl.xlsx.page import Book, Formula
 
 OTHERS, OBJECTS, SETTINGS, BACKUP = "others", "objects", "settings", "backup"
 
-_OBJECT = re.compile(
-    r"xl/(?:charts/chart|comments|media/|pivotTables/pivotTable|tables/table|chartsheets/sheet)"
-)
+_OBJECT = re.compile(r"xl/(?:charts/chart|comments|media/|pivotTables/pivotTable|tables/table|chartsheets/sheet)")
 
 
 def our_sheets(source: Source) -> dict[str, str]:
@@ -73,9 +71,7 @@ class Earlier:
         columns = [column for area in areas if area for column in range(area.left, area.right + 1)]
         headers, shared = dict.fromkeys(columns, ""), {}
         cells: dict[int, dict[int, Any]] = {column: {} for column in columns}
-        for row, column, value, formula, settings in scan.cells(
-            self._xml(self.titles["predict"]), self._strings
-        ):
+        for row, column, value, formula, settings in scan.cells(self._xml(self.titles["predict"]), self._strings):
             if column in cells and row == top - 1:
                 headers[column] = label_text(value)
             elif column in cells and row >= top:
@@ -83,13 +79,14 @@ class Earlier:
                     if formula:
                         shared[group[1]] = Translator(f"={formula}", address(row, column))
                     formula = (
-                        shared[group[1]].translate_formula(address(row, column))[1:]
-                        if group[1] in shared
-                        else None
+                        shared[group[1]].translate_formula(address(row, column))[1:] if group[1] in shared else None
                     )
                 plain = not formula or "array" in settings or formula in ("TRUE()", "FALSE()")
                 cells[column][row - top] = value if plain else Formula(formula or "", value)
-        names = [name if name and list(headers.values()).count(name) == 1 else f"{name} {address(top - 1, column)}" for column, name in headers.items()]  # fmt: skip
+        names = [
+            name if name and list(headers.values()).count(name) == 1 else f"{name} {address(top - 1, column)}"
+            for column, name in headers.items()
+        ]
         lists = [[found.get(row) for row in range(max(found, default=-1) + 1)] for found in cells.values()]
         return Typed(dict(zip(names, lists, strict=True)))
 
@@ -106,9 +103,7 @@ class Earlier:
     def losses(self) -> list[str]:
         """What would be lost if the whole file were written again from its source."""
         lost = [f"the edits on {quoted(title)}" for title in self.edited_sheets()]
-        others = [
-            self._xml(sheet.name) for sheet in self.package.sheets if sheet.name not in self.titles.values()
-        ]
+        others = [self._xml(sheet.name) for sheet in self.package.sheets if sheet.name not in self.titles.values()]
         if not self._matches(OTHERS, digest([(xml, []) for xml in others], self._strings)):
             lost.append("changes to its other sheets")
         if _count_objects(self.package.zip.namelist()) > int(self.record(OBJECTS) or 0):
@@ -118,9 +113,7 @@ class Earlier:
         return lost
 
     def record(self, key: str) -> str | None:
-        texts = (
-            name.text for name in self.package.names if (name.name, name.sheet) == (_record_name(key), None)
-        )
+        texts = (name.text for name in self.package.names if (name.name, name.sheet) == (_record_name(key), None))
         return next((text.strip('"') for text in texts), None)
 
     def _matches(self, key: str, found: str) -> bool:
@@ -151,14 +144,10 @@ class Earlier:
         return scan.shared_strings(self.package)
 
 
-def records(
-    graft: Graft, book: Book, titles: dict[str, str], settings: list[Any], with_others: bool
-) -> dict[str, str]:
+def records(graft: Graft, book: Book, titles: dict[str, str], settings: list[Any], with_others: bool) -> dict[str, str]:
     """Digests of a workbook that is about to be written, by which to tell later whether it was edited."""
     xml = {title: graft.parts[part] for title, part in graft.sheet_parts.items()}
-    found = {
-        role: digest([(xml[title], _free_areas(role, book.names))], []) for role, title in titles.items()
-    }
+    found = {role: digest([(xml[title], _free_areas(role, book.names))], []) for role, title in titles.items()}
     found[SETTINGS] = _settings_digest(settings)
     if with_others:
         host, ours = graft.host, {title.casefold() for title in titles.values()}

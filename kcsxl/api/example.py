@@ -10,9 +10,7 @@ from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.save import check_free, save
 
 
-def write_example(
-    name: str = "delivery", output: str | PathLike[str] | None = None, *, force: bool = False
-) -> Path:
+def write_example(name: str = "delivery", output: str | PathLike[str] | None = None, *, force: bool = False) -> Path:
     if name not in ABOUT:
         raise InputError(f"There is no example {quoted(name)}. The examples are {some(list(ABOUT))}.")
     path = Path(output or ".")

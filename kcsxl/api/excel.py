@@ -38,12 +38,14 @@ def write_excel(
 
     table = read_table(source, selection, given.task, our_sheets(source).values())
     if len(table.rows) > MAX_ROWS or table.weights:
-        raise InputError(
-            f"A live workbook takes up to {MAX_ROWS:,} rows, without weights. Use kcsxl fit --watch."
-        )
+        raise InputError(f"A live workbook takes up to {MAX_ROWS:,} rows, without weights. Use kcsxl fit --watch.")
     fit = fit_table(table, given, validate=False)
     pinned = fit.used.given() | ({"positive": fit.classes[1]} if fit.binary else {})
-    settings = [[name, "inf" if value == float("inf") else value] for name, value in pinned.items() if name not in ("folds", "textbook")]  # fmt: skip
+    settings = [
+        [name, "inf" if value == float("inf") else value]
+        for name, value in pinned.items()
+        if name not in ("folds", "textbook")
+    ]
 
     # The stored values are the functions' own, so the sheet is right before Python has been connected.
     x, t = training_ranges(table)

@@ -27,9 +27,7 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
 
     parsed, selection = parse_keywords(options)
     if selection != Selection():
-        raise InputError(
-            "target, features and the like choose from a whole table. Leave them out, or leave out y."
-        )
+        raise InputError("target, features and the like choose from a whole table. Leave them out, or leave out y.")
     if y is None and parsed.task is None:
         raise InputError('There are no labels. Give y, or task="outliers".')
     columns = [cells.typed() for cells in columns_of(X)]
@@ -37,14 +35,10 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
     weighting = None if weights is None else column_of(weights, "weights").weights()
     for name, column in (("y", target), ("weights", weighting)):
         if column and len(column.values) != len(columns[0].values):
-            raise InputError(
-                f"X has {len(columns[0].values)} rows, but {name} has {len(column.values)} values."
-            )
+            raise InputError(f"X has {len(columns[0].values)} rows, but {name} has {len(column.values)} values.")
     return fit_columns(columns, target, parsed, weighting.values if weighting else None)
 
 
 def fit_table(table: "Table", options: Options, validate: bool = True) -> Fit:
     weights, rows = table.weights.values if table.weights else None, table.rows
-    return fit_columns(
-        table.features, table.target, options, weights, lambda index: str(rows[index]), validate
-    )
+    return fit_columns(table.features, table.target, options, weights, lambda index: str(rows[index]), validate)

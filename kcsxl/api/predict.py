@@ -40,9 +40,7 @@ class Predictions:
         model, answers = self.model, self.answers
         columns = {"prediction": model.verdicts(answers)}
         if len(model.classes) == 2:
-            columns["f"] = [
-                None if row in answers.obstacles else f for row, f in enumerate(answers.f[:, 0].tolist())
-            ]
+            columns["f"] = [None if row in answers.obstacles else f for row, f in enumerate(answers.f[:, 0].tolist())]
         if model.slopes:
             chances = model.probabilities(answers.scores)
             shown = chances[:, 1] if model.binary else chances.max(axis=1)
@@ -88,7 +86,10 @@ def _write(predictions: Predictions, path: Path, force: bool) -> None:
         check_free(path, force or (path.is_file() and path.read_bytes().startswith(header)))
         save(path, lambda file: file.write(data))
     elif path.suffix.lower() == ".xlsx":
-        check_free(path, force or (path.is_file() and path.read_bytes().endswith(SIGNATURE) and open_source(path).sheets == [TITLE]))  # fmt: skip
+        check_free(
+            path,
+            force or (path.is_file() and path.read_bytes().endswith(SIGNATURE) and open_source(path).sheets == [TITLE]),
+        )
         save(path, new_workbook(predictions_book(predictions.table, predictions.columns)).write)
     else:
         raise InputError(f"The output {path} must end in .xlsx or .csv.")
@@ -113,7 +114,5 @@ def _field(cell: Any, decimal_comma: bool) -> str:
     text = "" if cell is None else label_text(cell)
     # A spreadsheet would run text that starts like a formula. An apostrophe keeps it text.
     risky = text.lstrip()[:1] in ("=", "+", "-", "@", "＝", "＋", "－", "＠") and len(text) > 1
-    number = (
-        text[:1] != "=" and any(parse_number(text, mark) is not None for mark in ".,") if risky else False
-    )
+    number = text[:1] != "=" and any(parse_number(text, mark) is not None for mark in ".,") if risky else False
     return f"'{text}" if risky and not number else text

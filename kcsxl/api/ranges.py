@@ -50,9 +50,9 @@ def gram(x: Range, options: Range | None) -> list[list[Any]]:
         raise InputError("KCS_GRAM needs a named kernel and does not scale. Change the options.")
     defaults = {"beta": 1.0, "gamma": 1.0, "degree": 2, "coef0": 0.0 if given.textbook else 1.0}
     matrix = np.full((rows[-1] - rows[0] + 1,) * 2, "", object)
-    matrix[np.ix_(rows - rows[0], rows - rows[0])] = make_kernel(
-        name, defaults | given.given(), points.shape[1]
-    )(points, points)
+    matrix[np.ix_(rows - rows[0], rows - rows[0])] = make_kernel(name, defaults | given.given(), points.shape[1])(
+        points, points
+    )
     return matrix.tolist()
 
 
@@ -68,9 +68,7 @@ def intercepts(x: Range, t: Range | None, options: Range | None) -> Any:
 
 
 def model_block(x: Range, t: Range | None, options: Range | None) -> list[list[Any]]:
-    return [
-        ["" if cell is None else cell for cell in row] for row in to_block(_fitted(x, t, options)[1]).cells()
-    ]
+    return [["" if cell is None else cell for cell in row] for row in to_block(_fitted(x, t, options)[1]).cells()]
 
 
 def validation(x: Range, t: Range | None, options: Range | None) -> list[list[Any]]:
@@ -78,7 +76,11 @@ def validation(x: Range, t: Range | None, options: Range | None) -> list[list[An
     if fit.validation is None:
         raise InputError(f"Validation needs labels, {FEWEST_ROWS} or more rows, and folds other than 0.")
     held = fit.validation.held_out
-    names = ("accuracy", "baseline", "balanced_accuracy", "auc") if isinstance(held, Classified) else ("rmse", "baseline", "mae", "r2")  # fmt: skip
+    names = (
+        ("accuracy", "baseline", "balanced_accuracy", "auc")
+        if isinstance(held, Classified)
+        else ("rmse", "baseline", "mae", "r2")
+    )
     figures = [[name, held.figures()[name]] for name in (*names, "rows", "unanswered")]
     chosen = [[name, "inf" if value == np.inf else value] for name, value in fit.used.given().items()]
     return figures + chosen + [["note", "Too few rows for these figures to mean much."]] * held.few
@@ -134,14 +136,14 @@ def parse_options(options: Range | None) -> Options:
     if rows and len(rows[0]) == 1:
         text = ";".join(label_text(row[0]) for row in rows if not is_blank(row[0]))
         # A comma separates options too, except within a list of class weights.
-        entries = [e for part in re.split("[;；\n]", text) for e in ([part] if "weight" in part else re.split(r",(?=\s*[^\W\d])", part))]  # fmt: skip
+        entries = [
+            e
+            for part in re.split("[;；\n]", text)
+            for e in ([part] if "weight" in part else re.split(r",(?=\s*[^\W\d])", part))
+        ]
         parts = [entry.replace("＝", "=").partition("=") for entry in entries if entry.strip()]
-        if lone := [
-            name for name, equals, _ in parts if not equals and name.strip().casefold() != "textbook"
-        ]:
-            raise InputError(
-                f'The option {quoted(lone[0])} has no value. Write options like "kernel=poly; degree=2".'
-            )
+        if lone := [name for name, equals, _ in parts if not equals and name.strip().casefold() != "textbook"]:
+            raise InputError(f'The option {quoted(lone[0])} has no value. Write options like "kernel=poly; degree=2".')
         rows = [[name, value.strip() if equals else True] for name, equals, value in parts]
     pairs = [(label_text(name), value) for name, value in rows if not is_blank(name)]
     return Options.parse(
@@ -153,12 +155,8 @@ def _fitted(x: Range, t: Range | None, options: Range | None, validate: bool = F
     """Cells that need the same fit share it. The key is the content, so nothing can go stale."""
     given = parse_options(options)
     table = training_rows(x, None if given.task == "outliers" else t or [[None]])
-    content = [
-        (column.name, column.kind, column.levels, column.values.tobytes()) for column in table.typed_columns
-    ]
-    key = hashlib.sha256(
-        pickle.dumps([repr(given), validate, [(repr(c[:3]), c[3]) for c in content]])
-    ).digest()
+    content = [(column.name, column.kind, column.levels, column.values.tobytes()) for column in table.typed_columns]
+    key = hashlib.sha256(pickle.dumps([repr(given), validate, [(repr(c[:3]), c[3]) for c in content]])).digest()
     if key not in _fits:
         _fits[key] = fit_table(table, given, validate)
         if len(_fits) > _CACHED_FITS:

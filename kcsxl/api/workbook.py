@@ -108,9 +108,7 @@ def fit_workbook(
     given, selection = parse_keywords(options)
     opened = open_source(source, selection.encoding)
     earlier = Earlier.within(opened)
-    destination = choose_destination(
-        opened, earlier, Path(output) if output else None, in_place, force, model_only
-    )
+    destination = choose_destination(opened, earlier, Path(output) if output else None, in_place, force, model_only)
     if earlier:
         stored, stored_selection = earlier.settings()
         given, selection = given.over(stored), selection.over(stored_selection)
@@ -125,9 +123,7 @@ def fit_workbook(
         study = replace(study, test=scored, test_file=test_sheet or testing.label)
 
     log.info(f"Writing {destination.path.name}")
-    destination.write(
-        _assemble(study, None if model_only else opened.package, earlier, destination, model_only)
-    )
+    destination.write(_assemble(study, None if model_only else opened.package, earlier, destination, model_only))
     return Outcome(study, destination)
 
 
@@ -139,7 +135,10 @@ def read_training_table(
     test_sheet: str | None = None,
 ) -> Table:
     """A refresh goes back to the table and the target that it had, though columns and tables were added."""
-    passed_over = [*our_sheets(source).values(), *(s for s in source.sheets if test_sheet and label_key(s) == label_key(test_sheet))]  # fmt: skip
+    passed_over = [
+        *our_sheets(source).values(),
+        *(s for s in source.sheets if test_sheet and label_key(s) == label_key(test_sheet)),
+    ]
     if earlier is None:
         return read_table(source, selection, options.task, passed_over)
     return read_table(
@@ -154,9 +153,7 @@ def read_training_table(
 
 def _read_test(source: Source, selection: Selection, table: Table) -> Table:
     if table.target is None:
-        raise InputError(
-            "--test compares answers with labels, and finding outliers has none. Use kcsxl predict."
-        )
+        raise InputError("--test compares answers with labels, and finding outliers has none. Use kcsxl predict.")
     features = [(column.name, column.kind) for column in table.features]
     return read_rows(source, selection, features, table.target.name, our_sheets(source).values())
 
@@ -173,9 +170,7 @@ def _assemble(
         taken = [sheet.name for sheet in host.sheets] if host else []
         roles = [role for role in TITLES if role in roles_of(study) or role in known]
         titles = {role: known.get(role) or _free_title(TITLES[role], taken) for role in roles}
-        data_title = (
-            None if host else _free_title(_legal(study.table.region.grid.sheet or "Data"), titles.values())
-        )
+        data_title = None if host else _free_title(_legal(study.table.region.grid.sheet or "Data"), titles.values())
         shift = DAYS_FROM_1900_TO_1904 if host and host.date1904 else 0
         book = result_book(study, titles, destination.typed, data_title, shift)
         settings = setting_rows(study, data_title or study.table.region.grid.sheet or "")
@@ -193,7 +188,11 @@ def _onto(host: Package, book: Book, refreshing: bool) -> Graft:
     outdated = []
     for name in host.names:
         on_our_sheets = name.area.sheet in ours if name.area else "#REF!" in name.text
-        if name.sheet in ours and name.name.startswith(("solver_", "_xlnm.")) or (name.sheet is None and is_our_name(name.name) and (on_our_sheets or name.name.startswith("svm_source"))):  # fmt: skip
+        if (
+            name.sheet in ours
+            and name.name.startswith(("solver_", "_xlnm."))
+            or (name.sheet is None and is_our_name(name.name) and (on_our_sheets or name.name.startswith("svm_source")))
+        ):
             outdated.append(name)
         elif name.sheet is None and name.name.casefold() in wanted:
             raise InputError(

@@ -36,14 +36,10 @@ def columns_of(x: Any, expected: Sequence[str] | None = None) -> list[Cells]:
         if array.ndim < 2:
             array = array.reshape((1, -1) if expected and len(expected) > 1 else (-1, 1))
         if array.ndim > 2 or not array.shape[1]:
-            raise InputError(
-                f"X has the shape {array.shape}, but must have a row for each case and a column or more."
-            )
+            raise InputError(f"X has the shape {array.shape}, but must have a row for each case and a column or more.")
         names, values = _default_names(array.shape[1]), [_cells(column) for column in array.T]
     if expected and len(values) != len(expected):
-        raise InputError(
-            f"X has {len(values)} columns, but the model needs {len(expected)}: {some(expected, 8)}."
-        )
+        raise InputError(f"X has {len(values)} columns, but the model needs {len(expected)}: {some(expected, 8)}.")
     return [_located(name, cells, "X") for name, cells in zip(expected or names, values, strict=True)]
 
 
@@ -61,13 +57,9 @@ def labels_of(y: Any) -> Column:
     cells = column_of(y, "y")
     if not any(isinstance(cell, str) for cell in cells.values):
         return cells.typed()
-    levels = sorted(
-        {cell for cell in cells.values if cell is not None and cell == cell and cell != ""}, key=str
-    )
+    levels = sorted({cell for cell in cells.values if cell is not None and cell == cell and cell != ""}, key=str)
     codes = {level: float(code) for code, level in enumerate(levels)}
-    return Column(
-        cells.name, "category", np.array([codes.get(cell, np.nan) for cell in cells.values]), tuple(levels)
-    )
+    return Column(cells.name, "category", np.array([codes.get(cell, np.nan) for cell in cells.values]), tuple(levels))
 
 
 def _array(values: Any, what: str) -> np.ndarray:

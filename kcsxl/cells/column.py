@@ -60,22 +60,20 @@ class Cells:
         others = [cell for cell in present if cell not in quantities and not kinds.stands_for_no_number(cell)]
         if kind is None and _are_categories(counts, quantities, others, len(present)):
             return self._categories(counts, present)
-        kind = kind or ("date" if 2 * sum(counts[cell] for cell in dated) > sum(map(counts.__getitem__, quantities)) else "number")  # fmt: skip
+        kind = kind or (
+            "date" if 2 * sum(counts[cell] for cell in dated) > sum(map(counts.__getitem__, quantities)) else "number"
+        )
         if strays := others or (kind == "number" and dated):
             self.refuse(set(strays), f"is not a {kind}, but the rest of column {quoted(self.name)} is")
         if huge := {cell for cell, value in quantities.items() if not abs(value) < LARGEST}:
             self.refuse(huge, "is too large to compute with")
-        return Column(
-            self.name, kind, np.array([quantities.get(cell, math.nan) for cell in self.values], float)
-        )
+        return Column(self.name, kind, np.array([quantities.get(cell, math.nan) for cell in self.values], float))
 
     def weights(self) -> Column:
         column = self.typed("number")
         if len(wrong := np.flatnonzero(~(column.values >= 0))):
             found = quoted(label_text(self.values[wrong[0]]))
-            raise InputError(
-                f"{self.place(wrong.tolist())}: {found} is not a weight. Give every row one of 0 or more."
-            )
+            raise InputError(f"{self.place(wrong.tolist())}: {found} is not a weight. Give every row one of 0 or more.")
         return column
 
     def refuse(self, culprits: Collection[Any], cause: str, remedy: str | None = None) -> NoReturn:
@@ -114,25 +112,16 @@ class Cells:
         return values | dates, dated + [text for text, value in dates.items() if value >= 100]
 
     def _decimal_mark(self, texts: dict[str, str]) -> str:
-        if (
-            mark := self.conventions.decimal
-            or decimal_mark(texts.values())
-            or self.conventions.likely_decimal
-        ):
+        if mark := self.conventions.decimal or decimal_mark(texts.values()) or self.conventions.likely_decimal:
             return mark
-        if unclear := {
-            cell for cell, text in texts.items() if parse_number(text, ".") != parse_number(text, ",")
-        }:
-            self.refuse(
-                unclear, "could have a decimal mark or a thousands separator", 'Give --decimal "." or ",".'
-            )
+        if unclear := {cell for cell, text in texts.items() if parse_number(text, ".") != parse_number(text, ",")}:
+            self.refuse(unclear, "could have a decimal mark or a thousands separator", 'Give --decimal "." or ",".')
         return "."
 
     def _dates(self, texts: list[str]) -> dict[str, float]:
         orders = [self.conventions.dates] if self.conventions.dates else ["dmy", "mdy"]
         readings = [
-            {text: value for text in texts if (value := parse_date(text, order)) is not None}
-            for order in orders
+            {text: value for text in texts if (value := parse_date(text, order)) is not None} for order in orders
         ]
         best, other = max(readings, key=len), min(reversed(readings), key=len)
         if len(best) == len(other) and best != other:
@@ -143,14 +132,11 @@ class Cells:
     def _categories(self, counts: Counter[Any], present: list[Any]) -> Column:
         """Spellings with one key are one category, which is shown in its commonest spelling."""
         keys = {cell: label_key(cell) for cell in present}
-        shown = {
-            keys[cell]: cell for cell in sorted(present, key=lambda cell: (counts[cell], label_text(cell)))
-        }
+        shown = {keys[cell]: cell for cell in sorted(present, key=lambda cell: (counts[cell], label_text(cell)))}
         index = {key: float(position) for position, key in enumerate(sorted(shown))}
         codes = {cell: index[key] for cell, key in keys.items()}
         levels = tuple(
-            cell if isinstance(cell := shown[key], bool) else " ".join(label_text(cell).split())
-            for key in index
+            cell if isinstance(cell := shown[key], bool) else " ".join(label_text(cell).split()) for key in index
         )
         return Column(
             self.name,
@@ -169,9 +155,7 @@ class Cells:
         self.refuse(faults - {kinds.UNCALCULATED}, f"is an error value in column {quoted(self.name)}")
 
 
-def _are_categories(
-    counts: Counter[Any], quantities: dict[Any, float], others: list[Any], distinct: int
-) -> bool:
+def _are_categories(counts: Counter[Any], quantities: dict[Any, float], others: list[Any], distinct: int) -> bool:
     """Tell a column of words, or of codes such as 1, 2 and 3+, from a column of numbers with typos."""
     numbers, words = sum(counts[cell] for cell in quantities), sum(counts[cell] for cell in others)
     if not others:

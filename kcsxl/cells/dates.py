@@ -8,17 +8,11 @@ from kcsxl.columns import serial
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988, "昭和": 1925, "s": 1925}
-_CLOCK = re.compile(
-    r"(?:^|[ t,]+)(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?(z| ?[-+]\d\d:?\d\d)?$"
-)
+_CLOCK = re.compile(r"(?:^|[ t,]+)(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?(z| ?[-+]\d\d:?\d\d)?$")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?\([月火水木金土日]\)")
-_YEAR_FIRST = re.compile(
-    rf"(?:(\d{{4}})|({'|'.join(_ERAS)})(\d{{1,2}}|元))[-/.年] ?(\d{{1,2}})[-/.月] ?(\d{{1,2}})日?"
-)
+_YEAR_FIRST = re.compile(rf"(?:(\d{{4}})|({'|'.join(_ERAS)})(\d{{1,2}}|元))[-/.年] ?(\d{{1,2}})[-/.月] ?(\d{{1,2}})日?")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
-_NAMED = re.compile(
-    r"(?:(\d{1,2})\.?[- /]?([a-z]{3,9})\.?|([a-z]{3,9})\.?[- ](\d{1,2})),?[- /]?(\d{4}|\d{2})"
-)
+_NAMED = re.compile(r"(?:(\d{1,2})\.?[- /]?([a-z]{3,9})\.?|([a-z]{3,9})\.?[- ](\d{1,2})),?[- /]?(\d{4}|\d{2})")
 
 
 def parse_date(text: str, order: str) -> float | None:

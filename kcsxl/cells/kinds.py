@@ -60,9 +60,7 @@ def native_value(cell: Any) -> float | None:
     if isinstance(cell, date):
         return serial(cell)
     if isinstance(cell, time):
-        cell = timedelta(
-            hours=cell.hour, minutes=cell.minute, seconds=cell.second, microseconds=cell.microsecond
-        )
+        cell = timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second, microseconds=cell.microsecond)
     return cell / timedelta(days=1) if isinstance(cell, timedelta) else None
 
 

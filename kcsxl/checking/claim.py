@@ -43,11 +43,9 @@ def read_figures(grid: Grid, area: Area, required: bool) -> Figures | None:
     if not required and (UNCALCULATED in values or values.count("") == len(values)):
         return None
     cells = [
-        address(row, column)
-        for row in range(area.top, area.bottom + 1)
-        for column in range(area.left, area.right + 1)
+        address(row, column) for row in range(area.top, area.bottom + 1) for column in range(area.left, area.right + 1)
     ]
-    column = Cells(
-        area.plain, values, lambda at: f"{grid.where}, {some([cells[index] for index in at])}"
-    ).typed("number")
+    column = Cells(area.plain, values, lambda at: f"{grid.where}, {some([cells[index] for index in at])}").typed(
+        "number"
+    )
     return Figures(np.nan_to_num(column.values) if required else column.values, grid.sheet, cells)

@@ -102,16 +102,21 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
         Line("L", theirs.objective, fit.objective, bool(objective_within)),
         Line("Σλt", theirs.balance, 0.0, bool(balanced)),
         Line("w0", w0, our_w0, None, claim.w0 and claim.w0.cells[0]),
-        Line("λ", float(theirs.lambdas[worst_lambda]), float(ours.lambdas[worst_lambda]),
-             False if theirs.outside.any() else None, claim.lambdas.cells[worst_lambda]),
+        Line(
+            "λ",
+            float(theirs.lambdas[worst_lambda]),
+            float(ours.lambdas[worst_lambda]),
+            False if theirs.outside.any() else None,
+            claim.lambdas.cells[worst_lambda],
+        ),
         Line("f", float(f[worst_f]), float(our_f[worst_f]), not f_off.any(), claim.f and claim.f.cells[worst_f]),
-    ]  # fmt: skip
+    ]
     description, sheet = kernel_line(fit.kernel, C=fit.used.C), claim.lambdas.sheet
     lambdas_off = np.abs(theirs.lambdas - ours.lambdas) > 10 * ours.slack
     if all(line.within is not False for line in lines):
-        notes += [
-            "λ differs from ours but gives the same L and f: this problem has more than one solution."
-        ] * bool(lambdas_off.any())
+        notes += ["λ differs from ours but gives the same L and f: this problem has more than one solution."] * bool(
+            lambdas_off.any()
+        )
         return Reconciliation(description, sheet, lines, notes=notes)
 
     cells = {

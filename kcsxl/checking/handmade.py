@@ -23,9 +23,7 @@ _F = re.compile(r"f(?: ?\(.{1,8}\))?|fx")
 _W0 = re.compile(r"w ?0 ?[=:]?")
 
 
-def read_handmade(
-    source: Source, selection: Selection, lambdas: str | None, w0: str | None, f: str | None
-) -> Claim:
+def read_handmade(source: Source, selection: Selection, lambdas: str | None, w0: str | None, f: str | None) -> Claim:
     grid, place = _find_lambdas(source, selection, lambdas)
     table, aligned = _find_table(source, grid, place, selection, f)
     labelled = ~np.isnan(table.target.values) if table.target else np.ones(len(table.rows), bool)
@@ -67,20 +65,20 @@ def _find_lambdas(source: Source, selection: Selection, given: str | None) -> tu
         pattern = re.compile(re.escape(label_key(given))) if given else _LAMBDA
         found = [(grid, area) for grid in grids if (area := _captioned(grid, pattern))]
     if not found and given and (area := Area.parse(given if not given.isalpha() else f"{given}:{given}")):
-        found = [(grid, area) for grid in grids if any(map(is_number, grid.cells[np.ix_(*grid.within(area))].flat)) or grid.delimiter]  # fmt: skip
+        found = [
+            (grid, area)
+            for grid in grids
+            if any(map(is_number, grid.cells[np.ix_(*grid.within(area))].flat)) or grid.delimiter
+        ]
     if len(found) == 1:
         return found[0]
     if found:
-        raise InputError(
-            f"λ could be on {' or '.join(quoted(grid.sheet) for grid, _ in found)}. Choose with --sheet."
-        )
+        raise InputError(f"λ could be on {' or '.join(quoted(grid.sheet) for grid, _ in found)}. Choose with --sheet.")
     cause = f"has no column {quoted(given)}" if given else "has no saved Solver model and no column headed λ"
     raise InputError(f"{source.label} {cause}. Give --lambdas the header, letter or cells of λ.")
 
 
-def _find_table(
-    source: Source, grid: Grid, place: Area, selection: Selection, f: str | None
-) -> tuple[Table, bool]:
+def _find_table(source: Source, grid: Grid, place: Area, selection: Selection, f: str | None) -> tuple[Table, bool]:
     """The data, and whether λ stands on its rows. People put the data left of λ and their workings right of it."""
     formulas = _formula_cells(source, grid)
     failure = None
@@ -89,24 +87,38 @@ def _find_table(
         top = max(place.top - 1, 1) if bottom < MAX_ROWS or place.top > 1 else 1
         for right in (place.left, place.left + 1, int(grid.columns[-1])):
             rows, columns = grid.within(Area(top, 1, bottom, right))
-            part = replace(grid, cells=grid.cells[np.ix_(rows, columns)], rows=grid.rows[rows], columns=grid.columns[columns], tables={}, lengths=None)  # fmt: skip
-            regions = [region for region in find_regions(part) if len(region.rows) > 1 and region.area.left <= place.left <= region.area.right + 2]  # fmt: skip
+            part = replace(
+                grid,
+                cells=grid.cells[np.ix_(rows, columns)],
+                rows=grid.rows[rows],
+                columns=grid.columns[columns],
+                tables={},
+                lengths=None,
+            )
+            regions = [
+                region
+                for region in find_regions(part)
+                if len(region.rows) > 1 and region.area.left <= place.left <= region.area.right + 2
+            ]
             for region in sorted(regions, key=lambda region: region.area.top)[:1]:
                 try:
                     table = _typed(region, selection, formulas, place.left, f)
                 except InputError as error:
                     failure = failure or error
                 else:
-                    moved = replace(table.region, grid=grid, rows=rows[table.region.rows], columns=columns[table.region.columns], header=None, skipped={})  # fmt: skip
+                    moved = replace(
+                        table.region,
+                        grid=grid,
+                        rows=rows[table.region.rows],
+                        columns=columns[table.region.columns],
+                        header=None,
+                        skipped={},
+                    )
                     return replace(table, region=moved), True
     try:
         region = choose_region(source, selection, [selection.target or "t", *selection.features])[0]
-        aligned = (
-            region.grid is grid and place.width == 1 and place.top <= region.area.top + 1 <= place.bottom
-        )
-        return _typed(
-            region, selection, _formula_cells(source, region.grid), place.left if aligned else 0, f
-        ), aligned
+        aligned = region.grid is grid and place.width == 1 and place.top <= region.area.top + 1 <= place.bottom
+        return _typed(region, selection, _formula_cells(source, region.grid), place.left if aligned else 0, f), aligned
     except InputError as error:
         raise failure or error from None
 
@@ -117,11 +129,11 @@ def _typed(
     """Type the table without λ, f and the columns that are worked out by formulas."""
     grid, ignore, signs = region.grid, list(selection.ignore), []
     # Sums and captions under the data hold no row of it.
-    constants = np.array([[(grid.rows[row], grid.columns[column]) not in formulas for column in region.columns] for row in region.rows])  # fmt: skip
+    constants = np.array(
+        [[(grid.rows[row], grid.columns[column]) not in formulas for column in region.columns] for row in region.rows]
+    )
     typed_in = (
-        grid.filled[np.ix_(region.rows, region.columns)]
-        & constants
-        & (grid.columns[region.columns] != lambda_column)
+        grid.filled[np.ix_(region.rows, region.columns)] & constants & (grid.columns[region.columns] != lambda_column)
     )
     counts = typed_in.sum(axis=1)
     short = np.flatnonzero(
@@ -139,11 +151,7 @@ def _typed(
             ignore.append(name)
         elif cells == {"1", "-1"}:
             signs.append(name)
-        elif (
-            not constants[0, position]
-            and typed_in.any()
-            and name not in (*selection.features, selection.target)
-        ):
+        elif not constants[0, position] and typed_in.any() and name not in (*selection.features, selection.target):
             ignore.append(name)
     target = selection.target or next(
         (name for name in signs if label_key(name)[:1] == "t"), signs[-1] if signs else None
@@ -152,12 +160,14 @@ def _typed(
     assert table.target
     labels = table.target.values
     if len(np.unique(labels[~np.isnan(labels)])) != 2:
-        raise InputError(
-            f"{grid.where}: {quoted(table.target.name)} does not hold two classes. Name t with --target."
-        )
+        raise InputError(f"{grid.where}: {quoted(table.target.name)} does not hold two classes. Name t with --target.")
 
     # A sheet often has the label twice: in words, and as t.
-    features = [c for c in table.features if selection.features or len(set(zip(c.values, labels, strict=True))) > 2 or len(labels) < 5]  # fmt: skip
+    features = [
+        c
+        for c in table.features
+        if selection.features or len(set(zip(c.values, labels, strict=True))) > 2 or len(labels) < 5
+    ]
     return replace(table, features=features or table.features)
 
 
@@ -186,9 +196,7 @@ def _locate(grid: Grid, text: str, option: str) -> Area:
         f"{text}:{text}" if text.isalpha() else text
     )
     if area is None:
-        raise InputError(
-            f"{grid.where} has no column {quoted(text)}. Give {option} a header, a letter or cells."
-        )
+        raise InputError(f"{grid.where} has no column {quoted(text)}. Give {option} a header, a letter or cells.")
     return area
 
 
@@ -202,9 +210,7 @@ def _captioned(grid: Grid, pattern: re.Pattern[str], row: int | None = None) -> 
 
 
 def _matches(grid: Grid, pattern: re.Pattern[str]) -> list[tuple[int, int]]:
-    words = {
-        cell for cell in set(grid.cells.flat) if isinstance(cell, str) and pattern.fullmatch(label_key(cell))
-    }
+    words = {cell for cell in set(grid.cells.flat) if isinstance(cell, str) and pattern.fullmatch(label_key(cell))}
     found = np.argwhere(np.frompyfunc(words.__contains__, 1, 1)(grid.cells).astype(bool)) if words else ()
     return [(int(grid.rows[row]), int(grid.columns[column])) for row, column in found]
 

@@ -15,9 +15,7 @@ from kcsxl.version import __version__
 
 DIFFERENCE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _show_version(wanted: bool) -> None:
@@ -44,9 +42,7 @@ def _reporting_errors() -> Iterator[None]:
         terminal.say(str(error), error=True)
         raise typer.Exit(BAD_INPUT) from None
     except MemoryError:
-        terminal.say(
-            "There is not enough memory for this table. Use fewer rows, columns or classes.", error=True
-        )
+        terminal.say("There is not enough memory for this table. Use fewer rows, columns or classes.", error=True)
         raise typer.Exit(BAD_INPUT) from None
     except KeyboardInterrupt:
         terminal.say("Stopped.", error=True)
@@ -62,13 +58,9 @@ def fit(
         bool, typer.Option("--in-place", help="Add the sheets to FILE itself, keeping a backup.")
     ] = False,
     force: Force = False,
-    model_only: Annotated[
-        bool, typer.Option("--model-only", help="Write only Predict and Model, to hand on.")
-    ] = False,
+    model_only: Annotated[bool, typer.Option("--model-only", help="Write only Predict and Model, to hand on.")] = False,
     textbook: Textbook = False,
-    test: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A held-out table to judge the model on.")
-    ] = None,
+    test: Annotated[Path | None, typer.Option(metavar="FILE", help="A held-out table to judge the model on.")] = None,
     test_sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet with that table.")] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Fit again each time FILE is saved.")] = False,
     json: Json = False,
@@ -108,9 +100,7 @@ def fit(
 @with_options(Reading=READING)
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A workbook that kcsxl fit wrote.")],
-    new: Annotated[
-        Path, typer.Argument(metavar="NEW", help="A table of new rows. Columns are matched by name.")
-    ],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="A table of new rows. Columns are matched by name.")],
     output: Output = None,
     force: Force = False,
     json: Json = False,
@@ -130,13 +120,9 @@ def predict(
 @with_options(Columns=COLUMNS, Model=MODEL, Reading=READING)
 def check(
     book: Annotated[Path, typer.Argument(metavar="BOOK", help="A kcsxl result, or a sheet made by hand.")],
-    lambdas: Annotated[
-        str | None, typer.Option(metavar="COL", help="The header, letter or cells of lambda.")
-    ] = None,
+    lambdas: Annotated[str | None, typer.Option(metavar="COL", help="The header, letter or cells of lambda.")] = None,
     w0: Annotated[str | None, typer.Option("--w0", metavar="CELL", help="The cell that holds w0.")] = None,
-    f: Annotated[
-        str | None, typer.Option("--f", metavar="COL", help="The header, letter or cells of f(x).")
-    ] = None,
+    f: Annotated[str | None, typer.Option("--f", metavar="COL", help="The header, letter or cells of f(x).")] = None,
     objective_tolerance: Annotated[
         float | None, typer.Option(metavar="T", help="How far off L may be, relatively.")
     ] = None,

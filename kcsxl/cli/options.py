@@ -43,13 +43,9 @@ MODEL: dict[str, Option] = {
 }
 
 Output = Annotated[str | None, typer.Option("-o", "--output", metavar="OUT", help="Where to write.")]
-Force = Annotated[
-    bool, typer.Option("--force", help="Replace the output even if something in it would be lost.")
-]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output even if something in it would be lost.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-Textbook = Annotated[
-    bool, typer.Option("--textbook", help="The manual method: (x.y)^2, hard margin, no scaling.")
-]
+Textbook = Annotated[bool, typer.Option("--textbook", help="The manual method: (x.y)^2, hard margin, no scaling.")]
 
 
 def with_options(**panels: dict[str, Option]) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -64,9 +60,7 @@ def with_options(**panels: dict[str, Option]) -> Callable[[Callable[..., None]],
                 option: Any = typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel)
                 kind = Annotated[str | None, option]
                 parameters.append(
-                    inspect.Parameter(
-                        name.lower(), inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
-                    )
+                    inspect.Parameter(name.lower(), inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
                 )
         command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

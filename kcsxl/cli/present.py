@@ -45,15 +45,11 @@ def fitted(outcome: "Outcome") -> list[str]:
 
 def predicted(result: "Predictions") -> list[str]:
     rows, skipped = result.table.rows.tolist(), result.table.skipped
-    lines = [
-        f"Row {row} is not data: {reason}." for row, reason in list(skipped.items())[:10]
-    ] + result.table.notes
+    lines = [f"Row {row} is not data: {reason}." for row, reason in list(skipped.items())[:10]] + result.table.notes
     unanswered = [row for row, answered in zip(rows, result.answers.answered, strict=True) if not answered]
     if unanswered and result.model.task != "outliers":
         first = result.columns["prediction"][rows.index(unanswered[0])]
-        lines.append(
-            f"No answer for row {some(unanswered, 5)} ({'the first: ' * (len(unanswered) > 1)}{first})."
-        )
+        lines.append(f"No answer for row {some(unanswered, 5)} ({'the first: ' * (len(unanswered) > 1)}{first}).")
     if result.output:
         return [*lines, f"Wrote {counted(len(rows), 'row')} to {result.output}"]
     shown = list(zip(rows[:_MOST_ROWS], *result.columns.values(), strict=False))
@@ -63,7 +59,10 @@ def predicted(result: "Predictions") -> list[str]:
 
 def checked(result: "Reconciliation") -> list[str]:
     verdicts = {True: "ok", False: "OFF", None: ""}
-    rows = [[f"{line.name} {line.cell or ''}", line.theirs, line.ours, f"{line.difference:.2g}", verdicts[line.within]] for line in result.lines]  # fmt: skip
+    rows = [
+        [f"{line.name} {line.cell or ''}", line.theirs, line.ours, f"{line.difference:.2g}", verdicts[line.within]]
+        for line in result.lines
+    ]
     where = f"Sheet {quoted(result.sheet)}" if result.sheet else "The workbook"
     lines = [
         f"{where} {'agrees with' if result.agrees else 'DIFFERS from'} the exact solve: {result.model}",
@@ -85,12 +84,18 @@ def checked(result: "Reconciliation") -> list[str]:
 
 
 def _table(rows: Sequence[Sequence[Any]], digits: int) -> list[str]:
-    texts = [[f"{cell:.{digits}g}" if isinstance(cell, float) else " ".join(label_text("" if cell is None else cell).split()) for cell in row] for row in rows]  # fmt: skip
+    texts = [
+        [
+            f"{cell:.{digits}g}"
+            if isinstance(cell, float)
+            else " ".join(label_text("" if cell is None else cell).split())
+            for cell in row
+        ]
+        for row in rows
+    ]
     widths = [max(map(text_width, column)) for column in zip(*texts, strict=True)]
     return [
         "  "
-        + "  ".join(
-            text + " " * (width - text_width(text)) for text, width in zip(row, widths, strict=True)
-        ).rstrip()
+        + "  ".join(text + " " * (width - text_width(text)) for text, width in zip(row, widths, strict=True)).rstrip()
         for row in texts
     ]

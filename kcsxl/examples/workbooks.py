@@ -40,6 +40,7 @@ def example_book(name: str) -> Book:
     look.open_page(lesson, ABOUT[name][0], ABOUT[name][1])
     for column in range(1, 9):
         lesson.width(column, 12)
+    lesson.sheet.page_setup.fitToHeight = 1
     if name == "delivery":
         _kernel_trick(lesson, rows)
         _towards_the_gaussian(lesson, 13)
@@ -80,23 +81,20 @@ def _towards_the_gaussian(page: Page, top: int) -> None:
     page.put(top, 1, "KCS approaches the Gaussian as γ grows", look.STEP)
     page.put(top + 1, 1, "Here β = 1. KCS is exactly 0 from r = √γ on, so far rows cost nothing.", look.NOTE)
     page.across(top + 2, 1, ["r", *_GAMMAS], replace(look.HEADER, number_format='"γ = "0'))
-    r = np.arange(-30, 31) / 10
+    r = np.arange(31) / 10
     rows, style = range(top + 3, top + 3 + len(r)), replace(look.CELL, number_format="0.0000")
     distances = page.down(rows[0], 1, r, replace(look.SIDE, number_format="0.0")), r.tolist()
     plot = Plot(
         Workings(page),
         "KCS beside the Gaussian, β = 1",
-        Axis("Distance r", -3, 3, 1),
+        Axis("Distance r", 0, 3, 0.5),
         Axis("K", 0, 1, 0.25),
         7,
     )
     for column, gamma in enumerate(_GAMMAS, 2):
         kernel, cell = KCS(1, gamma), {"beta": "1", "gamma": f"{address(top + 2, column)[0]}${top + 2}"}
         values = kernel.curve(r**2).tolist()
-        formulas = [
-            Formula(kernel.formula(f"$A{row}^2", cell), value)
-            for row, value in zip(rows, values, strict=True)
-        ]
+        formulas = [Formula(kernel.formula(f"$A{row}^2", cell), value) for row, value in zip(rows, values, strict=True)]
         plot.linked_line(
             f"γ = {gamma}",
             distances,
@@ -106,9 +104,7 @@ def _towards_the_gaussian(page: Page, top: int) -> None:
     values = Gaussian(1).curve(r**2).tolist()
     page.put(top + 2, 7, "Gaussian", look.HEADER)
     formulas = [Formula(f"EXP(-($A{row}^2))", value) for row, value in zip(rows, values, strict=True)]
-    plot.linked_line(
-        "Gaussian", distances, (page.down(rows[0], 7, formulas, style), values), look.INK, "dash"
-    )
+    plot.linked_line("Gaussian", distances, (page.down(rows[0], 7, formulas, style), values), look.INK, "dash")
     page.sheet.add_chart(plot.chart, f"I{top + 2}")
 
 
@@ -121,9 +117,7 @@ def _lifted_doses(page: Page, rows: list[list[Any]]) -> None:
         look.NOTE,
     )
     page.across(6, 1, ["Works", "x", "x²"], look.HEADER)
-    plot = Plot(
-        Workings(page), "The doses, lifted", Axis("Dose x (mg)", 0, 100, 20), Axis("x²", 0, 10_000, 2000), 9
-    )
+    plot = Plot(Workings(page), "The doses, lifted", Axis("Dose x (mg)", 0, 100, 20), Axis("x²", 0, 10_000, 2000), 9)
     row = 7
     for label, colour, shape in (("yes", look.BLUE, "circle"), ("no", look.ORANGE, "diamond")):
         doses = [dose for dose, works in rows if works == label]

@@ -89,9 +89,7 @@ class Dataset:
         _, first, group = np.unique(self.groups, return_index=True, return_inverse=True)
         shuffled = np.random.RandomState(0).permutation(len(first))
         dealt = np.empty(len(first), np.intp)
-        dealt[shuffled[np.argsort(self.strata[first][shuffled], kind="stable")]] = (
-            np.arange(len(first)) % parts
-        )
+        dealt[shuffled[np.argsort(self.strata[first][shuffled], kind="stable")]] = np.arange(len(first)) % parts
         return dealt[group]
 
     def thin(self, size: int) -> tuple["Dataset", Mask]:

@@ -83,15 +83,11 @@ def fit_columns(
             raise InputError(f"The task {task} needs a target: give the labels or values to learn.")
         used &= ~np.isnan(target.values)
     if used.sum() < 2:
-        raise InputError(
-            f"Learning needs two or more rows with a label, but there are {used.sum()}. Add rows."
-        )
+        raise InputError(f"Learning needs two or more rows with a label, but there are {used.sum()}. Add rows.")
 
     classes, y = _targets(task, target.take(used) if target else None, int(used.sum()), options)
     name = target.name if target and task != "outliers" else ""
-    data, position = Dataset.merge(
-        task, name, classes, [column.take(used) for column in columns], y, weights[used]
-    )
+    data, position = Dataset.merge(task, name, classes, [column.take(used) for column in columns], y, weights[used])
     if options.C == math.inf and task == "classify":
         _refuse_contradictions(data, position, lambda index: name_row(int(np.flatnonzero(used)[index])))
 
@@ -112,8 +108,7 @@ def fit_columns(
     shares = weights[used] / data.weights[position]
     model = {part.name: getattr(trained.model, part.name) for part in fields(Model)}
     return Fit(
-        **model
-        | {"slopes": validation.slopes if validation else (), "lambdas": per_row(merged[position] * shares)},
+        **model | {"slopes": validation.slopes if validation else (), "lambdas": per_row(merged[position] * shares)},
         given=given,
         used=final,
         trained_on=used,
@@ -147,15 +142,11 @@ def _targets(task: str, target: Column | None, rows: int, options: Options) -> t
     if task == "classify":
         return labels.classes_of(target, options.positive)
     if target.kind == "category":
-        raise InputError(
-            f"Regression needs numbers, but {quoted(target.name)} holds text. Use --task classify."
-        )
+        raise InputError(f"Regression needs numbers, but {quoted(target.name)} holds text. Use --task classify.")
     return (), target.values
 
 
-def _learn(
-    data: Dataset, options: Options, validate: bool
-) -> tuple[Trained, Options, Validation | None, list[Choice]]:
+def _learn(data: Dataset, options: Options, validate: bool) -> tuple[Trained, Options, Validation | None, list[Choice]]:
     rows, enough = Encoded(data, options.scale or ""), has_enough_rows(data, options)
     if options.kernel == "auto" and not enough:
         raise InputError(
@@ -184,10 +175,10 @@ def _refuse_contradictions(data: Dataset, position: Indices, name_row: Callable[
 def _explain(cause: str, options: Options) -> str:
     scale = " or --scale standard" if options.scale == "none" else ""
     if cause == "indefinite":
-        larger = (
-            "a larger gamma or beta, the wendland kernel" if options.kernel == "kcs" else "coef0 of 0 or more"
+        larger = "a larger gamma or beta, the wendland kernel" if options.kernel == "kcs" else "coef0 of 0 or more"
+        return (
+            f"The dual has no maximum, because the kernel matrix is indefinite. Use {larger}, or a smaller, finite C."
         )
-        return f"The dual has no maximum, because the kernel matrix is indefinite. Use {larger}, or a smaller, finite C."
     if options.C == math.inf:
         doubt = "" if cause == "unbounded" else " that float64 can resolve"
         return (
@@ -195,7 +186,5 @@ def _explain(cause: str, options: Options) -> str:
             f"Give a finite C, such as -C 10, or use another kernel{scale}."
         )
     if cause == "stalled":
-        return (
-            f"The solver did not converge within its limit of work. Use a smaller C, a larger --tol{scale}."
-        )
+        return f"The solver did not converge within its limit of work. Use a smaller C, a larger --tol{scale}."
     return f"The kernel values are too large for float64 to give a reliable f. Use a smaller C{scale}."

@@ -58,9 +58,7 @@ def importances(folds: Sequence[tuple[Model, Dataset]], compiled: bool) -> dict[
             if index >= 0:
                 shuffled[:, index] = random.permutation(stored[:, index])
             scores = model.answer_stored(shuffled, compiled=compiled).scores
-            errors.append(
-                judge(sample.y, scores, np.ones(len(sample), bool), sample.counts, held.classes).error
-            )
+            errors.append(judge(sample.y, scores, np.ones(len(sample), bool), sample.counts, held.classes).error)
         rises += (np.array(errors[1:]) - errors[0]) / len(folds)
     return dict(sorted(zip(names, rises.tolist(), strict=True), key=lambda item: -item[1]))
 
@@ -81,15 +79,10 @@ def giveaways(data: Dataset) -> list[str]:
         # In the order of a giveaway column, the target hardly ever turns back.
         y = sample.y[np.argsort(values, kind="stable")]
         if data.task == "regress":
-            telling = (
-                len(distinct) > 1
-                and np.mean(np.diff(y) ** 2) / 2 < 0.002 * y.var() + 6 * y.var() / len(y) ** 2
-            )
+            telling = len(distinct) > 1 and np.mean(np.diff(y) ** 2) / 2 < 0.002 * y.var() + 6 * y.var() / len(y) ** 2
         else:
             minority = len(y) - np.bincount(sample.strata).max()
-            telling = (
-                minority >= 5 and np.count_nonzero(np.diff(y)) <= len(data.classes) - 1 + 0.04 * minority
-            )
+            telling = minority >= 5 and np.count_nonzero(np.diff(y)) <= len(data.classes) - 1 + 0.04 * minority
         if telling:
             found.append(column.name)
     return found

@@ -70,9 +70,7 @@ def class_weights(setting: str | None, classes: Sequence[Label], totals: Floats)
         return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
     entry = r"\s*(.+?)\s*[=:]\s*([0-9.]+(?:e[-+]?[0-9]+)?)\s*(?:[,;]|$)"
     if not re.fullmatch(f"(?:{entry})+", setting):
-        raise InputError(
-            f'class_weight is {quoted(setting)}, but must be balanced, none or a list like "yes=3, no=1".'
-        )
+        raise InputError(f'class_weight is {quoted(setting)}, but must be balanced, none or a list like "yes=3, no=1".')
     for label, text in re.findall(entry, setting):
         if not (factor := parse_number(text, ".")):
             raise InputError(f"class_weight gives {quoted(label)} the weight {text}, but it must be above 0.")
@@ -82,7 +80,11 @@ def class_weights(setting: str | None, classes: Sequence[Label], totals: Floats)
 
 def match_class(classes: Sequence[Label], label: Label) -> int | None:
     number = parse_number(label, ".") if isinstance(label, str) else None
-    for same in (lambda c: label_text(c) == label_text(label), lambda c: label_key(c) == label_key(label), lambda c: c == number):  # fmt: skip
+    for same in (
+        lambda c: label_text(c) == label_text(label),
+        lambda c: label_key(c) == label_key(label),
+        lambda c: c == number,
+    ):
         for index, candidate in enumerate(classes):
             if same(candidate):
                 return index
@@ -91,9 +93,7 @@ def match_class(classes: Sequence[Label], label: Label) -> int | None:
 
 def find_class(classes: Sequence[Label], label: Label, option: str) -> int:
     if (index := match_class(classes, label)) is None:
-        raise InputError(
-            f"{option} names {quoted(label_text(label))}, but the classes are {_listed(classes)}."
-        )
+        raise InputError(f"{option} names {quoted(label_text(label))}, but the classes are {_listed(classes)}.")
     return index
 
 

@@ -156,6 +156,4 @@ def judge(y: Floats, scores: Floats, answered: Mask, counts: Indices, classes: t
 
 
 def _shares(parts: Indices, wholes: Indices) -> list[float | None]:
-    return [
-        part / whole if whole else None for part, whole in zip(parts.tolist(), wholes.tolist(), strict=True)
-    ]
+    return [part / whole if whole else None for part, whole in zip(parts.tolist(), wholes.tolist(), strict=True)]

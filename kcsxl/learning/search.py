@@ -89,7 +89,10 @@ class Search:
         data = self.samples[-1].rows.data
         if data.task != "classify" or self.options.class_weight or self.options.C:
             return False
-        return bool(choice.skill < (0.2 if len(data.classes) == 2 else 0.1) and data.class_totals.max() > 2 * data.class_totals.min())  # fmt: skip
+        return bool(
+            choice.skill < (0.2 if len(data.classes) == 2 else 0.1)
+            and data.class_totals.max() > 2 * data.class_totals.min()
+        )
 
     def _race(self, rivals: list[Options], splits: Sequence[Split]) -> list[Choice]:
         spaces = [Space.around(rival, self.samples[0].rows) for rival in rivals]
@@ -99,9 +102,7 @@ class Search:
             # Four times the rows cost four to sixteen times the work.
             if min(choices, key=_by_loss).work * 4 > _LONGEST_TRIAL * len(splits):
                 break
-            refined = [
-                sample.climb(s, sample.seeds(s, c), splits) for s, c in zip(spaces, choices, strict=True)
-            ]
+            refined = [sample.climb(s, sample.seeds(s, c), splits) for s, c in zip(spaces, choices, strict=True)]
             if math.isinf(min(refined, key=_by_loss).loss):
                 break
             choices = refined
@@ -145,19 +146,12 @@ class _Sample:
                 break
         return best
 
-    def _judge(
-        self, candidates: list[Options], splits: Sequence[Split], warm: Options | None
-    ) -> list[Choice]:
+    def _judge(self, candidates: list[Options], splits: Sequence[Split], warm: Options | None) -> list[Choice]:
         left_out = list(dict.fromkeys(parts for parts, _ in splits))
         for parts in left_out:
             if parts not in self.training:
                 self.training[parts] = Encoded(self.rows.data.take(~self._within(parts)), self.rows.scaling)
-        new = [
-            (options, parts)
-            for options in candidates
-            for parts in left_out
-            if (options, parts) not in self.trials
-        ]
+        new = [(options, parts) for options in candidates for parts in left_out if (options, parts) not in self.trials]
         log.info(f"Choosing parameters on {len(self.parts):,} rows: {len(self.trials) + len(new):,} trials")
 
         def run(key: tuple[Options, frozenset[int]]) -> _Trial | None:
@@ -177,9 +171,7 @@ class _Sample:
         except UnsolvedError:
             return None
         model = trained.model
-        stored = model.encoding.stored(
-            [column.take(self._within(parts)) for column in self.rows.data.columns]
-        )
+        stored = model.encoding.stored([column.take(self._within(parts)) for column in self.rows.data.columns])
         answers = model.answer_stored(stored, compiled=self.compiled)
         slim = replace(answers, f=answers.f[:, :0])
         return _Trial(slim, [solution.c for _, solution in trained.machines], trained.work)
@@ -211,9 +203,7 @@ class _Sample:
         return np.isin(self.parts, list(parts))
 
 
-def _classification_loss(
-    y: Floats, weights: Floats, scores: Floats, covered: np.ndarray
-) -> tuple[float, float, float]:
+def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: np.ndarray) -> tuple[float, float, float]:
     """The error rate plus the Brier score. The second is smoother, and still tells candidates apart where all
     of them answer with the majority class. A row with no data nearby is a miss in both."""
     classes = y.astype(np.intp)
@@ -230,9 +220,7 @@ def _classification_loss(
     return 0.5 * (1 - accuracy) + brier, accuracy, float((recall - chance) / (1 - chance))
 
 
-def _regression_loss(
-    y: Floats, weights: Floats, scores: Floats, covered: np.ndarray
-) -> tuple[float, float, float]:
+def _regression_loss(y: Floats, weights: Floats, scores: Floats, covered: np.ndarray) -> tuple[float, float, float]:
     """The logarithm of the RMSE, plus the share of rows with no data nearby."""
     rmse = math.sqrt(np.average((scores[:, 0] - y) ** 2, weights=weights))
     return math.log(rmse + 1e-300) + float((~covered).mean()), rmse, 1 - rmse / (float(y.std()) or 1.0)

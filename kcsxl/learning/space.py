@@ -25,7 +25,14 @@ class Space:
     @staticmethod
     def around(options: Options, rows: Encoded) -> "Space":
         kernel, task, spread = KERNELS[options.kernel or ""], rows.data.task, rows.data.spread
-        variance = float(np.average((rows.vectors - np.average(rows.vectors, 0, rows.data.weights)) ** 2, 0, rows.data.weights).sum()) or 1.0  # fmt: skip
+        variance = (
+            float(
+                np.average(
+                    (rows.vectors - np.average(rows.vectors, 0, rows.data.weights)) ** 2, 0, rows.data.weights
+                ).sum()
+            )
+            or 1.0
+        )
         offered: dict[str, tuple[float, tuple[float, ...]]] = {}
         if issubclass(kernel, RadialKernel) and options.radius is None:
             offered["beta"] = 1 / variance, tuple(_short(2.0**power / variance) for power in range(-9, 19))
@@ -55,9 +62,7 @@ class Space:
         defaults: dict[str, Any] = {name: float(f"{default:.12g}") for name, (default, _) in omitted.items()}
         if "degree" in defaults:
             defaults["degree"] = int(defaults["degree"])
-        return Space(
-            replace(options, **defaults), {name: axis for name, (_, axis) in omitted.items() if axis}
-        )
+        return Space(replace(options, **defaults), {name: axis for name, (_, axis) in omitted.items() if axis})
 
     def nearest(self, options: Options, **wanted: float) -> Options:
         """The lattice point nearest to these options, once the wanted values are put in."""

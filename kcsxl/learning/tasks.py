@@ -124,9 +124,7 @@ _BUILDERS = {"classify": _classification, "regress": _regression, "outliers": _o
 def _unopposed(programme: Programme) -> Solution:
     """A fold can lack a rare class, which then loses every contest."""
     w = np.zeros(programme.x.shape[1])
-    return Solution(
-        np.zeros(len(programme.y)), float(programme.y[:1].sum()), programme.y, w, 0.0, 0.0, "exact", 0.0
-    )
+    return Solution(np.zeros(len(programme.y)), float(programme.y[:1].sum()), programme.y, w, 0.0, 0.0, "exact", 0.0)
 
 
 def _stored_rows(

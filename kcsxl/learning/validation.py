@@ -78,9 +78,7 @@ class Plan:
         calibrating = [(models[fold, final], held[fold]) for fold in range(self.judged)]
         slopes = insight.probability_slopes(self._score(calibrating)) if self.data.task == "classify" else ()
         log.info("Measuring which columns matter")
-        return Validation(
-            self._score(own), self.folds, self.judged, insight.importances(own, self.compiled), slopes
-        )
+        return Validation(self._score(own), self.folds, self.judged, insight.importances(own, self.compiled), slopes)
 
     def _splits(self, fold: int) -> list[Split]:
         own = frozenset(range(fold, self.part_count, self.folds))

@@ -53,9 +53,7 @@ def _is_minor(region: Region, best: Region) -> bool:
         return False
     if not any(region.profile.numeric) or region.header is None:
         return 2 * _size(region) <= _size(best)
-    return (rows < 6 and 2 * _size(region) <= _size(best)) or (
-        rows <= 30 and 10 * _size(region) <= _size(best)
-    )
+    return (rows < 6 and 2 * _size(region) <= _size(best)) or (rows <= 30 and 10 * _size(region) <= _size(best))
 
 
 def _ask(source: Source, regions: list[Region]) -> str:
@@ -77,22 +75,16 @@ def _named_region(source: Source, selection: Selection, sheets: list[str | None]
     area = next((name.area for name in sorted(scopes, key=lambda name: name.sheet != selection.sheet)), None)
     area = area or Area.parse(text)
     if area is None or (area.sheet is None and area.height == area.width == 1):
-        tables = {
-            name.casefold(): found for sheet in sheets for name, found in source.grid(sheet).tables.items()
-        }
+        tables = {name.casefold(): found for sheet in sheets for name, found in source.grid(sheet).tables.items()}
         area = tables.get(text.casefold())
     if area is None:
-        raise InputError(
-            f"{source.label} has no range {quoted(text)}. Give cells such as B3:F40, a table or a name."
-        )
+        raise InputError(f"{source.label} has no range {quoted(text)}. Give cells such as B3:F40, a table or a name.")
 
     if sheet := (area.sheet if source.sheets != [None] else None) or selection.sheet:
         sheets = [sheet]
     regions = [region for sheet in sheets if (region := region_at(source.grid(sheet), area))]
     if not regions:
-        raise InputError(
-            f"{source.label} has no rows of data in {quoted(text)}. Check the range and the sheet."
-        )
+        raise InputError(f"{source.label} has no rows of data in {quoted(text)}. Check the range and the sheet.")
     if len(regions) > 1:
         raise InputError(_ask(source, regions) + "\nKeep --range as it is.")
     return regions[0]

@@ -55,7 +55,13 @@ def find_regions(grid: Grid) -> list[Region]:
     for area in grid.tables.values():
         # An Excel table knows its own edges, unless rows were added below it by a program that does not.
         clashing = [region for region in found if region.area.overlaps(area)]
-        if not any(region.area.top == area.top and region.area.bottom > area.bottom and not region.skipped and region.area.width == area.width for region in clashing):  # fmt: skip
+        if not any(
+            region.area.top == area.top
+            and region.area.bottom > area.bottom
+            and not region.skipped
+            and region.area.width == area.width
+            for region in clashing
+        ):
             found = [region for region in found if region not in clashing]
             found += filter(None, [region_at(grid, area)])
     return found
@@ -87,7 +93,9 @@ def _bands(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
         if bands and run[0] - bands[-1][-1] <= 3:
             left, right = (filled[:, side].mean(axis=1) > 0.5 for side in (bands[-1], run))
             both = np.flatnonzero(left & right)
-            if len(both) >= max(3, 0.8 * (left | right).sum()) and not _same_words(grid, rows[both[0]], columns[bands[-1]], columns[run]):  # fmt: skip
+            if len(both) >= max(3, 0.8 * (left | right).sum()) and not _same_words(
+                grid, rows[both[0]], columns[bands[-1]], columns[run]
+            ):
                 bands[-1] = np.append(bands[-1], run)
                 continue
         bands.append(run)
@@ -95,9 +103,7 @@ def _bands(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
 
 
 def _same_words(grid: Grid, row: int, left: Indices, right: Indices) -> bool:
-    words = [
-        {label_key(cell) for cell in grid.cells[row, side] if sort_of(cell) == WORD} for side in (left, right)
-    ]
+    words = [{label_key(cell) for cell in grid.cells[row, side] if sort_of(cell) == WORD} for side in (left, right)]
     return bool(words[0] & words[1])
 
 
@@ -111,11 +117,7 @@ def _stacked(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
         if not _only_words(grid.cells[rows[index], columns].tolist()):
             continue
         last = index
-        while (
-            last + 1 < len(rows)
-            and last < index + 3
-            and _only_words(grid.cells[rows[last + 1], columns].tolist())
-        ):
+        while last + 1 < len(rows) and last < index + 3 and _only_words(grid.cells[rows[last + 1], columns].tolist()):
             last += 1
         if last + 1 < len(rows) and NUMBER in map(sort_of, grid.cells[rows[last + 1], columns].tolist()):
             header = [label_key(cell) for cell in grid.cells[rows[last], columns]]
@@ -144,9 +146,7 @@ def _region(grid: Grid, rows: Indices, columns: Indices, headed: bool = False) -
     if not len(data):
         return None
     skipped = {int(rows[header.stop + index]): reason for index, reason in sorted(reasons.items()) if reason}
-    full = [
-        name or f"Column {letters(grid.columns[column])}" for name, column in zip(names, columns, strict=True)
-    ]
+    full = [name or f"Column {letters(grid.columns[column])}" for name, column in zip(names, columns, strict=True)]
     top = int(rows[header[-1]]) if header else None
     return Region(grid, columns, _distinct(full), [bool(name) for name in names], top, data, skipped, profile)
 
@@ -180,27 +180,18 @@ def _what_else(body: np.ndarray, index: int, numeric: np.ndarray, profile: Profi
     first = row[filled[0]]
     if not isinstance(first, str) or sort_of(first) != WORD:
         texts = [
-            column
-            for column in filled
-            if isinstance(row[column], str) and _TOTAL.fullmatch(label_key(row[column]))
+            column for column in filled if isinstance(row[column], str) and _TOTAL.fullmatch(label_key(row[column]))
         ]
         trailing = index >= len(body) - 3
-        return (
-            "a total"
-            if trailing and any((body[:, column] == row[column]).sum() == 1 for column in texts)
-            else None
-        )
+        return "a total" if trailing and any((body[:, column] == row[column]).sum() == 1 for column in texts) else None
     familiar = not numeric[filled[0]] and profile.words[filled[0]][label_key(first)] > 1
-    if _TOTAL.fullmatch(label_key(first)) and (not familiar or len(filled) < profile.width > 2 and "total" in label_key(first)):  # fmt: skip
+    if _TOTAL.fullmatch(label_key(first)) and (
+        not familiar or len(filled) < profile.width > 2 and "total" in label_key(first)
+    ):
         return "a total"
     if len(row) > 1 and len(filled) == 1:
         return "a note"
-    if (
-        numeric.any()
-        and not familiar
-        and len(filled) < profile.width
-        and all(sort_of(row[c]) == WORD for c in filled)
-    ):
+    if numeric.any() and not familiar and len(filled) < profile.width and all(sort_of(row[c]) == WORD for c in filled):
         return None if any(profile.words[c][label_key(row[c])] > 1 for c in filled) else "a note"
     return None
 
@@ -214,8 +205,7 @@ def _adds_up(body: np.ndarray, last: int, numeric: np.ndarray, others: dict[int,
     columns = [column for column in np.flatnonzero(numeric) if body[last, column] != ""]
     above = np.delete(body[:last], [index for index in others if index < last], axis=0)
     return any(number(body[last, column]) for column in columns) and all(
-        np.isclose(sum(map(number, above[:, column])), number(body[last, column]), rtol=1e-6)
-        for column in columns
+        np.isclose(sum(map(number, above[:, column])), number(body[last, column]), rtol=1e-6) for column in columns
     )
 
 

@@ -39,9 +39,7 @@ class Grid:
     """For a text file, the number of fields on each line."""
 
     @staticmethod
-    def of(
-        file: str, sheet: str | None, rows: Sequence[Sequence[Any]], top: int = 1, left: int = 1
-    ) -> "Grid":
+    def of(file: str, sheet: str | None, rows: Sequence[Sequence[Any]], top: int = 1, left: int = 1) -> "Grid":
         width = max(map(len, rows), default=0)
         check_size(file, len(rows), width)
         padded = (row if len(row) == width else [*row, *[""] * (width - len(row))] for row in rows)
@@ -74,14 +72,16 @@ class Grid:
         check_size(self.file, area.height, area.width)
         rows, columns = self.within(area)
         out = np.full((area.height, area.width), "", object)
-        out[np.ix_(self.rows[rows] - area.top, self.columns[columns] - area.left)] = self.cells[
-            np.ix_(rows, columns)
-        ]
+        out[np.ix_(self.rows[rows] - area.top, self.columns[columns] - area.left)] = self.cells[np.ix_(rows, columns)]
         return out
 
 
 def check_size(file: str, rows: int, columns: int) -> None:
-    for count, limit, what in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns"), (rows * columns, MAX_CELLS, "cells")):  # fmt: skip
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
         if count > limit:
             raise InputError(
                 f"{file} spans {count:,} {what} or more, and the limit is {limit:,}. "

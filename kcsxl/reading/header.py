@@ -34,9 +34,7 @@ class Profile:
 
     @staticmethod
     def of(cells: np.ndarray) -> "Profile":
-        sample = cells[
-            np.unique(np.r_[: min(len(cells), _DEEPEST), : len(cells) : len(cells) // _SAMPLE + 1])
-        ]
+        sample = cells[np.unique(np.r_[: min(len(cells), _DEEPEST), : len(cells) : len(cells) // _SAMPLE + 1])]
         counts = (sample != "").sum(axis=1)
         sample = sample[counts >= min(2, counts.max())]
         numeric, words = [], []
@@ -44,24 +42,26 @@ class Profile:
             sorts = [sort_of(cell) for cell in column]
             measures = sum(bool(split_unit(cell)) for cell in column if isinstance(cell, str))
             numeric.append(sorts.count(NUMBER) + measures >= max(1, sorts.count(WORD) - measures - 1))
-            words.append(
-                Counter(label_key(cell) for cell, sort in zip(column, sorts, strict=True) if sort == WORD)
-            )
+            words.append(Counter(label_key(cell) for cell, sort in zip(column, sorts, strict=True) if sort == WORD))
         return Profile(numeric, words, int(np.median((sample != "").sum(axis=1))))
 
     def heads(self, row: list[Any]) -> bool:
         """Whether a row has words where the numbers are, and none of the words that the other columns repeat."""
         sorts = [sort_of(cell) for cell in row]
         over_numbers = [sort for sort, numeric in zip(sorts, self.numeric, strict=True) if numeric]
-        if 2 * (len(row) - row.count("")) < self.width or sorts.count(WORD) < min(2, self.width - 1, len(row)) or not sorts.count(WORD):  # fmt: skip
+        if (
+            2 * (len(row) - row.count("")) < self.width
+            or sorts.count(WORD) < min(2, self.width - 1, len(row))
+            or not sorts.count(WORD)
+        ):
             return False
         familiar = self._familiar(row)
         if not over_numbers:
             return 2 * familiar < sorts.count(WORD)
-        measures = sum(
-            isinstance(cell, str) and bool(split_unit(cell)) and not cell[1:3].isalpha() for cell in row
-        )
-        return over_numbers.count(WORD) - measures > over_numbers.count(NUMBER) and 2 * familiar <= len(row) - len(over_numbers) - 1 + (not familiar)  # fmt: skip
+        measures = sum(isinstance(cell, str) and bool(split_unit(cell)) and not cell[1:3].isalpha() for cell in row)
+        return over_numbers.count(WORD) - measures > over_numbers.count(NUMBER) and 2 * familiar <= len(row) - len(
+            over_numbers
+        ) - 1 + (not familiar)
 
     def heads_with_numbers(self, row: list[Any]) -> bool:
         """Whether a row of mostly numbers is a header: years or wavelengths in order, beside a name."""
@@ -86,7 +86,11 @@ def find_header(cells: np.ndarray) -> tuple[range, Profile]:
     """The header's rows among these non-empty rows. Without a header, an empty range at the first row of data."""
     profile = Profile.of(cells)
     top = cells[:_DEEPEST].tolist()
-    wide = [index for index, row in enumerate(top) if len(row) - row.count("") >= max(min(2, profile.width), profile.width / 2)]  # fmt: skip
+    wide = [
+        index
+        for index, row in enumerate(top)
+        if len(row) - row.count("") >= max(min(2, profile.width), profile.width / 2)
+    ]
     last, full_rows = None, 0
     for index in wide:
         if index < len(cells) - 1 and (profile.heads(top[index]) or _repeats_later(cells, index)):

@@ -32,9 +32,7 @@ def training_rows(x: Range, t: Range | None) -> Table:
         x, t = _aligned(x, t)
     height = len(x)
     used = max(len(trimmed(x)), len(trimmed(t or [])))
-    region = _region(
-        [row + label for row, label in zip(x[:used], t or [[]] * used, strict=False)], "x", height
-    )
+    region = _region([row + label for row, label in zip(x[:used], t or [[]] * used, strict=False)], "x", height)
     cells = _cells(region, len(x[0]), "x")
     labelled = region.columns[-1] == len(x[0])
     if t is not None and not (labelled and len(cells) > 1):
@@ -65,18 +63,10 @@ def new_rows(x: Range, features: Sequence[tuple[str, Kind]]) -> Table:
                 f"new_x has {counted(len(columns), 'column')}, but the model needs {len(wanted)}: {names}."
             )
         first = grid.cells[rows[0]].tolist() if len(rows) > 1 else []
-        words = [
-            sort_of(cell) == WORD
-            for cell, (_, kind) in zip(first, features, strict=False)
-            if kind != "category"
-        ]
+        words = [sort_of(cell) == WORD for cell, (_, kind) in zip(first, features, strict=False) if kind != "category"]
         if words and all(words) and not all(name.startswith("Column ") for name, _ in features):
-            absent = [
-                quoted(name, 20) for name, _ in features if label_key(name) not in map(label_key, first)
-            ]
-            raise InputError(
-                f"new_x has no column {some(absent)}. Head it as in training, or leave out the header."
-            )
+            absent = [quoted(name, 20) for name, _ in features if label_key(name) not in map(label_key, first)]
+            raise InputError(f"new_x has no column {some(absent)}. Head it as in training, or leave out the header.")
         rows = rows[1:] if words and all(words) else rows
 
     region = Region(
@@ -89,12 +79,8 @@ def new_rows(x: Range, features: Sequence[tuple[str, Kind]]) -> Table:
         {},
         Profile([], [], 0),
     )
-    cells = (
-        _cells(region, len(x[0]), "new_x") if len(rows) else [Cells(name, [], str) for name, _ in features]
-    )
-    return Table(
-        region, [column.typed(kind) for column, (_, kind) in zip(cells, features, strict=True)], None
-    )
+    cells = _cells(region, len(x[0]), "new_x") if len(rows) else [Cells(name, [], str) for name, _ in features]
+    return Table(region, [column.typed(kind) for column, (_, kind) in zip(cells, features, strict=True)], None)
 
 
 def numbers(x: Range, name: str) -> tuple[Floats, Indices]:
@@ -124,9 +110,7 @@ def _aligned(x: Range, t: Range) -> tuple[Range, Range]:
     elif len(t) == len(x) + 1 and sort_of(t[0][0]) == WORD and t[0] not in t[1:]:
         t = t[1:]
     if len(x) != len(t) and (len(trimmed(x)) != len(trimmed(t)) or not trimmed(x)):
-        raise InputError(
-            f"x has {counted(len(x), 'row')} and t has {len(t):,}. Select the same rows for both."
-        )
+        raise InputError(f"x has {counted(len(x), 'row')} and t has {len(t):,}. Select the same rows for both.")
     return x, t
 
 

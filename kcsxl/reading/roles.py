@@ -19,9 +19,7 @@ _IDENTIFIER = re.compile(
     r"(?:.*[ .-])?(?:id|no\.?|nr\.?|number|serial|key|index|idx)|.*(?:#|番号|連番|通番|[^a-z ](?:id|no\.?))"
     r"|row|row ?names|unnamed: ?0|行"
 )
-_NOTES = re.compile(
-    r"(?:comment|note|remark|memo|description|bemerkung)(?:s|en)?|備考|メモ|コメント|摘要|注記?"
-)
+_NOTES = re.compile(r"(?:comment|note|remark|memo|description|bemerkung)(?:s|en)?|備考|メモ|コメント|摘要|注記?")
 _TARGET = re.compile(
     r"(?:.*[ .-])?(?:class|label|target|outcome)(?:es|s)?|t|t ?i|result|response|species|diagnosis|survived|churn"
     r"|.*(?:判定|可否|合否|良否|ラベル|クラス|目的変数|教師)|正解|結果"
@@ -38,11 +36,7 @@ def find_column(region: Region, wanted: str, option: str) -> int:
         if letters(region.grid.columns[column]) == wanted.strip().upper():
             return index
     close = get_close_matches(wanted, region.names, 1)
-    hint = (
-        f"Did you mean {quoted(close[0])}?"
-        if close
-        else f"It has {some([quoted(n) for n in region.names], 12)}."
-    )
+    hint = f"Did you mean {quoted(close[0])}?" if close else f"It has {some([quoted(n) for n in region.names], 12)}."
     raise InputError(f"{region.grid.where} has no column {quoted(wanted)} for {option}. {hint}")
 
 
@@ -52,8 +46,7 @@ def find_columns(region: Region, wanted: Sequence[str], option: str) -> list[int
     found, start = [], 0
     while start < len(wanted):
         spans = [
-            ",".join(map(label_key, wanted[start:stop]))
-            for stop in range(start + 1, min(start + 8, len(wanted)) + 1)
+            ",".join(map(label_key, wanted[start:stop])) for stop in range(start + 1, min(start + 8, len(wanted)) + 1)
         ]
         length = max((length for length, key in enumerate(spans, 1) if key in keys), default=1)
         found.append(keys[spans[length - 1]] if length > 1 else find_column(region, wanted[start], option))
@@ -68,11 +61,7 @@ def dismiss_by_name(cells: Cells) -> str | None:
         return None
     distinct = [cell for cell in set(cells.values) if not is_missing(cell)]
     if _NOTES.fullmatch(key):
-        return (
-            "notes"
-            if any(isinstance(c, str) and not c.strip("-+.,0123456789 ") == "" for c in distinct)
-            else None
-        )
+        return "notes" if any(isinstance(c, str) and not c.strip("-+.,0123456789 ") == "" for c in distinct) else None
     fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", label_text(cell)) for cell in distinct[:100])
     counts_up = not key.endswith(("index", "number")) or 3 * len(distinct) > len(cells.values)
     many = 2 * len(distinct) > len(cells.values) or len(distinct) > 50

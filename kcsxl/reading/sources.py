@@ -78,9 +78,7 @@ def open_source(source: Any, encoding: str | None = None) -> Source:
         return Source(path.name, [None], lambda _: read_text(data, path.name, encoding), path)
     package = Package(data, path.name) if data.startswith(b"PK") else None
     if package and kind == _PACKAGE:
-        sheets: list[str | None] = [
-            sheet.name for sheet in package.sheets if sheet.relationship.kind == "worksheet"
-        ]
+        sheets: list[str | None] = [sheet.name for sheet in package.sheets if sheet.relationship.kind == "worksheet"]
         return Source(path.name, sheets, lambda sheet: _package_grid(package, sheet or ""), path, package)
     book = _calamine(data, path.name)
     sheets = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -95,18 +93,14 @@ def read_file(path: Path) -> bytes:
     except FileNotFoundError:
         raise InputError(f"There is no file {path}. Check its name and folder.") from None
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be read: {error.strerror}. Name a file that you can open."
-        ) from error
+        raise InputError(f"{path} cannot be read: {error.strerror}. Name a file that you can open.") from error
 
 
 def _format_of(data: bytes, path: Path) -> str:
     """The format that the contents show, which must be the one that the name promises."""
     name, promised = path.name, _FORMATS.get(path.suffix.lower())
     if not promised:
-        raise InputError(
-            f"{name} is not a kind of file that kcsxl reads. Save it as one of {', '.join(_FORMATS)}."
-        )
+        raise InputError(f"{name} is not a kind of file that kcsxl reads. Save it as one of {', '.join(_FORMATS)}.")
     if not data.strip():
         raise InputError(f"{name} is empty. Save the table again.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -115,14 +109,13 @@ def _format_of(data: bytes, path: Path) -> str:
         found = ".xls"
     elif data.startswith(b"PK\x03\x04"):
         package = Package(data, name)
-        found = (
-            ".ods"
-            if "content.xml" in package
-            else ".xlsb"
-            if package.workbook_part.endswith(".bin")
-            else ".xlsx"
-        )
-    elif data.startswith(b"%PDF") or data.lstrip(b"\xef\xbb\xbf \r\n\t")[:5].lower() in (b"<html", b"<!doc", b"<?xml", b"<tabl"):  # fmt: skip
+        found = ".ods" if "content.xml" in package else ".xlsb" if package.workbook_part.endswith(".bin") else ".xlsx"
+    elif data.startswith(b"%PDF") or data.lstrip(b"\xef\xbb\xbf \r\n\t")[:5].lower() in (
+        b"<html",
+        b"<!doc",
+        b"<?xml",
+        b"<tabl",
+    ):
         raise InputError(f"{name} is really a web page, XML or PDF. Open it in Excel and save it as .xlsx.")
     elif promised != _TEXT and b"\0\0" in data[:1000]:
         raise InputError(f"{name} is damaged: it is not {promised}. Use another copy.")
@@ -134,9 +127,7 @@ def _format_of(data: bytes, path: Path) -> str:
 
 
 def _encrypted(name: str) -> InputError:
-    return InputError(
-        f"{name} is encrypted. Open it in Excel, remove the password (File > Info) and save a copy."
-    )
+    return InputError(f"{name} is encrypted. Open it in Excel, remove the password (File > Info) and save a copy.")
 
 
 def _calamine(data: bytes, file: str) -> CalamineWorkbook:
@@ -193,18 +184,14 @@ def _package_grid(package: Package, name: str) -> Grid:
     assert entry
     xml, file = scan.sheet_xml(package, entry.part), package.label
     if len(xml) > 10 * MAX_CELLS and (count := xml.count(b"</c>")) > MAX_CELLS:
-        raise InputError(
-            f"{file} has {count:,} cells on a sheet, and the limit is {MAX_CELLS:,}. Use part of it."
-        )
+        raise InputError(f"{file} has {count:,} cells on a sheet, and the limit is {MAX_CELLS:,}. Use part of it.")
     errors = b' t="e"' in xml
     if scan.is_compact(xml, 4_000_000):
         grid = _calamine_grid(_calamine(_for_calamine(package, entry.part, xml), file), file, name, errors)
     else:
         squeezed, rows, columns = scan.squeeze(xml)
         check_size(file, len(rows), len(columns))
-        grid = _calamine_grid(
-            _calamine(_for_calamine(package, entry.part, squeezed), file), file, name, errors
-        )
+        grid = _calamine_grid(_calamine(_for_calamine(package, entry.part, squeezed), file), file, name, errors)
         if rows:
             grid.rows, grid.columns = np.array(rows)[grid.rows - 1], np.array(columns)[grid.columns - 1]
 
@@ -235,7 +222,10 @@ def _mark_uncalculated(grid: Grid, cells: list[Area]) -> None:
     if not cells:
         return
     tops, lefts = np.array([(cell.top, cell.left) for cell in cells]).T
-    rows, columns = np.union1d(grid.rows, [*tops, *np.maximum(tops - 1, 1)]), np.union1d(grid.columns, [*lefts, *np.maximum(lefts - 1, 1)])  # fmt: skip
+    rows, columns = (
+        np.union1d(grid.rows, [*tops, *np.maximum(tops - 1, 1)]),
+        np.union1d(grid.columns, [*lefts, *np.maximum(lefts - 1, 1)]),
+    )
     check_size(grid.file, len(rows), len(columns))
     grown = np.full((len(rows), len(columns)), "", object)
     grown[np.ix_(np.searchsorted(rows, grid.rows), np.searchsorted(columns, grid.columns))] = grid.cells
@@ -246,9 +236,7 @@ def _mark_uncalculated(grid: Grid, cells: list[Area]) -> None:
 def _frame_grid(frame: Any) -> Grid:
     columns = [series_values(frame.iloc[:, index]) for index in range(frame.shape[1])]
     listed = [column.tolist() if isinstance(column, np.ndarray) else column for column in columns]
-    rows = [
-        ["" if cell is None or cell != cell else cell for cell in row] for row in zip(*listed, strict=True)
-    ]
+    rows = [["" if cell is None or cell != cell else cell for cell in row] for row in zip(*listed, strict=True)]
     grid = Grid.of("The DataFrame", None, [[str(name) for name in frame.columns], *rows])
     grid.headed = True
     return grid

@@ -40,9 +40,7 @@ class Table:
     @property
     def skipped(self) -> dict[int, str]:
         """The sheet's rows within the table that are not in `rows`, and why."""
-        return {
-            int(self.region.grid.rows[row]): reason for row, reason in sorted(self.region.skipped.items())
-        }
+        return {int(self.region.grid.rows[row]): reason for row, reason in sorted(self.region.skipped.items())}
 
     @property
     def typed_columns(self) -> list[Column]:
@@ -52,9 +50,7 @@ class Table:
         return int(self.region.grid.columns[self.region.columns[self.region.names.index(name)]])
 
     def raw(self, name: str) -> list[Any]:
-        return self.region.grid.cells[
-            self.region.rows, self.region.columns[self.region.names.index(name)]
-        ].tolist()
+        return self.region.grid.cells[self.region.rows, self.region.columns[self.region.names.index(name)]].tolist()
 
 
 def read_table(
@@ -75,9 +71,7 @@ def read_table(
         task,
     )
     if others:
-        table.notes.append(
-            f"Smaller tables were passed over: {some([r.title for r in others])}. Choose with --range."
-        )
+        table.notes.append(f"Smaller tables were passed over: {some([r.title for r in others])}. Choose with --range.")
     return table
 
 
@@ -88,24 +82,16 @@ def type_table(region: Region, selection: Selection, task: str | None) -> Table:
     chosen = roles.find_columns(region, selection.features, "--features")
     ignored = roles.find_columns(region, selection.ignore, "--ignore")
     if target in chosen or (target is not None and target in (weights, *ignored)):
-        raise InputError(
-            f"{quoted(region.names[target or 0])} is the target, so it cannot have another role too."
-        )
+        raise InputError(f"{quoted(region.names[target or 0])} is the target, so it cannot have another role too.")
 
     reasons = dict.fromkeys(ignored, "ignored")
     columns = _usable_columns(
         region, cells, chosen, reasons, {target, weights}, bool(target is None and task != "outliers")
     )
     if target is None and task != "outliers":
-        names = {
-            index: region.names[index]
-            for index in columns
-            if len(columns) == len(chosen) or index not in chosen
-        }
+        names = {index: region.names[index] for index in columns if len(columns) == len(chosen) or index not in chosen}
         target = (
-            next(iter(names))
-            if chosen and len(names) == 1
-            else _choose_target(region, names, columns, reasons, task)
+            next(iter(names)) if chosen and len(names) == 1 else _choose_target(region, names, columns, reasons, task)
         )
     features = [index for index in chosen or columns if index != target and index in columns]
     if not features:
@@ -123,11 +109,7 @@ def type_table(region: Region, selection: Selection, task: str | None) -> Table:
         labels,
         None if weights is None else cells[weights].weights(),
         next(
-            (
-                region.names[index]
-                for index, reason in reasons.items()
-                if reason in ("an identifier", "row numbers")
-            ),
+            (region.names[index] for index, reason in reasons.items() if reason in ("an identifier", "row numbers")),
             None,
         ),
         {region.names[index]: reason for index, reason in sorted(reasons.items())},
@@ -179,18 +161,12 @@ def cells_of(region: Region, selection: Selection, remedy: str | None = None) ->
             advice,
         )
 
-    return [
-        column_cells(name, int(column)) for name, column in zip(region.names, region.columns, strict=True)
-    ]
+    return [column_cells(name, int(column)) for name, column in zip(region.names, region.columns, strict=True)]
 
 
 def likely_decimal(region: Region) -> str | None:
     """The decimal mark that the table as a whole suggests. Among semicolons, a point cannot be assumed."""
-    sample = (
-        region.grid.cells[np.ix_(region.rows[:: len(region.rows) // 200 + 1], region.columns)]
-        .ravel()
-        .tolist()
-    )
+    sample = region.grid.cells[np.ix_(region.rows[:: len(region.rows) // 200 + 1], region.columns)].ravel().tolist()
     return decimal_mark(cell for cell in sample if isinstance(cell, str)) or (
         None if region.grid.delimiter == ";" else "."
     )
@@ -208,11 +184,7 @@ def _usable_columns(
     columns = {index: cells[index].typed() for index in chosen if index not in reasons}
     others = [index for index in range(len(cells)) if index not in {*chosen, *reasons, *taken}]
     for index in others:
-        stray = (
-            any(region.named)
-            and not region.named[index]
-            and 2 * cells[index].values.count("") > len(region.rows)
-        )  # type: ignore[attr-defined]
+        stray = any(region.named) and not region.named[index] and 2 * cells[index].values.count("") > len(region.rows)  # type: ignore[attr-defined]
         if reason := "notes" if stray else roles.dismiss_by_name(cells[index]):
             reasons[index] = reason
         elif seeking or not chosen:
@@ -243,24 +215,18 @@ def _choose_target(
         return roles.choose_target(region.grid.where, names, columns, task)
     except InputError as error:
         if target_like:
-            raise InputError(
-                f"{error} The last column, {quoted(region.names[last])}, is {reasons[last]}."
-            ) from None
+            raise InputError(f"{error} The last column, {quoted(region.names[last])}, is {reasons[last]}.") from None
         raise
 
 
 def refuse_misspelt_label(labels: Column, cells: Cells) -> None:
     """A label that stands once, and looks like a common one, would otherwise become a class of its own."""
-    counts = (
-        np.bincount(labels.values[~np.isnan(labels.values)].astype(np.intp)) if labels.levels else np.zeros(0)
-    )
+    counts = np.bincount(labels.values[~np.isnan(labels.values)].astype(np.intp)) if labels.levels else np.zeros(0)
     keys = [label_key(level) for level in labels.levels]
     for rare in np.flatnonzero(counts == 1) if len(counts) > 2 else ():
         for common in np.flatnonzero(counts >= 3):
             if SequenceMatcher(None, keys[rare], keys[common]).ratio() >= 0.65 or len(counts) == 3:
-                others = some(
-                    [quoted(label_text(labels.levels[index])) for index in np.flatnonzero(counts > 1)], 4
-                )
+                others = some([quoted(label_text(labels.levels[index])) for index in np.flatnonzero(counts > 1)], 4)
                 cells.refuse(
                     {cell for cell in cells.values if label_key(cell) == keys[rare]},
                     f"stands only once in column {quoted(labels.name)}, beside {others}",

@@ -31,9 +31,7 @@ def read_text(data: bytes, file: str, encoding: str | None) -> Grid:
             if len(rows) > MAX_ROWS or len(rows) * len(batch[0]) > MAX_CELLS:
                 check_size(file, len(rows), len(batch[0]))
     except csv.Error as error:
-        raise InputError(
-            f"{file}, line {reader.line_num}: {error}. Look above it for a quote left open."
-        ) from error
+        raise InputError(f"{file}, line {reader.line_num}: {error}. Look above it for a quote left open.") from error
     if reader.line_num > len(rows):
         _refuse_open_quote(rows, delimiter, file)
 
@@ -47,9 +45,7 @@ def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
         try:
             return data.decode(encoding).removeprefix("\ufeff"), encoding
         except (LookupError, UnicodeError) as error:
-            raise InputError(
-                f"{file} cannot be read as {quoted(encoding)}. Give another --encoding."
-            ) from error
+            raise InputError(f"{file} cannot be read as {quoted(encoding)}. Give another --encoding.") from error
     best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if best is None or "\0" in (text := str(best)):
         raise InputError(f"{file} is not text in a known encoding. Give --encoding, or save it as CSV UTF-8.")
@@ -60,17 +56,15 @@ def _delimiter(sample: str) -> str:
     """The one that cuts the most lines into the same number of fields. Decimal commas cannot outvote another."""
 
     def regular_lines(delimiter: str) -> int:
-        lines = islice(csv.reader(io.StringIO(sample[:130_000], newline=""), delimiter=delimiter, skipinitialspace=True), 200)  # fmt: skip
+        lines = islice(
+            csv.reader(io.StringIO(sample[:130_000], newline=""), delimiter=delimiter, skipinitialspace=True), 200
+        )
         return max(Counter(len(line) for line in lines if len(line) > 1).values(), default=0)
 
     scores = {delimiter: regular_lines(delimiter) for delimiter in _DELIMITERS}
     if 2 * max(scores.values()) < regular_lines(" ") and regular_lines(" ") > 2:
         return " "
-    return (
-        next(d for d in _DELIMITERS if scores[d] >= 0.7 * max(scores.values()))
-        if any(scores.values())
-        else ","
-    )
+    return next(d for d in _DELIMITERS if scores[d] >= 0.7 * max(scores.values())) if any(scores.values()) else ","
 
 
 def _refuse_open_quote(rows: list[list[str]], delimiter: str, file: str) -> None:
@@ -79,7 +73,12 @@ def _refuse_open_quote(rows: list[list[str]], delimiter: str, file: str) -> None
     for number, row in enumerate(rows, 1):
         for cell in row:
             swallowed = cell.splitlines()[1:] if "\n" in cell or "\r" in cell else []
-            if width > 1 and swallowed and all(line.count(delimiter) == width - 1 for line in swallowed[:-1] or swallowed) and (len(swallowed) > 1 or row is rows[-1]):  # fmt: skip
+            if (
+                width > 1
+                and swallowed
+                and all(line.count(delimiter) == width - 1 for line in swallowed[:-1] or swallowed)
+                and (len(swallowed) > 1 or row is rows[-1])
+            ):
                 raise InputError(
                     f"{file}, row {number}: a quote is left open, so the next lines run into it. Close it."
                 )

@@ -27,6 +27,7 @@ from openpyxl.chart.series import Series, SeriesLabel, XYSeries
 from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.chart.text import RichText, Text
 from openpyxl.chart.title import Title
+from openpyxl.drawing.colors import ColorChoice
 from openpyxl.drawing.line import LineProperties
 from openpyxl.drawing.text import (
     CharacterProperties,
@@ -36,6 +37,8 @@ from openpyxl.drawing.text import (
     RegularTextRun,
     RichTextProperties,
 )
+from openpyxl.xml.constants import DRAWING_NS
+from openpyxl.xml.functions import Element, SubElement
 
 from kcsxl.report import look
 from kcsxl.report.workings import Workings
@@ -60,14 +63,12 @@ class Axis:
     number_format: str = "General"
 
     @staticmethod
-    def around(
-        title: str, values: ArrayLike, number_format: str = "General", span: float = 0.0, margin: float = 0.04
-    ) -> "Axis":
-        """Round limits that hold the values, and are at least `span` apart."""
+    def around(title: str, values: ArrayLike, number_format: str = "General", margin: float = 0.02) -> "Axis":
+        """Round limits that hold the values."""
         low, high = float(np.nanmin(values)), float(np.nanmax(values))
         width = high - low or abs(high) or 1.0
-        spare = max(margin * width, (span - width) / 2, (high == low) * width / 2)
-        rough = (high - low + 2 * spare) / (7 if number_format != look.DATE_FORMAT else 3)
+        spare = width / 2 if high == low else margin * width
+        rough = (high - low + 2 * spare) / (9 if number_format != look.DATE_FORMAT else 3)
         power = 10 ** math.floor(math.log10(rough))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * (1 - 1e-9))
         ends = math.floor((low - spare) / step + 1e-9) * step, math.ceil((high + spare) / step - 1e-9) * step
@@ -81,36 +82,56 @@ class Axis:
         return np.linspace(self.low, self.high, count)
 
 
+class _Translucent(ColorChoice):
+    def to_tree(self, *arguments: Any, **keywords: Any) -> Any:
+        fill = Element(f"{{{DRAWING_NS}}}solidFill")
+        SubElement(
+            SubElement(fill, f"{{{DRAWING_NS}}}srgbClr", val=self.srgbClr), f"{{{DRAWING_NS}}}alpha", val="15000"
+        )
+        return fill
+
+
 class Plot:
-    """A scatter chart with a plot area of known size, so that circles are round. Later series lie on top."""
+    """A scatter chart with a plot area of known size, so that circles are round.
+
+    Excel draws later series on top and LibreOffice earlier ones, so no series may depend on covering another.
+    """
 
     WIDTH = 19.0
     PLOT_WIDTH = 11.0
 
     def __init__(self, workings: Workings, title: str, x: Axis, y: Axis, plot_height: float = 11.0) -> None:
         self.workings, self.x, self.y, self.plot_height = workings, x, y, plot_height
-        self.chart = chart = _framed(
-            ScatterChart(scatterStyle="lineMarker"), title, self.WIDTH, plot_height + 3.0
-        )
+        self.chart = chart = _framed(ScatterChart(scatterStyle="lineMarker"), title, self.WIDTH, plot_height + 3.0)
         for axis, scale, side in ((chart.x_axis, x, "b"), (chart.y_axis, y, "l")):
             _dress_axis(axis, scale.title, side, scale.number_format)
             axis.crosses = "min"
             if scale.step:
                 axis.scaling.min, axis.scaling.max, axis.majorUnit = scale.low, scale.high, scale.step
         height = chart.height
-        inner = ManualLayout("inner", "edge", "edge", x=2.2 / self.WIDTH, y=1.3 / height, w=self.PLOT_WIDTH / self.WIDTH, h=plot_height / height)  # fmt: skip
+        inner = ManualLayout(
+            "inner",
+            "edge",
+            "edge",
+            x=2.2 / self.WIDTH,
+            y=1.3 / height,
+            w=self.PLOT_WIDTH / self.WIDTH,
+            h=plot_height / height,
+        )
         chart.layout = Layout(inner)
         chart.plot_area.graphicalProperties = GraphicalProperties(noFill=True, ln=_line(look.GREY, 0.5))
 
-    def line(
-        self, name: str, x: ArrayLike, y: ArrayLike, colour: str, width: float = 1.5, dash: str = "solid"
-    ) -> None:
+    def line(self, name: str, x: ArrayLike, y: ArrayLike, colour: str, width: float = 1.5, dash: str = "solid") -> None:
         """A NaN breaks the line. A series without a name stays out of the legend."""
         self._add(name, x, y, Marker("none"), _line(colour, width, dash))
 
-    def dots(
-        self, name: str, x: ArrayLike, y: ArrayLike, colour: str, size: int = 6, shape: str = "circle"
-    ) -> None:
+    def wash(self, name: str, x: ArrayLike, y: ArrayLike, lines: int) -> None:
+        """Level lines, of which `lines` would fill the plot, as a translucent shade."""
+        line = _line(look.BLUE, self.plot_height * POINTS_A_CM / lines)
+        line.solidFill = _Translucent(srgbClr=look.BLUE)
+        self._add(name, x, y, Marker("none"), line)
+
+    def dots(self, name: str, x: ArrayLike, y: ArrayLike, colour: str, size: int = 6, shape: str = "circle") -> None:
         self._add(name, x, y, _marker(colour, size, shape), LineProperties(noFill=True))
 
     def rings(self, name: str, x: ArrayLike, y: ArrayLike, radius: float = 0.2) -> None:
@@ -125,9 +146,7 @@ class Plot:
         self._series(name, _reference(*x), _reference(*y), Marker("none"), _line(colour, 1.5, dash))
 
     def linked_dots(self, name: str, x: Linked, y: Linked, colour: str, size: int, shape: str) -> None:
-        self._series(
-            name, _reference(*x), _reference(*y), _marker(colour, size, shape), LineProperties(noFill=True)
-        )
+        self._series(name, _reference(*x), _reference(*y), _marker(colour, size, shape), LineProperties(noFill=True))
 
     def _add(self, name: str, x: ArrayLike, y: ArrayLike, marker: Marker, line: LineProperties) -> None:
         if np.size(x):

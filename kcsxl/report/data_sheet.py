@@ -34,9 +34,7 @@ def write_data(page: Page, table: Table) -> Grid:
         values[rest] = [as_cell(cell, keep_text) for cell in values[rest].tolist()]
         shown = np.where(values == "", None, values)
         page.down(1, number, shown, Style(look.DATE_FORMAT) if dated else None)  # type: ignore[arg-type]
-        page.width(
-            number, look.fitting_width(values[table.rows[0] - 1 - (region.header is not None) :][:50], 12, 24)
-        )
+        page.width(number, look.fitting_width(values[table.rows[0] - 1 - (region.header is not None) :][:50], 12, 24))
 
     if region.header is not None:
         row = int(grid.rows[region.header])

@@ -27,9 +27,7 @@ class _Flow:
 
     def section(self, title: str, explanation: str) -> None:
         self.page.put(self.row, 1, title, look.STEP)
-        look.paragraph(
-            self.page, self.row + 1, explanation, range(1, 8), 105, replace(look.PROSE, colour=look.GREY)
-        )
+        look.paragraph(self.page, self.row + 1, explanation, range(1, 8), 105, replace(look.PROSE, colour=look.GREY))
         self.row += 2
 
     def table(self, header: Sequence[Any], rows: Sequence[Sequence[Any]], styles: Sequence[Style]) -> None:
@@ -45,9 +43,7 @@ class _Flow:
 
 def write_details(page: Page, study: Study, workings: Workings) -> None:
     fit = study.fit
-    look.open_page(
-        page, "How good is the model?", "Every figure here is from rows that it was not trained on.", False
-    )
+    look.open_page(page, "How good is the model?", "Every figure here is from rows that it was not trained on.", False)
     page.width(1, look.fitting_width([*fit.encoding.names, *fit.classes], 26, 40))
     for column in range(2, max(8, len(fit.classes) + 3)):
         page.width(column, 13)
@@ -66,9 +62,7 @@ def write_details(page: Page, study: Study, workings: Workings) -> None:
         _scores(flow, workings, study.test, "test table")
     if validation:
         regression = fit.task == "regress"
-        flow.section(
-            "Which columns matter", "How much worse the held-out answers get when one column is shuffled."
-        )
+        flow.section("Which columns matter", "How much worse the held-out answers get when one column is shuffled.")
         rises = validation.importances
         style = look.figures(list(rises.values())) if regression else look.PERCENT
         flow.table(
@@ -93,10 +87,14 @@ def comparison_rows(study: Study) -> list[list[Any]]:
         [
             KERNELS[choice.options.kernel or ""].title,
             choice.score if math.isfinite(choice.score) else "no solution",
-            *("inf" if value == math.inf else value for name in (*KERNEL_SETTINGS, "C") for value in [getattr(choice.options, name)]),
+            *(
+                "inf" if value == math.inf else value
+                for name in (*KERNEL_SETTINGS, "C")
+                for value in [getattr(choice.options, name)]
+            ),
         ]
         for choice in study.fit.comparison
-    ]  # fmt: skip
+    ]
 
 
 def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None:

@@ -21,8 +21,9 @@ from kcsxl.report.model_sheet import ModelCells
 from kcsxl.xlsx.address import Area, address, letters
 from kcsxl.xlsx.page import Formula, Page
 
-_WRITTEN_OUT = 4
-"""Up to this many columns the distance is written term by term, which is easier to read than MMULT."""
+_WRITTEN_OUT = 16
+"""Up to this many columns the distance is written term by term. Beyond, it would outgrow a formula, so MMULT
+takes over; that is array-entered, since not every program sees an array in it otherwise."""
 
 NOT_A_NUMBER = "not a number"
 
@@ -55,13 +56,11 @@ class RowFormulas:
         self.many = len(model.classes) > 2
 
         self.reasons = [NOT_A_NUMBER] * inputs.height
-        for index in reversed(range(self.count)) if self.translated else ():
+        for index in range(self.count if self.translated else 0):
             self._write_translation(index, features[index])
         if self.many:
             self._write_contests()
-        self.working_columns = range(
-            spare, self.score_left + len(model.classes) if self.many else self.f_left
-        )
+        self.working_columns = range(spare, self.score_left + len(model.classes) if self.many else self.f_left)
         for column in self.working_columns:
             page.width(column, 12, hidden=True)
 
@@ -69,15 +68,13 @@ class RowFormulas:
         """f(x) of a model with one machine."""
         values = self._when_ready(self.rows.answers.f[:, 0].tolist())
         return [
-            Formula(f'IF({self._is_ready(row)},SUMPRODUCT(svm_coef*{self._kernel(row)})+svm_w0,"")', value)
+            self._formula(f'IF({self._is_ready(row)},SUMPRODUCT(svm_coef*{self._kernel(row)})+svm_w0,"")', value)
             for row, value in zip(self.numbers, values, strict=True)
         ]
 
     def verdict(self, f_column: int) -> list[Formula]:
         model, classes, formulas = self.model, self.block.classes, []
-        for index, (row, verdict) in enumerate(
-            zip(self.numbers, model.verdicts(self.rows.answers), strict=True)
-        ):
+        for index, (row, verdict) in enumerate(zip(self.numbers, model.verdicts(self.rows.answers), strict=True)):
             f, scores = address(row, f_column), self._scores(row)
             if self.many:
                 text = f"INDEX(svm_classes,MATCH(MAX({scores}),{scores},0))"
@@ -91,14 +88,12 @@ class RowFormulas:
                 text = f"IF(SUMPRODUCT(--({self._measure(row)}<svm_reach^2))=0,{far},{text})"
 
             x = self._x(row)
-            reason = f'INDEX({x},MATCH("?*",{x},0))' if self.translated else f'"{NOT_A_NUMBER}"'
-            text = (
-                f'IF({self._is_ready(row)},{text},IF(COUNTA({self._inputs(row)})<{self.count},"",{reason}))'
-            )
+            # Text compares above any number, so this finds the last working cell that holds a reason.
+            last_text = f"SUMPRODUCT(MAX(({x}>1E+300)*COLUMN({x})))-COLUMN(${address(row, self.x_left)})+1"
+            reason = f"INDEX({x},{last_text})" if self.translated else f'"{NOT_A_NUMBER}"'
+            text = f'IF({self._is_ready(row)},{text},IF(COUNTA({self._inputs(row)})<{self.count},"",{reason}))'
             full = None not in self.rows.cells[index]
-            formulas.append(
-                Formula(text, verdict if self.ready[index] else self.reasons[index] if full else "")
-            )
+            formulas.append(self._formula(text, verdict if self.ready[index] else self.reasons[index] if full else ""))
         return formulas
 
     def probability(self, f_column: int, verdict_column: int) -> list[Formula]:
@@ -183,17 +178,17 @@ class RowFormulas:
             ]
             formulas = [
                 Formula(f'IF({self._is_ready(row)},MIN({",".join(contests).format(row)}),"")', value)
-                for row, value in zip(
-                    self.numbers, self._when_ready(answers.scores[:, index].tolist()), strict=True
-                )
+                for row, value in zip(self.numbers, self._when_ready(answers.scores[:, index].tolist()), strict=True)
             ]
             page.put(self.rows.header, self.score_left + index, f"score of {label_text(label)}", look.WORKING)
             page.down(top, self.score_left + index, formulas, look.WORKING)
 
+    def _formula(self, text: str, value: Any) -> Formula:
+        return Formula(text, value, array=self.count > _WRITTEN_OUT)
+
     def _kernel(self, row: int) -> str:
         """K between the row and every stored row, as a column."""
-        kernel = self.model.kernel
-        return kernel.formula(self._measure(row), {name: f"svm_{name}" for name in kernel.parameters})
+        return self.model.kernel.formula(self._measure(row), self.block.parameters)
 
     def _measure(self, row: int) -> str:
         features, block = self.model.encoding.features, self.block

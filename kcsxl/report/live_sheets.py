@@ -70,10 +70,11 @@ def live_book(live: Live) -> Book:
         "The model",
         "KCS_FIT returns this block, which the other functions read. #N/A marks spare room.",
     )
-    height, width = len(live.block) + x.height - len(live.table.rows) + 20 + len(live.table.rows) - len(live.fit.rows), len(live.block[0])  # fmt: skip
-    block = model.area(
-        _HEADER, 1, height, width + (len(live.fit.classes) * 2 + 1) * (live.fit.task == "classify")
+    height, width = (
+        len(live.block) + x.height - len(live.table.rows) + 20 + len(live.table.rows) - len(live.fit.rows),
+        len(live.block[0]),
     )
+    block = model.area(_HEADER, 1, height, width + (len(live.fit.classes) * 2 + 1) * (live.fit.task == "classify"))
     _array(model, block, f"KCS_FIT({'kcs_x,kcs_t' if t else 'kcs_x,0'},kcs_options)", live.block, Style())
     model.highlight(block, f"ISNA({block.row(0).column(0).plain})", replace(look.FAINT, colour="FFFFFF"))
     for column in range(1, block.right + 1):
@@ -95,7 +96,12 @@ def live_book(live: Live) -> Book:
 
 
 def _write_start(page: Page) -> None:
-    look.open_page(page, "A model that refits as you add rows", "Add a row on the Data sheet: λ, w0, f(x) and the chart follow.", False)  # fmt: skip
+    look.open_page(
+        page,
+        "A model that refits as you add rows",
+        "Add a row on the Data sheet: λ, w0, f(x) and the chart follow.",
+        False,
+    )
     page.width(1, 4)
     page.width(2, 90)
     page.put(4, 1, "Once, before the first use", look.STEP)
@@ -189,14 +195,11 @@ def _chart(page: Page, live: Live, x: Area, t: Area | None, f: Area) -> Any:
             Formula(f"IF({test},{cell},NA())", value if is_number(value) else NOT_AVAILABLE)
             for test, cell, value in zip(tests, cells, values, strict=True)
         ]
-        return workings.column("for the chart", formulas), [
-            value if is_number(value) else np.nan for value in values
-        ]
+        return workings.column("for the chart", formulas), [value if is_number(value) else np.nan for value in values]
 
     across = [(x.row(row).column(0), x_cells[row][0]) if live.boundary else (row, row) for row in rows]
     source = [
-        (x.row(row).column(1), x_cells[row][1]) if planar else (f.row(row).column(0), live.f[row][0])
-        for row in rows
+        (x.row(row).column(1), x_cells[row][1]) if planar else (f.row(row).column(0), live.f[row][0]) for row in rows
     ]
     if fit.task == "regress" and t and t_cells and live.boundary:
         source = [(t.row(row), t_cells[row][0]) for row in rows]
@@ -209,9 +212,7 @@ def _chart(page: Page, live: Live, x: Area, t: Area | None, f: Area) -> Any:
         tests, shown = [], []
         for row, (_, left), (cell, value) in zip(rows, across, source, strict=True):
             tests.append(f"AND(ISNUMBER({cell}){f',{t.row(row)}={name}' if classified and t else ''})")
-            shown.append(
-                is_number(value) and is_number(left) and (not classified or t_cells[row][0] == label)
-            )  # type: ignore[index]
+            shown.append(is_number(value) and is_number(left) and (not classified or t_cells[row][0] == label))  # type: ignore[index]
         coordinates = [
             fed(
                 tests,
@@ -221,9 +222,7 @@ def _chart(page: Page, live: Live, x: Area, t: Area | None, f: Area) -> Any:
             for axis in (across, source)
         ]
         position = abs(1 - index) if len(fit.classes) <= 2 else index
-        plot.linked_dots(
-            label_text(label), *coordinates, look.PALETTE[position], 7, MARKERS[position % len(MARKERS)]
-        )
+        plot.linked_dots(label_text(label), *coordinates, look.PALETTE[position], 7, MARKERS[position % len(MARKERS)])
 
     if live.boundary:
         area = page.area(2, 1, live.boundary_room, 2)

@@ -55,6 +55,10 @@ def figures(values: ArrayLike, base: Style = CELL) -> Style:
     return replace(base, number_format="#,##0" + ("." + "0" * decimals if decimals else ""))
 
 
+def paler(colour: str) -> str:
+    return bytes(level + (255 - level) * 11 // 20 for level in bytes.fromhex(colour)).hex().upper()
+
+
 def text_width(text: object) -> int:
     return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in str(text))
 
@@ -88,9 +92,7 @@ def header_row(page: Page, row: int, names: list[str], widths: list[float], froz
     page.sheet.print_title_rows = f"{row}:{row}"
 
 
-def paragraph(
-    page: Page, row: int, text: str, columns: range, characters: float, style: Style = PROSE
-) -> None:
+def paragraph(page: Page, row: int, text: str, columns: range, characters: float, style: Style = PROSE) -> None:
     """Text wrapped across some columns that are `characters` wide together."""
     page.put(row, columns[0], text, style)
     page.sheet.merge_cells(start_row=row, end_row=row, start_column=columns[0], end_column=columns[-1])

@@ -23,6 +23,7 @@ class ModelCells:
     scales: Area
     fills: Area
     rows: Area
+    parameters: dict[str, str]
     right: int
 
     @property
@@ -38,7 +39,9 @@ class ModelCells:
 def privacy_line(model: Model) -> str:
     if isinstance(model.kernel, Linear):
         return "A linear model is stored as w, one row for each direction. It holds no training row."
-    return "The support vectors stored in the model are real rows of the training data. Share them as you would the data."
+    return (
+        "The support vectors stored in the model are real rows of the training data. Share them as you would the data."
+    )
 
 
 def write_model(book: Book, page: Page, model: Model, watch: Watch) -> ModelCells:
@@ -46,9 +49,7 @@ def write_model(book: Book, page: Page, model: Model, watch: Watch) -> ModelCell
     count, machines = len(model.encoding.features), len(model.intercepts)
     look.open_page(page, "The model", privacy_line(model))
     page.put(3, 1, f"f(x) = Σ coefficient · K(x, row) + w0, with {model.kernel.equation}.", look.NOTE)
-    page.put(
-        4, 1, "K sees each number as (value − centre) / scale. A category is stored as its number.", look.NOTE
-    )
+    page.put(4, 1, "K sees each number as (value − centre) / scale. A category is stored as its number.", look.NOTE)
 
     for offset, row in enumerate(block.head):
         captions = row[0] in ("column", "row")
@@ -87,20 +88,12 @@ def write_model(book: Book, page: Page, model: Model, watch: Watch) -> ModelCell
         ("svm_centre", cells("centre", count), [feature.centre for feature in features]),
         ("svm_scale", cells("scale", count), [feature.scale for feature in features]),
         *((f"svm_{key}", cells(key), [value]) for key, value in model.kernel.parameters.items()),
-        *(
-            [("svm_reach", cells("reach"), [model.kernel.reach])]
-            if isinstance(model.kernel, RadialKernel)
-            else []
-        ),
+        *([("svm_reach", cells("reach"), [model.kernel.reach])] if isinstance(model.kernel, RadialKernel) else []),
     ):
         book.name(name, area)
         watch.numbers(area, np.reshape(values, (area.height, area.width)), source=False)
-    watch.numbers(
-        cells("if missing", count), np.array([[feature.fill or 0.0 for feature in features]]), source=False
-    )
-    watch.numbers(
-        cells("probability slopes", len(model.slopes)), np.array([model.slopes or [0.0]]), source=False
-    )
+    watch.numbers(cells("if missing", count), np.array([[feature.fill or 0.0 for feature in features]]), source=False)
+    watch.numbers(cells("probability slopes", len(model.slopes)), np.array([model.slopes or [0.0]]), source=False)
     if model.classes:
         watch.cells(cells("classes", len(model.classes)), [list(model.classes)], source=False)
     for index, feature in enumerate(features):
@@ -115,5 +108,6 @@ def write_model(book: Book, page: Page, model: Model, watch: Watch) -> ModelCell
         scales=cells("scale", count),
         fills=cells("if missing", count),
         rows=rows,
+        parameters={name: str(cells(name)) for name in model.kernel.parameters},
         right=max(block.width, 7),
     )

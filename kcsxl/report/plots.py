@@ -12,12 +12,13 @@ from kcsxl.features import Feature
 from kcsxl.kernels import Gaussian, RadialKernel
 from kcsxl.learning.metrics import Classified, Scored
 from kcsxl.report import look, words
-from kcsxl.report.charts import MARKERS, POINTS_A_CM, Axis, Plot, bars
+from kcsxl.report.charts import MARKERS, Axis, Plot, bars
 from kcsxl.report.study import Study
 from kcsxl.report.workings import Workings
 
 MOST_POINTS = 3000
 _MOST_RINGS = 120
+_CROWDED = 600
 _LEGEND_CLASSES = 14
 
 
@@ -28,9 +29,7 @@ def main_chart(workings: Workings, study: Study) -> Any:
         return _curve(workings, study)
     if fit.task == "regress":
         held = fit.validation.held_out if fit.validation else None
-        return predicted_against_actual(
-            workings, held or study.training, "held-out rows" if held else "training rows"
-        )
+        return predicted_against_actual(workings, held or study.training, "held-out rows" if held else "training rows")
     return _map(workings, study) if count == 2 else _spread(workings, study)
 
 
@@ -38,7 +37,14 @@ def profile(workings: Workings, kernel: RadialKernel, scaled: bool) -> Any:
     distances = np.linspace(-1.25, 1.25, 161) * kernel.support
     x = Axis.around("Distance r" + ", after scaling" * scaled, distances, margin=0)
     plot = Plot(workings, "The kernel, beside the Gaussian of the same β", x, Axis("K", 0, 1, 0.25), 4.5)
-    plot.line(f"Gaussian, β = {words.number(kernel.width, 3)}", distances, Gaussian(kernel.width).curve(distances**2), look.GREY, 1.25, "dash")  # fmt: skip
+    plot.line(
+        f"Gaussian, β = {words.number(kernel.width, 3)}",
+        distances,
+        Gaussian(kernel.width).curve(distances**2),
+        look.GREY,
+        1.25,
+        "dash",
+    )
     plot.line(kernel.title.partition(" (")[0], distances, kernel.curve(distances**2), look.BLUE, 2)
     plot.dots(
         f"Exactly 0 beyond {words.number(kernel.support, 3)}",
@@ -65,12 +71,8 @@ def roc(workings: Workings, scored: Classified, which: str) -> Any:
     plot = Plot(workings, f"ROC, {which}", x, y, 9.0)
     plot.line("Chance", [0, 1], [0, 1], look.GREY, 1, "dash")
     aucs = scored.aucs
-    hardest = sorted(
-        (index for index, auc in enumerate(aucs) if auc is not None), key=lambda index: aucs[index] or 0
-    )
-    for colour, index in zip(
-        look.PALETTE, hardest if len(aucs) > 2 else [i for i in hardest if i == 1], strict=False
-    ):
+    hardest = sorted((index for index, auc in enumerate(aucs) if auc is not None), key=lambda index: aucs[index] or 0)
+    for colour, index in zip(look.PALETTE, hardest if len(aucs) > 2 else [i for i in hardest if i == 1], strict=False):
         curve = scored.roc(index)
         assert curve is not None
         curve = curve[np.unique(np.linspace(0, len(curve) - 1, 400).astype(int))]
@@ -88,13 +90,11 @@ def importance(workings: Workings, rises: dict[str, float], regression: bool) ->
     what = "Rise in RMSE" if regression else "Loss of accuracy"
     series = [(what, [rises[name] for name in names], look.BLUE)]
     titles = "", f"{what} when the column is shuffled"
-    return bars(
-        workings, "Which columns matter", titles, names, series, "General" if regression else "0.0%", True
-    )
+    return bars(workings, "Which columns matter", titles, names, series, "General" if regression else "0.0%", True)
 
 
-def feature_axis(feature: Feature, values: Floats, span: float = 0.0) -> Axis:
-    return Axis.around(feature.name, values, look.DATE_FORMAT if feature.kind == "date" else "General", span)
+def feature_axis(feature: Feature, values: Floats) -> Axis:
+    return Axis.around(feature.name, values, look.DATE_FORMAT if feature.kind == "date" else "General")
 
 
 def map_axes(features: tuple[Feature, ...], points: Floats) -> tuple[Axis, Axis]:
@@ -109,16 +109,18 @@ def _map(workings: Workings, study: Study) -> Any:
     fit = study.fit
     x, y = map_axes(fit.encoding.features, study.stored)
     plot = Plot(workings, words.model_line(study), x, y)
-    detail = 141 if len(fit.rows) < 3000 else 241
+    detail = 121 if len(fit.rows) < 3000 else 241
     surface = Surface.of(fit, x.points(detail), y.points(detail))
     if len(fit.classes) == 2:
-        thickness = 1.25 * plot.plot_height * POINTS_A_CM / (detail - 1)
-        plot.line(f"f(x) > 0: {label_text(fit.classes[1])}", *surface.hatching().T, look.SHADE, thickness)
+        plot.wash(f"f(x) > 0: {label_text(fit.classes[1])[:20]}", *surface.hatching().T, detail - 1)
     if fit.binary and len(fit.rows) < 3000:
         plot.line("Margin f(x) = +1", *surface.contour(1.0).T, look.BLUE, 1, "dash")
         plot.line("Margin f(x) = −1", *surface.contour(-1.0).T, look.ORANGE, 1, "dash")
+    boundary, weight = surface.contour(0.0).T, 2 if len(fit.rows) < 3000 else 0.75
+    plot.line("Boundary f(x) = 0", *boundary, look.INK, weight)
     _rows(plot, study, study.stored[:, 1])
-    plot.line("Boundary f(x) = 0", *surface.contour(0.0).T, look.INK, 2 if len(fit.rows) < 3000 else 0.75)
+    if fit.trained_on.sum() > _CROWDED:
+        plot.line("", *boundary, look.INK, weight)  # again, to lie on top of the rows in Excel too
     return plot.chart
 
 
@@ -131,9 +133,7 @@ def _curve(workings: Workings, study: Study) -> Any:
     heights = fit.y if fit.task == "regress" else _own_scores(study)
     inside = (across >= np.nanmin(study.stored)) & (across <= np.nanmax(study.stored))
     levels = [] if fit.task == "regress" else [-1.0, 1.0]
-    y = Axis.around(
-        fit.target if fit.task == "regress" else "f(x)", [*heights, *curves[inside].ravel(), *levels]
-    )
+    y = Axis.around(fit.target if fit.task == "regress" else "f(x)", [*heights, *curves[inside].ravel(), *levels])
     plot = Plot(workings, words.model_line(study), x, y, 8.0)
 
     if fit.binary:
@@ -145,9 +145,7 @@ def _curve(workings: Workings, study: Study) -> Any:
     for index, curve in enumerate(shown.T):
         if not np.isnan(curve).all():
             one = shown.shape[1] == 1
-            plot.line(
-                "f(x)" * one, across, curve, look.INK if one else _colour(study, index), 2 if one else 1.25
-            )
+            plot.line("f(x)" * one, across, curve, look.INK if one else _colour(study, index), 2 if one else 1.25)
     _rows(plot, study, heights)
     return plot.chart
 
@@ -164,9 +162,7 @@ def _spread(workings: Workings, study: Study) -> Any:
         plot.line("", [0, 0], [y.low, y.high], look.INK, 1)
         for index, label in enumerate(fit.classes):
             name = label_text(label)[:24] * (len(fit.classes) <= 2 * _LEGEND_CLASSES)
-            plot.dots(
-                name, scores[shown][classes == index], heights[classes == index], _colour(study, index), 3
-            )
+            plot.dots(name, scores[shown][classes == index], heights[classes == index], _colour(study, index), 3)
         return plot.chart
 
     rows = fit.trained_on
@@ -176,8 +172,7 @@ def _spread(workings: Workings, study: Study) -> Any:
     classes = (~study.outliers if fit.task == "outliers" else fit.y)[rows]
     values = np.clip(scores[rows], edges[0], edges[-1])
     series = [
-        (label_text(fit.classes[i]), np.histogram(values[classes == i], edges)[0], _colour(study, i))
-        for i in (0, 1)
+        (label_text(fit.classes[i]), np.histogram(values[classes == i], edges)[0], _colour(study, i)) for i in (0, 1)
     ]
     titles = f"f(x), from this value up. Above 0 means {quoted(label_text(fit.classes[1]))}", "Rows"
     labels = [f"{edge:.6g}" for edge in edges[:-1]]
@@ -185,40 +180,35 @@ def _spread(workings: Workings, study: Study) -> Any:
 
 
 def _rows(plot: Plot, study: Study, heights: Floats) -> None:
-    """The training rows by class, with the support vectors marked."""
+    """The training rows by class. Support vectors are ringed or, where there are too many for that, darker."""
     fit, shown = study.fit, _shown(study)
     across, up, size = study.stored[shown, 0], heights[shown], _dot_size(len(shown))
-    classes = ~study.outliers[shown] if fit.task == "outliers" else fit.y[shown]
-    if fit.task == "regress":
-        plot.dots("Rows", across, up, look.BLUE, size)
-    for index in range(len(fit.classes))[:: -1 if len(fit.classes) == 2 else 1]:
-        name = label_text(fit.classes[index])[:24] + (" (−1)", " (+1)")[index > 0] * fit.binary
-        shape = MARKERS[(1 - index) % 2 if len(fit.classes) == 2 else index % len(MARKERS)]
-        mine = classes == index
-        plot.dots(
-            name * (len(fit.classes) <= _LEGEND_CLASSES),
-            across[mine],
-            up[mine],
-            _colour(study, index),
-            size,
-            shape,
-        )
     support = fit.lambdas[shown] != 0
-    if support.sum() <= _MOST_RINGS:
+    ringed, count = support.sum() <= _MOST_RINGS, max(len(fit.classes), 1)
+    classes = (
+        ~study.outliers[shown] if fit.task == "outliers" else fit.y[shown] if fit.classes else np.zeros(len(shown))
+    )
+    for index in range(count)[:: -1 if count == 2 else 1]:
+        name = label_text(fit.classes[index])[:20] if fit.classes else "Rows"
+        name += (" (−1)", " (+1)")[index > 0] * fit.binary
+        shape, colour = MARKERS[(1 - index if count == 2 else index) % len(MARKERS)], _colour(study, index)
+        named, mine = count <= _LEGEND_CLASSES, classes == index
+        if ringed or count > 2:
+            plot.dots(name * named, across[mine], up[mine], colour, size, shape)
+        else:
+            plot.dots(f"{name}, support vector", across[mine & support], up[mine & support], colour, size, shape)
+            plot.dots(name, across[mine & ~support], up[mine & ~support], look.paler(colour), size, shape)
+    if ringed:
         plot.rings("○ Support vectors", across[support], up[support], 0.2 if size > 4 else 0.13)
-    else:
-        plot.dots("Support vectors", across[support], up[support], look.INK, 2, "square")
     if len(shown) < fit.trained_on.sum():
-        plot.dots(f"({len(shown):,} of {fit.trained_on.sum():,} rows drawn)", [np.nan], [np.nan], "FFFFFF")
+        plot.dots(f"({len(shown):,} of {fit.trained_on.sum():,} rows)", [np.nan], [np.nan], "FFFFFF")
 
 
 def _own_scores(study: Study) -> Floats:
     """f(x) or, with many classes, the score of each row's own class."""
     if len(study.fit.classes) <= 2:
         return study.answers.f[:, 0]
-    return np.take_along_axis(study.answers.scores, np.nan_to_num(study.fit.y).astype(np.intp)[:, None], 1)[
-        :, 0
-    ]
+    return np.take_along_axis(study.answers.scores, np.nan_to_num(study.fit.y).astype(np.intp)[:, None], 1)[:, 0]
 
 
 def _shown(study: Study) -> Indices:
@@ -231,7 +221,7 @@ def _sample(count: int) -> Indices:
 
 
 def _dot_size(count: int) -> int:
-    return 7 if count <= 100 else 5 if count <= 600 else 3
+    return 7 if count <= 100 else 5 if count <= _CROWDED else 3
 
 
 def _colour(study: Study, index: int) -> str:

@@ -34,26 +34,18 @@ class Typed:
         return max(map(len, self.columns.values()), default=0)
 
 
-def write_predict(
-    book: Book, page: Page, model: Model, block: ModelCells, typed: Typed, day_shift: int
-) -> None:
+def write_predict(book: Book, page: Page, model: Model, block: ModelCells, typed: Typed, day_shift: int) -> None:
     features, many = model.encoding.features, len(model.classes) > 2
     gaps = any(feature.fill is not None or MISSING_TEXT in feature.levels for feature in features)
     unknown = f" Type {MISSING_TEXT} for a value that is not known." if gaps else ""
-    look.open_page(
-        page, "Predict", f"Type a case into the yellow cells of a row.{unknown}", len(features) > 3
-    )
+    look.open_page(page, "Predict", f"Type a case into the yellow cells of a row.{unknown}", len(features) > 3)
     height = max(100 if len(model.intercepts) < 50 else 25, typed.height + 10)
 
     # A column that the model no longer uses stays, beside the notes, so that nothing typed is lost.
-    earlier = {
-        label_key(name): cells + [None] * (height - len(cells)) for name, cells in typed.columns.items()
-    }
+    earlier = {label_key(name): cells + [None] * (height - len(cells)) for name, cells in typed.columns.items()}
     columns = [earlier.pop(label_key(feature.name), [None] * height) for feature in features]
     leftover = {name: earlier[label_key(name)] for name in typed.columns if label_key(name) in earlier}
-    notes = {NOTE: [None] * height} | {
-        n: cells for n, cells in leftover.items() if cells.count(None) < height
-    }
+    notes = {NOTE: [None] * height} | {n: cells for n, cells in leftover.items() if cells.count(None) < height}
 
     inputs = page.area(HEADER + 1, 1, height, len(features))
     for index, (feature, cells) in enumerate(zip(features, columns, strict=True)):
@@ -72,23 +64,17 @@ def write_predict(
     typical = model.intercepts + np.abs(model.coefficients).max() if model.task == "regress" else [1.0]
     f_style = look.figures(typical)
     verdict_style = replace(f_style if model.task == "regress" else look.CENTRED, bold=True)
-    book.name(
-        "svm_predict_class", page.down(HEADER + 1, verdict_column, formulas.verdict(f_column), verdict_style)
-    )
+    book.name("svm_predict_class", page.down(HEADER + 1, verdict_column, formulas.verdict(f_column), verdict_style))
     if not many:
         book.name("svm_predict_f", page.down(HEADER + 1, f_column, formulas.f(), f_style))
     if model.slopes:
         names.append("Probability" if many else f"Probability of {quoted(label_text(model.classes[1]), 20)}")
-        chances = page.down(
-            HEADER + 1, len(names), formulas.probability(f_column, verdict_column), look.PERCENT
-        )
+        chances = page.down(HEADER + 1, len(names), formulas.probability(f_column, verdict_column), look.PERCENT)
         book.name("svm_predict_probability", chances)
 
     book.name("svm_predict_in", inputs)
     if working := formulas.working_columns:
-        book.name(
-            "svm_predict_workings", page.area(HEADER + 1, working[0], height, len(working)), hidden=True
-        )
+        book.name("svm_predict_workings", page.area(HEADER + 1, working[0], height, len(working)), hidden=True)
     book.name("svm_predict_notes", page.area(HEADER + 1, len(names) + 1, height, len(notes)), hidden=True)
     for name, cells in notes.items():
         names.append(name)
@@ -116,9 +102,7 @@ def _stored(feature: Feature, cell: Any, day_shift: int) -> float:
     """What the sheet's formulas make of a typed cell, which is stricter than reading a file."""
     text = "" if cell is None else " ".join(filter(None, label_text(cell).split(" "))).casefold()
     if feature.kind == "category":
-        return next(
-            (code for code, level in enumerate(feature.levels, 1) if level.casefold() == text), np.nan
-        )
+        return next((code for code, level in enumerate(feature.levels, 1) if level.casefold() == text), np.nan)
     if is_number(cell):
         return cell + day_shift * (feature.kind == "date")
     return feature.fill if feature.fill is not None and text in (MISSING_TEXT.casefold(), "?") else np.nan

@@ -31,7 +31,5 @@ def predictions_book(table: Table, answers: Mapping[str, list[Any]]) -> Book:
     styles = {"prediction": look.CENTRED, "f": look.figures(1), "probability": look.PERCENT}
     for number, (name, values) in enumerate(answers.items(), 1 + len(table.region.names)):
         page.down(2, number, values, styles[name])
-    look.header_row(
-        page, 1, names, [look.fitting_width([name], 17 if name == "prediction" else 12) for name in names]
-    )
+    look.header_row(page, 1, names, [look.fitting_width([name], 17 if name == "prediction" else 12) for name in names])
     return book

@@ -44,18 +44,10 @@ def column_style(kind: str, base: Style = look.CELL) -> Style:
     return replace(base, align="center") if kind == "category" else base
 
 
-def write_results(
-    book: Book, page: Page, study: Study, block: ModelCells, watch: Watch, day_shift: int
-) -> None:
+def write_results(book: Book, page: Page, study: Study, block: ModelCells, watch: Watch, day_shift: int) -> None:
     fit, table, live = study.fit, study.table, is_live(study)
-    how = (
-        "The answers are live formulas."
-        if live
-        else "With this many rows the answers are values; Predict is live."
-    )
-    look.open_page(
-        page, "Results for each row", f"Shaded rows are support vectors. {how}", len(table.features) > 3
-    )
+    how = "The answers are live formulas." if live else "With this many rows the answers are values; Predict is live."
+    look.open_page(page, "Results for each row", f"Shaded rows are support vectors. {how}", len(table.features) > 3)
     names: list[str] = []
     widths: list[float] = []
 
@@ -70,9 +62,7 @@ def write_results(
         add(table.identifier, shown, look.CENTRED, shown[:200])
     shown_features = table.features if len(table.rows) * len(table.features) <= SNAPSHOT_CELLS else []
     cells = [snapshot(column, day_shift) for column in shown_features]
-    areas = [
-        add(c.name, v, column_style(c.kind), c.levels) for c, v in zip(shown_features, cells, strict=True)
-    ]
+    areas = [add(c.name, v, column_style(c.kind), c.levels) for c, v in zip(shown_features, cells, strict=True)]
     if table.target:
         cells.append(snapshot(table.target, day_shift, None))
         style = column_style("category" if fit.task == "classify" else table.target.kind)
@@ -81,9 +71,7 @@ def write_results(
         watch.column(area, values.tolist() if isinstance(values, np.ndarray) else values, source=False)
 
     many, lambdas = len(fit.classes) > 2, np.where(fit.trained_on, fit.lambdas, np.nan)
-    weights = add(
-        "Σλ" if many else "λ − λ*" if fit.task == "regress" else "λ", lambdas, look.figures(lambdas)
-    )
+    weights = add("Σλ" if many else "λ − λ*" if fit.task == "regress" else "λ", lambdas, look.figures(lambdas))
     book.name("svm_lambda", weights)
     watch.numbers(weights, lambdas[:, None], source=False)
 
@@ -128,9 +116,7 @@ def _marks(study: Study, labels: Area, answers: Area, live: bool) -> list[Any]:
     else:
         text = 'IF(ISBLANK({0}),"",IF({0}={1},"right","wrong"))'
         pairs = zip(truths, study.verdicts, strict=True)
-        values = [
-            "" if truth is None else "right" if truth == verdict else "wrong" for truth, verdict in pairs
-        ]
+        values = ["" if truth is None else "right" if truth == verdict else "wrong" for truth, verdict in pairs]
     if not live:
         return [None if value == "" else value for value in values]
     return [
@@ -141,9 +127,5 @@ def _marks(study: Study, labels: Area, answers: Area, live: bool) -> list[Any]:
 
 def _identifier(cell: Any) -> Any:
     if isinstance(cell, str):
-        return (
-            int(cell)
-            if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < 16
-            else cell or None
-        )
+        return int(cell) if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < 16 else cell or None
     return label_text(cell) if is_fault(cell) or hasattr(cell, "year") else native_value(cell)

@@ -23,7 +23,7 @@ SELECTION = ("target", "features", "ignore", "weights", "sheet", "range", "decim
 def used_options(fit: Fit) -> dict[str, Any]:
     used = fit.used.given() | fit.kernel.parameters | {"textbook": fit.used.textbook}
     if isinstance(fit.kernel, RadialKernel) and math.isfinite(fit.kernel.support):
-        used["radius"] = fit.kernel.support
+        used["radius"] = fit.used.radius or fit.kernel.support
     if fit.binary:
         used["positive"] = fit.classes[1]
     return used | {"folds": fit.validation.folds if fit.validation else 0}
@@ -46,8 +46,7 @@ def setting_rows(study: Study, data_sheet: str) -> list[tuple[str, Any, Any]]:
     if given["range"] and (Area.parse(given["range"]) or data_sheet != table.region.grid.sheet):
         given["range"] = used["range"]
     return [
-        (name, _cell(name, given.get(name), AUTO), _cell(name, used.get(name), "–"))
-        for name in (*OPTIONS, *SELECTION)
+        (name, _cell(name, given.get(name), AUTO), _cell(name, used.get(name), "–")) for name in (*OPTIONS, *SELECTION)
     ]
 
 

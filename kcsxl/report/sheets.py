@@ -20,14 +20,13 @@ from kcsxl.xlsx.address import MAX_ROWS
 from kcsxl.xlsx.page import Book
 
 TITLES = {
-    role: f"SVM {role.title()}"
-    for role in ("summary", "results", "predict", "details", "model", "solver", "workings")
+    role: f"SVM {role.title()}" for role in ("summary", "results", "predict", "details", "model", "solver", "workings")
 }
 
 
 _OUR_NAME = re.compile(
     "svm_(?:model|classes|kind|rows|coef|w0|centre|scale|beta|gamma|radius|power|degree|coef0|reach|lambda|f|status"
-    r"|settings|source|source_end|(?:predict|solver)_\w+)"
+    r"|settings|source|source_end|(?:predict|solver|sheet)_\w+)"
 )
 
 
@@ -61,9 +60,7 @@ def model_book(study: Study, typed: Typed) -> Book:
     return book
 
 
-def result_book(
-    study: Study, titles: Mapping[str, str], typed: Typed, data_title: str | None, day_shift: int
-) -> Book:
+def result_book(study: Study, titles: Mapping[str, str], typed: Typed, data_title: str | None, day_shift: int) -> Book:
     """A sheet for each role in `titles`, and one with the data if it is given a title."""
     book, watch, needed = Book(), Watch(), roles_of(study)
     pages = {role: book.page(title) for role, title in titles.items()}
@@ -75,9 +72,7 @@ def result_book(
     block = write_model(book, pages["model"], study.fit, watch)
     write_results(book, pages["results"], study, block, watch, day_shift)
     write_predict(book, pages["predict"], study.fit, block, typed, day_shift)
-    write_summary(
-        book, pages["summary"], study, workings, grid.sheet or "", list(filter(None, [why_absent(study)]))
-    )
+    write_summary(book, pages["summary"], study, workings, grid.sheet or "", list(filter(None, [why_absent(study)])))
     if "details" in needed:
         write_details(pages["details"], study, workings)
     if "solver" in needed:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from openpyxl.worksheet.pagebreak import Break
 
 from kcsxl.columns import Floats, label_text
 from kcsxl.errors import quoted
@@ -26,6 +27,7 @@ RESIDUE = 1e-4
 """A λ nearer to a bound than this share of the largest λ counts as being on it."""
 
 _MOST_TERMS = 36
+_ROWS_A_PAGE = 56
 _RESULT = replace(look.CELL, bold=True, fill=look.SHADE)
 
 
@@ -43,7 +45,7 @@ def why_absent(study: Study) -> str | None:
 class SolverSheet:
     def __init__(self, book: Book, page: Page, study: Study) -> None:
         self.book, self.page, self.fit, self.row = book, page, study.fit, 4
-        used = study.fit.trained_on
+        used, self.page_top = study.fit.trained_on, 1
         self.numbers, self.stored = study.table.rows[used].tolist(), study.stored[used]
         self.count = len(self.numbers)
         self.z = self.fit.encoding.vectors(self.stored)
@@ -57,7 +59,11 @@ class SolverSheet:
 
     def write(self) -> None:
         page = self.page
-        look.open_page(page, "The manual method, step by step", "Clear or change λ, then choose Data > Solver > Solve. It is set up already.")  # fmt: skip
+        look.open_page(
+            page,
+            "The manual method, step by step",
+            "Clear or change λ, then choose Data > Solver > Solve. It is set up already.",
+        )
         self._parameters()
         self._data()
         self._kernel_table()
@@ -75,13 +81,11 @@ class SolverSheet:
 
     def _parameters(self) -> None:
         fit = self.fit
-        self._step(
-            f"The kernel: {fit.kernel.title}", f"{fit.kernel.equation}. C is the most that any λ may be."
+        self._step(f"The kernel: {fit.kernel.title}", f"{fit.kernel.equation}. C is the most that any λ may be.")
+        self.cell = {name: self._figure(name, value, look.INPUT).local for name, value in fit.kernel.parameters.items()}
+        self.C = self._figure(
+            "C", "inf" if self.hard else fit.used.C, replace(look.CELL if self.hard else look.INPUT, align="right")
         )
-        self.cell = {
-            name: self._figure(name, value, look.INPUT).local for name, value in fit.kernel.parameters.items()
-        }
-        self.C = self._figure("C", "inf" if self.hard else fit.used.C, replace(look.CELL if self.hard else look.INPUT, align="right"))  # fmt: skip
 
         for name, cell in (self.cell | {"C": self.C.local}).items():
             self.book.name(
@@ -109,14 +113,10 @@ class SolverSheet:
             (f.name, [f.levels[int(code) - 1] for code in values] if f.levels else values, look.CELL)
             for f, values in zip(features, self.stored.T, strict=True)
         ]
-        self.names = [
-            name for f in features for name in ([f"{f.name} = {level}" for level in f.levels] or [f.name])
-        ]
+        self.names = [name for f in features for name in ([f"{f.name} = {level}" for level in f.levels] or [f.name])]
         if scaled:
             texts = [
-                self._encoding(index, level)
-                for index, f in enumerate(features)
-                for level in range(len(f.levels) or 1)
+                self._encoding(index, level) for index, f in enumerate(features) for level in range(len(f.levels) or 1)
             ]
             for name, text, values in zip(self.names, texts, self.z.T, strict=True):
                 columns.append((f"{name}, for K", self._formulas(text, values), look.figures(values)))
@@ -152,14 +152,10 @@ class SolverSheet:
             "Step 3. The table of λ_i λ_j t_i t_j K",
             "Each cell of the kernel table, times λ and t of both its rows.",
         )
-        lam, t = (
-            [area.row(index).local for index in range(self.count)] for area in (self.lambdas, self.labels)
-        )
+        lam, t = ([area.row(index).local for index in range(self.count)] for area in (self.lambdas, self.labels))
         self.products = np.outer(self.lam * self.t, self.lam * self.t) * self.K
         top, left = self.table.top, self.table.left
-        return self._square(
-            lambda i, j: f"{lam[i]}*{lam[j]}*{t[i]}*{t[j]}*{address(top + i, left + j)}", self.products
-        )
+        return self._square(lambda i, j: f"{lam[i]}*{lam[j]}*{t[i]}*{t[j]}*{address(top + i, left + j)}", self.products)
 
     def _objective(self, products: Area) -> None:
         self._step(
@@ -167,7 +163,11 @@ class SolverSheet:
             "Solver makes L = Σλ − ½ × (the sum of that table) as large as it can, keeping Σλt = 0.",
         )
         objective, balance = self.lam.sum() - self.products.sum() / 2, float(self.lam @ self.t)
-        goal = self._figure("L", Formula(f"SUM({self.lambdas.local})-SUM({products.local})/2", objective), look.figures(objective, _RESULT))  # fmt: skip
+        goal = self._figure(
+            "L",
+            Formula(f"SUM({self.lambdas.local})-SUM({products.local})/2", objective),
+            look.figures(objective, _RESULT),
+        )
         small = look.figures(1e-9)
         self.balance = self._figure(
             "Σλt", Formula(f"SUMPRODUCT({self.lambdas.local},{self.labels.local})", balance), small
@@ -218,9 +218,7 @@ class SolverSheet:
         cells: list[list[Formula]] = [[] for _ in range(5)]
         for i in range(self.count):
             own, label, wanted = self.lambdas.row(i).local, self.labels.row(i).local, t[i] - self.g[i]
-            spare = (
-                "1E+300" if self.hard else f"{self.limits.row(min(i, self.limits.height - 1)).local}-{own}"
-            )
+            spare = "1E+300" if self.hard else f"{self.limits.row(min(i, self.limits.height - 1)).local}-{own}"
             clear = f"{own if self.hard else f'MIN({own},{spare})'}/{largest}"
             low, high = (
                 f"{own}<={RESIDUE}*{largest}",
@@ -253,8 +251,12 @@ class SolverSheet:
         )
         found, place = f"MAX({clarity.local})>0", f"MATCH(MAX({clarity.local}),{clarity.local},0)"
         origin = f'IF({found},INDEX({replace(asked, left=1, right=1).local},{place}),"none")'
-        self._figure("Taken from row", Formula(origin, self.numbers[best] if lift[best] else "none"), replace(look.CELL, align="right"),
-                     "The clearest row. Negative rows count double, since the manual method takes one of those.")  # fmt: skip
+        self._figure(
+            "Taken from row",
+            Formula(origin, self.numbers[best] if lift[best] else "none"),
+            replace(look.CELL, align="right"),
+            "The clearest row. Negative rows count double, since the manual method takes one of those.",
+        )
         w0 = f"IF({found},INDEX({asked.local},{place}),(MAX({self.floors.local})+MIN({self.ceilings.local}))/2)"
         self.w0 = self._figure("w0", Formula(w0, self.w0_value), look.figures(self.w0_value, _RESULT))
         self.book.name("svm_solver_w0", self.w0, hidden=True)
@@ -263,12 +265,13 @@ class SolverSheet:
         kernel = self.fit.kernel
         terms = monomials(kernel, self.z.shape[1])
         if not terms or (len(terms) > _MOST_TERMS and isinstance(kernel, Polynomial)):
-            self._step(
-                "Step 6. w", "With this kernel w has too many dimensions to write down. f(x) needs only K."
-            )
+            self._step("Step 6. w", "With this kernel w has too many dimensions to write down. f(x) needs only K.")
             return
         if isinstance(kernel, Polynomial):
-            self._step("Step 6. f(x) written out", f"For degree {kernel.degree}, f(x) is w0 plus each term times its coefficient.")  # fmt: skip
+            self._step(
+                "Step 6. f(x) written out",
+                f"For degree {kernel.degree}, f(x) is w0 plus each term times its coefficient.",
+            )
         else:
             self._step("Step 6. w", "w = Σ λ t x, and f(x) = w·x + w0.")
         self.page.across(self.row, 1, ["Coefficient", "Term"], look.HEADER)
@@ -284,24 +287,26 @@ class SolverSheet:
                     text = f"{ways}*" * (ways > 1) + f"{self.cell['coef0']}^{spare}*" * (spare > 0) + text
                 value = weight * float((self.lam * self.t) @ self.z[:, columns].prod(axis=1))
                 self.page.put(self.row, 1, Formula(text, value), look.figures(value))
-                self.page.put(self.row, 2, " × ".join(self.names[column] for column in columns))
+                self.page.put(self.row, 2, "  " + " × ".join(self.names[column] for column in columns))
                 self.row += 1
 
     def _decisions(self) -> None:
-        self._step(
-            "Step 7. f(x) and the verdict", "f(x) = Σ λ t K + w0. A row is right when f has the sign of t."
-        )
+        self._step("Step 7. f(x) and the verdict", "f(x) = Σ λ t K + w0. A row is right when f has the sign of t.")
         f, top = self.g + self.w0_value, self.row + 1
         rows = range(self.count)
         texts = [f"{self.sums.row(i).plain}+{self.w0.local}" for i in rows]
-        verdicts = np.where((f > 0) == (self.t > 0), "right", "wrong").tolist()
+        verdicts = np.where(self.t * f > 0, "right", "wrong").tolist()
         _, values, marks = self._table(
             [
                 ("t", [Formula(self.labels.row(i).plain, self.t[i]) for i in rows], look.CENTRED),
                 ("f(x)", [Formula(texts[i], f[i]) for i in rows], look.figures(f)),
-                ("Verdict", [Formula(f'IF((C{top + i}>0)=(B{top + i}>0),"right","wrong")', verdicts[i]) for i in rows], look.CENTRED),
+                (
+                    "Verdict",
+                    [Formula(f'IF(B{top + i}*C{top + i}>0,"right","wrong")', verdicts[i]) for i in rows],
+                    look.CENTRED,
+                ),
             ]
-        )  # fmt: skip
+        )
         self.page.highlight(marks, f'{marks.row(0).plain}="wrong"', look.ALARM)
         self.book.name("svm_solver_f", values, hidden=True)
 
@@ -317,9 +322,7 @@ class SolverSheet:
         )
         lam = self.lambdas.local
         slack = f"{RESIDUE}*MAX({lam})"
-        outside = (
-            f"SUMPRODUCT(({lam}<-{slack}){'' if self.hard else f'+({lam}-{self.limits.local}>{slack})'}+0)>0"
-        )
+        outside = f"SUMPRODUCT(({lam}<-{slack}){'' if self.hard else f'+({lam}-{self.limits.local}>{slack})'}+0)>0"
         yes = "Yes: λ is optimal." if self.fit.status == "optimal" else "Yes: λ is a local optimum."
         text = (
             f'IF({outside},"No: a λ is outside its limits.",IF(ABS({self.balance.local})>0.001*SUM({lam}),'
@@ -332,21 +335,22 @@ class SolverSheet:
 
     def _step(self, title: str, explanation: str) -> None:
         self.row += self.row > 4
+        if self.row - self.page_top + self.count + 6 > _ROWS_A_PAGE > self.count + 6:
+            self.page.sheet.row_breaks.append(Break(id=self.row - 1))
+            self.page_top = self.row
         self.page.put(self.row, 1, title, look.STEP)
         self.page.put(self.row + 1, 1, explanation, look.NOTE)
         self.row += 2
 
     def _figure(self, name: str, value: Any, style: Style, remark: str | None = None) -> Area:
         self.page.put(self.row, 1, name, replace(look.SIDE, align="left"))
-        self.page.put(self.row, 3, remark, look.NOTE)
+        self.page.put(self.row, 3, remark and f"  {remark}", look.NOTE)
         self.row += 1
         return self.page.put(self.row - 1, 2, value, style)
 
     def _formulas(self, text: str, values: Floats) -> list[Formula]:
         """One formula down the table that is about to be written."""
-        return [
-            Formula(text.format(row=row), value) for row, value in enumerate(values.tolist(), self.row + 1)
-        ]
+        return [Formula(text.format(row=row), value) for row, value in enumerate(values.tolist(), self.row + 1)]
 
     def _table(self, columns: Sequence[tuple[Any, Any, Style]]) -> list[Area]:
         names = ["Row", *(name for name, _, _ in columns)]
@@ -354,8 +358,7 @@ class SolverSheet:
         self.page.heights[self.row] = 15 * min(4, math.ceil(max(map(look.text_width, names)) / 12.5)) + 2
         self.page.down(self.row + 1, 1, self.numbers, look.SIDE)
         areas = [
-            self.page.down(self.row + 1, column, values, style)
-            for column, (_, values, style) in enumerate(columns, 2)
+            self.page.down(self.row + 1, column, values, style) for column, (_, values, style) in enumerate(columns, 2)
         ]
         self.row += self.count + 1
         return areas

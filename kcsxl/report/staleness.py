@@ -15,9 +15,7 @@ from kcsxl.xlsx.page import Formula, Page
 
 CURRENT = "The fit is up to date."
 DATA_CHANGED = "STALE: the data has changed since this fit. Run kcsxl fit on this workbook to refresh it."
-FIT_EDITED = (
-    "STALE: a fitted cell was edited, so the answers may be wrong. Undo that, or run kcsxl fit again."
-)
+FIT_EDITED = "STALE: a fitted cell was edited, so the answers may be wrong. Undo that, or run kcsxl fit again."
 
 _ROWS_BELOW = 3
 
@@ -52,9 +50,7 @@ class Watch:
 
     def below(self, area: Area, cells: np.ndarray) -> None:
         """The rows under a table's column, where new ones would be added."""
-        if area.bottom + _ROWS_BELOW <= MAX_ROWS and all(
-            isinstance(cell, str) or is_number(cell) for cell in cells
-        ):
+        if area.bottom + _ROWS_BELOW <= MAX_ROWS and all(isinstance(cell, str) or is_number(cell) for cell in cells):
             self.cells(self.under(area), [[cell] for cell in cells], source=True)
 
     @staticmethod
@@ -68,11 +64,10 @@ class Watch:
             rows, columns = np.ogrid[1 : area.height + 1, 1 : area.width + 1]
             terms = values * np.sqrt(rows + (columns - 1) / 3.7)
             corner = area.row(0).column(0)
-            weights = f"SQRT(ROW({area})-ROW({corner})+1{f'+(COLUMN({area})-COLUMN({corner}))/3.7' * (area.width > 1)})"
+            across = f"+(COLUMN({area})-COLUMN({corner}))/3.7" if area.width > 1 else ""
+            weights = f"(ROW({area})-ROW({corner})+1{across})^0.5"
             difference = f"ABS(SUMPRODUCT({area}*{weights})-({float(terms.sum()):.17G}))"
-            checks[source].append(
-                Formula(f"IFERROR(--({difference}>{1e-12 * float(np.abs(terms).sum()):.3G}),1)", 0)
-            )
+            checks[source].append(Formula(f"IFERROR(--({difference}>{1e-12 * float(np.abs(terms).sum()):.3G}),1)", 0))
         for source, area, cells in self.copies:
             parts = [
                 workings.column("copy", [None if cell == "" else cell for cell in column])
@@ -85,9 +80,7 @@ class Watch:
             workings.column("data changed", checks[True]),
             workings.column("fit edited", checks[False]),
         )
-        status = (
-            f'IF(SUM({data.local})>0,"{DATA_CHANGED}",IF(SUM({fitted.local})>0,"{FIT_EDITED}","{CURRENT}"))'
-        )
+        status = f'IF(SUM({data.local})>0,"{DATA_CHANGED}",IF(SUM({fitted.local})>0,"{FIT_EDITED}","{CURRENT}"))'
         return workings.column("status", [Formula(status, CURRENT)])
 
 

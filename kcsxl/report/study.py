@@ -31,9 +31,7 @@ class Study:
     @cached_property
     def answers(self) -> Answers:
         """For every row of the table, whether or not it was trained on."""
-        return self.fit.answer_stored(
-            self.stored, self.fit.encoding.obstacles(self.table.features, self.stored)
-        )
+        return self.fit.answer_stored(self.stored, self.fit.encoding.obstacles(self.table.features, self.stored))
 
     @cached_property
     def verdicts(self) -> list[Any]:
@@ -44,9 +42,7 @@ class Study:
         """The model judged on its own training rows, which flatters it."""
         rows = self.fit.trained_on
         ones = np.ones(rows.sum(), np.intp)
-        return judge(
-            self.fit.y[rows], self.answers.scores[rows], self.answers.answered[rows], ones, self.fit.classes
-        )
+        return judge(self.fit.y[rows], self.answers.scores[rows], self.answers.answered[rows], ones, self.fit.classes)
 
     @property
     def outliers(self) -> Mask:
@@ -58,7 +54,5 @@ class Study:
         table, reasons = self.table, {}
         for index in np.flatnonzero(~self.fit.trained_on).tolist():
             unlabelled = table.target and np.isnan(table.target.values[index])
-            reasons[int(table.rows[index])] = (
-                "no label; scored only" if unlabelled else "weight 0; scored only"
-            )
+            reasons[int(table.rows[index])] = "no label; scored only" if unlabelled else "weight 0; scored only"
         return dict(sorted((table.skipped | reasons).items()))

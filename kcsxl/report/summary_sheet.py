@@ -31,9 +31,7 @@ def write_summary(
         page.width(column, width)
 
     _heading(page, 5, "In short")
-    top = (
-        list(fit.validation.importances.items())[:3] if fit.validation and len(fit.encoding.names) > 2 else []
-    )
+    top = list(fit.validation.importances.items())[:3] if fit.validation and len(fit.encoding.names) > 2 else []
     leaning = [words.quoted(name) for name, rise in top if rise > 0]
     for row, (text, style) in enumerate(
         [
@@ -93,7 +91,11 @@ def _figures(study: Study) -> list[tuple[str, Any, Style]]:
     held = fit.validation.held_out if fit.validation else None
     one = len(fit.intercepts) == 1
     quality = "–" if held is None else held.accuracy if isinstance(held, Classified) else held.error
-    quality_style = replace(_VALUE, number_format="0.0%") if isinstance(held, Classified) else look.figures(held.error if held else 1, _VALUE)  # fmt: skip
+    quality_style = (
+        replace(_VALUE, number_format="0.0%")
+        if isinstance(held, Classified)
+        else look.figures(held.error if held else 1, _VALUE)
+    )
     return [
         ("Held-out RMSE" if fit.task == "regress" else "Held-out accuracy", quality, quality_style),
         ("Kernel", words.model_line(study), _VALUE),

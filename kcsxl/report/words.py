@@ -28,9 +28,7 @@ def title(model: Model) -> str:
 
 def kernel_line(kernel: Kernel, **more: float | None) -> str:
     values = {name: value for name, value in (kernel.parameters | more).items() if value is not None}
-    return ", ".join(
-        [kernel.title, *(f"{SYMBOLS.get(name, name)} = {number(v)}" for name, v in values.items())]
-    )
+    return ", ".join([kernel.title, *(f"{SYMBOLS.get(name, name)} = {number(v)}" for name, v in values.items())])
 
 
 def model_line(study: Study) -> str:
@@ -43,9 +41,7 @@ def data_line(study: Study) -> str:
     names = some([quoted(name) for name in fit.encoding.names], 4)
     line = f"Learned from {counted(int(fit.trained_on.sum()), 'row')}, using {names}."
     if fit.task == "classify":
-        counts = some(
-            [f"{count:,} {quoted(label)}" for label, count in reversed(fit.class_counts.items())], 6
-        )
+        counts = some([f"{count:,} {quoted(label)}" for label, count in reversed(fit.class_counts.items())], 6)
         line += f" There are {counts}."
     return line + (f" f(x) > 0 means {quoted(label_text(fit.classes[1]))}." if fit.binary else "")
 
@@ -53,15 +49,18 @@ def data_line(study: Study) -> str:
 def quality_line(study: Study) -> str:
     fit = study.fit
     if fit.task == "outliers":
-        return (
-            f"{int(study.outliers.sum()):,} of {counted(len(study.outliers), 'row')} stand out from the rest."
-        )
+        return f"{int(study.outliers.sum()):,} of {counted(len(study.outliers), 'row')} stand out from the rest."
     if fit.validation:
         return f"On rows that it had not seen, {score(fit.validation.held_out)}"
-    reason = "validation was turned off" if fit.used.folds == 0 else (
-        f"that takes {FEWEST_ROWS} different rows, and {FEWEST_OF_A_CLASS} each of two classes"
-        if fit.task == "classify" else f"that takes {FEWEST_ROWS} different rows"
-    )  # fmt: skip
+    reason = (
+        "validation was turned off"
+        if fit.used.folds == 0
+        else (
+            f"that takes {FEWEST_ROWS} different rows, and {FEWEST_OF_A_CLASS} each of two classes"
+            if fit.task == "classify"
+            else f"that takes {FEWEST_ROWS} different rows"
+        )
+    )
     training = study.training
     if isinstance(training, Classified):
         own = f"It gets {int(training.confusion.trace()):,} of its own {training.rows:,} rows right."
@@ -97,9 +96,7 @@ def cautions(study: Study) -> list[str]:
     fit, lines = study.fit, []
     if fit.giveaways:
         names = some([quoted(name) for name in fit.giveaways])
-        lines.append(
-            f"{names} alone gives the answer away. If it is not known beforehand, leave it out with --ignore."
-        )
+        lines.append(f"{names} alone gives the answer away. If it is not known beforehand, leave it out with --ignore.")
     held = fit.validation.held_out if fit.validation else None
     if held and held.few:
         lines.append(f"{len(held.y)} different rows are too few for these figures to mean much.")
@@ -107,10 +104,12 @@ def cautions(study: Study) -> list[str]:
             lines[-1] += " The true accuracy may be anywhere from {:.0%} to {:.0%}.".format(*held.interval)
     if isinstance(held, Classified):
         sizes = held.confusion.sum(axis=1)
-        if rare := [quoted(label_text(label)) for label, size in zip(fit.classes, sizes, strict=True) if size < 10 and not held.few]:  # fmt: skip
-            lines.append(
-                f"{some(rare)}: too few rows were judged for the figures of such a class to mean much."
-            )
+        if rare := [
+            quoted(label_text(label))
+            for label, size in zip(fit.classes, sizes, strict=True)
+            if size < 10 and not held.few
+        ]:
+            lines.append(f"{some(rare)}: too few rows were judged for the figures of such a class to mean much.")
         if held.balanced_accuracy < 1 / len(fit.classes) + 0.05:
             lines.append("The model does hardly better than guessing.")
     if fit.used.class_weight and not fit.given.class_weight:
@@ -128,9 +127,7 @@ def reach_line(model: Model) -> str:
     numeric = [feature for feature in model.encoding.features if feature.kind != "category"]
     if all(feature.scale == 1 for feature in numeric):
         return f"{number(distance)} in the columns' own units"
-    return some(
-        [f"{number(distance * feature.scale, 3)} in {quoted(feature.name, 24)}" for feature in numeric], 4
-    )
+    return some([f"{number(distance * feature.scale, 3)} in {quoted(feature.name, 24)}" for feature in numeric], 4)
 
 
 def status_line(model: Model) -> str:

@@ -32,9 +32,7 @@ def maximise(programme: Programme, c: Floats, tol: float, loops: ModuleType, met
             raise UnsolvedError("imprecise")
         if box.gap(c, g) <= max(tol * programme.unit, resolution(diagonal, c)):
             break
-        single = (
-            attempt < 4 and isinstance(kernel, RadialKernel) and _largest_bound(box) < 1e4 * programme.unit
-        )
+        single = attempt < 4 and isinstance(kernel, RadialKernel) and _largest_bound(box) < 1e4 * programme.unit
         counted, c = (
             c,
             _ascend(programme, c.copy(), g.copy(), tol, np.float32 if single else np.float64, loops, meter),
@@ -79,9 +77,7 @@ def _ascend(
             active, box, g, rising, falling = active[keep], box[keep], g[keep], rising[keep], falling[keep]
             targets = loops.Targets(kernel, x[active], precision, meter)
 
-        chosen = _choose(
-            rising, falling, chosen[(up == down)[keep if len(g) < len(up) else slice(None)][chosen]], size
-        )
+        chosen = _choose(rising, falling, chosen[(up == down)[keep if len(g) < len(up) else slice(None)][chosen]], size)
         rows = active[chosen]
         inner_tol = 0.8 * tol if len(chosen) == len(active) else max(0.5 * tol, 0.1 * gap)
         K = loops.matrix(kernel, x[rows], precision, meter)

@@ -21,9 +21,7 @@ _POLISH_FROM = 1e-4
 _ROUNDS = 300
 
 
-def maximise(
-    K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float, smo: Smo, meter: Meter
-) -> Floats:
+def maximise(K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float, smo: Smo, meter: Meter) -> Floats:
     """Improve the feasible point c until the gap is within tol × unit, or is rounding error."""
     c = c.copy()
     burst, best = 4 * len(c) + 100, np.inf

@@ -64,9 +64,7 @@ def maximise(programme: Programme, terms: list[Monomial], meter: Meter) -> Itera
     return Iterate(c, y - Phi @ w, "explicit", w)
 
 
-def _interior_point(
-    Phi: Floats, y: Floats, box: Box, total: float, unit: float, meter: Meter
-) -> tuple[Floats, Floats]:
+def _interior_point(Phi: Floats, y: Floats, box: Box, total: float, unit: float, meter: Meter) -> tuple[Floats, Floats]:
     """Split c into parts 0 ≤ a ≤ U of sign s, and follow the path on which a·z = (U − a)·v = μ down to 0.
 
     θ = (w, w0) is kept as a variable of its own, so that it does not inherit the cancellation in Φᵀc.
@@ -102,9 +100,7 @@ def _interior_point(
             dz, dv = (lower_aim - z * da) / a, (upper_aim + v * da) / b
             step = 1 / max(1.0, *(1.005 * ratio.max() for ratio in (-da / a, da / b, -dz / z, -dv / v)))
             if predicting:
-                reachable = ((a + step * da) @ (z + step * dz) + (b - step * da) @ (v + step * dv)) / (
-                    2 * len(a)
-                )
+                reachable = ((a + step * da) @ (z + step * dz) + (b - step * da) @ (v + step * dv)) / (2 * len(a))
                 aim = mu * (reachable / mu) ** 3
                 lower_aim, upper_aim = aim - a * z - da * dz, aim - b * v + da * dv
         a, b, z, v, theta = a + step * da, b - step * da, z + step * dz, v + step * dv, theta + step * dtheta

@@ -58,11 +58,17 @@ class Box:
         ends = [end for end in ((g + up).max(), (g + down).min()) if abs(end) < BLOCKED / 2]
         return float(np.mean(ends))
 
+    def snapped(self, c: Floats, slack: Floats) -> Floats:
+        """c with each variable that is within `slack` of a bound, or of 0, put there."""
+        for end in (0.0, self.lower, self.upper):
+            c = np.where(np.abs(c - end) <= slack, end, c)
+        return c
+
     def feasible(self, c: Floats, total: float) -> Floats:
         """A point of the box near c that sums to `total`, moving free variables alone if they suffice."""
         c = np.clip(c, self.lower, self.upper)
         excess = c.sum() - total
-        if not excess:
+        if abs(excess) <= ROUNDING * np.abs(c).sum():
             return c
         low, high = self.piece(c)
         room = np.where(self.free(c), np.minimum(c - low, high - c), 0.0)

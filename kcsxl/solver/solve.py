@@ -51,13 +51,11 @@ def solve(
     found = _explicit(programme, tol, small, meter)
     if found is None or not _is_final(programme, found, tol):
         c = c if found is None else found.c
-        found = (
-            _exact(programme, c, tol, meter)
-            if small
-            else _iterative(programme, c, tol, meter, budget is None)
-        )
+        found = _exact(programme, c, tol, meter) if small else _iterative(programme, c, tol, meter, budget is None)
 
-    c, g, box = found.c, found.g, programme.box
+    # A variable that is off its bound by rounding alone must not pass for a free one, which would fix w0.
+    g, box = found.g, programme.box
+    c = box.snapped(found.c, 1e-12 * np.minimum(box.upper - box.lower, _typical_size(programme, found.c)))
     gap = box.gap(c, g) / programme.unit
     if not gap <= max(tol, min(64 * _noise(programme, c), TOLERANCE), 1e-12):
         raise UnsolvedError("imprecise" if _noise(programme, c) > gap / 1000 else "stalled")
@@ -121,6 +119,12 @@ def _announce(rows: int, seconds: float) -> None:
         )
     if seconds > 120:
         log.warning(f"Fitting {rows:,} rows with this kernel may take about {seconds / 60:.0f} minutes.")
+
+
+def _typical_size(programme: Programme, c: Floats) -> Floats:
+    """For each variable, the value at which it would weigh as much in f as the heaviest one does."""
+    norms = np.sqrt(np.abs(programme.kernel.diagonal(programme.x))) + 1e-100
+    return np.minimum(np.abs(c * norms).max() / norms, np.abs(c).max())
 
 
 def _noise(programme: Programme, c: Floats) -> float:

@@ -22,9 +22,7 @@ def letters(column: int) -> str:
 
 @cache
 def column_number(name: str) -> int:
-    return sum(
-        (ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(name.upper()))
-    )
+    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(name.upper())))
 
 
 def address(row: int, column: int) -> str:
@@ -57,9 +55,7 @@ class Area:
         columns = sorted((column_number(left), column_number(right))) if left else [1, MAX_COLUMNS]
         if rows[0] < 1 or rows[1] > MAX_ROWS or columns[1] > MAX_COLUMNS:
             return None
-        return Area(
-            rows[0], columns[0], rows[1], columns[1], in_quotes.replace("''", "'") if in_quotes else bare
-        )
+        return Area(rows[0], columns[0], rows[1], columns[1], in_quotes.replace("''", "'") if in_quotes else bare)
 
     @property
     def height(self) -> int:
@@ -96,6 +92,4 @@ class Area:
         return first if first == last else f"{first}:{last}"
 
     def __str__(self) -> str:
-        return (
-            self.local if self.sheet is None else "'{}'!{}".format(self.sheet.replace("'", "''"), self.local)
-        )
+        return self.local if self.sheet is None else "'{}'!{}".format(self.sheet.replace("'", "''"), self.local)

@@ -29,9 +29,7 @@ def digest(sheets: Iterable[tuple[bytes, list[Area]]], strings: list[str]) -> st
             if formula is not None and formula not in ("TRUE()", "FALSE()"):
                 value = "="
                 if match := re.search(r'(?=.*\bt="array").*\bref="(\w+:\w+)"', settings):
-                    skipped = [
-                        area for area in (*skipped, Area.parse(match[1])) if area and area.bottom >= row
-                    ]
+                    skipped = [area for area in (*skipped, Area.parse(match[1])) if area and area.bottom >= row]
             elif isinstance(value, float) and value:
                 terms.append(math.log(abs(value)) * (1 + (0.618 * row + 0.414 * column) % 1))
                 value = value > 0
@@ -43,6 +41,4 @@ def digest(sheets: Iterable[tuple[bytes, list[Area]]], strings: list[str]) -> st
 
 def same(first: str, second: str) -> bool:
     (checksum, _, total), (other_checksum, _, other_total) = first.partition(" "), second.partition(" ")
-    return checksum == other_checksum and math.isclose(
-        float(total), float(other_total), rel_tol=1e-14, abs_tol=1e-10
-    )
+    return checksum == other_checksum and math.isclose(float(total), float(other_total), rel_tol=1e-14, abs_tol=1e-10)

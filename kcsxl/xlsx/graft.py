@@ -31,9 +31,7 @@ _WORKBOOK_ORDER = (
     "sheets functionGroups externalReferences definedNames calcPr oleSize customWorkbookViews pivotCaches "  # noqa: SIM905
     "smartTagPr smartTagTypes webPublishing fileRecoveryPr webPublishObjects extLst".split()
 )
-_TO_STRICT = re.compile(
-    rb"""(xmlns(?::\w+)?="|Type=")http://schemas\.openxmlformats\.org/(?!package)(\w+)/2006/"""
-)
+_TO_STRICT = re.compile(rb"""(xmlns(?::\w+)?="|Type=")http://schemas\.openxmlformats\.org/(?!package)(\w+)/2006/""")
 _PERCENTAGES = re.compile(rb'(<(?:\w+:)?(alpha|gapWidth|overlap|lblOffset) val=")(-?\d+)')
 
 
@@ -68,9 +66,7 @@ class Graft:
 
     def put(self, book: Book) -> None:
         """Add the book's pages and names, replacing any that the host has under the same names."""
-        styles_part = (
-            next(iter(self.host.related(self.host.workbook_part, "styles")), None) or self._new_styles()
-        )
+        styles_part = next(iter(self.host.related(self.host.workbook_part, "styles")), None) or self._new_styles()
         styles = StyleSheet(self.parts.get(styles_part) or self._markup(styles_part).data)
         self._drop([old for page in book.pages if (old := self.host.sheet(page.title))])
         self._choose_tab(book)
@@ -97,14 +93,14 @@ class Graft:
 
         gone = {key(name) for name in (*names, *removing)}
         nodes = self.workbook.items("definedNames")
-        self.workbook.remove([n for n in nodes if (n.attributes["name"].casefold(), n.attributes.get("localSheetId")) in gone])  # fmt: skip
+        self.workbook.remove(
+            [n for n in nodes if (n.attributes["name"].casefold(), n.attributes.get("localSheetId")) in gone]
+        )
         fragments = []
         for name in names:
             scope = f' localSheetId="{key(name)[1]}"' if name.sheet else ""
             hidden = ' hidden="1"' if name.hidden else ""
-            fragments.append(
-                f'<definedName name="{name.name}"{scope}{hidden}>{escape(name.text)}</definedName>'
-            )
+            fragments.append(f'<definedName name="{name.name}"{scope}{hidden}>{escape(name.text)}</definedName>')
         self.workbook.append("definedNames", fragments, _WORKBOOK_ORDER)
 
     def rename(self, old: str, new: str) -> None:
@@ -132,9 +128,7 @@ class Graft:
             archive.comment = SIGNATURE
             for key, name in {name.replace("\\", "/").casefold(): name for name in self.part_names()}.items():
                 data = new[key] if key in new else self.host.read(key)
-                archive.writestr(
-                    zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 6 if len(data) < 5e6 else 1
-                )
+                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 6 if len(data) < 5e6 else 1)
 
     def package(self) -> Package:
         buffer = io.BytesIO()
@@ -145,7 +139,9 @@ class Graft:
         try:
             return Markup(self.host.read(part))
         except (ExpatError, AssertionError) as error:
-            raise InputError(f"{self.host.label} cannot be added to: {part} is not UTF-8 XML. Save it again in Excel.") from error  # fmt: skip
+            raise InputError(
+                f"{self.host.label} cannot be added to: {part} is not UTF-8 XML. Save it again in Excel."
+            ) from error
 
     def _head(self, sheet: SheetEntry, pattern: bytes) -> str | None:
         """Search the settings at the start of a sheet, without unpacking its cells."""
@@ -178,11 +174,11 @@ class Graft:
                 ids = "|".join(str(sheet.sheet_id) for sheet in sheets)
                 if re.search(rf'\si="(?:{ids})"'.encode(), self.host.read(link.part)):
                     orphans.add(link.part)
-                    self.links.remove(
-                        [node for node in self.links.items(None) if node.attributes["Id"] == link.id]
-                    )
+                    self.links.remove([node for node in self.links.items(None) if node.attributes["Id"] == link.id])
         self.dropped = {name.casefold() for part in orphans for name in (part, relationships_part(part))}
-        self.types.remove([n for n in self.types.items(None) if n.attributes.get("PartName", "")[1:].casefold() in self.dropped])  # fmt: skip
+        self.types.remove(
+            [n for n in self.types.items(None) if n.attributes.get("PartName", "")[1:].casefold() in self.dropped]
+        )
 
     def _reachable(self, roots: set[str], barred: set[str]) -> set[str]:
         found, waiting = set(roots), list(roots)
@@ -196,12 +192,10 @@ class Graft:
         """Copy a part and those it refers to, under names that are free."""
         name = name or self._free_name(part)
         self.parts[name] = self._conform(source.read(part))
-        (content_type,) = (
-            n.get("ContentType") for n in source.tree(_TYPES) if n.get("PartName") == f"/{part}"
-        )
+        (content_type,) = (n.get("ContentType") for n in source.tree(_TYPES) if n.get("PartName") == f"/{part}")
         self.types.append(None, [f'<Override PartName="/{name}" ContentType="{content_type}"/>'])
         links = [
-            f'<Relationship Id="{link.id}" Type="{_LINKS}/{link.kind}" Target="{_relative(self._copy(source, link.part), name)}"/>'  # noqa: E501
+            f'<Relationship Id="{link.id}" Type="{_LINKS}/{link.kind}" Target="{_relative(self._copy(source, link.part), name)}"/>'
             for link in source.relationships(part)
         ]
         if links:
@@ -211,16 +205,16 @@ class Graft:
         return name
 
     def _free_name(self, like: str) -> str:
-        taken = {name.casefold() for name in self.part_names()} | {
-            s.part.casefold() for s in self.host.sheets
-        }
+        taken = {name.casefold() for name in self.part_names()} | {s.part.casefold() for s in self.host.sheets}
         names = (re.sub(r"\d*\.xml$", f"{number}.xml", like) for number in itertools.count(1))
         return next(name for name in names if name.casefold() not in taken)
 
     def _link(self, kind: str, part: str) -> str:
         taken = {node.attributes["Id"] for node in self.links.items(None)}
         link_id = next(f"rId{number}" for number in itertools.count(1) if f"rId{number}" not in taken)
-        link = f'<Relationship Id="{link_id}" Type="{_LINKS}/{kind}" Target="{_relative(part, self.host.workbook_part)}"/>'
+        link = (
+            f'<Relationship Id="{link_id}" Type="{_LINKS}/{kind}" Target="{_relative(part, self.host.workbook_part)}"/>'
+        )
         self.links.append(None, [self._conform(link.encode()).decode()])
         return link_id
 
@@ -244,9 +238,7 @@ class Graft:
         if not self.strict:
             return xml
         xml = _TO_STRICT.sub(rb"\1http://purl.oclc.org/ooxml/\2/", xml)
-        return _PERCENTAGES.sub(
-            lambda m: m[1] + b"%d%%" % (int(m[3]) // (1000 if m[2] == b"alpha" else 1)), xml
-        )
+        return _PERCENTAGES.sub(lambda m: m[1] + b"%d%%" % (int(m[3]) // (1000 if m[2] == b"alpha" else 1)), xml)
 
 
 def _saved(workbook: Workbook) -> Package:
@@ -256,9 +248,7 @@ def _saved(workbook: Workbook) -> Package:
 
 
 def _with_cells(layout: bytes, page: Page, styles: StyleSheet) -> bytes:
-    before, after = re.split(
-        rb"<sheetData ?/>|<sheetData>.*</sheetData>", layout, maxsplit=1, flags=re.DOTALL
-    )
+    before, after = re.split(rb"<sheetData ?/>|<sheetData>.*</sheetData>", layout, maxsplit=1, flags=re.DOTALL)
     before = re.sub(rb'<dimension ref="[^"]*"', f'<dimension ref="{extent(page).plain}"'.encode(), before)
     return b"".join([before, *sheet_data(page, styles), after])
 

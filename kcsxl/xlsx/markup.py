@@ -102,9 +102,7 @@ class Markup:
             node = stack.pop()
             if len(stack) <= 3:
                 tag = self._tag(node)
-                node.end = (
-                    tag.end() if tag[0].endswith(b"/>") else data.index(b">", parser.CurrentByteIndex) + 1
-                )
+                node.end = tag.end() if tag[0].endswith(b"/>") else data.index(b">", parser.CurrentByteIndex) + 1
                 stack[-1].children.append(node)
 
         parser.StartElementHandler, parser.EndElementHandler = opened, closed

@@ -119,9 +119,7 @@ class Package:
             link_id = next((value for key, value in sheet.items() if key.endswith("}id")), "")
             link = links.get(link_id, Relationship(link_id, "", ""))
             hidden = sheet.get("state", "visible") != "visible"
-            entries.append(
-                SheetEntry(unescape(sheet.get("name", "")), int(sheet.get("sheetId", 0)), hidden, link)
-            )
+            entries.append(SheetEntry(unescape(sheet.get("name", "")), int(sheet.get("sheetId", 0)), hidden, link))
         return entries
 
     def sheet(self, name: str) -> SheetEntry | None:
@@ -142,9 +140,7 @@ class Package:
 
     def area(self, name: str, sheet: str | None = None) -> Area | None:
         """The cells behind a defined name, if it exists in that scope and is a plain reference."""
-        matches = (
-            entry for entry in self.names if (entry.name.casefold(), entry.sheet) == (name.casefold(), sheet)
-        )
+        matches = (entry for entry in self.names if (entry.name.casefold(), entry.sheet) == (name.casefold(), sheet))
         return next((entry.area for entry in matches), None)
 
     @cached_property
@@ -158,9 +154,7 @@ class Package:
         return ".xlsm" if b"macroEnabled.main" in self.read("[Content_Types].xml") else ".xlsx"
 
     def _damaged(self, cause: str) -> InputError:
-        return InputError(
-            f"{self.label} is damaged: {cause}. Open it in Excel and save it again, or use another copy."
-        )
+        return InputError(f"{self.label} is damaged: {cause}. Open it in Excel and save it again, or use another copy.")
 
 
 def relationships_part(part: str) -> str:

@@ -32,14 +32,12 @@ class Formula:
     """Without the leading equals sign."""
     value: Any
     """What it calculates to, so that previews and other readers see it."""
-    array: Area | None = None
-    """The cells that it fills, if it is array-entered."""
+    array: Area | bool = False
+    """Whether it is array-entered or, if it fills more than its own cell, the cells that it fills."""
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_FORMULA:
-            raise OutputError(
-                f"A formula would exceed Excel's {MAX_FORMULA:,} characters. Use fewer columns."
-            )
+            raise OutputError(f"A formula would exceed Excel's {MAX_FORMULA:,} characters. Use fewer columns.")
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,7 @@ from kcsxl.errors import LockedError, OutputError
 def check_writable(path: Path) -> None:
     """Fail before the work rather than after it."""
     if not path.parent.is_dir():
-        raise OutputError(
-            f"The folder {path.parent} does not exist. Create it, or choose another output with -o."
-        )
+        raise OutputError(f"The folder {path.parent} does not exist. Create it, or choose another output with -o.")
     if path.is_dir():
         raise OutputError(f"{path} is a folder. Give a file name with -o.")
     if not path.exists():
@@ -24,9 +22,7 @@ def check_writable(path: Path) -> None:
     # Only Windows refuses to open a file that a spreadsheet has open. Elsewhere there is just its lock file.
     for lock in (f"~${path.name}", f".~lock.{path.name}#") if os.name != "nt" else ():
         if path.with_name(lock).exists():
-            raise LockedError(
-                f"{path} is open in a spreadsheet. Close it and run this again, or else delete {lock}."
-            )
+            raise LockedError(f"{path} is open in a spreadsheet. Close it and run this again, or else delete {lock}.")
     try:
         path.open("r+b").close()
     except OSError as error:
@@ -67,9 +63,7 @@ def save(
 
 def _explained(path: Path, error: OSError) -> OutputError:
     if isinstance(error, PermissionError) and path.exists() and os.access(path.parent, os.W_OK):
-        return LockedError(
-            f"{path} is locked, probably because it is open in Excel. Close it and run this again."
-        )
+        return LockedError(f"{path} is locked, probably because it is open in Excel. Close it and run this again.")
     return OutputError(
         f"{path} could not be written: {error.strerror or error}. Nothing was changed. "
         "Make room or allow writing there, or choose another output with -o."

@@ -62,23 +62,15 @@ def cells(xml: bytes, strings: list[str]) -> Iterator[Cell]:
 def hidden_rows(xml: bytes) -> set[int]:
     if b" hidden=" not in xml:
         return set()
-    return {
-        int(number) for number in re.findall(rb'<row\b(?=[^>]*\bhidden="(?:1|true)")[^>]*\br="(\d+)"', xml)
-    }
+    return {int(number) for number in re.findall(rb'<row\b(?=[^>]*\bhidden="(?:1|true)")[^>]*\br="(\d+)"', xml)}
 
 
 def uncalculated(xml: bytes) -> list[Area]:
     """Formula cells with no stored value, as libraries such as openpyxl write them."""
     found = []
     for match in _UNCALCULATED.finditer(xml) if b"</f>" in xml else ():
-        tag = xml[(start := xml.rfind(b"<c ", 0, match.start())) : xml.index(b">", start)].decode(
-            errors="replace"
-        )
-        if (
-            't="str"' not in tag
-            and (place := _PLACE.search(tag))
-            and (area := Area.parse(place[1] + place[2]))
-        ):
+        tag = xml[(start := xml.rfind(b"<c ", 0, match.start())) : xml.index(b">", start)].decode(errors="replace")
+        if 't="str"' not in tag and (place := _PLACE.search(tag)) and (area := Area.parse(place[1] + place[2])):
             found.append(area)
     return found
 
@@ -87,13 +79,7 @@ def is_compact(xml: bytes, allowance: int) -> bool:
     """A quick proof that the rectangle around the cells is not much larger than their number."""
     last = re.search(rb'\br="(\d+)"', xml[(start := xml.rfind(b"<row")) : start + 300])
     rows = int(last[1]) if last else xml.count(b"<row")
-    columns = (
-        26
-        if not re.search(rb' r="[A-Z]{2}', xml)
-        else 702
-        if not re.search(rb' r="[A-Z]{3}', xml)
-        else 16_384
-    )
+    columns = 26 if not re.search(rb' r="[A-Z]{2}', xml) else 702 if not re.search(rb' r="[A-Z]{3}', xml) else 16_384
     return rows * columns <= allowance or rows * columns <= 10 * xml.count(b"</c>") <= 10 * allowance
 
 
@@ -105,14 +91,10 @@ def squeeze(xml: bytes) -> tuple[bytes, list[int], list[int]]:
     xml = _EMPTY_CELL.sub(b"", xml)
     used_rows = {int(number) for number in set(re.findall(rb'<c\b[^>]*? r="[A-Z]+(\d+)"', xml))}
     used_columns = {column_number(name.decode()) for name in set(re.findall(rb' r="([A-Z]+)\d', xml))}
-    rows, columns = (
-        sorted(used | {max(number - 1, 1) for number in used}) for used in (used_rows, used_columns)
-    )
+    rows, columns = (sorted(used | {max(number - 1, 1) for number in used}) for used in (used_rows, used_columns))
     new_row = {b"%d" % old: b"%d" % new for new, old in enumerate(rows, 1)}
     new_column = {letters(old).encode(): letters(new).encode() for new, old in enumerate(columns, 1)}
-    squeezed = re.sub(
-        rb' r="([A-Z]+)(\d+)"', lambda m: b' r="%s%s"' % (new_column[m[1]], new_row.get(m[2], b"1")), xml
-    )
+    squeezed = re.sub(rb' r="([A-Z]+)(\d+)"', lambda m: b' r="%s%s"' % (new_column[m[1]], new_row.get(m[2], b"1")), xml)
     return re.sub(rb"<dimension\b[^>]*/>", b"", squeezed, count=1), rows, columns
 
 
@@ -125,10 +107,4 @@ def _value(attributes: str, body: str, strings: list[str]) -> Any:
         return None
     if kind == "s":
         return strings[int(text)]
-    return (
-        float(text)
-        if kind == "n"
-        else text in ("1", "true")
-        if kind == "b"
-        else unescape(html.unescape(text))
-    )
+    return float(text) if kind == "n" else text in ("1", "true") if kind == "b" else unescape(html.unescape(text))

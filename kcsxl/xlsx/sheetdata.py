@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.xlsx.address import Area, letters
+from kcsxl.xlsx.address import Area, address, letters
 from kcsxl.xlsx.markup import escape
 from kcsxl.xlsx.page import NOT_AVAILABLE, Formula, Page, Strip
 from kcsxl.xlsx.styles import StyleSheet
@@ -53,21 +53,20 @@ def _cells(strip: Strip, rows: range, styles: StyleSheet) -> list[str]:
     style = f'" s="{styles.index(strip.style)}"' if strip.style else '"'
     visible = strip.style is not None and bool(strip.style.fill or strip.style.rule)
     return [
-        f"{opening}{row}{style}{content}" if (content := _content(value)) != "/>" or visible else ""
-        for row, value in zip(
-            rows, values.tolist() if isinstance(values, np.ndarray) else values, strict=True
-        )
+        f"{opening}{row}{style}{content}" if (content := _content(value, strip.column, row)) != "/>" or visible else ""
+        for row, value in zip(rows, values.tolist() if isinstance(values, np.ndarray) else values, strict=True)
     ]
 
 
-def _content(value: Any) -> str:
+def _content(value: Any, column: int, row: int) -> str:
     """The rest of a <c> element, after its address and style."""
     if type(value) is float:
         return f"><v>{value!r}</v></c>" if math.isfinite(value) else "/>"
     if isinstance(value, str):
         return _text(value)
     if isinstance(value, Formula):
-        entry = f' t="array" ref="{value.array.plain}"' if value.array else ""
+        cells = value.array.plain if isinstance(value.array, Area) else address(row, column)
+        entry = f' t="array" ref="{cells}"' if value.array else ""
         return _valued(value.value, f"<f{entry}>{escape(value.text)}</f>")
     return "/>" if value is None else _valued(value, "")
 

@@ -37,8 +37,7 @@ class StyleSheet:
         self.added: dict[str, list[str]] = {section: [] for section in _ORDER}
         self.indices: dict[Style | None, int] = {None: 0}
         self.formats = _BUILT_IN_FORMATS | {
-            node.attributes["formatCode"]: int(node.attributes["numFmtId"])
-            for node in self.markup.items("numFmts")
+            node.attributes["formatCode"]: int(node.attributes["numFmtId"]) for node in self.markup.items("numFmts")
         }
         # Excel reserves the first entries of each list, which a minimal file may have left out.
         for section, count, entry in (
@@ -55,7 +54,9 @@ class StyleSheet:
     def index(self, style: Style | None) -> int:
         if style not in self.indices:
             assert style
-            font = f'<font>{_emphasis(style)}<sz val="{style.size}"/>{_colour(style.colour)}<name val="Calibri"/></font>'
+            font = (
+                f'<font>{_emphasis(style)}<sz val="{style.size}"/>{_colour(style.colour)}<name val="Calibri"/></font>'
+            )
             fill = f'<fill><patternFill patternType="solid">{_colour(style.fill, "fgColor")}</patternFill></fill>'
             border = f'<border><bottom style="thin">{_colour(style.rule)}</bottom></border>'
             self.indices[style] = self._intern(
@@ -70,12 +71,8 @@ class StyleSheet:
 
     def conditional(self, style: Style) -> int:
         """The index of the style's colours as a conditional format."""
-        fill = (
-            f"<fill><patternFill>{_colour(style.fill, 'bgColor')}</patternFill></fill>" if style.fill else ""
-        )
-        return self._intern(
-            "dxfs", f"<dxf><font>{_emphasis(style)}{_colour(style.colour)}</font>{fill}</dxf>"
-        )
+        fill = f"<fill><patternFill>{_colour(style.fill, 'bgColor')}</patternFill></fill>" if style.fill else ""
+        return self._intern("dxfs", f"<dxf><font>{_emphasis(style)}{_colour(style.colour)}</font>{fill}</dxf>")
 
     def finish(self) -> bytes:
         for section, fragments in self.added.items():
@@ -88,9 +85,7 @@ class StyleSheet:
         if code not in self.formats:
             used = [int(node.attributes.get("numFmtId", 0)) for node in self.markup.items("cellXfs")]
             self.formats[code] = max(_FIRST_CUSTOM_FORMAT - 1, *self.formats.values(), *used) + 1
-            self.added["numFmts"].append(
-                f'<numFmt numFmtId="{self.formats[code]}" formatCode="{escape(code)}"/>'
-            )
+            self.added["numFmts"].append(f'<numFmt numFmtId="{self.formats[code]}" formatCode="{escape(code)}"/>')
         return self.formats[code]
 
     def _entries(self, section: str) -> list[str]:

@@ -17,9 +17,7 @@ def jit(function: Callable[..., Any]) -> Any:
     try:
         compiled.enable_caching()
     except RuntimeError:
-        _say(
-            "kcsxl has no folder in which to keep compiled code. Set NUMBA_CACHE_DIR to one that it can write to."
-        )
+        _say("kcsxl has no folder in which to keep compiled code. Set NUMBA_CACHE_DIR to one that it can write to.")
     return compiled
 
 

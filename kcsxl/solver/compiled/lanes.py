@@ -97,9 +97,7 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 @intrinsic
 def filled(typing: Any, like: Any, value: Any) -> Any:
     """Lanes of one value, in the precision of the array `like`."""
-    return Lanes(like.dtype)(like, like.dtype), lambda context, builder, signature, values: _splat(
-        builder, values[1]
-    )
+    return Lanes(like.dtype)(like, like.dtype), lambda context, builder, signature, values: _splat(builder, values[1])
 
 
 @intrinsic
@@ -159,9 +157,7 @@ def tagged(typing: Any, a: Any, group: Any) -> Any:
         whole = ir.VectorType(ir.IntType(64), WIDTH)
         first = _splat(builder, builder.mul(values[1], values[1].type(WIDTH)))
         kept = builder.and_(builder.bitcast(values[0], whole), whole([~_TAG_MASK] * WIDTH))
-        return builder.bitcast(
-            builder.or_(kept, builder.or_(first, whole(list(range(WIDTH))))), values[0].type
-        )
+        return builder.bitcast(builder.or_(kept, builder.or_(first, whole(list(range(WIDTH))))), values[0].type)
 
     return a(a, types.int64), generate
 

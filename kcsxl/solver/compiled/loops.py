@@ -47,9 +47,7 @@ class Targets:
     def sums(self, sources: Floats, weights: Floats) -> Floats:
         """K(x, sources) @ weights, with a column for each machine. It sets `reached` too."""
         entries = by_source(weights)
-        cost = self.count * (
-            len(sources) * entry_cost(sources.shape[1], self.precision) + len(entries[2]) / 16
-        )
+        cost = self.count * (len(sources) * entry_cost(sources.shape[1], self.precision) + len(entries[2]) / 16)
         self.meter.spend(cost)
         points = np.ascontiguousarray(sources, self.precision)
         out = zeroed_sums(len(self.tiles), weights.shape[1])
@@ -141,9 +139,7 @@ def _smo(K: Floats, diagonal: Floats, state: State, tol: float, steps: int, flat
         # One pass applies the last step to g and finds the row that gains most from rising.
         rising = filled(g, -2 * BLOCKED)
         for t in range(tiles):
-            slope = load(g, t) - (
-                load(K, i * tiles + t) * filled(g, step) - load(K, j * tiles + t) * filled(g, step)
-            )
+            slope = load(g, t) - (load(K, i * tiles + t) * filled(g, step) - load(K, j * tiles + t) * filled(g, step))
             store(g, t, slope)
             rising = maximum(rising, tagged(slope + load(up, t), t))
         i = tag(largest(rising))

@@ -28,9 +28,7 @@ Leaders = tuple[Floats, Floats]
 """A two-level tournament: the largest value in each tile, and in each group of 64 tiles, with tags."""
 
 
-def maximise(
-    programme: Programme, kernel: RadialKernel, tree: Tree, c: Floats, tol: float, meter: Meter
-) -> Iterate:
+def maximise(programme: Programme, kernel: RadialKernel, tree: Tree, c: Floats, tol: float, meter: Meter) -> Iterate:
     """The maximum or, if SMO is crawling, the point reached."""
     count, order = len(c), tree.order
     box, y, c = programme.box[order], programme.y[order], c[order]
@@ -44,7 +42,10 @@ def maximise(
     g, steps = gradient(), 0
     while box.gap(c, g) > tol * programme.unit and steps < _STEPS_A_ROW * count:
         state, done = state_of(g, c, box), False
-        leaders = [(per_tile := padded(np.full(len(tiles), -BLOCKED), -BLOCKED), padded(per_tile[::WIDTH], -BLOCKED)) for _ in "ud"]  # fmt: skip
+        leaders = [
+            (per_tile := padded(np.full(len(tiles), -BLOCKED), -BLOCKED), padded(per_tile[::WIDTH], -BLOCKED))
+            for _ in "ud"
+        ]
         while not done and steps < _STEPS_A_ROW * count:
             done, taken, touched = _smo(
                 curve,
@@ -68,14 +69,10 @@ def maximise(
     return Iterate(c[back], g[back], "sparse")
 
 
-def sums(
-    kernel: RadialKernel, x: Floats, sources: Tree, weights: Floats, meter: Meter
-) -> tuple[Floats, Mask]:
+def sums(kernel: RadialKernel, x: Floats, sources: Tree, weights: Floats, meter: Meter) -> tuple[Floats, Mask]:
     """K(x, sources) @ weights, and which rows of x any source reaches."""
     targets = Tree.of(x)
-    values, reached = _sums(
-        kernel, targets, tiled(targets.x, np.float64), sources, weights[sources.order], meter
-    )
+    values, reached = _sums(kernel, targets, tiled(targets.x, np.float64), sources, weights[sources.order], meter)
     back = np.empty_like(targets.order)
     back[targets.order] = np.arange(len(x))
     return values[back], reached[back]
@@ -101,9 +98,7 @@ def _sums(
     def add(first: int, last: int) -> None:
         near = np.empty(len(sources.boxes), np.intp)
         index = (sources.x, sources.boxes, wanted, near)
-        _add_near_sums(
-            curve, kernel.cutoff, tiles, targets.leaf_boxes, index, entries, out, strongest, first, last
-        )
+        _add_near_sums(curve, kernel.cutoff, tiles, targets.leaf_boxes, index, entries, out, strongest, first, last)
 
     cores.in_slices(add, len(tiles), cost)
     return by_row(out)[:count], strongest.ravel()[:count] > FAINT
