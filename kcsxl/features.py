@@ -113,11 +113,9 @@ class Encoding:
         """For each row that cannot be answered, why not."""
         reasons = {}
         for row in np.flatnonzero(np.isnan(stored).any(axis=1)).tolist():
-            column = columns[int(np.isnan(stored[row]).argmax())]
-            code = column.values[row]
-            reasons[row] = (
-                f"missing {column.name}" if np.isnan(code) else f"unknown {column.name}: {column.levels[int(code)]}"
-            )
+            index = int(np.isnan(stored[row]).argmax())
+            name, code, levels = self.names[index], columns[index].values[row], columns[index].levels
+            reasons[row] = f"missing {name}" if np.isnan(code) else f"unknown {name}: {label_text(levels[int(code)])}"
         return reasons
 
 

@@ -21,7 +21,7 @@ def connect():
     windows = "pythoncom pywintypes win32api win32con win32event win32gui win32process win32timezone win32com"
     parts = "client client.dynamic server server.dispatcher server.policy server.util"
     for name in (*windows.split(), *(f"win32com.{part}" for part in parts.split()), "xlwings._win32patch"):
-        sys.modules[name] = MagicMock()
+        sys.modules[name] = MagicMock(__file__=name)
         parent, _, child = name.rpartition(".")
         if parent.startswith("win32com"):
             setattr(sys.modules[parent], child, sys.modules[name])

@@ -107,7 +107,7 @@ def test_another_lambda_with_the_same_objective_and_f_agrees(tmp_path):
 
 
 def test_a_different_local_optimum_is_reported_as_that(tmp_path):
-    x, t = rings(30, noise=0.8)
+    x, t = rings(30, seed=2, noise=1.5)
     Q = np.outer(t, t) * kcsxl.kcs(cdist(x, x), 0, 0.3, 1)
     ours = kcsxl.fit(x, t, beta=0.3, gamma=1, C=20, folds=0).objective
     balance = {"type": "eq", "fun": lambda a: a @ t, "jac": lambda a: t}
@@ -119,7 +119,7 @@ def test_a_different_local_optimum_is_reported_as_that(tmp_path):
             jac=True,
             bounds=[(0, 20)] * 30,
             constraints=balance,
-            tol=1e-11,
+            tol=1e-8,
             options={"maxiter": 500},
         )
         for a in starts

@@ -90,6 +90,7 @@ def test_dates_as_people_type_them(text):
         lambda text: "X1,X2,Y\n" + text,
         lambda text: "".join(f"{number or ''},{line},\n" for number, line in enumerate(text.splitlines())),
         lambda text: text.replace("8.7,yes", "８．７, YES ").replace("-24.5", "−24.5"),
+        lambda text: text.replace("-", "−"),
         lambda text: text.partition("\n")[2],
     ],
 )

@@ -99,7 +99,7 @@ def test_the_kernel_functions(excel):
 )
 def test_ranges_as_people_select_them(excel, x, t, before, after):
     expected = [""] * before + EXACT["lambdas"] + [""] * after
-    assert column(excel.KCS_LAMBDAS(x, t, "textbook")) == pytest.approx(expected, rel=1e-8, abs=1e-15)
+    assert column(excel.KCS_LAMBDAS(x, t, "textbook")) == pytest.approx(expected, abs=1e-13)
 
 
 def test_a_skipped_row_leaves_a_gap_and_shifts_nothing(excel):

@@ -56,7 +56,7 @@ def assert_consistent(package):
     """Every link leads to a part, and every part that is declared exists once."""
     for name in (name for name in package if name.endswith(".rels")):
         for link in etree.fromstring(package[name]):
-            if link.get("TargetMode") != "External":
+            if link.get("TargetMode") != "External" and not link.get("Target").startswith("#"):
                 assert (
                     posixpath.normpath(posixpath.join("/", posixpath.dirname(name), "..", link.get("Target")))[1:]
                     in package

@@ -16,7 +16,6 @@ from kcsxl.checking.claim import Claim, Figures, read_figures
 from kcsxl.checking.compare import Reconciliation, Tolerances, reconcile, reconcile_model
 from kcsxl.checking.handmade import read_handmade
 from kcsxl.errors import InputError
-from kcsxl.kernels import KERNELS
 from kcsxl.options import KERNEL_SETTINGS, Options, Selection, parse_keywords
 from kcsxl.reading.sources import Source, open_source
 
@@ -48,10 +47,9 @@ def _check_our_own(
     if "summary" not in earlier.titles:
         raise InputError(f"{source.label} has no Summary and data to check against. Check the full result.")
     model, (used, columns) = read_model(source), earlier.settings(2)
-    settings = KERNELS[used.kernel or ""].settings
-    unused = {
-        name: None for name in KERNEL_SETTINGS if name not in settings or (name, used.kernel) == ("radius", "kcs")
-    }
+    # Used shows a compact kernel's width both ways. The model's own parameters say it once.
+    settings = [name for name in model.kernel.parameters if name in KERNEL_SETTINGS]
+    unused: dict[str, Any] = dict.fromkeys(set(KERNEL_SETTINGS) - set(settings))
     used = replace(used, **unused, folds=0)
     chosen = replace(earlier.settings()[1], target=columns.target, features=columns.features, ignore=())
     table = read_training_table(source, selection.over(chosen), used, earlier)

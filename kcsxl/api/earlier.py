@@ -30,7 +30,7 @@ _OBJECT = re.compile(r"xl/(?:charts/chart|comments|media/|pivotTables/pivotTable
 def our_sheets(source: Source) -> dict[str, str]:
     """The title of each sheet that bears our mark, by its role. A title alone makes no sheet ours."""
     package = source.package
-    areas = {role: package.area(marker(role)) for role in (*TITLES, "lesson")} if package else {}
+    areas = {role: package.area(marker(role)) for role in TITLES} if package else {}
     found = {role: package.sheet(area.sheet or "") for role, area in areas.items() if package and area}
     return {role: sheet.name for role, sheet in found.items() if sheet}
 
@@ -43,7 +43,7 @@ class Earlier:
 
     @staticmethod
     def within(source: Source) -> "Earlier | None":
-        titles = {role: title for role, title in our_sheets(source).items() if role in TITLES}
+        titles = our_sheets(source)
         return Earlier(source, source.package, titles) if source.package and titles else None
 
     def settings(self, column: int = 1) -> tuple[Options, Selection]:

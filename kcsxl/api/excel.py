@@ -1,6 +1,7 @@
 """The macro-enabled workbook in which the worksheet functions are already in place."""
 
 import sys
+from datetime import timedelta
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from kcsxl.api import ranges
 from kcsxl.api.earlier import our_sheets
 from kcsxl.api.fit import fit_table
+from kcsxl.columns import DAY_ZERO
 from kcsxl.errors import InputError, KcsxlError, OutputError
 from kcsxl.examples import data_file
 from kcsxl.options import parse_keywords
@@ -49,6 +51,9 @@ def write_excel(
 
     # The stored values are the functions' own, so the sheet is right before Python has been connected.
     x, t = training_ranges(table)
+    for index in (index for index, column in enumerate(table.features) if column.kind == "date"):
+        for row in x[1:]:
+            row[index] = row[index] and DAY_ZERO + timedelta(days=row[index])  # as Excel hands a date over
     block = ranges.model_block(x, t, settings)
     try:
         boundary = ranges.boundary(block)

@@ -116,7 +116,7 @@ def _not_our_maximum(evidence: Evidence) -> str:
     if theirs.gap > _SOLVED and len(theirs.t) <= _MOST_ROWS_TO_GUESS:
         largest = float(theirs.lambdas.max())
         capped = replace(theirs, bounds=np.full(len(theirs.t), largest))
-        at_cap = np.count_nonzero(theirs.lambdas >= largest * (1 - 1e-6))
+        at_cap = int(np.count_nonzero(theirs.lambdas >= largest * (1 - 1e-6)))
         if at_cap > 1 and capped.gap <= _SOLVED / 10 and not evidence.close(theirs.sums, 0):
             return f"Another C: this λ is the solution for C = {largest:.6g}. If that is meant, give -C {largest:.6g}."
         for trial in (theirs, *[capped] * (at_cap > 1)):

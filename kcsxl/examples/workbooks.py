@@ -12,7 +12,6 @@ from kcsxl.kernels import KCS, Gaussian
 from kcsxl.report import look
 from kcsxl.report.charts import Axis, Plot
 from kcsxl.report.data_sheet import as_cell
-from kcsxl.report.sheets import marker
 from kcsxl.report.workings import Workings
 from kcsxl.xlsx.address import address
 from kcsxl.xlsx.page import Book, Formula, Page
@@ -36,7 +35,6 @@ def example_book(name: str) -> Book:
     data.sheet.sheet_properties.pageSetUpPr.fitToPage, data.sheet.page_setup.fitToHeight = True, 0
 
     lesson = book.page("About")
-    book.name(marker("lesson"), lesson.area(1, 1), hidden=True)
     look.open_page(lesson, ABOUT[name][0], ABOUT[name][1])
     for column in range(1, 9):
         lesson.width(column, 12)
@@ -74,7 +72,7 @@ def _kernel_trick(page: Page, rows: list[list[Any]]) -> None:
     ):
         page.put(row, 1, name, look.SIDE)
         page.put(row, 2, Formula(text, value), look.figures(value))
-        page.put(row, 3, f"  {remark}", look.NOTE)
+        page.put(row, 3, remark, look.ASIDE)
 
 
 def _towards_the_gaussian(page: Page, top: int) -> None:

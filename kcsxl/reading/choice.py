@@ -1,5 +1,6 @@
 """Choosing one table from a source, or asking which."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from kcsxl.columns import label_key
@@ -8,6 +9,8 @@ from kcsxl.options import Selection
 from kcsxl.reading.finder import Region, find_regions, region_at
 from kcsxl.reading.sources import Source
 from kcsxl.xlsx.address import Area
+
+_DESCRIPTION = re.compile("about|description|info|information|notes|read ?me|説明|概要|はじめに")
 
 
 def choose_region(
@@ -32,7 +35,7 @@ def choose_region(
         lambda region: earlier and region.area.overlaps(earlier),
         lambda region: keys and keys <= set(map(label_key, region.names)),
         lambda region: len(region.columns) > 1 and len(region.rows) > 1,
-        lambda region: not region.grid.hidden,
+        lambda region: not region.grid.hidden and not _DESCRIPTION.fullmatch(label_key(region.grid.sheet)),
     ):
         regions = list(filter(test, regions)) or regions
     best = max(regions, key=_size)

@@ -76,6 +76,8 @@ def read_table(
 
 
 def type_table(region: Region, selection: Selection, task: str | None) -> Table:
+    if len(region.rows) < 2:
+        raise InputError(f"{region.grid.where} has fewer than two rows of data. Add rows below the header.")
     cells = cells_of(region, selection)
     target = roles.find_column(region, selection.target, "--target") if selection.target else None
     weights = roles.find_column(region, selection.weights, "--weights") if selection.weights else None

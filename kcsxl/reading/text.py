@@ -46,7 +46,9 @@ def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
             return data.decode(encoding).removeprefix("\ufeff"), encoding
         except (LookupError, UnicodeError) as error:
             raise InputError(f"{file} cannot be read as {quoted(encoding)}. Give another --encoding.") from error
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+    # The ranking is by how much like prose the text is, which goes wrong on a table of figures with − signs.
+    best = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if best is None or "\0" in (text := str(best)):
         raise InputError(f"{file} is not text in a known encoding. Give --encoding, or save it as CSV UTF-8.")
     return text.removeprefix("\ufeff").removesuffix("\x1a"), best.encoding

@@ -24,6 +24,7 @@ def used_options(fit: Fit) -> dict[str, Any]:
     used = fit.used.given() | fit.kernel.parameters | {"textbook": fit.used.textbook}
     if isinstance(fit.kernel, RadialKernel) and math.isfinite(fit.kernel.support):
         used["radius"] = fit.used.radius or fit.kernel.support
+    used.pop("power", None)
     if fit.binary:
         used["positive"] = fit.classes[1]
     return used | {"folds": fit.validation.folds if fit.validation else 0}

@@ -287,7 +287,7 @@ class SolverSheet:
                     text = f"{ways}*" * (ways > 1) + f"{self.cell['coef0']}^{spare}*" * (spare > 0) + text
                 value = weight * float((self.lam * self.t) @ self.z[:, columns].prod(axis=1))
                 self.page.put(self.row, 1, Formula(text, value), look.figures(value))
-                self.page.put(self.row, 2, "  " + " × ".join(self.names[column] for column in columns))
+                self.page.put(self.row, 2, " × ".join(self.names[column] for column in columns), look.ASIDE)
                 self.row += 1
 
     def _decisions(self) -> None:
@@ -344,7 +344,7 @@ class SolverSheet:
 
     def _figure(self, name: str, value: Any, style: Style, remark: str | None = None) -> Area:
         self.page.put(self.row, 1, name, replace(look.SIDE, align="left"))
-        self.page.put(self.row, 3, remark and f"  {remark}", look.NOTE)
+        self.page.put(self.row, 3, remark, look.ASIDE)
         self.row += 1
         return self.page.put(self.row - 1, 2, value, style)
 

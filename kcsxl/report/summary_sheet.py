@@ -53,7 +53,7 @@ def write_summary(
     for name, value, style in _figures(study):
         page.put(row, 1, name, look.TEXT)
         page.put(row, 3, None, look.TEXT)
-        look.paragraph(page, row, value if isinstance(value, str) else " ", range(2, 4), 50, style)
+        look.paragraph(page, row, value if isinstance(value, str) else "-", range(2, 4), 50, style)
         page.put(row, 2, value, style)
         row += 1
 

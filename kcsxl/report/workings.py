@@ -9,6 +9,6 @@ class Workings:
         self.page, self.next = page, left
 
     def column(self, caption: str, values: Values) -> Area:
-        self.page.put(1, self.next, caption)
+        self.page.put(1, self.next, caption.strip())
         self.next += 1
         return self.page.down(2, self.next - 1, values if len(values) else [None])

@@ -22,7 +22,7 @@ def digest(sheets: Iterable[tuple[bytes, list[Area]]], strings: list[str]) -> st
         if len(xml) > _LARGEST_SCAN:
             checksum = zlib.crc32(xml, checksum)
             continue
-        skipped, marks = list(exempt), []
+        skipped, marks = list(exempt), ["sheet"]
         for row, column, value, formula, settings in scan.cells(xml, strings):
             if skipped and any(a.top <= row <= a.bottom and a.left <= column <= a.right for a in skipped):
                 continue

@@ -85,4 +85,5 @@ def _valued(value: Any, formula: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _text(text: str) -> str:
-    return f' t="inlineStr"><is><t xml:space="preserve">{escape(text[:_LONGEST_TEXT])}</t></is></c>'
+    space = ' xml:space="preserve"' if text != text.strip() else ""
+    return f' t="inlineStr"><is><t{space}>{escape(text[:_LONGEST_TEXT])}</t></is></c>'

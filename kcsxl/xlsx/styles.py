@@ -26,6 +26,7 @@ class Style:
     align: str = "general"
     vertical: str = "center"
     wrap: bool = False
+    indent: int = 0
 
 
 class StyleSheet:
@@ -65,7 +66,8 @@ class StyleSheet:
                 f'fillId="{self._intern("fills", fill) if style.fill else 0}" '
                 f'borderId="{self._intern("borders", border) if style.rule else 0}" xfId="0" '
                 'applyNumberFormat="1" applyFont="1" applyFill="1" applyBorder="1" applyAlignment="1">'
-                f'<alignment horizontal="{style.align}" vertical="{style.vertical}" wrapText="{int(style.wrap)}"/></xf>',
+                f'<alignment horizontal="{style.align}" vertical="{style.vertical}" wrapText="{int(style.wrap)}" '
+                f'indent="{style.indent}"/></xf>',
             )
         return self.indices[style]
 
