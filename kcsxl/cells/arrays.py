@@ -55,7 +55,7 @@ def column_of(values: Any, what: str) -> Cells:
 def labels_of(y: Any) -> Column:
     """Labels from Python are taken exactly as they are, so that predictions compare equal to them."""
     cells = column_of(y, "y")
-    if not any(isinstance(cell, str) for cell in cells.values):
+    if isinstance(cells.values, np.ndarray) or not any(isinstance(cell, str) for cell in cells.values):
         return cells.typed()
     levels = sorted({cell for cell in cells.values if cell is not None and cell == cell and cell != ""}, key=str)
     codes = {level: float(code) for code, level in enumerate(levels)}

@@ -36,10 +36,13 @@ class Dataset:
         weights: Floats,
     ) -> tuple["Dataset", Indices]:
         """The dataset, and the row of it that each source row became."""
-        keys = np.nan_to_num(np.array([column.values for column in columns]), nan=np.inf) + 0.0
-        order = np.lexsort((weights, y, *keys[::-1]))
-        new_group = np.append(True, (keys[:, order[1:]] != keys[:, order[:-1]]).any(axis=0))
-        new_row = new_group | np.append(True, y[order[1:]] != y[order[:-1]])
+        keys = [np.nan_to_num(column.values, nan=np.inf) for column in columns]
+        order = np.argsort(keys[0])
+        new_group = _changes(keys[0][order])
+        if not new_group.all():  # only ties need the slower sort by every column
+            order = np.lexsort((weights, y, *keys[::-1]))
+            new_group = np.logical_or.reduce([_changes(key[order]) for key in keys])
+        new_row = new_group | _changes(y[order])
         merged, first = np.cumsum(new_row) - 1, order[new_row]
         position = np.empty_like(order)
         position[order] = merged
@@ -101,3 +104,7 @@ class Dataset:
         shares = np.minimum(np.maximum(share, _FEWEST_OF_A_CLASS / sizes), 1.0)[self.strata]
         kept = np.random.RandomState(1).random_sample(len(self)) < shares
         return replace(self, weights=self.weights * share / shares).take(kept), kept
+
+
+def _changes(values: Floats) -> Mask:
+    return np.append(True, values[1:] != values[:-1])

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -44,7 +45,11 @@ class Fit(Model):
     validation: Validation | None = field(repr=False)
     comparison: list[Choice] = field(repr=False)
     """The best parameters for each kernel tried, the winner first. Empty if nothing was searched for."""
-    giveaways: list[str] = field(repr=False)
+    data: Dataset = field(repr=False)
+
+    @cached_property
+    def giveaways(self) -> list[str]:
+        return insight.giveaways(self.data)
 
     @property
     def support_count(self) -> int:
@@ -118,7 +123,7 @@ def fit_columns(
         engine=trained.machines[0][1].engine,
         validation=validation,
         comparison=comparison,
-        giveaways=insight.giveaways(data),
+        data=data,
     )
 
 
@@ -156,7 +161,7 @@ def _learn(data: Dataset, options: Options, validate: bool) -> tuple[Trained, Op
     searching = enough and (space is None or bool(space.axes))
     plan = Plan(data, options, len(data) > (COMPILED_ABOVE if searching else EXACT_ROWS)) if enough else None
     comparison = plan.choose() if plan and searching else []
-    final = comparison[0].options if comparison else Space.around(options, rows).centre
+    final = space.centre if space and not comparison else comparison[0].options
 
     log.info(f"Fitting {data.counts.sum():,} rows")
     trained = train(rows, final, compiled=len(data) > EXACT_ROWS)

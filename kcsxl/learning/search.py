@@ -12,7 +12,6 @@ import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -33,13 +32,13 @@ _MOVES = (
     {"C": 1},
     {"beta": 1},
     {"beta": 1, "C": -1},
-    {"gamma": 1},
     {"epsilon": 1},
     {"degree": 1, "C": -2},
     {"coef0": 1, "C": -2},
 )
-_LONGEST_CLIMB = 25.0
-_LONGEST_TRIAL = 8.0
+_LONGEST_CLIMB = 20.0
+_LONGEST_TRIAL = 6.0
+_PRICE_OF_SPARSITY = 3e-3
 _SLOPES = 2.0 ** np.arange(-1, 4.5, 0.5)
 
 log = logging.getLogger("kcsxl")
@@ -95,18 +94,18 @@ class Search:
         )
 
     def _race(self, rivals: list[Options], splits: Sequence[Split]) -> list[Choice]:
-        spaces = [Space.around(rival, self.samples[0].rows) for rival in rivals]
-        first, *larger = self.samples
-        choices = [first.climb(space, space.scan(first.rows.vectors), splits) for space in spaces]
-        for sample in larger:
-            # Four times the rows cost four to sixteen times the work.
+        sample, *larger = self.samples
+        spaces = [Space.around(rival, sample.rows) for rival in rivals]
+        choices = [sample.climb(space, space.scan(sample.rows.vectors), splits) for space in spaces]
+        for bigger in larger:
+            # Four times the rows cost at least four times the work.
             if min(choices, key=_by_loss).work * 4 > _LONGEST_TRIAL * len(splits):
                 break
-            refined = [sample.climb(s, sample.seeds(s, c), splits) for s, c in zip(spaces, choices, strict=True)]
+            refined = [bigger.climb(s, bigger.seeds(s, c), splits) for s, c in zip(spaces, choices, strict=True)]
             if math.isinf(min(refined, key=_by_loss).loss):
                 break
-            choices = refined
-        return sorted(choices, key=_by_loss)
+            sample, choices = bigger, refined
+        return sorted((sample.tighten(s, c, splits) for s, c in zip(spaces, choices, strict=True)), key=_by_loss)
 
 
 class _Sample:
@@ -114,6 +113,7 @@ class _Sample:
 
     def __init__(self, rows: Encoded, parts: Indices, compiled: bool) -> None:
         self.rows, self.parts, self.compiled = rows, parts, compiled
+        self._budget = _LONGEST_TRIAL * min(1.0, 0.03 + len(parts) / 20_000)
         self.training: dict[frozenset[int], Encoded] = {}
         self.trials: dict[tuple[Options, frozenset[int]], _Trial | None] = {}
 
@@ -121,7 +121,7 @@ class _Sample:
         """The choice of a thinner sample, and the narrower widths that it may have been too thin to see."""
         if "beta" not in space.axes or (earlier.skill > 0.3 and self.rows.encoding.dimensions > 3):
             return [earlier.options]
-        fresh = space.nearest(space.centre, C=(space.centre.C or 10.0) / 3)
+        fresh = space.nearest(earlier.options, C=(space.centre.C or 10.0) / 3)
         narrow = space.narrow(fresh, self.rows.vectors)[:3]
         return [
             *(seed for seed in narrow if (seed.beta or 0) > 2 * (earlier.options.beta or 0)),
@@ -146,6 +146,20 @@ class _Sample:
                 break
         return best
 
+    def tighten(self, space: Space, best: Choice, splits: Sequence[Split]) -> Choice:
+        """Lower γ, which shrinks the support, for as long as that costs next to nothing.
+
+        The climb is made at a large γ: a small one makes L so far from concave that a large C goes astray.
+        """
+        sparse = len(self.parts) > 10_000 and self.rows.encoding.dimensions <= 4
+        allowed = best.loss + (_PRICE_OF_SPARSITY if sparse else _PRICE_OF_SPARSITY / 10)
+        while tighter := space.moved(best.options, {"gamma": -1}):
+            (choice,) = self._judge([tighter], splits, best.options)
+            if not choice.loss <= allowed:
+                break
+            best, allowed = choice, min(allowed, choice.loss + _PRICE_OF_SPARSITY)
+        return best
+
     def _judge(self, candidates: list[Options], splits: Sequence[Split], warm: Options | None) -> list[Choice]:
         left_out = list(dict.fromkeys(parts for parts, _ in splits))
         for parts in left_out:
@@ -165,9 +179,8 @@ class _Sample:
         ratio = options.C / warm.C if warm and options.C and warm.C and options.C != warm.C else 1.0
         starts = [c * ratio for c in earlier.c] if earlier else None
         loose = replace(options, tol=max(options.tol or 0.0, 10 * TOLERANCE))
-        budget = _LONGEST_TRIAL * min(1.0, 0.02 + len(self.parts) / 20_000)
         try:
-            trained = train(self.training[parts], loose, starts=starts, compiled=self.compiled, budget=budget)
+            trained = train(self.training[parts], loose, starts=starts, compiled=self.compiled, budget=self._budget)
         except UnsolvedError:
             return None
         model = trained.model
@@ -180,7 +193,7 @@ class _Sample:
         rows, scores, covered, work = [], [], [], 0.0
         for parts, scored in splits:
             if (trial := self.trials[options, parts]) is None:
-                return Choice(options, math.inf, math.nan, work=_LONGEST_TRIAL / 4)
+                return Choice(options, math.inf, math.nan, work=self._budget * len(splits))
             held = np.flatnonzero(self._within(parts))
             mine = self.parts[held] == scored
             rows.append(held[mine])
@@ -192,12 +205,7 @@ class _Sample:
         loss, score, skill = measure(
             data.y[index], weights_of(data, options)[index], np.vstack(scores), np.hstack(covered)
         )
-        return Choice(options, loss + self._thrift * math.log2(options.gamma or 20.0), score, skill, work)
-
-    @cached_property
-    def _thrift(self) -> float:
-        """The loss worth paying to halve γ. In few dimensions that about halves each row's neighbours."""
-        return 1e-3 if len(self.parts) > 10_000 and self.rows.encoding.dimensions <= 4 else 1e-5
+        return Choice(options, loss, score, skill, work)
 
     def _within(self, parts: frozenset[int]) -> np.ndarray:
         return np.isin(self.parts, list(parts))

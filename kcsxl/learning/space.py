@@ -12,7 +12,7 @@ from kcsxl.kernels import KERNELS, Linear, Polynomial, RadialKernel
 from kcsxl.learning.tasks import Encoded
 from kcsxl.options import Options
 
-_GAMMAS = (5.0, 10.0, 20.0, 50.0, 200.0)
+_GAMMAS = (2.0, 5.0, 10.0, 20.0, 50.0, 200.0)
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,9 @@ class Space:
     @staticmethod
     def around(options: Options, rows: Encoded) -> "Space":
         kernel, task, spread = KERNELS[options.kernel or ""], rows.data.task, rows.data.spread
-        variance = (
-            float(
-                np.average(
-                    (rows.vectors - np.average(rows.vectors, 0, rows.data.weights)) ** 2, 0, rows.data.weights
-                ).sum()
-            )
-            or 1.0
-        )
         offered: dict[str, tuple[float, tuple[float, ...]]] = {}
-        if issubclass(kernel, RadialKernel) and options.radius is None:
+        if issubclass(kernel, RadialKernel) and not (options.beta or options.radius):
+            variance = _variance(rows)
             offered["beta"] = 1 / variance, tuple(_short(2.0**power / variance) for power in range(-9, 19))
         if "gamma" in kernel.settings:
             offered["gamma"] = 20.0, _GAMMAS
@@ -42,7 +35,7 @@ class Space:
             offered["degree"] = 2, (2, 3, 4, 5)
             offered["coef0"] = (
                 1.0,
-                tuple(sorted({1.0, _short(max(variance, 4.0)), _short(8 * max(variance, 4.0))})),
+                (1.0, *(_short(times * max(_variance(rows), 4.0)) for times in (1, 8))),
             )
         if task == "outliers":
             offered["nu"] = 0.05, ()
@@ -83,7 +76,9 @@ class Space:
 
     def scan(self, vectors: Floats) -> Iterator[Options]:
         """A coarse sweep of the lattice, from which to start climbing."""
-        centre = self.nearest(self.centre)
+        centre = self.nearest(self.centre, gamma=_GAMMAS[-1])
+        if self.centre.radius and "gamma" in self.axes:  # with the radius fixed, γ sets the width
+            yield from (self.nearest(centre, gamma=gamma) for gamma in _GAMMAS)
         unit = (self.centre.C or 10.0) / 10
         if "beta" in self.axes:
             narrowest = self.narrow(centre, vectors)[-1].beta or 0.0
@@ -108,6 +103,12 @@ class Space:
         spacing = float(np.median(np.where(distances > 0, distances, np.inf).min(axis=1)))
         spacing = spacing if math.isfinite(spacing) else 1.0
         return [self.nearest(options, beta=share / spacing) for share in (1 / 128, 1 / 32, 1 / 8, 1 / 2)]
+
+
+def _variance(rows: Encoded) -> float:
+    """Summed over the dimensions. For d standardised columns it is d."""
+    deviations = rows.vectors - np.average(rows.vectors, 0, rows.data.weights)
+    return float(np.average(np.square(deviations).sum(axis=1), weights=rows.data.weights)) or 1.0
 
 
 def _short(value: float, digits: int = 2) -> float:

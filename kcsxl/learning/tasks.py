@@ -8,7 +8,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.features import Encoding
-from kcsxl.kernels import Kernel, Linear, make_kernel
+from kcsxl.kernels import FAINT, Kernel, Linear, make_kernel
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.labels import class_weights
 from kcsxl.model import Model, pairs
@@ -136,11 +136,13 @@ def _stored_rows(
         lengths = rows.encoding.vectors(axes).diagonal()  # 1, but for rounding in centre + scale
         return axes, np.column_stack([np.divide(solution.w, lengths) for _, solution in machines])  # type: ignore[arg-type]
 
-    kept = np.zeros(len(rows.data), bool)
+    kept, reached = np.zeros((2, len(rows.data)), bool)
     for members, solution in machines:
         kept[members[solution.c != 0]] = True
+        # Faint kernel values alone could not have moved f this far from w0.
+        reached[members] |= np.abs(solution.f - solution.w0) > 2 * FAINT * np.abs(solution.c).sum()
     if rows.data.task != "outliers":
-        kept[reaching_rows(kernel, rows.vectors, kept, compiled)] = True
+        kept[reaching_rows(kernel, rows.vectors, kept, reached, compiled)] = True
     kept[0] |= not kept.any()
     position = np.cumsum(kept) - 1
     coefficients = np.zeros((kept.sum(), len(machines)))

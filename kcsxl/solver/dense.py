@@ -13,7 +13,7 @@ from kcsxl.kernels import RadialKernel
 from kcsxl.solver import exact
 from kcsxl.solver.programme import Box, Iterate, Meter, Programme, UnsolvedError, resolution
 
-_WORKING_SET = 512
+_WORKING_SET = 1024
 _ALL_AT_ONCE = 1280
 _LARGEST_SET = 2048
 _PATIENCE = 40
@@ -68,16 +68,15 @@ def _ascend(
                 return c
             size, waited = 2 * size, 0
 
+        chosen = chosen[up[chosen] == down[chosen]]
         # Shrink: a row at a bound that no partner could move is unlikely to move again.
-        margin = 0.0 * (top - bottom)
-        keep = (rising >= bottom - margin) | (falling <= top + margin)
-        keep[chosen] = True
+        keep = (rising >= bottom) | (falling <= top)
         if keep.sum() < 0.8 * len(active):
             chosen = (np.cumsum(keep) - 1)[chosen]
             active, box, g, rising, falling = active[keep], box[keep], g[keep], rising[keep], falling[keep]
             targets = loops.Targets(kernel, x[active], precision, meter)
 
-        chosen = _choose(rising, falling, chosen[(up == down)[keep if len(g) < len(up) else slice(None)][chosen]], size)
+        chosen = _choose(rising, falling, chosen, size)
         rows = active[chosen]
         inner_tol = 0.8 * tol if len(chosen) == len(active) else max(0.5 * tol, 0.1 * gap)
         K = loops.matrix(kernel, x[rows], precision, meter)
@@ -92,10 +91,10 @@ def _ascend(
 
 
 def _choose(rising: Floats, falling: Floats, kept: Indices, size: int) -> Indices:
-    """The worst violators in each direction, and up to half as many again from the last set's free rows."""
+    """The worst violators in each direction, beside the free rows that moved most in the last set."""
     if len(rising) <= size:
         return np.arange(len(rising))
-    kept = kept[: size // 2]
+    kept = kept[: size * 5 // 8]
     each = (size - len(kept)) // 2
     rising[kept], falling[kept] = -np.inf, np.inf
     highest = np.argpartition(-rising, each)[:each]

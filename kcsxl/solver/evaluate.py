@@ -32,11 +32,11 @@ def evaluate(
     return targets.sums(sources, weights), targets.reached | (not radial)
 
 
-def reaching_rows(kernel: Kernel, x: Floats, stored: Mask, compiled: bool = False) -> Indices:
-    """A few more rows of x to store, so that every row of x is reached by a stored one."""
+def reaching_rows(kernel: Kernel, x: Floats, stored: Mask, reached: Mask, compiled: bool = False) -> Indices:
+    """A few more rows of x to store, so that every row of x is reached by a stored one. Some are known to be."""
     if not isinstance(kernel, RadialKernel):
         return np.empty(0, np.intp)
-    rest = np.flatnonzero(~stored)
+    rest = np.flatnonzero(~stored & ~reached)
     rest = rest[~evaluate(kernel, x[rest], x[stored], np.zeros((stored.sum(), 0)), compiled)[1]]
     if not len(rest):
         return rest

@@ -32,9 +32,9 @@ class Box:
         return Box(self.lower[rows], self.upper[rows], self.epsilon)
 
     def offsets(self, c: Floats) -> tuple[Floats, Floats]:
-        up = np.where(c >= self.upper, -BLOCKED, np.where(c >= 0, -self.epsilon, self.epsilon))
-        down = np.where(c <= self.lower, BLOCKED, np.where(c <= 0, self.epsilon, -self.epsilon))
-        return up, down
+        up = np.where(c >= 0, -self.epsilon, self.epsilon) if self.epsilon else 0.0
+        down = np.where(c <= 0, self.epsilon, -self.epsilon) if self.epsilon else 0.0
+        return up - BLOCKED * (c >= self.upper), down + BLOCKED * (c <= self.lower)
 
     def free(self, c: Floats) -> Mask:
         """The variables that can move both ways at the same slope."""

@@ -6,9 +6,9 @@ from kcsxl.columns import Floats, Indices
 from kcsxl.kernels import FAINT, Kernel
 from kcsxl.solver import cores
 from kcsxl.solver.compiled.jit import inline, jit
-from kcsxl.solver.compiled.lanes import WIDTH, filled, largest, load, maximum, store, tag, tagged
+from kcsxl.solver.compiled.lanes import WIDTH, Lanes, filled, largest, load, maximum, store, tag, tagged
 from kcsxl.solver.compiled.pairs import State, move, state_of
-from kcsxl.solver.compiled.tiles import Curve, aligned, curve_of, kernel_lanes, padded, tiled
+from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, padded, tiled, two_measures
 from kcsxl.solver.programme import BLOCKED, Box, Meter
 
 SMO_STEPS_A_ROW = 200
@@ -19,7 +19,7 @@ Weights = tuple[Indices, Indices, Floats]
 
 def entry_cost(dimensions: int, precision: type) -> float:
     """Nanoseconds for one kernel value."""
-    return (0.2 + 0.02 * dimensions) * (1 if precision is np.float32 else 2.3)
+    return (0.2 + 0.012 * dimensions) * (1 if precision is np.float32 else 2.3)
 
 
 def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
@@ -91,39 +91,28 @@ def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter
 @jit
 def _fill(curve: Curve, tiles: Floats, points: Floats, K: Floats, first: int, last: int) -> None:
     for tile in range(len(tiles)):
-        for row in range(first, last):
-            store(K, row * len(tiles) + tile, kernel_lanes(curve, tiles, tile, points, row))
+        for row in range(first, last, 2):
+            measures = two_measures(curve, tiles, tile, points, row, min(row + 1, last - 1))
+            for n in range(min(2, last - row)):
+                store(K, (row + n) * len(tiles) + tile, curve_lanes(curve, measures[1] if n else measures[0]))
 
 
 @jit
 def _add_sums(
-    curve: Curve,
-    tiles: Floats,
-    points: Floats,
-    weights: Weights,
-    out: Floats,
-    strongest: Floats,
-    first: int,
-    last: int,
+    curve: Curve, tiles: Floats, points: Floats, weights: Weights, out: Floats, strongest: Floats, first: int, last: int
 ) -> None:
     for tile in range(first, last):
-        for source in range(len(points)):
-            add_source(curve, tiles, tile, points, source, weights, out, strongest)
+        for source in range(0, len(points), 2):
+            measures = two_measures(curve, tiles, tile, points, source, min(source + 1, len(points) - 1))
+            for n in range(min(2, len(points) - source)):
+                add_source(
+                    curve_lanes(curve, measures[1] if n else measures[0]), tile, source + n, weights, out, strongest
+                )
 
 
 @inline
-def add_source(
-    curve: Curve,
-    tiles: Floats,
-    tile: int,
-    points: Floats,
-    source: int,
-    weights: Weights,
-    out: Floats,
-    strongest: Floats,
-) -> None:
+def add_source(K: Lanes, tile: int, source: int, weights: Weights, out: Floats, strongest: Floats) -> None:
     starts, machines, values = weights
-    K = kernel_lanes(curve, tiles, tile, points, source)
     store(strongest, tile, maximum(K, load(strongest, tile)))
     for entry in range(starts[source], starts[source + 1]):
         at = tile * out.shape[1] + machines[entry]

@@ -22,6 +22,7 @@ _TILES_A_CALL = 2_000_000
 """Python gets control back this often, a fraction of a second, so that Ctrl-C is heard."""
 
 _STEPS_A_ROW = 60
+_STAY = 0.3
 _FLATTEST = 1e-12
 
 Leaders = tuple[Floats, Floats]
@@ -42,10 +43,7 @@ def maximise(programme: Programme, kernel: RadialKernel, tree: Tree, c: Floats, 
     g, steps = gradient(), 0
     while box.gap(c, g) > tol * programme.unit and steps < _STEPS_A_ROW * count:
         state, done = state_of(g, c, box), False
-        leaders = [
-            (per_tile := padded(np.full(len(tiles), -BLOCKED), -BLOCKED), padded(per_tile[::WIDTH], -BLOCKED))
-            for _ in "ud"
-        ]
+        leaders = _leaders(len(tiles)), _leaders(len(tiles))
         while not done and steps < _STEPS_A_ROW * count:
             done, taken, touched = _smo(
                 curve,
@@ -85,6 +83,11 @@ def share_near(kernel: RadialKernel, tree: Tree) -> float:
     return float((np.square(apart).sum(axis=2) < kernel.cutoff).mean())
 
 
+def _leaders(tiles: int) -> Leaders:
+    per_tile = padded(np.full(tiles, -2 * BLOCKED), -2 * BLOCKED)
+    return per_tile, padded(per_tile[::WIDTH], -2 * BLOCKED)
+
+
 def _sums(
     kernel: RadialKernel, targets: Tree, tiles: Floats, sources: Tree, weights: Floats, meter: Meter
 ) -> tuple[Floats, Mask]:
@@ -122,7 +125,7 @@ def _add_near_sums(
         for n in range(tiles_near(boxes, tile_boxes[tile, 0], tile_boxes[tile, 1], cutoff, near)):
             for source in range(near[n] * WIDTH, min((near[n] + 1) * WIDTH, len(points))):
                 if wanted[source] and box_distance(tile_boxes, tile, points[source], points[source]) < cutoff:
-                    add_source(curve, tiles, tile, points, source, weights, out, strongest)
+                    add_source(kernel_lanes(curve, tiles, tile, points, source), tile, source, weights, out, strongest)
 
 
 @jit
@@ -145,9 +148,14 @@ def _smo(
         near[0, tile] = tile
     _update(state, rising, falling, rows, near[0], len(tiles), 0.0)
 
-    taken, touched = 0, 0
+    taken, touched, group_i, group_j, worth_staying = 0, 0, 0, 0, np.inf
     while touched * (x.shape[1] + 8) < 10 * _TILES_A_CALL:
-        i, j = _leader(rising), _leader(falling)
+        i, j = _leader(rising, group_i), _leader(falling, group_j)
+        if not g[i] + up[i] - g[j] - down[j] > worth_staying:
+            # Move to the worst groups, and stay while they are nearly the worst: their rows are in the cache.
+            group_i, group_j = _leading_group(rising), _leading_group(falling)
+            i, j = _leader(rising, group_i), _leader(falling, group_j)
+            worth_staying = max(tol, _STAY * (g[i] + up[i] - g[j] - down[j]))
         top = g[i] + up[i]
         gap = top - g[j] - down[j]
         if not gap > tol:
@@ -195,11 +203,16 @@ def _update(
 
 
 @inline
-def _leader(leaders: Leaders) -> int:
-    per_tile, per_group = leaders
-    best = filled(per_group, -2 * BLOCKED)
+def _leading_group(leaders: Leaders) -> int:
+    per_group = leaders[1]
+    best = filled(per_group, -4 * BLOCKED)
     for n in range(len(per_group) // WIDTH):
         best = maximum(best, tagged(load(per_group, n), n))
-    group = tag(largest(best))
+    return tag(largest(best))
+
+
+@inline
+def _leader(leaders: Leaders, group: int) -> int:
+    per_tile, per_group = leaders
     tile = group * WIDTH + tag(per_group[group])
     return tile * WIDTH + tag(per_tile[tile])

@@ -54,17 +54,31 @@ def tiled(x: Floats, precision: type) -> Floats:
 
 @inline
 def kernel_lanes(curve: Curve, tiles: Floats, tile: int, points: Floats, point: int) -> Lanes:
-    shape, first, second = curve
-    dimensions = points.shape[1]
-    measure = filled(tiles, 0.0)
-    if shape == _POWER:
-        for k in range(dimensions):
-            measure = measure + load(tiles, tile * dimensions + k) * points[point, k]
-        return _power(measure + first, int(second))
+    return curve_lanes(curve, two_measures(curve, tiles, tile, points, point, point)[0])
 
-    for k in range(dimensions):
-        difference = load(tiles, tile * dimensions + k) - points[point, k]
-        measure = measure + difference * difference
+
+@inline
+def two_measures(curve: Curve, tiles: Floats, tile: int, points: Floats, a: int, b: int) -> tuple[Lanes, Lanes]:
+    """For two points at once: one alone leaves the processor waiting on each addition."""
+    dimensions = points.shape[1]
+    first, second = filled(tiles, 0.0), filled(tiles, 0.0)
+    if curve[0] == _POWER:
+        for k in range(dimensions):
+            column = load(tiles, tile * dimensions + k)
+            first, second = first + column * points[a, k], second + column * points[b, k]
+    else:
+        for k in range(dimensions):
+            column = load(tiles, tile * dimensions + k)
+            from_a, from_b = column - points[a, k], column - points[b, k]
+            first, second = first + from_a * from_a, second + from_b * from_b
+    return first, second
+
+
+@inline
+def curve_lanes(curve: Curve, measure: Lanes) -> Lanes:
+    shape, first, second = curve
+    if shape == _POWER:
+        return _power(measure + first, int(second))
     if shape == _GAUSSIAN:
         return exp2(measure * (-first * _LOG2_E))
     if shape == _KCS:

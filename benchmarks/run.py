@@ -1,0 +1,16 @@
+"""Run the benchmarks and put their tables into docs/performance.md: python benchmarks/run.py [section ...]"""
+
+import re
+import sys
+from importlib import import_module
+from pathlib import Path
+
+SECTIONS = ("solvers", "commands", "accuracy")
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+
+if __name__ == "__main__":
+    for section in sys.argv[1:] or SECTIONS:
+        tables = import_module(section).report()
+        print(tables)
+        before, _, after = re.split(f"(?s)(?<=<!-- {section} -->)(.*)(?=<!-- /{section} -->)", PAGE.read_text("utf-8"))
+        PAGE.write_text(f"{before}\n{tables}\n{after}", "utf-8")
