@@ -14,7 +14,7 @@ from python_calamine import CalamineWorkbook
 from kcsxl.api import ranges
 from kcsxl.options import Selection
 from kcsxl.reading.sources import open_source
-from kcsxl.reading.table import read_table
+from kcsxl.reading.training import read_table
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.page import Book
 

@@ -1,12 +1,16 @@
 """The boundary of a model of two features, as lines that a chart can draw. A row of NaN separates pieces."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from contourpy import contour_generator
 
 from kcsxl.columns import Floats, Mask
 from kcsxl.model import Model
+
+MOST_BOUNDARY_POINTS = 1500
+"""What KCS_BOUNDARY returns at most, and so what a sheet keeps room for."""
 
 _BREAK = np.full((1, 2), np.nan)
 
@@ -26,12 +30,11 @@ class Surface:
         return Surface(x, y, heights.T.reshape(-1, len(y), len(x)), answers.covered.reshape(len(y), len(x)))
 
     def contour(self, level: float) -> Floats:
-        pieces = [
-            piece
-            for layer in self.heights
-            for piece in contour_generator(self.x, self.y, np.ma.array(layer, mask=~self.covered)).lines(level)
-        ]
-        return np.vstack([np.empty((0, 2)), *(part for piece in pieces for part in (_BREAK, piece))])[1:]  # type: ignore[list-item]
+        parts: list[Any] = [np.empty((0, 2))]
+        for layer in self.heights:
+            for piece in contour_generator(self.x, self.y, np.ma.array(layer, mask=~self.covered)).lines(level):
+                parts += [_BREAK, piece]
+        return np.vstack(parts)[1:]
 
     def hatching(self) -> Floats:
         """Level lines, one for each row of the grid, across the region where f > 0 and there is data nearby."""

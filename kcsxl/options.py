@@ -45,11 +45,16 @@ class Selection:
         given = {name: value for name, value in asdict(self).items() if value}
         if self.sheet or self.range:
             stored = replace(stored, sheet=None, range=None)
-        kept = {
-            name: tuple(c for c in getattr(stored, name) if c not in (self.target, *self.features, *self.ignore))
-            for name in ("features", "ignore")
-        }
-        return replace(stored, **kept | given)
+        named = (self.target, *self.features, *self.ignore)
+        features, ignore = (
+            tuple(name for name in names if name not in named) for names in (stored.features, stored.ignore)
+        )
+        return replace(replace(stored, features=features, ignore=ignore), **given)
+
+
+def as_setting(value: Any) -> Any:
+    """An option's value as a cell or JSON can hold it."""
+    return "inf" if value == math.inf else value
 
 
 def split_list(text: str) -> tuple[str, ...]:

@@ -43,10 +43,18 @@ def test_the_main_job(cli):
         )
     }
     assert described == {
-        "output": "out.xlsx", "sheet": "Data", "target": HEADER[2], "features": HEADER[:2], "classes": {"no": 8, "yes": 7},
-        "positive": "yes", "rows": list(range(2, 17)), "skipped": [], "kernel": {"name": "poly", "degree": 2, "coef0": 0},
-        "status": "optimal", "validation": None,
-    }  # fmt: skip
+        "output": "out.xlsx",
+        "sheet": "Data",
+        "target": HEADER[2],
+        "features": HEADER[:2],
+        "classes": {"no": 8, "yes": 7},
+        "positive": "yes",
+        "rows": list(range(2, 17)),
+        "skipped": [],
+        "kernel": {"name": "poly", "degree": 2, "coef0": 0},
+        "status": "optimal",
+        "validation": None,
+    }
 
 
 @pytest.mark.parametrize("name", ["delivery", "dose", "penguins"])

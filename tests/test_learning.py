@@ -8,9 +8,9 @@ import pytest
 from sklearn import metrics
 
 import kcsxl
+from kcsxl.columns import Column
 from kcsxl.learning import labels
 from kcsxl.learning.metrics import judge
-from kcsxl.columns import Column
 from tests.tables import blobs, rings
 
 
@@ -140,7 +140,7 @@ def test_dates_gaps_and_categories_and_what_is_said_of_an_unseen_one():
     day, size, shop = model.encoding.features
     assert (day.centre, size.fill, shop.levels) == (45296, 3, ("a", "b", "NA"))
     assert model.predict(frame[["shop", "size", "day"]]).tolist() == ["x", "x", "y", "y"]
-    with pytest.raises(kcsxl.InputError, match="row 1.*unknown shop: z"):
+    with pytest.raises(kcsxl.InputError, match=r"row 1.*unknown shop: z"):
         model.predict(frame.assign(shop="z"))
 
 

@@ -21,7 +21,7 @@ from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import label_text
 from kcsxl.options import parse_keywords
 from kcsxl.reading.sources import open_source
-from kcsxl.reading.table import read_table
+from kcsxl.reading.training import read_table
 from tests.cases import DELIVERY_CSV
 from tests.spreadsheets import edit, libreoffice, rewrite, write_book
 from tests.tables import DELIVERY, HEADER
@@ -119,10 +119,16 @@ def test_a_worksheet_or_a_dataframe(delivery):
 
 
 @given(
-    top=st.integers(0, 6), left=st.integers(0, 4), count=st.integers(8, 40), width=st.integers(1, 5), seed=st.integers(0, 99),
-    extras=st.sets(st.sampled_from(["title", "id", "groups", "notes", "total", "footnote", "gap", "cover", "constant"])),
+    top=st.integers(0, 6),
+    left=st.integers(0, 4),
+    count=st.integers(8, 40),
+    width=st.integers(1, 5),
+    seed=st.integers(0, 99),
+    extras=st.sets(
+        st.sampled_from(["title", "id", "groups", "notes", "total", "footnote", "gap", "cover", "constant"])
+    ),
     labels=st.sampled_from([(-1, 1), (0, 1), ("NG", "OK"), (False, True), ("不可", "可"), ("=1+1", "<=50K")]),
-)  # fmt: skip
+)
 def test_the_table_is_found_wherever_it_is(tmp_path_factory, top, left, count, width, seed, extras, labels):
     names = [f"Measure {letter}" for letter in "ABCDE"[:width]]
     data = [
@@ -158,7 +164,7 @@ def test_the_table_is_found_wherever_it_is(tmp_path_factory, top, left, count, w
 def test_several_tables_are_listed_and_can_be_chosen_by_range_table_or_name(tmp_path):
     other = [["Height", "Weight", "Fit"], *([x + 100, y, label] for x, y, label in DELIVERY)]
     path = write_book(tmp_path / "two.xlsx", [HEADER, *DELIVERY, [], *other])
-    with pytest.raises(kcsxl.InputError, match="(?s)holds 2 tables.*A1:C16.*A18:C33"):
+    with pytest.raises(kcsxl.InputError, match=r"(?s)holds 2 tables.*A1:C16.*A18:C33"):
         read(path)
 
     def name_them(sheets):

@@ -224,7 +224,7 @@ def test_running_out_of_work_is_not_a_solution():
 
 def test_a_fit_too_large_to_finish_is_refused_up_front():
     x = np.broadcast_to(np.random.default_rng(0).normal(size=300), (1_000_000, 300))
-    with pytest.raises(kcsxl.InputError, match="would take about .* hours"):
+    with pytest.raises(kcsxl.InputError, match=r"would take about .* hours"):
         solve(classification(Gaussian(1), x, np.resize([1, -1], len(x)), 1.0))
 
 
@@ -233,7 +233,8 @@ def run_python(code):
 
 
 def test_without_numba_a_large_fit_gives_the_same_objective():
-    fit = "import kcsxl; from tests.tables import rings; m = kcsxl.fit(*rings(2000), kernel='wendland', radius=.3, C=3, folds=0)"
+    fit = "import kcsxl; from tests.tables import rings\n"
+    fit += "m = kcsxl.fit(*rings(2000), kernel='wendland', radius=.3, C=3, folds=0)"
     objective, engine = run_python(f"import sys; sys.modules['numba'] = None; {fit}; print(m.objective, m.engine)")
     compiled = kcsxl.fit(*rings(2000), kernel="wendland", radius=0.3, C=3, folds=0)
     assert (engine, compiled.engine) == ("dense", "sparse")

@@ -5,8 +5,6 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from kcsxl.api.earlier import Earlier
 from kcsxl.api.fit import fit_table
 from kcsxl.api.load import read_model
@@ -17,7 +15,7 @@ from kcsxl.checking.compare import Reconciliation, Tolerances, reconcile, reconc
 from kcsxl.checking.handmade import read_handmade
 from kcsxl.errors import InputError
 from kcsxl.options import KERNEL_SETTINGS, Options, Selection, parse_keywords
-from kcsxl.reading.sources import Source, open_source
+from kcsxl.reading.sources import open_source
 
 
 def check(
@@ -36,58 +34,56 @@ def check(
     tolerances = Tolerances(objective_tolerance or Tolerances.objective, f_tolerance or Tolerances.f)
     earlier = Earlier.within(source)
     if earlier and not lambdas:
-        return _check_our_own(source, earlier, given, selection, tolerances)
+        return _OwnWorkbook(earlier, given, selection, tolerances).check()
     claim = read_handmade(source, selection, lambdas, w0, f)
     return reconcile(claim, fit_table(claim.table, replace(given, textbook=True, folds=0, task="classify")), tolerances)
 
 
-def _check_our_own(
-    source: Source, earlier: Earlier, given: Options, selection: Selection, tolerances: Tolerances
-) -> Reconciliation:
-    if "summary" not in earlier.titles:
-        raise InputError(f"{source.label} has no Summary and data to check against. Check the full result.")
-    model, (used, columns) = read_model(source), earlier.settings(2)
-    # Used shows a compact kernel's width both ways. The model's own parameters say it once.
-    settings = [name for name in model.kernel.parameters if name in KERNEL_SETTINGS]
-    unused: dict[str, Any] = dict.fromkeys(set(KERNEL_SETTINGS) - set(settings))
-    used = replace(used, **unused, folds=0)
-    chosen = replace(earlier.settings()[1], target=columns.target, features=columns.features, ignore=())
-    table = read_training_table(source, selection.over(chosen), used, earlier)
-    fit = fit_table(table, given.over(used))
-    if not fit.binary:
-        return reconcile_model(model, fit, table, tolerances)
+class _OwnWorkbook:
+    """A result of kcsxl's, solved again with the options that it used."""
 
-    def figures(name: str, sheet: str | None = None, rows: Any = slice(None)) -> Figures | None:
-        area = earlier.package.area(name, sheet)
-        found = read_figures(source.grid(area.sheet), area, name in ("solver_adj", "svm_lambda")) if area else None
-        if found and len(found.values) not in (
-            1,
-            len(table.rows) if rows is fit.trained_on else fit.trained_on.sum(),
-        ):
-            raise InputError(
-                f"The data in {source.label} has gained or lost rows since the fit. Run kcsxl fit on it first."
-            )
-        return found and found.take(rows)
+    def __init__(self, earlier: Earlier, given: Options, selection: Selection, tolerances: Tolerances) -> None:
+        self.earlier, self.source, self.given, self.tolerances = earlier, earlier.source, given, tolerances
+        if "summary" not in earlier.titles:
+            raise InputError(f"{self.source.label} has no Summary and data to check against. Check the full result.")
+        self.model, (used, columns) = read_model(self.source), earlier.settings(2)
+        # Used shows a compact kernel's width both ways. The model's own parameters say it once.
+        unused: dict[str, Any] = {name: None for name in KERNEL_SETTINGS if name not in self.model.kernel.parameters}
+        self.used = replace(used, **unused, folds=0)
+        chosen = replace(earlier.settings()[1], target=columns.target, features=columns.features, ignore=())
+        self.table = read_training_table(self.source, selection.over(chosen), self.used, earlier)
+        self.fit = fit_table(self.table, given.over(self.used))
 
-    # λ stands on two sheets, and a person may have changed either.
-    results = []
-    if (sheet := earlier.titles.get("solver")) and (solver_lambdas := figures("solver_adj", sheet)):
-        typed = {
-            name: cells[0, 0] for name in (*settings, "C") if (cells := source.named(f"svm_solver_{name}")) is not None
-        }
-        changed = {
-            name: value
-            for name, value in typed.items()
-            if is_number(value) and not math.isclose(value, getattr(used, name) or 0)
-        }
-        solved = fit_table(table, given.over(Options.parse(changed).over(used))) if changed else fit
-        claim = Claim(table, solver_lambdas, figures("svm_solver_w0"), figures("svm_solver_f"))
-        results.append(reconcile(claim, solved, tolerances))
-    if stored_lambdas := figures("svm_lambda", rows=fit.trained_on):
-        shown = figures("svm_f", rows=fit.trained_on)
-        if shown is None and (area := earlier.package.area("svm_f")):
-            cells = [f"{area.row(row).plain}" for row in np.flatnonzero(fit.trained_on)]
-            shown = Figures(model.answer(table.features).f[fit.trained_on, 0], area.sheet, cells)
-        results.append(reconcile(Claim(table, stored_lambdas, figures("svm_w0"), shown), fit, tolerances))
-    results.append(reconcile_model(model, fit, table, tolerances))
-    return next((result for result in results if not result.agrees), results[0])
+    def check(self) -> Reconciliation:
+        """The solution stands on up to three sheets, any of which may have been changed. The first to differ is shown."""
+        found = [self._solver_sheet(), self._results_sheet()] if self.fit.binary else []
+        results = [*filter(None, found), reconcile_model(self.model, self.fit, self.table, self.tolerances)]
+        return next((result for result in results if not result.agrees), results[0])
+
+    def _solver_sheet(self) -> Reconciliation | None:
+        count, sheet = int(self.fit.trained_on.sum()), self.earlier.titles.get("solver")
+        lambdas = self._figures("solver_adj", count, sheet, required=True) if sheet else None
+        if lambdas is None:
+            return None
+        changed = {}
+        for name in (*KERNEL_SETTINGS, "C"):
+            cells = self.source.named(f"svm_solver_{name}")
+            if cells is not None and is_number(cells[0, 0]) and not math.isclose(cells[0, 0], getattr(self.used, name)):
+                changed[name] = cells[0, 0]
+        fit = fit_table(self.table, self.given.over(Options.parse(changed).over(self.used))) if changed else self.fit
+        claim = Claim(self.table, lambdas, self._figures("svm_solver_w0", 1), self._figures("svm_solver_f", count))
+        return reconcile(claim, fit, self.tolerances)
+
+    def _results_sheet(self) -> Reconciliation | None:
+        rows = self.fit.trained_on
+        lambdas, f = self._figures("svm_lambda", len(rows), required=True), self._figures("svm_f", len(rows))
+        if lambdas is None:
+            return None
+        claim = Claim(self.table, lambdas.take(rows), self._figures("svm_w0", 1), f.take(rows) if f else None)
+        return reconcile(claim, self.fit, self.tolerances)
+
+    def _figures(self, name: str, count: int, sheet: str | None = None, required: bool = False) -> Figures | None:
+        area = self.earlier.package.area(name, sheet)
+        if area and area.height != count:
+            raise InputError(f"The data in {self.source.label} has gained or lost rows. Run kcsxl fit on it first.")
+        return read_figures(self.source.grid(area.sheet), area, required) if area else None

@@ -45,12 +45,7 @@ class Destination:
 
 
 def choose_destination(
-    source: Source,
-    earlier: Earlier | None,
-    output: Path | None,
-    in_place: bool,
-    force: bool,
-    model_only: bool,
+    source: Source, earlier: Earlier | None, output: Path | None, in_place: bool, force: bool, model_only: bool
 ) -> Destination:
     path = _path(source, bool(earlier), output, in_place, model_only)
     check_writable(path)

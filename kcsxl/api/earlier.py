@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from openpyxl.formula.translate import Translator
-
+from kcsxl.api.typed import read_typed
 from kcsxl.columns import label_text
 from kcsxl.errors import InputError, quoted
 from kcsxl.options import Options, Selection
@@ -16,11 +15,11 @@ from kcsxl.report.predict_sheet import Typed
 from kcsxl.report.settings import parse_settings
 from kcsxl.report.sheets import TITLES, marker
 from kcsxl.xlsx import scan
-from kcsxl.xlsx.address import MAX_ROWS, Area, address
+from kcsxl.xlsx.address import MAX_ROWS, Area
 from kcsxl.xlsx.digest import digest, same
 from kcsxl.xlsx.graft import Graft
 from kcsxl.xlsx.package import DefinedName, Package
-from kcsxl.xlsx.page import Book, Formula
+from kcsxl.xlsx.page import Book
 
 OTHERS, OBJECTS, SETTINGS, BACKUP = "others", "objects", "settings", "backup"
 
@@ -58,47 +57,26 @@ class Earlier:
         area = self.package.area("svm_source")
         if area is None or any(label_text(row[1]) not in ("auto", "", label_text(row[2])) for row in places):
             return options, selection
-        named = selection.range and not Area.parse(selection.range)
-        cells = self._grown(area).plain if selection.range and not named else selection.range
-        return options, replace(selection, sheet=area.sheet, range=cells)
+        if selection.range and Area.parse(selection.range):
+            return options, replace(selection, sheet=area.sheet, range=self._grown(area).plain)
+        return options, replace(selection, sheet=selection.sheet and area.sheet)
 
     @cached_property
     def typed(self) -> Typed:
-        areas = [self.package.area(name) for name in ("svm_predict_in", "svm_predict_notes")]
-        if not areas[0] or "predict" not in self.titles:
+        inputs, notes = self.package.area("svm_predict_in"), self.package.area("svm_predict_notes")
+        if not inputs or "predict" not in self.titles:
             return Typed()
-        top = areas[0].top
-        columns = [column for area in areas if area for column in range(area.left, area.right + 1)]
-        headers, shared = dict.fromkeys(columns, ""), {}
-        cells: dict[int, dict[int, Any]] = {column: {} for column in columns}
-        for row, column, value, formula, settings in scan.cells(self._xml(self.titles["predict"]), self._strings):
-            if column in cells and row == top - 1:
-                headers[column] = label_text(value)
-            elif column in cells and row >= top:
-                if group := re.search(r'\bsi="(\d+)"', settings):
-                    if formula:
-                        shared[group[1]] = Translator(f"={formula}", address(row, column))
-                    formula = (
-                        shared[group[1]].translate_formula(address(row, column))[1:] if group[1] in shared else None
-                    )
-                plain = not formula or "array" in settings or formula in ("TRUE()", "FALSE()")
-                cells[column][row - top] = value if plain else Formula(formula or "", value)
-        names = [
-            name if name and list(headers.values()).count(name) == 1 else f"{name} {address(top - 1, column)}"
-            for column, name in headers.items()
-        ]
-        lists = [[found.get(row) for row in range(max(found, default=-1) + 1)] for found in cells.values()]
-        return Typed(dict(zip(names, lists, strict=True)))
+        cells = scan.cells(self._xml(self.titles["predict"]), self._strings)
+        return read_typed(cells, [inputs, notes] if notes else [inputs])
 
     def edited_sheets(self) -> list[str]:
         """Those of our sheets that hold edits other than settings and what is typed into Predict."""
-        return [
-            title
-            for role, title in self.titles.items()
-            if not self._matches(
-                role, digest([(self._xml(title), _free_areas(role, self.package.names))], self._strings)
-            )
-        ]
+
+        def untouched(role: str, title: str) -> bool:
+            sheet = self._xml(title), _free_areas(role, self.package.names)
+            return self._matches(role, digest([sheet], self._strings))
+
+        return [title for role, title in self.titles.items() if not untouched(role, title)]
 
     def losses(self) -> list[str]:
         """What would be lost if the whole file were written again from its source."""

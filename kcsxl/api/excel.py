@@ -13,10 +13,14 @@ from kcsxl.api.fit import fit_table
 from kcsxl.columns import DAY_ZERO
 from kcsxl.errors import InputError, KcsxlError, OutputError
 from kcsxl.examples import data_file
-from kcsxl.options import parse_keywords
+from kcsxl.learning.fit import Fit
+from kcsxl.options import as_setting, parse_keywords
+from kcsxl.reading.ranges import Range
 from kcsxl.reading.sources import open_source
-from kcsxl.reading.table import read_table
-from kcsxl.report.live_sheets import CONFIGURATION, START, Live, live_book, training_ranges
+from kcsxl.reading.table import Table
+from kcsxl.reading.training import read_table
+from kcsxl.report.live.content import Live, data_columns
+from kcsxl.report.live.sheets import CONFIGURATION, START, live_book
 from kcsxl.xlsx.graft import Graft
 from kcsxl.xlsx.package import Package
 from kcsxl.xlsx.save import check_free, save
@@ -41,31 +45,34 @@ def write_excel(
     table = read_table(source, selection, given.task, our_sheets(source).values())
     if len(table.rows) > MAX_ROWS or table.weights:
         raise InputError(f"A live workbook takes up to {MAX_ROWS:,} rows, without weights. Use kcsxl fit --watch.")
-    fit = fit_table(table, given, validate=False)
-    pinned = fit.used.given() | ({"positive": fit.classes[1]} if fit.binary else {})
-    settings = [
-        [name, "inf" if value == float("inf") else value]
-        for name, value in pinned.items()
-        if name not in ("folds", "textbook")
-    ]
+    graft = Graft(_template())
+    graft.put(live_book(_live(fit_table(table, given, validate=False), table)))
+    save(path, graft.write)
+    return path
 
-    # The stored values are the functions' own, so the sheet is right before Python has been connected.
-    x, t = training_ranges(table)
-    for index in (index for index, column in enumerate(table.features) if column.kind == "date"):
-        for row in x[1:]:
-            row[index] = row[index] and DAY_ZERO + timedelta(days=row[index])  # as Excel hands a date over
+
+def _live(fit: Fit, table: Table) -> Live:
+    """The stored values are the functions' own, so the sheets are right before Python has been connected."""
+    pinned = fit.used.given() | ({"positive": fit.classes[1]} if fit.binary else {})
+    settings = [[name, as_setting(value)] for name, value in pinned.items() if name not in ("folds", "textbook")]
+    x, t = _arguments(table)
     block = ranges.model_block(x, t, settings)
     try:
         boundary = ranges.boundary(block)
     except KcsxlError:
         boundary = []
-    results = ranges.lambdas(x, t, settings), ranges.decisions(block, x), ranges.predictions(block, x)
-    live = Live(fit, table, settings, block, *results, boundary, ranges.MOST_BOUNDARY_POINTS, sys.executable)
+    answers = ranges.lambdas(x, t, settings), ranges.decisions(block, x), ranges.predictions(block, x)
+    return Live(fit, table, settings, block, *answers, boundary, sys.executable)
 
-    graft = Graft(_template())
-    graft.put(live_book(live))
-    save(path, graft.write)
-    return path
+
+def _arguments(table: Table) -> tuple[Range, Range | None]:
+    """x and t as Excel will hand them over, with dates as dates."""
+    columns = data_columns(table)
+    for cells, column in zip(columns, table.features, strict=False):
+        if column.kind == "date":
+            cells[1:] = [None if days is None else DAY_ZERO + timedelta(days=days) for days in cells[1:]]
+    x = [list(row) for row in zip(*columns[: len(table.features)], strict=True)]
+    return x, [[cell] for cell in columns[-1]] if table.target else None
 
 
 def _template() -> Package:

@@ -20,7 +20,7 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
     whole_table = is_frame(X) or hasattr(X, "iter_rows") or isinstance(X, str) or hasattr(X, "__fspath__")
     if y is None and whole_table and (weights is None or isinstance(weights, str)):
         from kcsxl.reading.sources import open_source
-        from kcsxl.reading.table import read_table
+        from kcsxl.reading.training import read_table
 
         parsed, selection = parse_keywords(options | {"weights": weights})
         return fit_table(read_table(open_source(X, selection.encoding), selection, parsed.task), parsed)

@@ -8,8 +8,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from kcsxl.api.earlier import our_sheets
 from kcsxl.api.load import read_model
 from kcsxl.cells.numbers import parse_number
@@ -17,8 +15,9 @@ from kcsxl.columns import label_text
 from kcsxl.errors import InputError, OutputError
 from kcsxl.model import Answers, Model
 from kcsxl.options import parse_keywords
+from kcsxl.reading.scoring import read_rows
 from kcsxl.reading.sources import open_source
-from kcsxl.reading.table import Table, likely_decimal, read_rows
+from kcsxl.reading.table import Table, likely_decimal
 from kcsxl.report.predictions_sheet import TITLE, predictions_book
 from kcsxl.xlsx.graft import SIGNATURE, new_workbook
 from kcsxl.xlsx.save import check_free, save
@@ -44,7 +43,7 @@ class Predictions:
         if model.slopes:
             chances = model.probabilities(answers.scores)
             shown = chances[:, 1] if model.binary else chances.max(axis=1)
-            columns["probability"] = np.where(answers.answered, shown, None).tolist()  # type: ignore[call-overload]
+            columns["probability"] = [p if ok else None for p, ok in zip(shown.tolist(), answers.answered, strict=True)]
         return columns
 
     def as_json(self) -> dict[str, Any]:

@@ -12,18 +12,17 @@ from kcsxl.api.fit import fit_table
 from kcsxl.block import from_block, to_block
 from kcsxl.cells.kinds import is_blank, is_fault
 from kcsxl.columns import Floats, Indices, label_text
-from kcsxl.contours import Surface
+from kcsxl.contours import MOST_BOUNDARY_POINTS, Surface
 from kcsxl.errors import InputError, quoted
 from kcsxl.kernels import KERNELS, kcs, make_kernel
 from kcsxl.learning.fit import Fit
 from kcsxl.learning.metrics import Classified
 from kcsxl.learning.validation import FEWEST_ROWS
 from kcsxl.model import Model
-from kcsxl.options import Options
+from kcsxl.options import Options, as_setting
 from kcsxl.reading.ranges import Range, new_rows, numbers, training_rows, trimmed
 from kcsxl.reading.table import Table
 
-MOST_BOUNDARY_POINTS = 1500
 MOST_GRAM_ROWS = 2000
 
 _CACHED_FITS = 16
@@ -82,7 +81,7 @@ def validation(x: Range, t: Range | None, options: Range | None) -> list[list[An
         else ("rmse", "baseline", "mae", "r2")
     )
     figures = [[name, held.figures()[name]] for name in (*names, "rows", "unanswered")]
-    chosen = [[name, "inf" if value == np.inf else value] for name, value in fit.used.given().items()]
+    chosen = [[name, as_setting(value)] for name, value in fit.used.given().items()]
     return figures + chosen + [["note", "Too few rows for these figures to mean much."]] * held.few
 
 

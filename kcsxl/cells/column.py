@@ -33,7 +33,8 @@ class Cells:
     """A column of cells that can say where they are."""
 
     name: str
-    values: Sequence[Any]
+    values: Any
+    """A list of cells, or an array of numbers."""
     place: Callable[[Sequence[int]], str]
     """Names the cells at some positions, for a message."""
     conventions: Conventions = Conventions()
@@ -139,10 +140,7 @@ class Cells:
             cell if isinstance(cell := shown[key], bool) else " ".join(label_text(cell).split()) for key in index
         )
         return Column(
-            self.name,
-            "category",
-            np.array([codes.get(cell, math.nan) for cell in self.values], float),
-            levels,
+            self.name, "category", np.array([codes.get(cell, math.nan) for cell in self.values], float), levels
         )
 
     def _refuse_faults(self, faults: set[Any]) -> NoReturn:

@@ -69,11 +69,11 @@ def _broken_constraints(evidence: Evidence) -> Iterator[str]:
     share = abs(theirs.balance) / np.abs(theirs.lambdas).sum()
     if abs(theirs.balance) <= _SOLVER_PRECISION and share < 0.1:
         yield (
-            f"Solver was too coarse: it let Σλt = {theirs.balance:.3g} pass for 0, but that is {share:.1%} of Σλ, so the "
-            "constraint is broken. Divide the constraint cell by the size of λ, or lower Solver's Constraint Precision."
+            f"Solver was too coarse: it let Σλt = {theirs.balance:.3g} pass for 0, but that is {share:.1%} of Σλ, so "
+            "the constraint is broken. Divide the constraint cell by the size of λ, or lower the Constraint Precision."
         )
     else:
-        yield f"A broken constraint: Σλt is {theirs.balance:.3g}, not 0. Add Σλt = 0 to the Solver model and solve again."
+        yield f"A broken constraint: Σλt is {theirs.balance:.3g}, not 0. Add Σλt = 0 to the Solver model."
 
 
 def _after_the_lambdas(evidence: Evidence) -> str:
@@ -96,7 +96,8 @@ def _after_the_lambdas(evidence: Evidence) -> str:
         good = evidence.rows[np.minimum(theirs.lambdas, theirs.bounds - theirs.lambdas).argmax()]
         advice = f"Use a row with 0 < λ < C, such as row {good}."
         if misses.min() <= evidence.f_tolerance / 10:
-            return f"w0{where} was taken from the wrong row: row {evidence.rows[misses.argmin()]} is not on the margin. {advice}"
+            row = evidence.rows[misses.argmin()]
+            return f"w0{where} was taken from the wrong row: row {row} is not on the margin. {advice}"
         if np.abs(-theirs.t - theirs.sums - evidence.w0).min() <= evidence.f_tolerance / 10:
             return f"A flipped sign: w0{where} makes f = −t on the row that it was taken from, and should make f = t."
         return f"λ is right but w0{where} is not, and was perhaps taken from the wrong row. {advice}"
@@ -122,11 +123,13 @@ def _not_our_maximum(evidence: Evidence) -> str:
         for trial in (theirs, *[capped] * (at_cap > 1)):
             if kernel := _solved_kernel(trial):
                 options = "".join(f" --{name} {value:.4g}" for name, value in kernel.parameters.items())
-                options += f" -C {largest:.6g}" * (trial is capped)
-                return f"Another kernel: this λ solves {kernel_line(kernel)}. If that is meant, give --kernel {kernel.name}{options}."
+                advice = (
+                    f"If that is meant, give --kernel {kernel.name}{options}{f' -C {largest:.6g}' * (trial is capped)}."
+                )
+                return f"Another kernel: this λ solves {kernel_line(kernel)}. {advice}"
     shown = evidence.claim.f
     if shown and np.nanmedian(np.abs(shown.values - theirs.sums - evidence.w0)) > 10 * evidence.f_tolerance:
-        return "Another kernel, perhaps: the sheet's f does not follow from its λ with this one. Give the kernel's options."
+        return "Another kernel, perhaps: the sheet's f does not follow from its λ with this one. Give --kernel."
     short = 1 - theirs.objective / fit.objective
     return (
         f"Solver stopped early or was too coarse: λ keeps its constraints, but L is {short:.2%} short of the maximum. "

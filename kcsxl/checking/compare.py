@@ -92,16 +92,13 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     f = implied if shown is None else np.where(np.abs(shown - our_f) > tolerances.f, shown, implied)
 
     f_off = np.abs(f - our_f) > tolerances.f
-    worst_f, worst_lambda = (
-        int(np.abs(f - our_f).argmax()),
-        int(np.abs(theirs.lambdas - ours.lambdas).argmax()),
-    )
+    worst_f, worst_lambda = (int(np.abs(f - our_f).argmax()), int(np.abs(theirs.lambdas - ours.lambdas).argmax()))
     objective_within = abs(theirs.objective - fit.objective) <= tolerances.objective * abs(fit.objective)
     balanced = abs(theirs.balance) <= tolerances.balance * np.abs(theirs.lambdas).sum()
     lines = [
         Line("L", theirs.objective, fit.objective, bool(objective_within)),
         Line("Σλt", theirs.balance, 0.0, bool(balanced)),
-        Line("w0", w0, our_w0, None, claim.w0 and claim.w0.cells[0]),
+        Line("w0", w0, our_w0, None, claim.w0.cells[0] if claim.w0 else None),
         Line(
             "λ",
             float(theirs.lambdas[worst_lambda]),
@@ -109,7 +106,9 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
             False if theirs.outside.any() else None,
             claim.lambdas.cells[worst_lambda],
         ),
-        Line("f", float(f[worst_f]), float(our_f[worst_f]), not f_off.any(), claim.f and claim.f.cells[worst_f]),
+        Line(
+            "f", float(f[worst_f]), float(our_f[worst_f]), not f_off.any(), claim.f.cells[worst_f] if claim.f else None
+        ),
     ]
     description, sheet = kernel_line(fit.kernel, C=fit.used.C), claim.lambdas.sheet
     lambdas_off = np.abs(theirs.lambdas - ours.lambdas) > 10 * ours.slack
@@ -130,13 +129,7 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     )
     changed = rows[(f > 0) != (our_f > 0)].tolist()
     return Reconciliation(
-        description,
-        sheet,
-        lines,
-        likely_causes(evidence),
-        {k: v for k, v in cells.items() if v},
-        changed,
-        notes,
+        description, sheet, lines, likely_causes(evidence), {k: v for k, v in cells.items() if v}, changed, notes
     )
 
 

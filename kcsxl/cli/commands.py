@@ -175,7 +175,7 @@ def excel(
     """Write a macro-enabled workbook whose model refits as rows are added. For Excel on Windows."""
     with _reporting_errors():
         from kcsxl.api.excel import write_excel
-        from kcsxl.report.live_sheets import STEPS, WINDOWS_ONLY
+        from kcsxl.report.live.sheets import STEPS, WINDOWS_ONLY
 
         with terminal.progress():
             path = write_excel(data, output, force=force, textbook=textbook, **options)

@@ -28,12 +28,7 @@ class Dataset:
 
     @staticmethod
     def merge(
-        task: str,
-        target: str,
-        classes: tuple[Label, ...],
-        columns: Sequence[Column],
-        y: Floats,
-        weights: Floats,
+        task: str, target: str, classes: tuple[Label, ...], columns: Sequence[Column], y: Floats, weights: Floats
     ) -> tuple["Dataset", Indices]:
         """The dataset, and the row of it that each source row became."""
         keys = [np.nan_to_num(column.values, nan=np.inf) for column in columns]
@@ -53,7 +48,7 @@ class Dataset:
             tuple(column.take(first) for column in columns),
             tuple(bool(np.isnan(column.values).any()) for column in columns),
             y[first],
-            np.bincount(merged, weights[order]),
+            np.bincount(merged, weights[order]).astype(float),
             np.bincount(merged),
             (np.cumsum(new_group) - 1)[new_row],
         )

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -111,9 +111,11 @@ def fit_columns(
     for members, solution in trained.machines:
         merged[members] += solution.c if task == "regress" else np.abs(solution.c)
     shares = weights[used] / data.weights[position]
-    model = {part.name: getattr(trained.model, part.name) for part in fields(Model)}
+    model = replace(
+        trained.model, slopes=validation.slopes if validation else (), lambdas=per_row(merged[position] * shares)
+    )
     return Fit(
-        **model | {"slopes": validation.slopes if validation else (), "lambdas": per_row(merged[position] * shares)},
+        **{part.name: getattr(model, part.name) for part in fields(Model)},
         given=given,
         used=final,
         trained_on=used,

@@ -57,7 +57,7 @@ def classes_of(target: Column, positive: Label | None) -> tuple[tuple[Label, ...
     if len(classes) == 2:
         first_is_positive = _warmth(classes[0]) > _warmth(classes[1])
         if first_is_positive if positive is None else find_class(classes, positive, "--positive") == 0:
-            return (classes[1], classes[0]), 1.0 - index
+            return (classes[1], classes[0]), (1 - index).astype(float)
     return tuple(classes), index.astype(float)
 
 

@@ -70,12 +70,7 @@ class Regressed(Scored):
         return 1 - (self.rmse / self.baseline) ** 2 if self.baseline else None
 
     def figures(self) -> dict[str, Any]:
-        return {
-            "rmse": self.rmse,
-            "mae": self.mae,
-            "r2": self.r2,
-            "baseline": self.baseline,
-        } | super().figures()
+        return {"rmse": self.rmse, "mae": self.mae, "r2": self.r2, "baseline": self.baseline} | super().figures()
 
 
 class Classified(Scored):

@@ -32,6 +32,7 @@ _MOVES = (
     {"C": 1},
     {"beta": 1},
     {"beta": 1, "C": -1},
+    {"beta": 2, "C": -2},  # good parameters lie along a ridge, which a longer stride follows across its dips
     {"epsilon": 1},
     {"degree": 1, "C": -2},
     {"coef0": 1, "C": -2},
@@ -123,10 +124,7 @@ class _Sample:
             return [earlier.options]
         fresh = space.nearest(earlier.options, C=(space.centre.C or 10.0) / 3)
         narrow = space.narrow(fresh, self.rows.vectors)[:3]
-        return [
-            *(seed for seed in narrow if (seed.beta or 0) > 2 * (earlier.options.beta or 0)),
-            earlier.options,
-        ]
+        return [*(seed for seed in narrow if (seed.beta or 0) > 2 * (earlier.options.beta or 0)), earlier.options]
 
     def climb(self, space: Space, seeds: Iterable[Options], splits: Sequence[Split]) -> Choice:
         """Start from the best seed, and step to a better neighbour until there is none or the work is spent."""

@@ -33,18 +33,12 @@ class Space:
             offered["gamma"] = 20.0, _GAMMAS
         if kernel is Polynomial:
             offered["degree"] = 2, (2, 3, 4, 5)
-            offered["coef0"] = (
-                1.0,
-                (1.0, *(_short(times * max(_variance(rows), 4.0)) for times in (1, 8))),
-            )
+            offered["coef0"] = (1.0, (1.0, *(_short(times * max(_variance(rows), 4.0)) for times in (1, 8))))
         if task == "outliers":
             offered["nu"] = 0.05, ()
         else:
             lowest = -4 if issubclass(kernel, RadialKernel) else -6 if kernel is Linear else -30
-            offered["C"] = (
-                10 * spread,
-                tuple(_short(10 ** (step / 2) * spread, 1) for step in range(lowest, 7)),
-            )
+            offered["C"] = (10 * spread, tuple(_short(10 ** (step / 2) * spread, 1) for step in range(lowest, 7)))
         if task == "regress":
             offered["epsilon"] = (
                 spread / 10,

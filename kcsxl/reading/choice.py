@@ -17,7 +17,7 @@ def choose_region(
     source: Source,
     selection: Selection,
     wanted: Sequence[str] = (),
-    passed_over: Collection[str] = (),
+    passed_over: Collection[str | None] = (),
     earlier: Area | None = None,
 ) -> tuple[Region, list[Region]]:
     """The table, and the lesser ones that were not chosen. `wanted` are headers that it is expected to have."""

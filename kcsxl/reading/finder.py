@@ -1,23 +1,17 @@
-"""Finding the tables on a sheet: which rectangles they are, and which of their rows are data."""
+"""Finding the tables on a sheet."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from kcsxl.cells import kinds
-from kcsxl.cells.numbers import parse_number
-from kcsxl.columns import Indices, label_key, label_text
+from kcsxl.columns import Indices, label_key
+from kcsxl.reading.extras import extra_rows
 from kcsxl.reading.grid import Grid
-from kcsxl.reading.header import NUMBER, WORD, Profile, column_names, find_header, sort_of
+from kcsxl.reading.header import NUMBER, WORD, Profile, column_names, find_header, only_words, sort_of
 from kcsxl.xlsx.address import Area, letters
 
-_TOTAL = re.compile(
-    r"(?:(?:grand |sub ?-?)?totals?|sum|summe|gesamt|mean|average|avg|median|count|min|max|std|stdev|sd)\b.{0,12}"
-    r"|.{0,20} total|.{0,10}(?:合計|総計|小計|平均値?)|計|件数|最大値?|最小値?|標準偏差"
-)
+_WIDEST_SPACER = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +41,16 @@ class Region:
         return f"{str(area).rpartition('!')[0]}!{area.plain}" if area.sheet else area.plain
 
 
-def find_regions(grid: Grid) -> list[Region]:
+def find_regions(grid: Grid, within: Area | None = None) -> list[Region]:
+    if within:
+        return list(_search(grid, *grid.within(within)))
     everything = np.arange(len(grid.rows)), np.arange(len(grid.columns))
     if grid.headed:
-        return [region] if (region := _region(grid, *everything, headed=True)) else []
+        return [region] if (region := _region(grid, *everything)) else []
     found = list(_search(grid, *everything))
     for area in grid.tables.values():
-        # An Excel table knows its own edges, unless rows were added below it by a program that does not.
-        clashing = [region for region in found if region.area.overlaps(area)]
-        if not any(
-            region.area.top == area.top
-            and region.area.bottom > area.bottom
-            and not region.skipped
-            and region.area.width == area.width
-            for region in clashing
-        ):
-            found = [region for region in found if region not in clashing]
+        if not any(_continues(region, area) for region in found):
+            found = [region for region in found if not region.area.overlaps(area)]
             found += filter(None, [region_at(grid, area)])
     return found
 
@@ -70,6 +58,12 @@ def find_regions(grid: Grid) -> list[Region]:
 def region_at(grid: Grid, area: Area) -> Region | None:
     """The table that fills an area which the user named."""
     return _region(grid, *grid.within(area))
+
+
+def _continues(region: Region, table: Area) -> bool:
+    """An Excel table knows its own edges, unless a program that does not know it has added rows below."""
+    area = region.area
+    return (area.top, area.left, area.right) == (table.top, table.left, table.right) and area.bottom > table.bottom
 
 
 def _search(grid: Grid, rows: Indices, columns: Indices) -> Iterator[Region]:
@@ -85,26 +79,27 @@ def _search(grid: Grid, rows: Indices, columns: Indices) -> Iterator[Region]:
 
 
 def _bands(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
-    """Runs of columns in use. A gap is a mere spacer if both sides end on the same row under different headers."""
-    filled = grid.filled[np.ix_(rows, columns)]
-    used = np.flatnonzero(filled.any(axis=0))
+    """The runs of columns that are in use."""
+    used = columns[grid.filled[np.ix_(rows, columns)].any(axis=0)]
     bands: list[Indices] = []
     for run in np.split(used, np.flatnonzero(np.diff(used) > 1) + 1) if len(used) else ():
-        if bands and run[0] - bands[-1][-1] <= 3:
-            left, right = (filled[:, side].mean(axis=1) > 0.5 for side in (bands[-1], run))
-            both = np.flatnonzero(left & right)
-            if len(both) >= max(3, 0.8 * (left | right).sum()) and not _same_words(
-                grid, rows[both[0]], columns[bands[-1]], columns[run]
-            ):
-                bands[-1] = np.append(bands[-1], run)
-                continue
-        bands.append(run)
-    return [columns[band] for band in bands]
+        if bands and _only_spaced_apart(grid, rows, bands[-1], run):
+            bands[-1] = np.append(bands[-1], run)
+        else:
+            bands.append(run)
+    return bands
 
 
-def _same_words(grid: Grid, row: int, left: Indices, right: Indices) -> bool:
-    words = [{label_key(cell) for cell in grid.cells[row, side] if sort_of(cell) == WORD} for side in (left, right)]
-    return bool(words[0] & words[1])
+def _only_spaced_apart(grid: Grid, rows: Indices, left: Indices, right: Indices) -> bool:
+    """Whether two runs of columns are one table: they fill the same rows, and their headers differ."""
+    if grid.columns[right[0]] - grid.columns[left[-1]] > _WIDEST_SPACER + 1:
+        return False
+    on_left, on_right = (grid.filled[np.ix_(rows, side)].mean(axis=1) > 0.5 for side in (left, right))
+    shared = rows[on_left & on_right]
+    if len(shared) < max(3, 0.8 * (on_left | on_right).sum()):
+        return False
+    words = [{label_key(c) for c in grid.cells[shared[0], side] if sort_of(c) == WORD} for side in (left, right)]
+    return not words[0] & words[1]
 
 
 def _stacked(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
@@ -114,10 +109,10 @@ def _stacked(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
     after_gap = wide[np.append(True, np.diff(rows[wide]) > 1)] if len(wide) else wide
     starts, current = [0], None
     for index in after_gap.tolist():
-        if not _only_words(grid.cells[rows[index], columns].tolist()):
+        if not only_words(grid.cells[rows[index], columns].tolist()):
             continue
         last = index
-        while last + 1 < len(rows) and last < index + 3 and _only_words(grid.cells[rows[last + 1], columns].tolist()):
+        while last + 1 < len(rows) and last < index + 3 and only_words(grid.cells[rows[last + 1], columns].tolist()):
             last += 1
         if last + 1 < len(rows) and NUMBER in map(sort_of, grid.cells[rows[last + 1], columns].tolist()):
             header = [label_key(cell) for cell in grid.cells[rows[last], columns]]
@@ -127,86 +122,31 @@ def _stacked(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
     return np.split(rows, starts[1:])
 
 
-def _only_words(row: list[Any]) -> bool:
-    return all(kinds.is_blank(cell) or sort_of(cell) == WORD for cell in row)
-
-
-def _region(grid: Grid, rows: Indices, columns: Indices, headed: bool = False) -> Region | None:
+def _region(grid: Grid, rows: Indices, columns: Indices) -> Region | None:
     filled = grid.filled[np.ix_(rows, columns)]
-    rows, columns = rows[filled.any(axis=1)], columns[filled.any(axis=0)]
+    counts = filled.sum(axis=1)
+    rows, columns, counts = rows[counts > 0], columns[filled.any(axis=0)], counts[counts > 0]
     if not len(rows):
         return None
     cells = grid.cells if grid.cells.shape == (len(rows), len(columns)) else grid.cells[np.ix_(rows, columns)]
-    header, profile = (range(1), Profile.of(cells)) if headed else find_header(cells)
-    names = column_names(cells[header.start : header.stop].tolist()) if header else [""] * len(columns)
+    header, profile = (range(1), Profile.of(cells)) if grid.headed else find_header(cells)
+    heading, body = slice(header.start, header.stop), slice(header.stop, None)
 
-    body, counts = cells[header.stop :], grid.filled[np.ix_(rows[header.stop :], columns)].sum(axis=1)
-    reasons = {} if headed else _not_data(body, counts, cells[header.start : header.stop], profile)
-    data = np.delete(rows[header.stop :], list(reasons))
+    extras = (
+        {} if grid.headed else extra_rows(cells[body], grid.rows[rows[body]], counts[body], cells[heading], profile)
+    )
+    data = np.delete(rows[body], list(extras))
     if not len(data):
         return None
-    skipped = {int(rows[header.stop + index]): reason for index, reason in sorted(reasons.items()) if reason}
+    skipped = {int(rows[body][index]): reason for index, reason in extras.items() if reason}
+    for index in range(header.start):
+        if counts[index] >= profile.width and not only_words(cells[index].tolist()):
+            skipped[int(rows[index])] = "above the header"
+
+    names = column_names(cells[heading].tolist()) if header else [""] * len(columns)
     full = [name or f"Column {letters(grid.columns[column])}" for name, column in zip(names, columns, strict=True)]
     top = int(rows[header[-1]]) if header else None
     return Region(grid, columns, _distinct(full), [bool(name) for name in names], top, data, skipped, profile)
-
-
-def _not_data(body: np.ndarray, counts: Indices, header: np.ndarray, profile: Profile) -> dict[int, str]:
-    """Repeated headers, totals and notes. Only rows that stand out are looked at, so this is quick."""
-    reasons = {}
-    for row in header:
-        column = int((row != "").argmax())
-        for index in np.flatnonzero(body[:, column] == row[column]).tolist():
-            if list(map(label_key, body[index])) == list(map(label_key, row)):
-                reasons[index] = "a repeated header"
-
-    numeric = np.array(profile.numeric)
-    odd = np.union1d(np.flatnonzero(counts < profile.width), np.arange(len(body))[-6:]).tolist()
-    for index in odd:
-        if index not in reasons and (reason := _what_else(body, index, numeric, profile)) is not None:
-            reasons[index] = reason
-    last = max((index for index in odd if index not in reasons), default=0)
-    if last >= 5 and counts[last] < profile.width and _adds_up(body, last, numeric, reasons):
-        reasons[last] = "a total"
-    return reasons
-
-
-def _what_else(body: np.ndarray, index: int, numeric: np.ndarray, profile: Profile) -> str | None:
-    """What a row is if it is not data. The empty reason is for a row of spaces, which goes unmentioned."""
-    row = body[index].tolist()
-    filled = [column for column, cell in enumerate(row) if not kinds.is_blank(cell)]
-    if not filled:
-        return ""
-    first = row[filled[0]]
-    if not isinstance(first, str) or sort_of(first) != WORD:
-        texts = [
-            column for column in filled if isinstance(row[column], str) and _TOTAL.fullmatch(label_key(row[column]))
-        ]
-        trailing = index >= len(body) - 3
-        return "a total" if trailing and any((body[:, column] == row[column]).sum() == 1 for column in texts) else None
-    familiar = not numeric[filled[0]] and profile.words[filled[0]][label_key(first)] > 1
-    if _TOTAL.fullmatch(label_key(first)) and (
-        not familiar or len(filled) < profile.width > 2 and "total" in label_key(first)
-    ):
-        return "a total"
-    if len(row) > 1 and len(filled) == 1:
-        return "a note"
-    if numeric.any() and not familiar and len(filled) < profile.width and all(sort_of(row[c]) == WORD for c in filled):
-        return None if any(profile.words[c][label_key(row[c])] > 1 for c in filled) else "a note"
-    return None
-
-
-def _adds_up(body: np.ndarray, last: int, numeric: np.ndarray, others: dict[int, str]) -> bool:
-    """Whether a row without a caption holds the sums of the rows above it."""
-
-    def number(cell: Any) -> float:
-        return (parse_number(cell, ".") if isinstance(cell, str) else kinds.native_value(cell)) or 0.0
-
-    columns = [column for column in np.flatnonzero(numeric) if body[last, column] != ""]
-    above = np.delete(body[:last], [index for index in others if index < last], axis=0)
-    return any(number(body[last, column]) for column in columns) and all(
-        np.isclose(sum(map(number, above[:, column])), number(body[last, column]), rtol=1e-6) for column in columns
-    )
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -214,5 +154,5 @@ def _distinct(names: list[str]) -> list[str]:
     for name in names:
         candidates = (name if copy == 1 else f"{name} ({copy})" for copy in range(1, len(names) + 1))
         free = next(candidate for candidate in candidates if label_key(candidate) not in taken)
-        taken[label_key(free)] = label_text(free)
+        taken[label_key(free)] = free
     return list(taken.values())

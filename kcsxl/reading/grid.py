@@ -76,12 +76,15 @@ class Grid:
         return out
 
 
+def with_gaps(numbers: Sequence[int]) -> Indices:
+    """The rows or columns in use, and one empty one for each gap between them."""
+    used = np.array(numbers, np.intp)
+    return np.union1d(used, np.maximum(used - 1, 1))
+
+
 def check_size(file: str, rows: int, columns: int) -> None:
-    for count, limit, what in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
+    sizes = {"rows": (rows, MAX_ROWS), "columns": (columns, MAX_COLUMNS), "cells": (rows * columns, MAX_CELLS)}
+    for what, (count, limit) in sizes.items():
         if count > limit:
             raise InputError(
                 f"{file} spans {count:,} {what} or more, and the limit is {limit:,}. "

@@ -23,6 +23,10 @@ def sort_of(cell: Any) -> int:
     return NUMBER if kinds.is_quantity(cell) else WORD
 
 
+def only_words(row: list[Any]) -> bool:
+    return all(kinds.is_blank(cell) or sort_of(cell) == WORD for cell in row)
+
+
 @dataclass(frozen=True)
 class Profile:
     """What a sample of the rows shows about each column."""
@@ -39,85 +43,65 @@ class Profile:
         sample = sample[counts >= min(2, counts.max())]
         numeric, words = [], []
         for column in sample.T.tolist():
-            sorts = [sort_of(cell) for cell in column]
-            measures = sum(bool(split_unit(cell)) for cell in column if isinstance(cell, str))
-            numeric.append(sorts.count(NUMBER) + measures >= max(1, sorts.count(WORD) - measures - 1))
+            sorts = [_sort_allowing_units(cell) for cell in column]
+            numeric.append(sorts.count(NUMBER) >= max(1, sorts.count(WORD) - 1))
             words.append(Counter(label_key(cell) for cell, sort in zip(column, sorts, strict=True) if sort == WORD))
         return Profile(numeric, words, int(np.median((sample != "").sum(axis=1))))
 
+    def is_familiar(self, column: int, cell: Any) -> bool:
+        """Whether a word is one that its column repeats, as it does a label or a category."""
+        return not self.numeric[column] and self.words[column][label_key(cell)] > 1
+
     def heads(self, row: list[Any]) -> bool:
-        """Whether a row has words where the numbers are, and none of the words that the other columns repeat."""
-        sorts = [sort_of(cell) for cell in row]
-        over_numbers = [sort for sort, numeric in zip(sorts, self.numeric, strict=True) if numeric]
-        if (
-            2 * (len(row) - row.count("")) < self.width
-            or sorts.count(WORD) < min(2, self.width - 1, len(row))
-            or not sorts.count(WORD)
-        ):
+        """Whether a row has words where the numbers are, and hardly any word that its column repeats."""
+        sorts = [_sort_allowing_units(cell) for cell in row]
+        if sorts.count(WORD) < (2 if self.width > 2 else 1):
             return False
-        familiar = self._familiar(row)
-        if not over_numbers:
-            return 2 * familiar < sorts.count(WORD)
-        measures = sum(isinstance(cell, str) and bool(split_unit(cell)) and not cell[1:3].isalpha() for cell in row)
-        return over_numbers.count(WORD) - measures > over_numbers.count(NUMBER) and 2 * familiar <= len(row) - len(
-            over_numbers
-        ) - 1 + (not familiar)
+        familiar = sum(self.is_familiar(column, cell) for column, cell in enumerate(row))
+        if familiar and 2 * familiar >= self.numeric.count(False):
+            return False
+        over_numbers = [sort for sort, numeric in zip(sorts, self.numeric, strict=True) if numeric]
+        return not over_numbers or over_numbers.count(WORD) > over_numbers.count(NUMBER)
 
     def heads_with_numbers(self, row: list[Any]) -> bool:
-        """Whether a row of mostly numbers is a header: years or wavelengths in order, beside a name."""
-        numbers = [parse_number(label_text(cell), ".") for cell in row if sort_of(cell) == NUMBER]
+        """Whether a row of mostly numbers is a header: 0, 1, 2, or years or wavelengths in order beside a name."""
+        numbers = [number for cell in row if (number := parse_number(label_text(cell), ".")) is not None]
         if numbers == list(range(len(row))) and len(row) > 2:
             return True
-        if None in numbers or len(numbers) < 2 or self._familiar(row):
-            return False
         named = any(
-            sort_of(cell) == WORD and (numeric or 3 * len(words) < words.total())
+            sort_of(cell) == WORD and words[label_key(cell)] == 1 and (numeric or 3 * len(words) < words.total())
             for cell, numeric, words in zip(row, self.numeric, self.words, strict=True)
         )
-        steps = [b - a for a, b in pairwise(numbers)]  # type: ignore[operator]
-        return named and (min(steps) > 0 or max(steps) < 0) and (len(numbers) > 4 or set(steps) == {1})
-
-    def _familiar(self, row: list[Any]) -> int:
-        columns = zip(row, self.numeric, self.words, strict=True)
-        return sum(not numeric and words[label_key(cell)] > 1 for cell, numeric, words in columns)
+        steps = {after - before for before, after in pairwise(numbers)}
+        in_order = len(numbers) > 4 and (min(steps) > 0 or max(steps) < 0)
+        return named and (steps == {1} or in_order)
 
 
 def find_header(cells: np.ndarray) -> tuple[range, Profile]:
-    """The header's rows among these non-empty rows. Without a header, an empty range at the first row of data."""
-    profile = Profile.of(cells)
-    top = cells[:_DEEPEST].tolist()
-    wide = [
-        index
-        for index, row in enumerate(top)
-        if len(row) - row.count("") >= max(min(2, profile.width), profile.width / 2)
-    ]
+    """The header's rows among these non-empty rows. Without a header, an empty range at the first row of data.
+
+    It is the last row that looks like one before the data begins. Titles and notes may stand above it.
+    """
+    profile, top = Profile.of(cells), cells[:_DEEPEST].tolist()
+    counts = [len(row) - row.count("") for row in top]
+    wide = [index for index, count in enumerate(counts) if count >= max(min(2, profile.width), profile.width / 2)]
     last, full_rows = None, 0
     for index in wide:
+        full = counts[index] >= profile.width
         if index < len(cells) - 1 and (profile.heads(top[index]) or _repeats_later(cells, index)):
             last = index
-            if not any(profile.numeric) and len(top[index]) - top[index].count("") >= profile.width:
+            if full and not any(profile.numeric):
                 break
-        elif len(top[index]) - top[index].count("") >= profile.width:
+        elif full:
+            # Under a complete header one full row is data. Elsewhere it may be a note such as "Date, 2024-01-05".
             full_rows += 1
-            if full_rows >= (
-                1 if last is not None and len(top[last]) - top[last].count("") >= profile.width > 2 else 3
-            ):
+            if full_rows >= 3 or (last is not None and counts[last] >= profile.width > 2):
                 break
     if last is None:
         first = wide[0] if wide else 0
         return range(first, first + profile.heads_with_numbers(top[first])), profile
-    upper = last > 0 and sum(sort_of(cell) == WORD for cell in top[last - 1]) >= min(2, len(top[last]))
-    return range(last - upper, last + 1), profile
-
-
-def _repeats_later(cells: np.ndarray, index: int) -> bool:
-    """A header that is printed again further down would otherwise look like familiar words."""
-    row = cells[index].tolist()
-    if any(sort_of(cell) != WORD for cell in row if cell != "") or index + 1 == len(cells):
-        return False
-    return NUMBER in map(sort_of, cells[index + 1].tolist()) and bool(
-        (cells[index + 1 :] == cells[index]).all(axis=1).any()
-    )
+    has_upper_row = last > 0 and list(map(sort_of, top[last - 1])).count(WORD) >= min(2, cells.shape[1])
+    return range(last - has_upper_row, last + 1), profile
 
 
 def column_names(rows: list[list[Any]]) -> list[str]:
@@ -134,3 +118,14 @@ def column_names(rows: list[list[Any]]) -> list[str]:
         group = high or group
         names.append(high if not low else f"{group} {low}".strip() if lower.count(low) > 1 else low)
     return names
+
+
+def _sort_allowing_units(cell: Any) -> int:
+    return NUMBER if isinstance(cell, str) and split_unit(cell) else sort_of(cell)
+
+
+def _repeats_later(cells: np.ndarray, index: int) -> bool:
+    """A header that is printed again further down would otherwise look like familiar words."""
+    if not only_words(cells[index].tolist()) or NUMBER not in map(sort_of, cells[index + 1].tolist()):
+        return False
+    return bool((cells[index + 1 :] == cells[index]).all(axis=1).any())

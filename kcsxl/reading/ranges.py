@@ -13,7 +13,8 @@ from kcsxl.options import Selection
 from kcsxl.reading.finder import Region, region_at
 from kcsxl.reading.grid import Grid
 from kcsxl.reading.header import WORD, Profile, sort_of
-from kcsxl.reading.table import Table, cells_of, refuse_misspelt_label, without_empty_rows
+from kcsxl.reading.roles import refuse_misspelt_label
+from kcsxl.reading.table import Table, cells_of, without_empty_rows
 from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area
 
 Range = list[list[Any]]
@@ -70,14 +71,7 @@ def new_rows(x: Range, features: Sequence[tuple[str, Kind]]) -> Table:
         rows = rows[1:] if words and all(words) else rows
 
     region = Region(
-        grid,
-        columns,
-        [name for name, _ in features],
-        [True] * len(columns),
-        None,
-        rows,
-        {},
-        Profile([], [], 0),
+        grid, columns, [name for name, _ in features], [True] * len(columns), None, rows, {}, Profile([], [], 0)
     )
     cells = _cells(region, len(x[0]), "new_x") if len(rows) else [Cells(name, [], str) for name, _ in features]
     return Table(region, [column.typed(kind) for column, (_, kind) in zip(cells, features, strict=True)], None)
@@ -137,8 +131,7 @@ def _cells(region: Region, width: int, name: str) -> list[Cells]:
     def located(cells: Cells, column: int) -> Cells:
         where = "t" if column == width else f"{name}, column {column + 1}"
         return replace(
-            cells,
-            place=lambda at: f"{where}, row {some(region.grid.rows[region.rows[list(at)]].tolist(), 1)}",
+            cells, place=lambda at: f"{where}, row {some(region.grid.rows[region.rows[list(at)]].tolist(), 1)}"
         )
 
     found = cells_of(region, Selection(), "Correct it.")

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
 import numpy as np
 
 from kcsxl.cells.column import Cells
-from kcsxl.cells.kinds import is_missing
+from kcsxl.cells.kinds import is_missing, is_quantity
 from kcsxl.columns import Column, label_key, label_text
 from kcsxl.errors import InputError, quoted, some
 from kcsxl.reading.finder import Region
@@ -61,7 +61,7 @@ def dismiss_by_name(cells: Cells) -> str | None:
         return None
     distinct = [cell for cell in set(cells.values) if not is_missing(cell)]
     if _NOTES.fullmatch(key):
-        return "notes" if any(isinstance(c, str) and not c.strip("-+.,0123456789 ") == "" for c in distinct) else None
+        return "notes" if not all(map(is_quantity, distinct)) else None
     fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", label_text(cell)) for cell in distinct[:100])
     counts_up = not key.endswith(("index", "number")) or 3 * len(distinct) > len(cells.values)
     many = 2 * len(distinct) > len(cells.values) or len(distinct) > 50
@@ -86,32 +86,26 @@ def dismiss(column: Column, first: bool) -> str | None:
     return None
 
 
-def choose_target(where: str, names: dict[int, str], columns: dict[int, Column], task: str | None) -> int:
+def choose_target(where: str, columns: dict[int, Column], task: str | None) -> int:
     """The column that is named like a target, or else the one that looks like it. Where that is unclear, ask."""
-    order = list(names)
-    if len(order) < 2:
-        raise InputError(
-            f"{where} has too few usable columns: learning needs a target and at least one feature that varies. "
-            "Check the table, name columns with --target and --features, or use --task outliers."
-        )
-    keys = {index: label_key(name) for index, name in names.items()}
-    named = [index for index in order if _TARGET.fullmatch(keys[index])]
+    keys = {index: label_key(column.name) for index, column in columns.items()}
     counts = {index: _label_count(column) for index, column in columns.items()}
-    labels = [index for index in order if counts.get(index)]
-    named = [index for index in named if index in labels or (len(keys[index]) > 3 or index == order[-1])]
-    two_valued, last = [index for index in labels if counts[index] == 2], order[-1]
+    first, *_, last = order = list(columns)
+    labels = [index for index in order if counts[index]]
+    two_valued = [index for index in labels if counts[index] == 2]
+    # A short name such as t is as often a quantity, so it needs more to go on.
+    named = [i for i in order if _TARGET.fullmatch(keys[i]) and (i in labels or i == last or len(keys[i]) > 3)]
 
-    if last in named or (keys[last] == "y" and last not in labels and "x1" in keys.values()):
+    if last in named or (keys[last] == "y" and "x1" in keys.values()):
         return last
     if len(named) == 1 and (last not in two_valued or " " not in keys[named[0]]):
         return named[0]
-    if task == "regress" or (
-        last in labels and (last in two_valued or not two_valued) and order[-2] not in two_valued[:-1]
-    ):
+    last_stands_out = order[-2] not in two_valued if last in two_valued else last in labels and not two_valued
+    if last_stands_out or task == "regress":
         return last
-    if len(labels) == 1 and (labels[0] == order[0] or two_valued):
+    if len(labels) == 1 and (labels == [first] or two_valued):
         return labels[0]
-    likely = [quoted(names[index]) for index in reversed(dict.fromkeys([*(named or labels), last]))]
+    likely = [quoted(columns[index].name) for index in reversed(dict.fromkeys([*(named or labels), last]))]
     raise InputError(
         f"{where}: it is not clear which column to predict. Name it with --target, such as --target {likely[0]}."
         + (f" Other candidates: {some(likely[1:], 8)}." if likely[1:] else "")
@@ -126,3 +120,20 @@ def _label_count(column: Column) -> int:
         return len(distinct) if len(distinct) < max(len(known), 3) else 0
     few = len(distinct) == 2 or (len(distinct) <= 10 and 3 * len(distinct) <= len(known))
     return len(distinct) if few and (distinct == distinct.round()).all() else 0
+
+
+def refuse_misspelt_label(labels: Column, cells: Cells) -> None:
+    """A label that stands once, beside two others or much like one, would otherwise become a class of its own."""
+    if len(labels.levels) < 3:
+        return
+    counts = np.bincount(labels.values[~np.isnan(labels.values)].astype(np.intp))
+    keys = [label_key(level) for level in labels.levels]
+    common = [index for index, count in enumerate(counts) if count >= 3]
+    for rare in np.flatnonzero(counts == 1) if common else ():
+        if len(keys) == 3 or any(SequenceMatcher(None, keys[rare], keys[index]).ratio() >= 0.65 for index in common):
+            others = some([quoted(label_text(labels.levels[index])) for index in common], 4)
+            cells.refuse(
+                {cell for cell in cells.values if label_key(cell) == keys[rare]},
+                f"stands only once in column {quoted(labels.name)}, beside {others}",
+                "Correct it, or give --task classify if it really is a class of its own.",
+            )

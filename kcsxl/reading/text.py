@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from charset_normalizer import from_bytes
@@ -21,9 +22,9 @@ def read_text(data: bytes, file: str, encoding: str | None) -> Grid:
     text, encoding = _decode(data, file, encoding)
     hint = re.match(r'"?sep=(.)"?[\t;,]*\r?\n', text)
     text = text[hint.end() :] if hint else text
-    delimiter = hint[1] if hint else _delimiter(text[:200_000])
+    delimiter = hint[1] if hint else _delimiter(text[:130_000])
 
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = _records(text, delimiter)
     rows: list[list[str]] = []
     try:
         while batch := list(islice(reader, 20_000)):
@@ -58,29 +59,27 @@ def _delimiter(sample: str) -> str:
     """The one that cuts the most lines into the same number of fields. Decimal commas cannot outvote another."""
 
     def regular_lines(delimiter: str) -> int:
-        lines = islice(
-            csv.reader(io.StringIO(sample[:130_000], newline=""), delimiter=delimiter, skipinitialspace=True), 200
-        )
+        lines = islice(_records(sample, delimiter), 200)
         return max(Counter(len(line) for line in lines if len(line) > 1).values(), default=0)
 
     scores = {delimiter: regular_lines(delimiter) for delimiter in _DELIMITERS}
-    if 2 * max(scores.values()) < regular_lines(" ") and regular_lines(" ") > 2:
+    best = max(scores.values())
+    if regular_lines(" ") > max(2, 2 * best):
         return " "
-    return next(d for d in _DELIMITERS if scores[d] >= 0.7 * max(scores.values())) if any(scores.values()) else ","
+    return next(delimiter for delimiter in _DELIMITERS if scores[delimiter] >= 0.7 * best) if best else ","
+
+
+def _records(text: str, delimiter: str) -> Any:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
 
 def _refuse_open_quote(rows: list[list[str]], delimiter: str, file: str) -> None:
     """A quote left open swallows the lines after it into one field."""
-    width = Counter(map(len, rows)).most_common(1)[0][0]
+    separators = Counter(map(len, rows)).most_common(1)[0][0] - 1
     for number, row in enumerate(rows, 1):
-        for cell in row:
-            swallowed = cell.splitlines()[1:] if "\n" in cell or "\r" in cell else []
-            if (
-                width > 1
-                and swallowed
-                and all(line.count(delimiter) == width - 1 for line in swallowed[:-1] or swallowed)
-                and (len(swallowed) > 1 or row is rows[-1])
-            ):
+        for swallowed in (cell.splitlines()[1:] for cell in row if "\n" in cell or "\r" in cell):
+            like_rows = sum(line.count(delimiter) == separators for line in swallowed)
+            if separators and like_rows >= (1 if number == len(rows) else 2):
                 raise InputError(
                     f"{file}, row {number}: a quote is left open, so the next lines run into it. Close it."
                 )

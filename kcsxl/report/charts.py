@@ -151,11 +151,7 @@ class Plot:
     def _add(self, name: str, x: ArrayLike, y: ArrayLike, marker: Marker, line: LineProperties) -> None:
         if np.size(x):
             self._series(
-                name,
-                _numbers(self.workings, f"{name} x", x),
-                _numbers(self.workings, f"{name} y", y),
-                marker,
-                line,
+                name, _numbers(self.workings, f"{name} x", x), _numbers(self.workings, f"{name} y", y), marker, line
             )
 
     def _series(self, name: str, x: NumRef, y: NumRef, marker: Marker, line: LineProperties) -> None:
@@ -266,6 +262,5 @@ def _title(text: str, size: int, bold: bool = False, upright: bool = True) -> Ti
     run = RegularTextRun(_font(size, bold), printable(text, 90))
     body = RichTextProperties(rot=0 if upright else -5_400_000, vert="horz")
     return Title(
-        Text(rich=RichText(body, p=[Paragraph(ParagraphProperties(defRPr=_font(size, bold)), r=[run])])),
-        overlay=False,
+        Text(rich=RichText(body, p=[Paragraph(ParagraphProperties(defRPr=_font(size, bold)), r=[run])])), overlay=False
     )

@@ -32,19 +32,15 @@ def write_data(page: Page, table: Table) -> Grid:
             rest[table.rows[known] - 1] = False
         keep_text = bool(column) or not grid.delimiter
         values[rest] = [as_cell(cell, keep_text) for cell in values[rest].tolist()]
-        shown = np.where(values == "", None, values)
-        page.down(1, number, shown, Style(look.DATE_FORMAT) if dated else None)  # type: ignore[arg-type]
+        page.down(
+            1, number, [None if cell == "" else cell for cell in values], Style(look.DATE_FORMAT) if dated else None
+        )
         page.width(number, look.fitting_width(values[table.rows[0] - 1 - (region.header is not None) :][:50], 12, 24))
 
     if region.header is not None:
         row = int(grid.rows[region.header])
         for column in region.columns:
-            page.put(
-                row,
-                int(grid.columns[column]),
-                cells[row - 1, column] or None,
-                replace(look.HEADER, wrap=False),
-            )
+            page.put(row, int(grid.columns[column]), cells[row - 1, column] or None, replace(look.HEADER, wrap=False))
         page.sheet.freeze_panes = address(row + 1, 1) if row < 10 else None
     return Grid(grid.file, page.title, cells, np.arange(1, len(cells) + 1), grid.columns)
 

@@ -8,7 +8,7 @@ from typing import Any
 from kcsxl.columns import label_text
 from kcsxl.kernels import KERNELS
 from kcsxl.learning.metrics import Classified, Regressed, Scored
-from kcsxl.options import KERNEL_SETTINGS
+from kcsxl.options import KERNEL_SETTINGS, as_setting
 from kcsxl.report import look, plots
 from kcsxl.report.study import Study
 from kcsxl.report.summary_sheet import row_below
@@ -65,16 +65,11 @@ def write_details(page: Page, study: Study, workings: Workings) -> None:
         flow.section("Which columns matter", "How much worse the held-out answers get when one column is shuffled.")
         rises = validation.importances
         style = look.figures(list(rises.values())) if regression else look.PERCENT
-        flow.table(
-            ["Column", "RMSE rises" if regression else "Accuracy lost"],
-            list(rises.items()),
-            [look.TEXT, style],
-        )
+        flow.table(["Column", "RMSE rises" if regression else "Accuracy lost"], list(rises.items()), [look.TEXT, style])
         flow.chart(plots.importance(workings, rises, regression))
     if len(fit.comparison) > 1:
         flow.section(
-            "The kernels compared",
-            "The best first. These scores guided the choice, so they flatter a little.",
+            "The kernels compared", "The best first. These scores guided the choice, so they flatter a little."
         )
         score_style = look.figures([fit.comparison[0].score]) if fit.task == "regress" else look.PERCENT
         header = ["Kernel", "RMSE" if fit.task == "regress" else "Accuracy", *KERNEL_SETTINGS, "C"]
@@ -87,11 +82,7 @@ def comparison_rows(study: Study) -> list[list[Any]]:
         [
             KERNELS[choice.options.kernel or ""].title,
             choice.score if math.isfinite(choice.score) else "no solution",
-            *(
-                "inf" if value == math.inf else value
-                for name in (*KERNEL_SETTINGS, "C")
-                for value in [getattr(choice.options, name)]
-            ),
+            *(as_setting(getattr(choice.options, name)) for name in (*KERNEL_SETTINGS, "C")),
         ]
         for choice in study.fit.comparison
     ]
@@ -124,16 +115,7 @@ def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None
     names, confusion = [label_text(label) for label in scored.classes], scored.confusion
     flow.table(
         ["Class", "Rows", "Precision", "Recall", "AUC"],
-        list(
-            zip(
-                names,
-                confusion.sum(axis=1).tolist(),
-                scored.precision,
-                scored.recall,
-                scored.aucs,
-                strict=True,
-            )
-        ),
+        list(zip(names, confusion.sum(axis=1).tolist(), scored.precision, scored.recall, scored.aucs, strict=True)),
         [look.TEXT, look.COUNT, look.PERCENT, look.PERCENT, _DECIMALS],
     )
     flow.page.put(flow.row, 1, "Confusion matrix", replace(look.STEP, size=11))
@@ -147,9 +129,6 @@ def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None
     )
     for index in range(len(names)):
         flow.page.put(
-            top + index,
-            2 + index,
-            int(confusion[index, index]),
-            replace(look.COUNT, fill=look.SHADE, bold=True),
+            top + index, 2 + index, int(confusion[index, index]), replace(look.COUNT, fill=look.SHADE, bold=True)
         )
     flow.chart(plots.roc(workings, scored, which))

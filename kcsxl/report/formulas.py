@@ -48,7 +48,7 @@ class RowFormulas:
         features, inputs = model.encoding.features, rows.inputs
         self.count = len(features)
         self.numbers = range(inputs.top, inputs.bottom + 1)
-        self.ready = (~np.isnan(rows.stored).any(axis=1)).tolist()
+        self.ready = [not np.isnan(row).any() for row in rows.stored]
         self.translated = any(feature.kind != "number" or feature.fill is not None for feature in features)
         self.x_left = spare if self.translated else inputs.left
         self.f_left = spare + self.count * self.translated
@@ -144,7 +144,8 @@ class RowFormulas:
                 number = f"{cell}+36526-DATE(2000,1,1)" if feature.kind == "date" else cell
                 text, reason = f'"not a {feature.kind}: "&{name}', f"not a {feature.kind}: {feature.name}"
                 if feature.fill is not None:
-                    text = f'IF(OR(TRIM({cell})="{MISSING_TEXT}",TRIM({cell})="?"),{self.block.fills.column(index)},{text})'
+                    unknown = f'OR(TRIM({cell})="{MISSING_TEXT}",TRIM({cell})="?")'
+                    text = f"IF({unknown},{self.block.fills.column(index)},{text})"
                 text = f"IF(ISNUMBER({cell}),{number},{text})"
             if np.isnan(value):
                 self.reasons[position] = reason

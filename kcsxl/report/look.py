@@ -13,15 +13,7 @@ from kcsxl.xlsx.address import address
 from kcsxl.xlsx.page import ROW_HEIGHT, Page
 from kcsxl.xlsx.styles import Style
 
-BLUE, ORANGE, INK, GREY, LINE, SHADE, NAVY = (
-    "0072B2",
-    "D55E00",
-    "1F2328",
-    "5F6B76",
-    "D0D7DE",
-    "DAE9F3",
-    "1B3A57",
-)
+BLUE, ORANGE, INK, GREY, LINE, SHADE, NAVY = ("0072B2", "D55E00", "1F2328", "5F6B76", "D0D7DE", "DAE9F3", "1B3A57")
 PALETTE = (BLUE, ORANGE, "009E73", "CC79A7", "E6A000", "56B4E9", "7F3C8D", "666666", "999933", "882255")
 
 TITLE = Style(bold=True, size=16, colour=NAVY)

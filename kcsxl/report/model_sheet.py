@@ -91,7 +91,7 @@ def write_model(book: Book, page: Page, model: Model, watch: Watch) -> ModelCell
         *([("svm_reach", cells("reach"), [model.kernel.reach])] if isinstance(model.kernel, RadialKernel) else []),
     ):
         book.name(name, area)
-        watch.numbers(area, np.reshape(values, (area.height, area.width)), source=False)
+        watch.numbers(area, np.array(values).reshape(area.height, area.width), source=False)
     watch.numbers(cells("if missing", count), np.array([[feature.fill or 0.0 for feature in features]]), source=False)
     watch.numbers(cells("probability slopes", len(model.slopes)), np.array([model.slopes or [0.0]]), source=False)
     if model.classes:

@@ -47,11 +47,7 @@ def profile(workings: Workings, kernel: RadialKernel, scaled: bool) -> Any:
     )
     plot.line(kernel.title.partition(" (")[0], distances, kernel.curve(distances**2), look.BLUE, 2)
     plot.dots(
-        f"Exactly 0 beyond {words.number(kernel.support, 3)}",
-        [-kernel.support, kernel.support],
-        [0, 0],
-        look.INK,
-        5,
+        f"Exactly 0 beyond {words.number(kernel.support, 3)}", [-kernel.support, kernel.support], [0, 0], look.INK, 5
     )
     return plot.chart
 
@@ -76,12 +72,7 @@ def roc(workings: Workings, scored: Classified, which: str) -> Any:
         curve = scored.roc(index)
         assert curve is not None
         curve = curve[np.unique(np.linspace(0, len(curve) - 1, 400).astype(int))]
-        plot.line(
-            f"{label_text(scored.classes[index])[:20]}, AUC {aucs[index]:.3f}",
-            curve[:, 0],
-            curve[:, 1],
-            colour,
-        )
+        plot.line(f"{label_text(scored.classes[index])[:20]}, AUC {aucs[index]:.3f}", curve[:, 0], curve[:, 1], colour)
     return plot.chart
 
 
@@ -112,11 +103,11 @@ def _map(workings: Workings, study: Study) -> Any:
     detail = 121 if len(fit.rows) < 3000 else 241
     surface = Surface.of(fit, x.points(detail), y.points(detail))
     if len(fit.classes) == 2:
-        plot.wash(f"f(x) > 0: {label_text(fit.classes[1])[:20]}", *surface.hatching().T, detail - 1)
+        plot.wash(f"f(x) > 0: {label_text(fit.classes[1])[:20]}", *_xy(surface.hatching()), detail - 1)
     if fit.binary and len(fit.rows) < 3000:
-        plot.line("Margin f(x) = +1", *surface.contour(1.0).T, look.BLUE, 1, "dash")
-        plot.line("Margin f(x) = −1", *surface.contour(-1.0).T, look.ORANGE, 1, "dash")
-    boundary, weight = surface.contour(0.0).T, 2 if len(fit.rows) < 3000 else 0.75
+        plot.line("Margin f(x) = +1", *_xy(surface.contour(1.0)), look.BLUE, 1, "dash")
+        plot.line("Margin f(x) = −1", *_xy(surface.contour(-1.0)), look.ORANGE, 1, "dash")
+    boundary, weight = _xy(surface.contour(0.0)), 2 if len(fit.rows) < 3000 else 0.75
     plot.line("Boundary f(x) = 0", *boundary, look.INK, weight)
     _rows(plot, study, study.stored[:, 1])
     if fit.trained_on.sum() > _CROWDED:
@@ -154,7 +145,7 @@ def _spread(workings: Workings, study: Study) -> Any:
     fit, scores = study.fit, _own_scores(study)
     if len(fit.classes) > 2:
         shown = _shown(study)
-        classes = fit.y[shown].astype(np.intp)
+        classes = fit.y[shown]
         heights = len(fit.classes) - classes + np.random.RandomState(0).uniform(-0.3, 0.3, len(shown))
         x = Axis.around("Score of the row's own class (above 0 is right)", [*scores[shown], 0])
         y = Axis("One band for each class", 0, len(fit.classes) + 1, len(fit.classes) + 1, ";;;")
@@ -169,7 +160,7 @@ def _spread(workings: Workings, study: Study) -> Any:
     axis = Axis.around("", [*np.quantile(scores[rows], [0.005, 0.995]), 0], margin=0)
     step = axis.step / (4 if axis.span / axis.step <= 6 else 2)
     edges = np.arange(round(axis.low / step), round(axis.high / step) + 1) * step
-    classes = (~study.outliers if fit.task == "outliers" else fit.y)[rows]
+    classes = _classes(study)[rows]
     values = np.clip(scores[rows], edges[0], edges[-1])
     series = [
         (label_text(fit.classes[i]), np.histogram(values[classes == i], edges)[0], _colour(study, i)) for i in (0, 1)
@@ -185,9 +176,7 @@ def _rows(plot: Plot, study: Study, heights: Floats) -> None:
     across, up, size = study.stored[shown, 0], heights[shown], _dot_size(len(shown))
     support = fit.lambdas[shown] != 0
     ringed, count = support.sum() <= _MOST_RINGS, max(len(fit.classes), 1)
-    classes = (
-        ~study.outliers[shown] if fit.task == "outliers" else fit.y[shown] if fit.classes else np.zeros(len(shown))
-    )
+    classes = _classes(study)[shown]
     for index in range(count)[:: -1 if count == 2 else 1]:
         name = label_text(fit.classes[index])[:20] if fit.classes else "Rows"
         name += (" (−1)", " (+1)")[index > 0] * fit.binary
@@ -202,6 +191,17 @@ def _rows(plot: Plot, study: Study, heights: Floats) -> None:
         plot.rings("○ Support vectors", across[support], up[support], 0.2 if size > 4 else 0.13)
     if len(shown) < fit.trained_on.sum():
         plot.dots(f"({len(shown):,} of {fit.trained_on.sum():,} rows)", [np.nan], [np.nan], "FFFFFF")
+
+
+def _xy(points: Floats) -> tuple[Floats, Floats]:
+    return points[:, 0], points[:, 1]
+
+
+def _classes(study: Study) -> Floats:
+    """The index of each row's class. Outlier detection has only its verdicts, and regression has one class."""
+    if study.fit.task == "classify":
+        return study.fit.y
+    return (~study.outliers).astype(float) if study.fit.task == "outliers" else np.zeros(len(study.fit.y))
 
 
 def _own_scores(study: Study) -> Floats:

@@ -82,10 +82,7 @@ def write_predict(book: Book, page: Page, model: Model, block: ModelCells, typed
     page.down(HEADER + 1, len(names) + 1, formulas.hint(), replace(look.NOTE, italic=True))
 
     widths = [look.fitting_width([feature.name[:20], *feature.levels], 12) for feature in features]
-    widths += [
-        look.fitting_width([*model.classes, NO_DATA], 18),
-        *[14.0] * (len(names) - len(widths) - 1 - len(notes)),
-    ]
+    widths += [look.fitting_width([*model.classes, NO_DATA], 18), *[14.0] * (len(names) - len(widths) - 1 - len(notes))]
     look.header_row(page, HEADER, names, widths + [24.0] * len(notes))
     page.width(len(names) + 1, 20)
     page.sheet.print_area = page.area(1, 1, HEADER + max(typed.height, 25), len(names) + 1).plain

@@ -9,7 +9,7 @@ from kcsxl.cells.kinds import is_blank
 from kcsxl.columns import label_key, label_text
 from kcsxl.kernels import RadialKernel
 from kcsxl.learning.fit import Fit
-from kcsxl.options import Options, Selection, parse_keywords
+from kcsxl.options import Options, Selection, as_setting, parse_keywords
 from kcsxl.report.study import Study
 from kcsxl.xlsx.address import Area
 
@@ -42,9 +42,9 @@ def setting_rows(study: Study, data_sheet: str) -> list[tuple[str, Any, Any]]:
         "sheet": data_sheet,
         "range": table.region.area.plain,
     }
-    if given["sheet"]:
+    if study.selection.sheet:
         given["sheet"] = data_sheet
-    if given["range"] and (Area.parse(given["range"]) or data_sheet != table.region.grid.sheet):
+    if (cells := study.selection.range) and (Area.parse(cells) or data_sheet != table.region.grid.sheet):
         given["range"] = used["range"]
     return [
         (name, _cell(name, given.get(name), AUTO), _cell(name, used.get(name), "–")) for name in (*OPTIONS, *SELECTION)
@@ -69,4 +69,4 @@ def _cell(name: str, value: Any, absent: str) -> Any:
         return "yes" if value else "no"
     if isinstance(value, list | tuple):
         value = ", ".join(value)
-    return absent if value is None or value == "" else "inf" if value == math.inf else value
+    return absent if value is None or value == "" else as_setting(value)

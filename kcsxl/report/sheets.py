@@ -84,9 +84,7 @@ def result_book(study: Study, titles: Mapping[str, str], typed: Typed, data_titl
         if role not in needed:
             # An earlier fit had this sheet. It stays, since the user's formulas may refer to it.
             look.open_page(
-                page,
-                "Not used by this fit",
-                (role == "solver" and why_absent(study)) or "It was not validated.",
+                page, "Not used by this fit", (role == "solver" and why_absent(study)) or "It was not validated."
             )
     return book
 

@@ -49,11 +49,7 @@ class SolverSheet:
         self.numbers, self.stored = study.table.rows[used].tolist(), study.stored[used]
         self.count = len(self.numbers)
         self.z = self.fit.encoding.vectors(self.stored)
-        self.t, self.lam, self.bounds = (
-            2 * self.fit.y[used] - 1,
-            self.fit.lambdas[used],
-            self.fit.bounds[used],
-        )
+        self.t, self.lam, self.bounds = (2 * self.fit.y[used] - 1, self.fit.lambdas[used], self.fit.bounds[used])
         self.K = self.fit.kernel(self.z, self.z)
         self.hard = self.fit.used.C == math.inf
 
@@ -103,10 +99,7 @@ class SolverSheet:
         if scaled:
             for name in ("centre", "scale"):
                 page.across(
-                    self.row,
-                    1,
-                    [name, *(None if f.levels else getattr(f, name) for f in features)],
-                    look.WORKING,
+                    self.row, 1, [name, *(None if f.levels else getattr(f, name) for f in features)], look.WORKING
                 )
                 self.row += 1
         columns: list[tuple[str, Any, Style]] = [
@@ -128,7 +121,7 @@ class SolverSheet:
         self.limits = self.C
         if not self.hard and not np.allclose(self.bounds, fit.used.C or 0, rtol=1e-12, atol=0):
             weight = f"{letters(len(columns) + 2)}{{row}}"
-            columns += [("Weight", self.bounds / fit.used.C, look.CELL)]
+            columns += [("Weight", self.bounds / (fit.used.C or 1), look.CELL)]
             columns += [("Most for λ", self._formulas(f"{self.C.local}*{weight}", self.bounds), look.CELL)]
             self.limits = page.area(first, len(columns) + 1, self.count)
         self._table(columns)
@@ -149,8 +142,7 @@ class SolverSheet:
 
     def _products(self) -> Area:
         self._step(
-            "Step 3. The table of λ_i λ_j t_i t_j K",
-            "Each cell of the kernel table, times λ and t of both its rows.",
+            "Step 3. The table of λ_i λ_j t_i t_j K", "Each cell of the kernel table, times λ and t of both its rows."
         )
         lam, t = ([area.row(index).local for index in range(self.count)] for area in (self.lambdas, self.labels))
         self.products = np.outer(self.lam * self.t, self.lam * self.t) * self.K
@@ -186,15 +178,7 @@ class SolverSheet:
             (self.lambdas, 3, 0),
             *([] if self.hard else [(self.lambdas, 1, self.limits)]),
         ]
-        model: dict[str, Any] = {
-            "opt": goal,
-            "adj": self.lambdas,
-            "typ": 1,
-            "val": 0,
-            "eng": 1,
-            "neg": 1,
-            "ver": 3,
-        }
+        model: dict[str, Any] = {"opt": goal, "adj": self.lambdas, "typ": 1, "val": 0, "eng": 1, "neg": 1, "ver": 3}
         model |= {"num": len(constraints), "pre": "0.000001", "cvg": "0.0000001", "scl": 1, "drv": 2}
         for number, parts in enumerate(constraints, 1):
             model |= {f"{key}{number}": part for key, part in zip(("lhs", "rel", "rhs"), parts, strict=True)}
@@ -220,10 +204,7 @@ class SolverSheet:
             own, label, wanted = self.lambdas.row(i).local, self.labels.row(i).local, t[i] - self.g[i]
             spare = "1E+300" if self.hard else f"{self.limits.row(min(i, self.limits.height - 1)).local}-{own}"
             clear = f"{own if self.hard else f'MIN({own},{spare})'}/{largest}"
-            low, high = (
-                f"{own}<={RESIDUE}*{largest}",
-                "FALSE" if self.hard else f"{spare}<={RESIDUE}*{largest}",
-            )
+            low, high = (f"{own}<={RESIDUE}*{largest}", "FALSE" if self.hard else f"{spare}<={RESIDUE}*{largest}")
             for column, text, value in zip(
                 cells,
                 (
@@ -316,9 +297,7 @@ class SolverSheet:
             "It is when it keeps its constraints and one w0 suits every row, to within 0.01.",
         )
         gap = self._figure(
-            "Gap",
-            Formula(f"MAX(0,MAX({self.floors.local})-MIN({self.ceilings.local}))", self.gap),
-            look.figures(1),
+            "Gap", Formula(f"MAX(0,MAX({self.floors.local})-MIN({self.ceilings.local}))", self.gap), look.figures(1)
         )
         lam = self.lambdas.local
         slack = f"{RESIDUE}*MAX({lam})"

@@ -76,10 +76,7 @@ class Watch:
             copy = replace(parts[0], right=parts[-1].right)
             checks[source].append(Formula(f"IFERROR(SUMPRODUCT(--({area}<>{copy})),1)", 0))
 
-        data, fitted = (
-            workings.column("data changed", checks[True]),
-            workings.column("fit edited", checks[False]),
-        )
+        data, fitted = (workings.column("data changed", checks[True]), workings.column("fit edited", checks[False]))
         status = f'IF(SUM({data.local})>0,"{DATA_CHANGED}",IF(SUM({fitted.local})>0,"{FIT_EDITED}","{CURRENT}"))'
         return workings.column("status", [Formula(status, CURRENT)])
 

@@ -38,10 +38,7 @@ def write_summary(
             (words.quality_line(study), replace(look.PROSE, bold=True)),
             (words.test_line(study), replace(look.PROSE, bold=True)),
             (" ".join(words.cautions(study)), replace(look.PROSE, colour=look.ALARM.colour)),
-            (
-                words.data_line(study) + (f" It leans most on {words.some(leaning)}." if leaning else ""),
-                look.PROSE,
-            ),
+            (words.data_line(study) + (f" It leans most on {words.some(leaning)}." if leaning else ""), look.PROSE),
             ("To answer for a new case, type it into the Predict sheet.", look.PROSE),
         ],
         6,

@@ -38,11 +38,7 @@ _PERCENTAGES = re.compile(rb'(<(?:\w+:)?(alpha|gapWidth|overlap|lblOffset) val="
 def blank_package(title: str) -> Package:
     """A workbook with one empty sheet, for a page of that title to replace."""
     workbook = Workbook()
-    workbook.active.title, workbook.active.sheet_view.tabSelected, workbook.properties.creator = (
-        title,
-        False,
-        None,
-    )
+    workbook.active.title, workbook.active.sheet_view.tabSelected, workbook.properties.creator = (title, False, None)
     return _saved(workbook)
 
 
@@ -195,7 +191,7 @@ class Graft:
         (content_type,) = (n.get("ContentType") for n in source.tree(_TYPES) if n.get("PartName") == f"/{part}")
         self.types.append(None, [f'<Override PartName="/{name}" ContentType="{content_type}"/>'])
         links = [
-            f'<Relationship Id="{link.id}" Type="{_LINKS}/{link.kind}" Target="{_relative(self._copy(source, link.part), name)}"/>'
+            _relationship(link.id, link.kind, self._copy(source, link.part), name)
             for link in source.relationships(part)
         ]
         if links:
@@ -212,9 +208,7 @@ class Graft:
     def _link(self, kind: str, part: str) -> str:
         taken = {node.attributes["Id"] for node in self.links.items(None)}
         link_id = next(f"rId{number}" for number in itertools.count(1) if f"rId{number}" not in taken)
-        link = (
-            f'<Relationship Id="{link_id}" Type="{_LINKS}/{kind}" Target="{_relative(part, self.host.workbook_part)}"/>'
-        )
+        link = _relationship(link_id, kind, part, self.host.workbook_part)
         self.links.append(None, [self._conform(link.encode()).decode()])
         return link_id
 
@@ -253,5 +247,6 @@ def _with_cells(layout: bytes, page: Page, styles: StyleSheet) -> bytes:
     return b"".join([before, *sheet_data(page, styles), after])
 
 
-def _relative(part: str, source: str) -> str:
-    return posixpath.relpath(f"/{part}", posixpath.dirname(f"/{source}"))
+def _relationship(link_id: str, kind: str, part: str, source: str) -> str:
+    target = posixpath.relpath(f"/{part}", posixpath.dirname(f"/{source}"))
+    return f'<Relationship Id="{link_id}" Type="{_LINKS}/{kind}" Target="{target}"/>'

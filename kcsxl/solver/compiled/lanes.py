@@ -18,6 +18,11 @@ from numba.extending import intrinsic, models, overload, register_model
 WIDTH = 64
 _TAG_MASK = (1 << 12) - 1
 
+# 2**x for |x| ≤ ½, to each precision's rounding error.
+_EXP2_DOUBLE = [math.log(2) ** k / math.factorial(k) for k in range(13)]
+_NODES = np.cos(np.pi * np.arange(0.5, 6) / 6) / 2
+_EXP2_SINGLE = np.polyfit(_NODES, np.exp2(_NODES), 5)[::-1].tolist()
+
 
 class Lanes(types.Type):
     def __init__(self, dtype: Any) -> None:
@@ -118,10 +123,9 @@ def sqrt(typing: Any, a: Any) -> Any:
 @intrinsic
 def exp2(typing: Any, a: Any) -> Any:
     """2**a for a ≤ 0, as 2**round(a) times a polynomial. Values too small to matter are exactly 0."""
-    mantissa, degree, smallest = (23, 5, -60.0) if a.dtype.bitwidth == 32 else (52, 11, -300.0)
-    curve = np.polynomial.Chebyshev.interpolate(np.exp2, degree, domain=(-0.5, 0.5)) if degree == 5 else None
-    series = [math.log(2) ** k / math.factorial(k) for k in range(13)]
-    coefficients = curve.convert(kind=np.polynomial.Polynomial).coef.tolist() if curve else series
+    mantissa, smallest, coefficients = (
+        (23, -60.0, _EXP2_SINGLE) if a.dtype.bitwidth == 32 else (52, -300.0, _EXP2_DOUBLE)
+    )
 
     def emit(builder: Any, x: Any) -> Any:
         def constant(value: float) -> Any:

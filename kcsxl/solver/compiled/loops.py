@@ -26,7 +26,8 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     """K(x, x), as a view of a matrix whose rows are whole tiles."""
     cost = len(x) ** 2 * entry_cost(x.shape[1], precision)
     meter.spend(cost)
-    curve, tiles, points = curve_of(kernel), tiled(x, precision), np.ascontiguousarray(x, precision)
+    curve, tiles = curve_of(kernel), tiled(x, precision)
+    points: Floats = x.astype(precision, order="C")
     K = aligned((len(x), len(tiles) * WIDTH), precision)
     cores.in_slices(lambda first, last: _fill(curve, tiles, points, K, first, last), len(x), cost)
     return K[:, : len(x)]
@@ -38,7 +39,7 @@ class Targets:
     def __init__(self, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
         self.curve, self.tiles, self.count = curve_of(kernel), tiled(x, precision), len(x)
         self.precision, self.meter = precision, meter
-        self.strongest = np.zeros((len(self.tiles), WIDTH), precision)
+        self.strongest: Floats = np.zeros((len(self.tiles), WIDTH), precision)
 
     @property
     def reached(self) -> np.ndarray:
@@ -49,7 +50,7 @@ class Targets:
         entries = by_source(weights)
         cost = self.count * (len(sources) * entry_cost(sources.shape[1], self.precision) + len(entries[2]) / 16)
         self.meter.spend(cost)
-        points = np.ascontiguousarray(sources, self.precision)
+        points: Floats = sources.astype(self.precision, order="C")
         out = zeroed_sums(len(self.tiles), weights.shape[1])
 
         def add(first: int, last: int) -> None:

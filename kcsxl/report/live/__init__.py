@@ -1,0 +1,1 @@
+"""The live workbook, whose formulas are the worksheet functions."""
