@@ -18,7 +18,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices
 from kcsxl.kernels import KERNELS
 from kcsxl.learning.dataset import Dataset
-from kcsxl.learning.space import Space
+from kcsxl.learning.space import GAMMA, Space
 from kcsxl.learning.tasks import Encoded, train, weights_of
 from kcsxl.model import Answers
 from kcsxl.options import Options
@@ -40,6 +40,7 @@ _MOVES = (
 _LONGEST_CLIMB = 20.0
 _LONGEST_TRIAL = 6.0
 _PRICE_OF_SPARSITY = 3e-3
+_ASTRAY = 0.02
 _SLOPES = 2.0 ** np.arange(-1, 4.5, 0.5)
 
 log = logging.getLogger("kcsxl")
@@ -147,13 +148,15 @@ class _Sample:
     def tighten(self, space: Space, best: Choice, splits: Sequence[Split]) -> Choice:
         """Lower γ, which shrinks the support, for as long as that costs next to nothing.
 
-        The climb is made at a large γ: a small one makes L so far from concave that a large C goes astray.
+        The climb is made at a large γ: a small one makes L so far from concave that a large C goes astray. The
+        final fit has more rows than a trial, which acts like a larger C, so each step must hold for twice the C too.
         """
         sparse = len(self.parts) > 10_000 and self.rows.encoding.dimensions <= 4
         allowed = best.loss + (_PRICE_OF_SPARSITY if sparse else _PRICE_OF_SPARSITY / 10)
-        while tighter := space.moved(best.options, {"gamma": -1}):
+        while (tighter := space.moved(best.options, {"gamma": -1})) and (sparse or (tighter.gamma or 0) >= GAMMA):
             (choice,) = self._judge([tighter], splits, best.options)
-            if not choice.loss <= allowed:
+            denser = replace(tighter, C=2 * (tighter.C or 1.0))
+            if choice.loss > allowed or self._judge([denser], splits, tighter)[0].loss > allowed + _ASTRAY:
                 break
             best, allowed = choice, min(allowed, choice.loss + _PRICE_OF_SPARSITY)
         return best

@@ -12,6 +12,7 @@ from kcsxl.kernels import KERNELS, Linear, Polynomial, RadialKernel
 from kcsxl.learning.tasks import Encoded
 from kcsxl.options import Options
 
+GAMMA = 20.0
 _GAMMAS = (2.0, 5.0, 10.0, 20.0, 50.0, 200.0)
 
 
@@ -30,7 +31,7 @@ class Space:
             variance = _variance(rows)
             offered["beta"] = 1 / variance, tuple(_short(2.0**power / variance) for power in range(-9, 19))
         if "gamma" in kernel.settings:
-            offered["gamma"] = 20.0, _GAMMAS
+            offered["gamma"] = GAMMA, _GAMMAS
         if kernel is Polynomial:
             offered["degree"] = 2, (2, 3, 4, 5)
             offered["coef0"] = (1.0, (1.0, *(_short(times * max(_variance(rows), 4.0)) for times in (1, 8))))
