@@ -13,9 +13,9 @@ from kcsxl.errors import InputError, NoSolutionError, quoted
 from kcsxl.learning import insight, labels
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.metrics import Scored, judge
-from kcsxl.learning.search import Choice
 from kcsxl.learning.space import Space
 from kcsxl.learning.tasks import Encoded, Trained, train, weights_of
+from kcsxl.learning.trials import Choice
 from kcsxl.learning.validation import Plan, Validation, has_enough_rows
 from kcsxl.model import OUTLIER_CLASSES, Model
 from kcsxl.options import Options

@@ -10,8 +10,9 @@ import numpy as np
 from kcsxl.learning import insight
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.metrics import Scored, judge
-from kcsxl.learning.search import Choice, Search, Split
+from kcsxl.learning.search import Search
 from kcsxl.learning.tasks import Encoded, train
+from kcsxl.learning.trials import Choice, Split
 from kcsxl.model import Model
 from kcsxl.options import Options
 from kcsxl.solver import TOLERANCE, cores

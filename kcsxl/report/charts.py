@@ -181,7 +181,7 @@ def bars(
     _dress_axis(chart.y_axis, axis_titles[1], "b" if sideways else "l", number_format)
     chart.y_axis.crossBetween = "between"
     if sideways:
-        chart.x_axis.scaling.orientation, chart.y_axis.crosses = "maxMin", "max"
+        chart.x_axis.scaling.orientation, chart.y_axis.crosses, chart.y_axis.tickLblPos = "maxMin", "max", "nextTo"
     if len(series) == 1:
         chart.legend = None
     cache = StrData(len(labels), [StrVal(index, printable(label)) for index, label in enumerate(labels)])

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from openpyxl.worksheet.pagebreak import Break
+
 from kcsxl.columns import label_text
 from kcsxl.kernels import KERNELS
 from kcsxl.learning.metrics import Classified, Regressed, Scored
@@ -26,6 +28,8 @@ class _Flow:
         self.page, self.row = page, 4
 
     def section(self, title: str, explanation: str) -> None:
+        if self.row > 4:
+            self.page.sheet.row_breaks.append(Break(id=self.row - 1))
         self.page.put(self.row, 1, title, look.STEP)
         look.paragraph(self.page, self.row + 1, explanation, range(1, 8), 105, replace(look.PROSE, colour=look.GREY))
         self.row += 2

@@ -34,21 +34,16 @@ def main_chart(workings: Workings, study: Study) -> Any:
 
 
 def profile(workings: Workings, kernel: RadialKernel, scaled: bool) -> Any:
-    distances = np.linspace(-1.25, 1.25, 161) * kernel.support
-    x = Axis.around("Distance r" + ", after scaling" * scaled, distances, margin=0)
+    """Out to the edge of the support, unless both curves have long since flattened."""
+    edge, gaussian = kernel.support, Gaussian(kernel.width)
+    distances = np.linspace(-1, 1, 161) * min(1.2 * edge, 1.2 * gaussian.reach)
+    x = Axis.around("Distance r, after scaling" if scaled else "Distance r", distances, margin=0)
     plot = Plot(workings, "The kernel, beside the Gaussian of the same β", x, Axis("K", 0, 1, 0.25), 4.5)
-    plot.line(
-        f"Gaussian, β = {words.number(kernel.width, 3)}",
-        distances,
-        Gaussian(kernel.width).curve(distances**2),
-        look.GREY,
-        1.25,
-        "dash",
-    )
-    plot.line(kernel.title.partition(" (")[0], distances, kernel.curve(distances**2), look.BLUE, 2)
-    plot.dots(
-        f"Exactly 0 beyond {words.number(kernel.support, 3)}", [-kernel.support, kernel.support], [0, 0], look.INK, 5
-    )
+    beta = words.number(kernel.width, 3)
+    plot.line(f"Gaussian, β = {beta}", distances, gaussian.curve(distances**2), look.ORANGE, 1.25, "dash")
+    plot.line(kernel.title.partition(" (")[0], distances, kernel.curve(distances**2), look.BLUE, 1.5)
+    ends = np.array([[-edge, 0], [edge, 0]]) * (1 if edge <= x.high else np.nan)
+    plot.dots(f"Exactly 0 beyond {words.number(edge, 3)}", *_xy(ends), look.INK, 5)
     return plot.chart
 
 

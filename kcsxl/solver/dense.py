@@ -18,6 +18,7 @@ _ALL_AT_ONCE = 1280
 _LARGEST_SET = 2048
 _PATIENCE = 40
 _ROUNDS = 60
+_ROUNDS_IN_FLOAT32 = 4
 
 
 def maximise(programme: Programme, c: Floats, tol: float, loops: ModuleType, meter: Meter) -> Iterate:
@@ -32,11 +33,8 @@ def maximise(programme: Programme, c: Floats, tol: float, loops: ModuleType, met
             raise UnsolvedError("imprecise")
         if box.gap(c, g) <= max(tol * programme.unit, resolution(diagonal, c)):
             break
-        single = attempt < 4 and isinstance(kernel, RadialKernel) and _largest_bound(box) < 1e4 * programme.unit
-        counted, c = (
-            c,
-            _ascend(programme, c.copy(), g.copy(), tol, np.float32 if single else np.float64, loops, meter),
-        )
+        precision = np.float32 if attempt < _ROUNDS_IN_FLOAT32 and _float32_will_do(programme) else np.float64
+        counted, c = c, _ascend(programme, c.copy(), g.copy(), tol, precision, loops, meter)
     else:
         raise UnsolvedError("stalled")
     return Iterate(c, g, "dense")
@@ -114,5 +112,7 @@ def _solve_set(
     return exact.maximise(K, g + K @ c, box, c, tol, unit, loops.smo, meter)
 
 
-def _largest_bound(box: Box) -> float:
-    return float(np.median(box.upper - box.lower))
+def _float32_will_do(programme: Programme) -> bool:
+    """Kernel values of at most 1, times coefficients of moderate size, keep its rounding below the tolerance."""
+    typical_bound = np.median(programme.box.upper - programme.box.lower)
+    return isinstance(programme.kernel, RadialKernel) and bool(typical_bound < 1e4 * programme.unit)
