@@ -122,8 +122,10 @@ def test_outlier_detection_matches_scikit_learn(seed, rows, C, kernels):
 @given(**PROBLEMS)
 def test_many_classes_match_scikit_learn(seed, rows, C, kernels):
     x, y = blobs(rows, 4, 3, seed)
-    model = kcsxl.fit(x / 3, y, C=C, class_weight="balanced", **kernels[0], **AS_GIVEN)
-    peer = svm.SVC(C=C, tol=1e-9, class_weight="balanced", decision_function_shape="ovo", **kernels[1]).fit(x / 3, y)
+    # Equal class totals could put every λ at its bound, where w0 is not unique.
+    weights = {label: 1 + label / np.pi for label in range(4)}
+    model = kcsxl.fit(x / 3, y, C=C, class_weight=weights, **kernels[0], **AS_GIVEN)
+    peer = svm.SVC(C=C, tol=1e-9, class_weight=weights, decision_function_shape="ovo", **kernels[1]).fit(x / 3, y)
     np.testing.assert_allclose(model.answer_stored(x / 3).f, -peer.decision_function(x / 3), atol=2e-3)
     decided = model.decision_function(x / 3).max(axis=1) > 0.01
     assert (model.predict(x / 3) == peer.predict(x / 3))[decided].all()

@@ -12,7 +12,9 @@ from kcsxl.solver import plain
 if TYPE_CHECKING:
     from kcsxl.solver.compiled.tree import Tree
 
-_FEWEST_ROWS = 1500
+_ROWS = range(1500, 1 << 22)
+"""Fewer rows do not repay the tree, and more would overflow the tags of the sparse engine's tournament."""
+
 _MOST_COLUMNS = 16
 
 
@@ -26,7 +28,7 @@ def fastest_loops() -> ModuleType:
 
 def spatial_index(kernel: Kernel, x: Floats, densest: float) -> "tuple[Tree, float] | None":
     """A tree of x and the share of it that a row reaches, unless that share is above `densest`."""
-    if not isinstance(kernel, RadialKernel) or len(x) < _FEWEST_ROWS or x.shape[1] > _MOST_COLUMNS:
+    if not isinstance(kernel, RadialKernel) or len(x) not in _ROWS or x.shape[1] > _MOST_COLUMNS:
         return None
     # The share among a few rows costs far less than the tree, and is never above the share of tiles.
     sample = x[:: len(x) // 96]

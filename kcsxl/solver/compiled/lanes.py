@@ -1,4 +1,4 @@
-"""`Lanes`: 64 floats that numba keeps in vector registers and computes on all at once.
+"""`Lanes`: `WIDTH` floats that numba keeps in vector registers and computes on all at once.
 
 With it the hot loops read as plain arithmetic and do not depend on the compiler spotting them. A scalar
 takes the precision of the lanes it meets. LLVM maps the lanes onto whatever registers the processor has.
@@ -10,12 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-WIDTH = 64
+WIDTH = 64 if binding.get_host_cpu_features().get("avx512f") else 32
+"""Four registers of float32 on x86. More would spill to memory, and fewer would wait on each other."""
+
 _TAG_MASK = (1 << 12) - 1
 
 # 2**x for |x| ≤ ½, to each precision's rounding error.
@@ -87,7 +89,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """The `index`th group of 64 numbers in a contiguous array of any shape. Nothing checks the bounds."""
+    """The `index`th group of `WIDTH` numbers in a contiguous array of any shape. Nothing checks the bounds."""
     return Lanes(array.dtype)(array, types.intp), lambda *site: site[1].load(_address(*site), align=4)
 
 

@@ -2,19 +2,17 @@
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices
-from kcsxl.kernels import FAINT, Kernel
+from kcsxl.columns import Floats
+from kcsxl.kernels import Kernel
 from kcsxl.solver import cores
-from kcsxl.solver.compiled.jit import inline, jit
-from kcsxl.solver.compiled.lanes import WIDTH, Lanes, filled, largest, load, maximum, store, tag, tagged
+from kcsxl.solver.compiled.jit import jit
+from kcsxl.solver.compiled.lanes import WIDTH, filled, largest, load, maximum, store, tag, tagged
 from kcsxl.solver.compiled.pairs import State, move, state_of
-from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, padded, tiled, two_measures
+from kcsxl.solver.compiled.sums import Sums, Weights, add_block, by_block, by_row, new_block, zeroed
+from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, measure_lanes, padded, tiled
 from kcsxl.solver.programme import BLOCKED, Box, Meter
 
 SMO_STEPS_A_ROW = 200
-
-Weights = tuple[Indices, Indices, Floats]
-"""The non-zero weights of each source row: where its entries start, their machines and their values."""
 
 
 def entry_cost(dimensions: int, precision: type) -> float:
@@ -29,7 +27,7 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     curve, tiles = curve_of(kernel), tiled(x, precision)
     points: Floats = x.astype(precision, order="C")
     K = aligned((len(x), len(tiles) * WIDTH), precision)
-    cores.in_slices(lambda first, last: _fill(curve, tiles, points, K, first, last), len(x), cost)
+    cores.in_slices(lambda first, last: _fill(curve, tiles, points, K, new_block(tiles), first, last), len(x), cost)
     return K[:, : len(x)]
 
 
@@ -37,43 +35,23 @@ class Targets:
     """Rows at which sums of kernel values are wanted, again and again."""
 
     def __init__(self, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
-        self.curve, self.tiles, self.count = curve_of(kernel), tiled(x, precision), len(x)
-        self.precision, self.meter = precision, meter
-        self.strongest: Floats = np.zeros((len(self.tiles), WIDTH), precision)
-
-    @property
-    def reached(self) -> np.ndarray:
-        return self.strongest.ravel()[: self.count] > FAINT
+        self.curve, self.tiles, self.precision, self.meter = curve_of(kernel), tiled(x, precision), precision, meter
+        self.reached = np.zeros(len(x), bool)
 
     def sums(self, sources: Floats, weights: Floats) -> Floats:
         """K(x, sources) @ weights, with a column for each machine. It sets `reached` too."""
-        entries = by_source(weights)
-        cost = self.count * (len(sources) * entry_cost(sources.shape[1], self.precision) + len(entries[2]) / 16)
+        count, entries = len(self.reached), by_block(weights)
+        cost = count * (len(sources) * entry_cost(sources.shape[1], self.precision) + len(entries[-1]) / 16)
         self.meter.spend(cost)
         points: Floats = sources.astype(self.precision, order="C")
-        out = zeroed_sums(len(self.tiles), weights.shape[1])
+        sums = zeroed(self.tiles, weights.shape[1])
 
         def add(first: int, last: int) -> None:
-            _add_sums(self.curve, self.tiles, points, entries, out, self.strongest, first, last)
+            _add_sums(self.curve, self.tiles, points, entries, sums, new_block(self.tiles), first, last)
 
         cores.in_slices(add, len(self.tiles), cost)
-        return by_row(out)[: self.count]
-
-
-def by_source(weights: Floats) -> Weights:
-    rows, machines = np.nonzero(weights)
-    starts = np.searchsorted(rows, np.arange(len(weights) + 1))
-    return starts, np.ascontiguousarray(machines), weights[rows, machines]
-
-
-def zeroed_sums(tiles: int, machines: int) -> Floats:
-    out = aligned((tiles, machines, WIDTH))
-    out.fill(0)
-    return out
-
-
-def by_row(sums: Floats) -> Floats:
-    return sums.transpose(0, 2, 1).reshape(len(sums) * WIDTH, sums.shape[1])
+        values, self.reached = by_row(sums, count)
+        return values
 
 
 def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter: Meter) -> None:
@@ -90,34 +68,32 @@ def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter
 
 
 @jit
-def _fill(curve: Curve, tiles: Floats, points: Floats, K: Floats, first: int, last: int) -> None:
-    for tile in range(len(tiles)):
-        for row in range(first, last, 2):
-            measures = two_measures(curve, tiles, tile, points, row, min(row + 1, last - 1))
-            for n in range(min(2, last - row)):
-                store(K, (row + n) * len(tiles) + tile, curve_lanes(curve, measures[1] if n else measures[0]))
+def _fill(curve: Curve, tiles: Floats, points: Floats, K: Floats, block: Floats, first: int, last: int) -> None:
+    for top in range(first, last, WIDTH):
+        count = min(WIDTH, last - top)
+        for tile in range(len(tiles)):
+            for n in range(count):
+                store(block, n, measure_lanes(curve, tiles, tile, points, top + n))
+            for n in range(count):
+                store(K, (top + n) * len(tiles) + tile, curve_lanes(curve, load(block, n)))
 
 
 @jit
 def _add_sums(
-    curve: Curve, tiles: Floats, points: Floats, weights: Weights, out: Floats, strongest: Floats, first: int, last: int
+    curve: Curve, tiles: Floats, points: Floats, weights: Weights, sums: Sums, block: Floats, first: int, last: int
 ) -> None:
     for tile in range(first, last):
-        for source in range(0, len(points), 2):
-            measures = two_measures(curve, tiles, tile, points, source, min(source + 1, len(points) - 1))
-            for n in range(min(2, len(points) - source)):
-                add_source(
-                    curve_lanes(curve, measures[1] if n else measures[0]), tile, source + n, weights, out, strongest
-                )
-
-
-@inline
-def add_source(K: Lanes, tile: int, source: int, weights: Weights, out: Floats, strongest: Floats) -> None:
-    starts, machines, values = weights
-    store(strongest, tile, maximum(K, load(strongest, tile)))
-    for entry in range(starts[source], starts[source + 1]):
-        at = tile * out.shape[1] + machines[entry]
-        store(out, at, load(out, at) + K * filled(out, values[entry]))
+        strongest = filled(tiles, 0.0)
+        for top in range(0, len(points), WIDTH):
+            count = min(WIDTH, len(points) - top)
+            for n in range(count):
+                store(block, n, measure_lanes(curve, tiles, tile, points, top + n))
+            for n in range(count):
+                K = curve_lanes(curve, load(block, n))
+                store(block, n, K)
+                strongest = maximum(strongest, K)
+            add_block(block, weights, top // WIDTH, sums, tile)
+        store(sums[1], tile, strongest)
 
 
 @jit

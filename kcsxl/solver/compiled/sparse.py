@@ -8,13 +8,14 @@ memory grows with the rows alone.
 import numpy as np
 
 from kcsxl.columns import Floats, Indices, Mask
-from kcsxl.kernels import FAINT, RadialKernel
+from kcsxl.kernels import RadialKernel
 from kcsxl.solver import cores
 from kcsxl.solver.compiled.jit import inline, jit
 from kcsxl.solver.compiled.lanes import WIDTH, filled, largest, load, maximum, store, tag, tagged
-from kcsxl.solver.compiled.loops import Weights, add_source, by_row, by_source, entry_cost, zeroed_sums
+from kcsxl.solver.compiled.loops import entry_cost
 from kcsxl.solver.compiled.pairs import State, move, state_of
-from kcsxl.solver.compiled.tiles import Curve, aligned, curve_of, kernel_lanes, padded, tiled
+from kcsxl.solver.compiled.sums import Sums, Weights, add_block, by_block, by_row, new_block, zeroed
+from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, measure_lanes, padded, tiled
 from kcsxl.solver.compiled.tree import Tree, box_distance, tiles_near
 from kcsxl.solver.programme import BLOCKED, Iterate, Meter, Programme
 
@@ -26,7 +27,7 @@ _STAY = 0.3
 _FLATTEST = 1e-12
 
 Leaders = tuple[Floats, Floats]
-"""A two-level tournament: the largest value in each tile, and in each group of 64 tiles, with tags."""
+"""A two-level tournament: the largest value in each tile, and in each group of `WIDTH` tiles, with tags."""
 
 
 def maximise(programme: Programme, kernel: RadialKernel, tree: Tree, c: Floats, tol: float, meter: Meter) -> Iterate:
@@ -34,8 +35,7 @@ def maximise(programme: Programme, kernel: RadialKernel, tree: Tree, c: Floats, 
     count, order = len(c), tree.order
     box, y, c = programme.box[order], programme.y[order], c[order]
     curve, tiles, cost = curve_of(kernel), tiled(tree.x, np.float64), entry_cost(tree.x.shape[1], np.float64)
-    rows = aligned((2, len(tiles), WIDTH))
-    near = np.empty((2, len(tiles)), np.intp)
+    row, near = aligned((len(tiles), WIDTH)), np.empty(len(tiles), np.intp)
 
     def gradient() -> Floats:
         return y - _sums(kernel, tree, tiles, tree, c[:, None], meter)[0][:, 0] if c.any() else y
@@ -53,7 +53,7 @@ def maximise(programme: Programme, kernel: RadialKernel, tree: Tree, c: Floats, 
                 tiles,
                 state,
                 *leaders,
-                rows,
+                row,
                 near,
                 0.99 * tol * programme.unit,
             )
@@ -91,20 +91,19 @@ def _leaders(tiles: int) -> Leaders:
 def _sums(
     kernel: RadialKernel, targets: Tree, tiles: Floats, sources: Tree, weights: Floats, meter: Meter
 ) -> tuple[Floats, Mask]:
-    curve, entries, count = curve_of(kernel), by_source(weights), len(targets.x)
-    out, strongest = zeroed_sums(len(tiles), weights.shape[1]), np.zeros((len(tiles), WIDTH))
+    curve, entries, count = curve_of(kernel), by_block(weights), len(targets.x)
+    totals = zeroed(tiles, weights.shape[1])
     # Prediction needs the rows of weight 0, which are there to reach points; the gradient does not.
     wanted = weights.any(axis=1) | (targets is not sources)
     cost = count * wanted.sum() * share_near(kernel, sources) * entry_cost(tiles.shape[1], np.float64)
     meter.spend(cost)
 
     def add(first: int, last: int) -> None:
-        near = np.empty(len(sources.boxes), np.intp)
-        index = (sources.x, sources.boxes, wanted, near)
-        _add_near_sums(curve, kernel.cutoff, tiles, targets.leaf_boxes, index, entries, out, strongest, first, last)
+        index, block = (sources.x, sources.boxes, wanted, np.empty(len(sources.boxes), np.intp)), new_block(tiles)
+        _add_near_sums(curve, kernel.cutoff, tiles, targets.leaf_boxes, index, entries, totals, block, first, last)
 
     cores.in_slices(add, len(tiles), cost)
-    return by_row(out)[:count], strongest.ravel()[:count] > FAINT
+    return by_row(totals, count)
 
 
 @jit
@@ -115,17 +114,25 @@ def _add_near_sums(
     tile_boxes: Floats,
     index: tuple[Floats, Floats, Mask, Indices],
     weights: Weights,
-    out: Floats,
-    strongest: Floats,
+    totals: Sums,
+    block: Floats,
     first: int,
     last: int,
 ) -> None:
     points, boxes, wanted, near = index
     for tile in range(first, last):
+        strongest = filled(tiles, 0.0)
         for n in range(tiles_near(boxes, tile_boxes[tile, 0], tile_boxes[tile, 1], cutoff, near)):
-            for source in range(near[n] * WIDTH, min((near[n] + 1) * WIDTH, len(points))):
+            for row in range(min(WIDTH, len(points) - near[n] * WIDTH)):
+                source = near[n] * WIDTH + row
                 if wanted[source] and box_distance(tile_boxes, tile, points[source], points[source]) < cutoff:
-                    add_source(kernel_lanes(curve, tiles, tile, points, source), tile, source, weights, out, strongest)
+                    K = curve_lanes(curve, measure_lanes(curve, tiles, tile, points, source))
+                    store(block, row, K)
+                    strongest = maximum(strongest, K)
+                elif wanted[source]:
+                    store(block, row, filled(block, 0.0))
+            add_block(block, weights, near[n], totals, tile)
+        store(totals[1], tile, strongest)
 
 
 @jit
@@ -138,15 +145,15 @@ def _smo(
     state: State,
     rising: Leaders,
     falling: Leaders,
-    rows: Floats,
+    row: Floats,
     near: Indices,
     tol: float,
 ) -> tuple[bool, int, int]:
     """Take steps until the gap is within tol or the time slice is over. `falling` holds −(g + down)."""
     g, up, down = state[:3]
     for tile in range(len(tiles)):
-        near[0, tile] = tile
-    _update(state, rising, falling, rows, near[0], len(tiles), 0.0)
+        near[tile] = tile
+    _update(state, rising, falling, row, near, len(tiles), 0.0)
 
     taken, touched, group_i, group_j, worth_staying = 0, 0, 0, 0, np.inf
     while touched * (x.shape[1] + 8) < 10 * _TILES_A_CALL:
@@ -162,26 +169,35 @@ def _smo(
             return True, taken, touched
 
         # Rows out of reach all have curvature 2, so the steepest stands for them; a neighbour may do better.
-        near_i = tiles_near(boxes, x[i], x[i], cutoff, near[0])
+        near_i = _kernel_row(curve, cutoff, x, boxes, tiles, i, row, near)
         best, curvature = gap * gap / 2 * (1 - 1e-9), 2.0
         for n in range(near_i):
-            tile = near[0, n]
-            K = kernel_lanes(curve, tiles, tile, x, i)
-            store(rows, n, K)
+            tile, K = near[n], load(row, n)
             slope = maximum(top - load(g, tile) - load(down, tile), 0.0)
             gain = largest(tagged(slope * slope / maximum(2.0 - K * 2.0, _FLATTEST), 0))
             if gain > best:
                 best, j = gain, tile * WIDTH + tag(gain)
-                curvature = max(2.0 - 2.0 * rows[0, n, tag(gain)], _FLATTEST)
+                curvature = max(2.0 - 2.0 * row[n, tag(gain)], _FLATTEST)
 
         step = move(state, i, j, curvature)
-        _update(state, rising, falling, rows, near[0], near_i, step)
-        near_j = tiles_near(boxes, x[j], x[j], cutoff, near[1])
-        for n in range(near_j):
-            store(rows, n, kernel_lanes(curve, tiles, near[1, n], x, j))
-        _update(state, rising, falling, rows, near[1], near_j, -step)
+        _update(state, rising, falling, row, near, near_i, step)
+        near_j = _kernel_row(curve, cutoff, x, boxes, tiles, j, row, near)
+        _update(state, rising, falling, row, near, near_j, -step)
         taken, touched = taken + 1, touched + near_i + near_j
     return False, taken, touched
+
+
+@inline
+def _kernel_row(
+    curve: Curve, cutoff: float, x: Floats, boxes: Floats, tiles: Floats, i: int, row: Floats, near: Indices
+) -> int:
+    """List the tiles near row i, put the kernel's values on them into `row`, and return how many there are."""
+    count = tiles_near(boxes, x[i], x[i], cutoff, near)
+    for n in range(count):
+        store(row, n, measure_lanes(curve, tiles, near[n], x, i))
+    for n in range(count):
+        store(row, n, curve_lanes(curve, load(row, n)))
+    return count
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Rows in tiles of 64, and the kernel between one point and a whole tile."""
+"""Rows in tiles, one row to a lane, and the kernel between one point and a whole tile."""
 
 import math
 
@@ -53,25 +53,20 @@ def tiled(x: Floats, precision: type) -> Floats:
 
 
 @inline
-def kernel_lanes(curve: Curve, tiles: Floats, tile: int, points: Floats, point: int) -> Lanes:
-    return curve_lanes(curve, two_measures(curve, tiles, tile, points, point, point)[0])
-
-
-@inline
-def two_measures(curve: Curve, tiles: Floats, tile: int, points: Floats, a: int, b: int) -> tuple[Lanes, Lanes]:
-    """For two points at once: one alone leaves the processor waiting on each addition."""
-    dimensions = points.shape[1]
-    first, second = filled(tiles, 0.0), filled(tiles, 0.0)
+def measure_lanes(curve: Curve, tiles: Floats, tile: int, points: Floats, point: int) -> Lanes:
+    """The dot product or squared distance. Callers measure many points before they apply the curve to any:
+    two short loops keep the processor busier than one long one.
+    """
+    dimensions, row = points.shape[1], np.uintp(point)
+    measure = filled(tiles, 0.0)
     if curve[0] == _POWER:
         for k in range(dimensions):
-            column = load(tiles, tile * dimensions + k)
-            first, second = first + column * points[a, k], second + column * points[b, k]
+            measure = measure + load(tiles, tile * dimensions + k) * points[row, k]
     else:
         for k in range(dimensions):
-            column = load(tiles, tile * dimensions + k)
-            from_a, from_b = column - points[a, k], column - points[b, k]
-            first, second = first + from_a * from_a, second + from_b * from_b
-    return first, second
+            apart = load(tiles, tile * dimensions + k) - points[row, k]
+            measure = measure + apart * apart
+    return measure
 
 
 @inline
