@@ -7,11 +7,12 @@ and the *vector* that the kernel sees, scaled and with one 0/1 entry for each ca
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from kcsxl.cells.kinds import MISSING_TEXT
-from kcsxl.columns import Column, Floats, Kind, label_key, label_text
+from kcsxl.columns import Column, Floats, Indices, Kind, label_key, label_text
 from kcsxl.errors import InputError, quoted
 
 MAX_DIMENSIONS = 4000
@@ -91,13 +92,23 @@ class Encoding:
         return np.column_stack([feature.stored(column) for feature, column in zip(self.features, columns, strict=True)])
 
     def vectors(self, stored: Floats) -> Floats:
-        parts = [
-            values[:, None] == np.arange(1, len(feature.levels) + 1)
-            if feature.kind == "category"
-            else np.nan_to_num((values - feature.centre) / feature.scale)
-            for feature, values in zip(self.features, stored.T, strict=True)
+        sources, centres, scales, indicators = self._by_dimension
+        vectors = np.ascontiguousarray(stored.take(sources, axis=1), float)
+        vectors -= centres
+        vectors /= scales
+        vectors[:, indicators] = vectors[:, indicators] == 0
+        return vectors if np.isfinite(vectors).all() else np.nan_to_num(vectors)
+
+    @cached_property
+    def _by_dimension(self) -> tuple[Indices, Floats, Floats, Indices]:
+        """The column, centre and scale of each, and which are indicators. Their centre is the category's number."""
+        table = [
+            (index, centre, feature.scale, bool(feature.levels))
+            for index, feature in enumerate(self.features)
+            for centre in range(1, len(feature.levels) + 1) or [feature.centre]
         ]
-        return np.column_stack(parts).astype(float, order="C", copy=False)
+        sources, centres, scales, indicators = np.array(table, float).T
+        return sources.astype(np.intp), centres.copy(), scales.copy(), np.flatnonzero(indicators)
 
     def axes(self) -> Floats:
         """The stored rows whose vectors are the unit vectors, to hold a linear model as w."""

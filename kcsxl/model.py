@@ -136,9 +136,12 @@ class Model:
             return f
         if self.task == "outliers":
             return np.column_stack([OUTLIER_BELOW - f[:, 0], f[:, 0] - OUTLIER_BELOW])
-        first, second = np.array(pairs(len(self.classes))).T
-        contests = [np.hstack([-f[:, first == index], f[:, second == index]]) for index in range(len(self.classes))]
-        return np.column_stack([contest.min(axis=1) for contest in contests])
+        scores, by_machine, first = np.full((len(self.classes), len(f)), np.inf), np.ascontiguousarray(f.T), 0
+        for index in range(len(scores) - 1):
+            against_later = by_machine[first : (first := first + len(scores) - 1 - index)]
+            np.minimum(scores[index], -against_later.max(axis=0), out=scores[index])
+            np.minimum(scores[index + 1 :], against_later, out=scores[index + 1 :])
+        return np.ascontiguousarray(scores.T)
 
     def _labels(self) -> np.ndarray:
         return np.array(self.classes, dtype=None if len(set(map(type, self.classes))) == 1 else object)

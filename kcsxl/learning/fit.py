@@ -107,12 +107,11 @@ def fit_columns(
         out[used] = values
         return out
 
-    merged = np.zeros(len(data))
-    for members, solution in trained.machines:
-        merged[members] += solution.c if task == "regress" else np.abs(solution.c)
+    c = trained.solutions.c
+    merged = np.bincount(trained.batch.rows, c if task == "regress" else np.abs(c), len(data))
     shares = weights[used] / data.weights[position]
     model = replace(
-        trained.model, slopes=validation.slopes if validation else (), lambdas=per_row(merged[position] * shares)
+        trained.certified(), slopes=validation.slopes if validation else (), lambdas=per_row(merged[position] * shares)
     )
     return Fit(
         **{part.name: getattr(model, part.name) for part in fields(Model)},
@@ -121,8 +120,8 @@ def fit_columns(
         trained_on=used,
         y=per_row(y, math.nan),
         bounds=per_row((final.C or 1.0) * weights_of(data, final)[position] * shares),
-        gap=max(solution.gap for _, solution in trained.machines),
-        engine=trained.machines[0][1].engine,
+        gap=float(trained.solutions.gap.max()),
+        engine=trained.solutions.engine,
         validation=validation,
         comparison=comparison,
         data=data,

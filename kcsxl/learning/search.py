@@ -17,16 +17,17 @@ from kcsxl.learning.trials import LONGEST_TRIAL, Choice, Split, Trials
 from kcsxl.options import Options
 
 _FIRST_SAMPLE = 1600
+# Each is tried in this direction, which costs less work, before any is tried in reverse.
 _MOVES = (
-    {"C": 1},
-    {"beta": 1},
     {"beta": 1, "C": -1},
+    {"beta": 1},
+    {"C": -1},
     {"beta": 2, "C": -2},  # good parameters lie along a ridge, which a longer stride follows across its dips
     {"epsilon": 1},
-    {"degree": 1, "C": -2},
+    {"degree": -1, "C": 2},
     {"coef0": 1, "C": -2},
 )
-_LONGEST_CLIMB = 20.0
+_LONGEST_CLIMB = 14.0
 _PRICE_OF_SPARSITY = 3e-3
 _ASTRAY = 0.02
 
@@ -40,7 +41,7 @@ class Search:
         self.samples = []
         for size in [*sizes[:-1], len(data)]:
             sample, kept = data.thin(size)
-            self.samples.append(Trials(Encoded(sample, options.scale or ""), parts[kept], compiled))
+            self.samples.append(Trials(Encoded(sample, options.scale or ""), parts[kept], kept.mean(), compiled))
 
     def compare(self, splits: Sequence[Split]) -> list[Choice]:
         """The best options for each kernel in question, the best of all first."""
@@ -96,7 +97,7 @@ class _Climber:
         """Start from the best seed, and step to a better neighbour until there is none or the work is spent."""
         seen = {choice.options: choice for choice in self.trials.judge(list(dict.fromkeys(seeds)), self.splits, None)}
         best = min(seen.values(), key=_by_loss)
-        moves = [{name: sign * step for name, step in move.items()} for move in _MOVES for sign in (1, -1)]
+        moves = [{name: sign * step for name, step in move.items()} for sign in (1, -1) for move in _MOVES]
         while sum(choice.work for choice in seen.values()) < _LONGEST_CLIMB:
             neighbours = ((move, self.space.moved(best.options, move)) for move in moves)
             move, neighbour = next(((m, n) for m, n in neighbours if n and n not in seen), ({}, None))
@@ -118,13 +119,13 @@ class _Climber:
         while (tighter := self.space.moved(best.options, {"gamma": -1})) and (sparse or (tighter.gamma or 0) >= GAMMA):
             choice = self._judge(tighter, best.options)
             denser = replace(tighter, C=2 * (tighter.C or 1.0))
-            if choice.loss > allowed or self._judge(denser, tighter).loss > allowed + _ASTRAY:
+            if choice.loss > allowed or self._judge(denser, tighter, patience=2).loss > allowed + _ASTRAY:
                 break
             best, allowed = choice, min(allowed, choice.loss + _PRICE_OF_SPARSITY)
         return best
 
-    def _judge(self, options: Options, warm: Options) -> Choice:
-        return self.trials.judge([options], self.splits, warm)[0]
+    def _judge(self, options: Options, warm: Options, patience: float = 1.0) -> Choice:
+        return self.trials.judge([options], self.splits, warm, patience)[0]
 
 
 def _by_loss(choice: Choice) -> float:

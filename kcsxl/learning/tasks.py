@@ -1,19 +1,18 @@
 """Each task as a short builder of the solver's programme, and training a model from those programmes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices
+from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.features import Encoding
 from kcsxl.kernels import FAINT, Kernel, Linear, make_kernel
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.labels import class_weights
 from kcsxl.model import Model, pairs
 from kcsxl.options import Options
-from kcsxl.solver import Box, Programme, Solution, cores, is_concave, reaching_rows, solve
+from kcsxl.solver import Batch, Box, Solutions, is_concave, reaching_rows, solve_all
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,42 +34,65 @@ class Encoded:
     def vectors(self) -> Floats:
         return self.encoding.vectors(self.stored)
 
+    @cached_property
+    def contests(self) -> "Contests":
+        data = self.data
+        members = [np.flatnonzero(data.strata == label) for label in range(len(data.classes))]
+        present, both = np.array([len(rows) > 0 for rows in members]), np.array(pairs(len(members)))
+        held = np.flatnonzero(present[both].all(axis=1))
+        rows = [np.sort(np.concatenate([members[label] for label in both[index]])) for index in held]
+        sizes = [len(part) for part in rows]
+        joined = np.concatenate([np.empty(0, np.intp), *rows])
+        t = np.where(data.y[joined] == np.repeat(both[held, 1], sizes), 1.0, -1.0)
+        return Contests(held, joined, np.cumsum([0, *sizes]), t, present[both] @ [-1.0, 1.0])
+
+
+@dataclass(frozen=True, eq=False)
+class Contests:
+    """The rows of each pair of classes, as a `Batch` has them. A fold can lack a rare class, and so some pairs."""
+
+    held: Indices
+    rows: Indices
+    edges: Indices
+    t: Floats
+    walkovers: Floats
+    """f for each pair that is not held: the missing class loses."""
+
 
 @dataclass(frozen=True, eq=False)
 class Trained:
     model: Model
-    machines: list[tuple[Indices, Solution]]
-    """The rows of each machine, and its solution."""
+    batch: Batch
+    solutions: Solutions
 
-    @property
-    def work(self) -> float:
-        return sum(solution.work for _, solution in self.machines)
+    def certified(self) -> Model:
+        """The model, marked as optimal if L is known to be concave."""
+        batch = self.batch
+        concave = all(is_concave(batch.kernel, batch.x[batch.rows[batch.span(k)]]) for k in range(len(batch)))
+        return replace(self.model, status="optimal") if concave else self.model
 
 
 def train(
-    rows: Encoded,
-    options: Options,
-    *,
-    starts: Sequence[Floats] | None = None,
-    compiled: bool = False,
-    budget: float | None = None,
+    rows: Encoded, options: Options, *, start: Floats | None = None, compiled: bool = False, budget: float | None = None
 ) -> Trained:
-    """Fit with options that leave nothing to choose. The other arguments are those of `solve`."""
+    """Fit with options that leave nothing to choose. The other arguments are those of `solve_all`."""
     data, encoding = rows.data, rows.encoding
     kernel = make_kernel(options.kernel or "", options.given(), encoding.dimensions)
-    problems = list(_BUILDERS[data.task](kernel, rows.vectors, data, options))
+    batch = _BUILDERS[data.task](kernel, rows, options)
+    solutions = solve_all(batch, options.tol, start, compiled, budget)
 
-    def run(index: int) -> tuple[Indices, Solution]:
-        members, programme = problems[index]
-        if data.task == "classify" and len(np.unique(programme.y)) < 2:
-            return members, _unopposed(programme)
-        start = starts[index] if starts else None
-        return members, solve(programme, options.tol, start=start, compiled=compiled, budget=budget)
-
-    indices = range(len(problems))
-    machines = cores.each(run, indices) if compiled else [run(index) for index in indices]
-    stored, coefficients = _stored_rows(kernel, rows, machines, compiled)
-    concave = budget is None and all(is_concave(kernel, programme.x) for _, programme in problems)
+    classify = data.task == "classify"
+    held, intercepts = (rows.contests.held, rows.contests.walkovers.copy()) if classify else (np.arange(1), np.zeros(1))
+    intercepts[held] = solutions.w0
+    if isinstance(kernel, Linear):
+        stored = encoding.axes()
+        coefficients = np.zeros((len(stored), len(intercepts)))
+        # Each length is 1, but for rounding in centre + scale.
+        coefficients[:, held] = (solutions.w / encoding.vectors(stored).diagonal()).T
+    else:
+        kept, support = _kept_rows(rows, batch, solutions, compiled), solutions.c != 0
+        stored, coefficients = rows.stored[kept], np.zeros((kept.sum(), len(intercepts)))
+        coefficients[(np.cumsum(kept) - 1)[batch.rows[support]], held[batch.owners[support]]] = solutions.c[support]
     model = Model(
         task=data.task,
         target=data.target,
@@ -79,11 +101,11 @@ def train(
         encoding=encoding,
         rows=stored,
         coefficients=coefficients,
-        intercepts=np.array([solution.w0 for _, solution in machines]),
-        objective=sum(solution.objective for _, solution in machines),
-        status="optimal" if concave else "local optimum",
+        intercepts=intercepts,
+        objective=float(solutions.objective.sum()),
+        status="local optimum",
     )
-    return Trained(model, machines)
+    return Trained(model, batch, solutions)
 
 
 def weights_of(data: Dataset, options: Options) -> Floats:
@@ -93,59 +115,38 @@ def weights_of(data: Dataset, options: Options) -> Floats:
     return data.weights * class_weights(options.class_weight, data.classes, data.class_totals)[data.strata]
 
 
-Problems = Iterator[tuple[Indices, Programme]]
+def _classification(kernel: Kernel, rows: Encoded, options: Options) -> Batch:
+    contests = rows.contests
+    ends = contests.t * (options.C or 0.0) * weights_of(rows.data, options)[contests.rows]
+    box = Box(np.minimum(ends, 0.0), np.maximum(ends, 0.0))
+    return Batch(kernel, rows.vectors, contests.rows, contests.edges, contests.t, box)
 
 
-def _classification(kernel: Kernel, x: Floats, data: Dataset, options: Options) -> Problems:
-    bounds = (options.C or 0.0) * weights_of(data, options)
-    for negative, positive in pairs(len(data.classes)):
-        rows = np.flatnonzero((data.y == negative) | (data.y == positive))
-        t = np.where(data.y[rows] == positive, 1.0, -1.0)
-        box = Box(np.minimum(t * bounds[rows], 0.0), np.maximum(t * bounds[rows], 0.0))
-        yield rows, Programme(kernel, x[rows], t, box)
-
-
-def _regression(kernel: Kernel, x: Floats, data: Dataset, options: Options) -> Problems:
+def _regression(kernel: Kernel, rows: Encoded, options: Options) -> Batch:
+    data = rows.data
     bounds = (options.C or 0.0) * data.weights
-    yield (
-        np.arange(len(x)),
-        Programme(kernel, x, data.y, Box(-bounds, bounds, options.epsilon or 0.0), unit=data.spread),
-    )
+    box = Box(-bounds, bounds, options.epsilon or 0.0)
+    return Batch(kernel, rows.vectors, np.arange(len(data)), np.array([0, len(data)]), data.y, box, unit=data.spread)
 
 
-def _outliers(kernel: Kernel, x: Floats, data: Dataset, options: Options) -> Problems:
-    zeros, total = np.zeros(len(x)), (options.nu or 0.0) * float(data.weights.sum())
-    yield np.arange(len(x)), Programme(kernel, x, zeros, Box(zeros, data.weights), total)
+def _outliers(kernel: Kernel, rows: Encoded, options: Options) -> Batch:
+    data, zeros = rows.data, np.zeros(len(rows.data))
+    box, total = Box(zeros, data.weights), (options.nu or 0.0) * float(data.weights.sum())
+    return Batch(kernel, rows.vectors, np.arange(len(data)), np.array([0, len(data)]), zeros, box, total)
 
 
 _BUILDERS = {"classify": _classification, "regress": _regression, "outliers": _outliers}
 
 
-def _unopposed(programme: Programme) -> Solution:
-    """A fold can lack a rare class, which then loses every contest."""
-    w = np.zeros(programme.x.shape[1])
-    return Solution(np.zeros(len(programme.y)), float(programme.y[:1].sum()), programme.y, w, 0.0, 0.0, "exact", 0.0)
-
-
-def _stored_rows(
-    kernel: Kernel, rows: Encoded, machines: list[tuple[Indices, Solution]], compiled: bool
-) -> tuple[Floats, Floats]:
-    """The rows that a model keeps, and their coefficients."""
-    if isinstance(kernel, Linear):
-        axes = rows.encoding.axes()
-        lengths = rows.encoding.vectors(axes).diagonal()  # 1, but for rounding in centre + scale
-        return axes, np.column_stack([np.divide(solution.w, lengths) for _, solution in machines])  # type: ignore[arg-type]
-
+def _kept_rows(rows: Encoded, batch: Batch, solutions: Solutions, compiled: bool) -> Mask:
+    """The support vectors, and the few more rows that it takes to reach every training row."""
     kept, reached = np.zeros((2, len(rows.data)), bool)
-    for members, solution in machines:
-        kept[members[solution.c != 0]] = True
-        # Faint kernel values alone could not have moved f this far from w0.
-        reached[members] |= np.abs(solution.f - solution.w0) > 2 * FAINT * np.abs(solution.c).sum()
+    kept[batch.rows[solutions.c != 0]] = True
     if rows.data.task != "outliers":
-        kept[reaching_rows(kernel, rows.vectors, kept, reached, compiled)] = True
+        # Faint kernel values alone could not have moved f this far from w0.
+        owners = batch.owners
+        faint = 2 * FAINT * np.bincount(owners, np.abs(solutions.c))
+        reached[batch.rows[np.abs(solutions.f - solutions.w0[owners]) > faint[owners]]] = True
+        kept[reaching_rows(batch.kernel, rows.vectors, kept, reached, compiled)] = True
     kept[0] |= not kept.any()
-    position = np.cumsum(kept) - 1
-    coefficients = np.zeros((kept.sum(), len(machines)))
-    for index, (members, solution) in enumerate(machines):
-        coefficients[position[members[solution.c != 0]], index] = solution.c[solution.c != 0]
-    return rows.stored[kept], coefficients
+    return kept

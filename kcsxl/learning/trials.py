@@ -20,10 +20,12 @@ from kcsxl.solver import UnsolvedError, cores
 Split = tuple[frozenset[int], int]
 """The parts that are left out of training, and the one among them that is scored."""
 
-LONGEST_TRIAL = 6.0
-"""In the seconds of counted work. A trial on a small sample gets less."""
+LONGEST_TRIAL = 2.0
+"""In the seconds of counted work. A trial on a sample gets less, since the whole table would cost far more."""
 
-_TOLERANCE = 0.01
+ROUGH = 0.01
+"""A gap that is small enough to judge a model by."""
+
 _SLOPES = 2.0 ** np.arange(-1, 4.5, 0.5)
 
 log = logging.getLogger("kcsxl")
@@ -44,52 +46,70 @@ class Choice:
 class _Trial:
     scores: Floats
     covered: Mask
-    c: list[Floats]
+    c: Floats
     work: float
 
 
+@dataclass(frozen=True, eq=False)
+class _Sides:
+    """The rows that a trial trains on, and those that it scores, in the encoding of the former."""
+
+    training: Encoded
+    held: Indices
+    stored: Floats
+
+
 class Trials:
-    def __init__(self, rows: Encoded, parts: Indices, compiled: bool) -> None:
+    def __init__(self, rows: Encoded, parts: Indices, share: float, compiled: bool) -> None:
+        """The rows are this `share` of the whole table."""
         self.rows, self.parts, self.compiled = rows, parts, compiled
-        self.budget = LONGEST_TRIAL * min(1.0, 0.03 + len(parts) / 20_000)
-        self.training: dict[frozenset[int], Encoded] = {}
+        self.budget = LONGEST_TRIAL * min(0.09 + len(parts) / 7000, max(share**1.5, 0.1))
+        self.sides: dict[frozenset[int], _Sides] = {}
         self.trials: dict[tuple[Options, frozenset[int]], _Trial | None] = {}
 
-    def judge(self, candidates: list[Options], splits: Sequence[Split], warm: Options | None) -> list[Choice]:
-        """Each new trial starts from the solution for the options `warm`. A candidate with none has infinite loss."""
+    def judge(
+        self, candidates: list[Options], splits: Sequence[Split], warm: Options | None, patience: float = 1.0
+    ) -> list[Choice]:
+        """Each new trial starts from the solution for the options `warm`, and gets `patience` times the budget.
+
+        A candidate with no solution has infinite loss.
+        """
         left_out = list(dict.fromkeys(parts for parts, _ in splits))
         for parts in left_out:
-            if parts not in self.training:
-                self.training[parts] = Encoded(self.rows.data.take(~self._within(parts)), self.rows.scaling)
+            if parts not in self.sides:
+                self.sides[parts] = self._divide(parts)
         new = [(options, parts) for options in candidates for parts in left_out if (options, parts) not in self.trials]
         log.info(f"Choosing parameters on {len(self.parts):,} rows: {len(self.trials) + len(new):,} trials")
 
         def run(key: tuple[Options, frozenset[int]]) -> _Trial | None:
-            return self._trial(*key, warm)
+            return self._trial(*key, warm, patience * self.budget)
 
         self.trials.update(zip(new, cores.each(run, new) if self.compiled else map(run, new), strict=True))
         return [self._choice(options, splits) for options in candidates]
 
-    def _trial(self, options: Options, parts: frozenset[int], warm: Options | None) -> _Trial | None:
+    def _divide(self, parts: frozenset[int]) -> _Sides:
+        data, held = self.rows.data, np.isin(self.parts, list(parts))
+        training = Encoded(data.take(~held), self.rows.scaling)
+        return _Sides(training, np.flatnonzero(held), training.encoding.stored(data.take(held).columns))
+
+    def _trial(self, options: Options, parts: frozenset[int], warm: Options | None, budget: float) -> _Trial | None:
         earlier = self.trials.get((warm, parts)) if warm else None
         ratio = options.C / warm.C if warm and options.C and warm.C and options.C != warm.C else 1.0
-        starts = [c * ratio for c in earlier.c] if earlier else None
-        loose = replace(options, tol=max(options.tol or 0.0, _TOLERANCE))
+        start, sides = earlier.c * ratio if earlier else None, self.sides[parts]
+        loose = replace(options, tol=max(options.tol or 0.0, ROUGH))
         try:
-            trained = train(self.training[parts], loose, starts=starts, compiled=self.compiled, budget=self.budget)
+            trained = train(sides.training, loose, start=start, compiled=self.compiled, budget=budget)
         except UnsolvedError:
             return None
-        model = trained.model
-        stored = model.encoding.stored([column.take(self._within(parts)) for column in self.rows.data.columns])
-        answers = model.answer_stored(stored, compiled=self.compiled)
-        return _Trial(answers.scores, answers.covered, [solution.c for _, solution in trained.machines], trained.work)
+        answers = trained.model.answer_stored(sides.stored, compiled=self.compiled)
+        return _Trial(answers.scores, answers.covered, trained.solutions.c, trained.solutions.work)
 
     def _choice(self, options: Options, splits: Sequence[Split]) -> Choice:
         rows, scores, covered, work = [], [], [], 0.0
         for parts, scored in splits:
             if (trial := self.trials[options, parts]) is None:
                 return Choice(options, math.inf, math.nan, work=self.budget * len(splits))
-            held = np.flatnonzero(self._within(parts))
+            held = self.sides[parts].held
             mine = self.parts[held] == scored
             rows.append(held[mine])
             scores.append(trial.scores[mine])
@@ -101,9 +121,6 @@ class Trials:
             data.y[index], weights_of(data, options)[index], np.vstack(scores), np.hstack(covered)
         )
         return Choice(options, loss, score, skill, work)
-
-    def _within(self, parts: frozenset[int]) -> Mask:
-        return np.isin(self.parts, list(parts))
 
 
 def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask) -> tuple[float, float, float]:

@@ -12,7 +12,7 @@ from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.metrics import Scored, judge
 from kcsxl.learning.search import Search
 from kcsxl.learning.tasks import Encoded, train
-from kcsxl.learning.trials import Choice, Split
+from kcsxl.learning.trials import ROUGH, Choice, Split
 from kcsxl.model import Model
 from kcsxl.options import Options
 from kcsxl.solver import TOLERANCE, cores
@@ -90,7 +90,8 @@ class Plan:
     def _train(self, job: tuple[int, Options]) -> Model:
         fold, options = job
         rows = Encoded(self.data.take(self.parts % self.folds != fold), options.scale or "")
-        return train(rows, replace(options, tol=options.tol or TOLERANCE), compiled=self.compiled).model
+        tol = options.tol or (TOLERANCE if len(self.data) <= ONE_FOLD_ABOVE else ROUGH)
+        return train(rows, replace(options, tol=tol), compiled=self.compiled).model
 
     def _score(self, folds: list[tuple[Model, Dataset]]) -> Scored:
         answers = [model.answer(held.columns) for model, held in folds]

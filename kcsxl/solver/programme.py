@@ -15,6 +15,8 @@ BLOCKED = 1e300
 
 ROUNDING = float(np.finfo(np.float64).eps)
 
+_WHOLE = np.zeros(1, np.intp)
+
 
 @dataclass(frozen=True, eq=False)
 class Box:
@@ -28,7 +30,7 @@ class Box:
     upper: Floats
     epsilon: float = 0.0
 
-    def __getitem__(self, rows: Indices | Mask) -> "Box":
+    def __getitem__(self, rows: Indices | Mask | slice) -> "Box":
         return Box(self.lower[rows], self.upper[rows], self.epsilon)
 
     def offsets(self, c: Floats) -> tuple[Floats, Floats]:
@@ -47,16 +49,23 @@ class Box:
         return np.where(c > 0, 0.0, self.lower), np.where(c < 0, 0.0, self.upper)
 
     def gap(self, c: Floats, g: Floats) -> float:
-        up, down = self.offsets(c)
-        return float(np.maximum((g + up).max() - (g + down).min(), 0.0))
+        return float(self.gaps(c, g, _WHOLE)[0])
 
     def intercept(self, c: Floats, g: Floats) -> float:
-        """The mean over the free support vectors or, with none, the middle of the allowed interval."""
+        return float(self.intercepts(c, g, _WHOLE)[0])
+
+    def gaps(self, c: Floats, g: Floats, starts: Indices) -> Floats:
+        """For programmes that are laid end to end, and begin at `starts`."""
         up, down = self.offsets(c)
-        if (free := self.free(c)).any():
-            return float((g + up)[free].mean())
-        ends = [end for end in ((g + up).max(), (g + down).min()) if abs(end) < BLOCKED / 2]
-        return float(np.mean(ends))
+        return np.maximum(np.maximum.reduceat(g + up, starts) - np.minimum.reduceat(g + down, starts), 0.0)
+
+    def intercepts(self, c: Floats, g: Floats, starts: Indices) -> Floats:
+        """w0: the mean over the free support vectors or, with none, the middle of the allowed interval."""
+        (up, down), free = self.offsets(c), self.free(c)
+        low, high = np.maximum.reduceat(g + up, starts), np.minimum.reduceat(g + down, starts)
+        middle = np.where(low < -BLOCKED / 2, high, np.where(high > BLOCKED / 2, low, (low + high) / 2))
+        counts, totals = np.add.reduceat(free.astype(int), starts), np.add.reduceat((g + up) * free, starts)
+        return np.where(counts, totals / np.maximum(counts, 1), middle)
 
     def snapped(self, c: Floats, slack: Floats) -> Floats:
         """c with each variable that is within `slack` of a bound, or of 0, put there."""

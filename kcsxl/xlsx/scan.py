@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from kcsxl.xlsx.address import Area, column_number, letters
 from kcsxl.xlsx.package import Package, unescape
 
-_CELL = re.compile(r"<c\b([^>]*?)(?:/>|>(.*?)</c>)|<row\b([^>]*)>", re.DOTALL)
+_PLAIN_NUMBER = r'<c r="([A-Z]+)\d+"(?: s="\d+")?><v>([^<]+)</v></c>'
+_CELL = re.compile(_PLAIN_NUMBER + r"|<c\b([^>]*?)(?:/>|>(.*?)</c>)|<row\b([^>]*)>", re.DOTALL)
 _PLACE = re.compile(r"""\br=["']([A-Z]*)(\d+)""")
 _TYPE = re.compile(r"""\bt=["'](\w+)""")
 _FORMULA = re.compile(r"<f\b([^>]*?)(?:/>|>(.*?)</f>)", re.DOTALL)
@@ -47,7 +48,10 @@ def cells(xml: bytes, strings: list[str]) -> Iterator[Cell]:
     """Every cell with a value or a formula. Dates are serials, and errors are their text."""
     row = column = 0
     for match in _CELL.finditer(xml.decode(errors="replace")):
-        attributes, body, row_attributes = match.groups()
+        name, number, attributes, body, row_attributes = match.groups()
+        if number:  # nearly every cell, so it is spared the searches below
+            yield Cell(row, column := column_number(name), float(number), None, "")
+            continue
         place = _PLACE.search(attributes if row_attributes is None else row_attributes)
         if row_attributes is not None:
             row, column = int(place[2]) if place else row + 1, 0

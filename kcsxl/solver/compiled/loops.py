@@ -27,7 +27,9 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     curve, tiles = curve_of(kernel), tiled(x, precision)
     points: Floats = x.astype(precision, order="C")
     K = aligned((len(x), len(tiles) * WIDTH), precision)
-    cores.in_slices(lambda first, last: _fill(curve, tiles, points, K, new_block(tiles), first, last), len(x), cost)
+    cores.in_slices(
+        lambda first, last: fill_matrix(curve, tiles, points, K, new_block(tiles), first, last), len(x), cost
+    )
     return K[:, : len(x)]
 
 
@@ -62,13 +64,13 @@ def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter
         rows = np.lib.stride_tricks.as_strided(K, (len(K), width))
     else:
         rows = np.pad(K, ((0, 0), (0, width - len(K))))
-    taken = _smo(rows, diagonal, state, float(tol), steps, 1e-12 * np.abs(diagonal).max() + 1e-100)
+    taken = smo_steps(rows, diagonal, state, float(tol), steps, 1e-12 * np.abs(diagonal).max() + 1e-100)
     meter.spend(100_000 + taken * (40 + 0.35 * len(c)))
     g[:], c[:] = state[0][: len(c)], state[3][: len(c)]
 
 
 @jit
-def _fill(curve: Curve, tiles: Floats, points: Floats, K: Floats, block: Floats, first: int, last: int) -> None:
+def fill_matrix(curve: Curve, tiles: Floats, points: Floats, K: Floats, block: Floats, first: int, last: int) -> None:
     for top in range(first, last, WIDTH):
         count = min(WIDTH, last - top)
         for tile in range(len(tiles)):
@@ -97,7 +99,7 @@ def _add_sums(
 
 
 @jit
-def _smo(K: Floats, diagonal: Floats, state: State, tol: float, steps: int, flattest: float) -> int:
+def smo_steps(K: Floats, diagonal: Floats, state: State, tol: float, steps: int, flattest: float) -> int:
     g, up, down = state[:3]
     tiles = len(g) // WIDTH
     i, j, step = 0, 0, 0.0

@@ -6,7 +6,7 @@ from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.kernels import FAINT
 from kcsxl.solver.compiled.jit import inline
 from kcsxl.solver.compiled.lanes import WIDTH, filled, load, store
-from kcsxl.solver.compiled.tiles import aligned, padded
+from kcsxl.solver.compiled.tiles import aligned
 
 Weights = tuple[Indices, Indices, Indices, Floats]
 """Where each block's non-zero weights start, and for each weight its machine, its row in the block and its value."""
@@ -16,9 +16,10 @@ Sums = tuple[Floats, Floats]
 
 
 def by_block(weights: Floats) -> Weights:
-    cube = padded(weights, 0).reshape(-(-len(weights) // WIDTH), WIDTH, weights.shape[1]).transpose(0, 2, 1)
-    blocks, machines, rows = map(np.ascontiguousarray, np.nonzero(cube))
-    return np.searchsorted(blocks, np.arange(len(cube) + 1)), machines, rows, cube[blocks, machines, rows]
+    rows, machines = np.divmod(np.flatnonzero(weights != 0), max(weights.shape[1], 1))
+    order = np.argsort(rows // WIDTH * weights.shape[1] + machines, kind="stable")
+    starts = np.searchsorted(rows, np.arange(0, len(weights) + WIDTH, WIDTH))
+    return starts, machines[order], rows[order] % WIDTH, weights[rows, machines][order]
 
 
 def new_block(tiles: Floats) -> Floats:
