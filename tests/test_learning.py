@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
+from sklearn.utils.class_weight import compute_sample_weight
 
 import kcsxl
 from kcsxl.columns import Column
@@ -77,6 +78,13 @@ def test_repeated_rows_do_not_flatter_the_score():
     assert held.few
 
 
+def test_balanced_weights_are_those_of_scikit_learn():
+    x, t = rings(50, noise=0.5)
+    t[:12] = 1
+    model = kcsxl.fit(x, t, class_weight="balanced", beta=1, C=3, folds=0)
+    np.testing.assert_allclose(model.bounds, 3 * compute_sample_weight("balanced", t))
+
+
 def test_the_search_does_not_settle_for_the_majority_class():
     random = np.random.default_rng(0)
     y = (np.arange(600) < 40).astype(int)
@@ -88,7 +96,7 @@ def test_the_search_does_not_settle_for_the_majority_class():
 def test_the_search_finds_a_width_that_a_thin_sample_cannot_see():
     x = np.random.default_rng(0).uniform(0, 24, (15_000, 2))
     model = kcsxl.fit(x, np.floor(x).sum(axis=1) % 2)
-    assert model.engine == "sparse"
+    assert model.kernel.beta**-0.5 * x.std() < 1.5, "the width, in squares"
     assert model.validation.held_out.accuracy > 0.85
 
 

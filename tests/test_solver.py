@@ -204,6 +204,23 @@ def test_large_regression_and_outliers_match_scikit_learn(beta):
     np.testing.assert_allclose(ours.decision_function(new), peer.decision_function(new), atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ({"kernel": "rbf", "beta": 0.5}, {"gamma": 0.5}),
+        ({"kernel": "linear"}, {"kernel": "linear"}),
+        ({"kernel": "poly", "degree": 2, "coef0": 1}, {"kernel": "poly", "degree": 2, "coef0": 1, "gamma": 1}),
+    ],
+)
+def test_small_and_large_machines_of_one_model_match_scikit_learn(ours, theirs):
+    random = np.random.default_rng(0)
+    y = np.repeat(np.arange(5), [900, 150, 64, 33, 3])
+    x = random.normal(size=(len(y), 3)) + random.normal(size=(5, 3))[y]
+    model = kcsxl.fit(x, y, C=2, tol=1e-6, **ours, **AS_GIVEN)
+    peer = svm.SVC(C=2, tol=1e-4, decision_function_shape="ovo", **theirs).fit(x, y)
+    np.testing.assert_allclose(model.answer_stored(x[::5]).f, -peer.decision_function(x[::5]), atol=5e-3)
+
+
 def test_prediction_through_the_spatial_index_equals_the_plain_sum():
     random = np.random.default_rng(0)
     sources, x, weights = (
