@@ -17,6 +17,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from kcsxl.api.fit import fit
 from kcsxl.columns import Floats
 from kcsxl.errors import InputError
+from kcsxl.learning.labels import class_weights
 from kcsxl.model import OUTLIER_BELOW
 
 _estimator = dataclass(kw_only=True, repr=False, eq=False)
@@ -64,10 +65,14 @@ class SVC(ClassifierMixin, _Machine):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_classification_targets(y)
-        weights, by_label = self._weights(sample_weight, X), isinstance(self.class_weight, dict)
-        weights = weights * compute_sample_weight(self.class_weight, y) if by_label else weights
+        weights = self._weights(sample_weight, X)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        return self._fit(X, codes, weights, "classify", **({"class_weight": "none"} if by_label else {}))
+        setting = self.class_weight
+        if isinstance(setting, dict):
+            weights, setting = weights * compute_sample_weight(setting, y), "none"
+        elif setting and "=" in setting.replace(":", "="):  # it names labels, and the model sees only their codes
+            weights, setting = weights * class_weights(setting, self.classes_.tolist(), np.empty(0))[codes], "none"
+        return self._fit(X, codes, weights, "classify", class_weight=setting)
 
     def decision_function(self, X: Any) -> Floats:
         scores = self._scores(X)

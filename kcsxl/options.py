@@ -185,7 +185,7 @@ def _parse(name: str, value: Any) -> Any:
             return key in ("true", "yes", "1")
         expected = "yes or no"
     elif isinstance(value, Mapping):
-        return ", ".join(f"{label_text(label)}={float(weight)!r}" for label, weight in value.items())
+        return ", ".join(f"{label_text(label)}={weight}" for label, weight in value.items())
     else:
         return value if name == "positive" else str(value)
     raise InputError(f"{name} is {quoted(label_text(value))}, but must be {expected}.")

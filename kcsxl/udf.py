@@ -62,7 +62,7 @@ def _cells(value: Any) -> Range:
     value = value.tolist() if hasattr(value, "tolist") else value
     rows = value if isinstance(value, list | tuple) else [value]
     rows = rows if rows and isinstance(rows[0], list | tuple) else [rows or [None]]
-    if len(rows) == len(rows[0]) == 1 and isinstance(rows[0][0], str) and rows[0][0].startswith(_failure("")):
+    if isinstance(rows[0][0], str) and rows[0][0].startswith(_failure("")):
         raise KcsxlError(rows[0][0].removeprefix(_failure("")))
     return [[Fault("#ERROR") if type(cell) is int and cell in _COM_ERRORS else cell for cell in row] for row in rows]
 

@@ -29,3 +29,8 @@ def test_in_a_pipeline_under_a_grid_search():
 def test_gamma_alone_points_to_beta():
     with pytest.raises(ValueError, match="width is called beta"):
         SVC(gamma=0.1).fit(*rings(10))
+
+
+def test_class_weights_as_text_name_the_users_labels():
+    fitted = SVC(class_weight="1=5", C=1, folds=0).fit(rings(4)[0], [1, 1, 2, 2])
+    assert fitted.model_.bounds.tolist() == [5, 5, 1, 1]

@@ -211,3 +211,34 @@ def test_the_figures_match_scikit_learn():
     assert scored.aucs == pytest.approx([metrics.roc_auc_score(y == k, scores[:, k], **weighted) for k in range(3)])
     regressed = judge(scores[:, 1], scores, np.ones(300, bool), counts, ())
     assert regressed.r2 == pytest.approx(metrics.r2_score(scores[:, 1], scores[:, 0], **weighted))
+
+
+@pytest.mark.parametrize("rows", [30, 120, 1500])
+def test_isolated_rows_are_outliers(rows):
+    x = np.random.default_rng(0).normal(size=(rows, 2))
+    x[:3] = [[8, 8], [-8, 8], [8, -8]]
+    flagged = kcsxl.fit(x, task="outliers").predict(x) == "outlier"
+    assert flagged[:3].all()
+    assert flagged[3:].mean() < 0.08
+
+
+def test_columns_are_matched_by_name_whatever_they_are_called():
+    x, t = rings(30)
+    for names in (["x1", "x2"], ["t", "T"]):
+        frame = pd.DataFrame(x * [1, 50], columns=names)
+        model = kcsxl.fit(frame, t, folds=0)
+        np.testing.assert_allclose(model.decision_function(frame[names[::-1]]), model.decision_function(x * [1, 50]))
+        np.testing.assert_allclose(
+            model.decision_function(frame[names[::-1]].iloc[0]), model.decision_function(frame[:1])
+        )
+
+
+def test_the_scale_of_the_weights_does_not_upset_the_search():
+    x, t = rings(60)
+    assert kcsxl.fit(x, t, weights=np.full(60, 2e-6)).validation.held_out.accuracy > 0.9
+
+
+def test_an_offset_in_the_target_only_shifts_a_regression():
+    x = rings(40)[0]
+    near, far = (kcsxl.fit(x, offset + x[:, 0], folds=0).predict(x) - offset for offset in (0, 1.7e12))
+    np.testing.assert_allclose(far, near, atol=5e-3)

@@ -222,3 +222,42 @@ def test_each_formula_of_the_live_workbook_calls_a_real_function_and_holds_its_r
     assert called >= {"KCS_FIT", "KCS_LAMBDAS", "KCS_W0", "KCS_F", "KCS_PREDICT"} | (
         {"KCS_BOUNDARY"} if not rows else set()
     )
+
+
+def test_a_header_on_the_labels_alone_is_refused(excel):
+    labels = [["grade"], *([label] for label in "aabbcc")]
+    assert "looks like a header" in excel.KCS_FIT([*X[:6], [None, None]], labels)[0][0]
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "spare"),
+    [
+        ([["w", "h", "t"], ["cm", "kg", None]], [], 0),
+        ([["w", None, "t"]], [], 0),
+        ([["w", "W", "t"]], [], 0),
+        ([["w", "h", "t"]], [["Total", 12.5, None]], 0),
+        ([], [], 1),
+    ],
+)
+def test_the_training_range_can_be_scored_as_it_is(above, below, spare):
+    rows = [*above, *DELIVERY, *below]
+    x = [row[:2] + [None] * spare for row in rows]
+    model = ranges.model_block(x, [row[2:] for row in rows], [["textbook"]])
+    assert ranges.predictions(model, x) == [[""]] * len(above) + T + [[""]] * len(below)
+
+
+def test_a_row_that_equals_a_header_of_numbers_is_data():
+    model = ranges.model_block([[1.0, 2.0], *X], [["t"], *T], [["textbook"]])
+    assert ranges.predictions(model, [[0.0, 0.0], [1.0, 2.0], [40.0, 0.0]]) == [["yes"], ["yes"], ["no"]]
+
+
+def test_a_failure_that_fills_an_array_keeps_its_cause(excel):
+    assert excel.KCS_F([["#KCS! t is empty."] * 3] * 4, X) == [["#KCS! t is empty."]]
+
+
+@pytest.mark.parametrize(
+    ("text", "weights"),
+    [("class_weight=balanced, C=2", "balanced"), ("C=2, class_weight=a=3, b=1", "a=3, b=1")],
+)
+def test_commas_separate_options_but_not_class_weights(text, weights):
+    assert ranges.parse_options([[text]]).given() == {"C": 2, "class_weight": weights}

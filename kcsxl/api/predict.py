@@ -57,7 +57,7 @@ class Predictions:
 
 
 def predict_file(
-    model: str | PathLike[str],
+    model: str | PathLike[str] | Model,
     new: Any,
     output: str | PathLike[str] | None = None,
     *,
@@ -65,13 +65,14 @@ def predict_file(
     **reading: Any,
 ) -> Predictions:
     """Do what `kcsxl predict` does. `reading` takes sheet, range, encoding, decimal and dates."""
-    selection, holder = parse_keywords(reading)[1], open_source(model)
-    fitted, source = read_model(holder), open_source(new, selection.encoding)
+    selection = parse_keywords(reading)[1]
+    fitted, holder = (model, None) if isinstance(model, Model) else (read_model(open_source(model)), Path(model))
+    source = open_source(new, selection.encoding)
     features = [(feature.name, feature.kind) for feature in fitted.encoding.features]
     table = read_rows(source, selection, features, passed_over=our_sheets(source).values())
     predictions = Predictions(fitted, table, Path(output) if output else None)
     if path := predictions.output:
-        if path.exists() and any(given and path.samefile(given) for given in (holder.path, source.path)):
+        if path.exists() and any(given and path.samefile(given) for given in (holder, source.path)):
             raise OutputError(f"{path} is one of the inputs. Choose another -o.")
         _write(predictions, path, force)
     return predictions

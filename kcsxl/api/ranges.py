@@ -25,6 +25,8 @@ from kcsxl.reading.table import Table
 
 MOST_GRAM_ROWS = 2000
 
+# Commas separate options too, except before a digit or within a list of class weights.
+_OPTION = re.compile(r"\s*class.weight\s*=[^;；\n,]*[=:][^;；\n]*|(?:[^;；\n,]|,(?=\s*\d))+")
 _CACHED_FITS = 16
 _SPARE_ROWS = 10_000
 _fits: OrderedDict[bytes, Fit] = OrderedDict()
@@ -71,7 +73,7 @@ def model_block(x: Range, t: Range | None, options: Range | None) -> list[list[A
 
 
 def validation(x: Range, t: Range | None, options: Range | None) -> list[list[Any]]:
-    fit = _fitted(x, t, options, validate=True)[1]
+    table, fit = _fitted(x, t, options, validate=True)
     if fit.validation is None:
         raise InputError(f"Validation needs labels, {FEWEST_ROWS} or more rows, and folds other than 0.")
     held = fit.validation.held_out
@@ -82,6 +84,8 @@ def validation(x: Range, t: Range | None, options: Range | None) -> list[list[An
     )
     figures = [[name, held.figures()[name]] for name in (*names, "rows", "unanswered")]
     chosen = [[name, as_setting(value)] for name, value in fit.used.given().items()]
+    gaps = sum(int(np.isnan(column.values[fit.trained_on]).sum()) for column in table.features)
+    figures += [["missing values", gaps]] * bool(gaps)
     return figures + chosen + [["note", "Too few rows for these figures to mean much."]] * held.few
 
 
@@ -134,13 +138,8 @@ def parse_options(options: Range | None) -> Options:
         raise InputError("The options have more than two columns. Select only the names and their values.")
     if rows and len(rows[0]) == 1:
         text = ";".join(label_text(row[0]) for row in rows if not is_blank(row[0]))
-        # A comma separates options too, except within a list of class weights.
-        entries = [
-            e
-            for part in re.split("[;；\n]", text)
-            for e in ([part] if "weight" in part else re.split(r",(?=\s*[^\W\d])", part))
-        ]
-        parts = [entry.replace("＝", "=").partition("=") for entry in entries if entry.strip()]
+        entries = _OPTION.findall(text.replace("＝", "="))
+        parts = [entry.partition("=") for entry in entries if entry.strip()]
         if lone := [name for name, equals, _ in parts if not equals and name.strip().casefold() != "textbook"]:
             raise InputError(f'The option {quoted(lone[0])} has no value. Write options like "kernel=poly; degree=2".')
         rows = [[name, value.strip() if equals else True] for name, equals, value in parts]

@@ -23,14 +23,17 @@ def series_values(series: Any) -> Any:
 
 def columns_of(x: Any, expected: Sequence[str] | None = None) -> list[Cells]:
     """The columns of x. With `expected` names, a DataFrame's are matched by name and an array's by position."""
+    if expected and hasattr(x, "to_frame") and set(expected) <= set(map(str, x.index)):
+        x = x.to_frame().T  # one row of a DataFrame
     if is_frame(x):
         names = [str(name) for name in x.columns]
         values = [series_values(x.iloc[:, index]) for index in range(len(names))]
         keys = [label_key(name) for name in names]
-        if expected and list(expected) not in (_default_names(len(expected)), names):
-            if absent := [quoted(name) for name in expected if label_key(name) not in keys]:
+        if expected and list(expected) != names:
+            if not (absent := [quoted(name) for name in expected if label_key(name) not in keys]):
+                values = [values[names.index(n) if n in names else keys.index(label_key(n))] for n in expected]
+            elif list(expected) != _default_names(len(expected)):  # a model of an array has no names to insist on
                 raise InputError(f"X has no column {some(absent)}. The model needs {some(expected, 8)}.")
-            values = [values[keys.index(label_key(name))] for name in expected]
     else:
         array = _array(x, "X")
         if array.ndim < 2:
@@ -63,6 +66,8 @@ def labels_of(y: Any) -> Column:
 
 
 def _array(values: Any, what: str) -> np.ndarray:
+    if hasattr(values, "toarray"):
+        raise InputError(f"{what} is a sparse matrix. Give {what}.toarray() instead.")
     try:
         array = np.asarray(values)
     except ValueError as error:

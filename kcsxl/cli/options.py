@@ -35,7 +35,7 @@ MODEL: dict[str, Option] = {
     "coef0": ("C0", "The constant in poly."),
     "C": ("C", "The most that a lambda may be. inf is the hard margin."),
     "epsilon": ("E", "For regression, the error that costs nothing."),
-    "nu": ("NU", "For outliers, the largest share of the rows to flag."),
+    "nu": ("NU", "For outliers, the largest share of the rows to flag, besides isolated ones."),
     "class_weight": ("W", 'balanced, none, or a list such as "yes=3, no=1".'),
     "scale": ("|".join(SCALES), "standard by default, but none if beta, radius or coef0 is given."),
     "folds": ("N", "Folds of cross-validation. 0 turns it off, and the search with it."),

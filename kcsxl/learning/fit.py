@@ -185,6 +185,8 @@ def _explain(cause: str, options: Options) -> str:
         return (
             f"The dual has no maximum, because the kernel matrix is indefinite. Use {larger}, or a smaller, finite C."
         )
+    if options.C == math.inf and options.task == "regress":
+        return "No curve of this kernel passes within epsilon of every row. Give a finite C, or a larger epsilon."
     if options.C == math.inf:
         doubt = "" if cause == "unbounded" else " that float64 can resolve"
         return (

@@ -90,7 +90,7 @@ class _Climber:
         space, rows = self.space, self.trials.rows
         if "beta" not in space.axes or (earlier.skill > 0.3 and rows.encoding.dimensions > 3):
             return [earlier.options]
-        narrow = space.narrow(space.nearest(earlier.options, C=(space.centre.C or 10.0) / 3), rows.vectors)[:3]
+        narrow = space.narrow(space.nearest(earlier.options, C=3 * space.unit), rows.vectors)[:3]
         return [*(seed for seed in narrow if (seed.beta or 0) > 2 * (earlier.options.beta or 0)), earlier.options]
 
     def climb(self, seeds: Iterable[Options]) -> Choice:

@@ -22,10 +22,13 @@ class Space:
 
     centre: Options
     axes: Mapping[str, tuple[float, ...]]
+    unit: float
+    """The C that a search regards as 1. It follows the target's spread, and offsets very small or large weights."""
 
     @staticmethod
     def around(options: Options, rows: Encoded) -> "Space":
         kernel, task, spread = KERNELS[options.kernel or ""], rows.data.task, rows.data.spread
+        unit = spread / 10 ** math.trunc(math.log10(rows.data.weights.mean()))
         offered: dict[str, tuple[float, tuple[float, ...]]] = {}
         if issubclass(kernel, RadialKernel) and not (options.beta or options.radius):
             variance = _variance(rows)
@@ -39,7 +42,7 @@ class Space:
             offered["nu"] = 0.05, ()
         else:
             lowest = -4 if issubclass(kernel, RadialKernel) else -6 if kernel is Linear else -30
-            offered["C"] = (10 * spread, tuple(_short(10 ** (step / 2) * spread, 1) for step in range(lowest, 7)))
+            offered["C"] = (10 * spread, tuple(_short(10 ** (step / 2) * unit, 1) for step in range(lowest, 7)))
         if task == "regress":
             offered["epsilon"] = (
                 spread / 10,
@@ -50,7 +53,7 @@ class Space:
         defaults: dict[str, Any] = {name: float(f"{default:.12g}") for name, (default, _) in omitted.items()}
         if "degree" in defaults:
             defaults["degree"] = int(defaults["degree"])
-        return Space(replace(options, **defaults), {name: axis for name, (_, axis) in omitted.items() if axis})
+        return Space(replace(options, **defaults), {name: axis for name, (_, axis) in omitted.items() if axis}, unit)
 
     def nearest(self, options: Options, **wanted: float) -> Options:
         """The lattice point nearest to these options, once the wanted values are put in."""
@@ -74,11 +77,10 @@ class Space:
         centre = self.nearest(self.centre, gamma=_GAMMAS[-1])
         if self.centre.radius and "gamma" in self.axes:  # with the radius fixed, γ sets the width
             yield from (self.nearest(centre, gamma=gamma) for gamma in _GAMMAS)
-        unit = (self.centre.C or 10.0) / 10
         if "beta" in self.axes:
             narrowest = self.narrow(centre, vectors)[-1].beta or 0.0
             for beta in self.axes["beta"][5::2]:
-                yield from (self.nearest(centre, beta=beta, C=C * unit) for C in (1, 30))
+                yield from (self.nearest(centre, beta=beta, C=C * self.unit) for C in (1, 30))
                 if beta >= narrowest:
                     return
         elif centre.kernel == "poly":
@@ -86,9 +88,9 @@ class Space:
             for degree in self.axes.get("degree", (centre.degree or 2,))[:3]:
                 point = self.nearest(centre, degree=degree, coef0=length)
                 size = (length + abs(point.coef0 or 0.0)) ** degree
-                yield from (self.nearest(point, C=C * unit / size) for C in (1, 30))
+                yield from (self.nearest(point, C=C * self.unit / size) for C in (1, 30))
         else:
-            yield from (self.nearest(centre, C=C * unit) for C in (0.1, 1, 10))
+            yield from (self.nearest(centre, C=C * self.unit) for C in (0.1, 1, 10))
 
     def narrow(self, options: Options, vectors: Floats) -> list[Options]:
         """These options at the widths where a row sees about a hundred, thirty and eight neighbours in a plane."""

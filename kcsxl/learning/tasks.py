@@ -7,12 +7,12 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.features import Encoding
-from kcsxl.kernels import FAINT, Kernel, Linear, make_kernel
+from kcsxl.kernels import FAINT, Kernel, Linear, RadialKernel, make_kernel
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.labels import class_weights
-from kcsxl.model import Model, pairs
+from kcsxl.model import OUTLIER_BELOW, Model, pairs
 from kcsxl.options import Options
-from kcsxl.solver import Batch, Box, Solutions, is_concave, reaching_rows, solve_all
+from kcsxl.solver import Batch, Box, Solutions, evaluate, is_concave, reaching_rows, solve_all
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ def train(
 
     classify = data.task == "classify"
     held, intercepts = (rows.contests.held, rows.contests.walkovers.copy()) if classify else (np.arange(1), np.zeros(1))
-    intercepts[held] = solutions.w0
+    intercepts[held] = solutions.w0 + (_centre(data) if data.task == "regress" else 0.0)
     if isinstance(kernel, Linear):
         stored = encoding.axes()
         coefficients = np.zeros((len(stored), len(intercepts)))
@@ -92,7 +92,8 @@ def train(
     else:
         kept, support = _kept_rows(rows, batch, solutions, compiled), solutions.c != 0
         stored, coefficients = rows.stored[kept], np.zeros((kept.sum(), len(intercepts)))
-        coefficients[(np.cumsum(kept) - 1)[batch.rows[support]], held[batch.owners[support]]] = solutions.c[support]
+        c = _with_loners_outside(data, batch, solutions, compiled) if data.task == "outliers" else solutions.c
+        coefficients[(np.cumsum(kept) - 1)[batch.rows[support]], held[batch.owners[support]]] = c[support]
     model = Model(
         task=data.task,
         target=data.target,
@@ -126,7 +127,20 @@ def _regression(kernel: Kernel, rows: Encoded, options: Options) -> Batch:
     data = rows.data
     bounds = (options.C or 0.0) * data.weights
     box = Box(-bounds, bounds, options.epsilon or 0.0)
-    return Batch(kernel, rows.vectors, np.arange(len(data)), np.array([0, len(data)]), data.y, box, unit=data.spread)
+    return Batch(
+        kernel,
+        rows.vectors,
+        np.arange(len(data)),
+        np.array([0, len(data)]),
+        data.y - _centre(data),
+        box,
+        unit=data.spread,
+    )
+
+
+def _centre(data: Dataset) -> float:
+    """Taken off a regression's target and put back into w0, so that a large offset costs no digits."""
+    return float(np.median(data.y))
 
 
 def _outliers(kernel: Kernel, rows: Encoded, options: Options) -> Batch:
@@ -136,6 +150,20 @@ def _outliers(kernel: Kernel, rows: Encoded, options: Options) -> Batch:
 
 
 _BUILDERS = {"classify": _classification, "regress": _regression, "outliers": _outliers}
+
+
+def _with_loners_outside(data: Dataset, batch: Batch, solutions: Solutions, compiled: bool) -> Floats:
+    """A row far from all others holds itself on the edge, at f = 0, and would count as normal. Break that tie.
+
+    A loner is a row that the others could not hold in even at their full weights.
+    """
+    c = solutions.c.copy()
+    if isinstance(batch.kernel, RadialKernel):
+        edge = np.flatnonzero(batch.box.free(c))
+        crowd = evaluate(batch.kernel, batch.x[edge], batch.x, data.weights[:, None], compiled)[0][:, 0]
+        loners = edge[crowd - np.minimum(data.weights[edge], 1.0) < -solutions.w0[0]]
+        c[loners] -= np.maximum(solutions.f[loners] - 1.5 * OUTLIER_BELOW, 0.0)
+    return c
 
 
 def _kept_rows(rows: Encoded, batch: Batch, solutions: Solutions, compiled: bool) -> Mask:

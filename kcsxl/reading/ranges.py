@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kcsxl.cells.column import Cells
-from kcsxl.columns import Floats, Indices, Kind, label_key
+from kcsxl.columns import Column, Floats, Indices, Kind, label_key, label_text
 from kcsxl.errors import InputError, counted, quoted, some
 from kcsxl.options import Selection
 from kcsxl.reading.finder import Region, region_at
@@ -18,6 +18,8 @@ from kcsxl.reading.table import Table, cells_of, without_empty_rows
 from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area
 
 Range = list[list[Any]]
+
+_EVERYWHERE = Area(1, 1, MAX_ROWS, MAX_COLUMNS)
 
 
 def trimmed(rows: Range) -> Range:
@@ -42,6 +44,8 @@ def training_rows(x: Range, t: Range | None) -> Table:
     if t is None:
         return without_empty_rows(Table(region, columns, None))
     refuse_misspelt_label(columns[-1], cells[-1])
+    if region.header is None:
+        _refuse_header_as_label(columns[-1])
     return without_empty_rows(Table(region, columns[:-1], columns[-1]))
 
 
@@ -51,30 +55,14 @@ def new_rows(x: Range, features: Sequence[tuple[str, Kind]]) -> Table:
     if len(x[0]) == 1 < len(wanted) == len(x) or (len(wanted) == len(x) == 1 < len(x[0])):
         x = _transposed(x)
     grid = _grid(trimmed(x) or x[:1], "new_x", len(x))
-    rows, columns = np.flatnonzero(grid.filled.any(axis=1)), np.arange(len(x[0]))
-    for position, row in enumerate(rows[:10].tolist()):
-        keys = [label_key(cell) for cell in grid.cells[row]]
-        if set(wanted) <= set(keys):
-            rows, columns = rows[position + 1 :], np.array([keys.index(key) for key in wanted])
-            break
-    else:
-        if len(columns) != len(wanted):
-            names = some([quoted(name, 20) for name, _ in features], 4)
-            raise InputError(
-                f"new_x has {counted(len(columns), 'column')}, but the model needs {len(wanted)}: {names}."
-            )
-        first = grid.cells[rows[0]].tolist() if len(rows) > 1 else []
-        words = [sort_of(cell) == WORD for cell, (_, kind) in zip(first, features, strict=False) if kind != "category"]
-        if words and all(words) and not all(name.startswith("Column ") for name, _ in features):
-            absent = [quoted(name, 20) for name, _ in features if label_key(name) not in map(label_key, first)]
-            raise InputError(f"new_x has no column {some(absent)}. Head it as in training, or leave out the header.")
-        rows = rows[1:] if words and all(words) else rows
-
-    region = Region(
-        grid, columns, [name for name, _ in features], [True] * len(columns), None, rows, {}, Profile([], [], 0)
-    )
-    cells = _cells(region, len(x[0]), "new_x") if len(rows) else [Cells(name, [], str) for name, _ in features]
-    return Table(region, [column.typed(kind) for column, (_, kind) in zip(cells, features, strict=True)], None)
+    try:
+        return _typed(_plain_region(grid, features, len(x[0])), features, len(x[0]))
+    except InputError:
+        # It may be the training range itself, with its row of units, its totals or its empty column.
+        found = region_at(grid, _EVERYWHERE)
+        if not found or [label_key(name) for name in found.names] != wanted:
+            raise
+        return _typed(found, features, len(x[0]))
 
 
 def numbers(x: Range, name: str) -> tuple[Floats, Indices]:
@@ -83,7 +71,7 @@ def numbers(x: Range, name: str) -> tuple[Floats, Indices]:
         raise InputError(f"{name} is empty. Select cells that hold numbers.")
     grid = _grid(trimmed(x), name, len(x))
     rows, columns = np.flatnonzero(grid.filled.any(axis=1)), np.arange(len(x[0]))
-    if len(rows) > 1 and all(sort_of(cell) == WORD for cell in grid.cells[rows[0]]):
+    if len(rows) > 1 and all(sort_of(cell) == WORD and not str(cell)[0].isdigit() for cell in grid.cells[rows[0]]):
         rows = rows[1:]
     names = [str(column + 1) for column in columns]
     cells = _cells(Region(grid, columns, names, [], None, rows, {}, Profile([], [], 0)), len(columns), name)
@@ -91,6 +79,46 @@ def numbers(x: Range, name: str) -> tuple[Floats, Indices]:
     for row, column in np.argwhere(np.isnan(values))[:1].tolist():
         raise InputError(f"{cells[column].place([row])} is blank. Fill it in.")
     return values, rows
+
+
+def _plain_region(grid: Grid, features: Sequence[tuple[str, Kind]], width: int) -> Region:
+    """Every row that is not empty, below a header if there is one."""
+    names, wanted = [name for name, _ in features], [label_key(name) for name, _ in features]
+    rows, columns = np.flatnonzero(grid.filled.any(axis=1)), np.arange(width)
+    # A header of numbers could be taken for data, so it must be the first row.
+    for position, row in enumerate(rows[: 10 if any(sort_of(name) == WORD for name in names) else 1].tolist()):
+        keys = [label_key(cell) for cell in grid.cells[row]]
+        if set(wanted) <= set(keys):
+            rows, columns = rows[position + 1 :], np.array([keys.index(key) for key in wanted])
+            break
+    else:
+        if width != len(wanted):
+            listed = some([quoted(name, 20) for name in names], 4)
+            raise InputError(f"new_x has {counted(width, 'column')}, but the model needs {len(wanted)}: {listed}.")
+        first = grid.cells[rows[0]].tolist() if len(rows) > 1 else []
+        words = [sort_of(cell) == WORD for cell, (_, kind) in zip(first, features, strict=False) if kind != "category"]
+        if words and all(words) and not all(name.startswith("Column ") for name in names):
+            absent = [quoted(name, 20) for name in names if label_key(name) not in map(label_key, first)]
+            raise InputError(f"new_x has no column {some(absent)}. Head it as in training, or leave out the header.")
+        rows = rows[1:] if words and all(words) else rows
+    return Region(grid, columns, names, [True] * len(columns), None, rows, {}, Profile([], [], 0))
+
+
+def _typed(region: Region, features: Sequence[tuple[str, Kind]], width: int) -> Table:
+    cells = _cells(region, width, "new_x") if len(region.rows) else [Cells(name, [], str) for name, _ in features]
+    return Table(region, [column.typed(kind) for column, (_, kind) in zip(cells, features, strict=True)], None)
+
+
+def _refuse_header_as_label(labels: Column) -> None:
+    """If t was selected with its header and x without, every label stands beside the wrong row."""
+    if len(labels.levels) < 3 or np.isnan(labels.values[0]):
+        return
+    counts, first = np.bincount(labels.values[~np.isnan(labels.values)].astype(np.intp)), int(labels.values[0])
+    if np.flatnonzero(counts == 1).tolist() == [first]:
+        raise InputError(
+            f"t starts with {quoted(label_text(labels.levels[first]))}, which looks like a header, but x has none. "
+            "Select both with their headers."
+        )
 
 
 def _aligned(x: Range, t: Range) -> tuple[Range, Range]:
@@ -119,7 +147,7 @@ def _grid(rows: Range, name: str, height: int) -> Grid:
 
 
 def _region(rows: Range, name: str, height: int) -> Region:
-    region = region_at(_grid(rows, name, height), Area(1, 1, MAX_ROWS, MAX_COLUMNS)) if rows else None
+    region = region_at(_grid(rows, name, height), _EVERYWHERE) if rows else None
     if region is None:
         raise InputError(f"{name} holds no rows of data. Select the cells with the data.")
     return region

@@ -10,6 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from kcsxl.cells.kinds import UNCALCULATED, Fault
 from kcsxl.errors import InputError
+from kcsxl.reading import ods
 from kcsxl.reading.formats import encrypted
 from kcsxl.reading.grid import MAX_CELLS, Grid, check_size, with_gaps
 from kcsxl.xlsx import scan
@@ -24,13 +25,19 @@ class OtherWorkbook:
     """An .xls, .xlsb or .ods file."""
 
     def __init__(self, data: bytes, file: str) -> None:
+        cuts: list[ods.Cuts] = []
         if data.startswith(b"PK"):
-            _check_declared_sizes(Package(data, file))
+            _check_declared_sizes(package := Package(data, file))
+            data, cuts = ods.squeeze(package) if "content.xml" in package else (data, cuts)
         self.book, self.file = _calamine(data, file), file
         self.sheets = [sheet.name for sheet in self.book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        self.cuts = dict(zip(self.book.sheet_names, cuts, strict=False))
 
     def grid(self, name: str) -> Grid:
-        return _calamine_grid(self.book, self.file, name, may_have_errors=True)
+        grid = _calamine_grid(self.book, self.file, name, may_have_errors=True)
+        at, lengths = np.array([(0, 0), *self.cuts.get(name, [])]).T
+        grid.rows = grid.rows + np.cumsum(lengths)[np.searchsorted(at, grid.rows) - 1]
+        return grid
 
 
 def package_grid(package: Package, name: str) -> Grid:

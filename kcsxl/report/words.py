@@ -114,6 +114,10 @@ def cautions(study: Study) -> list[str]:
             lines.append("The model does hardly better than guessing.")
     if fit.used.class_weight and not fit.given.class_weight:
         lines.append("The classes were weighted equally, or the rare one would hardly ever be predicted.")
+    if held and fit.used.class_weight not in (None, "none"):
+        lines.append("With class weights, the probabilities overstate the classes that weigh more.")
+    if fit.task == "outliers" and fit.kernel.name == "linear" and abs(fit.w0) < 1e-9:
+        lines.append("The linear kernel cannot find outliers among rows that surround the origin. Use another kernel.")
     return lines
 
 
@@ -159,6 +163,8 @@ def notes(study: Study) -> list[str]:
         lines.append(
             f"Missing values: {listed}. A missing number takes its column's median; a missing category counts as NA."
         )
+    if table.weights and fit.validation:
+        lines.append("The weights steer the fit, but the held-out figures count each row once.")
     chosen = [name for name in fit.used.given() if name not in fit.given.resolved(fit.task).given()]
     if chosen := [SYMBOLS.get(name, name) for name in chosen if name != "class_weight"]:
         how = "Chosen by cross-validation" if fit.comparison else "Not searched for, and left at the default"
