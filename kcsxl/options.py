@@ -125,13 +125,18 @@ class Options:
             dropped |= _NOT_FOR_TASK[self.task]
         return Options(**{name: kept[name] for name in kept.keys() - dropped} | self.given())
 
+    def check_kernel(self) -> str:
+        """The kernel's name, after checking that the kernel has the parameters given."""
+        kernel = self.kernel or ("poly" if self.textbook else "kcs")
+        _check_kernel_settings(kernel, self.given())
+        return kernel
+
     def resolved(self, task: str) -> "Options":
         """With the defaults filled in that are never searched for, after checking that the options agree."""
         given = self.given()
         for name in sorted(_NOT_FOR_TASK[task] & given.keys()):
             raise InputError(f"{name} does not apply to the task {task}. Leave it out, or change --task.")
-        kernel = self.kernel or ("poly" if self.textbook else "kcs")
-        _check_kernel_settings(kernel, given)
+        kernel = self.check_kernel()
         defaults: dict[str, Any] = {"kernel": kernel, "task": task}
         defaults["scale"] = "none" if given.keys() & {"beta", "radius", "coef0", "textbook"} else "standard"
         if self.textbook:

@@ -97,6 +97,8 @@ def test_predict_matches_columns_by_name(cli, delivery, tmp_path):
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         assert list(csv.reader(file))[1][:4] == ["0", "'=cmd", "0", "yes"]
 
+    (tmp_path / "out.csv").write_bytes((tmp_path / "out.csv").read_bytes() + b"my own line")
+    assert "exists already" in cli("predict", "delivery.svm.xlsx", "new.xlsx", "-o", "out.csv", code=2)
     for _ in range(2):
         cli("predict", "delivery.svm.xlsx", "new.xlsx", "-o", "out.xlsx")
     assert list(Sheets("out.xlsx", values=False).book.active.values)[1][:4] == (0, "=cmd", 0, "yes")

@@ -226,7 +226,7 @@ def test_each_formula_of_the_live_workbook_calls_a_real_function_and_holds_its_r
 
 def test_a_header_on_the_labels_alone_is_refused(excel):
     labels = [["grade"], *([label] for label in "aabbcc")]
-    assert "looks like a header" in excel.KCS_FIT([*X[:6], [None, None]], labels)[0][0]
+    assert "looks like a header" in excel.KCS_FIT([*X[:6], [None, None]], labels)
 
 
 @pytest.mark.parametrize(
@@ -252,7 +252,7 @@ def test_a_row_that_equals_a_header_of_numbers_is_data():
 
 
 def test_a_failure_that_fills_an_array_keeps_its_cause(excel):
-    assert excel.KCS_F([["#KCS! t is empty."] * 3] * 4, X) == [["#KCS! t is empty."]]
+    assert excel.KCS_F([["#KCS! t is empty."] * 3] * 4, X) == "#KCS! t is empty."
 
 
 @pytest.mark.parametrize(

@@ -339,3 +339,81 @@ def test_dates_in_a_1904_workbook(tmp_path):
     outcome = kcsxl.fit_workbook(tmp_path / "mac.xlsx")
     assert outcome.model.w0 == kcsxl.fit(write_book(tmp_path / "windows.xlsx", rows)).w0
     assert_stored_values_hold(outcome.output, "libreoffice")
+
+
+def test_a_result_for_another_source_is_kept(delivery):
+    output = kcsxl.fit_workbook(delivery, textbook=True).output
+    first = output.read_bytes()
+    for name in ("second.xlsx", "third.xlsx"):
+        kcsxl.fit_workbook(write_book(delivery.with_name(name), [HEADER, *DELIVERY[1:]]), output, textbook=True)
+    assert output.with_name("delivery.svm.backup.xlsx").read_bytes() == first
+
+
+def rename(sheets, name, text):
+    sheets.book.defined_names[name].attr_text = text
+
+
+def a_row_inserted_on_top(sheets):
+    sheets.book["SVM Predict"].insert_rows(5)
+    for name, cells in (("in", "$A$6:$B$105"), ("class", "$C$6:$C$105"), ("notes", "$E$6:$E$105")):
+        rename(sheets, f"svm_predict_{name}", f"'SVM Predict'!{cells}")
+
+
+def every_row_deleted(sheets):
+    sheets.book["SVM Predict"].delete_rows(5, 100)
+    for name in ("in", "class", "f", "notes"):
+        rename(sheets, f"svm_predict_{name}", "#REF!")
+
+
+@pytest.mark.parametrize("change", [a_row_inserted_on_top, every_row_deleted])
+def test_typed_cases_and_added_columns_survive_changes_to_the_rows_of_predict(delivery, change):
+    def work(sheets):
+        change(sheets)
+        for cell, value in {"A5": 5.5, "B5": -2, "E5": "newest", "F4": "Actual", "F5": "yes"}.items():
+            sheets.book["SVM Predict"][cell] = value
+
+    path = edit(kcsxl.fit_workbook(delivery, textbook=True).output, work)
+    kcsxl.fit_workbook(path)
+    assert Sheets(path)["svm_predict_in"][:3] == [5.5, -2, None]
+    assert Sheets(path)["svm_predict_notes"][:3] == ["newest", "yes", None]
+
+
+def test_a_refresh_does_not_move_cells_from_under_the_users_formulas(delivery):
+    def work(sheets):
+        sheets.book.create_sheet("Mine")["B2"] = "='SVM Predict'!D5"
+        for row in range(1, 17):
+            sheets.book["Data"].cell(row, 4, "Load" if row == 1 else row * 7 % 5 + 0.5)
+
+    path = edit(kcsxl.fit_workbook(delivery, folds=0).output, work)
+    with pytest.raises(kcsxl.OutputError, match="Mine!B2"):
+        kcsxl.fit_workbook(path)
+    assert len(kcsxl.fit_workbook(path, force=True).model.encoding.names) == 3
+
+
+def test_a_refresh_does_not_learn_from_the_models_own_answers(delivery):
+    def work(sheets):
+        for row in range(1, 17):
+            sheets.book["Data"].cell(row, 4, "Score" if row == 1 else f"=INDEX(svm_f,{row - 1})")
+
+    path = resave(edit(kcsxl.fit_workbook(delivery, folds=0).output, work))
+    assert kcsxl.fit_workbook(path).model.encoding.names == HEADER[:2]
+
+
+def test_a_save_alone_is_no_edit(tmp_path):
+    source = write_book(tmp_path / "book.xlsx", [["x", "t"], *([x, x > 5] for x in (1.5, 3, 4, 7, 8, 9.5))])
+    assert kcsxl.fit_workbook(resave(kcsxl.fit_workbook(source).output)).destination.edited == ()
+
+
+def test_a_wrong_setting_is_placed_and_a_bare_model_is_named(delivery):
+    path = edit(kcsxl.fit_workbook(delivery, beta=0.01).output, set_option("kernel", "poly"))
+    with pytest.raises(kcsxl.InputError, match=r"under Settings: beta does not apply.*Set it to auto"):
+        kcsxl.fit_workbook(path)
+    with pytest.raises(kcsxl.InputError, match="a model but no data"):
+        kcsxl.fit_workbook(kcsxl.fit_workbook(delivery, delivery.with_name("m.xlsx"), model_only=True).output)
+
+
+def test_a_far_cell_in_an_ods_file_keeps_its_address(delivery):
+    edit(delivery, lambda sheets: sheets.book.active.__setitem__("CV900000", "oops"))
+    sheets = Sheets(kcsxl.fit_workbook(libreoffice(delivery, "ods"), textbook=True).output)
+    assert sheets.book["Data"]["CV900000"].value == "oops"
+    assert sheets["svm_w0"] == pytest.approx([CASES["delivery_poly"]["expect"]["w0"]])

@@ -38,7 +38,7 @@ def assemble_result(study: Study, host: Package | None, earlier: Earlier | None,
 def _with_records(graft: Graft, book: Book, titles: dict[str, str], settings: list[Any], to: Destination) -> Graft:
     # A workbook that is fitted in place is the user's own, and is never recorded as a copy that may be replaced.
     found = records(graft, book, titles, settings, with_others=not to.in_place)
-    graft.define(record_names(found | to.backup_record))
+    graft.define(record_names(found | to.records))
     return graft
 
 

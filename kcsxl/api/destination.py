@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from kcsxl.api.earlier import BACKUP, Earlier
+from kcsxl.api.earlier import BACKUP, ORIGIN, Earlier
 from kcsxl.errors import InputError, OutputError, some
 from kcsxl.reading.sources import Source, open_source
 from kcsxl.report.predict_sheet import Typed
@@ -25,11 +25,16 @@ class Destination:
     backup: Path | None = None
     edited: tuple[str, ...] = ()
     """Sheets of ours whose edits will survive only in the backup."""
+    origin: str = ""
+    """A checksum of the source's name."""
+    foreign: bool = False
+    """Whether the file that is there now came from another source."""
 
     @property
-    def backup_record(self) -> dict[str, str]:
-        """The next run may replace a backup that it recognises by this. One that holds edits has no record."""
-        return {BACKUP: _checksum(self.previous) if self.backup and self.previous and not self.edited else ""}
+    def records(self) -> dict[str, str]:
+        """The next run may replace a backup that it recognises by these. One that is the only copy has no record."""
+        spare = self.backup and self.previous and not (self.edited or self.foreign)
+        return {BACKUP: _checksum(self.previous or b"") if spare else "", ORIGIN: self.origin}
 
     def write(self, graft: Graft) -> None:
         def keep_previous() -> None:
@@ -55,11 +60,11 @@ def choose_destination(
             advice = "Choose another -o." if model_only else "Give --in-place to add the sheets to it, or another -o."
             raise OutputError(f"{path} is the input itself. {advice}")
         edited = tuple(earlier.edited_sheets()) if earlier else ()
-        return Destination(
-            path, True, typed, source.package.data, _backup_path(path, source.package.data, earlier), edited
-        )
+        data = source.package.data
+        return Destination(path, True, typed, data, _backup_path(path, data, earlier), edited)
+    origin = _checksum(source.label.encode(errors="replace"))
     if not path.exists():
-        return Destination(path, False, typed)
+        return Destination(path, False, typed, origin=origin)
 
     old = _earlier_result(path)
     if old is None:
@@ -67,7 +72,7 @@ def choose_destination(
             raise OutputError(
                 f"{path} exists and is not a kcsxl result. Choose another -o, or give --force to replace it."
             )
-        return Destination(path, False, typed)
+        return Destination(path, False, typed, origin=origin)
     # What was typed into a full result may be private, and must not travel in a model that is handed on.
     private = model_only and "summary" in old.titles
     if not force and (lost := old.losses() + ["what was typed into Predict"] * bool(private and old.typed.height)):
@@ -76,9 +81,10 @@ def choose_destination(
             f'Refresh it with kcsxl fit "{path}", choose another -o, or give --force.'
         )
     # Formatting and drawings are not tracked, so a file that another program has saved is backed up.
-    data = old.package.data
-    backup = None if old.package.zip.comment == SIGNATURE else _backup_path(path, data, old)
-    return Destination(path, False, old.typed if old.typed.height and not private else typed, data, backup)
+    data, foreign = old.package.data, old.record(ORIGIN) not in (origin, "")
+    backup = _backup_path(path, data, old) if foreign or old.package.zip.comment != SIGNATURE else None
+    typed = old.typed if old.typed.height and not private else typed
+    return Destination(path, False, typed, data, backup, origin=origin, foreign=foreign)
 
 
 def _path(source: Source, refreshing: bool, output: Path | None, in_place: bool, model_only: bool) -> Path:

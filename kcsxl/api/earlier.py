@@ -21,7 +21,7 @@ from kcsxl.xlsx.graft import Graft
 from kcsxl.xlsx.package import DefinedName, Package
 from kcsxl.xlsx.page import Book
 
-OTHERS, OBJECTS, SETTINGS, BACKUP = "others", "objects", "settings", "backup"
+OTHERS, OBJECTS, SETTINGS, BACKUP, ORIGIN = "others", "objects", "settings", "backup", "origin"
 
 _OBJECT = re.compile(r"xl/(?:charts/chart|comments|media/|pivotTables/pivotTable|tables/table|chartsheets/sheet)")
 
@@ -45,13 +45,16 @@ class Earlier:
         titles = our_sheets(source)
         return Earlier(source, source.package, titles) if source.package and titles else None
 
-    def settings(self, column: int = 1) -> tuple[Options, Selection]:
-        """Column 1 is Setting and column 2 is Used."""
+    def settings(self, column: int = 1, alone: bool = False) -> tuple[Options, Selection]:
+        """Column 1 is Setting and column 2 is Used. `alone` says that no other options will be laid over them."""
         rows = self._setting_rows()
         try:
             options, selection = parse_settings(rows, column)
+            if alone:
+                options.check_kernel()
         except InputError as error:
-            raise InputError(f"Sheet {quoted(self.titles['summary'])}, under Settings: {error}") from None
+            cause = str(error).replace("Leave it out", "Set it to auto")
+            raise InputError(f"Sheet {quoted(self.titles['summary'])}, under Settings: {cause}") from None
         # Unless the user named another place, follow the table to wherever it was moved or renamed.
         places = [row for row in rows if row[0] in ("sheet", "range")]
         area = self.package.area("svm_source")
@@ -63,26 +66,30 @@ class Earlier:
 
     @cached_property
     def typed(self) -> Typed:
-        inputs, notes = self.package.area("svm_predict_in"), self.package.area("svm_predict_notes")
-        if not inputs or "predict" not in self.titles:
+        if "predict" not in self.titles:
             return Typed()
-        cells = scan.cells(self._xml(self.titles["predict"]), self._strings)
-        return read_typed(cells, [inputs, notes] if notes else [inputs])
+        cells = list(scan.cells(self.xml(self.titles["predict"]), self.strings))
+        return read_typed(cells, *(self.package.area(f"svm_predict_{part}") for part in ("class", "notes", "workings")))
+
+    @property
+    def feature_count(self) -> int | None:
+        inputs = self.package.area("svm_predict_in")
+        return inputs.width if inputs else None
 
     def edited_sheets(self) -> list[str]:
         """Those of our sheets that hold edits other than settings and what is typed into Predict."""
 
         def untouched(role: str, title: str) -> bool:
-            sheet = self._xml(title), _free_areas(role, self.package.names)
-            return self._matches(role, digest([sheet], self._strings))
+            sheet = self.xml(title), _free_areas(role, self.package.names)
+            return self._matches(role, digest([sheet], self.strings))
 
         return [title for role, title in self.titles.items() if not untouched(role, title)]
 
     def losses(self) -> list[str]:
         """What would be lost if the whole file were written again from its source."""
         lost = [f"the edits on {quoted(title)}" for title in self.edited_sheets()]
-        others = [self._xml(sheet.name) for sheet in self.package.sheets if sheet.name not in self.titles.values()]
-        if not self._matches(OTHERS, digest([(xml, []) for xml in others], self._strings)):
+        others = [self.xml(sheet.name) for sheet in self.package.sheets if sheet.name not in self.titles.values()]
+        if not self._matches(OTHERS, digest([(xml, []) for xml in others], self.strings)):
             lost.append("changes to its other sheets")
         if _count_objects(self.package.zip.namelist()) > int(self.record(OBJECTS) or 0):
             lost.append("the charts, comments or tables added to it")
@@ -113,12 +120,12 @@ class Earlier:
         cells = self.source.named("svm_settings") if "summary" in self.titles else None
         return [] if cells is None else cells.tolist()
 
-    def _xml(self, title: str) -> bytes:
+    def xml(self, title: str) -> bytes:
         sheet = self.package.sheet(title)
         return scan.sheet_xml(self.package, sheet.part) if sheet and sheet.part in self.package else b""
 
     @cached_property
-    def _strings(self) -> list[str]:
+    def strings(self) -> list[str]:
         return scan.shared_strings(self.package)
 
 

@@ -79,11 +79,10 @@ def predict_file(
 
 
 def _write(predictions: Predictions, path: Path, force: bool) -> None:
-    """An earlier file of predictions is replaced without being asked, unless it was changed."""
+    """An earlier workbook of predictions is replaced unless it was changed. Of a CSV, that cannot be told."""
     if path.suffix.lower() == ".csv":
         data = _csv(predictions)
-        header = data[: data.index(b"\r\n") + 2]
-        check_free(path, force or (path.is_file() and path.read_bytes().startswith(header)))
+        check_free(path, force or (path.is_file() and path.read_bytes() == data))
         save(path, lambda file: file.write(data))
     elif path.suffix.lower() == ".xlsx":
         check_free(

@@ -1,35 +1,49 @@
 """Reading back what was typed into a Predict sheet."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
 from typing import Any
 
 from openpyxl.formula.translate import Translator
 
 from kcsxl.columns import label_text
-from kcsxl.report.predict_sheet import Typed
+from kcsxl.report.predict_sheet import PREDICTED, Typed
 from kcsxl.xlsx.address import Area, address
 from kcsxl.xlsx.page import Formula
 from kcsxl.xlsx.scan import Cell
 
+_OUR_HEADER = re.compile(r'f\(x\)$|Probability(?:$| of ")')
 
-def read_typed(cells: Iterable[Cell], areas: list[Area]) -> Typed:
-    """Everything in the areas' columns from their top down, however far the user went."""
-    top = areas[0].top
-    found: dict[int, dict[int, Any]] = {column: {} for area in areas for column in range(area.left, area.right + 1)}
-    headers: dict[int, str] = {}
+
+def read_typed(cells: list[Cell], verdicts: Area | None, notes: Area | None, workings: Area | None) -> Typed:
+    """Everything that the user put below the header, though rows and columns were inserted or deleted."""
+    anchors = [cell for cell in cells if cell.value == PREDICTED and cell.formula is None]
+    anchors = [cell for cell in anchors if verdicts is None or cell.column == verdicts.left]
+    if anchors:
+        header, first_answer = anchors[0].row, anchors[0].column
+    elif verdicts:
+        header, first_answer = verdicts.top - 1, verdicts.left
+    else:
+        return Typed()
+
+    def within(area: Area | None, column: int) -> bool:
+        return area is not None and area.left <= column <= area.right
+
+    headers = {cell.column: label_text(cell.value) for cell in cells if cell.row == header}
+    found: dict[int, dict[int, Any]] = defaultdict(dict)
     shared: dict[str, Translator] = {}
     for cell in cells:
-        if cell.column in found and cell.row == top - 1:
-            headers[cell.column] = label_text(cell.value)
-        elif cell.column in found and cell.row >= top:
-            found[cell.column][cell.row - top] = _entry(cell, shared)
+        # Among the answers, a formula is one of ours, and a value typed over it is not a case.
+        remark = cell.formula is None and not _OUR_HEADER.match(headers.get(cell.column, ""))
+        theirs = cell.column < first_answer or within(notes, cell.column) or remark
+        if cell.row > header and theirs and cell.column != first_answer and not within(workings, cell.column):
+            found[cell.column][cell.row - header - 1] = _entry(cell, shared)
 
     columns: dict[str, list[Any]] = {}
-    for column, entries in found.items():
+    for column, entries in sorted(found.items()):
         name = headers.get(column, "")
-        name = name if name and name not in columns else f"{name} {address(top - 1, column)}".strip()
-        columns[name] = [entries.get(row) for row in range(max(entries, default=-1) + 1)]
+        name = name if name and name not in columns else f"{name} {address(header, column)}".strip()
+        columns[name] = [entries.get(row) for row in range(max(entries) + 1)]
     return Typed(columns)
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from kcsxl.api.assemble import assemble_model, assemble_result
+from kcsxl.api.dependants import dependants, fed_back, refuse_to_move
 from kcsxl.api.destination import Destination, choose_destination
 from kcsxl.api.earlier import Earlier, our_sheets
 from kcsxl.api.fit import fit_table
 from kcsxl.columns import label_key
-from kcsxl.errors import InputError
+from kcsxl.errors import InputError, quoted, some
 from kcsxl.learning.fit import Fit, score_table
 from kcsxl.options import Options, Selection, as_setting, parse_keywords
 from kcsxl.reading.scoring import read_rows
@@ -98,13 +99,28 @@ def fit_workbook(
     given, selection = parse_keywords(options)
     opened = open_source(source, selection.encoding)
     earlier = Earlier.within(opened)
+    if earlier and set(opened.sheets) <= set(earlier.titles.values()):
+        raise InputError(
+            f"{opened.label} holds a model but no data. Use it with kcsxl predict, or fit the data's file."
+        )
     destination = choose_destination(opened, earlier, Path(output) if output else None, in_place, force, model_only)
     if earlier:
-        stored, stored_selection = earlier.settings()
+        stored, stored_selection = earlier.settings(alone=not given.given())
         given, selection = given.over(stored), selection.over(stored_selection)
 
     log.info(f"Reading {opened.label}")
-    table = read_training_table(opened, selection, given, earlier, test_sheet if test is None else None)
+    held_out = test_sheet if test is None else None
+    table = read_training_table(opened, selection, given, earlier, held_out)
+    if earlier and (found := dependants(earlier)):
+        if circular := fed_back(found, table):
+            selection = Selection(ignore=(*selection.ignore, *circular)).over(selection)
+            table = read_training_table(opened, selection, given, earlier, held_out)
+        if not (force or model_only):
+            refuse_to_move(found, earlier, table)
+    if lacking := destination.typed.lacking([column.name for column in table.features]):
+        table.notes.append(
+            f"The cases that were typed into Predict need a value for {some(list(map(quoted, lacking)))}."
+        )
     testing = open_source(test, selection.encoding) if test is not None else opened if test_sheet else None
     test_table = testing and _read_test(testing, replace(selection, sheet=test_sheet, range=None), table)
     study = Study(fit_table(table, given), table, selection)

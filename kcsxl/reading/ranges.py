@@ -1,5 +1,6 @@
 """Ranges as people select them for a worksheet function: with or without headers, and with rows to spare."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from kcsxl.cells.column import Cells
-from kcsxl.columns import Column, Floats, Indices, Kind, label_key, label_text
+from kcsxl.cells.kinds import is_blank
+from kcsxl.columns import Floats, Indices, Kind, label_key
 from kcsxl.errors import InputError, counted, quoted, some
 from kcsxl.options import Selection
 from kcsxl.reading.finder import Region, region_at
@@ -45,7 +47,7 @@ def training_rows(x: Range, t: Range | None) -> Table:
         return without_empty_rows(Table(region, columns, None))
     refuse_misspelt_label(columns[-1], cells[-1])
     if region.header is None:
-        _refuse_header_as_label(columns[-1])
+        _refuse_header_as_label(t)
     return without_empty_rows(Table(region, columns[:-1], columns[-1]))
 
 
@@ -60,7 +62,10 @@ def new_rows(x: Range, features: Sequence[tuple[str, Kind]]) -> Table:
     except InputError:
         # It may be the training range itself, with its row of units, its totals or its empty column.
         found = region_at(grid, _EVERYWHERE)
-        if not found or [label_key(name) for name in found.names] != wanted:
+        if not found or len(found.names) != len(wanted):
+            raise
+        top = map(label_key, grid.cells[grid.filled.any(axis=1).argmax(), found.columns])
+        if list(map(label_key, found.names)) != wanted and not all(map(str.startswith, wanted, top)):
             raise
         return _typed(found, features, len(x[0]))
 
@@ -109,14 +114,13 @@ def _typed(region: Region, features: Sequence[tuple[str, Kind]], width: int) -> 
     return Table(region, [column.typed(kind) for column, (_, kind) in zip(cells, features, strict=True)], None)
 
 
-def _refuse_header_as_label(labels: Column) -> None:
+def _refuse_header_as_label(t: Range) -> None:
     """If t was selected with its header and x without, every label stands beside the wrong row."""
-    if len(labels.levels) < 3 or np.isnan(labels.values[0]):
-        return
-    counts, first = np.bincount(labels.values[~np.isnan(labels.values)].astype(np.intp)), int(labels.values[0])
-    if np.flatnonzero(counts == 1).tolist() == [first]:
+    counts = Counter(label_key(row[0]) for row in trimmed(t) if not is_blank(row[0]))
+    lone = [label for label, count in counts.items() if count == 1]
+    if len(counts) > 2 and sort_of(t[0][0]) == WORD and lone == [label_key(t[0][0])]:
         raise InputError(
-            f"t starts with {quoted(label_text(labels.levels[first]))}, which looks like a header, but x has none. "
+            f"t starts with {quoted(t[0][0])}, which looks like a header, but x has none. "
             "Select both with their headers."
         )
 

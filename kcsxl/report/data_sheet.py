@@ -20,29 +20,30 @@ _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,9})?")
 def write_data(page: Page, table: Table) -> Grid:
     """Every cell keeps its address, and numbers that were read from text become numbers. Returns the new cells."""
     grid, region = table.region.grid, table.region
-    cells = np.full((grid.rows[-1], len(grid.columns)), "", object)
-    cells[grid.rows - 1] = grid.cells
+    cells, runs = grid.cells.copy(), np.split(np.arange(len(grid.rows)), np.flatnonzero(np.diff(grid.rows) > 1) + 1)
     typed = {table.sheet_column(column.name): column for column in table.typed_columns}
-    for index, number in enumerate(grid.columns.tolist()):
+    for index in np.flatnonzero(grid.filled.any(axis=0)).tolist():
+        number = int(grid.columns[index])
         column, values, rest = typed.get(number), cells[:, index], np.ones(len(cells), bool)
         dated = column.kind == "date" if column else any(hasattr(cell, "year") for cell in values[:200])
         if column and column.kind != "category":
             known = ~np.isnan(column.values)
-            values[table.rows[known] - 1] = column.values[known]
-            rest[table.rows[known] - 1] = False
+            values[region.rows[known]] = column.values[known]
+            rest[region.rows[known]] = False
         keep_text = bool(column) or not grid.delimiter
         values[rest] = [as_cell(cell, keep_text) for cell in values[rest].tolist()]
-        page.down(
-            1, number, [None if cell == "" else cell for cell in values], Style(look.DATE_FORMAT) if dated else None
-        )
-        page.width(number, look.fitting_width(values[table.rows[0] - 1 - (region.header is not None) :][:50], 12, 24))
+        for run in runs:
+            shown = [None if cell == "" else cell for cell in values[run]]
+            page.down(int(grid.rows[run[0]]), number, shown, Style(look.DATE_FORMAT) if dated else None)
+        top = region.rows[0] if region.header is None else region.header
+        page.width(number, look.fitting_width(values[top:][:50], 12, 24))
 
     if region.header is not None:
-        row = int(grid.rows[region.header])
+        row, style = int(grid.rows[region.header]), replace(look.HEADER, wrap=False)
         for column in region.columns:
-            page.put(row, int(grid.columns[column]), cells[row - 1, column] or None, replace(look.HEADER, wrap=False))
+            page.put(row, int(grid.columns[column]), cells[region.header, column] or None, style)
         page.sheet.freeze_panes = address(row + 1, 1) if row < 10 else None
-    return Grid(grid.file, page.title, cells, np.arange(1, len(cells) + 1), grid.columns)
+    return Grid(grid.file, page.title, cells, grid.rows, grid.columns)
 
 
 def as_cell(cell: Any, keep_text: bool) -> Any:

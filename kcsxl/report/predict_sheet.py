@@ -20,7 +20,7 @@ from kcsxl.xlsx.address import Area
 from kcsxl.xlsx.page import Book, Formula, Page
 
 HEADER = 4
-NOTE = "Your note"
+PREDICTED, NOTE = "Predicted", "Your note"
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ class Typed:
     @property
     def height(self) -> int:
         return max(map(len, self.columns.values()), default=0)
+
+    def lacking(self, features: list[str]) -> list[str]:
+        """The features for which no case has a value, if there are cases."""
+        known = set(map(label_key, self.columns))
+        return [name for name in features if self.height and label_key(name) not in known]
 
 
 def write_predict(book: Book, page: Page, model: Model, block: ModelCells, typed: Typed, day_shift: int) -> None:
@@ -58,7 +63,7 @@ def write_predict(book: Book, page: Page, model: Model, block: ModelCells, typed
     ).T
     rows = Rows(inputs, HEADER, list(zip(*values, strict=True)), stored, model.answer_stored(stored))
 
-    names = [*model.encoding.names, "Predicted", *["f(x)"] * (not many)]
+    names = [*model.encoding.names, PREDICTED, *["f(x)"] * (not many)]
     verdict_column, f_column = len(features) + 1, len(features) + 2
     formulas = RowFormulas(page, model, block, rows, len(names) + len(notes) + 4)
     typical = model.intercepts + np.abs(model.coefficients).max() if model.task == "regress" else [1.0]

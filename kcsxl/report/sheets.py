@@ -16,7 +16,7 @@ from kcsxl.report.staleness import Watch
 from kcsxl.report.study import Study
 from kcsxl.report.summary_sheet import write_summary
 from kcsxl.report.workings import Workings
-from kcsxl.xlsx.address import MAX_ROWS
+from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS
 from kcsxl.xlsx.page import Book
 
 TITLES = {
@@ -31,7 +31,7 @@ _OUR_NAME = re.compile(
 
 
 def marker(role: str) -> str:
-    """The hidden name that marks a sheet as ours. It follows the sheet through renaming and other programs."""
+    """The hidden name that marks a sheet as ours. It covers every cell, so that deleting some does not break it."""
     return f"svm_sheet_{role}"
 
 
@@ -56,7 +56,7 @@ def model_book(study: Study, typed: Typed) -> Book:
     for column in range(block.right + 2, workings.next):
         pages["model"].width(column, 10, hidden=True)
     for role, page in pages.items():
-        book.name(marker(role), page.area(1, 1), hidden=True)
+        book.name(marker(role), page.area(1, 1, MAX_ROWS, MAX_COLUMNS), hidden=True)
     return book
 
 
@@ -80,7 +80,7 @@ def result_book(study: Study, titles: Mapping[str, str], typed: Typed, data_titl
     book.name("svm_status", watch.write(workings))
 
     for role, page in pages.items():
-        book.name(marker(role), page.area(1, 1), hidden=True)
+        book.name(marker(role), page.area(1, 1, MAX_ROWS, MAX_COLUMNS), hidden=True)
         if role not in needed:
             # An earlier fit had this sheet. It stays, since the user's formulas may refer to it.
             look.open_page(

@@ -30,7 +30,9 @@ def digest(sheets: Iterable[tuple[bytes, list[Area]]], strings: list[str]) -> st
                 value = "="
                 if match := re.search(r'(?=.*\bt="array").*\bref="(\w+:\w+)"', settings):
                     skipped = [area for area in (*skipped, Area.parse(match[1])) if area and area.bottom >= row]
-            elif isinstance(value, float) and value:
+            elif isinstance(value, float) and not value:
+                value = 0.0  # programs drop the sign of −0
+            elif isinstance(value, float):
                 terms.append(math.log(abs(value)) * (1 + (0.618 * row + 0.414 * column) % 1))
                 value = value > 0
             if value is not None and value != "":
