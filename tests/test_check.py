@@ -1,10 +1,12 @@
 """Reconciliation: the reference sheets, our own workbooks, and the saved Solver model."""
 
+from itertools import zip_longest
 from pathlib import Path
 
 import ironcalc
 import numpy as np
 import pytest
+from openpyxl.workbook.defined_name import DefinedName
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
@@ -93,6 +95,95 @@ def test_more_mistakes(tmp_path, changes, cause):
     result = kcsxl.check(by_hand(tmp_path, **changes), lambdas="E", w0="B20", f="F")
     assert not result.agrees
     assert cause in result.causes[0]
+
+
+def plain_rows(*extra):
+    """The delivery table with t and λ in C and D. Each extra column starts with its header."""
+    data = [[a, b, 1 if label == "yes" else -1] for a, b, label in DELIVERY]
+    columns = [["λ", *EXACT["lambdas"]], *extra]
+    return [[*row, *rest] for row, *rest in zip_longest([["x1", "x2", "t"], *data], *columns)]
+
+
+@pytest.mark.parametrize("error", [0, 3])
+@pytest.mark.parametrize(
+    ("layout", "cell"),
+    [
+        (lambda w0: [*plain_rows(), [], ["w0"], [w0]], "A19"),
+        (lambda w0: [*plain_rows(), [], ["b", w0]], "B18"),
+        (lambda w0: plain_rows([], ["w0", w0], ["w1", 0.5]), "F2"),
+    ],
+)
+def test_w0_is_found_beside_or_under_its_caption(tmp_path, layout, cell, error):
+    result = kcsxl.check(write_book(tmp_path / "hand.xlsx", layout(EXACT["w0"] + error)))
+    assert (result.agrees, result.used["w0"]) == (not error, [cell])
+
+
+def test_f_is_found_under_score(tmp_path):
+    result = kcsxl.check(write_book(tmp_path / "hand.xlsx", plain_rows(["score", *np.add(EXACT["f"], 3).tolist()])))
+    assert (result.agrees, result.used["f"]) == (False, ["E2:E16"])
+
+
+def test_data_is_not_taken_for_w0_or_f_and_the_report_says_what_it_used(cli, tmp_path):
+    rows = [["b", "score", "group", "t", "λ"]]
+    rows += [[a, b, "b" if t > 0 else "L", t, weight] for a, b, t, weight in plain_rows()[1:]]
+    text = cli("check", write_book(tmp_path / "hand.xlsx", rows))
+    assert 'Cells used: features "b" A2:A16 and "score" B2:B16; label "t" D2:D16; λ E2:E16.' in text
+    assert "give --w0" in text
+    assert "give --f" in text
+
+
+@pytest.mark.parametrize("caption", ["L", "Maximise this"])
+@pytest.mark.parametrize("factor", [1, -1, 999])
+def test_the_sheets_own_objective_is_compared(tmp_path, caption, factor):
+    path = write_book(tmp_path / "hand.xlsx", [*plain_rows(), [], [caption, factor * EXACT["objective"]]])
+    if caption != "L":
+        name = DefinedName("solver_opt", attr_text="Data!$B$18")
+        edit(path, lambda sheets: sheets.book["Data"].defined_names.add(name))
+    result = kcsxl.check(path)
+    assert result.agrees == (factor != 999)
+    assert result.agrees or result.causes[0].startswith('L in "Data" B18')
+
+
+def test_lambdas_along_a_row(tmp_path):
+    rows = [*(row[:3] for row in plain_rows()), [], ["λ", *EXACT["lambdas"]]]
+    result = kcsxl.check(write_book(tmp_path / "hand.xlsx", rows))
+    assert (result.agrees, result.used["λ"]) == (True, ["B18:P18"])
+
+
+def test_an_empty_column_of_lambdas_means_that_solver_was_never_run(tmp_path):
+    rows = [["x1", "x2", "t", "λ"], *(row[:3] for row in plain_rows()[1:])]
+    assert "never run" in kcsxl.check(write_book(tmp_path / "hand.xlsx", rows)).causes[0]
+
+
+@pytest.mark.parametrize("share", [1, 0.5])
+def test_features_that_are_formulas_are_tried_or_suggested(tmp_path, share):
+    def scale(sheets):
+        for row in range(2, 17):
+            sheets.book["Data"][f"C{row}"], sheets.book["Data"][f"D{row}"] = f"=A{row}/10", f"=B{row}/10"
+
+    rows = [[a, b, 0, 0, t, weight * 1e4 * share] for a, b, t, weight in plain_rows()[1:]]
+    path = write_book(tmp_path / "hand.xlsx", [["East", "North", "x1", "x2", "t", "λ"], *rows])
+    result = kcsxl.check(resave(edit(path, scale)))
+    if share == 1:
+        assert (result.agrees, result.used["features"]) == (True, ['"x1" C2:C16', '"x2" D2:D16'])
+    else:
+        assert result.causes[0].startswith("Other features")
+        assert 'The formulas in "x1" and "x2"' in result.notes[-1]
+
+
+def test_a_column_of_errors_is_named_as_that(cli, tmp_path):
+    path = write_book(tmp_path / "hand.xlsx", plain_rows(["answer", *["#REF!"] * 15]))
+    assert '"#REF!" is an error value' in cli("check", path, "--f", "E", code=2)
+
+
+def test_swapped_classes_in_our_own_model(delivery):
+    def swap(sheets):
+        first, second = sheets.cells("svm_classes")[0]
+        first.value, second.value = second.value, first.value
+
+    result = kcsxl.check(edit(kcsxl.fit_workbook(delivery, textbook=True).output, swap))
+    assert (result.agrees, len(result.changed_rows)) == (False, 15)
+    assert 'should be "no" and "yes"' in result.causes[0]
 
 
 def test_a_sheet_without_lambdas_asks_for_them(cli, delivery):

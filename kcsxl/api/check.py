@@ -1,6 +1,8 @@
 """Reconciling a workbook with an exact solve."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -12,8 +14,8 @@ from kcsxl.api.workbook import read_training_table
 from kcsxl.cells.kinds import is_number
 from kcsxl.checking.claim import Claim, Figures, read_figures
 from kcsxl.checking.compare import Reconciliation, Tolerances, reconcile, reconcile_model
-from kcsxl.checking.handmade import read_handmade
-from kcsxl.errors import InputError
+from kcsxl.checking.handmade import FORMULAS, read_handmade
+from kcsxl.errors import InputError, KcsxlError, quoted, some
 from kcsxl.options import KERNEL_SETTINGS, Options, Selection, parse_keywords
 from kcsxl.reading.sources import open_source
 
@@ -35,8 +37,31 @@ def check(
     earlier = Earlier.within(source)
     if earlier and not lambdas:
         return _OwnWorkbook(earlier, given, selection, tolerances).check()
-    claim = read_handmade(source, selection, lambdas, w0, f)
-    return reconcile(claim, fit_table(claim.table, replace(given, textbook=True, folds=0, task="classify")), tolerances)
+    textbook = replace(given, textbook=True, folds=0, task="classify")
+    return _check_handmade(
+        lambda chosen: read_handmade(source, chosen, lambdas, w0, f), selection, textbook, tolerances
+    )
+
+
+def _check_handmade(
+    read: Callable[[Selection], Claim], selection: Selection, options: Options, tolerances: Tolerances
+) -> Reconciliation:
+    """Columns of formulas are mostly workings. They are the features if that alone makes the sheet agree."""
+
+    def judge(claim: Claim) -> Reconciliation:
+        return reconcile(claim, fit_table(claim.table, options), tolerances)
+
+    claim = read(selection)
+    formulas = [name for name, reason in claim.table.left_out.items() if reason == FORMULAS]
+    if selection.features or not formulas:
+        return judge(claim)
+    typed_in, listed = [column.name for column in claim.table.features], some([quoted(name) for name in formulas], 5)
+    for features in (typed_in, formulas, typed_in + formulas):
+        with suppress(KcsxlError):
+            if (result := judge(read(replace(selection, features=tuple(features))))).agrees:
+                return result
+    hint = f"The formulas in {listed} were not taken for features. If some are, name them with --features."
+    return judge(replace(claim, notes=[*claim.notes, hint]))
 
 
 class _OwnWorkbook:
@@ -71,7 +96,8 @@ class _OwnWorkbook:
             if cells is not None and is_number(cells[0, 0]) and not math.isclose(cells[0, 0], getattr(self.used, name)):
                 changed[name] = cells[0, 0]
         fit = fit_table(self.table, self.given.over(Options.parse(changed).over(self.used))) if changed else self.fit
-        claim = Claim(self.table, lambdas, self._figures("svm_solver_w0", 1), self._figures("svm_solver_f", count))
+        w0, f = self._figures("svm_solver_w0", 1), self._figures("svm_solver_f", count)
+        claim = Claim(self.table, lambdas, w0, f, self._figures("solver_opt", 1, sheet))
         return reconcile(claim, fit, self.tolerances)
 
     def _results_sheet(self) -> Reconciliation | None:

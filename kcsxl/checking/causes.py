@@ -130,6 +130,11 @@ def _not_our_maximum(evidence: Evidence) -> str:
     shown = evidence.claim.f
     if shown and np.nanmedian(np.abs(shown.values - theirs.sums - evidence.w0)) > 10 * evidence.f_tolerance:
         return "Another kernel, perhaps: the sheet's f does not follow from its λ with this one. Give --kernel."
+    if theirs.objective < 0:
+        return (
+            "Other features or another kernel, perhaps: with these, L is negative, which is worse than λ = 0. "
+            "Give --features or --kernel."
+        )
     short = 1 - theirs.objective / fit.objective
     return (
         f"Solver stopped early or was too coarse: λ keeps its constraints, but L is {short:.2%} short of the maximum. "

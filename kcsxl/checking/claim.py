@@ -1,6 +1,6 @@
 """What a sheet says the solution is, and in which cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,10 @@ class Figures:
     def take(self, rows: Any) -> "Figures":
         return Figures(self.values[rows], self.sheet, np.array(self.cells)[rows].tolist())
 
+    @property
+    def span(self) -> str:
+        return ":".join(dict.fromkeys([self.cells[0], self.cells[-1]]))
+
     def place(self, rows: Any = slice(None)) -> str:
         return f"{f'{quoted(self.sheet)} ' if self.sheet else ''}{some(self.take(rows).cells, 5)}"
 
@@ -35,6 +39,36 @@ class Claim:
     lambdas: Figures
     w0: Figures | None = None
     f: Figures | None = None
+    objective: Figures | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def used(self) -> dict[str, list[str]]:
+        """The cells that were read, by what they were taken for."""
+        figures = {"λ": self.lambdas, "w0": self.w0, "f": self.f, "L": self.objective}
+        sheet = self.lambdas.sheet
+        spans = {name: [_prefix(found.sheet, sheet) + found.span] for name, found in figures.items() if found}
+        return columns_used(self.table, sheet) | spans
+
+
+def column_area(table: Table, name: str) -> Area:
+    column = table.sheet_column(name)
+    return Area(int(table.rows[0]), column, int(table.rows[-1]), column, table.region.grid.sheet)
+
+
+def columns_used(table: Table, sheet: str | None) -> dict[str, list[str]]:
+    """The features and the label, with their sheet if it is not `sheet`."""
+    prefix = _prefix(table.region.grid.sheet, sheet)
+    roles = {"features": table.features, "label": [table.target] if table.target else []}
+    return {
+        role: [f"{quoted(column.name)} {prefix}{column_area(table, column.name).plain}" for column in columns]
+        for role, columns in roles.items()
+        if columns
+    }
+
+
+def _prefix(sheet: str | None, understood: str | None) -> str:
+    return f"{sheet}!" if sheet and sheet != understood else ""
 
 
 def read_figures(grid: Grid, area: Area, required: bool) -> Figures | None:

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from kcsxl.checking.causes import Evidence, likely_causes
-from kcsxl.checking.claim import Claim
+from kcsxl.checking.claim import Claim, columns_used
 from kcsxl.checking.trial import Trial
+from kcsxl.columns import label_key
+from kcsxl.errors import quoted, some
 from kcsxl.learning.fit import Fit
 from kcsxl.model import Model
 from kcsxl.reading.table import Table
@@ -21,6 +23,9 @@ class Tolerances:
     f: float = 0.01
     balance: float = 1e-3
     """Of Σλt, relative to Σλ."""
+
+    def same_objective(self, objective: float, fit: Fit) -> bool:
+        return bool(abs(objective - fit.objective) <= self.objective * abs(fit.objective))
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ class Reconciliation:
     model: str
     sheet: str | None
     lines: list[Line]
+    used: dict[str, list[str]]
+    """The cells that were read, by what they were taken for."""
     causes: list[str] = field(default_factory=list)
     cells: dict[str, list[str]] = field(default_factory=dict)
     """The cells that are off, by quantity."""
@@ -53,7 +60,7 @@ class Reconciliation:
 
     @property
     def agrees(self) -> bool:
-        return all(line.within is not False for line in self.lines)
+        return not self.causes and all(line.within is not False for line in self.lines)
 
     def as_json(self) -> dict[str, Any]:
         """What `kcsxl check --json` prints."""
@@ -93,10 +100,10 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
 
     f_off = np.abs(f - our_f) > tolerances.f
     worst_f, worst_lambda = (int(np.abs(f - our_f).argmax()), int(np.abs(theirs.lambdas - ours.lambdas).argmax()))
-    objective_within = abs(theirs.objective - fit.objective) <= tolerances.objective * abs(fit.objective)
+    objective_within = tolerances.same_objective(theirs.objective, fit)
     balanced = abs(theirs.balance) <= tolerances.balance * np.abs(theirs.lambdas).sum()
     lines = [
-        Line("L", theirs.objective, fit.objective, bool(objective_within)),
+        Line("L", theirs.objective, fit.objective, objective_within),
         Line("Σλt", theirs.balance, 0.0, bool(balanced)),
         Line("w0", w0, our_w0, None, claim.w0.cells[0] if claim.w0 else None),
         Line(
@@ -112,11 +119,16 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     ]
     description, sheet = kernel_line(fit.kernel, C=fit.used.C), claim.lambdas.sheet
     lambdas_off = np.abs(theirs.lambdas - ours.lambdas) > 10 * ours.slack
-    if all(line.within is not False for line in lines):
+    solved, wrong_objective = all(line.within is not False for line in lines), []
+    # A sheet that minimises holds −L.
+    if claim.objective and objective_within and not tolerances.same_objective(abs(claim.objective.values[0]), fit):
+        lines[0] = Line("L", float(claim.objective.values[0]), fit.objective, False, claim.objective.cells[0])
+        wrong_objective = [f"L in {claim.objective.place()} does not follow from the sheet's λ. Check its formula."]
+    if solved:
         notes += ["λ differs from ours but gives the same L and f: this problem has more than one solution."] * bool(
             lambdas_off.any()
         )
-        return Reconciliation(description, sheet, lines, notes=notes)
+        return Reconciliation(description, sheet, lines, claim.used, wrong_objective, notes=notes + claim.notes)
 
     cells = {
         "λ": claim.lambdas.take(lambdas_off | theirs.outside).cells,
@@ -124,29 +136,33 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
         "f": claim.f.take(f_off).cells if claim.f else [],
     }
     rows = claim.table.rows[used]
-    evidence = Evidence(
-        claim, rows, fit, theirs, ours, w0, f, our_f, bool(objective_within), bool(balanced), tolerances.f
-    )
+    evidence = Evidence(claim, rows, fit, theirs, ours, w0, f, our_f, objective_within, bool(balanced), tolerances.f)
     changed = rows[(f > 0) != (our_f > 0)].tolist()
-    return Reconciliation(
-        description, sheet, lines, likely_causes(evidence), {k: v for k, v in cells.items() if v}, changed, notes
-    )
+    causes, off = likely_causes(evidence) + wrong_objective, {name: found for name, found in cells.items() if found}
+    return Reconciliation(description, sheet, lines, claim.used, causes, off, changed, notes + claim.notes)
 
 
 def reconcile_model(stored: Model, fit: Fit, table: Table, tolerances: Tolerances) -> Reconciliation:
     """The model block of one of our workbooks against a new fit, for any task."""
     description = kernel_line(fit.kernel, C=fit.used.C)
     theirs, ours = stored.answer(table.features), fit.answer(table.features)
-    close = abs(stored.objective - fit.objective) <= tolerances.objective * abs(fit.objective)
-    lines = [Line("L", stored.objective, fit.objective, bool(close))]
-    changed = []
+    lines = [Line("L", stored.objective, fit.objective, tolerances.same_objective(stored.objective, fit))]
+    their_classes, our_classes = (np.array([label_key(label) for label in model.classes]) for model in (stored, fit))
+    relabelled, changed = not np.array_equal(their_classes, our_classes), []
     if theirs.f.shape == ours.f.shape:
         unit = float(np.nanstd(fit.y)) if fit.task == "regress" else 1.0
         worst = np.unravel_index(np.abs(theirs.f - ours.f).argmax(), ours.f.shape)
         within = abs(theirs.f[worst] - ours.f[worst]) <= tolerances.f * unit
         lines.append(Line("f", float(theirs.f[worst]), float(ours.f[worst]), bool(within)))
-        changed = table.rows[theirs.scores.argmax(axis=1) != ours.scores.argmax(axis=1)].tolist()
-    if all(line.within for line in lines):
-        return Reconciliation(description, None, lines)
+        differs = theirs.scores.argmax(axis=1) != ours.scores.argmax(axis=1)
+        if relabelled:
+            differs = their_classes[theirs.scores.argmax(axis=1)] != our_classes[ours.scores.argmax(axis=1)]
+        changed = table.rows[differs].tolist()
+    used = columns_used(table, None)
+    if all(line.within for line in lines) and not relabelled:
+        return Reconciliation(description, None, lines, used)
     cause = "The stored model is not the solution for this data: the data or the Model sheet was changed. Fit again."
-    return Reconciliation(description, None, lines, [cause], changed_rows=changed)
+    if relabelled:
+        found, expected = (some([quoted(label) for label in model.classes], 5) for model in (stored, fit))
+        cause = f"The Model sheet has the classes {found}, but they should be {expected}, in that order. Fit again."
+    return Reconciliation(description, None, lines, used, [cause], changed_rows=changed)

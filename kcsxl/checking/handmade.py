@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kcsxl.checking.claim import Claim, Figures, read_figures
-from kcsxl.checking.locate import F_CAPTION, locate_f, locate_lambdas, locate_w0
+from kcsxl.cells.kinds import is_number
+from kcsxl.checking.claim import Claim, Figures, column_area, read_figures
+from kcsxl.checking.locate import F_CAPTION, locate_f, locate_lambdas, locate_objective, locate_w0
 from kcsxl.columns import Mask, label_key
 from kcsxl.errors import InputError, quoted
 from kcsxl.options import Selection
@@ -19,22 +20,41 @@ from kcsxl.reading.training import type_table
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.address import MAX_ROWS, Area
 
+FORMULAS = "formulas"
+"""Why a column was left out of the table, if it was taken for workings."""
+
 
 def read_handmade(source: Source, selection: Selection, lambdas: str | None, w0: str | None, f: str | None) -> Claim:
     grid, place = locate_lambdas(source, selection.sheet, lambdas)
     table = _DataFinder(source, selection, grid, place, f).table()
     claimed = _for_each_row(table, grid, place, required=True)
     assert claimed
-    data = table.region.grid
-    f_place, w0_place = locate_f(data, int(table.rows[0]) - 1, f), locate_w0(source, grid, w0)
+    data, inputs = table.region.grid, [column_area(table, column.name) for column in table.typed_columns]
+    last_input = max(*(area.left for area in inputs), place.left if place.width == 1 and data is grid else 0)
+    f_place = locate_f(data, int(table.rows[0]) - 1, f, last_input)
     shown = _for_each_row(table, data, f_place, required=False) if f_place else None
-    return Claim(table, claimed, read_figures(*w0_place, required=False) if w0_place else None, shown)
+    intercept, objective = (
+        read_figures(*cell, required=False) if cell else None
+        for cell in (locate_w0(source, grid, w0, inputs), locate_objective(source, grid, inputs))
+    )
+    notes = []
+    if not intercept:
+        origin = "λ and f" if shown else "λ"
+        notes.append(f"No value of w0 was found, so it was worked out from {origin}. To check yours, give --w0 CELL.")
+    if not shown:
+        notes.append("No values of f were found, so they were worked out from λ. To check yours, give --f COL.")
+    return Claim(table, claimed, intercept, shown, objective, notes)
 
 
 def _for_each_row(table: Table, grid: Grid, place: Area, required: bool) -> Figures | None:
     """The figures of the labelled rows: those beside them in a column, or all the cells of a range."""
     assert table.target
     rows = table.rows[~np.isnan(table.target.values)]
+    if place.bottom == MAX_ROWS and place.top > rows[-1]:
+        raise InputError(
+            f"{grid.where}: the column from {place.row(0).plain} is not beside the data in {table.region.title}. "
+            f"Give {'--lambdas' if required else '--f'} its cells."
+        )
     if place.bottom == MAX_ROWS or (place.top, place.bottom, place.width) == (rows[0], rows[-1], 1):
         figures = read_figures(grid, Area(int(rows[0]), place.left, int(rows[-1]), place.left), required)
         return figures.take(rows - rows[0]) if figures else None
@@ -81,17 +101,19 @@ class _DataFinder:
         selection, grid = self.selection, region.grid
         typed_in = self._typed_in(region)
         region = replace(region, rows=region.rows[: _data_height(region, typed_in)])
-        ignore, signs = list(selection.ignore), []
+        ignore, signs, formulas = list(selection.ignore), [], []
         for position, (name, column) in enumerate(zip(region.names, region.columns, strict=True)):
             if self._holds_lambdas(region)[position] or F_CAPTION.fullmatch(label_key(name)) or name == self.f_name:
                 ignore.append(name)
             elif {label_key(cell).lstrip("+") for cell in grid.cells[region.rows, column]} == {"1", "-1"}:
                 signs.append(name)
             elif typed_in.any() and not typed_in[0, position] and name not in (*selection.features, selection.target):
-                ignore.append(name)
+                formulas.append(name)
         signs.sort(key=lambda name: label_key(name).startswith("t"))
         target = selection.target or (signs[-1] if signs else None)
-        table = type_table(region, replace(selection, ignore=tuple(ignore), target=target), "classify")
+        table = type_table(region, replace(selection, ignore=(*ignore, *formulas), target=target), "classify")
+        worked_out = [name for name in formulas if name not in ignore and is_number(table.raw(name)[0])]
+        table.left_out.update(dict.fromkeys(worked_out, FORMULAS))
 
         assert table.target
         labels = table.target.values

@@ -1,30 +1,37 @@
-"""Finding λ, w0 and f on a sheet that a person laid out. An area that runs to the foot of the sheet is a column."""
+"""Finding λ, w0, f and L on a hand-made sheet. An area that runs to the foot of the sheet is a column."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
-from kcsxl.cells.kinds import is_quantity
+from kcsxl.cells.kinds import is_fault, is_quantity
 from kcsxl.columns import label_key
 from kcsxl.errors import InputError, quoted
 from kcsxl.reading.grid import Grid
 from kcsxl.reading.sources import Source
-from kcsxl.xlsx.address import MAX_ROWS, Area
+from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area
 
 F_CAPTION = re.compile(r"f(?: ?\(.{1,8}\))?|fx")
 _LAMBDA_CAPTION = re.compile(r"(?:λ|lambdas?|α|alphas?) ?i?")
-_W0_CAPTION = re.compile(r"w ?0 ?[=:]?")
+_SCORE_CAPTION = re.compile(r"score|decision(?: value| function)?")
+_W0_CAPTION = re.compile(r"w[ _]?0 ?[=:]?")
+_BIAS_CAPTION = re.compile(r"(?:b|bias|intercept) ?[=:]?")
+_OBJECTIVE_CAPTION = re.compile(r"(?:l(?: ?\(.{1,8}\))?|objective) ?[=:]?")
 
 
 def locate_lambdas(source: Source, sheet: str | None, given: str | None) -> tuple[Grid, Area]:
-    """Where the user says, or else by the saved Solver model, or else under a header such as λ."""
+    """Where the user says, or else by the saved Solver model, or else by a caption such as λ."""
     if given and (area := _named_area(source, given)) and area.sheet:
         return source.grid(area.sheet), area
     grids = [source.grid(name) for name in ([sheet] if sheet else source.sheets)]
     if given:
-        found = _under_caption(grids, _exactly(given)) or _at_address(grids, given)
+        found = _by_caption(grids, _exactly(given)) or _at_address(grids, given)
     else:
-        found = _in_solver_model(source, grids) or _under_caption(grids, _LAMBDA_CAPTION)
+        found = _in_solver_model(source, grids) or _by_caption(grids, _LAMBDA_CAPTION)
     if len(found) == 1:
         return found[0]
     if found:
@@ -33,11 +40,10 @@ def locate_lambdas(source: Source, sheet: str | None, given: str | None) -> tupl
     raise InputError(f"{source.label} {cause}. Give --lambdas the header, letter or cells of λ.")
 
 
-def locate_w0(source: Source, grid: Grid, given: str | None) -> tuple[Grid, Area] | None:
-    """Where the user says, or else right of a cell that says w0."""
+def locate_w0(source: Source, grid: Grid, given: str | None, data: Sequence[Area]) -> tuple[Grid, Area] | None:
+    """Where the user says, or else by a caption such as w0."""
     if not given:
-        beside = (Area(row, column + 1, row, column + 1) for row, column in _matches(grid, _W0_CAPTION))
-        return next(((grid, area) for area in beside if is_quantity(grid.values(area)[0, 0])), None)
+        return _captioned_cell(grid, _W0_CAPTION, data) or _captioned_cell(grid, _BIAS_CAPTION, data)
     area = _named_area(source, given)
     if area is None or area.height * area.width > 1:
         raise InputError(f"--w0 is {quoted(given)}, but must be one cell, such as B20.")
@@ -47,13 +53,22 @@ def locate_w0(source: Source, grid: Grid, given: str | None) -> tuple[Grid, Area
     return grid, area
 
 
-def locate_f(grid: Grid, header_row: int, given: str | None) -> Area | None:
-    """Where the user says, or else under a header such as f(x) beside the data."""
+def locate_objective(source: Source, grid: Grid, data: Sequence[Area]) -> tuple[Grid, Area] | None:
+    """By a caption such as L, or else the cell that the saved Solver model optimises."""
+    saved = source.package.area("solver_opt", grid.sheet) if source.package else None
+    in_model = (source.grid(saved.sheet or grid.sheet), saved) if saved else None
+    return _captioned_cell(grid, _OBJECTIVE_CAPTION, data) or in_model
+
+
+def locate_f(grid: Grid, header_row: int, given: str | None, last_input: int) -> Area | None:
+    """Where the user says, or else under a header such as f(x). Up to column `last_input`, a score is data."""
     if not given:
-        return next((area for _, area in _under_caption([grid], F_CAPTION) if area.top == header_row + 1), None)
-    for _, area in _under_caption([grid], _exactly(given)) or _at_address([grid], given):
+        scores = [(row, column) for row, column in _matches(grid, _SCORE_CAPTION) if column > last_input]
+        columns = (_column_under(grid, *place) for place in _matches(grid, F_CAPTION) + scores)
+        return next((area for area in columns if area and area.top == header_row + 1), None)
+    for _, area in _by_caption([grid], _exactly(given)) or _at_address([grid], given):
         return area
-    raise InputError(f"{grid.where} has no column {quoted(given)}. Give --f a header, a letter or cells.")
+    raise InputError(f"{grid.where} has no numbers in {quoted(given)}. Give --f a header, a letter or cells.")
 
 
 def _in_solver_model(source: Source, grids: list[Grid]) -> list[tuple[Grid, Area]]:
@@ -61,24 +76,63 @@ def _in_solver_model(source: Source, grids: list[Grid]) -> list[tuple[Grid, Area
     return [(source.grid(area.sheet or grid.sheet), area) for grid, area in areas if area]
 
 
-def _under_caption(grids: list[Grid], pattern: re.Pattern[str]) -> list[tuple[Grid, Area]]:
-    """On each sheet, the column under the first such caption that has no other word just below it."""
+def _by_caption(grids: list[Grid], pattern: re.Pattern[str]) -> list[tuple[Grid, Area]]:
+    """On each sheet, the column under the first such caption that heads one, or else the row that follows one."""
     found = []
     for grid in grids:
-        for row, column in _matches(grid, pattern):
-            below = grid.values(Area(row + 1, column, row + 2, column)).flat
-            if not any(isinstance(cell, str) and cell[:1].isalpha() for cell in below):
-                found.append((grid, Area(row + 1, column, MAX_ROWS, column)))
-                break
+        places = _matches(grid, pattern)
+        areas = (find(grid, *place) for find in (_column_under, _row_after) for place in places)
+        if area := next(filter(None, areas), None):
+            found.append((grid, area))
     return found
 
 
+def _column_under(grid: Grid, row: int, column: int) -> Area | None:
+    """A blank λ is 0, so the column may start empty, as long as the table beside it does not."""
+    below = grid.values(Area(row + 1, column, row + 2, column)).ravel()
+    if any(isinstance(cell, str) and cell[:1].isalpha() for cell in below):
+        return None
+    sides = [side for side in (column - 1, column + 1) if not _is_figure(_cell(grid, row, side))]
+    in_table = any(_cell(grid, row + 1, side) != "" for side in sides)
+    return Area(row + 1, column, MAX_ROWS, column) if in_table or any(map(_is_figure, below)) else None
+
+
+def _row_after(grid: Grid, row: int, column: int) -> Area | None:
+    cells = grid.values(Area(row, column, row, MAX_COLUMNS))[0, 1:]
+    run = takewhile(lambda cell: cell == "" or _is_figure(cell), cells)
+    filled = [offset for offset, cell in enumerate(run, 1) if cell != ""]
+    return Area(row, column + 1, row, column + filled[-1]) if len(filled) > 1 else None
+
+
+def _captioned_cell(grid: Grid, pattern: re.Pattern[str], data: Sequence[Area]) -> tuple[Grid, Area] | None:
+    """The figure right of a caption, or else alone under it. A word that recurs in its column is a category."""
+    matches = _matches(grid, pattern)
+    uses = Counter(column for _, column in matches)
+    places = [(row, column) for row, column in matches if uses[column] == 1 or not data[0].top <= row <= data[0].bottom]
+    cells = [(row, column + 1) for row, column in places]
+    cells += [(row + 1, column) for row, column in places if not _is_figure(_cell(grid, row + 2, column))]
+    for row, column in cells:
+        area = Area(row, column, row, column, grid.sheet)
+        if _is_figure(_cell(grid, row, column)) and not any(map(area.overlaps, data)):
+            return grid, area
+    return None
+
+
+def _cell(grid: Grid, row: int, column: int) -> Any:
+    return grid.values(Area(row, column, row, column))[0, 0]
+
+
+def _is_figure(cell: Any) -> bool:
+    """A number, or the error of a formula that should give one."""
+    return is_quantity(cell) or is_fault(cell)
+
+
 def _at_address(grids: list[Grid], text: str) -> list[tuple[Grid, Area]]:
-    """The sheets that have a number in these cells, or in the column with this letter."""
+    """The sheets that have a figure in these cells, or in the column with this letter."""
     area = Area.parse(f"{text}:{text}" if text.isalpha() else text)
     if area is None:
         return []
-    return [(grid, area) for grid in grids if any(map(is_quantity, grid.cells[np.ix_(*grid.within(area))].flat))]
+    return [(grid, area) for grid in grids if any(map(_is_figure, grid.cells[np.ix_(*grid.within(area))].flat))]
 
 
 def _matches(grid: Grid, pattern: re.Pattern[str]) -> list[tuple[int, int]]:

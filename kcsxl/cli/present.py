@@ -73,6 +73,8 @@ def checked(result: "Reconciliation") -> list[str]:
         "  (For λ and f, the cell that is furthest off.)",
         "",
     ]
+    used = "; ".join(f"{role} {some(cells, 10)}" for role, cells in result.used.items())
+    lines.append(f"Cells used: {used}.")
     lines += [f"{name} is off in {some(cells, 10)}." for name, cells in result.cells.items()]
     if not result.agrees:
         lines.append(
