@@ -3,6 +3,7 @@
 import datetime
 import re
 
+import ironcalc
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -128,6 +129,8 @@ def set_named(name, value):
         (set_cell("Data", "C5", "yes"), "the data"),
         (set_cell("Data", "B17", 4), "the data"),
         (set_cell("Data", "B9", "n/a"), "the data"),
+        (set_cell("Data", "C21", "yes"), "the data"),
+        (set_cell("Data", "C900", "yes"), "the data"),
         (set_named("svm_coef", -1.5e-5), "a fitted cell"),
         (set_named("svm_w0", 2.456), "a fitted cell"),
         (set_named("svm_lambda", 1e-6), "a fitted cell"),
@@ -139,6 +142,41 @@ def test_a_change_makes_the_sheets_say_stale(delivery, change, cause, engine):
     sheets = recalculated(edit(kcsxl.fit_workbook(delivery, textbook=True).output, change), engine)
     for title in ("SVM Summary", "SVM Results", "SVM Predict"):
         assert f"STALE: {cause}" in sheets.text(title)
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "row"),
+    [
+        ([HEADER], [], 2),
+        ([HEADER], [], 17),
+        ([HEADER], [["Total", 1]], 17),
+        ([HEADER], [["Total", 1, 15]], 17),
+        ([], [], 1),
+    ],
+)
+def test_a_row_inserted_at_either_end_makes_the_fit_stale(tmp_path, above, below, row):
+    path = fitted(tmp_path, [*above, *DELIVERY, *below], textbook=True).output
+    sheets, engine = Sheets(path), ironcalc.load_from_xlsx(str(path), "en", "UTC")
+    status = sheets.cells("svm_status")[0][0]
+    place = sheets.book.index(status.parent), status.row, status.column
+    engine.evaluate()
+    assert engine.get_cell_value(*place) == "The fit is up to date."
+    engine.insert_rows(0, row, 1)
+    for column, text in enumerate(["1", "2", "yes"], 1):
+        engine.set_user_input(0, row, column, text)
+    engine.evaluate()
+    assert engine.get_cell_value(*place).startswith("STALE: the data")
+
+
+@ENGINES
+def test_cells_around_the_table_may_refer_to_the_status_without_making_it_stale(tmp_path, engine):
+    def refer(sheets):
+        for address in ("E2", "A19", "B30", "C18"):
+            sheets.book["Data"][address] = "=svm_status"
+
+    path = fitted(tmp_path, [HEADER, *DELIVERY, [], [None, None, "A note"]], textbook=True).output
+    sheets = recalculated(edit(path, refer), engine)
+    assert sheets["svm_status"] == [sheets.book["Data"]["C18"].value] == ["The fit is up to date."]
 
 
 @ENGINES

@@ -1,6 +1,6 @@
 """Formulas that notice when the data, or a fitted cell, no longer is what was fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +17,7 @@ CURRENT = "The fit is up to date."
 DATA_CHANGED = "STALE: the data has changed since this fit. Run kcsxl fit on this workbook to refresh it."
 FIT_EDITED = "STALE: a fitted cell was edited, so the answers may be wrong. Undo that, or run kcsxl fit again."
 
-_ROWS_BELOW = 3
+_ROWS_BELOW = 1000
 
 
 class Watch:
@@ -26,6 +26,7 @@ class Watch:
     def __init__(self) -> None:
         self.sums: list[tuple[bool, Area, Floats]] = []
         self.copies: list[tuple[bool, Area, Sequence[Sequence[Any]]]] = []
+        self.room: list[tuple[Area, int]] = []
 
     def numbers(self, area: Area, values: Floats, source: bool) -> None:
         """Checked by a sum in which every cell has its own weight. A blank counts as 0."""
@@ -49,13 +50,29 @@ class Watch:
             self.cells(area, np.array(cells, object)[:, None], source)  # type: ignore[arg-type]
 
     def below(self, area: Area, cells: np.ndarray) -> None:
-        """The rows under a table's column, where new ones would be added."""
-        if area.bottom + _ROWS_BELOW <= MAX_ROWS and all(isinstance(cell, str) or is_number(cell) for cell in cells):
-            self.cells(self.under(area), [[cell] for cell in cells], source=True)
+        """A table's column and the cells `under` it, where rows may be added. Give the label or weight last."""
+        self.room.append((area, int(np.append(cells != "", True).argmax())))
 
     @staticmethod
     def under(area: Area) -> Area:
-        return replace(area, top=area.bottom + 1, bottom=area.bottom + _ROWS_BELOW)
+        return replace(area, top=area.bottom + 1, bottom=min(area.bottom + _ROWS_BELOW, MAX_ROWS))
+
+    def _added_rows(self) -> Iterator[str]:
+        """Conditions that hold once a row is added at either end, where the table's ranges do not stretch.
+
+        A user's formula may refer to the status, so a cell that was in use is never read, and past the first row
+        only the column that was given last is.
+        """
+        for area, blanks in self.room:
+            last, is_label = area.row(area.height - 1), area == self.room[-1][0]
+            if blanks:
+                # Starting inside the table, the range takes in an inserted row and survives deleted ones.
+                reach = replace(last, bottom=last.bottom + (blanks if is_label else 1))
+                yield f'SUMPRODUCT(--({reach}<>""))>--({last}<>"")'
+            elif is_label:
+                yield f"ROW({area.row(area.height)})-ROW({last})>1"
+            if is_label:
+                yield f"ROW({area.row(0)})-{f'ROW({area.row(-1)})' if area.top > 1 else 0}>1"
 
     def write(self, workings: Workings) -> Area:
         """Returns the cell that says whether the fit is stale."""
@@ -75,6 +92,7 @@ class Watch:
             ]
             copy = replace(parts[0], right=parts[-1].right)
             checks[source].append(Formula(f"IFERROR(SUMPRODUCT(--({area}<>{copy})),1)", 0))
+        checks[True] += [Formula(f"IFERROR(--({condition}),1)", 0) for condition in self._added_rows()]
 
         data, fitted = (workings.column("data changed", checks[True]), workings.column("fit edited", checks[False]))
         status = f'IF(SUM({data.local})>0,"{DATA_CHANGED}",IF(SUM({fitted.local})>0,"{FIT_EDITED}","{CURRENT}"))'
