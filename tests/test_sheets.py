@@ -129,6 +129,7 @@ def set_named(name, value):
         (set_cell("Data", "C5", "yes"), "the data"),
         (set_cell("Data", "B17", 4), "the data"),
         (set_cell("Data", "B9", "n/a"), "the data"),
+        (set_cell("Data", "A1", HEADER[1]), "the data"),
         (set_cell("Data", "C21", "yes"), "the data"),
         (set_cell("Data", "C900", "yes"), "the data"),
         (set_named("svm_coef", -1.5e-5), "a fitted cell"),

@@ -98,6 +98,9 @@ def _watch_source(book: Book, watch: Watch, study: Study, grid: Grid, day_shift:
         number = table.sheet_column(column.name)
         area = replace(whole, top=int(table.rows[0]), left=number, right=number)
         watch.column(area, grid.values(area)[:, 0].tolist(), source=True, day_shift=day_shift)
+        if table.region.header is not None:
+            header = replace(area, top=whole.top, bottom=whole.top)
+            watch.column(header, grid.values(header)[0].tolist(), source=True, day_shift=day_shift)
         if open_ended:
             below = grid.values(watch.under(area))[:, 0]
             watch.below(area, below)
