@@ -19,7 +19,8 @@ import kcsxl
 from kcsxl.cells.dates import parse_date
 from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import label_text
-from kcsxl.options import parse_keywords
+from kcsxl.options import Selection, parse_keywords
+from kcsxl.reading.scoring import read_rows
 from kcsxl.reading.sources import open_source
 from kcsxl.reading.training import read_table
 from tests.cases import DELIVERY_CSV
@@ -275,3 +276,153 @@ def test_a_table_in_two_blocks_once_its_malformed_row_is_repaired(corpus, tmp_pa
     text = (corpus / "tables/algerian_fires.csv").read_text(encoding="utf-8").replace("14.6 9", "14.6,9")
     table = read(csv_file(tmp_path, text))
     assert (Counter(table.target.cells()), table.left_out) == ({"not fire": 106, "fire": 138}, {"year": "constant"})
+
+
+PARTS = [[f"P{i}", 1.25 + i * 7 % 12 / 2, 10.5 + i * 5 % 12 * 6, i % 2] for i in range(12)]
+PART_HEADER = ["Part", "Width", "Load", "Class"]
+SIZES = [("Width", "number"), ("Load", "number")]
+
+
+def read_sheet(tmp_path, rows, **keywords):
+    return read(write_book(tmp_path / "book.xlsx", rows), **keywords)
+
+
+def read_new(tmp_path, text, features=SIZES):
+    return read_rows(open_source(csv_file(tmp_path, text)), Selection(), features)
+
+
+def with_column(name, cells):
+    return [[name, *PART_HEADER[2:]], *([cell, *row[2:]] for cell, row in zip(cells, PARTS, strict=True))]
+
+
+def summary(function, rows=PARTS):
+    return [round(float(value), 2) for value in function([row[1:] for row in rows], axis=0)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "totals"),
+    [
+        ([*PARTS[:6], ["Subtotal", 20, 200, 3], *PARTS[6:], ["Subtotal", 21, 210, 3]], [8, 15]),
+        ([*PARTS[:2], ["小計", 20, 200, 3], *PARTS[2:], ["小計", 21, 210, 3], ["合計", 41, 410, 6]], [4, 15, 16]),
+        ([*PARTS[:3], ["East total", *summary(np.sum, PARTS[:3])], *PARTS[3:]], [5]),
+        ([*PARTS[:3], ["Total", *summary(np.sum, PARTS[:3])], *PARTS[3:], ["Total", *summary(np.sum)]], [5, 15]),
+        ([*PARTS, ["Max", 9, 90, 1], ["Min", 1, 10, 0]], [14, 15]),
+        ([*PARTS, [None, *summary(np.sum)], [None, *summary(np.mean)]], [14, 15]),
+        ([*PARTS[:4], ["Max", None, 20, 1], *PARTS[4:], ["Total Oil", 3, 30, 0]], []),
+        ([*PARTS, ["Max", 3, 30, 0]], []),
+    ],
+)
+def test_totals_are_told_from_rows_with_such_names(tmp_path, rows, totals):
+    table = read_sheet(tmp_path, [PART_HEADER, *rows])
+    assert table.skipped == dict.fromkeys(totals, "a total")
+    assert len(table.rows) == len(rows) - len(totals)
+
+
+@pytest.mark.parametrize(
+    ("ending", "totals"), [([summary(np.sum)], [14]), ([[], [], [4.1, 44, 0.47]], [16]), ([[], [4.1, 44, 1]], [])]
+)
+def test_a_full_row_of_sums_or_means_needs_no_caption(tmp_path, ending, totals):
+    assert list(read_sheet(tmp_path, [row[1:] for row in (PART_HEADER, *PARTS)] + ending).skipped) == totals
+
+
+def test_a_category_may_be_called_total_or_average(tmp_path):
+    assert not read_sheet(tmp_path, with_column("Damage", ["Total", "Slight", "Average"] * 4)).skipped
+    assert not read_new(tmp_path, "Fit,Load\nGood,1\nPoor,2\nAverage,3\n", [("Fit", "category"), SIZES[1]]).skipped
+
+
+def test_every_named_row_to_predict_is_kept(tmp_path):
+    table = read_new(tmp_path, "Name,Load,Width\nAl,80,3\nMax,20,\nBo,,\nCy,50,5\nTotal Oil,30,4\n\nMeasured in May\n")
+    assert (table.raw("Name"), table.skipped) == (["Al", "Max", "Bo", "Cy", "Total Oil"], {8: "a note"})
+
+
+def test_a_header_may_be_one_of_its_labels(tmp_path):
+    text = "Width,Load,Pass\n3,80,Pass\n7,20,Fail\n4,70,Pass\n8,25,Fail\n"
+    assert read(csv_file(tmp_path, text)).target.cells() == ["Pass", "Fail"] * 2
+    assert read_new(tmp_path, text).features[0].cells() == [3, 7, 4, 8]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([1, 2, "n.d.", 3, 4, 5, "n.d.", 6, 7, "n.d.", 1, 2], 'A4, A8 and A11: "n.d." is not a number'),
+        (["900 g", *(f"{n} kg" for n in range(11))], 'A2: "900 g" is not a number of "kg"'),
+        ([44.6, *(f"{n}.5%" for n in range(60, 71))], 'A2: "44.6" has no % sign'),
+        (["44.6%", *range(60, 71)], 'A2: "44.6%" has a % sign'),
+        (["1,250", *(n / 2 for n in range(2, 13))], 'A2: "1,250" could have a decimal mark'),
+    ],
+)
+def test_a_cell_unlike_its_column_is_named(tmp_path, cells, message):
+    with pytest.raises(kcsxl.InputError, match=re.escape(message)):
+        read_sheet(tmp_path, with_column("Size", cells))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "start"),
+    [
+        ("Share", [f"{n}%" for n in range(60, 72)], [0.6, 0.61]),
+        ("Share", [0.446, *(f"{n}%" for n in range(60, 71))], [0.446, 0.6]),
+        ("Price", ["1,250", *(n * 70.5 for n in range(1, 12))], [1250, 70.5]),
+        ("Mass", ["-", *(f"{n} kg" for n in range(5, 16))], [None, 5]),
+        ("Pack", ["500 g", "1 kg", "2 kg", "5 kg"] * 3, ["500 g", "1 kg"]),
+        ("Rooms", [1, 2, "3+"] * 4, ["1", "2"]),
+        ("Smoker", [1, None, None] * 4, ["1", None]),
+        ("Reynolds number", [1370 + 911 * n for n in range(12)], [1370, 2281]),
+        ("Body mass index", [18, 31, 22, 27, 24, 35, 22, 19, 29, 27, 40, 21], [18, 31]),
+    ],
+)
+def test_ordinary_columns_are_features(tmp_path, name, cells, start):
+    feature = read_sheet(tmp_path, with_column(name, cells)).features[0]
+    assert (feature.name, feature.cells()[:2]) == (name, start)
+
+
+@pytest.mark.parametrize(("name", "step"), [("Order number", 37), ("Wagon number", 1)])
+def test_serial_numbers_are_identifiers(tmp_path, name, step):
+    assert read_sheet(tmp_path, with_column(name, range(500, 500 + 12 * step, step))).identifier == name
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_unit_is_taken_off_new_rows_and_named(tmp_path, count):
+    table = read_new(tmp_path, "Width,Load\n" + "".join(f"3,{80 + n} lb\n" for n in range(count)))
+    assert table.features[1].cells()[0] == 80
+    assert 'unit "lb" was taken off "Load"' in table.notes[0]
+    with pytest.raises(kcsxl.InputError, match='B2: "8o" is not a number'):
+        read_new(tmp_path, "Width,Load\n3,8o\n")
+
+
+def test_a_cell_merged_downwards_counts_in_each_row(tmp_path):
+    rows = [["Line", "Width", "Class"], *([None, row[1], None] for row in PARTS)]
+    rows[1][0], rows[5][0], rows[1][2], rows[7][2] = "North", "South", "no", "yes"
+    areas = "A2:A5", "A6:A12", "C2:C7", "C8:C13"
+    table = read(edit(write_book(tmp_path / "b.xlsx", rows), lambda s: [s.book.active.merge_cells(a) for a in areas]))
+    assert table.features[0].cells() == ["North"] * 4 + ["South"] * 7 + [None]
+    assert table.target.cells() == ["no"] * 6 + ["yes"] * 6
+    assert table.region.grid.cells[2, 0] == ""  # the check for changed data compares these with the sheet
+
+
+def test_a_row_of_units_joins_the_names(tmp_path):
+    table = read_sheet(tmp_path, [PART_HEADER, ["-", "mm", "kg", "-"], *PARTS], features=["Width", "Load (kg)"])
+    assert [column.name for column in table.typed_columns] == ["Width (mm)", "Load (kg)", "Class"]
+    assert read_new(tmp_path, "Load,Width\n80,3\n", [("Width (mm)", "number")]).features[0].cells() == [3]
+    with pytest.raises(kcsxl.InputError, match="has no column"):
+        read_new(tmp_path, "Load,Width (in)\n80,3\n", [("Width (mm)", "number")])
+
+
+def labelled(labels):
+    return [["Width", "Class"], *([row[1], label] for row, label in zip(PARTS, labels * 4, strict=False))]
+
+
+def test_a_dash_is_no_label_unless_it_is_a_sign(tmp_path):
+    assert read_sheet(tmp_path, labelled(["yes", "no", "-", "no"])).target.cells()[:3] == ["yes", "no", None]
+    assert read_sheet(tmp_path, labelled(["+", "±", "-", "+"])).target.cells()[:3] == ["+", "±", "-"]
+
+
+@pytest.mark.parametrize("labels", [["Y", "N", "yes", "no"], ["M", "F", "male", "female"], ["Y", "yes", "no", "no"]])
+def test_two_spellings_of_a_class_are_asked_about(tmp_path, labels):
+    with pytest.raises(kcsxl.InputError, match="another spelling"):
+        read_sheet(tmp_path, labelled(labels))
+    assert len(read_sheet(tmp_path, labelled(labels), task="classify").target.levels) == len(set(labels))
+
+
+def test_a_table_that_runs_sideways_is_told_so(tmp_path):
+    with pytest.raises(kcsxl.InputError, match="A1:P3: the table seems to run sideways"):
+        read_sheet(tmp_path, [list(column) for column in zip(HEADER, *DELIVERY, strict=True)])

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, NoReturn
 
@@ -12,11 +12,12 @@ import numpy as np
 
 from kcsxl.cells import kinds
 from kcsxl.cells.dates import parse_date
-from kcsxl.cells.numbers import decimal_mark, parse_number, split_unit
+from kcsxl.cells.numbers import decimal_mark, is_unit, parse_number, split_unit
 from kcsxl.columns import Column, Floats, Kind, label_key, label_text
 from kcsxl.errors import InputError, quoted
 
 LARGEST = 1e100
+_EITHER_MARK = "could have a decimal mark or a thousands separator"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Cells:
     """Names the cells at some positions, for a message."""
     conventions: Conventions = Conventions()
     remedy: str = "Correct them."
+    expects_units: bool = False
+    """Whether even one cell may have a unit taken off, as it may where `notes` are shown."""
+    notes: list[str] = field(default_factory=list)
+    """What `typed` decided that the user should know."""
 
     def typed(self, kind: Kind | None = None) -> Column:
         """The column as `kind` or, without one, as what its cells show it to be."""
@@ -57,9 +62,12 @@ class Cells:
         if kind == "category":
             return self._categories(counts, present)
 
-        quantities, dated = self._quantities(present)
+        quantities, dated = self._quantities(counts, present)
         others = [cell for cell in present if cell not in quantities and not kinds.stands_for_no_number(cell)]
         if kind is None and _are_categories(counts, quantities, others, len(present)):
+            if sum(map(counts.__getitem__, quantities)) > sum(map(counts.__getitem__, others)):
+                word = quoted(label_text(others[0]))
+                self.notes.append(f"{quoted(self.name)} was read as categories, since it has {word} among its numbers.")
             return self._categories(counts, present)
         kind = kind or (
             "date" if 2 * sum(counts[cell] for cell in dated) > sum(map(counts.__getitem__, quantities)) else "number"
@@ -68,6 +76,7 @@ class Cells:
             self.refuse(set(strays), f"is not a {kind}, but the rest of column {quoted(self.name)} is")
         if huge := {cell for cell, value in quantities.items() if not abs(value) < LARGEST}:
             self.refuse(huge, "is too large to compute with")
+        self._refuse_mixed_percentages(counts, quantities)
         return Column(self.name, kind, np.array([quantities.get(cell, math.nan) for cell in self.values], float))
 
     def weights(self) -> Column:
@@ -95,28 +104,66 @@ class Cells:
                 return None if (np.abs(numbers) >= LARGEST).any() else numbers
         return None
 
-    def _quantities(self, present: list[Any]) -> tuple[dict[Any, float], list[Any]]:
+    def _quantities(self, counts: Counter[Any], present: list[Any]) -> tuple[dict[Any, float], list[Any]]:
         """The value of each cell that has one, and which of those cells are dates."""
         values = {cell: value for cell in present if (value := kinds.native_value(cell)) is not None}
         dated = [cell for cell in values if isinstance(cell, date)]
         texts = [cell for cell in present if isinstance(cell, str) and any(map(str.isdigit, cell))]
 
-        bare = dict(zip(texts, texts, strict=True))
-        if len(texts) == len(present) > 2 and split_unit(texts[0]):
-            parts = [split_unit(text) or ("", "") for text in texts]
-            if len({unit for _, unit in parts}) == 1:
-                bare = {text: number for text, (number, _) in zip(texts, parts, strict=True)}
+        bare = self._without_unit(counts, present, texts) or dict(zip(texts, texts, strict=True))
         mark = self._decimal_mark(bare)
+        if values and texts and not self.conventions.decimal and not decimal_mark(texts):
+            self._refuse_unlikely_thousands(list(values.values()), texts, mark)
         values |= {text: number for text in texts if (number := parse_number(bare[text], mark)) is not None}
 
         dates = self._dates([text for text in texts if text not in values])
         return values | dates, dated + [text for text, value in dates.items() if value >= 100]
 
+    def _without_unit(self, counts: Counter[Any], present: list[Any], texts: list[str]) -> dict[str, str] | None:
+        """The number in each text, if the whole column has one unit. A few cells that lack it are refused."""
+        if not any(split_unit(text) and not kinds.is_quantity(text) for text in texts[:5]):
+            return None
+        parts = {text: part for text in texts if (part := split_unit(text))}
+        unit = Counter(parts[cell][1] for cell in self.values if cell in parts).most_common(1)[0][0]
+        bare = {text: number for text, (number, its_unit) in parts.items() if its_unit == unit}
+        if len(bare) < 3 and not (self.expects_units and is_unit(unit)):
+            return None
+        odd = {cell for cell in present if cell not in bare and not kinds.stands_for_no_number(cell)}
+        if not odd:
+            self.notes.append(f"The unit {quoted(unit)} was taken off {quoted(self.name)}. No unit is converted.")
+            return bare
+        with_unit, without = (sum(counts[cell] for cell in cells) for cells in (bare, odd))
+        measured = len(bare) > 10 or self.expects_units
+        # Codes such as 1A and 2B have the same form, so an unknown unit or a short list needs a large majority.
+        majority = 1 if measured and is_unit(unit) else 9
+        if with_unit >= majority * without and (measured or without <= 2):
+            self.refuse(odd, f"is not a number of {quoted(unit)}, but the rest of column {quoted(self.name)} is")
+        return None
+
+    def _refuse_unlikely_thousands(self, numbers: list[float], texts: list[str], mark: str) -> None:
+        """The text 1,250 among numbers such as 2.07 is as likely to be 1.25."""
+        if any(number % 1 for number in numbers):
+            limit, other = 10 * max(map(abs, numbers)), "," if mark == "." else "."
+            readings = {text: (parse_number(text, mark), parse_number(text, other)) for text in texts}
+            if unclear := {text for text, (a, b) in readings.items() if a and b and abs(a) > limit > abs(b)}:
+                self.refuse(unclear, _EITHER_MARK, 'Type it as a number, or give --decimal "." or ",".')
+
+    def _refuse_mixed_percentages(self, counts: Counter[Any], quantities: dict[Any, float]) -> None:
+        """Beside 77.8%, 0.446 is a percentage too, but 44.6 has probably lost its sign."""
+        signed = {cell for cell in quantities if isinstance(cell, str) and ("%" in cell or "％" in cell)}
+        if not signed:
+            return
+        usual = 2 * sum(counts[cell] for cell in signed) >= sum(counts[cell] for cell in quantities)
+        limit = max(2 * max(abs(quantities[cell]) for cell in signed), 0 if usual else 1)
+        if large := {cell for cell, value in quantities.items() if abs(value) > limit}:
+            cause = "has no % sign, unlike" if usual else "has a % sign, unlike"
+            self.refuse(large if usual else signed, f"{cause} the rest of column {quoted(self.name)}")
+
     def _decimal_mark(self, texts: dict[str, str]) -> str:
         if mark := self.conventions.decimal or decimal_mark(texts.values()) or self.conventions.likely_decimal:
             return mark
         if unclear := {cell for cell, text in texts.items() if parse_number(text, ".") != parse_number(text, ",")}:
-            self.refuse(unclear, "could have a decimal mark or a thousands separator", 'Give --decimal "." or ",".')
+            self.refuse(unclear, _EITHER_MARK, 'Give --decimal "." or ",".')
         return "."
 
     def _dates(self, texts: list[str]) -> dict[str, float]:
@@ -158,6 +205,8 @@ def _are_categories(counts: Counter[Any], quantities: dict[Any, float], others: 
     numbers, words = sum(counts[cell] for cell in quantities), sum(counts[cell] for cell in others)
     if not others:
         return not quantities and distinct > 0
+    if len(quantities) > 2 and all(map(kinds.is_placeholder, others)):
+        return False
     if distinct <= 12 and min(counts[cell] for cell in others) >= max(3, numbers / 100):
         return True
     nearly_numbers = sum(counts[cell] for cell in others if isinstance(cell, str) and split_unit(cell))

@@ -14,7 +14,11 @@ from kcsxl.columns import label_key, serial
 
 MISSING_TEXT = "NA"
 _MISSING = {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "?", "\\n"}
-_NO_NUMBER = {"-", "--", "---", "–", "—", "―", "ー", ".", "..", "none", "missing", "不明", "欠損", "欠測"}
+_DASHES = {"-", "--", "---", "–", "—", "―", "ー"}
+_NO_NUMBER = _DASHES | {".", "..", "none", "missing", "不明", "欠損", "欠測"}
+_PLACEHOLDER = re.compile(
+    r"n[./]? ?[dmrk]\.?|tb[acd]|unknown|pending|error|not \w+|no data|\?+|未(?:定|測定|検出)|不検出"
+)
 _ERROR = re.compile(r"#(?:N/A|NV|[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|GETTING_DATA|#{2,})|Err:5\d\d")
 
 
@@ -43,6 +47,15 @@ def is_missing(cell: Any) -> bool:
 def stands_for_no_number(cell: Any) -> bool:
     """A dash or the like: missing among numbers, though it could be a category among words."""
     return isinstance(cell, str) and label_key(cell) in _NO_NUMBER
+
+
+def is_dash(cell: Any) -> bool:
+    return label_key(cell) in _DASHES
+
+
+def is_placeholder(cell: Any) -> bool:
+    """A word such as n.d. or tbd, which stands where a number should and does not say what it is."""
+    return stands_for_no_number(cell) or bool(_PLACEHOLDER.fullmatch(label_key(cell)))
 
 
 def is_fault(cell: Any) -> bool:

@@ -20,6 +20,11 @@ _DIGITS = {
     for decimal, group in (".,", ",.")
 }
 _WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^0-9\s.,/:+-][^0-9\s]{0,7})")
+_UNIT = re.compile(
+    r"(?:[nμmcdhkg]?(?:m|g|l|s|n|pa|hz|v|w|wh|j|mol|cal|bar)|[mk]a|t|in|ft|mi|lbs?|oz|psi|rpm|ppm|mph|db|deg|°[cf]?|k|%"
+    r"|sec|min|h|hrs?|(?:hour|day|week|month|year)s?|pcs|[$¥€£]|usd|eur|jpy|[千万]?円|[個人歳回件秒分日年度]|時間)\^?[23]?"
+    r"|\w{1,5}/\w{1,5}"
+)
 
 
 def parse_number(text: str, decimal: str) -> float | None:
@@ -49,6 +54,11 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
             if abs(votes) >= 20:
                 break
     return None if not votes else "." if votes > 0 else ","
+
+
+def is_unit(text: str) -> bool:
+    """Whether it is one of the common units, such as kg, °C or m/s."""
+    return bool(_UNIT.fullmatch(unicodedata.normalize("NFKC", text).casefold()))
 
 
 def split_unit(text: str) -> tuple[str, str] | None:

@@ -7,6 +7,7 @@ from kcsxl.columns import label_key
 from kcsxl.errors import InputError, counted, quoted, some
 from kcsxl.options import Selection
 from kcsxl.reading.finder import Region, find_regions, region_at
+from kcsxl.reading.header import match_name
 from kcsxl.reading.sources import Source
 from kcsxl.xlsx.address import Area
 
@@ -30,10 +31,9 @@ def choose_region(
         where = grids[0].where if len(grids) == 1 else source.label
         raise InputError(f"{where} holds no table. Put a header row and the rows of data on a sheet.")
 
-    keys = set(map(label_key, wanted))
     for test in (
         lambda region: earlier and region.area.overlaps(earlier),
-        lambda region: keys and keys <= set(map(label_key, region.names)),
+        lambda region: wanted and all(match_name(region.names, name) is not None for name in wanted),
         lambda region: len(region.columns) > 1 and len(region.rows) > 1,
         lambda region: not region.grid.hidden and not _DESCRIPTION.fullmatch(label_key(region.grid.sheet)),
     ):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,20 @@ class Region:
         """As it would be given to --range."""
         area = self.area
         return f"{str(area).rpartition('!')[0]}!{area.plain}" if area.sheet else area.plain
+
+    def values(self, column: int) -> list[Any]:
+        """The data in one of the grid's columns. A cell merged downwards counts in each of its rows."""
+        grid, first, last = self.grid, self.rows[0], self.rows[-1]
+        contiguous = last - first + 1 == len(self.rows)
+        cells = grid.cells[first : last + 1, column] if contiguous else grid.cells[self.rows, column]
+        number = int(grid.columns[column])
+        if merged := [area for area in grid.merged if area.left == number]:
+            cells, numbers = cells.copy(), grid.rows[self.rows]
+            for area in merged:
+                top, end = np.searchsorted(numbers, (area.top, area.bottom + 1))
+                if top < end and numbers[top] == area.top:
+                    cells[top:end] = cells[top]
+        return cells.tolist()
 
 
 def find_regions(grid: Grid, within: Area | None = None) -> list[Region]:

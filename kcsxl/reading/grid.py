@@ -29,6 +29,8 @@ class Grid:
     headed: bool = False
     """Whether the grid is known to be one table with its header in the first row."""
     hidden_rows: set[int] = field(default_factory=set)
+    merged: list[Area] = field(default_factory=list)
+    """The areas merged downwards. `cells` has a value only at the top of each, as the sheet does."""
     tables: dict[str, Area] = field(default_factory=dict)
     """The sheet's Excel tables, headers included."""
     delimiter: str | None = None

@@ -1,6 +1,8 @@
 """Where a table's header is, if it has one, and what it calls the columns."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -8,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from kcsxl.cells import kinds
-from kcsxl.cells.numbers import parse_number, split_unit
+from kcsxl.cells.numbers import is_unit, parse_number, split_unit
 from kcsxl.columns import label_key, label_text
 
 _DEEPEST = 30
 _SAMPLE = 150
+_BRACKETED = re.compile(r" ?[(\[][^()\[\]]*[)\]]$")
 
 BLANK, NUMBER, WORD = range(3)
 
@@ -63,6 +66,13 @@ class Profile:
         over_numbers = [sort for sort, numeric in zip(sorts, self.numeric, strict=True) if numeric]
         return not over_numbers or over_numbers.count(WORD) > over_numbers.count(NUMBER)
 
+    def names_every_number(self, row: list[Any]) -> bool:
+        """Whether a row has a word of its own over each column of numbers. Its other words may then be labels too."""
+        over = [cell for cell, numeric in zip(row, self.numeric, strict=True) if numeric]
+        words = {cell for cell in over if _sort_allowing_units(cell) == WORD and not kinds.is_placeholder(cell)}
+        typo = len(over) == 1 and any(map(str.isdigit, label_text(over[0])))
+        return len(words) == len(over) > 0 and not typo
+
     def heads_with_numbers(self, row: list[Any]) -> bool:
         """Whether a row of mostly numbers is a header: 0, 1, 2, or years or wavelengths in order beside a name."""
         numbers = [number for cell in row if (number := parse_number(label_text(cell), ".")) is not None]
@@ -88,7 +98,9 @@ def find_header(cells: np.ndarray) -> tuple[range, Profile]:
     last, full_rows = None, 0
     for index in wide:
         full = counts[index] >= profile.width
-        if index < len(cells) - 1 and (profile.heads(top[index]) or _repeats_later(cells, index)):
+        unheaded = not full_rows and (last is None or counts[last] < counts[index])
+        heads = profile.heads(top[index]) or (unheaded and profile.names_every_number(top[index]))
+        if index < len(cells) - 1 and (heads or _repeats_later(cells, index)):
             last = index
             if full and not any(profile.numeric):
                 break
@@ -110,14 +122,34 @@ def column_names(rows: list[list[Any]]) -> list[str]:
     if not above:
         return lower
     upper = above[0]
-    units = not all(lower) or len(set(lower)) < len(lower) or all(name[0] in "([（" for name in lower)
-    if units and all(upper) and len(set(upper)) == len(upper):
-        return upper
+    if all(upper) and len(set(upper)) == len(upper):
+        units = [low.strip("()[]（） ") for low in lower]
+        units = ["" if kinds.stands_for_no_number(unit) else unit for unit in units]
+        known = sum(is_unit(unit) or low[0] in "([（" for unit, low in zip(units, lower, strict=True) if unit)
+        if 2 * known > sum(map(bool, units)):
+            pairs = zip(upper, units, strict=True)
+            return [f"{name} ({unit})" if unit and not _BRACKETED.search(name) else name for name, unit in pairs]
+        if not all(lower) or len(set(lower)) < len(lower):
+            return upper
     names, group = [], ""
     for high, low in zip(upper, lower, strict=True):
         group = high or group
         names.append(high if not low else f"{group} {low}".strip() if lower.count(low) > 1 else low)
     return names
+
+
+def match_name(names: Sequence[str], wanted: str) -> int | None:
+    """The column of that name or, failing that, the only one that differs from it by having a unit or none."""
+    if wanted in names:
+        return names.index(wanted)
+    keys, key = [label_key(name) for name in names], label_key(wanted)
+    if key in keys:
+        return keys.index(key)
+    close = [index for index, name in enumerate(keys) if _BRACKETED.sub("", name) == key]
+    unit = _BRACKETED.search(key)
+    if unit and is_unit(unit[0].strip("()[] ")):
+        close += [index for index, name in enumerate(keys) if name == key[: unit.start()]]
+    return close[0] if len(close) == 1 else None
 
 
 def _sort_allowing_units(cell: Any) -> int:

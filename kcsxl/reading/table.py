@@ -45,14 +45,12 @@ class Table:
         return int(self.region.grid.columns[self.region.columns[self.region.names.index(name)]])
 
     def raw(self, name: str) -> list[Any]:
-        return self.region.grid.cells[self.region.rows, self.region.columns[self.region.names.index(name)]].tolist()
+        return self.region.values(self.region.columns[self.region.names.index(name)])
 
 
 def cells_of(region: Region, selection: Selection, remedy: str | None = None) -> list[Cells]:
     grid = region.grid
     _refuse_long_lines(region)
-    contiguous = region.rows[-1] - region.rows[0] + 1 == len(region.rows)
-    body = grid.cells[region.rows[0] : region.rows[-1] + 1] if contiguous else grid.cells[region.rows]
     conventions = Conventions(selection.decimal, likely_decimal(region), selection.dates)
 
     def column_cells(name: str, column: int) -> Cells:
@@ -63,7 +61,7 @@ def cells_of(region: Region, selection: Selection, remedy: str | None = None) ->
             short = grid.lengths is not None and grid.lengths[rows[0]] < np.median(grid.lengths[region.rows])
             return grid.place(rows, column) + (f" (row {grid.rows[rows[0]]} has too few fields)" if short else "")
 
-        return Cells(name, body[:, column].tolist(), place, conventions, advice)
+        return Cells(name, region.values(column), place, conventions, advice)
 
     return [column_cells(name, int(column)) for name, column in zip(region.names, region.columns, strict=True)]
 
@@ -76,7 +74,7 @@ def likely_decimal(region: Region) -> str | None:
     )
 
 
-def reading_notes(region: Region) -> list[str]:
+def reading_notes(region: Region, used: Sequence[Cells]) -> list[str]:
     grid, notes = region.grid, []
     if grid.encoding and not grid.encoding.lower().startswith(_UNICODE):
         notes.append(f"The text was read as {grid.encoding}. If it looks garbled, give --encoding.")
@@ -84,7 +82,7 @@ def reading_notes(region: Region) -> list[str]:
         notes.append(
             f"{counted(hidden, 'hidden or filtered row')} counted like any other. To leave a row out, clear its label."
         )
-    return notes
+    return notes + list(dict.fromkeys(note for cells in used for note in cells.notes))
 
 
 def without_empty_rows(table: Table) -> Table:

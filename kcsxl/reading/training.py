@@ -10,6 +10,7 @@ from kcsxl.options import Selection
 from kcsxl.reading import roles
 from kcsxl.reading.choice import choose_region
 from kcsxl.reading.finder import Region
+from kcsxl.reading.header import NUMBER, WORD, sort_of
 from kcsxl.reading.sources import Source
 from kcsxl.reading.table import Table, cells_of, reading_notes, without_empty_rows
 from kcsxl.xlsx.address import Area
@@ -27,9 +28,13 @@ def read_table(
     wanted = [name for name in (selection.target, *selection.features) if name]
     region, others = choose_region(source, selection, wanted, passed_over, earlier_area)
     kept = earlier_target in region.names and earlier_target not in (*selection.features, *selection.ignore)
-    table = type_table(
-        region, replace(selection, target=earlier_target) if kept and not selection.target else selection, task
-    )
+    if kept and not selection.target:
+        selection = replace(selection, target=earlier_target)
+    try:
+        table = type_table(region, selection, task)
+    except InputError:
+        _refuse_sideways(region)
+        raise
     if others:
         table.notes.append(f"Smaller tables were passed over: {some([r.title for r in others])}. Choose with --range.")
     return table
@@ -46,7 +51,7 @@ def type_table(region: Region, selection: Selection, task: str | None) -> Table:
         raise InputError(f"{quoted(region.names[target])} is the target, so it cannot have another role too.")
 
     sorting = _Sorting(region, cells_of(region, selection), dict.fromkeys(ignored, "ignored"))
-    named = {index: sorting.cells[index].typed() for index in chosen if index not in ignored}
+    named = {index: roles.typed_feature(sorting.cells[index]) for index in chosen if index not in ignored}
     rest = [index for index in range(len(region.names)) if index not in (*chosen, *ignored, target, weights)]
     seeking = target is None and task != "outliers"
     found = sorting.usable(rest, typing=seeking or not chosen, lenient=bool(chosen), needed=seeking + (not chosen))
@@ -60,13 +65,31 @@ def type_table(region: Region, selection: Selection, task: str | None) -> Table:
 
     labels = None
     if target is not None and task != "outliers":
-        labels = found.get(target) or sorting.cells[target].typed()
+        labels = roles.without_dashes(found.get(target) or sorting.cells[target].typed(), sorting.cells[target])
         if task is None:
             roles.refuse_misspelt_label(labels, sorting.cells[target])
     left_out = {region.names[index]: reason for index, reason in sorted(sorting.reasons.items())}
     identifier = next((name for name, reason in left_out.items() if reason in ("an identifier", "row numbers")), None)
     weighting = None if weights is None else sorting.cells[weights].weights()
-    return without_empty_rows(Table(region, features, labels, weighting, identifier, left_out, reading_notes(region)))
+    used = [cells for index, cells in enumerate(sorting.cells) if index in (named or found) or index == target]
+    notes = reading_notes(region, used)
+    return without_empty_rows(Table(region, features, labels, weighting, identifier, left_out, notes))
+
+
+def _refuse_sideways(region: Region) -> None:
+    """For a table that could not be read: a wide one with its names down the side is the likelier cause."""
+    rows = sorted([*region.rows.tolist(), *region.skipped])
+    if len(region.columns) < max(6, len(rows) + 2):
+        return
+    sorts = [[sort_of(cell) for cell in region.grid.cells[row, region.columns[:30]]] for row in rows]
+    of_words, of_numbers = (any(set(row[1:]) == {sort} for row in sorts) for sort in (WORD, NUMBER))
+    heads = region.grid.cells[region.header, region.columns].tolist() if region.header is not None else []
+    unheaded = 2 * len(set(heads)) <= len(heads)
+    if all(row[0] == WORD for row in sorts) and of_numbers and (of_words or unheaded):
+        raise InputError(
+            f"{region.grid.where}, {region.area.plain}: the table seems to run sideways, with a column for each case. "
+            "Copy it, and use Paste Special > Transpose to give each case a row."
+        ) from None
 
 
 @dataclass
@@ -88,7 +111,7 @@ class _Sorting:
             )
             if typing and not reason:
                 try:
-                    columns[index] = cells.typed()
+                    columns[index] = roles.typed_feature(cells)
                 except InputError:
                     if not lenient:
                         raise

@@ -58,6 +58,7 @@ def package_grid(package: Package, name: str) -> Grid:
 
     _mark_uncalculated(grid, scan.uncalculated(xml))
     grid.hidden_rows = scan.hidden_rows(xml)
+    grid.merged = scan.merged_downwards(xml)
     for part in package.related(entry.part, "table"):
         table = package.tree(part)
         if area := Area.parse(table.get("ref", "")):

@@ -69,6 +69,12 @@ def hidden_rows(xml: bytes) -> set[int]:
     return {int(number) for number in re.findall(rb'<row\b(?=[^>]*\bhidden="(?:1|true)")[^>]*\br="(\d+)"', xml)}
 
 
+def merged_downwards(xml: bytes) -> list[Area]:
+    """The merged areas of more than one row. They are listed after the cells, so those need not be searched."""
+    references = re.findall(rb"""<mergeCell\b[^>]*\bref=["']([A-Z0-9:]+)""", xml[xml.rfind(b"</sheetData>") :])
+    return [area for text in references if (area := Area.parse(text.decode())) and area.height > 1]
+
+
 def uncalculated(xml: bytes) -> list[Area]:
     """Formula cells with no stored value, as libraries such as openpyxl write them."""
     found = []
