@@ -64,6 +64,8 @@ def to_block(model: Model) -> Block:
         ["draw to", *(feature.extent[1] for feature in features)],
         ["if missing", *(feature.fill for feature in features)],
     ]
+    if any(feature.unit for feature in features):
+        head.append(["unit", *(feature.unit or None for feature in features)])
     for index in range(max(len(feature.levels) for feature in features)):
         head.append([f"category {index + 1}", *(f.levels[index] if index < len(f.levels) else None for f in features)])
     head.append(["w0", *gap, *model.intercepts.tolist()])
@@ -135,6 +137,7 @@ def _feature(head: dict[str, list[Any]], index: int) -> Feature:
         None if is_blank(fill) else _number(fill),
         tuple(map(label_text, levels)),
         (_number(head["draw from"][index]), _number(head["draw to"][index])),
+        label_text(head["unit"][index] or "") if "unit" in head else "",
     )
 
 

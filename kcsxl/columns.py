@@ -30,6 +30,8 @@ class Column:
     kind: Kind
     values: Floats
     levels: tuple[Label, ...] = ()
+    unit: str = ""
+    """The unit that was taken off every cell, such as the kg of "12 kg"."""
 
     def take(self, rows: Indices | Mask) -> "Column":
         return replace(self, values=self.values[rows])

@@ -30,6 +30,7 @@ class Feature:
     """The categories, numbered from 1. If the training rows had gaps, the last one is NA."""
     extent: tuple[float, float] = (0.0, 0.0)
     """Round limits a little beyond the training values, within which to draw the model."""
+    unit: str = ""
 
     @staticmethod
     def learn(column: Column, weights: Floats, scaling: str, gaps: bool) -> "Feature":
@@ -48,10 +49,15 @@ class Feature:
         elif scaling == "minmax":
             centre, scale = float(values.min()), float(np.ptp(values))
         scale = scale if np.ptp(values) and scale else 1.0
-        return Feature(column.name, column.kind, centre, scale, fill, extent=_extent(values))
+        return Feature(column.name, column.kind, centre, scale, fill, extent=_extent(values), unit=column.unit)
 
     def stored(self, column: Column) -> Floats:
         """NaN where the model cannot use a value: an unexpected gap, or a category it never saw."""
+        if self.unit and column.unit and label_key(self.unit) != label_key(column.unit):
+            raise InputError(
+                f"Column {quoted(self.name)} is in {quoted(column.unit)}, but the model learned it in "
+                f"{quoted(self.unit)}. Convert the values."
+            )
         if self.kind != "category":
             return column.values if self.fill is None else np.nan_to_num(column.values, nan=self.fill)
         numbers = {label_key(level): number for number, level in enumerate(self.levels, 1)}

@@ -178,3 +178,11 @@ def test_ctrl_c_stops_a_long_fit_and_writes_nothing(tmp_path):
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read().splitlines()[-1], process.wait()) == ("Stopped.", 130)
     assert [path.name for path in tmp_path.iterdir()] == ["noise.csv"]
+
+
+def test_new_rows_in_another_unit_are_refused(cli, tmp_path):
+    write_book(tmp_path / "kg.xlsx", [["Load", "Class"], *([f"{kg} kg", kg > 50] for kg in range(10, 100, 7))])
+    cli("fit", "kg.xlsx")
+    same, other = (write_book(tmp_path / f"new {unit}.xlsx", [["Load"], [f"80 {unit}"]]) for unit in ("kg", "lb"))
+    assert cli("predict", "kg.svm.xlsx", same, "--json")["prediction"] == [True]
+    assert 'is in "lb", but the model learned it in "kg"' in cli("predict", "kg.svm.xlsx", other, code=2)

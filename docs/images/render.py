@@ -24,9 +24,9 @@ if __name__ == "__main__":
         delivery, dose = write_example("delivery", scratch), write_example("dose", scratch)
         textbook = kcsxl.fit_workbook(delivery, textbook=True).output
         compact = kcsxl.fit_workbook(delivery, Path(scratch, "kcs.xlsx"), radius=30).output
-        picture("kernel-trick", textbook, 2, 50, 50, 1550, 730, 140)
+        picture("kernel-trick", textbook, 2, 50, 50, 1550, 722, 140)
         picture("dose", dose, 2, 50, 50, 1550, 880, 140)
-        picture("summary", textbook, 3, 80, 80, 1540, 765, 200)
+        picture("summary", textbook, 3, 80, 80, 1540, 750, 200)
         picture("solver", textbook, 7, 50, 50, 1550, 1000, 140)
         picture("solver-answer", textbook, 9, 50, 50, 800, 640, 140)
         picture("kcs", compact, 3, 725, 200, 880, 1030, 200)

@@ -27,11 +27,8 @@ from kcsxl.xlsx.save import check_free, save
 class Predictions:
     model: Model
     table: Table
+    answers: Answers
     output: Path | None
-
-    @cached_property
-    def answers(self) -> Answers:
-        return self.model.answer(self.table.features)
 
     @cached_property
     def columns(self) -> dict[str, list[Any]]:
@@ -70,7 +67,7 @@ def predict_file(
     source = open_source(new, selection.encoding)
     features = [(feature.name, feature.kind) for feature in fitted.encoding.features]
     table = read_rows(source, selection, features, passed_over=our_sheets(source).values())
-    predictions = Predictions(fitted, table, Path(output) if output else None)
+    predictions = Predictions(fitted, table, fitted.answer(table.features), Path(output) if output else None)
     if path := predictions.output:
         if path.exists() and any(given and path.samefile(given) for given in (holder, source.path)):
             raise OutputError(f"{path} is one of the inputs. Choose another -o.")

@@ -62,7 +62,7 @@ class Cells:
         if kind == "category":
             return self._categories(counts, present)
 
-        quantities, dated = self._quantities(counts, present)
+        quantities, dated, unit = self._quantities(counts, present)
         others = [cell for cell in present if cell not in quantities and not kinds.stands_for_no_number(cell)]
         if kind is None and _are_categories(counts, quantities, others, len(present)):
             if sum(map(counts.__getitem__, quantities)) > sum(map(counts.__getitem__, others)):
@@ -77,7 +77,8 @@ class Cells:
         if huge := {cell for cell, value in quantities.items() if not abs(value) < LARGEST}:
             self.refuse(huge, "is too large to compute with")
         self._refuse_mixed_percentages(counts, quantities)
-        return Column(self.name, kind, np.array([quantities.get(cell, math.nan) for cell in self.values], float))
+        values = np.array([quantities.get(cell, math.nan) for cell in self.values], float)
+        return Column(self.name, kind, values, unit=unit)
 
     def weights(self) -> Column:
         column = self.typed("number")
@@ -104,23 +105,25 @@ class Cells:
                 return None if (np.abs(numbers) >= LARGEST).any() else numbers
         return None
 
-    def _quantities(self, counts: Counter[Any], present: list[Any]) -> tuple[dict[Any, float], list[Any]]:
-        """The value of each cell that has one, and which of those cells are dates."""
+    def _quantities(self, counts: Counter[Any], present: list[Any]) -> tuple[dict[Any, float], list[Any], str]:
+        """The value of each cell that has one, which of those cells are dates, and the unit that they share."""
         values = {cell: value for cell in present if (value := kinds.native_value(cell)) is not None}
         dated = [cell for cell in values if isinstance(cell, date)]
         texts = [cell for cell in present if isinstance(cell, str) and any(map(str.isdigit, cell))]
 
-        bare = self._without_unit(counts, present, texts) or dict(zip(texts, texts, strict=True))
+        bare, unit = self._without_unit(counts, present, texts) or (dict(zip(texts, texts, strict=True)), "")
         mark = self._decimal_mark(bare)
         if values and texts and not self.conventions.decimal and not decimal_mark(texts):
             self._refuse_unlikely_thousands(list(values.values()), texts, mark)
         values |= {text: number for text in texts if (number := parse_number(bare[text], mark)) is not None}
 
         dates = self._dates([text for text in texts if text not in values])
-        return values | dates, dated + [text for text, value in dates.items() if value >= 100]
+        return values | dates, dated + [text for text, value in dates.items() if value >= 100], unit
 
-    def _without_unit(self, counts: Counter[Any], present: list[Any], texts: list[str]) -> dict[str, str] | None:
-        """The number in each text, if the whole column has one unit. A few cells that lack it are refused."""
+    def _without_unit(
+        self, counts: Counter[Any], present: list[Any], texts: list[str]
+    ) -> tuple[dict[str, str], str] | None:
+        """The number in each text and their unit, if the whole column has one. A few cells that lack it are refused."""
         if not any(split_unit(text) and not kinds.is_quantity(text) for text in texts[:5]):
             return None
         parts = {text: part for text in texts if (part := split_unit(text))}
@@ -130,8 +133,8 @@ class Cells:
             return None
         odd = {cell for cell in present if cell not in bare and not kinds.stands_for_no_number(cell)}
         if not odd:
-            self.notes.append(f"The unit {quoted(unit)} was taken off {quoted(self.name)}. No unit is converted.")
-            return bare
+            self.notes.append(f"The unit {quoted(unit)} was taken off {quoted(self.name)}.")
+            return bare, unit
         with_unit, without = (sum(counts[cell] for cell in cells) for cells in (bare, odd))
         measured = len(bare) > 10 or self.expects_units
         # Codes such as 1A and 2B have the same form, so an unknown unit or a short list needs a large majority.
