@@ -25,7 +25,7 @@ def test_a_released_workbook_loads_and_refreshes_with_what_was_typed(path, tmp_p
     assert outcome.destination.edited == ()
     assert refreshed.book.sheetnames == stored.book.sheetnames
     assert refreshed["svm_predict_in"][: len(header)] == case
-    assert refreshed["svm_predict_class"][0] == pytest.approx(answer, rel=1e-3)
+    assert refreshed["svm_predict_class"][0] == pytest.approx(answer)
 
 
 def test_the_delivery_model_of_format_1_gives_the_reference_answers():

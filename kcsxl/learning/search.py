@@ -99,7 +99,9 @@ class _Climber:
         best = min(seen.values(), key=_by_loss)
         moves = [{name: sign * step for name, step in move.items()} for sign in (1, -1) for move in _MOVES]
         while sum(choice.work for choice in seen.values()) < _LONGEST_CLIMB:
-            neighbours = ((move, self.space.moved(best.options, move)) for move in moves)
+            # A move in reverse about doubles the work, and near the limit would only be cut short.
+            affordable = 2 * best.work < LONGEST_TRIAL * len(self.splits)
+            neighbours = ((m, self.space.moved(best.options, m)) for m in moves if affordable or m in _MOVES)
             move, neighbour = next(((m, n) for m, n in neighbours if n and n not in seen), ({}, None))
             if neighbour is None:
                 break
