@@ -235,6 +235,18 @@ def test_prediction_through_the_spatial_index_equals_the_plain_sum():
     assert not reached.all()
 
 
+@pytest.mark.parametrize("kernel", [KCS(0.1, 20), Gaussian(0.1), Wendland(9, 23), Gaussian(500)])
+def test_sums_over_many_columns_equal_the_plain_ones(kernel):
+    random = np.random.default_rng(0)
+    x = np.column_stack(
+        [np.eye(30)[random.integers(30, size=300)], random.normal(size=(300, 9)), 46_000 + random.random(300)]
+    )
+    weights = random.normal(size=(100, 2))
+    sums, reached = evaluate(kernel, x, x[:100], weights, compiled=True)
+    np.testing.assert_allclose(sums, kernel(x, x[:100]) @ weights, atol=1e-11)
+    assert (reached == (kernel(x, x[:100]).max(axis=1) > 1e-9)).all()
+
+
 def test_running_out_of_work_is_not_a_solution():
     x, t = rings(3000, noise=0.6)
     with pytest.raises(UnsolvedError, match="stalled"):

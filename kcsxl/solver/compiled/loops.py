@@ -5,11 +5,12 @@ import numpy as np
 from kcsxl.columns import Floats
 from kcsxl.kernels import Kernel
 from kcsxl.solver import cores
+from kcsxl.solver.compiled import wide
 from kcsxl.solver.compiled.jit import jit
 from kcsxl.solver.compiled.lanes import WIDTH, filled, largest, load, maximum, store, tag, tagged
 from kcsxl.solver.compiled.pairs import State, move, state_of
 from kcsxl.solver.compiled.sums import Sums, Weights, add_block, by_block, by_row, new_block, zeroed
-from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, measure_lanes, padded, tiled
+from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, padded
 from kcsxl.solver.programme import BLOCKED, Box, Meter
 
 SMO_STEPS_A_ROW = 200
@@ -24,9 +25,8 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     """K(x, x), as a view of a matrix whose rows are whole tiles."""
     cost = len(x) ** 2 * entry_cost(x.shape[1], precision)
     meter.spend(cost)
-    curve, tiles = curve_of(kernel), tiled(x, precision)
-    points: Floats = x.astype(precision, order="C")
-    K = aligned((len(x), len(tiles) * WIDTH), precision)
+    curve, (tiles, origin) = curve_of(kernel), wide.as_targets(kernel, x, precision)
+    points, K = wide.as_sources(x, origin, precision), aligned((len(x), len(tiles) * WIDTH), precision)
     cores.in_slices(
         lambda first, last: fill_matrix(curve, tiles, points, K, new_block(tiles), first, last), len(x), cost
     )
@@ -37,7 +37,8 @@ class Targets:
     """Rows at which sums of kernel values are wanted, again and again."""
 
     def __init__(self, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
-        self.curve, self.tiles, self.precision, self.meter = curve_of(kernel), tiled(x, precision), precision, meter
+        self.tiles, self.origin = wide.as_targets(kernel, x, precision)
+        self.curve, self.precision, self.meter = curve_of(kernel), precision, meter
         self.reached = np.zeros(len(x), bool)
 
     def sums(self, sources: Floats, weights: Floats) -> Floats:
@@ -45,7 +46,7 @@ class Targets:
         count, entries = len(self.reached), by_block(weights)
         cost = count * (len(sources) * entry_cost(sources.shape[1], self.precision) + len(entries[-1]) / 16)
         self.meter.spend(cost)
-        points: Floats = sources.astype(self.precision, order="C")
+        points = wide.as_sources(sources, self.origin, self.precision)
         sums = zeroed(self.tiles, weights.shape[1])
 
         def add(first: int, last: int) -> None:
@@ -70,26 +71,33 @@ def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter
 
 
 @jit
-def fill_matrix(curve: Curve, tiles: Floats, points: Floats, K: Floats, block: Floats, first: int, last: int) -> None:
+def fill_matrix(
+    curve: Curve, tiles: Floats, points: wide.Sources, K: Floats, block: Floats, first: int, last: int
+) -> None:
     for top in range(first, last, WIDTH):
         count = min(WIDTH, last - top)
         for tile in range(len(tiles)):
-            for n in range(count):
-                store(block, n, measure_lanes(curve, tiles, tile, points, top + n))
+            wide.measure_block(curve, tiles, tile, points, top, count, block)
             for n in range(count):
                 store(K, (top + n) * len(tiles) + tile, curve_lanes(curve, load(block, n)))
 
 
 @jit
 def _add_sums(
-    curve: Curve, tiles: Floats, points: Floats, weights: Weights, sums: Sums, block: Floats, first: int, last: int
+    curve: Curve,
+    tiles: Floats,
+    points: wide.Sources,
+    weights: Weights,
+    sums: Sums,
+    block: Floats,
+    first: int,
+    last: int,
 ) -> None:
     for tile in range(first, last):
         strongest = filled(tiles, 0.0)
-        for top in range(0, len(points), WIDTH):
-            count = min(WIDTH, len(points) - top)
-            for n in range(count):
-                store(block, n, measure_lanes(curve, tiles, tile, points, top + n))
+        for top in range(0, len(points[0]), WIDTH):
+            count = min(WIDTH, len(points[0]) - top)
+            wide.measure_block(curve, tiles, tile, points, top, count, block)
             for n in range(count):
                 K = curve_lanes(curve, load(block, n))
                 store(block, n, K)

@@ -11,6 +11,7 @@ from kcsxl.solver.compiled.loops import entry_cost, fill_matrix, smo_steps
 from kcsxl.solver.compiled.pairs import State
 from kcsxl.solver.compiled.sums import new_block
 from kcsxl.solver.compiled.tiles import Curve, aligned, curve_of
+from kcsxl.solver.compiled.wide import Sources, as_sources
 from kcsxl.solver.programme import BLOCKED, Box, Meter
 
 _STEPS_A_ROW = 50
@@ -35,7 +36,10 @@ def maximise(
     cost = float(np.square(sizes).sum() * entry_cost(dimensions, np.float64) + 5000 * chosen.sum())
 
     def run(first: int, last: int) -> None:
-        tiles, points = aligned((lanes // WIDTH, dimensions, WIDTH)), np.empty((lanes, dimensions))
+        tiles, points = (
+            aligned((lanes // WIDTH, dimensions, WIDTH)),
+            as_sources(np.zeros((lanes, dimensions)), None, np.float64),
+        )
         room = tiles, points, aligned((lanes * lanes,)), new_block(tiles), aligned((7, lanes))
         _solve(curve_of(kernel), x, rows, edges, sizes, columns, float(box.epsilon), tol, room, steps, first, last)
 
@@ -54,7 +58,7 @@ def _solve(
     columns: Floats,
     epsilon: float,
     tol: float,
-    room: tuple[Floats, Floats, Floats, Floats, Floats],
+    room: tuple[Floats, Sources, Floats, Floats, Floats],
     steps: Floats,
     first: int,
     last: int,
@@ -67,7 +71,7 @@ def _solve(
         for n in range(lanes):
             at = start + min(n, size - 1)
             for k in range(x.shape[1]):
-                points[n, k] = tiles[n // WIDTH, k, n % WIDTH] = x[rows[at], k]
+                points[0][n, k] = tiles[n // WIDTH, k, n % WIDTH] = x[rows[at], k]
             for part in range(6):
                 own[part, n] = columns[part, at]
             if n >= size:

@@ -1,0 +1,60 @@
+"""The two sides of the dense loops. With many columns, distances become dot products that skip zeros.
+
+‖a − b‖² = (a, ‖a‖², 1) · (−2b, 1, ‖b‖²). Measured from the median, a category's columns are nearly all 0, and
+even a full row takes half the arithmetic of subtracting. But far from the median the sum cancels.
+"""
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices
+from kcsxl.kernels import Kernel, RadialKernel
+from kcsxl.solver.compiled.jit import inline
+from kcsxl.solver.compiled.lanes import filled, load, maximum, store
+from kcsxl.solver.compiled.tiles import Curve, measure_lanes, tiled
+
+Sources = tuple[Floats, Indices, Indices, Floats]
+"""The rows and, if they are lifted, where each one's non-zero terms start, their columns and their values."""
+
+_FEWEST_COLUMNS = 12
+_FARTHEST = 25
+"""The squared distance from the median, in squared reaches, up to which K loses at most three digits."""
+
+
+def as_targets(kernel: Kernel, x: Floats, precision: type) -> tuple[Floats, Floats | None]:
+    """The tiles and, if they are lifted, their origin. A source that matters is near a target, so it is safe too."""
+    if isinstance(kernel, RadialKernel) and x.shape[1] >= _FEWEST_COLUMNS:
+        sample, lifted = x[:: len(x) // 64 + 1], np.ones((len(x), x.shape[1] + 2))
+        origin = np.sort(sample, axis=0)[len(sample) // 2]
+        shifted = np.subtract(x, origin, out=lifted[:, :-2])
+        lifted[:, -2] = np.einsum("ij,ij->i", shifted, shifted)
+        if lifted[:, -2].max() <= _FARTHEST * kernel.reach**2:
+            return tiled(lifted, precision), origin
+    return tiled(x, precision), None
+
+
+def as_sources(x: Floats, origin: Floats | None, precision: type) -> Sources:
+    rows: Floats = x.astype(precision, order="C")
+    if origin is None:
+        return rows, np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, precision)
+    shifted = x - origin
+    lifted = np.column_stack([-2 * shifted, np.ones(len(x)), np.einsum("ij,ij->i", shifted, shifted)])
+    at = np.flatnonzero(lifted != 0)
+    starts = np.searchsorted(at, np.arange(len(x) + 1) * lifted.shape[1])
+    return rows, starts, at % lifted.shape[1], lifted.ravel()[at].astype(precision)
+
+
+@inline
+def measure_block(
+    curve: Curve, tiles: Floats, tile: int, sources: Sources, top: int, count: int, block: Floats
+) -> None:
+    """`measure_lanes` for `count` sources from `top` on."""
+    rows, starts, columns, values = sources
+    if not len(starts):
+        for n in range(count):
+            store(block, n, measure_lanes(curve, tiles, tile, rows, top + n))
+        return
+    for n in range(count):
+        total = filled(tiles, 0.0)
+        for term in range(np.uintp(starts[top + n]), np.uintp(starts[top + n + 1])):
+            total = total + load(tiles, tile * tiles.shape[1] + columns[term]) * values[term]
+        store(block, n, maximum(total, 0.0))
