@@ -1,6 +1,5 @@
 """The user's formulas that depend on a result, and what a refresh must mind about them."""
 
-import html
 import re
 from dataclasses import dataclass
 
@@ -10,7 +9,6 @@ from kcsxl.reading.table import Table
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.address import Area
 
-_FORMULA = re.compile(rb"<f\b[^>]*>([^<]+)</f>")
 _LAID_OUT_BY_FEATURE = ("results", "predict", "model")
 
 
@@ -30,7 +28,7 @@ def dependants(earlier: Earlier) -> list[Dependant]:
     found = []
     for sheet in earlier.package.sheets:
         xml = b"" if sheet.name in earlier.titles.values() else earlier.xml(sheet.name)
-        if not any(ours.search(html.unescape(formula.decode(errors="replace"))) for formula in _FORMULA.findall(xml)):
+        if not any(map(ours.search, scan.formulas(xml))):
             continue
         for cell in scan.cells(xml, earlier.strings):
             if cell.formula and ours.search(cell.formula):

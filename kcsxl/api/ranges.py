@@ -84,7 +84,7 @@ def validation(x: Range, t: Range | None, options: Range | None) -> list[list[An
     )
     figures = [[name, held.figures()[name]] for name in (*names, "rows", "unanswered")]
     chosen = [[name, as_setting(value)] for name, value in fit.used.given().items()]
-    gaps = sum(int(np.isnan(column.values[fit.trained_on]).sum()) for column in table.features)
+    gaps = sum(table.gaps(fit.trained_on).values())
     figures += [["missing values", gaps]] * bool(gaps)
     return figures + chosen + [["note", "Too few rows for these figures to mean much."]] * held.few
 

@@ -12,7 +12,7 @@ from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.labels import class_weights
 from kcsxl.model import OUTLIER_BELOW, Model, pairs
 from kcsxl.options import Options
-from kcsxl.solver import Batch, Box, Solutions, evaluate, is_concave, reaching_rows, solve_all
+from kcsxl.solver import Batch, Box, Programme, Solutions, evaluate, is_concave, reaching_rows, solve_all
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class Trained:
     def certified(self) -> Model:
         """The model, marked as optimal if L is known to be concave."""
         batch = self.batch
-        concave = all(is_concave(batch.kernel, batch.x[batch.rows[batch.span(k)]]) for k in range(len(batch)))
+        concave = all(is_concave(batch.kernel, batch[k].x) for k in range(len(batch)))
         return replace(self.model, status="optimal") if concave else self.model
 
 
@@ -127,15 +127,7 @@ def _regression(kernel: Kernel, rows: Encoded, options: Options) -> Batch:
     data = rows.data
     bounds = (options.C or 0.0) * data.weights
     box = Box(-bounds, bounds, options.epsilon or 0.0)
-    return Batch(
-        kernel,
-        rows.vectors,
-        np.arange(len(data)),
-        np.array([0, len(data)]),
-        data.y - _centre(data),
-        box,
-        unit=data.spread,
-    )
+    return Batch.of(Programme(kernel, rows.vectors, data.y - _centre(data), box, unit=data.spread))
 
 
 def _centre(data: Dataset) -> float:
@@ -146,7 +138,7 @@ def _centre(data: Dataset) -> float:
 def _outliers(kernel: Kernel, rows: Encoded, options: Options) -> Batch:
     data, zeros = rows.data, np.zeros(len(rows.data))
     box, total = Box(zeros, data.weights), (options.nu or 0.0) * float(data.weights.sum())
-    return Batch(kernel, rows.vectors, np.arange(len(data)), np.array([0, len(data)]), zeros, box, total)
+    return Batch.of(Programme(kernel, rows.vectors, zeros, box, total))
 
 
 _BUILDERS = {"classify": _classification, "regress": _regression, "outliers": _outliers}

@@ -8,7 +8,7 @@ import numpy as np
 
 from kcsxl.cells.column import Cells, Conventions
 from kcsxl.cells.numbers import decimal_mark
-from kcsxl.columns import Column, Indices
+from kcsxl.columns import Column, Indices, Mask
 from kcsxl.errors import InputError, counted, quoted
 from kcsxl.options import Selection
 from kcsxl.reading.finder import Region
@@ -40,6 +40,10 @@ class Table:
     @property
     def typed_columns(self) -> list[Column]:
         return [column for column in (*self.features, self.target, self.weights) if column]
+
+    def gaps(self, rows: Mask) -> dict[str, int]:
+        """How many values each feature lacks in these rows."""
+        return {column.name: int(np.isnan(column.values[rows]).sum()) for column in self.features}
 
     def sheet_column(self, name: str) -> int:
         return int(self.region.grid.columns[self.region.columns[self.region.names.index(name)]])

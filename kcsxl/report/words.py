@@ -3,8 +3,6 @@
 import math
 from collections import defaultdict
 
-import numpy as np
-
 from kcsxl.columns import label_text
 from kcsxl.errors import counted, quoted, some
 from kcsxl.kernels import Kernel, RadialKernel
@@ -157,7 +155,7 @@ def notes(study: Study) -> list[str]:
         by_reason[reason].append(row)
     lines += [f"Not trained on ({reason}): row {some(rows, 8)}." for reason, rows in by_reason.items()]
 
-    gaps = {column.name: int(np.isnan(column.values[fit.trained_on]).sum()) for column in table.features}
+    gaps = table.gaps(fit.trained_on)
     if any(gaps.values()):
         listed = some([f"{count:,} in {quoted(name)}" for name, count in gaps.items() if count], 6)
         lines.append(

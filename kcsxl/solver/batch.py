@@ -27,6 +27,11 @@ class Batch:
     total: float = 0.0
     unit: float = 1.0
 
+    @staticmethod
+    def of(one: Programme) -> "Batch":
+        count = len(one.y)
+        return Batch(one.kernel, one.x, np.arange(count), np.array([0, count]), one.y, one.box, one.total, one.unit)
+
     def __len__(self) -> int:
         return len(self.edges) - 1
 

@@ -63,6 +63,11 @@ def cells(xml: bytes, strings: list[str]) -> Iterator[Cell]:
             yield Cell(row, column, _value(attributes, body, strings), text, formula[1] if formula else "")
 
 
+def formulas(xml: bytes) -> Iterator[str]:
+    """The text of every formula, far sooner than `cells` gives it."""
+    return (html.unescape(match[2] or "") for match in _FORMULA.finditer(xml.decode(errors="replace")))
+
+
 def hidden_rows(xml: bytes) -> set[int]:
     if b" hidden=" not in xml:
         return set()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kcsxl.columns import Floats
+from kcsxl.columns import Floats, Indices
 from kcsxl.kernels import Kernel
 from kcsxl.solver import cores
 from kcsxl.solver.compiled import wide
@@ -19,6 +19,11 @@ SMO_STEPS_A_ROW = 200
 def entry_cost(dimensions: int, precision: type) -> float:
     """Nanoseconds for one kernel value."""
     return (0.2 + 0.012 * dimensions) * (1 if precision is np.float32 else 2.3)
+
+
+def step_cost(rows: int | Indices) -> float | Floats:
+    """Nanoseconds for one SMO step."""
+    return 40 + 0.35 * rows
 
 
 def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
@@ -66,7 +71,7 @@ def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter
     else:
         rows = np.pad(K, ((0, 0), (0, width - len(K))))
     taken = smo_steps(rows, diagonal, state, float(tol), steps, 1e-12 * np.abs(diagonal).max() + 1e-100)
-    meter.spend(100_000 + taken * (40 + 0.35 * len(c)))
+    meter.spend(100_000 + taken * step_cost(len(c)))
     g[:], c[:] = state[0][: len(c)], state[3][: len(c)]
 
 

@@ -7,7 +7,7 @@ from kcsxl.kernels import Kernel
 from kcsxl.solver import cores
 from kcsxl.solver.compiled.jit import inline, jit
 from kcsxl.solver.compiled.lanes import WIDTH, load, store
-from kcsxl.solver.compiled.loops import entry_cost, fill_matrix, smo_steps
+from kcsxl.solver.compiled.loops import entry_cost, fill_matrix, smo_steps, step_cost
 from kcsxl.solver.compiled.pairs import State
 from kcsxl.solver.compiled.sums import new_block
 from kcsxl.solver.compiled.tiles import Curve, aligned, curve_of
@@ -44,7 +44,7 @@ def maximise(
         _solve(curve_of(kernel), x, rows, edges, sizes, columns, float(box.epsilon), tol, room, steps, first, last)
 
     cores.in_slices(run, len(chosen), 10 * cost)
-    meter.spend(cost + steps @ (40 + 0.35 * sizes))
+    meter.spend(cost + np.dot(steps, step_cost(sizes)))
     return columns[3], columns[0]
 
 
