@@ -11,10 +11,10 @@ import workloads
 from measure import alone, seconds, table, timed, verdict
 from python_calamine import CalamineWorkbook
 
-from kcsxl.api import ranges
-from kcsxl.options import Selection
-from kcsxl.reading.sources import open_source
-from kcsxl.reading.training import read_table
+from kcsxl.functions import calls
+from kcsxl.options import Options
+from kcsxl.tables.sources import open_source
+from kcsxl.tables.training import read_table
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.page import Book
 
@@ -78,7 +78,7 @@ def report() -> str:
         theirs = timed(
             lambda: CalamineWorkbook.from_path(wide).get_sheet_by_name("Data", load_merged_cells=False).to_python(), 7
         )[0]
-        ours = timed(lambda: read_table(open_source(wide), Selection(), None), 7)[0]
+        ours = timed(lambda: read_table(open_source(wide), Options(), None), 7)[0]
         reached = f"{ours / theirs:.2f}×: {seconds(ours)} against {seconds(theirs)}"
         rows.append(
             ["Reading and typing 100,000 × 10 cells", "2× calamine's time", reached, verdict(ours <= 2 * theirs)]
@@ -86,9 +86,9 @@ def report() -> str:
 
     x, t = workloads.board(200, side=3)
     shifts, options = iter(range(100)), [["beta=2; gamma=20; C=10"]]
-    refit, model = timed(lambda: ranges.model_block((x + next(shifts) / 100).tolist(), t[:, None].tolist(), options), 9)
+    refit, model = timed(lambda: calls.model_block((x + next(shifts) / 100).tolist(), t[:, None].tolist(), options), 9)
     new = workloads.board(10_000, side=3)[0].tolist()
-    scoring = timed(lambda: ranges.predictions(model, new), 9)[0]
+    scoring = timed(lambda: calls.predictions(model, new), 9)[0]
     rows.append(["`KCS_FIT`, 200 rows, parameters given", "100 ms", seconds(refit), verdict(refit < 0.1)])
     rows.append(["`KCS_PREDICT`, 10,000 rows", "200 ms", seconds(scoring), verdict(scoring < 0.2)])
     return table(["Work", "Target", "Reached", ""], rows)

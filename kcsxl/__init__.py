@@ -9,11 +9,11 @@ from kcsxl.version import __version__
 if TYPE_CHECKING:
     from kcsxl.api.check import check
     from kcsxl.api.fit import fit
+    from kcsxl.api.fit_workbook import fit_workbook
     from kcsxl.api.load import load
     from kcsxl.api.predict import predict_file
-    from kcsxl.api.workbook import fit_workbook
     from kcsxl.kernels import kcs
-    from kcsxl.model import Model
+    from kcsxl.model.fitted import Model
 
 __all__ = [
     "InputError",
@@ -34,11 +34,11 @@ __all__ = [
 _HOMES = {
     "check": "api.check",
     "fit": "api.fit",
-    "fit_workbook": "api.workbook",
+    "fit_workbook": "api.fit_workbook",
     "kcs": "kernels",
     "load": "api.load",
     "predict_file": "api.predict",
-    "Model": "model",
+    "Model": "model.fitted",
 }
 
 

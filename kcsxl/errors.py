@@ -1,10 +1,27 @@
-"""The errors a user can act on. Each message names the place, the cause and the remedy."""
+"""The errors a user can act on. Each is a `Message`: the place and the cause, and then the remedies."""
 
-from collections.abc import Sequence
+from typing import Any
+
+from kcsxl.messages import Message, OptionName
 
 
 class KcsxlError(ValueError):
-    """Base of every error whose message is written for the user."""
+    """Base of every error whose message is written for the user. `option` names the option at fault, if one is."""
+
+    def __init__(self, cause: str, /, *remedies: str | Message, option: str = "", **values: Any) -> None:
+        super().__init__(cause)
+        self.option, self.message = option, Message(cause, *remedies, option=OptionName(option), **values)
+
+    @property
+    def cause(self) -> str:
+        return self.message.cause()
+
+    @property
+    def remedy(self) -> str:
+        return self.message.remedy()
+
+    def __str__(self) -> str:
+        return str(self.message)
 
 
 class InputError(KcsxlError):
@@ -21,22 +38,3 @@ class OutputError(KcsxlError):
 
 class LockedError(OutputError):
     """Another program, usually Excel, holds the output open."""
-
-
-def quoted(value: object, limit: int = 40) -> str:
-    """A user's text as it goes into a message: in quotes, on one line and not too long."""
-    text = " ".join(str(value).split())
-    return f'"{text if len(text) <= limit else text[: limit - 1] + "…"}"'
-
-
-def some(items: Sequence[object], limit: int = 3) -> str:
-    """The first few of many places: "C14, C20, C21 and 2 more"."""
-    shown = [str(item) for item in items[:limit]]
-    if len(items) > limit:
-        shown.append(f"{len(items) - limit:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    """A count with its noun: "1 row", "5,300 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

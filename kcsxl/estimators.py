@@ -18,7 +18,7 @@ from kcsxl.api.fit import fit
 from kcsxl.columns import Floats
 from kcsxl.errors import InputError
 from kcsxl.learning.labels import class_weights
-from kcsxl.model import OUTLIER_BELOW
+from kcsxl.model.fitted import OUTLIER_BELOW
 
 _estimator = dataclass(kw_only=True, repr=False, eq=False)
 

@@ -1,55 +1,224 @@
-"""Every option, its limits and its default. What is given is used as given; None means "choose"."""
+"""The one table of options. The command line, its help, the Settings cells and the keywords are all made from it.
 
+What is given is used as given, and None means "choose". `learning.parameters` has the settled form.
+"""
+
+import csv
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import Any
 
 from kcsxl.columns import Label, label_key, label_text
-from kcsxl.errors import InputError, quoted
+from kcsxl.errors import InputError
 from kcsxl.kernels import KERNELS
+from kcsxl.messages import Message
 
+AUTO = "auto"
 TASKS = ("classify", "regress", "outliers")
-SCALES = ("standard", "minmax", "none")
-KERNEL_CHOICES = (*KERNELS, "auto")
-KERNEL_SETTINGS = ("beta", "gamma", "radius", "degree", "coef0")
-MAX_FOLDS = 20
+KERNEL_SETTINGS = tuple(dict.fromkeys(name for kind in KERNELS.values() for name in kind.settings))
+MODEL, COLUMNS, READING, TESTING = Message("Model"), Message("Columns"), Message("Reading"), Message("Testing")
 
 
 @dataclass(frozen=True)
-class Selection:
-    """Which cells of a file are the table, what their columns are for, and how its text is read."""
+class Values:
+    """What an option takes."""
 
-    sheet: str | None = None
-    range: str | None = None
-    """An address such as B3:F40 or Data!B:F, an Excel table's name or a defined name."""
-    target: str | None = None
-    """A column is given by its header or, failing that, by its letter."""
-    features: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    weights: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    """"." or ",", for text in which 1,234 could be read either way."""
-    dates: str | None = None
-    """"dmy" or "mdy", for text in which 01/02/2024 could be read either way."""
+    placeholder: str
+    read: Callable[[Any], Any]
+    """From a value as people type it, to the value or to None if it is not allowed."""
+    expected: Message | None = None
+    """None for the user's own names, which may be any text, `auto` too."""
 
-    def __post_init__(self) -> None:
-        for name, allowed in (("decimal", (".", ",")), ("dates", ("dmy", "mdy"))):
-            if (value := getattr(self, name)) not in (None, *allowed):
-                raise InputError(f"{name} is {quoted(value)}, but must be {' or '.join(map(quoted, allowed))}.")
 
-    def over(self, stored: "Selection") -> "Selection":
-        """This selection on top of an earlier one."""
-        given = {name: value for name, value in asdict(self).items() if value}
-        if self.sheet or self.range:
-            stored = replace(stored, sheet=None, range=None)
-        named = (self.target, *self.features, *self.ignore)
-        features, ignore = (
-            tuple(name for name in names if name not in named) for names in (stored.features, stored.ignore)
-        )
-        return replace(replace(stored, features=features, ignore=ignore), **given)
+@dataclass(frozen=True)
+class Option:
+    group: Message
+    values: Values
+    help: Message
+    tasks: tuple[str, ...] = TASKS
+    symbol: str = ""
+    unscaled: bool = False
+    """Whether it is in the units that the kernel sees, so that giving it leaves the columns unscaled."""
+    of_target: bool = False
+    """Whether it loses its meaning with another target."""
+
+
+def _option(*row: Any, **more: Any) -> Any:
+    return field(default=None, metadata={"option": Option(*row, **more)})
+
+
+def _number(allowed: Callable[[float], bool], expected: Message, kind: type = float) -> Values:
+    def read(value: Any) -> Any:
+        try:
+            number = float(label_key(value).replace("∞", "inf") if isinstance(value, str | bool) else value)
+        except (TypeError, ValueError):
+            return None
+        return kind(number) if allowed(number) else None
+
+    return Values("N", read, expected)
+
+
+def _one_of(*choices: str, **synonyms: str) -> Values:
+    known = dict(zip(choices, choices, strict=True)) | synonyms
+    expected = Message("one of {choices!q:9}", choices=choices)
+    return Values("|".join(choices), lambda value: known.get(label_key(value)), expected)
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    """From a list, or from text with commas. A name that holds one is put in quotes."""
+    if not isinstance(value, str):
+        return tuple(map(label_text, value))
+    text = " ".join(value.splitlines())
+    parts = next(csv.reader([text if '"' in text else text.replace("、", ",")], skipinitialspace=True))
+    return tuple(part.strip() for part in parts if part.strip())
+
+
+def _class_weights(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{label_text(label)}={weight}" for label, weight in value.items())
+    return str(value)
+
+
+_SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+SWITCH = Values("", lambda value: _SWITCHES.get(label_key(value)), Message("yes or no"))
+_NAME, _COLUMN, _LIST = Values("NAME", label_text), Values("COL", label_text), Values("A,B", _names)
+_POSITIVE = _number(lambda value: 1e-100 < value < 1e100, Message("a positive number"))
+_SHARE = _number(lambda value: 0 < value < 1, Message("a number between 0 and 1"))
+
+
+@dataclass(frozen=True)
+class Options:
+    """What was asked for. Build it with `Options.parse`. The Settings cells are in this order, so add at the end."""
+
+    # fmt: off
+    task: str | None = _option(
+        MODEL, _one_of(*TASKS), Message("What to learn. By default the target decides."), of_target=True)
+    kernel: str | None = _option(
+        MODEL, _one_of(*KERNELS, AUTO, gaussian="rbf", polynomial="poly"),
+        Message("kcs by default. auto compares them all."))
+    beta: float | None = _option(
+        MODEL, _POSITIVE, Message("The width of kcs, rbf or wendland. Larger is narrower."), symbol="β", unscaled=True)
+    gamma: float | None = _option(
+        MODEL, _POSITIVE, Message("The shape of kcs. It tends to rbf as this grows."), symbol="γ")
+    radius: float | None = _option(
+        MODEL, _POSITIVE, Message("The width of kcs or wendland, as the distance at which it is 0."), unscaled=True)
+    degree: int | None = _option(
+        MODEL, _number(lambda value: value in range(1, 21), Message("a whole number from 1 to 20"), int),
+        Message("The degree of poly."))
+    coef0: float | None = _option(
+        MODEL, _number(math.isfinite, Message("a number")), Message("The constant in poly."), unscaled=True)
+    C: float | None = _option(
+        MODEL, _number(lambda value: value > 0, Message("a positive number, or inf for a hard margin")),
+        Message("The most that a lambda may be. inf is the hard margin."), ("classify", "regress"))
+    epsilon: float | None = _option(
+        MODEL, _number(lambda value: 0 <= value < math.inf, Message("0 or a positive number")),
+        Message("For regression, the error that costs nothing."), ("regress",), "ε", of_target=True)
+    nu: float | None = _option(
+        MODEL, _SHARE, Message("For outliers, the largest share of the rows to flag, besides isolated ones."),
+        ("outliers",), "ν", of_target=True)
+    scale: str | None = _option(
+        MODEL, _one_of("standard", "minmax", "none"),
+        Message("standard by default, but none if beta, radius or coef0 is given."))
+    class_weight: str | None = _option(
+        MODEL, Values("W", _class_weights, Message("balanced, none or a list")),
+        Message('balanced, none, or a list such as "yes=3, no=1".'), ("classify",), of_target=True)
+    positive: Label | None = _option(
+        MODEL, Values("LABEL", lambda label: label), Message("The class for which f(x) > 0."), ("classify",),
+        of_target=True)
+    textbook: bool | None = _option(MODEL, SWITCH, Message("The manual method: (x.y)^2, hard margin, no scaling."))
+    folds: int | None = _option(
+        MODEL, _number(lambda value: value in (0, *range(2, 21)), Message("0, or a whole number from 2 to 20"), int),
+        Message("Folds of cross-validation. 0 turns it off, and the search with it."))
+    tol: float | None = _option(MODEL, _SHARE, Message("The optimality gap at which to stop."))
+    target: str | None = _option(COLUMNS, _COLUMN, Message("The column to predict, by header or letter."))
+    features: tuple[str, ...] | None = _option(COLUMNS, _LIST, Message("The columns to learn from."))
+    ignore: tuple[str, ...] | None = _option(COLUMNS, _LIST, Message("Columns to leave out."))
+    weights: str | None = _option(COLUMNS, _COLUMN, Message("A column that weights the rows."))
+    sheet: str | None = _option(READING, _NAME, Message("The sheet that holds the table."))
+    range: str | None = _option(
+        READING, Values("CELLS", label_text), Message("The table's cells, such as B3:F40, an Excel table or a name."))
+    decimal: str | None = _option(
+        READING, _one_of(".", ","), Message("The decimal mark, where numbers in text could be read either way."))
+    dates: str | None = _option(
+        READING, _one_of("dmy", "mdy"), Message("The order, where dates in text could be read either way."))
+    encoding: str | None = _option(READING, _NAME, Message("The encoding of a text file, such as cp932."))
+    test: str | None = _option(TESTING, Values("FILE", label_text), Message("A held-out table to judge the model on."))
+    test_sheet: str | None = _option(TESTING, _NAME, Message("The sheet with that table."))
+    # fmt: on
+
+    cleared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    """The options that were given as `auto` or as empty text, which sets a stored value aside."""
+
+    @staticmethod
+    def parse(given: Mapping[str, Any], without: Collection[str] = ()) -> "Options":
+        """From names and values as people type them. `without` are the options that the caller has no use for."""
+        values: dict[str, Any] = {}
+        cleared = set()
+        for key, typed in given.items():
+            name = _option_named(key)
+            if typed is None:
+                continue
+            if name in without:
+                raise InputError("{option} does not apply here.", "Leave it out.", option=name)
+            kind = OPTIONS[name].values
+            value = kind.read(typed) if label_key(typed) else ()
+            if value == () or (kind.expected and name != "kernel" and label_key(typed) == AUTO):
+                cleared.add(name)
+            elif value is None:
+                remedy = Message("It must be {expected}.", expected=kind.expected)
+                raise InputError("{option} cannot be {typed!q}.", remedy, option=name, typed=typed)
+            else:
+                values[name] = value
+        return Options(**values, cleared=frozenset(cleared))
+
+    def given(self, group: Message | None = None) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name, option in OPTIONS.items() if group in (None, option.group)}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def without(self, names: Collection[str]) -> "Options":
+        return Options(**{name: value for name, value in self.given().items() if name not in names})
+
+    def over(self, stored: "Options") -> "Options":
+        """These options on top of earlier ones, less those earlier ones that they make meaningless."""
+        dropped = set(self.cleared)
+        if self.textbook or (self.textbook is False and stored.textbook):
+            dropped |= {"kernel", *KERNEL_SETTINGS, "C", "scale", "folds"}
+        if self.kernel:
+            dropped |= set(KERNEL_SETTINGS) - set(_settings_of(self.kernel))
+        if self.task:
+            dropped |= {name for name, option in OPTIONS.items() if self.task not in option.tasks}
+        for rivals in ({"beta", "radius"}, {"sheet", "range"}, {"test", "test_sheet"}):
+            if rivals & self.given().keys():
+                dropped |= rivals
+        if self.features:
+            dropped.add("ignore")
+        return replace(stored.without(dropped), **self.given())
+
+    def resolved(self, task: str) -> "Options":
+        """With the defaults filled in that are never searched for, after checking that the options agree."""
+        given = self.given()
+        kernel = self.kernel or ("poly" if self.textbook else "kcs")
+        for name in given:
+            if task not in OPTIONS[name].tasks:
+                remedy = Message("Leave it out, or change {--task}.")
+                raise InputError("{option} does not apply to the task {task}.", remedy, option=name, task=task)
+            if name in KERNEL_SETTINGS and name not in _settings_of(kernel):
+                raise _not_of_this_kernel(name, kernel)
+        if self.beta and self.radius:
+            raise InputError("{--beta} and {option} both set the kernel's width.", "Give only one.", option="radius")
+        unscaled = self.textbook or any(OPTIONS[name].unscaled for name in given)
+        defaults: dict[str, Any] = {"kernel": kernel, "task": task, "scale": "none" if unscaled else "standard"}
+        if self.textbook:
+            defaults |= {"folds": 0} | ({"C": math.inf} if task == "classify" else {})
+            defaults |= {"degree": 2, "coef0": 0.0} if kernel == "poly" else {}
+        return replace(self, **defaults | given)
+
+
+OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options) if entry.metadata}
+FOR_FILES = ("target", "sheet", "range", "encoding", "test", "test_sheet")
+"""The options that mean nothing where the features and the labels are handed over as arrays or ranges."""
 
 
 def as_setting(value: Any) -> Any:
@@ -57,151 +226,24 @@ def as_setting(value: Any) -> Any:
     return "inf" if value == math.inf else value
 
 
-def split_list(text: str) -> tuple[str, ...]:
-    return tuple(part.strip() for part in text.replace("、", ",").split(",") if part.strip())
+def _option_named(key: str) -> str:
+    names = {label_key(word): name for name, option in OPTIONS.items() for word in (name, option.symbol or name)}
+    typed = label_key(str(key).replace("-", " "))
+    if typed in names:
+        return names[typed]
+    remedy = Message("Use kernel, beta, gamma, C and so on.")
+    for close in get_close_matches(typed, names, 1):
+        remedy = Message("Did you mean {name}?", name=names[close])
+    raise InputError("There is no option {key!q}.", remedy, key=key)
 
 
-def parse_keywords(given: Mapping[str, Any]) -> tuple["Options", Selection]:
-    """Sort keywords, named as on the command line, into what to fit and what to read."""
-    names = {field.name for field in fields(Selection)}
-    selection: dict[str, Any] = {}
-    for name in names & given.keys():
-        if (value := given[name]) is not None and name in ("features", "ignore"):
-            selection[name] = split_list(value) if isinstance(value, str) else tuple(map(label_text, value))
-        elif value is not None:
-            selection[name] = label_text(value)
-    return Options.parse({name: given[name] for name in given if name not in names}), Selection(**selection)
+def _settings_of(kernel: str) -> tuple[str, ...]:
+    return () if kernel == AUTO else KERNELS[kernel].settings
 
 
-@dataclass(frozen=True)
-class Options:
-    """What to fit. Build it with `Options.parse`, which takes values as people type them."""
-
-    task: str | None = None
-    positive: Label | None = None
-    kernel: str | None = None
-    beta: float | None = None
-    gamma: float | None = None
-    radius: float | None = None
-    degree: int | None = None
-    coef0: float | None = None
-    C: float | None = None
-    epsilon: float | None = None
-    nu: float | None = None
-    class_weight: str | None = None
-    scale: str | None = None
-    folds: int | None = None
-    tol: float | None = None
-    textbook: bool = False
-
-    @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> Self:
-        names = {field.name.casefold(): field.name for field in fields(cls)} | _SYMBOLS
-        values = {}
-        for key, value in given.items():
-            name = names.get(label_key(key).lstrip("-").replace("-", "_").replace(" ", "_"))
-            if name is None:
-                close = get_close_matches(label_key(key), names, 1)
-                hint = f"Did you mean {names[close[0]]}?" if close else "Use kernel, beta, gamma, C and so on."
-                raise InputError(f"There is no option {quoted(key)}. {hint}")
-            if value is not None and label_key(value) not in ("", "auto" if name != "kernel" else ""):
-                values[name] = _parse(name, value)
-        return cls(**values)
-
-    def given(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        if not self.textbook:
-            del values["textbook"]
-        return {name: value for name, value in values.items() if value is not None}
-
-    def over(self, stored: "Options") -> "Options":
-        """These options on top of earlier ones, less those earlier ones that they make meaningless."""
-        kept = stored.given()
-        kernel = self.kernel or ("poly" if self.textbook and not stored.textbook else None)
-        dropped = {"beta", "radius"} if self.beta or self.radius else set()
-        if kernel:
-            dropped |= {"kernel", *KERNEL_SETTINGS} - set(KERNELS[kernel].settings if kernel in KERNELS else ())
-        if self.task:
-            dropped |= _NOT_FOR_TASK[self.task]
-        return Options(**{name: kept[name] for name in kept.keys() - dropped} | self.given())
-
-    def check_kernel(self) -> str:
-        """The kernel's name, after checking that the kernel has the parameters given."""
-        kernel = self.kernel or ("poly" if self.textbook else "kcs")
-        _check_kernel_settings(kernel, self.given())
-        return kernel
-
-    def resolved(self, task: str) -> "Options":
-        """With the defaults filled in that are never searched for, after checking that the options agree."""
-        given = self.given()
-        for name in sorted(_NOT_FOR_TASK[task] & given.keys()):
-            raise InputError(f"{name} does not apply to the task {task}. Leave it out, or change --task.")
-        kernel = self.check_kernel()
-        defaults: dict[str, Any] = {"kernel": kernel, "task": task}
-        defaults["scale"] = "none" if given.keys() & {"beta", "radius", "coef0", "textbook"} else "standard"
-        if self.textbook:
-            defaults |= {"folds": 0} | ({"C": math.inf} if task == "classify" else {})
-            defaults |= {"degree": 2, "coef0": 0.0} if kernel == "poly" else {}
-        return replace(self, **defaults | given)
-
-
-_SYMBOLS = {"β": "beta", "γ": "gamma", "ε": "epsilon", "ν": "nu"}
-_CHOICES = {"task": TASKS, "kernel": KERNEL_CHOICES, "scale": SCALES}
-_SYNONYMS = {"gaussian": "rbf", "polynomial": "poly"}
-_NOT_FOR_TASK = {
-    "classify": {"epsilon", "nu"},
-    "regress": {"nu", "positive", "class_weight"},
-    "outliers": {"C", "epsilon", "positive", "class_weight"},
-}
-_POSITIVE = (lambda value: 1e-100 < value < 1e100, "a positive number")
-_LIMITS = {
-    "beta": _POSITIVE,
-    "gamma": _POSITIVE,
-    "radius": _POSITIVE,
-    "degree": (lambda value: value in range(1, 21), "a whole number from 1 to 20"),
-    "coef0": (math.isfinite, "a number"),
-    "C": (lambda value: value > 0, "a positive number, or inf for a hard margin"),
-    "epsilon": (lambda value: 0 <= value < math.inf, "0 or a positive number"),
-    "nu": (lambda value: 0 < value < 1, "a share between 0 and 1, such as 0.05"),
-    "folds": (
-        lambda value: value in (0, *range(2, MAX_FOLDS + 1)),
-        f"0, or a whole number from 2 to {MAX_FOLDS}",
-    ),
-    "tol": (lambda value: 0 < value < 1, "a number between 0 and 1, such as 0.001"),
-}
-
-
-def _parse(name: str, value: Any) -> Any:
-    key = label_key(value)
-    if name in _CHOICES:
-        if (choice := _SYNONYMS.get(key, key)) in _CHOICES[name]:
-            return choice
-        expected = f"one of {', '.join(_CHOICES[name])}"
-    elif name in _LIMITS:
-        allowed, expected = _LIMITS[name]
-        try:
-            number = float(key.replace("∞", "inf") if isinstance(value, str | bool) else value)
-        except (TypeError, ValueError):
-            number = math.nan
-        if allowed(number):
-            return int(number) if name in ("degree", "folds") else number
-    elif name == "textbook":
-        if key in ("true", "yes", "1", "false", "no", "0"):
-            return key in ("true", "yes", "1")
-        expected = "yes or no"
-    elif isinstance(value, Mapping):
-        return ", ".join(f"{label_text(label)}={weight}" for label, weight in value.items())
-    else:
-        return value if name == "positive" else str(value)
-    raise InputError(f"{name} is {quoted(label_text(value))}, but must be {expected}.")
-
-
-def _check_kernel_settings(kernel: str, given: Mapping[str, Any]) -> None:
-    if "beta" in given and "radius" in given:
-        raise InputError("beta and radius both set the kernel's width. Give only one of them.")
-    if kernel == "rbf" and "gamma" in given:
-        raise InputError("The rbf kernel has no gamma: its width is beta, as in exp(-beta r²). Give beta instead.")
-    for name in KERNEL_SETTINGS:
-        if name in given and (kernel == "auto" or name not in KERNELS[kernel].settings):
-            owners = " or ".join(kind.name for kind in KERNELS.values() if name in kind.settings)
-            raise InputError(f"{name} does not apply to kernel {kernel}. Leave it out, or use kernel {owners}.")
+def _not_of_this_kernel(name: str, kernel: str) -> InputError:
+    owner = next(kind.name for kind in KERNELS.values() if name in kind.settings)
+    remedy = Message("Leave it out, or give {--kernel:{owner}}.", owner=owner)
+    if (kernel, name) == ("rbf", "gamma"):
+        remedy = Message("Here its width is beta, as in exp(-beta r²), so give {--beta} instead.")
+    return InputError("{option} does not apply to kernel {kernel}.", remedy, option=name, kernel=kernel)

@@ -11,10 +11,10 @@ from typing import Any
 
 import xlwings
 
-from kcsxl.api import ranges
 from kcsxl.cells.kinds import Fault
 from kcsxl.errors import KcsxlError
-from kcsxl.reading.ranges import Range
+from kcsxl.functions import calls
+from kcsxl.tables.ranges import Range
 
 _LONGEST_TEXT = 255
 _COM_ERRORS = range(-2_146_830_000, -2_146_820_000)
@@ -81,7 +81,7 @@ def _failure(message: str) -> str:
 )
 def KCS_KERNEL(x: Range, y: Range, beta: Range | None = None, gamma: Range | None = None) -> Any:
     """The KCS (compact support) kernel between two points, without scaling."""
-    return ranges.kernel(x, y, beta, gamma)
+    return calls.kernel(x, y, beta, gamma)
 
 
 @_worksheet_function(
@@ -90,46 +90,46 @@ def KCS_KERNEL(x: Range, y: Range, beta: Range | None = None, gamma: Range | Non
 )
 def KCS_GRAM(x: Range, options: Range | None = None) -> Any:
     """The kernel table: K for every pair of rows, without scaling."""
-    return ranges.gram(x, options)
+    return calls.gram(x, options)
 
 
 @_worksheet_function(**_TRAINING)
 def KCS_LAMBDAS(x: Range, t: Range, options: Range | None = None) -> Any:
     """The lambda of each row, from an exact solve of the dual problem."""
-    return ranges.lambdas(x, t, options)
+    return calls.lambdas(x, t, options)
 
 
 @_worksheet_function(**_TRAINING)
 def KCS_W0(x: Range, t: Range, options: Range | None = None) -> Any:
     """The constant w0 of the fitted f(x). With many classes, one for each pair."""
-    return ranges.intercepts(x, t, options)
+    return calls.intercepts(x, t, options)
 
 
 @_worksheet_function(**_TRAINING)
 def KCS_FIT(x: Range, t: Range, options: Range | None = None) -> Any:
     """Fits a model and returns it as a block of cells, for KCS_F, KCS_PREDICT and KCS_BOUNDARY."""
-    return ranges.model_block(x, t, options)
+    return calls.model_block(x, t, options)
 
 
 @_worksheet_function(**_TRAINING)
 def KCS_VALIDATE(x: Range, t: Range, options: Range | None = None) -> Any:
     """How well the model does on held-out rows, and the parameters that it uses."""
-    return ranges.validation(x, t, options)
+    return calls.validation(x, t, options)
 
 
 @_worksheet_function(**_SCORING)
 def KCS_F(model: Range, new_x: Range) -> Any:
     """f(x) for each row. With many classes, a score for each class."""
-    return ranges.decisions(model, new_x)
+    return calls.decisions(model, new_x)
 
 
 @_worksheet_function(**_SCORING)
 def KCS_PREDICT(model: Range, new_x: Range) -> Any:
     """The class or value for each row, or else the reason that there is none."""
-    return ranges.predictions(model, new_x)
+    return calls.predictions(model, new_x)
 
 
 @_worksheet_function(model=_MODEL)
 def KCS_BOUNDARY(model: Range) -> Any:
     """Points to chart: the boundary f(x) = 0 for two features, or the curve of f(x) for one."""
-    return ranges.boundary(model)
+    return calls.boundary(model)

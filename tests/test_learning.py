@@ -22,7 +22,7 @@ from tests.tables import blobs, rings
         ({"beta": 1, "radius": 2}, "only one"),
         ({"degree": 3}, "degree does not apply to kernel kcs.*poly"),
         ({"C": -1}, "positive number, or inf"),
-        ({"beta": "wide"}, 'beta is "wide"'),
+        ({"beta": "wide"}, 'beta cannot be "wide"'),
         ({"folds": 1}, "0, or a whole number from 2"),
         ({"kernal": "rbf"}, "Did you mean kernel"),
         ({"nu": 0.1}, "does not apply to the task classify"),

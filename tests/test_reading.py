@@ -19,10 +19,10 @@ import kcsxl
 from kcsxl.cells.dates import parse_date
 from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import label_text
-from kcsxl.options import Selection, parse_keywords
-from kcsxl.reading.scoring import read_rows
-from kcsxl.reading.sources import open_source
-from kcsxl.reading.training import read_table
+from kcsxl.options import Options
+from kcsxl.tables.scoring import read_rows
+from kcsxl.tables.sources import open_source
+from kcsxl.tables.training import read_table
 from tests.cases import DELIVERY_CSV
 from tests.spreadsheets import edit, libreoffice, rewrite, write_book
 from tests.tables import DELIVERY, HEADER
@@ -31,7 +31,7 @@ TEXT = DELIVERY_CSV.read_text(encoding="utf-8")
 
 
 def read(source, **keywords):
-    options, selection = parse_keywords(keywords)
+    options = selection = Options.parse(keywords)
     return read_table(open_source(source, selection.encoding), selection, options.task)
 
 
@@ -288,7 +288,7 @@ def read_sheet(tmp_path, rows, **keywords):
 
 
 def read_new(tmp_path, text, features=SIZES):
-    return read_rows(open_source(csv_file(tmp_path, text)), Selection(), features)
+    return read_rows(open_source(csv_file(tmp_path, text)), Options(), features)
 
 
 def with_column(name, cells):

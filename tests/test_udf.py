@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import kcsxl
-from kcsxl.api import ranges
+from kcsxl.functions import calls
 from tests import excel_stand_in
 from tests.cases import CASES, SOLVABLE, UNSOLVABLE, assert_close
 from tests.excel_stand_in import NOT_AVAILABLE, SPILL
@@ -166,15 +166,15 @@ def test_every_task_gives_what_python_gives(excel, task):
 
 
 def test_fits_are_shared_by_content_and_the_cache_is_bounded(monkeypatch):
-    calls, fit_table = [], ranges.fit_table
-    monkeypatch.setattr(ranges, "fit_table", lambda *arguments: calls.append(1) or fit_table(*arguments))
+    fits, fit_table = [], calls.fit_table
+    monkeypatch.setattr(calls, "fit_table", lambda *arguments: fits.append(1) or fit_table(*arguments))
     x, t = rings(12, seed=5)
-    for function in (ranges.lambdas, ranges.intercepts, ranges.model_block):
+    for function in (calls.lambdas, calls.intercepts, calls.model_block):
         function(x.tolist(), t[:, None].tolist(), [["C=1"]])
-    assert len(calls) == 1
+    assert len(fits) == 1
     for shift in [*range(1, 30), 0]:
-        ranges.intercepts((x + shift).tolist(), t[:, None].tolist(), [["C=1"]])
-    assert len(calls) == 31
+        calls.intercepts((x + shift).tolist(), t[:, None].tolist(), [["C=1"]])
+    assert len(fits) == 31
 
 
 def test_the_functions_import_into_vba_with_help(excel):
@@ -242,13 +242,13 @@ def test_a_header_on_the_labels_alone_is_refused(excel):
 def test_the_training_range_can_be_scored_as_it_is(above, below, spare):
     rows = [*above, *DELIVERY, *below]
     x = [row[:2] + [None] * spare for row in rows]
-    model = ranges.model_block(x, [row[2:] for row in rows], [["textbook"]])
-    assert ranges.predictions(model, x) == [[""]] * len(above) + T + [[""]] * len(below)
+    model = calls.model_block(x, [row[2:] for row in rows], [["textbook"]])
+    assert calls.predictions(model, x) == [[""]] * len(above) + T + [[""]] * len(below)
 
 
 def test_a_row_that_equals_a_header_of_numbers_is_data():
-    model = ranges.model_block([[1.0, 2.0], *X], [["t"], *T], [["textbook"]])
-    assert ranges.predictions(model, [[0.0, 0.0], [1.0, 2.0], [40.0, 0.0]]) == [["yes"], ["yes"], ["no"]]
+    model = calls.model_block([[1.0, 2.0], *X], [["t"], *T], [["textbook"]])
+    assert calls.predictions(model, [[0.0, 0.0], [1.0, 2.0], [40.0, 0.0]]) == [["yes"], ["yes"], ["no"]]
 
 
 def test_a_failure_that_fills_an_array_keeps_its_cause(excel):
@@ -260,4 +260,4 @@ def test_a_failure_that_fills_an_array_keeps_its_cause(excel):
     [("class_weight=balanced, C=2", "balanced"), ("C=2, class_weight=a=3, b=1", "a=3, b=1")],
 )
 def test_commas_separate_options_but_not_class_weights(text, weights):
-    assert ranges.parse_options([[text]]).given() == {"C": 2, "class_weight": weights}
+    assert calls.parse_options([[text]]).given() == {"C": 2, "class_weight": weights}

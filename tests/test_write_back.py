@@ -406,7 +406,7 @@ def test_a_save_alone_is_no_edit(tmp_path):
 
 def test_a_wrong_setting_is_placed_and_a_bare_model_is_named(delivery):
     path = edit(kcsxl.fit_workbook(delivery, beta=0.01).output, set_option("kernel", "poly"))
-    with pytest.raises(kcsxl.InputError, match=r"under Settings: beta does not apply.*Set it to auto"):
+    with pytest.raises(kcsxl.InputError, match=r"under Settings: --beta does not apply.*Set it to auto"):
         kcsxl.fit_workbook(path)
     with pytest.raises(kcsxl.InputError, match="a model but no data"):
         kcsxl.fit_workbook(kcsxl.fit_workbook(delivery, delivery.with_name("m.xlsx"), model_only=True).output)

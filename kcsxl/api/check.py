@@ -7,17 +7,18 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from kcsxl.api.earlier import Earlier
-from kcsxl.api.fit import fit_table
+from kcsxl.api.fit_workbook import read_training_table
 from kcsxl.api.load import read_model
-from kcsxl.api.workbook import read_training_table
 from kcsxl.cells.kinds import is_number
 from kcsxl.checking.claim import Claim, Figures, read_figures
 from kcsxl.checking.compare import Reconciliation, Tolerances, reconcile, reconcile_model
 from kcsxl.checking.handmade import FORMULAS, read_handmade
-from kcsxl.errors import InputError, KcsxlError, quoted, some
-from kcsxl.options import KERNEL_SETTINGS, Options, Selection, parse_keywords
-from kcsxl.reading.sources import open_source
+from kcsxl.errors import InputError, KcsxlError
+from kcsxl.learning.fit import fit_table
+from kcsxl.messages import quoted, some
+from kcsxl.options import KERNEL_SETTINGS, MODEL, Options
+from kcsxl.tables.sources import open_source
+from kcsxl.workbook.previous import Earlier
 
 
 def check(
@@ -31,7 +32,7 @@ def check(
     **options: Any,
 ) -> Reconciliation:
     """Do what `kcsxl check` does. It never searches: omitted options are the workbook's own, or else textbook."""
-    given, selection = parse_keywords(options)
+    given = selection = Options.parse(options)
     source = open_source(book, selection.encoding)
     tolerances = Tolerances(objective_tolerance or Tolerances.objective, f_tolerance or Tolerances.f)
     earlier = Earlier.within(source)
@@ -44,7 +45,7 @@ def check(
 
 
 def _check_handmade(
-    read: Callable[[Selection], Claim], selection: Selection, options: Options, tolerances: Tolerances
+    read: Callable[[Options], Claim], selection: Options, options: Options, tolerances: Tolerances
 ) -> Reconciliation:
     """Columns of formulas are mostly workings. They are the features if that alone makes the sheet agree."""
 
@@ -67,15 +68,16 @@ def _check_handmade(
 class _OwnWorkbook:
     """A result of kcsxl's, solved again with the options that it used."""
 
-    def __init__(self, earlier: Earlier, given: Options, selection: Selection, tolerances: Tolerances) -> None:
+    def __init__(self, earlier: Earlier, given: Options, selection: Options, tolerances: Tolerances) -> None:
         self.earlier, self.source, self.given, self.tolerances = earlier, earlier.source, given, tolerances
         if "summary" not in earlier.titles:
             raise InputError(f"{self.source.label} has no Summary and data to check against. Check the full result.")
-        self.model, (used, columns) = read_model(self.source), earlier.settings(2)
+        self.model, columns = read_model(self.source), earlier.settings(2)
+        used = Options(**columns.given(MODEL))
         # Used shows a compact kernel's width both ways. The model's own parameters say it once.
         unused: dict[str, Any] = {name: None for name in KERNEL_SETTINGS if name not in self.model.kernel.parameters}
         self.used = replace(used, **unused, folds=0)
-        chosen = replace(earlier.settings()[1], target=columns.target, features=columns.features, ignore=())
+        chosen = replace(earlier.settings(), target=columns.target, features=columns.features, ignore=None)
         self.table = read_training_table(self.source, selection.over(chosen), self.used, earlier)
         self.fit = fit_table(self.table, given.over(self.used))
 

@@ -3,9 +3,10 @@
 from os import PathLike
 from pathlib import Path
 
-from kcsxl.errors import InputError, quoted, some
+from kcsxl.errors import InputError
 from kcsxl.examples import ABOUT
-from kcsxl.examples.workbooks import example_book
+from kcsxl.examples.lessons import example_book
+from kcsxl.messages import quoted, some
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.save import check_free, save
 

@@ -7,20 +7,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from kcsxl.api import ranges
-from kcsxl.api.earlier import our_sheets
-from kcsxl.api.fit import fit_table
 from kcsxl.columns import DAY_ZERO
 from kcsxl.errors import InputError, KcsxlError, OutputError
 from kcsxl.examples import data_file
-from kcsxl.learning.fit import Fit
-from kcsxl.options import as_setting, parse_keywords
-from kcsxl.reading.ranges import Range
-from kcsxl.reading.sources import open_source
-from kcsxl.reading.table import Table
-from kcsxl.reading.training import read_table
+from kcsxl.functions import calls
+from kcsxl.learning.fit import Fit, fit_table
+from kcsxl.options import Options, as_setting
 from kcsxl.report.live.content import Live, data_columns
 from kcsxl.report.live.sheets import CONFIGURATION, START, live_book
+from kcsxl.tables.ranges import Range
+from kcsxl.tables.sources import open_source
+from kcsxl.tables.table import Table
+from kcsxl.tables.training import read_table
+from kcsxl.workbook.previous import our_sheets
 from kcsxl.xlsx.graft import Graft
 from kcsxl.xlsx.package import Package
 from kcsxl.xlsx.save import check_free, save
@@ -32,7 +31,7 @@ def write_excel(
     data: Any = None, output: str | PathLike[str] | None = None, *, force: bool = False, **options: Any
 ) -> Path:
     """Do what `kcsxl excel` does, and return the path written."""
-    given, selection = parse_keywords(options)
+    given = selection = Options.parse(options)
     source = open_source(data_file("delivery") if data is None else data, selection.encoding)
     beside = source.path if data is not None and source.path else Path("delivery")
     path = Path(output) if output else beside.with_name(f"{beside.stem}.live.xlsm")
@@ -56,12 +55,12 @@ def _live(fit: Fit, table: Table) -> Live:
     pinned = fit.used.given() | ({"positive": fit.classes[1]} if fit.binary else {})
     settings = [[name, as_setting(value)] for name, value in pinned.items() if name not in ("folds", "textbook")]
     x, t = _arguments(table)
-    block = ranges.model_block(x, t, settings)
+    block = calls.model_block(x, t, settings)
     try:
-        boundary = ranges.boundary(block)
+        boundary = calls.boundary(block)
     except KcsxlError:
         boundary = []
-    answers = ranges.lambdas(x, t, settings), ranges.decisions(block, x), ranges.predictions(block, x)
+    answers = calls.lambdas(x, t, settings), calls.decisions(block, x), calls.predictions(block, x)
     return Live(fit, table, settings, block, *answers, boundary, sys.executable)
 
 

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-from kcsxl.cells.arrays import column_of, columns_of, is_frame, labels_of
 from kcsxl.errors import InputError
-from kcsxl.learning.fit import Fit, fit_columns
-from kcsxl.options import Options, Selection, parse_keywords
+from kcsxl.learning.fit import Fit, fit_columns, fit_table
+from kcsxl.options import MODEL, Options
+from kcsxl.tables.arrays import column_of, columns_of, is_frame, labels_of
 
 if TYPE_CHECKING:
-    from kcsxl.reading.table import Table
+    pass
 
 
 def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
@@ -19,14 +19,14 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
     """
     whole_table = is_frame(X) or hasattr(X, "iter_rows") or isinstance(X, str) or hasattr(X, "__fspath__")
     if y is None and whole_table and (weights is None or isinstance(weights, str)):
-        from kcsxl.reading.sources import open_source
-        from kcsxl.reading.training import read_table
+        from kcsxl.tables.sources import open_source
+        from kcsxl.tables.training import read_table
 
-        parsed, selection = parse_keywords(options | {"weights": weights})
+        parsed = selection = Options.parse(options | {"weights": weights})
         return fit_table(read_table(open_source(X, selection.encoding), selection, parsed.task), parsed)
 
-    parsed, selection = parse_keywords(options)
-    if selection != Selection():
+    parsed = selection = Options.parse(options)
+    if parsed.given() != parsed.given(MODEL):
         raise InputError("target, features and the like choose from a whole table. Leave them out, or leave out y.")
     if y is None and parsed.task is None:
         raise InputError('There are no labels. Give y, or task="outliers".')
@@ -37,8 +37,3 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
         if column and len(column.values) != len(columns[0].values):
             raise InputError(f"X has {len(columns[0].values)} rows, but {name} has {len(column.values)} values.")
     return fit_columns(columns, target, parsed, weighting.values if weighting else None)
-
-
-def fit_table(table: "Table", options: Options, validate: bool = True) -> Fit:
-    weights, rows = table.weights.values if table.weights else None, table.rows
-    return fit_columns(table.features, table.target, options, weights, lambda index: str(rows[index]), validate)

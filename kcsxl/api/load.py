@@ -5,11 +5,11 @@ from os import PathLike
 
 import numpy as np
 
-from kcsxl.block import from_block
 from kcsxl.cells.kinds import is_number
 from kcsxl.errors import InputError
-from kcsxl.model import Model
-from kcsxl.reading.sources import Source, open_source
+from kcsxl.model.block import from_block
+from kcsxl.model.fitted import Model
+from kcsxl.tables.sources import Source, open_source
 
 
 def load(path: str | PathLike[str]) -> Model:

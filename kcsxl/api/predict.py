@@ -8,17 +8,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from kcsxl.api.earlier import our_sheets
 from kcsxl.api.load import read_model
 from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import label_text
 from kcsxl.errors import InputError, OutputError
-from kcsxl.model import Answers, Model
-from kcsxl.options import parse_keywords
-from kcsxl.reading.scoring import read_rows
-from kcsxl.reading.sources import open_source
-from kcsxl.reading.table import Table, likely_decimal
-from kcsxl.report.predictions_sheet import TITLE, predictions_book
+from kcsxl.model.fitted import Answers, Model
+from kcsxl.options import Options
+from kcsxl.report.sheets.predictions import TITLE, predictions_book
+from kcsxl.tables.scoring import read_rows
+from kcsxl.tables.sources import open_source
+from kcsxl.tables.table import Table, likely_decimal
+from kcsxl.workbook.previous import our_sheets
 from kcsxl.xlsx.graft import SIGNATURE, new_workbook
 from kcsxl.xlsx.save import check_free, save
 
@@ -62,7 +62,7 @@ def predict_file(
     **reading: Any,
 ) -> Predictions:
     """Do what `kcsxl predict` does. `reading` takes sheet, range, encoding, decimal and dates."""
-    selection = parse_keywords(reading)[1]
+    selection = Options.parse(reading)
     fitted, holder = (model, None) if isinstance(model, Model) else (read_model(open_source(model)), Path(model))
     source = open_source(new, selection.encoding)
     features = [(feature.name, feature.kind) for feature in fitted.encoding.features]

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.cells.column import Cells
 from kcsxl.cells.kinds import UNCALCULATED
 from kcsxl.columns import Floats
-from kcsxl.errors import quoted, some
-from kcsxl.reading.grid import Grid
-from kcsxl.reading.table import Table
+from kcsxl.messages import quoted, some
+from kcsxl.tables.cells import Cells
+from kcsxl.tables.grid import Grid
+from kcsxl.tables.table import Table
 from kcsxl.xlsx.address import Area, address
 
 

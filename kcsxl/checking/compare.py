@@ -9,11 +9,11 @@ from kcsxl.checking.causes import Evidence, likely_causes
 from kcsxl.checking.claim import Claim, columns_used
 from kcsxl.checking.trial import Trial
 from kcsxl.columns import label_key
-from kcsxl.errors import quoted, some
 from kcsxl.learning.fit import Fit
-from kcsxl.model import Model
-from kcsxl.reading.table import Table
+from kcsxl.messages import quoted, some
+from kcsxl.model.fitted import Model
 from kcsxl.report.words import kernel_line
+from kcsxl.tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,16 @@ from kcsxl.cells.kinds import is_number
 from kcsxl.checking.claim import Claim, Figures, column_area, read_figures
 from kcsxl.checking.locate import F_CAPTION, locate_f, locate_lambdas, locate_objective, locate_w0
 from kcsxl.columns import Mask, label_key
-from kcsxl.errors import InputError, quoted
-from kcsxl.options import Selection
-from kcsxl.reading.choice import choose_region
-from kcsxl.reading.finder import Region, find_regions
-from kcsxl.reading.grid import Grid
-from kcsxl.reading.header import sort_of
-from kcsxl.reading.sources import Source
-from kcsxl.reading.table import Table
-from kcsxl.reading.training import type_table
+from kcsxl.errors import InputError
+from kcsxl.messages import quoted
+from kcsxl.options import Options
+from kcsxl.tables.choice import choose_region
+from kcsxl.tables.finder import Region, find_regions
+from kcsxl.tables.grid import Grid
+from kcsxl.tables.header import sort_of
+from kcsxl.tables.sources import Source
+from kcsxl.tables.table import Table
+from kcsxl.tables.training import type_table
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.address import MAX_ROWS, Area
 
@@ -24,7 +25,7 @@ FORMULAS = "formulas"
 """Why a column was left out of the table, if it was taken for workings."""
 
 
-def read_handmade(source: Source, selection: Selection, lambdas: str | None, w0: str | None, f: str | None) -> Claim:
+def read_handmade(source: Source, selection: Options, lambdas: str | None, w0: str | None, f: str | None) -> Claim:
     grid, place = locate_lambdas(source, selection.sheet, lambdas)
     table = _DataFinder(source, selection, grid, place, f).table()
     claimed = _for_each_row(table, grid, place, required=True)
@@ -69,7 +70,7 @@ def _for_each_row(table: Table, grid: Grid, place: Area, required: bool) -> Figu
 @dataclass
 class _DataFinder:
     source: Source
-    selection: Selection
+    selection: Options
     grid: Grid
     lambdas: Area
     f_name: str | None
@@ -85,7 +86,7 @@ class _DataFinder:
             except InputError as error:
                 failures.append(error)
         try:
-            wanted = [self.selection.target or "t", *self.selection.features]
+            wanted = [self.selection.target or "t", *(self.selection.features or ())]
             return self._typed(choose_region(self.source, self.selection, wanted)[0])
         except InputError as error:
             raise (failures[0] if failures else error) from None
@@ -101,13 +102,17 @@ class _DataFinder:
         selection, grid = self.selection, region.grid
         typed_in = self._typed_in(region)
         region = replace(region, rows=region.rows[: _data_height(region, typed_in)])
-        ignore, signs, formulas = list(selection.ignore), [], []
+        ignore, signs, formulas = list(selection.ignore or ()), [], []
         for position, (name, column) in enumerate(zip(region.names, region.columns, strict=True)):
             if self._holds_lambdas(region)[position] or F_CAPTION.fullmatch(label_key(name)) or name == self.f_name:
                 ignore.append(name)
             elif {label_key(cell).lstrip("+") for cell in grid.cells[region.rows, column]} == {"1", "-1"}:
                 signs.append(name)
-            elif typed_in.any() and not typed_in[0, position] and name not in (*selection.features, selection.target):
+            elif (
+                typed_in.any()
+                and not typed_in[0, position]
+                and name not in (*(selection.features or ()), selection.target)
+            ):
                 formulas.append(name)
         signs.sort(key=lambda name: label_key(name).startswith("t"))
         target = selection.target or (signs[-1] if signs else None)

@@ -10,9 +10,10 @@ import numpy as np
 
 from kcsxl.cells.kinds import is_fault, is_quantity
 from kcsxl.columns import label_key
-from kcsxl.errors import InputError, quoted
-from kcsxl.reading.grid import Grid
-from kcsxl.reading.sources import Source
+from kcsxl.errors import InputError
+from kcsxl.messages import quoted
+from kcsxl.tables.grid import Grid
+from kcsxl.tables.sources import Source
 from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area
 
 F_CAPTION = re.compile(r"f(?: ?\(.{1,8}\))?|fx")

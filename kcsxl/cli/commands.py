@@ -73,13 +73,13 @@ def fit(
     options |= {
         "in_place": in_place,
         "model_only": model_only,
-        "textbook": textbook,
+        "textbook": textbook or None,
         "test": test,
         "test_sheet": test_sheet,
     }
 
     def run(forced: bool) -> Any:
-        from kcsxl.api.workbook import fit_workbook
+        from kcsxl.api.fit_workbook import fit_workbook
         from kcsxl.cli import present
 
         with terminal.progress():
@@ -139,7 +139,7 @@ def check(
         options |= {
             "objective_tolerance": objective_tolerance,
             "f_tolerance": f_tolerance,
-            "textbook": textbook,
+            "textbook": textbook or None,
         }
         with terminal.progress():
             result = reconcile(book, lambdas=lambdas, w0=w0, f=f, **options)
@@ -178,6 +178,6 @@ def excel(
         from kcsxl.report.live.sheets import STEPS, WINDOWS_ONLY
 
         with terminal.progress():
-            path = write_excel(data, output, force=force, textbook=textbook, **options)
+            path = write_excel(data, output, force=force, textbook=textbook or None, **options)
     steps = [f"  {number}. {step}" for number, step in enumerate(STEPS, 1)]
     terminal.say(f"Wrote {path}. Once, before the first use:", *steps, WINDOWS_ONLY)

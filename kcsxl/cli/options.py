@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from kcsxl.options import KERNEL_CHOICES, SCALES, TASKS
+from kcsxl.options import TASKS
+
+KERNEL_CHOICES = SCALES = ("NAME",)
 
 Option = tuple[str, str]
 """What stands for the value in the help, and the help."""

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from kcsxl.columns import label_text
-from kcsxl.errors import counted, quoted, some
+from kcsxl.messages import counted, quoted, some
 from kcsxl.options import KERNEL_SETTINGS
 from kcsxl.report import words
-from kcsxl.report.details_sheet import comparison_rows
 from kcsxl.report.look import text_width
+from kcsxl.report.sheets.details import comparison_rows
 
 if TYPE_CHECKING:
+    from kcsxl.api.fit_workbook import Outcome
     from kcsxl.api.predict import Predictions
-    from kcsxl.api.workbook import Outcome
     from kcsxl.checking.compare import Reconciliation
 
 _MOST_ROWS = 40

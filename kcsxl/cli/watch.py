@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from kcsxl.api.workbook import Outcome
+from kcsxl.api.fit_workbook import Outcome
 from kcsxl.cli import terminal
 from kcsxl.errors import InputError, KcsxlError, LockedError
 

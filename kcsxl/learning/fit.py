@@ -5,11 +5,12 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices, Mask, label_text
-from kcsxl.errors import InputError, NoSolutionError, quoted
+from kcsxl.errors import InputError, NoSolutionError
 from kcsxl.learning import insight, labels
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.metrics import Scored, judge
@@ -17,9 +18,13 @@ from kcsxl.learning.space import Space
 from kcsxl.learning.tasks import Encoded, Trained, train, weights_of
 from kcsxl.learning.trials import Choice
 from kcsxl.learning.validation import Plan, Validation, has_enough_rows
-from kcsxl.model import OUTLIER_CLASSES, Model
-from kcsxl.options import Options
+from kcsxl.messages import quoted
+from kcsxl.model.fitted import OUTLIER_CLASSES, Model
+from kcsxl.options import MODEL, Options
 from kcsxl.solver import EXACT_ROWS, UnsolvedError
+
+if TYPE_CHECKING:
+    from kcsxl.tables.table import Table
 
 COMPILED_ABOVE = 250
 """A search on more rows than this uses the compiled loops."""
@@ -67,6 +72,11 @@ class Fit(Model):
         return dict(zip(map(label_text, self.classes), counts, strict=True))
 
 
+def fit_table(table: "Table", options: Options, validate: bool = True) -> Fit:
+    weights, rows = table.weights.values if table.weights else None, table.rows
+    return fit_columns(table.features, table.target, options, weights, lambda index: str(rows[index]), validate)
+
+
 def fit_columns(
     columns: Sequence[Column],
     target: Column | None,
@@ -75,14 +85,15 @@ def fit_columns(
     name_row: Callable[[int], str] = lambda index: str(index + 1),
     validate: bool = True,
 ) -> Fit:
-    """Rows with no label, or with weight 0, are not trained on. `name_row` names a row in messages.
+    """Rows with no label, no values or weight 0 are not trained on. `name_row` names a row in messages.
 
     Without `validate` the same parameters are chosen, but the choice is not judged.
     """
     task = options.task or (labels.infer_task(target) if target else "outliers")
-    given, options = options, options.resolved(task)
+    given = Options(**options.given(MODEL))
+    options = given.resolved(task)
     weights = np.ones(len(columns[0].values)) if weights is None else weights
-    used = weights > 0
+    used = (weights > 0) & ~np.logical_and.reduce([np.isnan(column.values) for column in columns])
     if task != "outliers":
         if target is None:
             raise InputError(f"The task {task} needs a target: give the labels or values to learn.")

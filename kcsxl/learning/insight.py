@@ -7,7 +7,7 @@ import numpy as np
 from kcsxl.columns import Floats
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.metrics import Scored, judge
-from kcsxl.model import Model
+from kcsxl.model.fitted import Model
 
 _SHUFFLED_ROWS = 3000
 _SHUFFLING_WORK = 1e11

@@ -7,7 +7,8 @@ import numpy as np
 
 from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import Column, Floats, Label, label_key, label_text, whole
-from kcsxl.errors import InputError, quoted, some
+from kcsxl.errors import InputError
+from kcsxl.messages import quoted, some
 
 MAX_CLASSES = 100
 

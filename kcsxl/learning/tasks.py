@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from kcsxl.columns import Floats, Indices, Mask
-from kcsxl.features import Encoding
 from kcsxl.kernels import FAINT, Kernel, Linear, RadialKernel, make_kernel
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.labels import class_weights
-from kcsxl.model import OUTLIER_BELOW, Model, pairs
+from kcsxl.model.encoding import Encoding
+from kcsxl.model.fitted import OUTLIER_BELOW, Model, pairs
 from kcsxl.options import Options
 from kcsxl.solver import Batch, Box, Programme, Solutions, evaluate, is_concave, reaching_rows, solve_all
 

@@ -13,7 +13,7 @@ from kcsxl.learning.metrics import Scored, judge
 from kcsxl.learning.search import Search
 from kcsxl.learning.tasks import Encoded, train
 from kcsxl.learning.trials import ROUGH, Choice, Split
-from kcsxl.model import Model
+from kcsxl.model.fitted import Model
 from kcsxl.options import Options
 from kcsxl.solver import TOLERANCE, cores
 

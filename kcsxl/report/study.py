@@ -9,9 +9,9 @@ import numpy as np
 from kcsxl.columns import Floats, Mask
 from kcsxl.learning.fit import Fit
 from kcsxl.learning.metrics import Scored, judge
-from kcsxl.model import Answers
-from kcsxl.options import Selection
-from kcsxl.reading.table import Table
+from kcsxl.model.fitted import Answers
+from kcsxl.options import Options
+from kcsxl.tables.table import Table
 
 DAYS_FROM_1900_TO_1904 = 1462
 
@@ -20,7 +20,7 @@ DAYS_FROM_1900_TO_1904 = 1462
 class Study:
     fit: Fit
     table: Table
-    selection: Selection = field(default_factory=Selection)
+    selection: Options = field(default_factory=Options)
     test: Scored | None = None
     test_file: str | None = None
 

@@ -4,11 +4,11 @@ import math
 from collections import defaultdict
 
 from kcsxl.columns import label_text
-from kcsxl.errors import counted, quoted, some
 from kcsxl.kernels import Kernel, RadialKernel
 from kcsxl.learning.metrics import Classified, Regressed, Scored
 from kcsxl.learning.validation import FEWEST_OF_A_CLASS, FEWEST_ROWS
-from kcsxl.model import Model
+from kcsxl.messages import counted, quoted, some
+from kcsxl.model.fitted import Model
 from kcsxl.report.study import Study
 
 SYMBOLS = {"beta": "β", "gamma": "γ", "epsilon": "ε", "nu": "ν"}

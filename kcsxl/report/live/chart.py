@@ -8,9 +8,9 @@ import numpy as np
 
 from kcsxl.cells.kinds import is_number
 from kcsxl.columns import label_text
-from kcsxl.contours import MOST_BOUNDARY_POINTS
+from kcsxl.model.contours import MOST_BOUNDARY_POINTS
 from kcsxl.report import look
-from kcsxl.report.charts import MARKERS, Axis, Linked, Plot
+from kcsxl.report.charts.native import MARKERS, Axis, Linked, Plot
 from kcsxl.report.live.content import Live, data_columns, enter_array
 from kcsxl.report.workings import Workings
 from kcsxl.xlsx.address import Area

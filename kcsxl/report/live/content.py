@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from kcsxl.learning.fit import Fit
-from kcsxl.reading.ranges import Range
-from kcsxl.reading.table import Table
+from kcsxl.tables.ranges import Range
+from kcsxl.tables.table import Table
 from kcsxl.xlsx.address import Area
 from kcsxl.xlsx.page import NOT_AVAILABLE, Formula, Page
 from kcsxl.xlsx.styles import Style

@@ -7,7 +7,7 @@ from kcsxl.columns import label_text
 from kcsxl.report import look
 from kcsxl.report.live.chart import live_chart
 from kcsxl.report.live.content import Live, data_columns, enter_array
-from kcsxl.report.results_sheet import column_style
+from kcsxl.report.sheets.results import column_style
 from kcsxl.xlsx.address import Area, address
 from kcsxl.xlsx.page import Book, Page
 from kcsxl.xlsx.styles import Style

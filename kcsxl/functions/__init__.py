@@ -1,0 +1,1 @@
+"""The worksheet functions, with no import of xlwings."""

@@ -1,0 +1,122 @@
+"""Everything that kcsxl says goes through here, and so through one gettext catalogue.
+
+Text is a literal template, never an f-string or a sum of pieces, so that it can be extracted and translated.
+Beside those of `str.format`, a template has these fields:
+
+    {column!q}                    a user's text, in quotes
+    {rows:5}, {columns!q:8}       a list, of which that many are shown
+    {--ignore}, {--task:regress}  an option, and one with a value, as the front end at hand spells it
+"""
+
+import gettext
+import re
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from string import Formatter
+from typing import Any
+
+from kcsxl.columns import label_text
+
+Spelling = Callable[[str, str], str | None]
+"""How a front end writes an option and its value, if any. None for an option that it does not take."""
+
+catalogue = ContextVar("catalogue", default=gettext.NullTranslations())  # noqa: B039
+
+
+def flag(option: str, value: str = "") -> str:
+    """As on the command line."""
+    dashes = "-" if len(option) == 1 and option != "f" else "--"
+    shown = value if re.fullmatch(r"[\w.=+-]*", value) else f'"{value}"'
+    return f"{dashes}{option.replace('_', '-')} {shown}".rstrip()
+
+
+class Message:
+    """A statement and its remedies, which are worded only when they are shown.
+
+    A front end leaves out each remedy that needs an option which it does not take.
+    """
+
+    def __init__(self, cause: str, /, *remedies: "str | Message", **values: Any) -> None:
+        self.template, self.remedies, self.values = cause, remedies, values
+
+    def cause(self, spelling: Spelling = flag) -> str:
+        return _Wording(spelling).text(self.template, self.values)
+
+    def remedy(self, spelling: Spelling = flag) -> str:
+        offered = []
+        for remedy in self.remedies:
+            wording = _Wording(spelling)
+            text = wording.text(remedy, self.values) if isinstance(remedy, str) else wording.format_field(remedy, "")
+            if wording.possible:
+                offered.append(text)
+        return " ".join(offered)
+
+    def worded(self, spelling: Spelling = flag) -> str:
+        return f"{self.cause(spelling)} {self.remedy(spelling)}".rstrip()
+
+    def __str__(self) -> str:
+        return self.worded()
+
+
+def _(template: str, /, **values: Any) -> str:
+    """Text for a sheet or the terminal, worded at once."""
+    return Message(template, **values).cause()
+
+
+def plural(one: str, many: str, count: int) -> str:
+    return catalogue.get().ngettext(one, many, count).format(count=count)
+
+
+def count_rows(count: int) -> str:
+    return plural("{count:,} row", "{count:,} rows", count)
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """A user's text as it goes into a message: in quotes, on one line and not too long."""
+    text = " ".join(label_text(value).split())
+    return f'"{text if len(text) <= limit else text[: limit - 1] + "…"}"'
+
+
+def some(items: Sequence[object], limit: int = 3) -> str:
+    """The first few of many places: "C14, C20, C21 and 2 more"."""
+    shown = [str(item) for item in items[:limit]]
+    if len(items) > limit:
+        shown.append(_("{count:,} more", count=len(items) - limit))
+    if len(shown) < 2:
+        return "".join(shown)
+    return _("{others} and {last}", others=", ".join(shown[:-1]), last=shown[-1])
+
+
+class OptionName(str):
+    """A value that is shown as the front end spells the option of this name."""
+
+
+class _Wording(Formatter):
+    def __init__(self, spelling: Spelling) -> None:
+        self.spelling, self.possible = spelling, True
+
+    def text(self, template: str, values: dict[str, Any]) -> str:
+        return self.vformat(catalogue.get().gettext(template), (), values)
+
+    def get_value(self, key: Any, args: Any, kwargs: Any) -> Any:
+        return OptionName(key[2:].replace("-", "_")) if key.startswith("--") else kwargs[key]
+
+    def convert_field(self, value: Any, conversion: str | None) -> Any:
+        if conversion is None:
+            return value
+        return [quoted(item) for item in value] if isinstance(value, list | tuple) else quoted(value)
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, OptionName):
+            spelt = self.spelling(value, format_spec)
+            self.possible &= spelt is not None
+            return spelt or value
+        if isinstance(value, Message):
+            return f"{self.text(value.template, value.values)} {value.remedy(self.spelling)}".rstrip()
+        if isinstance(value, list | tuple):
+            return some(value, int(format_spec or 3))
+        return format(value, format_spec)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

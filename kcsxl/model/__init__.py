@@ -1,0 +1,1 @@
+"""The frozen model, its encoding and its block."""

@@ -1,0 +1,153 @@
+"""The model block: a rectangle of plain values that is the only stored form of a model.
+
+Its first column names each row, the next columns belong to the features, and the last to the machines.
+docs/workbook.md describes it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from kcsxl.cells.kinds import is_blank, is_number, native_value
+from kcsxl.columns import Floats, label_text, whole
+from kcsxl.errors import InputError
+from kcsxl.kernels import KERNELS, RadialKernel
+from kcsxl.messages import quoted
+from kcsxl.model.encoding import Encoding, Feature
+from kcsxl.model.fitted import Model, pairs
+from kcsxl.options import TASKS
+
+TITLE = "kcsxl model"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Block:
+    """`head` is everything down to the caption row; the stored rows follow, numbered from 1."""
+
+    head: list[list[Any]]
+    body: Floats
+    """Each stored row's values and coefficients."""
+
+    @property
+    def width(self) -> int:
+        return 1 + self.body.shape[1]
+
+    def row_of(self, key: str) -> int:
+        return [row[0] for row in self.head].index(key)
+
+    def cells(self) -> list[list[Any]]:
+        head = [row + [None] * (self.width - len(row)) for row in self.head]
+        return head + [[number, *row] for number, row in enumerate(self.body.tolist(), 1)]
+
+
+def to_block(model: Model) -> Block:
+    features, gap = model.encoding.features, [None] * len(model.encoding.features)
+    head: list[list[Any]] = [
+        [TITLE, VERSION],
+        ["task", model.task],
+        ["target", model.target],
+        ["classes", *model.classes],
+        ["probability slopes", *model.slopes],
+        ["status", model.status],
+        ["L", model.objective],
+        ["kernel", model.kernel.name],
+        *([name, value] for name, value in model.kernel.parameters.items()),
+        *([["reach", model.kernel.reach]] if isinstance(model.kernel, RadialKernel) else []),
+        ["stored rows", len(model.rows)],
+        ["column", *model.encoding.names, *machine_names(model)],
+        ["kind", *(feature.kind for feature in features)],
+        ["centre", *(feature.centre for feature in features)],
+        ["scale", *(feature.scale for feature in features)],
+        ["draw from", *(feature.extent[0] for feature in features)],
+        ["draw to", *(feature.extent[1] for feature in features)],
+        ["if missing", *(feature.fill for feature in features)],
+    ]
+    if any(feature.unit for feature in features):
+        head.append(["unit", *(feature.unit or None for feature in features)])
+    for index in range(max(len(feature.levels) for feature in features)):
+        head.append([f"category {index + 1}", *(f.levels[index] if index < len(f.levels) else None for f in features)])
+    head.append(["w0", *gap, *model.intercepts.tolist()])
+    head.append(["row", *model.encoding.names, *["coefficient"] * len(model.intercepts)])
+    return Block(head, np.hstack([model.rows, model.coefficients]))
+
+
+def machine_names(model: Model) -> list[str]:
+    if len(model.classes) <= 2:
+        return ["f(x)"]
+    return [f"{label_text(model.classes[b])} vs {label_text(model.classes[a])}" for a, b in pairs(len(model.classes))]
+
+
+def from_block(cells: Sequence[Sequence[Any]], where: str) -> Model:
+    """Read a block, with or without spare blank rows and columns around it. `where` names it in messages."""
+    rows = [list(row) for row in cells if len(row) and not is_blank(row[0])]
+    if not rows or rows[0][0] != TITLE or len(rows[0]) < 2:
+        raise InputError(f'{where} is not a model. Use the whole block that starts with "{TITLE}".')
+    if rows[0][1] != VERSION:
+        raise InputError(f"{where} has format version {label_text(rows[0][1])}. Upgrade kcsxl to read it.")
+    head = {row[0]: row[1:] for row in rows if isinstance(row[0], str)}
+    try:
+        return _read(head, [row[1:] for row in rows if is_number(row[0])])
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        cause = f"its row {quoted(error.args[0])} is missing" if isinstance(error, KeyError) else None
+        cause = cause or (str(error) if isinstance(error, InputError) else "it is cut short or was edited")
+        raise InputError(f"{where} cannot be read: {cause}. Use the whole block, or fit again.") from error
+
+
+def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
+    count = len(_filled(head["kind"]))
+    features = tuple(_feature(head, index) for index in range(count))
+    task, classes = head["task"][0], tuple(map(whole, _filled(head["classes"])))
+    machines = max(1, len(pairs(len(classes))))
+    kind = KERNELS.get(head["kernel"][0])
+    if kind is None or task not in TASKS or (task != "regress" and len(classes) < 2):
+        raise InputError("its kernel, task or classes were edited")
+    if len(body) != head["stored rows"][0]:
+        raise InputError(f"it has {len(body):,} of its {label_text(head['stored rows'][0])} stored rows")
+
+    parameters = {field.name: field.type(_number(head[field.name][0])) for field in fields(kind)}  # type: ignore[operator]
+    rows = [[_number(cell) for cell in row[:count]] for row in body]
+    weights = [[0.0 if is_blank(cell) else _number(cell) for cell in row[count : count + machines]] for row in body]
+    return Model(
+        task=task,
+        target=label_text(head["target"][0] or ""),
+        classes=classes,
+        kernel=kind(**parameters),
+        encoding=Encoding(features),
+        rows=np.array(rows).reshape(len(body), count),
+        coefficients=np.array(weights).reshape(len(body), machines),
+        intercepts=np.array([_number(head["w0"][count + machine]) for machine in range(machines)]),
+        objective=_number(head["L"][0]),
+        status=head["status"][0],
+        slopes=tuple(map(_number, _filled(head["probability slopes"]))),
+    )
+
+
+def _feature(head: dict[str, list[Any]], index: int) -> Feature:
+    levels = _filled([row[index] for key, row in head.items() if key.startswith("category ")])
+    fill, scale = head["if missing"][index], _number(head["scale"][index])
+    if not scale or head["kind"][index] not in ("number", "date", "category"):
+        raise InputError("the kind or scale of a column was edited")
+    return Feature(
+        label_text(head["column"][index]),
+        head["kind"][index],
+        _number(head["centre"][index]),
+        scale,
+        None if is_blank(fill) else _number(fill),
+        tuple(map(label_text, levels)),
+        (_number(head["draw from"][index]), _number(head["draw to"][index])),
+        label_text(head["unit"][index] or "") if "unit" in head else "",
+    )
+
+
+def _filled(cells: list[Any]) -> list[Any]:
+    return [cell for cell in cells if not is_blank(cell)]
+
+
+def _number(cell: Any) -> float:
+    value = cell if type(cell) is float else native_value(cell)
+    if value is None:
+        raise InputError(f"it has {'a blank' if is_blank(cell) else quoted(cell)} where a number belongs")
+    return value

@@ -1,0 +1,48 @@
+"""The boundary of a model of two features, as lines that a chart can draw. A row of NaN separates pieces."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from contourpy import contour_generator
+
+from kcsxl.columns import Floats, Mask
+from kcsxl.model.fitted import Model
+
+MOST_BOUNDARY_POINTS = 1500
+"""What KCS_BOUNDARY returns at most, and so what a sheet keeps room for."""
+
+_BREAK = np.full((1, 2), np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    x: Floats
+    y: Floats
+    heights: Floats
+    """[layer, y, x]. One layer of f, or with many classes one for each class's score."""
+    covered: Mask
+
+    @staticmethod
+    def of(model: Model, x: Floats, y: Floats) -> "Surface":
+        answers = model.answer_stored(np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)]))
+        heights = answers.scores if len(model.classes) > 2 else answers.f
+        return Surface(x, y, heights.T.reshape(-1, len(y), len(x)), answers.covered.reshape(len(y), len(x)))
+
+    def contour(self, level: float) -> Floats:
+        parts: list[Any] = [np.empty((0, 2))]
+        for layer in self.heights:
+            for piece in contour_generator(self.x, self.y, np.ma.array(layer, mask=~self.covered)).lines(level):
+                parts += [_BREAK, piece]
+        return np.vstack(parts)[1:]
+
+    def hatching(self) -> Floats:
+        """Level lines, one for each row of the grid, across the region where f > 0 and there is data nearby."""
+        f = np.where(self.covered, self.heights[0], -np.abs(self.heights[0]))
+        rows, edges = np.nonzero(np.diff(f > 0, axis=1, prepend=False, append=False))
+        before, after = np.maximum(edges - 1, 0), np.minimum(edges, len(self.x) - 1)
+        drop = f[rows, before] - f[rows, after]
+        share = np.divide(f[rows, before], drop, out=np.zeros(len(rows)), where=drop != 0)
+        ends = np.column_stack([self.x[before] + share * (self.x[after] - self.x[before]), self.y[rows]])
+        lines = ends.reshape(-1, 2, 2)
+        return np.concatenate([lines, np.full((len(lines), 1, 2), np.nan)], axis=1).reshape(-1, 2)[:-1]

@@ -1,0 +1,1 @@
+"""Native charts, and what is drawn in them."""

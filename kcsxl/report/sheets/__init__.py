@@ -1,0 +1,1 @@
+"""One file for each sheet, and the formulas that they share."""

@@ -1,0 +1,139 @@
+"""SVM Details: how the model did on rows it had not seen, which columns matter, and how the kernels compare."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from openpyxl.worksheet.pagebreak import Break
+
+from kcsxl.columns import label_text
+from kcsxl.kernels import KERNELS
+from kcsxl.learning.metrics import Classified, Regressed, Scored
+from kcsxl.options import KERNEL_SETTINGS, as_setting
+from kcsxl.report import look
+from kcsxl.report.charts import plots
+from kcsxl.report.sheets.summary import row_below
+from kcsxl.report.study import Study
+from kcsxl.report.workings import Workings
+from kcsxl.xlsx.page import Page
+from kcsxl.xlsx.styles import Style
+
+_DECIMALS = replace(look.CELL, number_format="0.000")
+
+
+class _Flow:
+    """Tables and charts, one below another."""
+
+    def __init__(self, page: Page) -> None:
+        self.page, self.row = page, 4
+
+    def section(self, title: str, explanation: str) -> None:
+        if self.row > 4:
+            self.page.sheet.row_breaks.append(Break(id=self.row - 1))
+        self.page.put(self.row, 1, title, look.STEP)
+        look.paragraph(self.page, self.row + 1, explanation, range(1, 8), 105, replace(look.PROSE, colour=look.GREY))
+        self.row += 2
+
+    def table(self, header: Sequence[Any], rows: Sequence[Sequence[Any]], styles: Sequence[Style]) -> None:
+        self.page.across(self.row, 1, header, look.HEADER)
+        for column, (values, style) in enumerate(zip(zip(*rows, strict=True), styles, strict=True), 1):
+            self.page.down(self.row + 1, column, values, style)
+        self.row += len(rows) + 2
+
+    def chart(self, chart: Any) -> None:
+        self.page.sheet.add_chart(chart, f"A{self.row}")
+        self.row = row_below(self.page, self.row, chart.height) + 1
+
+
+def write_details(page: Page, study: Study, workings: Workings) -> None:
+    fit = study.fit
+    look.open_page(page, "How good is the model?", "Every figure here is from rows that it was not trained on.", False)
+    page.width(1, look.fitting_width([*fit.encoding.names, *fit.classes], 26, 40))
+    for column in range(2, max(8, len(fit.classes) + 3)):
+        page.width(column, 13)
+    flow = _Flow(page)
+
+    if validation := fit.validation:
+        turns = "Each was held out in turn" if validation.judged > 1 else "One was held out"
+        flow.section(
+            "Held-out rows",
+            f"The rows were dealt into {validation.folds} folds, with equal rows kept together. {turns}, and had no "
+            "part in the scaling, the choice of parameters or the fit that it judged.",
+        )
+        _scores(flow, workings, validation.held_out, "held-out rows")
+    if study.test:
+        flow.section("The test table", f"The final model, judged on {study.test_file}.")
+        _scores(flow, workings, study.test, "test table")
+    if validation:
+        regression = fit.task == "regress"
+        flow.section("Which columns matter", "How much worse the held-out answers get when one column is shuffled.")
+        rises = validation.importances
+        style = look.figures(list(rises.values())) if regression else look.PERCENT
+        flow.table(["Column", "RMSE rises" if regression else "Accuracy lost"], list(rises.items()), [look.TEXT, style])
+        flow.chart(plots.importance(workings, rises, regression))
+    if len(fit.comparison) > 1:
+        flow.section(
+            "The kernels compared", "The best first. These scores guided the choice, so they flatter a little."
+        )
+        score_style = look.figures([fit.comparison[0].score]) if fit.task == "regress" else look.PERCENT
+        header = ["Kernel", "RMSE" if fit.task == "regress" else "Accuracy", *KERNEL_SETTINGS, "C"]
+        flow.table(header, comparison_rows(study), [look.TEXT, score_style, *[look.CELL] * (len(header) - 2)])
+    page.sheet.print_area = page.area(1, 1, flow.row, max(8, len(fit.classes) + 2)).plain
+
+
+def comparison_rows(study: Study) -> list[list[Any]]:
+    return [
+        [
+            KERNELS[choice.options.kernel or ""].title,
+            choice.score if math.isfinite(choice.score) else "no solution",
+            *(as_setting(getattr(choice.options, name)) for name in (*KERNEL_SETTINGS, "C")),
+        ]
+        for choice in study.fit.comparison
+    ]
+
+
+def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None:
+    figures: list[tuple[str, Any, Style]] = [("Rows judged", scored.rows, look.COUNT)]
+    if isinstance(scored, Regressed):
+        size = look.figures([scored.baseline])
+        figures += [("RMSE", scored.rmse, size), ("RMSE of the mean", scored.baseline, size)]
+        figures += [("Mean absolute error", scored.mae, size), ("R²", scored.r2, _DECIMALS)]
+    elif isinstance(scored, Classified):
+        figures += [
+            ("Accuracy", scored.accuracy, look.PERCENT),
+            ("95% interval, from", scored.interval[0], look.PERCENT),
+            ("95% interval, to", scored.interval[1], look.PERCENT),
+            ("Commonest class alone", scored.baseline, look.PERCENT),
+            ("Balanced accuracy", scored.balanced_accuracy, look.PERCENT),
+            ("AUC", scored.auc, _DECIMALS),
+        ]
+    for name, value, style in [*figures, ("Rows with no answer", scored.unanswered, look.COUNT)]:
+        flow.page.put(flow.row, 1, name, look.TEXT)
+        flow.page.put(flow.row, 2, value, style)
+        flow.row += 1
+    flow.row += 1
+
+    if not isinstance(scored, Classified):
+        flow.chart(plots.predicted_against_actual(workings, scored, which))
+        return
+    names, confusion = [label_text(label) for label in scored.classes], scored.confusion
+    flow.table(
+        ["Class", "Rows", "Precision", "Recall", "AUC"],
+        list(zip(names, confusion.sum(axis=1).tolist(), scored.precision, scored.recall, scored.aucs, strict=True)),
+        [look.TEXT, look.COUNT, look.PERCENT, look.PERCENT, _DECIMALS],
+    )
+    flow.page.put(flow.row, 1, "Confusion matrix", replace(look.STEP, size=11))
+    flow.row += 1
+    top = flow.row + 1
+    flow.page.heights[flow.row] = 15 * min(3, math.ceil(max(map(look.text_width, names)) / 12))
+    flow.table(
+        ["Actual ↓   Predicted →", *names, "no answer"],
+        [[name, *counts] for name, counts in zip(names, confusion.tolist(), strict=True)],
+        [look.TEXT, *[look.COUNT] * (len(names) + 1)],
+    )
+    for index in range(len(names)):
+        flow.page.put(
+            top + index, 2 + index, int(confusion[index, index]), replace(look.COUNT, fill=look.SHADE, bold=True)
+        )
+    flow.chart(plots.roc(workings, scored, which))

@@ -1,0 +1,95 @@
+"""A sheet's cells, before anything is known about them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import Indices, Mask
+from kcsxl.errors import InputError
+from kcsxl.messages import quoted, some
+from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area, address
+
+MAX_CELLS = 20_000_000
+
+
+@dataclass(eq=False)
+class Grid:
+    """`cells` is a rectangle with "" for a blank. It may leave out empty rows and columns of the sheet."""
+
+    file: str
+    sheet: str | None
+    cells: np.ndarray
+    rows: Indices
+    """The sheet's number for each row of `cells`."""
+    columns: Indices
+    hidden: bool = False
+    headed: bool = False
+    """Whether the grid is known to be one table with its header in the first row."""
+    hidden_rows: set[int] = field(default_factory=set)
+    merged: list[Area] = field(default_factory=list)
+    """The areas merged downwards. `cells` has a value only at the top of each, as the sheet does."""
+    tables: dict[str, Area] = field(default_factory=dict)
+    """The sheet's Excel tables, headers included."""
+    delimiter: str | None = None
+    encoding: str | None = None
+    given_rows: int = 0
+    """For a worksheet function's argument, its height before empty rows were trimmed off."""
+    lengths: Indices | None = None
+    """For a text file, the number of fields on each line."""
+
+    @staticmethod
+    def of(file: str, sheet: str | None, rows: Sequence[Sequence[Any]], top: int = 1, left: int = 1) -> "Grid":
+        width = max(map(len, rows), default=0)
+        check_size(file, len(rows), width)
+        padded = (row if len(row) == width else [*row, *[""] * (width - len(row))] for row in rows)
+        cells = np.fromiter(chain.from_iterable(padded), object, len(rows) * width).reshape(len(rows), width)
+        return Grid(file, sheet, cells, np.arange(len(rows)) + top, np.arange(width) + left)
+
+    @cached_property
+    def filled(self) -> Mask:
+        return self.cells != ""
+
+    @property
+    def where(self) -> str:
+        return f"Sheet {quoted(self.sheet)}" if self.sheet else self.file
+
+    def place(self, rows: Sequence[int] | Indices, column: int) -> str:
+        """Name some cells of one column: Sheet "Data", C14, C20 and 2 more."""
+        names = [address(self.rows[row], self.columns[column]) for row in rows[:4]]
+        return f"{self.where}, {some([*names, *[''] * (len(rows) - len(names))], 4)}"
+
+    def area(self, rows: Indices, columns: Indices) -> Area:
+        corners = self.rows[rows[0]], self.columns[columns[0]], self.rows[rows[-1]], self.columns[columns[-1]]
+        return Area(int(corners[0]), int(corners[1]), int(corners[2]), int(corners[3]), self.sheet)
+
+    def within(self, area: Area) -> tuple[Indices, Indices]:
+        rows = np.flatnonzero((self.rows >= area.top) & (self.rows <= area.bottom))
+        return rows, np.flatnonzero((self.columns >= area.left) & (self.columns <= area.right))
+
+    def values(self, area: Area) -> np.ndarray:
+        """The cells of an area of the sheet, whether or not the grid holds them all."""
+        check_size(self.file, area.height, area.width)
+        rows, columns = self.within(area)
+        out = np.full((area.height, area.width), "", object)
+        out[np.ix_(self.rows[rows] - area.top, self.columns[columns] - area.left)] = self.cells[np.ix_(rows, columns)]
+        return out
+
+
+def with_gaps(numbers: Sequence[int]) -> Indices:
+    """The rows or columns in use, and one empty one for each gap between them."""
+    used = np.array(numbers, np.intp)
+    return np.union1d(used, np.maximum(used - 1, 1))
+
+
+def check_size(file: str, rows: int, columns: int) -> None:
+    sizes = {"rows": (rows, MAX_ROWS), "columns": (columns, MAX_COLUMNS), "cells": (rows * columns, MAX_CELLS)}
+    for what, (count, limit) in sizes.items():
+        if count > limit:
+            raise InputError(
+                f"{file} spans {count:,} {what} or more, and the limit is {limit:,}. "
+                "Delete stray cells far from the table, or copy part of it to a new file."
+            )

@@ -1,0 +1,96 @@
+"""Files, worksheets and DataFrames as a list of sheets that are read on demand."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kcsxl.cells.kinds import UNCALCULATED
+from kcsxl.columns import label_key
+from kcsxl.errors import InputError
+from kcsxl.messages import quoted, some
+from kcsxl.tables import formats
+from kcsxl.tables.arrays import is_frame, series_values
+from kcsxl.tables.calamine import OtherWorkbook, package_grid
+from kcsxl.tables.grid import Grid, check_size, with_gaps
+from kcsxl.tables.text import read_text
+from kcsxl.xlsx.package import Package
+
+
+@dataclass
+class Source:
+    label: str
+    sheets: list[str | None]
+    load: Callable[[str | None], Grid]
+    path: Path | None = None
+    package: Package | None = None
+    """Set for the formats that sheets can be added to."""
+    _grids: dict[str | None, Grid] = field(default_factory=dict)
+
+    def grid(self, sheet: str | None) -> Grid:
+        if sheet not in self.sheets:
+            sheet = self._match(sheet)
+        if sheet not in self._grids:
+            self._grids[sheet] = self.load(sheet)
+        return self._grids[sheet]
+
+    def named(self, name: str) -> np.ndarray | None:
+        """The cells behind one of the workbook's defined names."""
+        area = self.package.area(name) if self.package else None
+        return self.grid(area.sheet).values(area) if area and area.sheet else None
+
+    def _match(self, wanted: str | None) -> str | None:
+        if self.sheets == [None]:
+            raise InputError(f"{self.label} is one table with no sheets. Leave out --sheet.")
+        for sheet in self.sheets:
+            if label_key(sheet) == label_key(wanted):
+                return sheet
+        raise InputError(
+            f"{self.label} has no sheet {quoted(wanted)}. It has {some([quoted(s) for s in self.sheets], 12)}."
+        )
+
+
+def open_source(source: Any, encoding: str | None = None) -> Source:
+    """From a path, a DataFrame or an openpyxl worksheet."""
+    if is_frame(source):
+        return Source("The DataFrame", [None], lambda _: _frame_grid(source))
+    if hasattr(source, "iter_rows") and hasattr(source, "title"):
+        return Source("The worksheet", [source.title], lambda _: _worksheet_grid(source))
+    path = Path(source)
+    data = formats.read_file(path)
+    kind = formats.format_of(data, path)
+    if kind == formats.TEXT:
+        return Source(path.name, [None], lambda _: read_text(data, path.name, encoding), path)
+    if kind == formats.PACKAGE:
+        package = Package(data, path.name)
+        sheets = [sheet.name for sheet in package.sheets if sheet.relationship.kind == "worksheet"]
+        return Source(path.name, [*sheets], lambda sheet: package_grid(package, sheet or ""), path, package)
+    book = OtherWorkbook(data, path.name)
+    return Source(path.name, [*book.sheets], lambda sheet: book.grid(sheet or ""), path)
+
+
+def _frame_grid(frame: Any) -> Grid:
+    columns = [series_values(frame.iloc[:, index]) for index in range(frame.shape[1])]
+    listed = [column.tolist() if isinstance(column, np.ndarray) else column for column in columns]
+    rows = [["" if cell is None or cell != cell else cell for cell in row] for row in zip(*listed, strict=True)]
+    grid = Grid.of("The DataFrame", None, [[str(name) for name in frame.columns], *rows])
+    grid.headed = True
+    return grid
+
+
+def _worksheet_grid(sheet: Any) -> Grid:
+    if hasattr(sheet, "reset_dimensions"):  # a read-only sheet trusts a dimension that may be false
+        sheet.reset_dimensions()
+        cells = [cell for row in sheet.iter_rows() for cell in row]
+    else:
+        cells = list(sheet._cells.values())  # iter_rows would create every cell up to a stray one
+    cells = [cell for cell in cells if cell.value is not None]
+    rows, columns = with_gaps([cell.row for cell in cells]), with_gaps([cell.column for cell in cells])
+    check_size("The worksheet", len(rows), len(columns))
+    values = np.full((len(rows), len(columns)), "", object)
+    for cell in cells:
+        value = UNCALCULATED if cell.data_type == "f" else cell.value
+        values[np.searchsorted(rows, cell.row), np.searchsorted(columns, cell.column)] = value
+    return Grid("The worksheet", sheet.title, values, rows, columns)

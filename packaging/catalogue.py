@@ -1,0 +1,42 @@
+"""Extract all that kcsxl says into the gettext template beside this file: python packaging/catalogue.py"""
+
+import ast
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+from babel.messages import Catalog, pofile
+
+SOURCE = Path(__file__).parents[1] / "kcsxl"
+TEMPLATE = Path(__file__).with_name("kcsxl.pot")
+SPEAKERS = {"_", "plural", "Message", "KcsxlError", "InputError", "NoSolutionError", "OutputError", "LockedError"}
+
+
+def calls() -> Iterator[tuple[str, str, ast.Call]]:
+    """Each call whose positional text is a template, with its file and the name called."""
+    for path in sorted(SOURCE.rglob("*.py"), key=Path.as_posix):
+        found = [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Call)]
+        for call in sorted(found, key=lambda call: (call.lineno, call.col_offset)):
+            if isinstance(call.func, ast.Name) and call.func.id in SPEAKERS:
+                yield path.relative_to(SOURCE).as_posix(), call.func.id, call
+
+
+def extract() -> Catalog:
+    """Babel's own extractor takes one text from a call, and a message has a cause and its remedies."""
+    catalogue = Catalog(project="kcsxl", fuzzy=False)
+    for file, name, call in calls():
+        texts = [text.value for text in call.args if isinstance(text, ast.Constant) and isinstance(text.value, str)]
+        for message in [tuple(texts)] if name == "plural" else texts:
+            # Options are written {--name}, which gettext's checks of Python's own formats would refuse.
+            catalogue.add(message, locations=[(file, None)]).flags.clear()
+    return catalogue
+
+
+def template() -> bytes:
+    text = io.BytesIO()
+    pofile.write_po(text, extract(), width=0, omit_header=True)
+    return b'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n' + text.getvalue()
+
+
+if __name__ == "__main__":
+    TEMPLATE.write_bytes(template())
