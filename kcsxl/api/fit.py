@@ -1,39 +1,63 @@
 """Fitting in memory."""
 
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from kcsxl.errors import InputError
 from kcsxl.learning.fit import Fit, fit_columns, fit_table
-from kcsxl.options import MODEL, Options
-from kcsxl.tables.arrays import column_of, columns_of, is_frame, labels_of
-
-if TYPE_CHECKING:
-    pass
+from kcsxl.options import FOR_FILES, Options
+from kcsxl.tables import arrays
+from kcsxl.tables.names import Headings
+from kcsxl.tables.roles import named_roles
+from kcsxl.tables.variables import typed_feature, typed_labels, typed_weights
+from kcsxl.xlsx.address import letters
 
 
 def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
     """Fit a model to the rows of X and their labels or values y. Options are named as on the command line.
 
     Without y, X is a whole table (a DataFrame, an openpyxl worksheet or a path) and the target is one of its
-    columns, or else X is an array in which to find outliers.
+    columns, or else X is an array in which to find outliers. `weights` is a number for each row, or a column of X.
     """
-    whole_table = is_frame(X) or hasattr(X, "iter_rows") or isinstance(X, str) or hasattr(X, "__fspath__")
-    if y is None and whole_table and (weights is None or isinstance(weights, str)):
-        from kcsxl.tables.sources import open_source
-        from kcsxl.tables.training import read_table
+    if isinstance(weights, str):
+        options, weights = options | {"weights": weights}, None
+    whole_table = arrays.is_frame(X) or hasattr(X, "iter_rows") or isinstance(X, str) or hasattr(X, "__fspath__")
+    if y is not None or weights is not None or not whole_table:
+        return _fit_arrays(X, y, weights, Options.parse(options, without=FOR_FILES))
 
-        parsed = selection = Options.parse(options | {"weights": weights})
-        return fit_table(read_table(open_source(X, selection.encoding), selection, parsed.task), parsed)
+    # Late: the readers of files are slow to import.
+    from kcsxl.tables.sources import open_source
+    from kcsxl.tables.training import read_table
 
-    parsed = selection = Options.parse(options)
-    if parsed.given() != parsed.given(MODEL):
-        raise InputError("target, features and the like choose from a whole table. Leave them out, or leave out y.")
-    if y is None and parsed.task is None:
-        raise InputError('There are no labels. Give y, or task="outliers".')
-    columns = [cells.typed() for cells in columns_of(X)]
-    target = None if y is None else labels_of(y)
-    weighting = None if weights is None else column_of(weights, "weights").weights()
-    for name, column in (("y", target), ("weights", weighting)):
-        if column and len(column.values) != len(columns[0].values):
-            raise InputError(f"X has {len(columns[0].values)} rows, but {name} has {len(column.values)} values.")
-    return fit_columns(columns, target, parsed, weighting.values if weighting else None)
+    given = Options.parse(options, without=("test", "test_sheet"))
+    return fit_table(read_table(open_source(X, given.encoding), given), given)
+
+
+def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:
+    if y is None and options.task is None:
+        raise InputError("There are no labels.", 'Give y, or task="outliers".')
+    names, columns = arrays.columns_of(X)
+    roles = named_roles(Headings("X", names, [letters(index + 1) for index in range(len(names))]), options)
+    conventions = arrays.conventions_of(columns, options)
+    cells = [arrays.located(name, column, conventions) for name, column in zip(names, columns, strict=True)]
+    features = [typed_feature(cells[index]) for index in (roles.features if options.features else roles.rest)]
+    if not features:
+        raise roles.no_features()
+
+    labels = None if y is None else arrays.column_of(y, "y", len(columns[0]), conventions)
+    weighting = None if roles.weights is None else cells[roles.weights]
+    if weights is not None:
+        weighting = arrays.column_of(weights, "weights", len(columns[0]), conventions)
+    target = typed_labels(labels, ask_about_typos=False) if labels else None
+    arrays.log_notes([*cells, labels] if labels else cells)
+    model = fit_columns(features, target, options, typed_weights(weighting).values if weighting else None)
+
+    classes = model.classes
+    if labels and model.task == "classify" and isinstance(labels.values, list):
+        # As the caller spells them, so that predictions compare equal to y.
+        spellings = [Counter(labels.values[row] for row in np.flatnonzero(model.y == k)) for k in range(len(classes))]
+        classes = tuple(max(counts, key=counts.__getitem__) for counts in spellings)
+    return replace(model, classes=classes, inputs=tuple(names))

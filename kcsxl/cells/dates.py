@@ -20,7 +20,7 @@ def parse_date(text: str, order: str) -> float | None:
     text = _WEEKDAY.sub("", unicodedata.normalize("NFKC", text).strip().casefold())
     time = timedelta()
     if clock := _CLOCK.search(text):
-        hours = int(clock[1]) % 12 + 12 * (clock[4] == "pm") if clock[4] else int(clock[1])
+        hours = int(clock[1]) % 12 + (12 if clock[4] == "pm" else 0) if clock[4] else int(clock[1])
         time = timedelta(hours=hours, minutes=int(clock[2]), seconds=float(clock[3] or 0))
         text = text[: clock.start()]
         if not text:

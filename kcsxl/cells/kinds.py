@@ -13,9 +13,9 @@ from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import label_key, serial
 
 MISSING_TEXT = "NA"
-_MISSING = {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "?", "\\n"}
+MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "?", "\\n"})
 _DASHES = {"-", "--", "---", "–", "—", "―", "ー"}
-_NO_NUMBER = _DASHES | {".", "..", "none", "missing", "不明", "欠損", "欠測"}
+NO_NUMBER_WORDS = frozenset({*_DASHES, ".", "..", "none", "missing", "不明", "欠損", "欠測"})
 _PLACEHOLDER = re.compile(
     r"n[./]? ?[dmrk]\.?|tb[acd]|unknown|pending|error|not \w+|no data|\?+|未(?:定|測定|検出)|不検出"
 )
@@ -41,12 +41,12 @@ def is_blank(cell: Any) -> bool:
 
 def is_missing(cell: Any) -> bool:
     """Blank, or a word for "not known"."""
-    return cell is None or (label_key(cell) in _MISSING if not is_number(cell) else math.isnan(cell))
+    return cell is None or (label_key(cell) in MISSING_WORDS if not is_number(cell) else math.isnan(cell))
 
 
 def stands_for_no_number(cell: Any) -> bool:
     """A dash or the like: missing among numbers, though it could be a category among words."""
-    return isinstance(cell, str) and label_key(cell) in _NO_NUMBER
+    return isinstance(cell, str) and label_key(cell) in NO_NUMBER_WORDS
 
 
 def is_dash(cell: Any) -> bool:

@@ -1,6 +1,7 @@
 """What a sheet says the solution is, and in which cells."""
 
 from dataclasses import dataclass, field
+from itertools import product, starmap
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,8 @@ class Figures:
         return ":".join(dict.fromkeys([self.cells[0], self.cells[-1]]))
 
     def place(self, rows: Any = slice(None)) -> str:
-        return f"{f'{quoted(self.sheet)} ' if self.sheet else ''}{some(self.take(rows).cells, 5)}"
+        cells = some(self.take(rows).cells, 5)
+        return f"{quoted(self.sheet)} {cells}" if self.sheet else cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +78,6 @@ def read_figures(grid: Grid, area: Area, required: bool) -> Figures | None:
     values = grid.values(area).ravel().tolist()
     if not required and (UNCALCULATED in values or values.count("") == len(values)):
         return None
-    cells = [
-        address(row, column) for row in range(area.top, area.bottom + 1) for column in range(area.left, area.right + 1)
-    ]
-    column = Cells(area.plain, values, lambda at: f"{grid.where}, {some([cells[index] for index in at])}").typed(
-        "number"
-    )
+    cells = list(starmap(address, product(range(area.top, area.bottom + 1), range(area.left, area.right + 1))))
+    column = Cells(area.plain, values, lambda at: f"{grid.where}, {some([cells[i] for i in at])}").typed("number")
     return Figures(np.nan_to_num(column.values) if required else column.values, grid.sheet, cells)

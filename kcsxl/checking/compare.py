@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from kcsxl.checking.causes import Evidence, likely_causes
-from kcsxl.checking.claim import Claim, columns_used
-from kcsxl.checking.trial import Trial
-from kcsxl.columns import label_key
+from kcsxl.checking.claim import Claim, Figures, columns_used
+from kcsxl.checking.dual_point import DualPoint
+from kcsxl.columns import Floats, label_key
 from kcsxl.learning.fit import Fit
-from kcsxl.messages import quoted, some
+from kcsxl.messages import _
 from kcsxl.model.fitted import Model
 from kcsxl.report.words import kernel_line
 from kcsxl.tables.table import Table
@@ -71,26 +71,23 @@ class Reconciliation:
 def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     used = fit.trained_on
     x = fit.encoding.vectors(fit.encoding.stored(claim.table.features))[used]
-    theirs = Trial(fit.kernel, x, 2 * fit.y[used] - 1, claim.lambdas.values, fit.bounds[used])
-    ours = Trial(fit.kernel, x, theirs.t, fit.lambdas[used], fit.bounds[used])
+    theirs = DualPoint(fit.kernel, x, 2 * fit.y[used] - 1, claim.lambdas.values, fit.bounds[used])
+    ours = DualPoint(fit.kernel, x, theirs.t, fit.lambdas[used], fit.bounds[used])
     shown = None if claim.f is None else claim.f.values
-    w0 = (
-        float(claim.w0.values[0])
-        if claim.w0
-        else theirs.w0
-        if shown is None
-        else float(np.nanmedian(shown - theirs.sums))
-    )
+    if claim.w0:
+        w0 = float(claim.w0.values[0])
+    else:
+        w0 = theirs.w0 if shown is None else float(np.nanmedian(shown - theirs.sums))
 
     notes, our_w0 = [], fit.w0
-    low, high = ours.w0_range
-    if (
-        low + tolerances.f < high
-        and low - tolerances.f <= w0 <= high + tolerances.f
-        and abs(w0 - fit.w0) > tolerances.f
-    ):
+    (low, high), slack = ours.w0_range, tolerances.f
+    if low + slack < high and low - slack <= w0 <= high + slack and abs(w0 - fit.w0) > slack:
         notes.append(
-            f"No support vector is free, so any w0 from {low:.6g} to {high:.6g} is optimal. kcsxl takes the middle."
+            _(
+                "No support vector is free, so any w0 from {low:.6g} to {high:.6g} is optimal. kcsxl takes the middle.",
+                low=low,
+                high=high,
+            )
         )
         our_w0 = float(np.clip(w0, low, high))
     our_f = fit.answer(claim.table.features).f[used, 0] - fit.w0 + our_w0
@@ -99,23 +96,14 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     f = implied if shown is None else np.where(np.abs(shown - our_f) > tolerances.f, shown, implied)
 
     f_off = np.abs(f - our_f) > tolerances.f
-    worst_f, worst_lambda = (int(np.abs(f - our_f).argmax()), int(np.abs(theirs.lambdas - ours.lambdas).argmax()))
     objective_within = tolerances.same_objective(theirs.objective, fit)
     balanced = abs(theirs.balance) <= tolerances.balance * np.abs(theirs.lambdas).sum()
     lines = [
         Line("L", theirs.objective, fit.objective, objective_within),
         Line("Σλt", theirs.balance, 0.0, bool(balanced)),
         Line("w0", w0, our_w0, None, claim.w0.cells[0] if claim.w0 else None),
-        Line(
-            "λ",
-            float(theirs.lambdas[worst_lambda]),
-            float(ours.lambdas[worst_lambda]),
-            False if theirs.outside.any() else None,
-            claim.lambdas.cells[worst_lambda],
-        ),
-        Line(
-            "f", float(f[worst_f]), float(our_f[worst_f]), not f_off.any(), claim.f.cells[worst_f] if claim.f else None
-        ),
+        _furthest("λ", theirs.lambdas, ours.lambdas, False if theirs.outside.any() else None, claim.lambdas),
+        _furthest("f", f, our_f, not f_off.any(), claim.f),
     ]
     description, sheet = kernel_line(fit.kernel, C=fit.used.C), claim.lambdas.sheet
     lambdas_off = np.abs(theirs.lambdas - ours.lambdas) > 10 * ours.slack
@@ -123,11 +111,12 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     # A sheet that minimises holds −L.
     if claim.objective and objective_within and not tolerances.same_objective(abs(claim.objective.values[0]), fit):
         lines[0] = Line("L", float(claim.objective.values[0]), fit.objective, False, claim.objective.cells[0])
-        wrong_objective = [f"L in {claim.objective.place()} does not follow from the sheet's λ. Check its formula."]
+        wrong_objective = [
+            _("L in {place} does not follow from the sheet's λ. Check its formula.", place=claim.objective.place())
+        ]
     if solved:
-        notes += ["λ differs from ours but gives the same L and f: this problem has more than one solution."] * bool(
-            lambdas_off.any()
-        )
+        if lambdas_off.any():
+            notes.append(_("λ differs from ours but gives the same L and f: this problem has more than one solution."))
         return Reconciliation(description, sheet, lines, claim.used, wrong_objective, notes=notes + claim.notes)
 
     cells = {
@@ -138,8 +127,14 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     rows = claim.table.rows[used]
     evidence = Evidence(claim, rows, fit, theirs, ours, w0, f, our_f, objective_within, bool(balanced), tolerances.f)
     changed = rows[(f > 0) != (our_f > 0)].tolist()
-    causes, off = likely_causes(evidence) + wrong_objective, {name: found for name, found in cells.items() if found}
+    causes = [str(cause) for cause in likely_causes(evidence)] + wrong_objective
+    off = {name: found for name, found in cells.items() if found}
     return Reconciliation(description, sheet, lines, claim.used, causes, off, changed, notes + claim.notes)
+
+
+def _furthest(name: str, theirs: Floats, ours: Floats, within: bool | None, cells: Figures | None = None) -> Line:
+    worst = int(np.abs(theirs - ours).argmax())
+    return Line(name, float(theirs[worst]), float(ours[worst]), within, cells.cells[worst] if cells else None)
 
 
 def reconcile_model(stored: Model, fit: Fit, table: Table, tolerances: Tolerances) -> Reconciliation:
@@ -151,18 +146,21 @@ def reconcile_model(stored: Model, fit: Fit, table: Table, tolerances: Tolerance
     relabelled, changed = not np.array_equal(their_classes, our_classes), []
     if theirs.f.shape == ours.f.shape:
         unit = float(np.nanstd(fit.y)) if fit.task == "regress" else 1.0
-        worst = np.unravel_index(np.abs(theirs.f - ours.f).argmax(), ours.f.shape)
-        within = abs(theirs.f[worst] - ours.f[worst]) <= tolerances.f * unit
-        lines.append(Line("f", float(theirs.f[worst]), float(ours.f[worst]), bool(within)))
-        differs = theirs.scores.argmax(axis=1) != ours.scores.argmax(axis=1)
-        if relabelled:
-            differs = their_classes[theirs.scores.argmax(axis=1)] != our_classes[ours.scores.argmax(axis=1)]
+        within = np.abs(theirs.f - ours.f).max() <= tolerances.f * unit
+        lines.append(_furthest("f", theirs.f.ravel(), ours.f.ravel(), bool(within)))
+        their_answers, our_answers = theirs.scores.argmax(axis=1), ours.scores.argmax(axis=1)
+        differs = (
+            their_classes[their_answers] != our_classes[our_answers] if relabelled else their_answers != our_answers
+        )
         changed = table.rows[differs].tolist()
     used = columns_used(table, None)
     if all(line.within for line in lines) and not relabelled:
         return Reconciliation(description, None, lines, used)
-    cause = "The stored model is not the solution for this data: the data or the Model sheet was changed. Fit again."
+    cause = _("The stored model is not the solution for this data: the data or the Model sheet was changed. Fit again.")
     if relabelled:
-        found, expected = (some([quoted(label) for label in model.classes], 5) for model in (stored, fit))
-        cause = f"The Model sheet has the classes {found}, but they should be {expected}, in that order. Fit again."
+        cause = _(
+            "The Model sheet has the classes {found!q:5}, but they should be {right!q:5}, in that order. Fit again.",
+            found=stored.classes,
+            right=fit.classes,
+        )
     return Reconciliation(description, None, lines, used, [cause], changed_rows=changed)

@@ -11,7 +11,7 @@ import numpy as np
 from kcsxl.cells.kinds import is_fault, is_quantity
 from kcsxl.columns import label_key
 from kcsxl.errors import InputError
-from kcsxl.messages import quoted
+from kcsxl.messages import Message
 from kcsxl.tables.grid import Grid
 from kcsxl.tables.sources import Source
 from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area
@@ -27,7 +27,7 @@ _OBJECTIVE_CAPTION = re.compile(r"(?:l(?: ?\(.{1,8}\))?|objective) ?[=:]?")
 def locate_lambdas(source: Source, sheet: str | None, given: str | None) -> tuple[Grid, Area]:
     """Where the user says, or else by the saved Solver model, or else by a caption such as λ."""
     if given and (area := _named_area(source, given)) and area.sheet:
-        return source.grid(area.sheet), area
+        return source.grid(area.sheet, option="lambdas"), area
     grids = [source.grid(name) for name in ([sheet] if sheet else source.sheets)]
     if given:
         found = _by_caption(grids, _exactly(given)) or _at_address(grids, given)
@@ -36,9 +36,13 @@ def locate_lambdas(source: Source, sheet: str | None, given: str | None) -> tupl
     if len(found) == 1:
         return found[0]
     if found:
-        raise InputError(f"λ could be on {' or '.join(quoted(grid.sheet) for grid, _ in found)}. Choose with --sheet.")
-    cause = f"has no column {quoted(given)}" if given else "has no saved Solver model and no column headed λ"
-    raise InputError(f"{source.label} {cause}. Give --lambdas the header, letter or cells of λ.")
+        raise InputError(
+            "λ could be on any of {sheets!q:12}.", "Choose with {--sheet}.", sheets=[grid.sheet for grid, _ in found]
+        )
+    remedy = Message("Give {--lambdas} the header, letter or cells of λ.")
+    if given:
+        raise InputError("{file} has no column {name!q}.", remedy, option="lambdas", file=source.label, name=given)
+    raise InputError("{file} has no saved Solver model and no column headed λ.", remedy, file=source.label)
 
 
 def locate_w0(source: Source, grid: Grid, given: str | None, data: Sequence[Area]) -> tuple[Grid, Area] | None:
@@ -47,10 +51,12 @@ def locate_w0(source: Source, grid: Grid, given: str | None, data: Sequence[Area
         return _captioned_cell(grid, _W0_CAPTION, data) or _captioned_cell(grid, _BIAS_CAPTION, data)
     area = _named_area(source, given)
     if area is None or area.height * area.width > 1:
-        raise InputError(f"--w0 is {quoted(given)}, but must be one cell, such as B20.")
-    grid = source.grid(area.sheet) if area.sheet else grid
+        raise InputError("{option} cannot be {text!q}.", "It must be one cell, such as B20.", option="w0", text=given)
+    grid = source.grid(area.sheet, option="w0") if area.sheet else grid
     if grid.values(area)[0, 0] == "":
-        raise InputError(f"{grid.where}, {area.plain} is empty. Give --w0 the cell that holds w0.")
+        raise InputError(
+            "{where}, {cell} is empty.", "Give {--w0} the cell that holds w0.", where=grid.where, cell=area.plain
+        )
     return grid, area
 
 
@@ -67,9 +73,11 @@ def locate_f(grid: Grid, header_row: int, given: str | None, last_input: int) ->
         scores = [(row, column) for row, column in _matches(grid, _SCORE_CAPTION) if column > last_input]
         columns = (_column_under(grid, *place) for place in _matches(grid, F_CAPTION) + scores)
         return next((area for area in columns if area and area.top == header_row + 1), None)
-    for _, area in _by_caption([grid], _exactly(given)) or _at_address([grid], given):
-        return area
-    raise InputError(f"{grid.where} has no numbers in {quoted(given)}. Give --f a header, a letter or cells.")
+    found = _by_caption([grid], _exactly(given)) or _at_address([grid], given)
+    if not found:
+        remedy = Message("Give {--f} a header, a letter or cells.")
+        raise InputError("{where} has no numbers in {text!q}.", remedy, option="f", where=grid.where, text=given)
+    return found[0][1]
 
 
 def _in_solver_model(source: Source, grids: list[Grid]) -> list[tuple[Grid, Area]]:

@@ -1,21 +1,19 @@
 """The worksheet functions' work, on ranges given as lists of rows. Results line up with the input's rows."""
 
 import hashlib
-import pickle
-import re
 from collections import OrderedDict
 from typing import Any
 
 import numpy as np
 
-from kcsxl.cells.kinds import is_blank, is_fault
-from kcsxl.columns import Floats, Indices, label_text
+from kcsxl.cells.kinds import is_fault
+from kcsxl.columns import Floats, Indices
 from kcsxl.errors import InputError
+from kcsxl.functions.arguments import FOR_KERNELS, parse_options
 from kcsxl.kernels import KERNELS, kcs, make_kernel
 from kcsxl.learning.fit import Fit, fit_table
-from kcsxl.learning.metrics import Classified
 from kcsxl.learning.validation import FEWEST_ROWS
-from kcsxl.messages import quoted
+from kcsxl.messages import _
 from kcsxl.model.block import from_block, to_block
 from kcsxl.model.contours import MOST_BOUNDARY_POINTS, Surface
 from kcsxl.model.fitted import Model
@@ -25,68 +23,75 @@ from kcsxl.tables.table import Table
 
 MOST_GRAM_ROWS = 2000
 
-# Commas separate options too, except before a digit or within a list of class weights.
-_OPTION = re.compile(r"\s*class.weight\s*=[^;；\n,]*[=:][^;；\n]*|(?:[^;；\n,]|,(?=\s*\d))+")
 _CACHED_FITS = 16
 _SPARE_ROWS = 10_000
-_fits: OrderedDict[bytes, Fit] = OrderedDict()
+_fits: OrderedDict[str, Fit] = OrderedDict()
 
 
-def kernel(x: Range, y: Range, beta: Range | None, gamma: Range | None) -> float:
+def kernel(x: Range, y: Range, beta: Range | None = None, gamma: Range | None = None) -> float:
     a, b = numbers(x, "x")[0].ravel(), numbers(y, "y")[0].ravel()
     if len(a) != len(b):
-        raise InputError(f"x has {len(a)} values and y has {len(b)}. Give two points with the same columns.")
+        raise InputError(
+            "x has {x} values and y has {y}.", "Give two points with the same columns.", x=len(a), y=len(b)
+        )
     options = Options.parse({"beta": _single(beta, "beta"), "gamma": _single(gamma, "gamma")})
     return float(kcs(np.linalg.norm(a - b), 0, options.beta or 1.0, options.gamma or 1.0))
 
 
-def gram(x: Range, options: Range | None) -> list[list[Any]]:
+def gram(x: Range, options: Range | None = None) -> list[list[Any]]:
     """Header rows are left out, so that the result is square. An empty row among the data leaves a gap."""
     points, rows = numbers(x, "x")
     if rows[-1] - rows[0] >= MOST_GRAM_ROWS:
-        raise InputError(f"x has {len(points):,} rows, and the limit is {MOST_GRAM_ROWS:,}. Select fewer.")
-    given = parse_options(options)
+        raise InputError(
+            "x has {rows:,} rows, and the limit is {limit:,}.", "Select fewer.", rows=len(points), limit=MOST_GRAM_ROWS
+        )
+    given = parse_options(options, FOR_KERNELS)
     name = given.resolved(given.task or "classify").kernel or ""
     if name not in KERNELS or given.scale not in (None, "none"):
-        raise InputError("KCS_GRAM needs a named kernel and does not scale. Change the options.")
+        raise InputError("KCS_GRAM needs a named kernel and does not scale.", "Change the options.")
     defaults = {"beta": 1.0, "gamma": 1.0, "degree": 2, "coef0": 0.0 if given.textbook else 1.0}
     matrix = np.full((rows[-1] - rows[0] + 1,) * 2, "", object)
-    matrix[np.ix_(rows - rows[0], rows - rows[0])] = make_kernel(name, defaults | given.given(), points.shape[1])(
-        points, points
-    )
+    chosen = make_kernel(name, defaults | given.given(), points.shape[1])
+    matrix[np.ix_(rows - rows[0], rows - rows[0])] = chosen(points, points)
     return matrix.tolist()
 
 
-def lambdas(x: Range, t: Range | None, options: Range | None) -> list[list[Any]]:
+def lambdas(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
     table, fit = _fitted(x, t, options)
     column = _in_line(fit.lambdas[fit.trained_on].tolist(), table.rows[fit.trained_on], table)
     return [[row[0] for row in column]] if len(x) == 1 else column
 
 
-def intercepts(x: Range, t: Range | None, options: Range | None) -> Any:
+def intercepts(x: Range, t: Range | None, options: Range | None = None) -> Any:
     fit = _fitted(x, t, options)[1]
     return fit.w0 if len(fit.intercepts) == 1 else [fit.intercepts.tolist()]
 
 
-def model_block(x: Range, t: Range | None, options: Range | None) -> list[list[Any]]:
+def model_block(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
     return [["" if cell is None else cell for cell in row] for row in to_block(_fitted(x, t, options)[1]).cells()]
 
 
-def validation(x: Range, t: Range | None, options: Range | None) -> list[list[Any]]:
+def validation(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
     table, fit = _fitted(x, t, options, validate=True)
     if fit.validation is None:
-        raise InputError(f"Validation needs labels, {FEWEST_ROWS} or more rows, and folds other than 0.")
+        raise InputError(
+            "There is nothing to validate.",
+            "Give labels, {rows} or more rows, and {--folds} other than 0.",
+            rows=FEWEST_ROWS,
+        )
     held = fit.validation.held_out
     names = (
         ("accuracy", "baseline", "balanced_accuracy", "auc")
-        if isinstance(held, Classified)
+        if fit.task == "classify"
         else ("rmse", "baseline", "mae", "r2")
     )
-    figures = [[name, held.figures()[name]] for name in (*names, "rows", "unanswered")]
-    chosen = [[name, as_setting(value)] for name, value in fit.used.given().items()]
-    gaps = sum(table.gaps(fit.trained_on).values())
-    figures += [["missing values", gaps]] * bool(gaps)
-    return figures + chosen + [["note", "Too few rows for these figures to mean much."]] * held.few
+    lines = [[name, held.figures()[name]] for name in (*names, "rows", "unanswered")]
+    if gaps := sum(table.gaps(fit.trained_on).values()):
+        lines.append(["missing values", gaps])
+    lines += [[name, as_setting(value)] for name, value in fit.used.given().items()]
+    if held.few:
+        lines.append(["note", _("Too few rows for these figures to mean much.")])
+    return lines
 
 
 def decisions(model: Range, new_x: Range) -> list[list[Any]]:
@@ -110,7 +115,7 @@ def boundary(model: Range) -> list[list[Any]]:
     features = fitted.encoding.features
     if not fitted.encoding.numeric or len(features) > (1 if fitted.task == "regress" else 2):
         raise InputError(
-            "A boundary can be drawn for classes over one or two numeric columns. Use KCS_F for this model."
+            "A boundary can be drawn for classes over one or two numeric columns.", "Use KCS_F for this model."
         )
     axes = [np.linspace(*feature.extent, 141) for feature in features]
     if len(features) == 1:
@@ -120,41 +125,21 @@ def boundary(model: Range) -> list[list[Any]]:
     else:
         points = Surface.of(fitted, *axes).contour(0.0)
     if not len(points):
-        raise InputError("The model gives one class everywhere near the data. Try a larger C or beta.")
+        raise InputError("The model gives one class everywhere near the data.", "Fit it with a larger C or beta.")
     if len(points) > MOST_BOUNDARY_POINTS:
         points = points[~np.isnan(points[:, 0])]
         points = points[np.linspace(0, len(points) - 1, MOST_BOUNDARY_POINTS).astype(int)]
     return np.where(np.isnan(points), "", points.astype(object)).tolist()
 
 
-def parse_options(options: Range | None) -> Options:
-    """Two columns, or two rows, of names and values; or text such as "kernel=poly; degree=2"."""
-    rows = trimmed(options or [])
-    for cell in (cell for row in rows for cell in row if is_fault(cell)):
-        raise InputError(f"The options hold the error {cell}. Correct that cell.")
-    if len(rows) == 2 and len(rows[0]) > 2:
-        rows = [list(pair) for pair in zip(*rows, strict=True)]
-    if rows and len(rows[0]) > 2:
-        raise InputError("The options have more than two columns. Select only the names and their values.")
-    if rows and len(rows[0]) == 1:
-        text = ";".join(label_text(row[0]) for row in rows if not is_blank(row[0]))
-        entries = _OPTION.findall(text.replace("＝", "="))
-        parts = [entry.partition("=") for entry in entries if entry.strip()]
-        if lone := [name for name, equals, _ in parts if not equals and name.strip().casefold() != "textbook"]:
-            raise InputError(f'The option {quoted(lone[0])} has no value. Write options like "kernel=poly; degree=2".')
-        rows = [[name, value.strip() if equals else True] for name, equals, value in parts]
-    pairs = [(label_text(name), value) for name, value in rows if not is_blank(name)]
-    return Options.parse(
-        dict(pairs[1:] if pairs and pairs[0][0].casefold() in ("option", "options", "name") else pairs)
-    )
-
-
 def _fitted(x: Range, t: Range | None, options: Range | None, validate: bool = False) -> tuple[Table, Fit]:
     """Cells that need the same fit share it. The key is the content, so nothing can go stale."""
     given = parse_options(options)
-    table = training_rows(x, None if given.task == "outliers" else t or [[None]])
-    content = [(column.name, column.kind, column.levels, column.values.tobytes()) for column in table.typed_columns]
-    key = hashlib.sha256(pickle.dumps([repr(given), validate, [(repr(c[:3]), c[3]) for c in content]])).digest()
+    table = training_rows(x, None if given.task == "outliers" else t or [[None]], given)
+    columns = [
+        (c.name, c.kind, c.levels, c.unit, hashlib.sha256(c.values.tobytes()).digest()) for c in table.typed_columns
+    ]
+    key = repr((given, validate, columns))
     if key not in _fits:
         _fits[key] = fit_table(table, given, validate)
         if len(_fits) > _CACHED_FITS:
@@ -167,7 +152,7 @@ def _model(cells: Range) -> Model:
     """An array formula fills the cells that it has no value for with #N/A."""
     rows = [row for row in trimmed(cells) if not is_fault(row[0])]
     width = next((index for index, cell in enumerate(rows[0]) if is_fault(cell)), None) if rows else None
-    return from_block([row[:width] for row in rows], "The first argument")
+    return from_block([row[:width] for row in rows], _("The first argument"))
 
 
 def _model_and_rows(model: Range, new_x: Range) -> tuple[Model, Table]:
@@ -179,7 +164,7 @@ def _in_line(values: list[Any], rows: Indices, table: Table) -> list[list[Any]]:
     """One row for each of the input's, except that the empty end of a whole column is left off."""
     lines = [value if isinstance(value, list) else [value] for value in values]
     height, last = table.region.grid.given_rows, int(table.region.grid.rows[-1])
-    result = [[""] * len(lines[0] if lines else " ")] * (height if height - last <= _SPARE_ROWS else last)
+    result = [[""] * (len(lines[0]) if lines else 1)] * (height if height - last <= _SPARE_ROWS else last)
     for row, line in zip(rows.tolist(), lines, strict=True):
         result[row - 1] = line
     return result
@@ -188,5 +173,5 @@ def _in_line(values: list[Any], rows: Indices, table: Table) -> list[list[Any]]:
 def _single(cells: Range | None, name: str) -> Any:
     values = [cell for row in cells or () for cell in row]
     if len(values) > 1:
-        raise InputError(f"{name} is {len(values)} cells. Give one number.")
+        raise InputError("{name} is {count} cells.", "Give one number.", name=name, count=len(values))
     return values[0] if values else None

@@ -11,10 +11,9 @@ import numpy as np
 from kcsxl.columns import Column, Floats, Label, Mask
 from kcsxl.errors import InputError
 from kcsxl.kernels import Kernel
-from kcsxl.messages import some
 from kcsxl.model.encoding import Encoding
 from kcsxl.solver import evaluate
-from kcsxl.tables.arrays import columns_of
+from kcsxl.tables.arrays import new_columns
 
 NO_DATA = "no data nearby"
 OUTLIER_CLASSES = ("outlier", "normal")
@@ -69,6 +68,8 @@ class Model:
     """For each class, how quickly probability grows with the score where that class wins."""
     lambdas: Floats | None = field(default=None, repr=False)
     """λ of each training row, in the order given. For regression it is signed; for many classes, summed."""
+    inputs: tuple[str, ...] = field(default=(), repr=False)
+    """After `fit(X, y)`, all the columns of X, so that an array like it can be scored though some were left out."""
 
     @property
     def w0(self) -> Any:
@@ -97,7 +98,9 @@ class Model:
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes`. The predicted class always has the highest."""
         if not self.slopes:
-            raise InputError("This model has no probabilities. They come from validation, so fit classes with folds.")
+            raise InputError(
+                "This model has no probabilities.", "They come from validation, so fit classes with folds."
+            )
         return self.probabilities(self._answer_all(X).scores)
 
     def covers(self, X: Any) -> Mask:
@@ -139,7 +142,8 @@ class Model:
             return np.column_stack([OUTLIER_BELOW - f[:, 0], f[:, 0] - OUTLIER_BELOW])
         scores, by_machine, first = np.full((len(self.classes), len(f)), np.inf), np.ascontiguousarray(f.T), 0
         for index in range(len(scores) - 1):
-            against_later = by_machine[first : (first := first + len(scores) - 1 - index)]
+            against_later = by_machine[first : first + len(scores) - 1 - index]
+            first += len(against_later)
             np.minimum(scores[index], -against_later.max(axis=0), out=scores[index])
             np.minimum(scores[index + 1 :], against_later, out=scores[index + 1 :])
         return np.ascontiguousarray(scores.T)
@@ -148,12 +152,13 @@ class Model:
         return np.array(self.classes, dtype=None if len(set(map(type, self.classes))) == 1 else object)
 
     def _answer_all(self, X: Any) -> Answers:
-        cells = columns_of(X, self.encoding.names)
-        answers = self.answer([c.typed(f.kind) for c, f in zip(cells, self.encoding.features, strict=True)])
+        features = [(feature.name, feature.kind) for feature in self.encoding.features]
+        answers = self.answer(new_columns(X, features, self.inputs))
         if answers.obstacles:
-            rows = [row + 1 for row in answers.obstacles]
             raise InputError(
-                f"X, row {some(rows, 1)}: {answers.obstacles[rows[0] - 1]}. The training rows had nothing like it. "
-                "Correct the value, or fit again with rows that include it."
+                "X, row {rows:1}: {obstacle}. The training rows had nothing like it.",
+                "Correct the value, or fit again with rows that include it.",
+                rows=[row + 1 for row in answers.obstacles],
+                obstacle=next(iter(answers.obstacles.values())),
             )
         return answers

@@ -1,82 +1,117 @@
-"""Columns from what a Python caller passes: lists, numpy arrays and DataFrames."""
+"""Columns from what a Python caller passes: lists, numpy arrays and DataFrames. Numbers stay in their arrays."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Column, label_key
+from kcsxl.cells.numbers import decimal_mark
+from kcsxl.columns import Column, Kind
 from kcsxl.errors import InputError
-from kcsxl.messages import quoted, some
-from kcsxl.tables.cells import Cells
+from kcsxl.messages import _
+from kcsxl.options import Options
+from kcsxl.tables.cells import SAMPLED_ROWS, Cells, Conventions
+from kcsxl.tables.names import has_all, model_columns
+from kcsxl.tables.variables import typed_feature
 
 
 def is_frame(value: Any) -> bool:
     return hasattr(value, "columns") and hasattr(value, "iloc")
 
 
-def series_values(series: Any) -> Any:
-    """A pandas column as an array of numbers, or else as a list of cells with None for the missing ones."""
+def columns_of(x: Any, flat_is_row: bool = False) -> tuple[list[str], list[Any]]:
+    """The names and the columns of x. Each column is an array of numbers, or else a list of cells."""
+    if is_frame(x):
+        return [str(name) for name in x.columns], [_series(x.iloc[:, index]) for index in range(x.shape[1])]
+    array = _array(x, "X")
+    if array.ndim < 2:
+        array = array.reshape((1, -1) if flat_is_row else (-1, 1))
+    if array.ndim > 2 or not array.shape[1]:
+        raise InputError(
+            "X has the shape {shape}.", "Give it a row for each case and a column or more.", shape=str(array.shape)
+        )
+    return _default_names(array.shape[1]), [_plain(column) for column in array.T]
+
+
+def column_of(values: Any, argument: str, rows: int, conventions: Conventions) -> Cells:
+    """y or the weights, for an X of that many rows."""
+    if hasattr(values, "isna") and not is_frame(values):
+        name, column = argument if values.name is None else str(values.name), _series(values)
+    else:
+        array = _array(values, argument)
+        if array.size != max(array.shape, default=0):
+            raise InputError(
+                "{name} has the shape {shape}.", "Give one value for each row.", name=argument, shape=str(array.shape)
+            )
+        name, column = argument, _plain(array.ravel())
+    if len(column) != rows:
+        raise InputError(
+            "X has {rows} rows, but {name} has {count} values.",
+            "Give one value for each row.",
+            rows=rows,
+            name=argument,
+            count=len(column),
+        )
+    return located(name, column, conventions, argument)
+
+
+def new_columns(x: Any, features: Sequence[tuple[str, Kind]], inputs: Sequence[str]) -> list[Column]:
+    """A model's features from x. `inputs` are all the columns of the X that it was fitted to, if those are known."""
+    wanted = [name for name, kind in features]
+    inputs = list(inputs or wanted)
+    if hasattr(x, "to_frame") and has_all([str(name) for name in x.index], wanted):
+        x = x.to_frame().T  # one row of a DataFrame
+    names, columns = columns_of(x, flat_is_row=len(wanted) > 1)
+    # A model of an array has no names to insist on.
+    headed = is_frame(x) and (inputs != _default_names(len(inputs)) or has_all(names, wanted))
+    if not headed:
+        names = inputs if len(inputs) == len(names) else [""] * len(names)
+    conventions, indices = conventions_of(columns, Options()), model_columns("X", names, wanted, headed)
+    cells = [located(name, columns[index], conventions) for name, index in zip(wanted, indices, strict=True)]
+    typed = [typed_feature(column, kind) for column, (name, kind) in zip(cells, features, strict=True)]
+    log_notes(cells)
+    return typed
+
+
+def conventions_of(columns: list[Any], options: Options) -> Conventions:
+    samples = [column[:: len(column) // SAMPLED_ROWS + 1] for column in columns if isinstance(column, list)]
+    texts = (cell for row in zip(*samples, strict=True) for cell in row if isinstance(cell, str))
+    return Conventions(options.decimal, decimal_mark(texts) or ".", options.dates)
+
+
+def located(name: str, values: Any, conventions: Conventions, argument: str = "X") -> Cells:
+    def place(positions: Sequence[int]) -> str:
+        return _("{where}, row {rows:1}", where=argument, rows=[position + 1 for position in positions])
+
+    return Cells(name, values, place, conventions)
+
+
+def log_notes(columns: Sequence[Cells]) -> None:
+    for cells in columns:
+        for note in cells.notes:
+            logging.getLogger("kcsxl").warning("%s", note)
+
+
+def _series(series: Any) -> Any:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiu":
         return series.to_numpy()
     return [None if gap else cell for cell, gap in zip(series.tolist(), series.isna().tolist(), strict=True)]
 
 
-def columns_of(x: Any, expected: Sequence[str] | None = None) -> list[Cells]:
-    """The columns of x. With `expected` names, a DataFrame's are matched by name and an array's by position."""
-    if expected and hasattr(x, "to_frame") and set(expected) <= set(map(str, x.index)):
-        x = x.to_frame().T  # one row of a DataFrame
-    if is_frame(x):
-        names = [str(name) for name in x.columns]
-        values = [series_values(x.iloc[:, index]) for index in range(len(names))]
-        keys = [label_key(name) for name in names]
-        if expected and list(expected) != names:
-            if not (absent := [quoted(name) for name in expected if label_key(name) not in keys]):
-                values = [values[names.index(n) if n in names else keys.index(label_key(n))] for n in expected]
-            elif list(expected) != _default_names(len(expected)):  # a model of an array has no names to insist on
-                raise InputError(f"X has no column {some(absent)}. The model needs {some(expected, 8)}.")
-    else:
-        array = _array(x, "X")
-        if array.ndim < 2:
-            array = array.reshape((1, -1) if expected and len(expected) > 1 else (-1, 1))
-        if array.ndim > 2 or not array.shape[1]:
-            raise InputError(f"X has the shape {array.shape}, but must have a row for each case and a column or more.")
-        names, values = _default_names(array.shape[1]), [_cells(column) for column in array.T]
-    if expected and len(values) != len(expected):
-        raise InputError(f"X has {len(values)} columns, but the model needs {len(expected)}: {some(expected, 8)}.")
-    return [_located(name, cells, "X") for name, cells in zip(expected or names, values, strict=True)]
-
-
-def column_of(values: Any, what: str) -> Cells:
-    if hasattr(values, "isna") and not is_frame(values):
-        return _located(what if values.name is None else str(values.name), series_values(values), what)
-    array = _array(values, what)
-    if array.size != max(array.shape, default=0):
-        raise InputError(f"{what} has the shape {array.shape}, but must hold one value for each row.")
-    return _located(what, _cells(array.ravel()), what)
-
-
-def labels_of(y: Any) -> Column:
-    """Labels from Python are taken exactly as they are, so that predictions compare equal to them."""
-    cells = column_of(y, "y")
-    if isinstance(cells.values, np.ndarray) or not any(isinstance(cell, str) for cell in cells.values):
-        return cells.typed()
-    levels = sorted({cell for cell in cells.values if cell is not None and cell == cell and cell != ""}, key=str)
-    codes = {level: float(code) for code, level in enumerate(levels)}
-    return Column(cells.name, "category", np.array([codes.get(cell, np.nan) for cell in cells.values]), tuple(levels))
-
-
-def _array(values: Any, what: str) -> np.ndarray:
+def _array(values: Any, argument: str) -> np.ndarray:
     if hasattr(values, "toarray"):
-        raise InputError(f"{what} is a sparse matrix. Give {what}.toarray() instead.")
+        raise InputError("{name} is a sparse matrix.", "Give {name}.toarray() instead.", name=argument)
     try:
         array = np.asarray(values)
     except ValueError as error:
-        raise InputError(f"The rows of {what} differ in length. Give every row the same columns.") from error
+        raise InputError(
+            "The rows of {name} differ in length.", "Give every row the same columns.", name=argument
+        ) from error
     return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
 
 
-def _cells(column: np.ndarray) -> Any:
+def _plain(column: np.ndarray) -> Any:
     if column.dtype.kind in "fiu":
         return column
     cells = (column.astype("datetime64[us]") if column.dtype.kind == "M" else column).tolist()
@@ -85,7 +120,3 @@ def _cells(column: np.ndarray) -> Any:
 
 def _default_names(count: int) -> list[str]:
     return [f"x{number}" for number in range(1, count + 1)]
-
-
-def _located(name: str, values: Any, what: str) -> Cells:
-    return Cells(name, values, lambda positions: f"{what}, row {some([index + 1 for index in positions], 1)}")

@@ -10,6 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from kcsxl.cells.kinds import UNCALCULATED, Fault
 from kcsxl.errors import InputError
+from kcsxl.messages import Message
 from kcsxl.tables import ods
 from kcsxl.tables.formats import encrypted
 from kcsxl.tables.grid import MAX_CELLS, Grid, check_size, with_gaps
@@ -45,7 +46,13 @@ def package_grid(package: Package, name: str) -> Grid:
     assert entry
     xml, file = scan.sheet_xml(package, entry.part), package.label
     if len(xml) > 10 * MAX_CELLS and (count := xml.count(b"</c>")) > MAX_CELLS:
-        raise InputError(f"{file} has {count:,} cells on a sheet, and the limit is {MAX_CELLS:,}. Use part of it.")
+        raise InputError(
+            "{file} has {count:,} cells on a sheet, and the limit is {limit:,}.",
+            "Use part of it.",
+            file=file,
+            count=count,
+            limit=MAX_CELLS,
+        )
     errors = b' t="e"' in xml
     if scan.is_compact(xml, _AFFORDABLE_CELLS):
         grid = _calamine_grid(_calamine(_for_calamine(package, entry.part, xml), file), file, name, errors)
@@ -113,9 +120,8 @@ def _calamine(data: bytes, file: str) -> CalamineWorkbook:
 def _unreadable(file: str, error: Exception) -> InputError:
     if "password" in f"{type(error).__name__} {error}".lower():
         return encrypted(file)
-    return InputError(
-        f"{file} is damaged or cut short ({error}). Open it in Excel and save it again, or use another copy."
-    )
+    remedy = Message("Open it in Excel and save it again, or use another copy.")
+    return InputError("{file} is damaged or cut short ({error}).", remedy, file=file, error=error)
 
 
 def _calamine_grid(book: CalamineWorkbook, file: str, name: str, may_have_errors: bool) -> Grid:

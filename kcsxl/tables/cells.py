@@ -15,10 +15,11 @@ from kcsxl.cells.dates import parse_date
 from kcsxl.cells.numbers import decimal_mark, is_unit, parse_number, split_unit
 from kcsxl.columns import Column, Floats, Kind, label_key, label_text
 from kcsxl.errors import InputError
-from kcsxl.messages import quoted
+from kcsxl.messages import Message
 
 LARGEST = 1e100
-_EITHER_MARK = "could have a decimal mark or a thousands separator"
+SAMPLED_ROWS = 200
+"""How many rows are enough to tell a table's decimal mark."""
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,18 @@ class Cells:
     place: Callable[[Sequence[int]], str]
     """Names the cells at some positions, for a message."""
     conventions: Conventions = Conventions()
-    remedy: str = "Correct them."
+    remedy: Message = Message("Correct these cells.")
     expects_units: bool = False
-    """Whether even one cell may have a unit taken off, as it may where `notes` are shown."""
-    notes: list[str] = field(default_factory=list)
+    """Whether even one cell may have a unit taken off, as it may where a model expects a number."""
+    notes: list[Message] = field(default_factory=list)
     """What `typed` decided that the user should know."""
 
     def typed(self, kind: Kind | None = None) -> Column:
         """The column as `kind` or, without one, as what its cells show it to be."""
-        if kind != "category" and (numbers := self._plain_numbers()) is not None:
-            return Column(self.name, kind or "number", numbers)
+        if kind != "category" and (plain := self._plain_numbers()) is not None:
+            return Column(self.name, kind or "number", plain)
+        if isinstance(self.values, np.ndarray):
+            return replace(self, values=self.values.tolist()).typed(kind)
         types = set(map(type, self.values))
         if bool in types and len(types) > 1:
             # True == 1 in Python, so the two would share a dictionary key.
@@ -65,33 +68,41 @@ class Cells:
 
         quantities, dated, unit = self._quantities(counts, present)
         others = [cell for cell in present if cell not in quantities and not kinds.stands_for_no_number(cell)]
+        numbers, words, dates = (sum(counts[cell] for cell in cells) for cells in (quantities, others, dated))
         if kind is None and _are_categories(counts, quantities, others, len(present)):
-            if sum(map(counts.__getitem__, quantities)) > sum(map(counts.__getitem__, others)):
-                word = quoted(label_text(others[0]))
-                self.notes.append(f"{quoted(self.name)} was read as categories, since it has {word} among its numbers.")
+            if numbers > words:
+                self.notes.append(
+                    Message(
+                        "{name!q} was read as categories, since it has {word!q} among its numbers.",
+                        name=self.name,
+                        word=others[0],
+                    )
+                )
             return self._categories(counts, present)
-        kind = kind or (
-            "date" if 2 * sum(counts[cell] for cell in dated) > sum(map(counts.__getitem__, quantities)) else "number"
-        )
-        if strays := others or (kind == "number" and dated):
-            self.refuse(set(strays), f"is not a {kind}, but the rest of column {quoted(self.name)} is")
-        if huge := {cell for cell, value in quantities.items() if not abs(value) < LARGEST}:
-            self.refuse(huge, "is too large to compute with")
+        kind = kind or ("date" if 2 * dates > numbers else "number")
+        if kind == "number" and (strays := others or dated):
+            raise InputError(
+                "{place}: {found!q} is not a number, but the rest of column {name!q} is.",
+                self.remedy,
+                **self.about(strays),
+            )
+        if others:
+            raise InputError(
+                "{place}: {found!q} is not a date, but the rest of column {name!q} is.",
+                self.remedy,
+                **self.about(others),
+            )
+        if huge := [cell for cell, value in quantities.items() if not abs(value) < LARGEST]:
+            raise InputError("{place}: {found!q} is too large to compute with.", self.remedy, **self.about(huge))
         self._refuse_mixed_percentages(counts, quantities)
         values = np.array([quantities.get(cell, math.nan) for cell in self.values], float)
         return Column(self.name, kind, values, unit=unit)
 
-    def weights(self) -> Column:
-        column = self.typed("number")
-        if len(wrong := np.flatnonzero(~(column.values >= 0))):
-            found = quoted(label_text(self.values[wrong[0]]))
-            raise InputError(f"{self.place(wrong.tolist())}: {found} is not a weight. Give every row one of 0 or more.")
-        return column
-
-    def refuse(self, culprits: Collection[Any], cause: str, remedy: str | None = None) -> NoReturn:
-        positions = [index for index, cell in enumerate(self.values) if cell in culprits]
-        found = quoted(label_text(self.values[positions[0]]))
-        raise InputError(f"{self.place(positions)}: {found} {cause}.\n{remedy or self.remedy}")
+    def about(self, culprits: Collection[Any]) -> dict[str, Any]:
+        """The fields of a message about some cells: their place, the first one found, and the column's name."""
+        wanted = set(culprits)
+        positions = [index for index, cell in enumerate(self.values) if cell in wanted]
+        return {"place": self.place(positions), "found": self.values[positions[0]], "name": self.name}
 
     def _plain_numbers(self) -> Floats | None:
         """The quick way, for a column that holds nothing but numbers."""
@@ -134,14 +145,19 @@ class Cells:
             return None
         odd = {cell for cell in present if cell not in bare and not kinds.stands_for_no_number(cell)}
         if not odd:
-            self.notes.append(f"The unit {quoted(unit)} was taken off {quoted(self.name)}.")
+            self.notes.append(Message("The unit {unit!q} was taken off {name!q}.", unit=unit, name=self.name))
             return bare, unit
         with_unit, without = (sum(counts[cell] for cell in cells) for cells in (bare, odd))
         measured = len(bare) > 10 or self.expects_units
         # Codes such as 1A and 2B have the same form, so an unknown unit or a short list needs a large majority.
         majority = 1 if measured and is_unit(unit) else 9
         if with_unit >= majority * without and (measured or without <= 2):
-            self.refuse(odd, f"is not a number of {quoted(unit)}, but the rest of column {quoted(self.name)} is")
+            raise InputError(
+                "{place}: {found!q} is not a number of {unit!q}, but the rest of column {name!q} is.",
+                self.remedy,
+                unit=unit,
+                **self.about(odd),
+            )
         return None
 
     def _refuse_unlikely_thousands(self, numbers: list[float], texts: list[str], mark: str) -> None:
@@ -150,7 +166,7 @@ class Cells:
             limit, other = 10 * max(map(abs, numbers)), "," if mark == "." else "."
             readings = {text: (parse_number(text, mark), parse_number(text, other)) for text in texts}
             if unclear := {text for text, (a, b) in readings.items() if a and b and abs(a) > limit > abs(b)}:
-                self.refuse(unclear, _EITHER_MARK, 'Type it as a number, or give --decimal "." or ",".')
+                self._refuse_either_mark(unclear)
 
     def _refuse_mixed_percentages(self, counts: Counter[Any], quantities: dict[Any, float]) -> None:
         """Beside 77.8%, 0.446 is a percentage too, but 44.6 has probably lost its sign."""
@@ -159,15 +175,33 @@ class Cells:
             return
         usual = 2 * sum(counts[cell] for cell in signed) >= sum(counts[cell] for cell in quantities)
         limit = max(2 * max(abs(quantities[cell]) for cell in signed), 0 if usual else 1)
-        if large := {cell for cell, value in quantities.items() if abs(value) > limit}:
-            cause = "has no % sign, unlike" if usual else "has a % sign, unlike"
-            self.refuse(large if usual else signed, f"{cause} the rest of column {quoted(self.name)}")
+        large = [cell for cell, value in quantities.items() if abs(value) > limit]
+        if large and usual:
+            raise InputError(
+                "{place}: {found!q} has no % sign, unlike the rest of column {name!q}.",
+                self.remedy,
+                **self.about(large),
+            )
+        if large:
+            raise InputError(
+                "{place}: {found!q} has a % sign, unlike the rest of column {name!q}.",
+                self.remedy,
+                **self.about(signed),
+            )
+
+    def _refuse_either_mark(self, unclear: Collection[str]) -> NoReturn:
+        raise InputError(
+            "{place}: {found!q} could have a decimal mark or a thousands separator.",
+            "Type it as a number.",
+            "Or give {--decimal:.} or {--decimal:,} to say which.",
+            **self.about(unclear),
+        )
 
     def _decimal_mark(self, texts: dict[str, str]) -> str:
         if mark := self.conventions.decimal or decimal_mark(texts.values()) or self.conventions.likely_decimal:
             return mark
         if unclear := {cell for cell, text in texts.items() if parse_number(text, ".") != parse_number(text, ",")}:
-            self.refuse(unclear, _EITHER_MARK, 'Give --decimal "." or ",".')
+            self._refuse_either_mark(unclear)
         return "."
 
     def _dates(self, texts: list[str]) -> dict[str, float]:
@@ -177,31 +211,44 @@ class Cells:
         ]
         best, other = max(readings, key=len), min(reversed(readings), key=len)
         if len(best) == len(other) and best != other:
-            unclear = {text for text in best if best[text] != other.get(text)}
-            self.refuse(unclear, "could have the day or the month first", "Give --dates dmy or --dates mdy.")
+            raise InputError(
+                "{place}: {found!q} could have the day or the month first.",
+                "Write the year first, as in 2024-01-05.",
+                "Or give {--dates:dmy} or {--dates:mdy}.",
+                **self.about([text for text in best if best[text] != other.get(text)]),
+            )
         return best
 
     def _categories(self, counts: Counter[Any], present: list[Any]) -> Column:
         """Spellings with one key are one category, which is shown in its commonest spelling."""
         keys = {cell: label_key(cell) for cell in present}
         shown = {keys[cell]: cell for cell in sorted(present, key=lambda cell: (counts[cell], label_text(cell)))}
-        index = {key: float(position) for position, key in enumerate(sorted(shown))}
+        index = {key: position for position, key in enumerate(sorted(shown))}
         codes = {cell: index[key] for cell, key in keys.items()}
-        levels = tuple(
-            cell if isinstance(cell := shown[key], bool) else " ".join(label_text(cell).split()) for key in index
-        )
-        return Column(
-            self.name, "category", np.array([codes.get(cell, math.nan) for cell in self.values], float), levels
-        )
+        levels = [
+            shown[key] if isinstance(shown[key], bool) else " ".join(label_text(shown[key]).split()) for key in index
+        ]
+        if merged := sorted({codes[cell] for cell, key in keys.items() if label_text(cell) != label_text(shown[key])}):
+            self.notes.append(
+                Message(
+                    "In {name!q}, variants in case, spacing or look-alikes were merged into {levels!q:5}.",
+                    name=self.name,
+                    levels=[levels[code] for code in merged],
+                )
+            )
+        values = np.array([codes.get(cell, math.nan) for cell in self.values], float)
+        return Column(self.name, "category", values, tuple(levels))
 
     def _refuse_faults(self, faults: set[Any]) -> NoReturn:
-        if faults == {kinds.UNCALCULATED}:
-            positions = [index for index, cell in enumerate(self.values) if cell in faults]
+        if errors := faults - {kinds.UNCALCULATED}:
             raise InputError(
-                f"{self.place(positions)}: a formula in column {quoted(self.name)} has no stored value.\n"
-                "Open the file in Excel or LibreOffice and save it, so that its formulas are calculated."
+                "{place}: {found!q} is an error value in column {name!q}.", self.remedy, **self.about(errors)
             )
-        self.refuse(faults - {kinds.UNCALCULATED}, f"is an error value in column {quoted(self.name)}")
+        raise InputError(
+            "{place}: a formula in column {name!q} has no stored value.",
+            "Open the file in Excel or LibreOffice and save it, so that its formulas are calculated.",
+            **self.about(faults),
+        )
 
 
 def _are_categories(counts: Counter[Any], quantities: dict[Any, float], others: list[Any], distinct: int) -> bool:

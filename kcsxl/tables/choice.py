@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from kcsxl.columns import label_key
 from kcsxl.errors import InputError
-from kcsxl.messages import counted, quoted, some
+from kcsxl.messages import Message, count_rows, quoted
 from kcsxl.options import Options
 from kcsxl.tables.finder import Region, find_regions, region_at
-from kcsxl.tables.header import match_name
+from kcsxl.tables.names import has_all, rejoined
 from kcsxl.tables.sources import Source
 from kcsxl.xlsx.address import Area
 
@@ -17,24 +18,24 @@ _DESCRIPTION = re.compile("about|description|info|information|notes|read ?me|説
 
 def choose_region(
     source: Source,
-    selection: Options,
+    options: Options,
     wanted: Sequence[str] = (),
     passed_over: Collection[str | None] = (),
-    earlier: Area | None = None,
-) -> tuple[Region, list[Region]]:
-    """The table, and the lesser ones that were not chosen. `wanted` are headers that it is expected to have."""
+    near: Area | None = None,
+) -> Region:
+    """`wanted` are headers that the table is expected to have."""
     sheets = [sheet for sheet in source.sheets if sheet not in passed_over]
-    if selection.range:
-        return _named_region(source, selection, sheets), []
-    grids = [source.grid(sheet) for sheet in ([selection.sheet] if selection.sheet else sheets)]
+    if options.range:
+        return _named_region(source, options, sheets)
+    grids = [source.grid(sheet) for sheet in ([options.sheet] if options.sheet else sheets)]
     regions = [region for grid in grids for region in find_regions(grid)]
     if not regions:
         where = grids[0].where if len(grids) == 1 else source.label
-        raise InputError(f"{where} holds no table. Put a header row and the rows of data on a sheet.")
+        raise InputError("{where} holds no table.", "Put a header row and the rows of data on a sheet.", where=where)
 
     for test in (
-        lambda region: earlier and region.area.overlaps(earlier),
-        lambda region: wanted and all(match_name(region.names, name) is not None for name in wanted),
+        lambda region: near and region.area.overlaps(near),
+        lambda region: wanted and has_all(region.names, rejoined(region.names, wanted)),
         lambda region: len(region.columns) > 1 and len(region.rows) > 1,
         lambda region: not region.grid.hidden and not _DESCRIPTION.fullmatch(label_key(region.grid.sheet)),
     ):
@@ -42,8 +43,8 @@ def choose_region(
     best = max(regions, key=_size)
     rivals = [region for region in regions if region is best or not _is_minor(region, best)]
     if len(rivals) > 1:
-        raise InputError(_ask(source, rivals))
-    return best, [region for region in regions if region is not best and any(region.profile.numeric)]
+        raise _which(source, rivals)
+    return replace(best, lesser=tuple(r.title for r in regions if r is not best and any(r.profile.numeric)))
 
 
 def _size(region: Region) -> float:
@@ -60,35 +61,40 @@ def _is_minor(region: Region, best: Region) -> bool:
     return (rows < 6 and 2 * _size(region) <= _size(best)) or (rows <= 30 and 10 * _size(region) <= _size(best))
 
 
-def _ask(source: Source, regions: list[Region]) -> str:
-    sheets = [region.grid.sheet for region in regions]
-    lines = [f"{source.label} holds {len(regions)} tables. Choose one:"]
+def _which(source: Source, regions: list[Region], *advice: Message) -> InputError:
+    sheets, choices = [region.grid.sheet for region in regions], []
     for region in regions[:10]:
-        alone = region.grid.sheet and sheets.count(region.grid.sheet) == 1
-        option = f'--sheet "{region.grid.sheet}"' if alone else f'--range "{region.title}"'
-        lines.append(
-            f"  {option}    {counted(len(region.rows), 'row')}: {some([quoted(n, 20) for n in region.names], 4)}"
-        )
-    return "\n".join(lines)
+        sheet, names = region.grid.sheet, [quoted(name, 20) for name in region.names]
+        contents = Message("{rows}: {names:4}", rows=count_rows(len(region.rows)), names=names)
+        if sheet and sheets.count(sheet) == 1:
+            choices.append(Message("\n  {--sheet:{sheet}}    {contents}", sheet=sheet, contents=contents))
+        else:
+            choices.append(Message("\n  {--range:{cells}}    {contents}", cells=region.title, contents=contents))
+    return InputError(
+        "{file} holds {count} tables.", *advice, Message("Choose one:"), *choices, file=source.label, count=len(regions)
+    )
 
 
-def _named_region(source: Source, selection: Options, sheets: list[str | None]) -> Region:
-    text = selection.range or ""
+def _named_region(source: Source, options: Options, sheets: list[str | None]) -> Region:
+    text = options.range or ""
+    at_fault = {"option": "range", "file": source.label, "text": text}
     names = source.package.names if source.package else []
     scopes = [name for name in names if name.name.casefold() == text.casefold() and name.area]
-    area = next((name.area for name in sorted(scopes, key=lambda name: name.sheet != selection.sheet)), None)
+    area = next((name.area for name in sorted(scopes, key=lambda name: name.sheet != options.sheet)), None)
     area = area or Area.parse(text)
     if area is None or (area.sheet is None and area.height == area.width == 1):
         tables = {name.casefold(): found for sheet in sheets for name, found in source.grid(sheet).tables.items()}
         area = tables.get(text.casefold())
     if area is None:
-        raise InputError(f"{source.label} has no range {quoted(text)}. Give cells such as B3:F40, a table or a name.")
+        raise InputError("{file} has no range {text!q}.", "Give cells such as B3:F40, a table or a name.", **at_fault)
 
-    if sheet := (area.sheet if source.sheets != [None] else None) or selection.sheet:
-        sheets = [sheet]
-    regions = [region for sheet in sheets if (region := region_at(source.grid(sheet), area))]
+    if area.sheet and source.sheets != [None]:
+        grids = [source.grid(area.sheet, option="range")]
+    else:
+        grids = [source.grid(sheet) for sheet in ([options.sheet] if options.sheet else sheets)]
+    regions = [region for grid in grids if (region := region_at(grid, area))]
     if not regions:
-        raise InputError(f"{source.label} has no rows of data in {quoted(text)}. Check the range and the sheet.")
+        raise InputError("{file} has no rows of data in {text!q}.", "Check the range and the sheet.", **at_fault)
     if len(regions) > 1:
-        raise InputError(_ask(source, regions) + "\nKeep --range as it is.")
+        raise _which(source, regions, Message("Keep {--range} as it is."))
     return regions[0]

@@ -7,9 +7,8 @@ import numpy as np
 from kcsxl.cells import kinds
 from kcsxl.columns import Indices, label_key
 from kcsxl.tables.header import WORD, Profile, only_words, sort_of
+from kcsxl.tables.reasons import Reason
 from kcsxl.tables.totals import Totals
-
-NOTE, TOTAL = "a note", "a total"
 
 _LAST_ROWS = 6
 _FAR_BELOW = 20
@@ -17,29 +16,29 @@ _FAR_BELOW = 20
 
 def extra_rows(
     body: np.ndarray, numbers: Indices, counts: Indices, header: np.ndarray, profile: Profile
-) -> dict[int, str]:
+) -> dict[int, Reason]:
     """What each such row of `body` is. `numbers` are the rows' own, and `counts` say how many cells each fills.
 
-    Only the short rows and the last few can be notes, so this is quick. A row of spaces has the empty reason.
+    Only the short rows and the last few can be notes, so this is quick. A row of spaces is `EMPTY`.
     """
     reasons = {}
     for row in header:
         column = int((row != "").argmax())
         for index in np.flatnonzero(body[:, column] == row[column]).tolist():
             if list(map(label_key, body[index])) == list(map(label_key, row)):
-                reasons[index] = "a repeated header"
+                reasons[index] = Reason.REPEATED_HEADER
 
     odd = np.union1d(np.flatnonzero(counts < profile.width), np.arange(len(body))[-_LAST_ROWS:]).tolist()
     for index in (index for index in odd if index not in reasons):
         row = body[index].tolist()
         filled = [column for column, cell in enumerate(row) if not kinds.is_blank(cell)]
         if not filled:
-            reasons[index] = ""
+            reasons[index] = Reason.EMPTY
         elif _is_note(row, filled, profile):
-            reasons[index] = NOTE
+            reasons[index] = Reason.NOTE
         elif len(filled) == 1 and index > 0 and numbers[index] - numbers[index - 1] > _FAR_BELOW:
-            reasons[index] = "a stray cell"
-    return reasons | dict.fromkeys(Totals(body, numbers, profile, reasons).rows(), TOTAL)
+            reasons[index] = Reason.STRAY_CELL
+    return reasons | dict.fromkeys(Totals(body, numbers, profile, reasons).rows(), Reason.TOTAL)
 
 
 def _is_note(row: list[Any], filled: list[int], profile: Profile) -> bool:

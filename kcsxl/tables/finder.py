@@ -1,7 +1,7 @@
 """Finding the tables on a sheet."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,25 +10,28 @@ from kcsxl.columns import Indices, label_key
 from kcsxl.tables.extras import extra_rows
 from kcsxl.tables.grid import Grid
 from kcsxl.tables.header import NUMBER, WORD, Profile, column_names, find_header, only_words, sort_of
+from kcsxl.tables.names import Headings
+from kcsxl.tables.reasons import Reason
 from kcsxl.xlsx.address import Area, letters
 
 _WIDEST_SPACER = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class Region(Headings):
     """A table's place in a grid. Rows and columns are indices into the grid."""
 
     grid: Grid
     columns: Indices
-    names: list[str]
     named: list[bool]
     """Whether each column's name comes from a header."""
     header: int | None
     rows: Indices
-    skipped: dict[int, str]
+    skipped: dict[int, Reason] = field(default_factory=dict)
     """The rows within the table that are not data, and what they are."""
-    profile: Profile
+    profile: Profile = Profile([], [], 0)
+    lesser: tuple[str, ...] = ()
+    """The titles of smaller tables that were passed over for this one."""
 
     @property
     def area(self) -> Area:
@@ -43,6 +46,8 @@ class Region:
 
     def values(self, column: int) -> list[Any]:
         """The data in one of the grid's columns. A cell merged downwards counts in each of its rows."""
+        if not len(self.rows):
+            return []
         grid, first, last = self.grid, self.rows[0], self.rows[-1]
         contiguous = last - first + 1 == len(self.rows)
         cells = grid.cells[first : last + 1, column] if contiguous else grid.cells[self.rows, column]
@@ -73,6 +78,15 @@ def find_regions(grid: Grid, within: Area | None = None) -> list[Region]:
 def region_at(grid: Grid, area: Area) -> Region | None:
     """The table that fills an area which the user named."""
     return _region(grid, *grid.within(area))
+
+
+def region_under(grid: Grid, heading: Indices, rows: Indices, columns: Indices) -> Region:
+    """The table with these rows of data, under a header of up to two rows."""
+    names = column_names(grid.cells[np.ix_(heading, columns)].tolist()) if len(heading) else [""] * len(columns)
+    lettered = [letters(number) for number in grid.columns[columns].tolist()]
+    full = _distinct([name or f"Column {letter}" for name, letter in zip(names, lettered, strict=True)])
+    header = int(heading[-1]) if len(heading) else None
+    return Region(grid.where, full, lettered, grid, columns, [bool(name) for name in names], header, rows)
 
 
 def _continues(region: Region, table: Area) -> bool:
@@ -143,25 +157,21 @@ def _region(grid: Grid, rows: Indices, columns: Indices) -> Region | None:
     rows, columns, counts = rows[counts > 0], columns[filled.any(axis=0)], counts[counts > 0]
     if not len(rows):
         return None
+    if grid.headed:
+        return region_under(grid, rows[:1], rows[1:], columns) if len(rows) > 1 else None
     cells = grid.cells if grid.cells.shape == (len(rows), len(columns)) else grid.cells[np.ix_(rows, columns)]
-    header, profile = (range(1), Profile.of(cells)) if grid.headed else find_header(cells)
+    header, profile = find_header(cells)
     heading, body = slice(header.start, header.stop), slice(header.stop, None)
 
-    extras = (
-        {} if grid.headed else extra_rows(cells[body], grid.rows[rows[body]], counts[body], cells[heading], profile)
-    )
+    extras = extra_rows(cells[body], grid.rows[rows[body]], counts[body], cells[heading], profile)
     data = np.delete(rows[body], list(extras))
     if not len(data):
         return None
-    skipped = {int(rows[body][index]): reason for index, reason in extras.items() if reason}
+    skipped: dict[int, Reason] = {int(rows[body][i]): why for i, why in extras.items() if why is not Reason.EMPTY}
     for index in range(header.start):
         if counts[index] >= profile.width and not only_words(cells[index].tolist()):
-            skipped[int(rows[index])] = "above the header"
-
-    names = column_names(cells[heading].tolist()) if header else [""] * len(columns)
-    full = [name or f"Column {letters(grid.columns[column])}" for name, column in zip(names, columns, strict=True)]
-    top = int(rows[header[-1]]) if header else None
-    return Region(grid, columns, _distinct(full), [bool(name) for name in names], top, data, skipped, profile)
+            skipped[int(rows[index])] = Reason.ABOVE_HEADER
+    return replace(region_under(grid, rows[heading], data, columns), skipped=skipped, profile=profile)
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -3,39 +3,43 @@
 from pathlib import Path
 
 from kcsxl.errors import InputError
+from kcsxl.messages import Message
 from kcsxl.xlsx.package import Package
 
 MAX_FILE_BYTES = 2**30
 
-TEXT, PACKAGE = "delimited text", "an .xlsx workbook"
 _FORMATS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt"), TEXT),
-    **dict.fromkeys((".xlsx", ".xlsm"), PACKAGE),
-    ".xls": "an .xls workbook",
-    ".xlsb": "an .xlsb workbook",
-    ".ods": "an .ods spreadsheet",
+    ".csv": Message("delimited text"),
+    ".xlsx": Message("an .xlsx workbook"),
+    ".xls": Message("an .xls workbook"),
+    ".xlsb": Message("an .xlsb workbook"),
+    ".ods": Message("an .ods spreadsheet"),
 }
+_READ_AS = {".tsv": ".csv", ".txt": ".csv", ".xlsm": ".xlsx"}
 _MARKUP = (b"%pdf", b"<html", b"<!doctype", b"<?xml", b"<table")
 
 
 def read_file(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is over the limit of 1 GB. Copy part of the table to a new file.")
+            raise InputError("{path} is over the limit of 1 GB.", "Copy part of the table to a new file.", path=path)
         return path.read_bytes()
     except FileNotFoundError:
-        raise InputError(f"There is no file {path}. Check its name and folder.") from None
+        raise InputError("There is no file {path}.", "Check its name and folder.", path=path) from None
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Name a file that you can open.") from error
+        raise InputError(
+            "{path} cannot be read: {why}.", "Name a file that you can open.", path=path, why=error.strerror
+        ) from error
 
 
 def format_of(data: bytes, path: Path) -> str:
-    """The format that the contents show, which must be the one that the name promises."""
-    name, promised = path.name, _FORMATS.get(path.suffix.lower())
-    if not promised:
-        raise InputError(f"{name} is not a kind of file that kcsxl reads. Save it as one of {', '.join(_FORMATS)}.")
+    """The usual suffix of the format that the contents show, which must be the one that the name promises."""
+    name, promised = path.name, _READ_AS.get(path.suffix.lower(), path.suffix.lower())
+    if promised not in _FORMATS:
+        remedy = Message("Save it as one of {suffixes}.", suffixes=", ".join([*_FORMATS, *_READ_AS]))
+        raise InputError("{name} is not a kind of file that kcsxl reads.", remedy, name=name)
     if not data.strip():
-        raise InputError(f"{name} is empty. Save the table again.")
+        raise InputError("{name} is empty.", "Save the table again.", name=name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise encrypted(name)
@@ -44,15 +48,23 @@ def format_of(data: bytes, path: Path) -> str:
         package = Package(data, name)
         found = ".ods" if "content.xml" in package else ".xlsb" if package.workbook_part.endswith(".bin") else ".xlsx"
     elif data[:200].lstrip(b"\xef\xbb\xbf \r\n\t").lower().startswith(_MARKUP):
-        raise InputError(f"{name} is really a web page, XML or PDF. Open it in Excel and save it as .xlsx.")
-    elif promised != TEXT and b"\0\0" in data[:1000]:
-        raise InputError(f"{name} is damaged: it is not {promised}. Use another copy.")
+        raise InputError(
+            "{name} is really a web page, XML or PDF.", "Open it in Excel and save it as .xlsx.", name=name
+        )
+    elif promised != ".csv" and b"\0\0" in data[:1000]:
+        raise InputError(
+            "{name} is damaged: it is not {kind}.", "Use another copy.", name=name, kind=_FORMATS[promised]
+        )
     else:
         found = ".csv"
-    if _FORMATS[found] != promised:
-        raise InputError(f"{name} is really {_FORMATS[found]}. Rename it to end in {found}.")
+    if found != promised:
+        raise InputError(
+            "{name} is really {kind}.", "Rename it to end in {end}.", name=name, kind=_FORMATS[found], end=found
+        )
     return promised
 
 
 def encrypted(name: str) -> InputError:
-    return InputError(f"{name} is encrypted. Open it in Excel, remove the password (File > Info) and save a copy.")
+    return InputError(
+        "{name} is encrypted.", "Open it in Excel, remove the password (File > Info) and save a copy.", name=name
+    )

@@ -10,7 +10,7 @@ import numpy as np
 
 from kcsxl.columns import Indices, Mask
 from kcsxl.errors import InputError
-from kcsxl.messages import quoted, some
+from kcsxl.messages import Message, _, count_rows, some
 from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area, address
 
 MAX_CELLS = 20_000_000
@@ -55,7 +55,7 @@ class Grid:
 
     @property
     def where(self) -> str:
-        return f"Sheet {quoted(self.sheet)}" if self.sheet else self.file
+        return _("Sheet {name!q}", name=self.sheet) if self.sheet else self.file
 
     def place(self, rows: Sequence[int] | Indices, column: int) -> str:
         """Name some cells of one column: Sheet "Data", C14, C20 and 2 more."""
@@ -86,10 +86,15 @@ def with_gaps(numbers: Sequence[int]) -> Indices:
 
 
 def check_size(file: str, rows: int, columns: int) -> None:
-    sizes = {"rows": (rows, MAX_ROWS), "columns": (columns, MAX_COLUMNS), "cells": (rows * columns, MAX_CELLS)}
-    for what, (count, limit) in sizes.items():
-        if count > limit:
-            raise InputError(
-                f"{file} spans {count:,} {what} or more, and the limit is {limit:,}. "
-                "Delete stray cells far from the table, or copy part of it to a new file."
-            )
+    if rows > MAX_ROWS:
+        size, limit = count_rows(rows), MAX_ROWS
+    elif columns > MAX_COLUMNS:
+        size, limit = _("{count:,} columns", count=columns), MAX_COLUMNS
+    elif rows * columns > MAX_CELLS:
+        size, limit = _("{count:,} cells", count=rows * columns), MAX_CELLS
+    else:
+        return
+    remedy = Message("Delete stray cells far from the table, or copy part of it to a new file.")
+    raise InputError(
+        "{file} spans {size} or more, and the limit is {limit:,}.", remedy, file=file, size=size, limit=limit
+    )

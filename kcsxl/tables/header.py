@@ -1,8 +1,6 @@
 """Where a table's header is, if it has one, and what it calls the columns."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -12,10 +10,10 @@ import numpy as np
 from kcsxl.cells import kinds
 from kcsxl.cells.numbers import is_unit, parse_number, split_unit
 from kcsxl.columns import label_key, label_text
+from kcsxl.tables.names import BRACKETED
 
 _DEEPEST = 30
 _SAMPLE = 150
-_BRACKETED = re.compile(r" ?[(\[][^()\[\]]*[)\]]$")
 
 BLANK, NUMBER, WORD = range(3)
 
@@ -111,9 +109,9 @@ def find_header(cells: np.ndarray) -> tuple[range, Profile]:
                 break
     if last is None:
         first = wide[0] if wide else 0
-        return range(first, first + profile.heads_with_numbers(top[first])), profile
+        return range(first, first + 1 if profile.heads_with_numbers(top[first]) else first), profile
     has_upper_row = last > 0 and list(map(sort_of, top[last - 1])).count(WORD) >= min(2, cells.shape[1])
-    return range(last - has_upper_row, last + 1), profile
+    return range(last - 1 if has_upper_row else last, last + 1), profile
 
 
 def column_names(rows: list[list[Any]]) -> list[str]:
@@ -128,7 +126,7 @@ def column_names(rows: list[list[Any]]) -> list[str]:
         known = sum(is_unit(unit) or low[0] in "([（" for unit, low in zip(units, lower, strict=True) if unit)
         if 2 * known > sum(map(bool, units)):
             pairs = zip(upper, units, strict=True)
-            return [f"{name} ({unit})" if unit and not _BRACKETED.search(name) else name for name, unit in pairs]
+            return [f"{name} ({unit})" if unit and not BRACKETED.search(name) else name for name, unit in pairs]
         if not all(lower) or len(set(lower)) < len(lower):
             return upper
     names, group = [], ""
@@ -136,20 +134,6 @@ def column_names(rows: list[list[Any]]) -> list[str]:
         group = high or group
         names.append(high if not low else f"{group} {low}".strip() if lower.count(low) > 1 else low)
     return names
-
-
-def match_name(names: Sequence[str], wanted: str) -> int | None:
-    """The column of that name or, failing that, the only one that differs from it by having a unit or none."""
-    if wanted in names:
-        return names.index(wanted)
-    keys, key = [label_key(name) for name in names], label_key(wanted)
-    if key in keys:
-        return keys.index(key)
-    close = [index for index, name in enumerate(keys) if _BRACKETED.sub("", name) == key]
-    unit = _BRACKETED.search(key)
-    if unit and is_unit(unit[0].strip("()[] ")):
-        close += [index for index, name in enumerate(keys) if name == key[: unit.start()]]
-    return close[0] if len(close) == 1 else None
 
 
 def _sort_allowing_units(cell: Any) -> int:

@@ -1,8 +1,9 @@
 """Ranges as people select them for a worksheet function: with or without headers, and with rows to spare."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,33 @@ import numpy as np
 from kcsxl.cells.kinds import is_blank
 from kcsxl.columns import Floats, Indices, Kind, label_key
 from kcsxl.errors import InputError
-from kcsxl.messages import counted, quoted, some
+from kcsxl.messages import _, count_rows
 from kcsxl.options import Options
-from kcsxl.tables.cells import Cells
-from kcsxl.tables.finder import Region, region_at
+from kcsxl.tables.finder import Region, region_at, region_under
 from kcsxl.tables.grid import Grid
-from kcsxl.tables.header import WORD, Profile, sort_of
-from kcsxl.tables.roles import refuse_misspelt_label
-from kcsxl.tables.table import Table, cells_of, without_empty_rows
+from kcsxl.tables.header import WORD, sort_of
+from kcsxl.tables.names import has_all
+from kcsxl.tables.roles import named_roles
+from kcsxl.tables.scoring import type_rows
+from kcsxl.tables.table import Table, cells_of
+from kcsxl.tables.training import type_table
 from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area
 
 Range = list[list[Any]]
 
 _EVERYWHERE = Area(1, 1, MAX_ROWS, MAX_COLUMNS)
+_DEFAULT_NAME = re.compile(r"Column [A-Z]+(?: of \d+)?")
+
+
+@dataclass(eq=False)
+class _Argument(Grid):
+    """Names cells by their place within the argument, since a function is not told where that is."""
+
+    t_column: int | None = None
+
+    def place(self, rows: Sequence[int] | Indices, column: int) -> str:
+        where = "t" if column == self.t_column else _("{name}, column {number}", name=self.file, number=column + 1)
+        return _("{where}, row {rows:1}", where=where, rows=self.rows[rows].tolist())
 
 
 def trimmed(rows: Range) -> Range:
@@ -32,97 +47,103 @@ def trimmed(rows: Range) -> Range:
     return rows[:end]
 
 
-def training_rows(x: Range, t: Range | None) -> Table:
-    """Every column of x is a feature: the user chose them."""
+def training_rows(x: Range, t: Range | None, options: Options) -> Table:
+    """Unless the options say otherwise, every column of x is a feature: the user chose them."""
+    rows, width = x, len(x[0])
     if t is not None:
         x, t = _aligned(x, t)
-    height = len(x)
-    used = max(len(trimmed(x)), len(trimmed(t or [])))
-    region = _region([row + label for row, label in zip(x[:used], t or [[]] * used, strict=False)], "x", height)
-    cells = _cells(region, len(x[0]), "x")
-    labelled = region.columns[-1] == len(x[0])
-    if t is not None and not (labelled and len(cells) > 1):
-        raise InputError(f"{'x' if labelled else 't'} is empty. Select the data as x and its labels as t.")
-    columns = [column.typed() for column in cells]
-    if t is None:
-        return without_empty_rows(Table(region, columns, None))
-    refuse_misspelt_label(columns[-1], cells[-1])
-    if region.header is None:
+        used, width = max(len(trimmed(x)), len(trimmed(t))), len(x[0])
+        rows = [row + label for row, label in zip(x[:used], t, strict=False)] or [[None]]
+    region = region_at(_grid(rows, "x", len(x), t_column=width), _EVERYWHERE)
+    if region is None:
+        raise InputError("x holds no rows of data.", "Select the cells with the data.")
+    in_x = int((region.columns < width).sum())
+    if t is not None:
+        if in_x in (0, len(region.columns)):
+            raise InputError("{name} is empty.", "Select the data as x and its labels as t.", name="t" if in_x else "x")
+        options = replace(options, target=region.names[-1])
+    features = options.features or tuple(region.names[index] for index in named_roles(region, options).rest)
+    table = type_table(region, replace(options, features=features))
+    if region.header is None and t is not None and options.task is None:
         _refuse_header_as_label(t)
-    return without_empty_rows(Table(region, columns[:-1], columns[-1]))
+    if region.header is None and len(table.features) < in_x:
+        return replace(table, features=[replace(f, name=_one_of(f.name, width)) for f in table.features])
+    return table
 
 
 def new_rows(x: Range, features: Sequence[tuple[str, Kind]]) -> Table:
-    """Columns are matched by name if the range has a header that names them all, and otherwise by position."""
-    wanted = [label_key(name) for name, _ in features]
-    if len(x[0]) == 1 < len(wanted) == len(x) or (len(wanted) == len(x) == 1 < len(x[0])):
+    """Under a header, the rows are read as a file's are. Without one, every row that is not empty is a case."""
+    wanted, kinds = [name for name, kind in features], [kind for name, kind in features]
+    one_case_downwards = len(x[0]) == 1 < len(wanted) == len(x)
+    one_feature_across = len(wanted) == len(x) == 1 < len(x[0]) and not wanted[0].endswith(_one_of("", len(x[0])))
+    if one_case_downwards or one_feature_across:
         x = _transposed(x)
-    grid = _grid(trimmed(x) or x[:1], "new_x", len(x))
-    try:
-        return _typed(_plain_region(grid, features, len(x[0])), features, len(x[0]))
-    except InputError:
-        # It may be the training range itself, with its row of units, its totals or its empty column.
-        found = region_at(grid, _EVERYWHERE)
-        if not found or len(found.names) != len(wanted):
-            raise
-        top = map(label_key, grid.cells[grid.filled.any(axis=1).argmax(), found.columns])
-        if list(map(label_key, found.names)) != wanted and not all(map(str.startswith, wanted, top)):
-            raise
-        return _typed(found, features, len(x[0]))
+    grid = _grid(x, "new_x", len(x))
+
+    def as_trained(region: Region) -> Region:
+        if region.header is None and len(region.names) != len(wanted):
+            return replace(region, names=[_one_of(name, len(x[0])) for name in region.names])
+        return region
+
+    found = region_at(grid, _EVERYWHERE)
+    found = as_trained(found) if found and has_all(as_trained(found).names, wanted) else None
+    if found is None or found.header is None:
+        try:
+            return type_rows(as_trained(_every_row(grid, wanted, kinds)), Options(), wanted, kinds)
+        except InputError:
+            if found is None:  # otherwise it is like the training range, with its totals or its empty column
+                raise
+    return type_rows(found, Options(), wanted, kinds)
 
 
 def numbers(x: Range, name: str) -> tuple[Floats, Indices]:
     """A range of numbers with no gaps within a row, and the position of each row."""
     if not trimmed(x):
-        raise InputError(f"{name} is empty. Select cells that hold numbers.")
-    grid = _grid(trimmed(x), name, len(x))
-    rows, columns = np.flatnonzero(grid.filled.any(axis=1)), np.arange(len(x[0]))
+        raise InputError("{name} is empty.", "Select cells that hold numbers.", name=name)
+    grid = _grid(x, name, len(x))
+    rows = np.flatnonzero(grid.filled.any(axis=1))
     if len(rows) > 1 and all(sort_of(cell) == WORD and not str(cell)[0].isdigit() for cell in grid.cells[rows[0]]):
         rows = rows[1:]
-    names = [str(column + 1) for column in columns]
-    cells = _cells(Region(grid, columns, names, [], None, rows, {}, Profile([], [], 0)), len(columns), name)
+    cells = cells_of(region_under(grid, rows[:0], rows, np.arange(len(x[0]))), Options())
     values = np.column_stack([column.typed("number").values for column in cells])
-    for row, column in np.argwhere(np.isnan(values))[:1].tolist():
-        raise InputError(f"{cells[column].place([row])} is blank. Fill it in.")
+    if np.isnan(values).any():
+        row, column = np.argwhere(np.isnan(values))[0]
+        raise InputError("{place} is blank.", "Fill it in.", place=cells[column].place([row]))
     return values, rows
 
 
-def _plain_region(grid: Grid, features: Sequence[tuple[str, Kind]], width: int) -> Region:
+def _one_of(name: str, width: int) -> str:
+    """A model of only some columns of a range with no header records its width, to know such a range again."""
+    return f"{name} of {width}"
+
+
+def _every_row(grid: Grid, wanted: list[str], kinds: list[Kind]) -> Region:
     """Every row that is not empty, below a header if there is one."""
-    names, wanted = [name for name, _ in features], [label_key(name) for name, _ in features]
-    rows, columns = np.flatnonzero(grid.filled.any(axis=1)), np.arange(width)
+    rows, columns = np.flatnonzero(grid.filled.any(axis=1)), np.arange(len(grid.columns))
+    unnamed = all(map(_DEFAULT_NAME.fullmatch, wanted))
     # A header of numbers could be taken for data, so it must be the first row.
-    for position, row in enumerate(rows[: 10 if any(sort_of(name) == WORD for name in names) else 1].tolist()):
-        keys = [label_key(cell) for cell in grid.cells[row]]
-        if set(wanted) <= set(keys):
-            rows, columns = rows[position + 1 :], np.array([keys.index(key) for key in wanted])
-            break
-    else:
-        if width != len(wanted):
-            listed = some([quoted(name, 20) for name in names], 4)
-            raise InputError(f"new_x has {counted(width, 'column')}, but the model needs {len(wanted)}: {listed}.")
-        first = grid.cells[rows[0]].tolist() if len(rows) > 1 else []
-        words = [sort_of(cell) == WORD for cell, (_, kind) in zip(first, features, strict=False) if kind != "category"]
-        if words and all(words) and not all(name.startswith("Column ") for name in names):
-            absent = [quoted(name, 20) for name in names if label_key(name) not in map(label_key, first)]
-            raise InputError(f"new_x has no column {some(absent)}. Head it as in training, or leave out the header.")
-        rows = rows[1:] if words and all(words) else rows
-    return Region(grid, columns, names, [True] * len(columns), None, rows, {}, Profile([], [], 0))
-
-
-def _typed(region: Region, features: Sequence[tuple[str, Kind]], width: int) -> Table:
-    cells = _cells(region, width, "new_x") if len(region.rows) else [Cells(name, [], str) for name, _ in features]
-    return Table(region, [column.typed(kind) for column, (_, kind) in zip(cells, features, strict=True)], None)
+    for position in range(0 if unnamed else 10 if WORD in map(sort_of, wanted) else 1):
+        region = region_under(grid, rows[position : position + 1], rows[position + 1 :], columns)
+        if has_all(region.names, wanted):
+            return region
+    first = grid.cells[rows[0]] if len(rows) > 1 and len(columns) == len(wanted) else ()
+    over_numbers = {sort_of(cell) for cell, kind in zip(first, kinds, strict=False) if kind != "category"}
+    if over_numbers != {WORD}:
+        return region_under(grid, rows[:0], rows, columns)
+    # A model of a range with no header has no names to insist on.
+    return region_under(grid, rows[:0] if unnamed else rows[:1], rows[1:], columns)
 
 
 def _refuse_header_as_label(t: Range) -> None:
     """If t was selected with its header and x without, every label stands beside the wrong row."""
     counts = Counter(label_key(row[0]) for row in trimmed(t) if not is_blank(row[0]))
-    lone = [label for label, count in counts.items() if count == 1]
-    if len(counts) > 2 and sort_of(t[0][0]) == WORD and lone == [label_key(t[0][0])]:
+    lone, first = [label for label, count in counts.items() if count == 1], t[0][0]
+    if len(counts) > 2 and sort_of(first) == WORD and lone == [label_key(first)]:
         raise InputError(
-            f"t starts with {quoted(t[0][0])}, which looks like a header, but x has none. "
-            "Select both with their headers."
+            "t starts with {first!q}, which looks like a header, but x has none.",
+            "Select both with their headers.",
+            "Or give {--task:classify} if it is a class.",
+            first=first,
         )
 
 
@@ -131,13 +152,13 @@ def _aligned(x: Range, t: Range) -> tuple[Range, Range]:
         t = _transposed(t)
         x = _transposed(x) if len(x) != len(t) == len(x[0]) else x
     if len(t[0]) > 1:
-        raise InputError(f"t has {len(t[0])} columns. Select one column, or one row, of labels.")
+        raise InputError("t has {count} columns.", "Select one column, or one row, of labels.", count=len(t[0]))
     if len(x) == len(t) + 1 and all(sort_of(cell) == WORD for cell in x[0]):
         t = [[None], *t]
     elif len(t) == len(x) + 1 and sort_of(t[0][0]) == WORD and t[0] not in t[1:]:
         t = t[1:]
     if len(x) != len(t) and (len(trimmed(x)) != len(trimmed(t)) or not trimmed(x)):
-        raise InputError(f"x has {counted(len(x), 'row')} and t has {len(t):,}. Select the same rows for both.")
+        raise InputError("x has {x} and t has {t:,}.", "Select the same rows for both.", x=count_rows(len(x)), t=len(t))
     return x, t
 
 
@@ -145,27 +166,6 @@ def _transposed(rows: Range) -> Range:
     return [list(column) for column in zip(*rows, strict=True)]
 
 
-def _grid(rows: Range, name: str, height: int) -> Grid:
-    grid = Grid.of(name, None, [["" if cell is None else cell for cell in row] for row in rows])
-    grid.given_rows = height
-    return grid
-
-
-def _region(rows: Range, name: str, height: int) -> Region:
-    region = region_at(_grid(rows, name, height), _EVERYWHERE) if rows else None
-    if region is None:
-        raise InputError(f"{name} holds no rows of data. Select the cells with the data.")
-    return region
-
-
-def _cells(region: Region, width: int, name: str) -> list[Cells]:
-    """Cells that name their place within the argument, since a function is not told where that is."""
-
-    def located(cells: Cells, column: int) -> Cells:
-        where = "t" if column == width else f"{name}, column {column + 1}"
-        return replace(
-            cells, place=lambda at: f"{where}, row {some(region.grid.rows[region.rows[list(at)]].tolist(), 1)}"
-        )
-
-    found = cells_of(region, Options(), "Correct it.")
-    return [located(cells, int(column)) for cells, column in zip(found, region.columns, strict=True)]
+def _grid(rows: Range, name: str, height: int, t_column: int | None = None) -> Grid:
+    plain = Grid.of(name, None, [["" if cell is None else cell for cell in row] for row in trimmed(rows) or rows[:1]])
+    return _Argument(name, None, plain.cells, plain.rows, plain.columns, given_rows=height, t_column=t_column)

@@ -10,12 +10,10 @@ import numpy as np
 from kcsxl.cells.kinds import UNCALCULATED
 from kcsxl.columns import label_key
 from kcsxl.errors import InputError
-from kcsxl.messages import quoted, some
+from kcsxl.messages import Message, _
 from kcsxl.tables import formats
-from kcsxl.tables.arrays import is_frame, series_values
-from kcsxl.tables.calamine import OtherWorkbook, package_grid
+from kcsxl.tables.arrays import columns_of, is_frame
 from kcsxl.tables.grid import Grid, check_size, with_gaps
-from kcsxl.tables.text import read_text
 from kcsxl.xlsx.package import Package
 
 
@@ -29,9 +27,10 @@ class Source:
     """Set for the formats that sheets can be added to."""
     _grids: dict[str | None, Grid] = field(default_factory=dict)
 
-    def grid(self, sheet: str | None) -> Grid:
+    def grid(self, sheet: str | None, option: str = "sheet") -> Grid:
+        """`option` is the one at fault if there is no such sheet."""
         if sheet not in self.sheets:
-            sheet = self._match(sheet)
+            sheet = self._match(sheet, option)
         if sheet not in self._grids:
             self._grids[sheet] = self.load(sheet)
         return self._grids[sheet]
@@ -41,29 +40,35 @@ class Source:
         area = self.package.area(name) if self.package else None
         return self.grid(area.sheet).values(area) if area and area.sheet else None
 
-    def _match(self, wanted: str | None) -> str | None:
+    def _match(self, wanted: str | None, option: str) -> str | None:
         if self.sheets == [None]:
-            raise InputError(f"{self.label} is one table with no sheets. Leave out --sheet.")
+            raise InputError(
+                "{file} is one table with no sheets.", "Leave out {option}.", option=option, file=self.label
+            )
         for sheet in self.sheets:
             if label_key(sheet) == label_key(wanted):
                 return sheet
-        raise InputError(
-            f"{self.label} has no sheet {quoted(wanted)}. It has {some([quoted(s) for s in self.sheets], 12)}."
-        )
+        remedy = Message("It has {sheets!q:12}.", sheets=self.sheets)
+        raise InputError("{file} has no sheet {name!q}.", remedy, option=option, file=self.label, name=wanted)
 
 
 def open_source(source: Any, encoding: str | None = None) -> Source:
     """From a path, a DataFrame or an openpyxl worksheet."""
     if is_frame(source):
-        return Source("The DataFrame", [None], lambda _: _frame_grid(source))
+        return Source(_("The DataFrame"), [None], lambda sheet: _frame_grid(source))
     if hasattr(source, "iter_rows") and hasattr(source, "title"):
-        return Source("The worksheet", [source.title], lambda _: _worksheet_grid(source))
+        return Source(_("The worksheet"), [source.title], lambda sheet: _worksheet_grid(source))
     path = Path(source)
     data = formats.read_file(path)
     kind = formats.format_of(data, path)
-    if kind == formats.TEXT:
-        return Source(path.name, [None], lambda _: read_text(data, path.name, encoding), path)
-    if kind == formats.PACKAGE:
+    # Each reader is imported only for a file that needs it.
+    if kind == ".csv":
+        from kcsxl.tables.text import read_text
+
+        return Source(path.name, [None], lambda sheet: read_text(data, path.name, encoding), path)
+    from kcsxl.tables.calamine import OtherWorkbook, package_grid
+
+    if kind == ".xlsx":
         package = Package(data, path.name)
         sheets = [sheet.name for sheet in package.sheets if sheet.relationship.kind == "worksheet"]
         return Source(path.name, [*sheets], lambda sheet: package_grid(package, sheet or ""), path, package)
@@ -72,10 +77,10 @@ def open_source(source: Any, encoding: str | None = None) -> Source:
 
 
 def _frame_grid(frame: Any) -> Grid:
-    columns = [series_values(frame.iloc[:, index]) for index in range(frame.shape[1])]
+    names, columns = columns_of(frame)
     listed = [column.tolist() if isinstance(column, np.ndarray) else column for column in columns]
     rows = [["" if cell is None or cell != cell else cell for cell in row] for row in zip(*listed, strict=True)]
-    grid = Grid.of("The DataFrame", None, [[str(name) for name in frame.columns], *rows])
+    grid = Grid.of(_("The DataFrame"), None, [names, *rows])
     grid.headed = True
     return grid
 
@@ -88,9 +93,9 @@ def _worksheet_grid(sheet: Any) -> Grid:
         cells = list(sheet._cells.values())  # iter_rows would create every cell up to a stray one
     cells = [cell for cell in cells if cell.value is not None]
     rows, columns = with_gaps([cell.row for cell in cells]), with_gaps([cell.column for cell in cells])
-    check_size("The worksheet", len(rows), len(columns))
+    check_size(_("The worksheet"), len(rows), len(columns))
     values = np.full((len(rows), len(columns)), "", object)
     for cell in cells:
         value = UNCALCULATED if cell.data_type == "f" else cell.value
         values[np.searchsorted(rows, cell.row), np.searchsorted(columns, cell.column)] = value
-    return Grid("The worksheet", sheet.title, values, rows, columns)
+    return Grid(_("The worksheet"), sheet.title, values, rows, columns)

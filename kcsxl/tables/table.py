@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 from kcsxl.cells.numbers import decimal_mark
 from kcsxl.columns import Column, Indices, Mask
 from kcsxl.errors import InputError
-from kcsxl.messages import counted, quoted
+from kcsxl.messages import Message, _, plural
 from kcsxl.options import Options
-from kcsxl.tables.cells import Cells, Conventions
+from kcsxl.tables.cells import SAMPLED_ROWS, Cells, Conventions
 from kcsxl.tables.finder import Region
+from kcsxl.tables.reasons import Reason
 
 _UNICODE = ("ascii", "utf")
 
@@ -23,10 +25,17 @@ class Table:
     features: list[Column]
     target: Column | None
     weights: Column | None = None
-    identifier: str | None = None
-    """The name of a column that tells the rows apart."""
-    left_out: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    left_out: dict[str, Reason] = field(default_factory=dict)
+    notes: list[Message] = field(default_factory=list)
+    options: Options = Options()
+    """Those that it was read with, with each column that they name under its exact header."""
+
+    @property
+    def identifier(self) -> str | None:
+        """The name of a column that tells the rows apart."""
+        return next(
+            (name for name, why in self.left_out.items() if why in (Reason.IDENTIFIER, Reason.ROW_NUMBERS)), None
+        )
 
     @property
     def rows(self) -> Indices:
@@ -34,7 +43,7 @@ class Table:
         return self.region.grid.rows[self.region.rows]
 
     @property
-    def skipped(self) -> dict[int, str]:
+    def skipped(self) -> dict[int, Reason]:
         """The sheet's rows within the table that are not in `rows`, and why."""
         return {int(self.region.grid.rows[row]): reason for row, reason in sorted(self.region.skipped.items())}
 
@@ -53,41 +62,39 @@ class Table:
         return self.region.values(self.region.columns[self.region.names.index(name)])
 
 
-def cells_of(region: Region, selection: Options, remedy: str | None = None) -> list[Cells]:
-    grid = region.grid
+def cells_of(region: Region, options: Options) -> list[Cells]:
     _refuse_long_lines(region)
-    conventions = Conventions(selection.decimal, likely_decimal(region), selection.dates)
+    conventions = Conventions(options.decimal, likely_decimal(region), options.dates)
+    return [
+        Cells(name, region.values(column), partial(_place, region, column), conventions)
+        for name, column in zip(region.names, region.columns.tolist(), strict=True)
+    ]
 
-    def column_cells(name: str, column: int) -> Cells:
-        advice = remedy or f"Correct these cells, or leave the column out with --ignore {quoted(name, 200)}."
 
-        def place(at: Sequence[int]) -> str:
-            rows = region.rows[list(at)]
-            short = grid.lengths is not None and grid.lengths[rows[0]] < np.median(grid.lengths[region.rows])
-            return grid.place(rows, column) + (f" (row {grid.rows[rows[0]]} has too few fields)" if short else "")
-
-        return Cells(name, region.values(column), place, conventions, advice)
-
-    return [column_cells(name, int(column)) for name, column in zip(region.names, region.columns, strict=True)]
+def _place(region: Region, column: int, positions: Sequence[int]) -> str:
+    grid, rows = region.grid, region.rows[list(positions)]
+    if grid.lengths is not None and grid.lengths[rows[0]] < np.median(grid.lengths[region.rows]):
+        return _("{place} (row {row} has too few fields)", place=grid.place(rows, column), row=grid.rows[rows[0]])
+    return grid.place(rows, column)
 
 
 def likely_decimal(region: Region) -> str | None:
     """The decimal mark that the table as a whole suggests. Among semicolons, a point cannot be assumed."""
-    sample = region.grid.cells[np.ix_(region.rows[:: len(region.rows) // 200 + 1], region.columns)].ravel().tolist()
-    return decimal_mark(cell for cell in sample if isinstance(cell, str)) or (
-        None if region.grid.delimiter == ";" else "."
-    )
+    sample = region.grid.cells[np.ix_(region.rows[:: len(region.rows) // SAMPLED_ROWS + 1], region.columns)]
+    mark = decimal_mark(cell for cell in sample.flat if isinstance(cell, str))
+    return mark or (None if region.grid.delimiter == ";" else ".")
 
 
-def reading_notes(region: Region, used: Sequence[Cells]) -> list[str]:
+def reading_notes(region: Region, used: Sequence[Cells]) -> list[Message]:
     grid, notes = region.grid, []
     if grid.encoding and not grid.encoding.lower().startswith(_UNICODE):
-        notes.append(f"The text was read as {grid.encoding}. If it looks garbled, give --encoding.")
-    if grid.hidden_rows and (hidden := int(np.isin(grid.rows[region.rows], list(grid.hidden_rows)).sum())):
         notes.append(
-            f"{counted(hidden, 'hidden or filtered row')} counted like any other. To leave a row out, clear its label."
+            Message("The text was read as {name}.", "If it looks garbled, give {--encoding}.", name=grid.encoding)
         )
-    return notes + list(dict.fromkeys(note for cells in used for note in cells.notes))
+    if grid.hidden_rows and (hidden := int(np.isin(grid.rows[region.rows], list(grid.hidden_rows)).sum())):
+        rows = plural("{count:,} hidden or filtered row", "{count:,} hidden or filtered rows", hidden)
+        notes.append(Message("{rows} counted like any other.", "To leave a row out, clear its label.", rows=rows))
+    return notes + [note for cells in used for note in cells.notes]
 
 
 def without_empty_rows(table: Table) -> Table:
@@ -95,7 +102,7 @@ def without_empty_rows(table: Table) -> Table:
     if not dropped.any() or dropped.all():
         return table
     region = table.region
-    skipped = region.skipped | dict.fromkeys(region.rows[dropped].tolist(), "no values")
+    skipped = region.skipped | dict.fromkeys(region.rows[dropped].tolist(), Reason.NO_VALUES)
     return replace(
         table,
         region=replace(region, rows=region.rows[~dropped], skipped=skipped),
@@ -112,8 +119,15 @@ def _refuse_long_lines(region: Region) -> None:
         return
     lengths = grid.lengths[region.rows]
     width = int(np.median(lengths) if region.header is None else grid.lengths[region.header])
-    for row in region.rows[grid.filled[region.rows, width:].any(axis=1)][:1]:
-        raise InputError(
-            f"{grid.file}, row {grid.rows[row]} has {grid.lengths[row]} fields, but the table has {width} columns. "
-            f"Put quotes around any value that holds {quoted(grid.delimiter)}, or add the missing header."
+    too_long = region.rows[grid.filled[region.rows, width:].any(axis=1)]
+    if too_long.size:
+        remedy = Message(
+            "Put quotes around any value that holds {mark!q}, or add the missing header.", mark=grid.delimiter
         )
+        found: dict = {
+            "file": grid.file,
+            "row": grid.rows[too_long[0]],
+            "count": grid.lengths[too_long[0]],
+            "width": width,
+        }
+        raise InputError("{file}, row {row} has {count} fields, but the table has {width} columns.", remedy, **found)

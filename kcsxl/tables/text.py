@@ -11,7 +11,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from kcsxl.errors import InputError
-from kcsxl.messages import quoted
+from kcsxl.messages import Message
 from kcsxl.tables.grid import MAX_CELLS, Grid, check_size
 from kcsxl.xlsx.address import MAX_ROWS
 
@@ -33,7 +33,10 @@ def read_text(data: bytes, file: str, encoding: str | None) -> Grid:
             if len(rows) > MAX_ROWS or len(rows) * len(batch[0]) > MAX_CELLS:
                 check_size(file, len(rows), len(batch[0]))
     except csv.Error as error:
-        raise InputError(f"{file}, line {reader.line_num}: {error}. Look above it for a quote left open.") from error
+        remedy = Message("Look above it for a quote left open.")
+        raise InputError(
+            "{file}, line {line}: {error}.", remedy, file=file, line=reader.line_num, error=error
+        ) from error
     if reader.line_num > len(rows):
         _refuse_open_quote(rows, delimiter, file)
 
@@ -47,12 +50,20 @@ def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
         try:
             return data.decode(encoding).removeprefix("\ufeff"), encoding
         except (LookupError, UnicodeError) as error:
-            raise InputError(f"{file} cannot be read as {quoted(encoding)}. Give another --encoding.") from error
+            raise InputError(
+                "{file} cannot be read as {name!q}.",
+                "Give another {option}.",
+                option="encoding",
+                file=file,
+                name=encoding,
+            ) from error
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
     # The ranking is by how much like prose the text is, which goes wrong on a table of figures with − signs.
     best = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if best is None or "\0" in (text := str(best)):
-        raise InputError(f"{file} is not text in a known encoding. Give --encoding, or save it as CSV UTF-8.")
+        raise InputError(
+            "{file} is not text in a known encoding.", "Save it as CSV UTF-8.", "Or give {--encoding}.", file=file
+        )
     return text.removeprefix("\ufeff").removesuffix("\x1a"), best.encoding
 
 
@@ -82,5 +93,8 @@ def _refuse_open_quote(rows: list[list[str]], delimiter: str, file: str) -> None
             like_rows = sum(line.count(delimiter) == separators for line in swallowed)
             if separators and like_rows >= (1 if number == len(rows) else 2):
                 raise InputError(
-                    f"{file}, row {number}: a quote is left open, so the next lines run into it. Close it."
+                    "{file}, row {row}: a quote is left open, so the next lines run into it.",
+                    "Close it.",
+                    file=file,
+                    row=number,
                 )

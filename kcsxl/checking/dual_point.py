@@ -14,7 +14,7 @@ RESIDUE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class DualPoint:
     kernel: Kernel
     x: Floats
     t: Floats

@@ -1,0 +1,51 @@
+"""Between Excel and a function: every argument becomes a list of rows, and every failure one line of text."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kcsxl.cells.kinds import Fault
+from kcsxl.errors import KcsxlError
+from kcsxl.functions.help import FUNCTIONS
+from kcsxl.messages import Message
+from kcsxl.tables.ranges import Range
+
+FAILURE = "#KCS! "
+_LONGEST_TEXT = 255
+_COM_ERRORS = range(-2_146_830_000, -2_146_820_000)
+"""Excel's newer error values, which xlwings passes on as these integers."""
+
+
+def guarded_call(name: str, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+    try:
+        ranges, named = [_rows(value) for value in arguments], {key: _rows(value) for key, value in keywords.items()}
+        for rows in (*ranges, *named.values()):
+            if isinstance(rows[0][0], str) and rows[0][0].startswith(FAILURE):
+                return rows[0][0]  # an earlier function failed, and its cause is the one to show
+        result = FUNCTIONS[name].call(*ranges, **named)
+    except KcsxlError as error:
+        return _failure(name, error.message)
+    except Exception as error:  # Excel would show a traceback in the cell
+        logging.getLogger("kcsxl").exception("%s failed", name)
+        remedy = Message("Check the ranges that it was given.")
+        return _failure(name, Message("{name} failed with {error}.", remedy, name=name, error=type(error).__name__))
+    if not isinstance(result, list):
+        return result
+    return [[cell[:_LONGEST_TEXT] if isinstance(cell, str) else cell for cell in row] for row in result]
+
+
+def _rows(value: Any) -> Range:
+    """An omitted argument is a blank cell."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    rows = value if isinstance(value, list | tuple) else [value]
+    rows = rows if rows and isinstance(rows[0], list | tuple) else [rows or [None]]
+    return [[Fault("#ERROR") if type(cell) is int and cell in _COM_ERRORS else cell for cell in row] for row in rows]
+
+
+def _failure(name: str, message: Message) -> str:
+    def spelling(option: str, value: str) -> str | None:
+        if option not in FUNCTIONS[name].options:
+            return None
+        return f"{option}={value}" if value else option
+
+    return (FAILURE + " ".join(message.worded(spelling).split()))[:_LONGEST_TEXT]

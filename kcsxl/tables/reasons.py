@@ -1,0 +1,27 @@
+"""Why a column was left out, or a row skipped."""
+
+from enum import Enum
+
+from kcsxl.messages import Message
+
+
+class Reason(Enum):
+    IGNORED = Message("ignored")
+    DERIVED = Message("computed from the model's answers")
+    FORMULAS = Message("formulas")
+    EMPTY = Message("empty")
+    CONSTANT = Message("constant")
+    IDENTIFIER = Message("an identifier")
+    ROW_NUMBERS = Message("row numbers")
+    NOTES = Message("notes")
+    FREE_TEXT = Message("free text")
+
+    ABOVE_HEADER = Message("above the header")
+    REPEATED_HEADER = Message("a repeated header")
+    NOTE = Message("a note")
+    TOTAL = Message("a total")
+    STRAY_CELL = Message("a stray cell")
+    NO_VALUES = Message("no values")
+
+    def __str__(self) -> str:
+        return str(self.value)
