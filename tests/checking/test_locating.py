@@ -1,0 +1,90 @@
+"""Finding the data, λ, w0 and f on a hand-made sheet."""
+
+import numpy as np
+import pytest
+
+import kcsxl
+from kcsxl.checking import handmade
+from tests.checking.sheets import EXACT, by_hand, plain_rows
+from tests.spreadsheets import edit, resave, write_book
+
+
+@pytest.mark.parametrize("lambdas", ["weight", "E", "E4:E18", "Data!$E$4:$E$18"])
+def test_a_sheet_without_a_solver_model(tmp_path, lambdas):
+    assert kcsxl.check(by_hand(tmp_path), lambdas=lambdas, w0="B20", f="score").agrees
+
+
+@pytest.mark.parametrize("error", [0, 3])
+@pytest.mark.parametrize(
+    ("layout", "cell"),
+    [
+        (lambda w0: [*plain_rows(), [], ["w0"], [w0]], "A19"),
+        (lambda w0: [*plain_rows(), [], ["b", w0]], "B18"),
+        (lambda w0: plain_rows([], ["w0", w0], ["w1", 0.5]), "F2"),
+    ],
+)
+def test_w0_is_found_beside_or_under_its_caption(tmp_path, layout, cell, error):
+    result = kcsxl.check(write_book(tmp_path / "hand.xlsx", layout(EXACT["w0"] + error)))
+    assert (result.agrees, result.used["w0"]) == (not error, [cell])
+
+
+def test_f_is_found_under_score(tmp_path):
+    result = kcsxl.check(write_book(tmp_path / "hand.xlsx", plain_rows(["score", *np.add(EXACT["f"], 3).tolist()])))
+    assert (result.agrees, result.used["f"]) == (False, ["E2:E16"])
+
+
+def test_data_is_not_taken_for_w0_or_f_and_the_report_says_what_it_used(cli, tmp_path):
+    rows = [["b", "score", "group", "t", "λ"]]
+    rows += [[a, b, "b" if t > 0 else "L", t, weight] for a, b, t, weight in plain_rows()[1:]]
+    text = cli("check", write_book(tmp_path / "hand.xlsx", rows))
+    assert 'Cells used: features "b" A2:A16 and "score" B2:B16; label "t" D2:D16; λ E2:E16.' in text
+    assert "give --w0" in text
+    assert "give --f" in text
+
+
+def test_lambdas_along_a_row(tmp_path):
+    rows = [*(row[:3] for row in plain_rows()), [], ["λ", *EXACT["lambdas"]]]
+    result = kcsxl.check(write_book(tmp_path / "hand.xlsx", rows))
+    assert (result.agrees, result.used["λ"]) == (True, ["B18:P18"])
+
+
+@pytest.mark.parametrize("share", [1, 0.5])
+def test_features_that_are_formulas_are_tried_or_suggested(tmp_path, share):
+    def scale(sheets):
+        for row in range(2, 17):
+            sheets.book["Data"][f"C{row}"], sheets.book["Data"][f"D{row}"] = f"=A{row}/10", f"=B{row}/10"
+
+    rows = [[a, b, 0, 0, t, weight * 1e4 * share] for a, b, t, weight in plain_rows()[1:]]
+    path = write_book(tmp_path / "hand.xlsx", [["East", "North", "x1", "x2", "t", "λ"], *rows])
+    result = kcsxl.check(resave(edit(path, scale)))
+    if share == 1:
+        assert (result.agrees, result.used["features"]) == (True, ['"x1" C2:C16', '"x2" D2:D16'])
+    else:
+        assert result.causes[0].startswith("Other features")
+        assert 'The formulas in "x1" and "x2"' in result.notes[-1]
+
+
+def test_a_column_of_errors_is_named_as_that(cli, tmp_path):
+    path = write_book(tmp_path / "hand.xlsx", plain_rows(["answer", *["#REF!"] * 15]))
+    assert '"#REF!" is an error value' in cli("check", path, "--f", "E", code=2)
+
+
+def test_a_sheet_without_lambdas_asks_for_them(cli, delivery):
+    assert "Give --lambdas" in cli("check", delivery, code=2)
+
+
+def test_each_choice_of_features_is_solved_once(tmp_path, monkeypatch):
+    solved, fit_table = [], handmade.fit_table
+
+    def counting(table, options):
+        solved.append([column.name for column in table.features])
+        return fit_table(table, options)
+
+    def double(sheets):
+        for row in range(2, 17):
+            sheets.book["Data"][f"C{row}"] = f"=A{row}*2"
+
+    monkeypatch.setattr(handmade, "fit_table", counting)
+    rows = [["a", "b", "c", "t", "λ"], *([a, b, 0, t, weight / 2] for a, b, t, weight in plain_rows()[1:])]
+    assert not kcsxl.check(resave(edit(write_book(tmp_path / "hand.xlsx", rows), double))).agrees
+    assert solved == [["a", "b"], ["c"], ["a", "b", "c"]]

@@ -1,0 +1,30 @@
+"""What counts as a label, and which are asked about."""
+
+import pytest
+
+import kcsxl
+from tests.tables_read.readers import PARTS, read_sheet
+
+
+def labelled(labels):
+    return [["Width", "Class"], *([row[1], label] for row, label in zip(PARTS, labels * 4, strict=False))]
+
+
+def test_a_dash_is_no_label_unless_it_is_a_sign(tmp_path):
+    assert read_sheet(tmp_path, labelled(["yes", "no", "-", "no"])).target.cells()[:3] == ["yes", "no", None]
+    assert read_sheet(tmp_path, labelled(["+", "±", "-", "+"])).target.cells()[:3] == ["+", "±", "-"]
+
+
+@pytest.mark.parametrize("labels", [["Y", "N", "yes", "no"], ["M", "F", "male", "female"], ["Y", "yes", "no", "no"]])
+def test_two_spellings_of_a_class_are_asked_about(tmp_path, labels):
+    with pytest.raises(kcsxl.InputError, match="another spelling"):
+        read_sheet(tmp_path, labelled(labels))
+    assert len(read_sheet(tmp_path, labelled(labels), task="classify").target.levels) == len(set(labels))
+
+
+def test_what_is_merged_or_taken_as_no_label_is_said_once(tmp_path):
+    table = read_sheet(tmp_path, labelled(["○", "×", "〇", "○", "-", "NA"]))
+    assert table.target.cells()[:6] == ["○", "×", "○", "○", None, None]
+    merged, missing, dash = (note.cause() for note in table.notes)
+    assert merged.endswith('merged into "○".')
+    assert (missing, dash) == ('"NA" in "Class" was taken as no label.', '"-" in "Class" was taken as no label.')
