@@ -6,8 +6,8 @@ from typing import Any
 
 import xlwings
 
-from kcsxl.functions.guards import guarded_call
-from kcsxl.functions.help import ARGUMENTS, FUNCTIONS
+from kcsxl.functions.guards import FUNCTIONS, guarded_call
+from kcsxl.functions.help import FUNCTION_HELP, argument_help
 
 
 def _register(name: str) -> Callable[..., Any]:
@@ -15,13 +15,11 @@ def _register(name: str) -> Callable[..., Any]:
         return guarded_call(name, arguments, keywords)
 
     # The type hints stay off what xlwings sees, because it would choose converters by them.
-    function = FUNCTIONS[name]
-    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(function.call).parameters.values()]
+    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(FUNCTIONS[name]).parameters.values()]
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    call.__name__, call.__doc__, call.__annotations__ = name, str(function.help), {}
-    helps = ARGUMENTS | function.arguments
+    call.__name__, call.__doc__, call.__annotations__ = name, str(FUNCTION_HELP[name]), {}
     for parameter in parameters:
-        call = xlwings.arg(parameter.name, ndim=2, err_to_str=True, doc=str(helps[parameter.name]))(call)
+        call = xlwings.arg(parameter.name, ndim=2, err_to_str=True, doc=str(argument_help(name, parameter.name)))(call)
     return xlwings.func(category="kcsxl", call_in_wizard=False)(call)
 
 

@@ -55,9 +55,12 @@ def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:
     arrays.log_notes([*cells, labels] if labels else cells)
     model = fit_columns(features, target, options, typed_weights(weighting).values if weighting else None)
 
-    classes = model.classes
     if labels and model.task == "classify" and isinstance(labels.values, list):
-        # As the caller spells them, so that predictions compare equal to y.
-        spellings = [Counter(labels.values[row] for row in np.flatnonzero(model.y == k)) for k in range(len(classes))]
-        classes = tuple(max(counts, key=counts.__getitem__) for counts in spellings)
-    return replace(model, classes=classes, inputs=tuple(names))
+        model = replace(model, classes=_as_spelt(model, labels.values))
+    return replace(model, inputs=tuple(names))
+
+
+def _as_spelt(model: Fit, y: list[Any]) -> tuple[Any, ...]:
+    """Each class in the caller's commonest spelling and type, so that predictions compare equal to y."""
+    spellings = [Counter(y[row] for row in np.flatnonzero(model.y == index)) for index in range(len(model.classes))]
+    return tuple(max(counts, key=counts.__getitem__) for counts in spellings)

@@ -82,13 +82,8 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     notes, our_w0 = [], fit.w0
     (low, high), slack = ours.w0_range, tolerances.f
     if low + slack < high and low - slack <= w0 <= high + slack and abs(w0 - fit.w0) > slack:
-        notes.append(
-            _(
-                "No support vector is free, so any w0 from {low:.6g} to {high:.6g} is optimal. kcsxl takes the middle.",
-                low=low,
-                high=high,
-            )
-        )
+        span = _("No support vector is free, so any w0 from {low:.6g} to {high:.6g} is optimal.", low=low, high=high)
+        notes.append(_("{span} kcsxl takes the middle.", span=span))
         our_w0 = float(np.clip(w0, low, high))
     our_f = fit.answer(claim.table.features).f[used, 0] - fit.w0 + our_w0
     # Their f must be right both as shown and as it follows from their λ: stored values can be out of date.

@@ -13,7 +13,7 @@ from kcsxl.functions.arguments import FOR_KERNELS, parse_options
 from kcsxl.kernels import KERNELS, kcs, make_kernel
 from kcsxl.learning.fit import Fit, fit_table
 from kcsxl.learning.validation import FEWEST_ROWS
-from kcsxl.messages import _
+from kcsxl.messages import Message, _
 from kcsxl.model.block import from_block, to_block
 from kcsxl.model.contours import MOST_BOUNDARY_POINTS, Surface
 from kcsxl.model.fitted import Model
@@ -23,6 +23,10 @@ from kcsxl.tables.table import Table
 
 MOST_GRAM_ROWS = 2000
 
+_FIGURES = {
+    "classify": ("accuracy", "baseline", "balanced_accuracy", "auc"),
+    "regress": ("rmse", "baseline", "mae", "r2"),
+}
 _CACHED_FITS = 16
 _SPARE_ROWS = 10_000
 _fits: OrderedDict[str, Fit] = OrderedDict()
@@ -74,18 +78,10 @@ def model_block(x: Range, t: Range | None, options: Range | None = None) -> list
 def validation(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
     table, fit = _fitted(x, t, options, validate=True)
     if fit.validation is None:
-        raise InputError(
-            "There is nothing to validate.",
-            "Give labels, {rows} or more rows, and {--folds} other than 0.",
-            rows=FEWEST_ROWS,
-        )
+        remedy = Message("Give labels, {rows} or more rows, and {--folds} other than 0.", rows=FEWEST_ROWS)
+        raise InputError("The model cannot be validated.", remedy)
     held = fit.validation.held_out
-    names = (
-        ("accuracy", "baseline", "balanced_accuracy", "auc")
-        if fit.task == "classify"
-        else ("rmse", "baseline", "mae", "r2")
-    )
-    lines = [[name, held.figures()[name]] for name in (*names, "rows", "unanswered")]
+    lines = [[name, held.figures()[name]] for name in (*_FIGURES[fit.task], "rows", "unanswered")]
     if gaps := sum(table.gaps(fit.trained_on).values()):
         lines.append(["missing values", gaps])
     lines += [[name, as_setting(value)] for name, value in fit.used.given().items()]

@@ -1,15 +1,30 @@
 """Between Excel and a function: every argument becomes a list of rows, and every failure one line of text."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from kcsxl.cells.kinds import Fault
 from kcsxl.errors import KcsxlError
-from kcsxl.functions.help import FUNCTIONS
+from kcsxl.functions import calls
+from kcsxl.functions.arguments import FOR_FITTING, FOR_KERNELS
 from kcsxl.messages import Message
 from kcsxl.tables.ranges import Range
 
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "KCS_KERNEL": calls.kernel,
+    "KCS_GRAM": calls.gram,
+    "KCS_LAMBDAS": calls.lambdas,
+    "KCS_W0": calls.intercepts,
+    "KCS_FIT": calls.model_block,
+    "KCS_VALIDATE": calls.validation,
+    "KCS_F": calls.decisions,
+    "KCS_PREDICT": calls.predictions,
+    "KCS_BOUNDARY": calls.boundary,
+}
+_OPTIONS_TAKEN = {"KCS_GRAM": FOR_KERNELS} | dict.fromkeys(
+    ("KCS_LAMBDAS", "KCS_W0", "KCS_FIT", "KCS_VALIDATE"), FOR_FITTING
+)
 FAILURE = "#KCS! "
 _LONGEST_TEXT = 255
 _COM_ERRORS = range(-2_146_830_000, -2_146_820_000)
@@ -22,7 +37,7 @@ def guarded_call(name: str, arguments: Sequence[Any], keywords: Mapping[str, Any
         for rows in (*ranges, *named.values()):
             if isinstance(rows[0][0], str) and rows[0][0].startswith(FAILURE):
                 return rows[0][0]  # an earlier function failed, and its cause is the one to show
-        result = FUNCTIONS[name].call(*ranges, **named)
+        result = FUNCTIONS[name](*ranges, **named)
     except KcsxlError as error:
         return _failure(name, error.message)
     except Exception as error:  # Excel would show a traceback in the cell
@@ -44,7 +59,7 @@ def _rows(value: Any) -> Range:
 
 def _failure(name: str, message: Message) -> str:
     def spelling(option: str, value: str) -> str | None:
-        if option not in FUNCTIONS[name].options:
+        if option not in _OPTIONS_TAKEN.get(name, ()):
             return None
         return f"{option}={value}" if value else option
 

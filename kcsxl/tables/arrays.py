@@ -14,6 +14,7 @@ from kcsxl.options import Options
 from kcsxl.tables.cells import SAMPLED_ROWS, Cells, Conventions
 from kcsxl.tables.names import has_all, model_columns
 from kcsxl.tables.variables import typed_feature
+from kcsxl.xlsx.address import MAX_COLUMNS
 
 
 def is_frame(value: Any) -> bool:
@@ -60,7 +61,7 @@ def new_columns(x: Any, features: Sequence[tuple[str, Kind]], inputs: Sequence[s
     """A model's features from x. `inputs` are all the columns of the X that it was fitted to, if those are known."""
     wanted = [name for name, kind in features]
     inputs = list(inputs or wanted)
-    if hasattr(x, "to_frame") and has_all([str(name) for name in x.index], wanted):
+    if hasattr(x, "to_frame") and len(x) <= MAX_COLUMNS and has_all([str(name) for name in x.index], wanted):
         x = x.to_frame().T  # one row of a DataFrame
     names, columns = columns_of(x, flat_is_row=len(wanted) > 1)
     # A model of an array has no names to insist on.

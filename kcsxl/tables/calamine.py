@@ -13,7 +13,7 @@ from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.tables import ods
 from kcsxl.tables.formats import encrypted
-from kcsxl.tables.grid import MAX_CELLS, Grid, check_size, with_gaps
+from kcsxl.tables.grid import MAX_CELLS, Grid, check_size
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.address import Area
 from kcsxl.xlsx.package import Package, relationships_part
@@ -63,7 +63,8 @@ def package_grid(package: Package, name: str) -> Grid:
         if rows:
             grid.rows, grid.columns = np.array(rows)[grid.rows - 1], np.array(columns)[grid.columns - 1]
 
-    _mark_uncalculated(grid, scan.uncalculated(xml))
+    if uncalculated := scan.uncalculated(xml):  # calamine shows these as blank, and trims them off
+        grid.put([cell.top for cell in uncalculated], [cell.left for cell in uncalculated], UNCALCULATED)
     grid.hidden_rows = scan.hidden_rows(xml)
     grid.merged = scan.merged_downwards(xml)
     for part in package.related(entry.part, "table"):
@@ -84,19 +85,6 @@ def _for_calamine(package: Package, part: str, xml: bytes) -> bytes:
                 archive.writestr(name, package.read(name))
         archive.writestr(part, xml)
     return buffer.getvalue()
-
-
-def _mark_uncalculated(grid: Grid, cells: list[Area]) -> None:
-    """calamine shows these as blank and trims them off, so the grid may have to grow."""
-    if not cells:
-        return
-    tops, lefts = [cell.top for cell in cells], [cell.left for cell in cells]
-    rows, columns = np.union1d(grid.rows, with_gaps(tops)), np.union1d(grid.columns, with_gaps(lefts))
-    check_size(grid.file, len(rows), len(columns))
-    grown = np.full((len(rows), len(columns)), "", object)
-    grown[np.ix_(np.searchsorted(rows, grid.rows), np.searchsorted(columns, grid.columns))] = grid.cells
-    grown[np.searchsorted(rows, tops), np.searchsorted(columns, lefts)] = UNCALCULATED
-    grid.cells, grid.rows, grid.columns = grown, rows, columns
 
 
 def _check_declared_sizes(package: Package) -> None:

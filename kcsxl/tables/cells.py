@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -20,6 +20,8 @@ from kcsxl.messages import Message
 LARGEST = 1e100
 SAMPLED_ROWS = 200
 """How many rows are enough to tell a table's decimal mark."""
+_EITHER_MARK = Message("{found!q} could have a decimal mark or a thousands separator.")
+_NAME_THE_MARK = Message("Type it as a number.", "Or give {--decimal:.} or {--decimal:,} to say which.")
 
 
 @dataclass(frozen=True)
@@ -71,38 +73,28 @@ class Cells:
         numbers, words, dates = (sum(counts[cell] for cell in cells) for cells in (quantities, others, dated))
         if kind is None and _are_categories(counts, quantities, others, len(present)):
             if numbers > words:
-                self.notes.append(
-                    Message(
-                        "{name!q} was read as categories, since it has {word!q} among its numbers.",
-                        name=self.name,
-                        word=others[0],
-                    )
-                )
+                self.note(Message("{name!q} was read as categories, as it has {word!q} among numbers.", word=others[0]))
             return self._categories(counts, present)
         kind = kind or ("date" if 2 * dates > numbers else "number")
         if kind == "number" and (strays := others or dated):
-            raise InputError(
-                "{place}: {found!q} is not a number, but the rest of column {name!q} is.",
-                self.remedy,
-                **self.about(strays),
-            )
+            self.refuse(strays, Message("{found!q} is not a number, but the rest of column {name!q} is."))
         if others:
-            raise InputError(
-                "{place}: {found!q} is not a date, but the rest of column {name!q} is.",
-                self.remedy,
-                **self.about(others),
-            )
+            self.refuse(others, Message("{found!q} is not a date, but the rest of column {name!q} is."))
         if huge := [cell for cell, value in quantities.items() if not abs(value) < LARGEST]:
-            raise InputError("{place}: {found!q} is too large to compute with.", self.remedy, **self.about(huge))
+            self.refuse(huge, Message("{found!q} is too large to compute with."))
         self._refuse_mixed_percentages(counts, quantities)
         values = np.array([quantities.get(cell, math.nan) for cell in self.values], float)
         return Column(self.name, kind, values, unit=unit)
 
-    def about(self, culprits: Collection[Any]) -> dict[str, Any]:
-        """The fields of a message about some cells: their place, the first one found, and the column's name."""
+    def refuse(self, culprits: Iterable[Any], cause: Message, *remedies: Message) -> NoReturn:
+        """Name all the cells that hold these values. `cause` may speak of the first as {found}, and of {name}."""
         wanted = set(culprits)
         positions = [index for index, cell in enumerate(self.values) if cell in wanted]
-        return {"place": self.place(positions), "found": self.values[positions[0]], "name": self.name}
+        cause = Message(cause.template, found=self.values[positions[0]], name=self.name, **cause.values)
+        raise InputError("{place}: {why}", *(remedies or [self.remedy]), place=self.place(positions), why=cause)
+
+    def note(self, note: Message) -> None:
+        self.notes.append(Message(note.template, *note.remedies, name=self.name, **note.values))
 
     def _plain_numbers(self) -> Floats | None:
         """The quick way, for a column that holds nothing but numbers."""
@@ -145,18 +137,15 @@ class Cells:
             return None
         odd = {cell for cell in present if cell not in bare and not kinds.stands_for_no_number(cell)}
         if not odd:
-            self.notes.append(Message("The unit {unit!q} was taken off {name!q}.", unit=unit, name=self.name))
+            self.note(Message("The unit {unit!q} was taken off {name!q}.", unit=unit))
             return bare, unit
         with_unit, without = (sum(counts[cell] for cell in cells) for cells in (bare, odd))
         measured = len(bare) > 10 or self.expects_units
         # Codes such as 1A and 2B have the same form, so an unknown unit or a short list needs a large majority.
         majority = 1 if measured and is_unit(unit) else 9
         if with_unit >= majority * without and (measured or without <= 2):
-            raise InputError(
-                "{place}: {found!q} is not a number of {unit!q}, but the rest of column {name!q} is.",
-                self.remedy,
-                unit=unit,
-                **self.about(odd),
+            self.refuse(
+                odd, Message("{found!q} is not a number of {unit!q}, but the rest of column {name!q} is.", unit=unit)
             )
         return None
 
@@ -166,7 +155,7 @@ class Cells:
             limit, other = 10 * max(map(abs, numbers)), "," if mark == "." else "."
             readings = {text: (parse_number(text, mark), parse_number(text, other)) for text in texts}
             if unclear := {text for text, (a, b) in readings.items() if a and b and abs(a) > limit > abs(b)}:
-                self._refuse_either_mark(unclear)
+                self.refuse(unclear, _EITHER_MARK, _NAME_THE_MARK)
 
     def _refuse_mixed_percentages(self, counts: Counter[Any], quantities: dict[Any, float]) -> None:
         """Beside 77.8%, 0.446 is a percentage too, but 44.6 has probably lost its sign."""
@@ -177,31 +166,15 @@ class Cells:
         limit = max(2 * max(abs(quantities[cell]) for cell in signed), 0 if usual else 1)
         large = [cell for cell, value in quantities.items() if abs(value) > limit]
         if large and usual:
-            raise InputError(
-                "{place}: {found!q} has no % sign, unlike the rest of column {name!q}.",
-                self.remedy,
-                **self.about(large),
-            )
+            self.refuse(large, Message("{found!q} has no % sign, unlike the rest of column {name!q}."))
         if large:
-            raise InputError(
-                "{place}: {found!q} has a % sign, unlike the rest of column {name!q}.",
-                self.remedy,
-                **self.about(signed),
-            )
-
-    def _refuse_either_mark(self, unclear: Collection[str]) -> NoReturn:
-        raise InputError(
-            "{place}: {found!q} could have a decimal mark or a thousands separator.",
-            "Type it as a number.",
-            "Or give {--decimal:.} or {--decimal:,} to say which.",
-            **self.about(unclear),
-        )
+            self.refuse(signed, Message("{found!q} has a % sign, unlike the rest of column {name!q}."))
 
     def _decimal_mark(self, texts: dict[str, str]) -> str:
         if mark := self.conventions.decimal or decimal_mark(texts.values()) or self.conventions.likely_decimal:
             return mark
         if unclear := {cell for cell, text in texts.items() if parse_number(text, ".") != parse_number(text, ",")}:
-            self._refuse_either_mark(unclear)
+            self.refuse(unclear, _EITHER_MARK, _NAME_THE_MARK)
         return "."
 
     def _dates(self, texts: list[str]) -> dict[str, float]:
@@ -211,12 +184,9 @@ class Cells:
         ]
         best, other = max(readings, key=len), min(reversed(readings), key=len)
         if len(best) == len(other) and best != other:
-            raise InputError(
-                "{place}: {found!q} could have the day or the month first.",
-                "Write the year first, as in 2024-01-05.",
-                "Or give {--dates:dmy} or {--dates:mdy}.",
-                **self.about([text for text in best if best[text] != other.get(text)]),
-            )
+            unclear = [text for text in best if best[text] != other.get(text)]
+            remedy = Message("Write the year first, as in 2024-01-05.", "Or give {--dates:dmy} or {--dates:mdy}.")
+            self.refuse(unclear, Message("{found!q} could have the day or the month first."), remedy)
         return best
 
     def _categories(self, counts: Counter[Any], present: list[Any]) -> Column:
@@ -228,27 +198,17 @@ class Cells:
         levels = [
             shown[key] if isinstance(shown[key], bool) else " ".join(label_text(shown[key]).split()) for key in index
         ]
-        if merged := sorted({codes[cell] for cell, key in keys.items() if label_text(cell) != label_text(shown[key])}):
-            self.notes.append(
-                Message(
-                    "In {name!q}, variants in case, spacing or look-alikes were merged into {levels!q:5}.",
-                    name=self.name,
-                    levels=[levels[code] for code in merged],
-                )
-            )
+        if merged := {codes[cell] for cell, key in keys.items() if label_text(cell) != label_text(shown[key])}:
+            kept = [levels[code] for code in sorted(merged)]
+            self.note(Message("In {name!q}, look-alike spellings were merged into {kept!q:5}.", kept=kept))
         values = np.array([codes.get(cell, math.nan) for cell in self.values], float)
         return Column(self.name, "category", values, tuple(levels))
 
     def _refuse_faults(self, faults: set[Any]) -> NoReturn:
         if errors := faults - {kinds.UNCALCULATED}:
-            raise InputError(
-                "{place}: {found!q} is an error value in column {name!q}.", self.remedy, **self.about(errors)
-            )
-        raise InputError(
-            "{place}: a formula in column {name!q} has no stored value.",
-            "Open the file in Excel or LibreOffice and save it, so that its formulas are calculated.",
-            **self.about(faults),
-        )
+            self.refuse(errors, Message("{found!q} is an error value in column {name!q}."))
+        remedy = Message("Open the file in Excel or LibreOffice and save it, so that its formulas are calculated.")
+        self.refuse(faults, Message("a formula in column {name!q} has no stored value."), remedy)
 
 
 def _are_categories(counts: Counter[Any], quantities: dict[Any, float], others: list[Any], distinct: int) -> bool:

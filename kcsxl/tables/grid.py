@@ -78,9 +78,17 @@ class Grid:
         out[np.ix_(self.rows[rows] - area.top, self.columns[columns] - area.left)] = self.cells[np.ix_(rows, columns)]
         return out
 
+    def put(self, rows: Sequence[int], columns: Sequence[int], values: Any) -> None:
+        """Set scattered cells of the sheet. The grid grows to hold them, with one empty row or column for each gap."""
+        all_rows, all_columns = np.union1d(self.rows, _with_gaps(rows)), np.union1d(self.columns, _with_gaps(columns))
+        check_size(self.file, len(all_rows), len(all_columns))
+        grown = np.full((len(all_rows), len(all_columns)), "", object)
+        grown[np.ix_(np.searchsorted(all_rows, self.rows), np.searchsorted(all_columns, self.columns))] = self.cells
+        grown[np.searchsorted(all_rows, rows), np.searchsorted(all_columns, columns)] = values
+        self.cells, self.rows, self.columns = grown, all_rows, all_columns
 
-def with_gaps(numbers: Sequence[int]) -> Indices:
-    """The rows or columns in use, and one empty one for each gap between them."""
+
+def _with_gaps(numbers: Sequence[int]) -> Indices:
     used = np.array(numbers, np.intp)
     return np.union1d(used, np.maximum(used - 1, 1))
 

@@ -13,7 +13,7 @@ from kcsxl.errors import InputError
 from kcsxl.messages import Message, _
 from kcsxl.tables import formats
 from kcsxl.tables.arrays import columns_of, is_frame
-from kcsxl.tables.grid import Grid, check_size, with_gaps
+from kcsxl.tables.grid import Grid
 from kcsxl.xlsx.package import Package
 
 
@@ -92,10 +92,7 @@ def _worksheet_grid(sheet: Any) -> Grid:
     else:
         cells = list(sheet._cells.values())  # iter_rows would create every cell up to a stray one
     cells = [cell for cell in cells if cell.value is not None]
-    rows, columns = with_gaps([cell.row for cell in cells]), with_gaps([cell.column for cell in cells])
-    check_size(_("The worksheet"), len(rows), len(columns))
-    values = np.full((len(rows), len(columns)), "", object)
-    for cell in cells:
-        value = UNCALCULATED if cell.data_type == "f" else cell.value
-        values[np.searchsorted(rows, cell.row), np.searchsorted(columns, cell.column)] = value
-    return Grid(_("The worksheet"), sheet.title, values, rows, columns)
+    values = np.fromiter((UNCALCULATED if cell.data_type == "f" else cell.value for cell in cells), object)
+    grid = Grid.of(_("The worksheet"), sheet.title, [])
+    grid.put([cell.row for cell in cells], [cell.column for cell in cells], values)
+    return grid

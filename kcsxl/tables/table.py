@@ -121,13 +121,12 @@ def _refuse_long_lines(region: Region) -> None:
     width = int(np.median(lengths) if region.header is None else grid.lengths[region.header])
     too_long = region.rows[grid.filled[region.rows, width:].any(axis=1)]
     if too_long.size:
-        remedy = Message(
-            "Put quotes around any value that holds {mark!q}, or add the missing header.", mark=grid.delimiter
+        raise InputError(
+            "{file}, row {row} has {count} fields, but the table has {width} columns.",
+            "Put quotes around any value that holds {mark!q}, or add the missing header.",
+            file=grid.file,
+            row=grid.rows[too_long[0]],
+            count=grid.lengths[too_long[0]],
+            width=width,
+            mark=grid.delimiter,
         )
-        found: dict = {
-            "file": grid.file,
-            "row": grid.rows[too_long[0]],
-            "count": grid.lengths[too_long[0]],
-            "width": width,
-        }
-        raise InputError("{file}, row {row} has {count} fields, but the table has {width} columns.", remedy, **found)

@@ -38,16 +38,13 @@ def typed_weights(cells: Cells) -> Column:
 
 def typed_labels(cells: Cells, ask_about_typos: bool, already_typed: Column | None = None) -> Column:
     labels = already_typed or cells.typed()
-    if labels.kind != "category":
-        return labels
     unlabelled = {cells.values[row] for row in np.flatnonzero(np.isnan(labels.values))}
     words = sorted(cell for cell in unlabelled if isinstance(cell, str) and not is_blank(cell))
-    dashes = _dashes_for_no_label(labels)
-    if dashes:
+    if labels.kind == "category" and (dashes := _dashes_for_no_label(labels)):
         labels = replace(cells, values=["" if is_dash(c) else c for c in cells.values], notes=[]).typed("category")
-    for word in words + dashes:
-        remedy = Message("If it is a class, give it another name.")
-        cells.notes.append(Message("{word!q} in {name!q} was taken as no label.", remedy, word=word, name=cells.name))
+        words += dashes
+    for word in words:
+        cells.note(Message("{word!q} in {name!q} was taken as no label.", "If it is a class, rename it.", word=word))
     if ask_about_typos and len(labels.levels) > 2:
         _refuse_two_spellings(cells, _counts(labels))
         _refuse_lone_label(cells, labels)
@@ -74,12 +71,10 @@ def _refuse_lone_label(cells: Cells, labels: Column) -> None:
     common = {key: level for key, level in zip(counts, labels.levels, strict=True) if counts[key] >= 3}
     for lone in [key for key, count in counts.items() if count == 1]:
         if any(len(counts) == 3 or SequenceMatcher(None, lone, key).ratio() >= 0.65 for key in common):
-            raise InputError(
-                "{place}: {found!q} stands only once in column {name!q}, beside {others!q:4}.",
-                "Correct it.",
-                "Or give {--task:classify} if it really is a class of its own.",
-                others=list(common.values()),
-                **cells.about({cell for cell in cells.values if label_key(cell) == lone}),
+            cells.refuse(
+                {cell for cell in cells.values if label_key(cell) == lone},
+                Message("{found!q} stands only once in column {name!q}, beside {usual!q:4}.", usual=[*common.values()]),
+                Message("Correct it.", "Or give {--task:classify} if it really is a class of its own."),
             )
 
 
@@ -89,10 +84,8 @@ def _refuse_two_spellings(cells: Cells, counts: dict[str, int]) -> None:
     shortened = len(initials) > 1 and sorted(initials) == sorted(key[0] for key in counts.keys() - initials)
     if shortened or counts.keys() <= _YES_OR_NO:
         usual = counts.keys() - initials if shortened else set(sorted(counts, key=counts.__getitem__)[-2:])
-        raise InputError(
-            "{place}: {found!q} seems to be another spelling in column {name!q}, beside {usual!q}.",
-            "Spell each class one way.",
-            "Or give {--task:classify} if they really differ.",
-            usual=sorted(usual),
-            **cells.about({cell for cell in set(cells.values) if label_key(cell) in counts.keys() - usual}),
+        cells.refuse(
+            {cell for cell in set(cells.values) if label_key(cell) in counts.keys() - usual},
+            Message("{found!q} seems to be another spelling in {name!q}, beside {usual!q}.", usual=sorted(usual)),
+            Message("Spell each class one way.", "Or give {--task:classify} if they really differ."),
         )

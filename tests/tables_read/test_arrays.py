@@ -35,6 +35,11 @@ def test_what_was_decided_is_logged(caplog):
     assert "taken as no label" in dash
 
 
+def test_a_dash_among_numeric_labels_is_logged_too(caplog):
+    assert kcsxl.fit([*LINE, [5]], [0, 0, 0, 1, 1, 1, "-"]).classes == (0, 1)
+    assert '"-" in "y" was taken as no label' in caplog.text
+
+
 def test_typos_are_not_asked_about_and_no_column_is_dismissed():
     frame = pd.DataFrame({"ID": range(8), "Same": 1})
     model = kcsxl.fit(frame, ["yes"] * 4 + ["no"] * 3 + ["yse"])
