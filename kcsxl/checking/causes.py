@@ -18,7 +18,7 @@ _SOLVED = 0.02
 """The optimality gap below which a λ is taken for a solution."""
 
 _SOLVER_PRECISION = 1e-5
-_MOST_ROWS_TO_GUESS = 500
+_MOST_ROWS_TO_GUESS = 500  # each of some 300 guesses costs a kernel table
 
 
 @dataclass(frozen=True, eq=False)

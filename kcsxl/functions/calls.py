@@ -28,7 +28,7 @@ _FIGURES = {
     "regress": ("rmse", "baseline", "mae", "r2"),
 }
 _CACHED_FITS = 16
-_SPARE_ROWS = 10_000
+_SPARE_ROWS = 10_000  # more empty rows than this mean that a whole column was selected
 _fits: OrderedDict[str, Fit] = OrderedDict()
 
 

@@ -18,7 +18,7 @@ from kcsxl.xlsx import scan
 from kcsxl.xlsx.address import Area
 from kcsxl.xlsx.package import Package, relationships_part
 
-_AFFORDABLE_CELLS = 4_000_000
+_AFFORDABLE_CELLS = 4_000_000  # calamine allocates the empty cells of a rectangle too
 _XLSB_DIMENSION = b"\x94\x01\x10"
 
 

@@ -122,6 +122,7 @@ class Cells:
         values |= {text: number for text in texts if (number := parse_number(bare[text], mark)) is not None}
 
         dates = self._dates([text for text in texts if text not in values])
+        # A time or a duration is read as a small serial too, but is no date.
         return values | dates, dated + [text for text, value in dates.items() if value >= 100], unit
 
     def _without_unit(

@@ -10,8 +10,8 @@ from kcsxl.tables.header import WORD, Profile, only_words, sort_of
 from kcsxl.tables.reasons import Reason
 from kcsxl.tables.totals import Totals
 
-_LAST_ROWS = 6
-_FAR_BELOW = 20
+_LAST_ROWS = 6  # footnotes may fill a whole row
+_FAR_BELOW = 20  # rows: about a screenful
 
 
 def extra_rows(

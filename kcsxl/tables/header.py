@@ -12,8 +12,8 @@ from kcsxl.cells.numbers import is_unit, parse_number, split_unit
 from kcsxl.columns import label_key, label_text
 from kcsxl.tables.names import BRACKETED
 
-_DEEPEST = 30
-_SAMPLE = 150
+_DEEPEST = 30  # rows searched for a header: titles and notes rarely take more
+_SAMPLE = 150  # rows, so that a profile costs the same for any table
 
 BLANK, NUMBER, WORD = range(3)
 

@@ -35,7 +35,7 @@ _TARGET = re.compile(
 def usable_columns(roles: Roles, cells: list[Cells], headed: list[bool], seeking_target: bool) -> dict[int, Column]:
     """Those of `roles.rest` that could be learned from or predicted. The others are added to `roles.left_out`."""
     columns, seeking_features = {}, not roles.options.features
-    to_spare = len(roles.rest) > seeking_target + seeking_features
+    to_spare = len(roles.rest) > [seeking_target, seeking_features].count(True)
     for index in roles.rest:
         column = cells[index]
         marginal = any(headed) and not headed[index] and 2 * column.values.count("") > len(column.values)

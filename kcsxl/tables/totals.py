@@ -23,8 +23,8 @@ _STATISTIC = re.compile(
     r"|件数|中央値|最[大小]値?|標準偏差)[.:]?"
 )
 _HINTS = ("total", "sum", "gesamt", "計", "mean", "average", "avg", "平均")
-_EDGE_ROWS = 8
-_FEWEST_ROWS = 6
+_EDGE_ROWS = 8  # room for a block of statistics
+_FEWEST_ROWS = 6  # fewer rows add up by chance too often
 _RECENT_ROWS = 200
 
 
