@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError
 from kcsxl.version import __version__
 
 if TYPE_CHECKING:
@@ -12,6 +11,7 @@ if TYPE_CHECKING:
     from kcsxl.api.fit_workbook import fit_workbook
     from kcsxl.api.load import load
     from kcsxl.api.predict import predict_file
+    from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError
     from kcsxl.kernels import kcs
     from kcsxl.model.fitted import Model
 
@@ -39,6 +39,7 @@ _HOMES = {
     "load": "api.load",
     "predict_file": "api.predict",
     "Model": "model.fitted",
+    **dict.fromkeys(["InputError", "KcsxlError", "NoSolutionError", "OutputError"], "errors"),
 }
 
 

@@ -15,7 +15,8 @@ Label = str | int | float | bool
 Kind = Literal["number", "date", "category"]
 
 DAY_ZERO = datetime(1899, 12, 30)
-_ALIKE = str.maketrans("〇◯⚪✕✖✗✘☓╳−_", "○○○××××××- ", "\ufeff\u200b\u200e\u200f\ufe0f")
+ALIKE = dict(zip("〇◯⚪✕✖✗✘☓╳−_", "○○○××××××- ", strict=True))
+_ALIKE = str.maketrans(ALIKE | dict.fromkeys("\ufeff\u200b\u200e\u200f\ufe0f", ""))
 
 
 @dataclass(frozen=True, eq=False)

@@ -81,6 +81,7 @@ def _class_weights(value: Any) -> str:
     return str(value)
 
 
+_LABELLED = ("classify", "regress")
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 SWITCH = Values("", lambda value: _SWITCHES.get(label_key(value)), Message("yes or no"))
 _NAME, _COLUMN, _LIST = Values("NAME", label_text), Values("COL", label_text), Values("A,B", _names)
@@ -111,7 +112,7 @@ class Options:
         MODEL, _number(math.isfinite, Message("a number")), Message("The constant in poly."), unscaled=True)
     C: float | None = _option(
         MODEL, _number(lambda value: value > 0, Message("a positive number, or inf for a hard margin")),
-        Message("The most that a lambda may be. inf is the hard margin."), ("classify", "regress"))
+        Message("The most that a lambda may be. inf is the hard margin."), _LABELLED)
     epsilon: float | None = _option(
         MODEL, _number(lambda value: 0 <= value < math.inf, Message("0 or a positive number")),
         Message("For regression, the error that costs nothing."), ("regress",), "ε", of_target=True)
@@ -144,8 +145,9 @@ class Options:
     dates: str | None = _option(
         READING, _one_of("dmy", "mdy"), Message("The order, where dates in text could be read either way."))
     encoding: str | None = _option(READING, _NAME, Message("The encoding of a text file, such as cp932."))
-    test: str | None = _option(TESTING, Values("FILE", label_text), Message("A held-out table to judge the model on."))
-    test_sheet: str | None = _option(TESTING, _NAME, Message("The sheet with that table."))
+    test: str | None = _option(
+        TESTING, Values("FILE", label_text), Message("A held-out table to judge the model on."), _LABELLED)
+    test_sheet: str | None = _option(TESTING, _NAME, Message("The sheet with that table."), _LABELLED)
     # fmt: on
 
     cleared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)

@@ -1,22 +1,40 @@
 """Doing to a workbook what people and their programs do: typing into it, recalculating it, saving it."""
 
 import os
+import posixpath
 import re
 import shutil
 import subprocess
 import tempfile
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import ironcalc
 import openpyxl
 import pytest
+from lxml import etree
 from openpyxl.utils import range_boundaries
 
 
 def parts(path):
     with zipfile.ZipFile(path) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def assert_consistent(package):
+    """Every link leads to a part, and every part that is declared exists once."""
+    for name in (name for name in package if name.endswith(".rels")):
+        for link in etree.fromstring(package[name]):
+            if link.get("TargetMode") != "External" and not link.get("Target").startswith("#"):
+                assert (
+                    posixpath.normpath(posixpath.join("/", posixpath.dirname(name), "..", link.get("Target")))[1:]
+                    in package
+                )
+    declared = Counter(
+        node.get("PartName") for node in etree.fromstring(package["[Content_Types].xml"]) if node.get("PartName")
+    )
+    assert all(count == 1 and name[1:] in package for name, count in declared.items())
 
 
 def rewrite(path, change, output=None):

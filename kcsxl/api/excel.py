@@ -1,6 +1,7 @@
 """The macro-enabled workbook in which the worksheet functions are already in place."""
 
 import sys
+from dataclasses import replace
 from datetime import timedelta
 from importlib.util import find_spec
 from os import PathLike
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kcsxl.columns import DAY_ZERO
-from kcsxl.errors import InputError, KcsxlError, OutputError
+from kcsxl.errors import InputError, KcsxlError
 from kcsxl.examples import data_file
 from kcsxl.functions import calls
 from kcsxl.learning.fit import Fit, fit_table
@@ -18,11 +19,10 @@ from kcsxl.report.live.sheets import CONFIGURATION, START, live_book
 from kcsxl.tables.ranges import Range
 from kcsxl.tables.sources import open_source
 from kcsxl.tables.table import Table
-from kcsxl.tables.training import read_table
-from kcsxl.workbook.previous import our_sheets
+from kcsxl.workbook.destination import Destination, origin
+from kcsxl.workbook.refresh import table_to_learn
 from kcsxl.xlsx.graft import Graft
 from kcsxl.xlsx.package import Package
-from kcsxl.xlsx.save import check_free, save
 
 MAX_ROWS = 5000
 
@@ -31,29 +31,28 @@ def write_excel(
     data: Any = None, output: str | PathLike[str] | None = None, *, force: bool = False, **options: Any
 ) -> Path:
     """Do what `kcsxl excel` does, and return the path written."""
-    given = selection = Options.parse(options)
-    source = open_source(data_file("delivery") if data is None else data, selection.encoding)
+    given = Options.parse(options)
+    source = open_source(data_file("delivery") if data is None else data, given.encoding)
     beside = source.path if data is not None and source.path else Path("delivery")
     path = Path(output) if output else beside.with_name(f"{beside.stem}.live.xlsm")
-    if path.suffix.lower() != ".xlsm":
-        raise InputError(f"The output {path} must end in .xlsm: the functions reach Python through a macro.")
-    if path.exists() and source.path and path.samefile(source.path):
-        raise OutputError(f"{path} is the input itself. Choose another -o.")
-    check_free(path, force)
+    destination = Destination.at(path, [".xlsm"], [source.path])
+    destination.refuse_to_replace(force)
 
-    table = read_table(source, selection, given.task, our_sheets(source).values())
+    table = table_to_learn(source, given)
     if len(table.rows) > MAX_ROWS or table.weights:
-        raise InputError(f"A live workbook takes up to {MAX_ROWS:,} rows, without weights. Use kcsxl fit --watch.")
+        raise InputError(
+            "A live workbook takes up to {n:,} rows, without weights.", "Use kcsxl fit --watch.", n=MAX_ROWS
+        )
     graft = Graft(_template())
     graft.put(live_book(_live(fit_table(table, given, validate=False), table)))
-    save(path, graft.write)
+    destination.write(graft.package(origin(beside.resolve())).data)
     return path
 
 
 def _live(fit: Fit, table: Table) -> Live:
     """The stored values are the functions' own, so the sheets are right before Python has been connected."""
-    pinned = fit.used.given() | ({"positive": fit.classes[1]} if fit.binary else {})
-    settings = [[name, as_setting(value)] for name, value in pinned.items() if name not in ("folds", "textbook")]
+    pinned = replace(fit.used, positive=fit.classes[1] if fit.binary else None).without(["folds", "textbook"])
+    settings = [[name, as_setting(value)] for name, value in pinned.given().items()]
     x, t = _arguments(table)
     block = calls.model_block(x, t, settings)
     try:
@@ -78,7 +77,7 @@ def _template() -> Package:
     """xlwings' quickstart workbook, which has its VBA reference set, with the sheets named as ours are."""
     spec = find_spec("xlwings")
     if spec is None or spec.origin is None:
-        raise InputError("xlwings is not installed. Run: pip install xlwings")
+        raise InputError("xlwings is not installed.", "Run: pip install xlwings")
     template = Package(Path(spec.origin).with_name("quickstart.xlsm").read_bytes(), "xlwings' template")
     graft = Graft(template)
     graft.rename(template.sheets[0].name, START)

@@ -1,87 +1,30 @@
 """The main job: a table in, a workbook out."""
 
 import logging
-import math
-from dataclasses import dataclass, replace
-from os import PathLike
+from dataclasses import replace
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from kcsxl.columns import label_key
+from kcsxl.api.outcome import Outcome
+from kcsxl.api.testing import read_test_table, with_test_file
 from kcsxl.errors import InputError
-from kcsxl.learning.fit import Fit, fit_table, score_table
-from kcsxl.messages import quoted, some
-from kcsxl.options import Options, as_setting
+from kcsxl.learning.fit import fit_table, score_table
+from kcsxl.messages import Message, _
+from kcsxl.options import Options
 from kcsxl.report import words
-from kcsxl.report.assemble import assemble_model, assemble_result
+from kcsxl.report.book import model_workbook, result_workbook
 from kcsxl.report.study import Study
-from kcsxl.tables.scoring import read_rows
 from kcsxl.tables.sources import Source, open_source
-from kcsxl.tables.table import Table
-from kcsxl.tables.training import read_table
-from kcsxl.workbook.destination import Destination, choose_destination
-from kcsxl.workbook.previous import Earlier, our_sheets
-from kcsxl.workbook.references import dependants, fed_back, refuse_to_move
-from kcsxl.workbook.settings import used_options
+from kcsxl.workbook import references
+from kcsxl.workbook.destination import origin, result_destination
+from kcsxl.workbook.entries import EnteredCases
+from kcsxl.workbook.leftovers import left_behind
+from kcsxl.workbook.previous import PreviousResult, placing_errors
+from kcsxl.workbook.refresh import table_to_learn
+from kcsxl.xlsx.package import Package
 
 log = logging.getLogger("kcsxl")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    study: Study
-    destination: Destination
-
-    @property
-    def model(self) -> Fit:
-        return self.study.fit
-
-    @property
-    def output(self) -> Path:
-        return self.destination.path
-
-    def __repr__(self) -> str:
-        return f"Outcome(output={self.output!r})"
-
-    def as_json(self) -> dict[str, Any]:
-        """What `kcsxl fit --json` prints."""
-        study, fit, table = self.study, self.study.fit, self.study.table
-        validation, used = fit.validation, fit.trained_on
-        options = {name: as_setting(value) for name, value in used_options(fit).items()}
-        report = {
-            "output": str(self.output),
-            "backup": self.destination.backup and str(self.destination.backup),
-            "sheet": table.region.grid.sheet,
-            "range": table.region.area.plain,
-            "encoding": table.region.grid.encoding,
-            "task": fit.task,
-            "target": fit.target or None,
-            "features": fit.encoding.names,
-            "left_out": table.left_out,
-            "classes": fit.class_counts,
-            "positive": list(fit.class_counts)[1] if fit.binary else None,
-            "rows": table.rows[used].tolist(),
-            "skipped": [{"row": row, "reason": reason} for row, reason in study.skipped.items()],
-            "kernel": {"name": fit.kernel.name, **fit.kernel.parameters},
-            "options": options,
-            "status": fit.status,
-            "gap": fit.gap,
-            "objective": fit.objective,
-            "support_vectors": fit.support_count,
-            "at_bound": fit.bounded_count,
-            "validation": validation and validation.held_out.figures() | {"folds": validation.folds},
-            "test": study.test and study.test.figures(),
-            "importance": validation and validation.importances,
-            "giveaways": fit.giveaways,
-            "comparison": [
-                {"kernel": choice.options.kernel, "score": choice.score if math.isfinite(choice.score) else None}
-                for choice in fit.comparison
-            ],
-            "notes": [*words.cautions(study), *words.notes(study)],
-        }
-        if len(fit.intercepts) == 1:
-            report |= {"w0": fit.w0, "lambdas": fit.lambdas[used].tolist(), "f": study.answers.f[used, 0].tolist()}
-        return report
 
 
 def fit_workbook(
@@ -92,66 +35,82 @@ def fit_workbook(
     force: bool = False,
     model_only: bool = False,
     test: Any = None,
-    test_sheet: str | None = None,
     **options: Any,
 ) -> Outcome:
     """Do what `kcsxl fit` does. `source` and `test` are each a path, a DataFrame or an openpyxl worksheet."""
-    given = selection = Options.parse(options)
-    opened = open_source(source, selection.encoding)
-    earlier = Earlier.within(opened)
-    if earlier and set(opened.sheets) <= set(earlier.titles.values()):
-        raise InputError(
-            f"{opened.label} holds a model but no data. Use it with kcsxl predict, or fit the data's file."
-        )
-    destination = choose_destination(opened, earlier, Path(output) if output else None, in_place, force, model_only)
-    if earlier:
-        given = selection = given.over(earlier.settings(alone=not given.given()))
+    is_path = isinstance(test, str | PathLike)
+    given = Options.parse(options | {"test": fspath(test) if is_path else None if test is None else ""})
+    opened = open_source(source, given.encoding)
+    previous = PreviousResult.within(opened)
+    if previous and set(opened.sheets) <= set(previous.titles.values()):
+        remedy = Message("Use it with kcsxl predict, or fit the data's file.")
+        raise InputError("{file} holds a model but no data.", remedy, file=opened.label)
+    destination = result_destination(opened, previous is not None, output, in_place, model_only)
+    replaced = previous if destination.in_place else PreviousResult.at(destination.path)
+    if not replaced and not destination.in_place:
+        destination.refuse_to_replace(force)
 
-    log.info(f"Reading {opened.label}")
-    held_out = test_sheet if test is None else None
-    table = read_training_table(opened, selection, given, earlier, held_out)
-    if earlier and (found := dependants(earlier)):
-        if circular := fed_back(found, table):
-            selection = Options(ignore=(*(selection.ignore or ()), *circular)).over(selection)
-            table = read_training_table(opened, selection, given, earlier, held_out)
-        if not (force or model_only):
-            refuse_to_move(found, earlier, table)
-    if lacking := destination.typed.lacking([column.name for column in table.features]):
-        table.notes.append(
-            f"The cases that were typed into Predict need a value for {some(list(map(quoted, lacking)))}."
-        )
-    testing = open_source(test, selection.encoding) if test is not None else opened if test_sheet else None
-    test_table = testing and _read_test(testing, replace(selection, sheet=test_sheet, range=None), table)
-    study = Study(fit_table(table, given), table, selection)
-    if testing and test_table and test_table.target:
-        scored = score_table(study.fit, test_table.features, test_table.target, testing.label)
-        study = replace(study, test=scored, test_file=test_sheet or testing.label)
-
-    log.info(f"Writing {destination.path.name}")
+    log.info(_("Reading {file}", file=opened.label))
+    with placing_errors(opened, given):
+        study = _study(opened, given, previous, None if is_path else test, destination.path)
+    log.info(_("Writing {file}", file=destination.path.name))
+    made_from = _origin(opened, study, model_only)
     if model_only:
-        destination.write(assemble_model(study, destination))
+        study = replace(study, notes=[*study.notes, *words.disclosures(study.fit)])
+        package = model_workbook(study.fit).package(made_from)
     else:
-        destination.write(assemble_result(study, opened.package, earlier, destination))
-    return Outcome(study, destination)
+        study, package = _result(study, opened.package, previous, replaced, made_from, force)
+    backup = destination.write(package.data)
+    kept = left_behind(replaced, package, backup, destination.in_place, not model_only) if backup else []
+    return Outcome(study, destination.path, destination.in_place, backup, kept)
 
 
-def read_training_table(
-    source: Source, selection: Options, options: Options, earlier: Earlier | None, test_sheet: str | None = None
-) -> Table:
-    """A refresh goes back to the table and the target that it had, though columns and tables were added."""
-    passed_over = [
-        *our_sheets(source).values(),
-        *(s for s in source.sheets if test_sheet and label_key(s) == label_key(test_sheet)),
-    ]
-    if earlier is None:
-        return read_table(source, selection, options.task, passed_over)
-    return read_table(
-        source, selection, options.task, passed_over, earlier.package.area("svm_source"), earlier.settings(2).target
-    )
+def _study(source: Source, given: Options, previous: PreviousResult | None, frame: Any, output: Path) -> Study:
+    table = table_to_learn(source, given, previous)
+    testing, table = with_test_file(source, table, given, frame, output)
+    test_table = read_test_table(testing, table) if testing else None
+    study = Study(fit_table(table, table.options), table)
+    if testing and test_table and test_table.target:
+        name = table.options.test_sheet or testing.label
+        scored = score_table(study.fit, test_table.features, test_table.target, name)
+        study = replace(study, test=scored, test_name=name, test_sheet=test_table if testing is source else None)
+    return study
 
 
-def _read_test(source: Source, selection: Options, table: Table) -> Table:
-    if table.target is None:
-        raise InputError("--test compares answers with labels, and finding outliers has none. Use kcsxl predict.")
-    features = [(column.name, column.kind) for column in table.features]
-    return read_rows(source, selection, features, table.target.name, our_sheets(source).values())
+def _result(
+    study: Study,
+    host: Package | None,
+    previous: PreviousResult | None,
+    replaced: PreviousResult | None,
+    made_from: str,
+    force: bool,
+) -> tuple[Study, Package]:
+    """The cases on Predict come from the result in the source or, if that has none, from the one being replaced."""
+    last, names, notes = previous or replaced, study.fit.encoding.names, list(study.notes)
+    donor = previous if previous and (previous.entries.height or not replaced) else replaced
+    entries = donor.entries if donor else EnteredCases()
+    if lacking := entries.lacking(names):
+        notes.append(Message("The cases on Predict need a value for {names!q}.", names=lacking))
+    if previous and previous.record.facts.get("settings lost"):
+        notes.append(Message("The Summary and its settings were deleted. Only the columns and the kernel were kept."))
+    if host and host.manual_calculation:
+        notes.append(Message("This workbook calculates manually, so Predict and the STALE warning wait for F9."))
+    study = replace(study, notes=notes)
+
+    entries = entries.arranged(names, host.day_shift if host else 0)
+    graft, changes = result_workbook(study, host, entries, last.record if last else None)
+    if last:
+        graft.recalculate_on_opening()  # the user's formulas may refer to the cells that changed
+    package = graft.package(made_from)
+    if previous:
+        references.refuse_changed_meanings(references.uses_in(previous), previous, package, force)
+    if donor:
+        references.refuse_changed_meanings(references.uses_among(entries), donor, package, force)
+    return replace(study, changes=changes), package
+
+
+def _origin(source: Source, study: Study, model_only: bool) -> str:
+    """A DataFrame has no name but its values."""
+    area, table = study.table.region.area, study.table
+    name = source.path.resolve() if source.path else [column.values.tobytes() for column in table.typed_columns]
+    return origin(name, area.sheet, area.top, area.left, study.fit.target, model_only)

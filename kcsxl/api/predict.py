@@ -2,25 +2,25 @@
 
 import csv
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from kcsxl.api.load import read_model
 from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import label_text
-from kcsxl.errors import InputError, OutputError
 from kcsxl.model.fitted import Answers, Model
 from kcsxl.options import Options
 from kcsxl.report.sheets.predictions import TITLE, predictions_book
 from kcsxl.tables.scoring import read_rows
 from kcsxl.tables.sources import open_source
 from kcsxl.tables.table import Table, likely_decimal
-from kcsxl.workbook.previous import our_sheets
-from kcsxl.xlsx.graft import SIGNATURE, new_workbook
-from kcsxl.xlsx.save import check_free, save
+from kcsxl.workbook.destination import Destination, origin
+from kcsxl.workbook.names import our_sheets
+from kcsxl.workbook.previous import read_model
+from kcsxl.xlsx.graft import new_workbook
+from kcsxl.xlsx.package import SIGNATURE
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +28,8 @@ class Predictions:
     model: Model
     table: Table
     answers: Answers
-    output: Path | None
+    output: Path | None = None
+    backup: Path | None = None
 
     @cached_property
     def columns(self) -> dict[str, list[Any]]:
@@ -49,7 +50,7 @@ class Predictions:
             "output": self.output and str(self.output),
             "rows": self.table.rows.tolist(),
             **self.columns,
-            "skipped": [{"row": row, "reason": reason} for row, reason in self.table.skipped.items()],
+            "skipped": [{"row": row, "reason": str(reason)} for row, reason in self.table.skipped.items()],
         }
 
 
@@ -62,33 +63,26 @@ def predict_file(
     **reading: Any,
 ) -> Predictions:
     """Do what `kcsxl predict` does. `reading` takes sheet, range, encoding, decimal and dates."""
-    selection = Options.parse(reading)
+    options = Options.parse(reading)
     fitted, holder = (model, None) if isinstance(model, Model) else (read_model(open_source(model)), Path(model))
-    source = open_source(new, selection.encoding)
+    source = open_source(new, options.encoding)
+    destination = Destination.at(Path(output), [".xlsx", ".csv"], [source.path, holder]) if output else None
     features = [(feature.name, feature.kind) for feature in fitted.encoding.features]
-    table = read_rows(source, selection, features, passed_over=our_sheets(source).values())
-    predictions = Predictions(fitted, table, fitted.answer(table.features), Path(output) if output else None)
-    if path := predictions.output:
-        if path.exists() and any(given and path.samefile(given) for given in (holder, source.path)):
-            raise OutputError(f"{path} is one of the inputs. Choose another -o.")
-        _write(predictions, path, force)
-    return predictions
+    table = read_rows(source, options, features, passed_over=our_sheets(source.package).values())
+    predictions = Predictions(fitted, table, fitted.answer(table.features))
+    return _written(predictions, destination, force) if destination else predictions
 
 
-def _write(predictions: Predictions, path: Path, force: bool) -> None:
+def _written(predictions: Predictions, destination: Destination, force: bool) -> Predictions:
     """An earlier workbook of predictions is replaced unless it was changed. Of a CSV, that cannot be told."""
+    path, found = destination.path, destination.found or b""
     if path.suffix.lower() == ".csv":
         data = _csv(predictions)
-        check_free(path, force or (path.is_file() and path.read_bytes() == data))
-        save(path, lambda file: file.write(data))
-    elif path.suffix.lower() == ".xlsx":
-        check_free(
-            path,
-            force or (path.is_file() and path.read_bytes().endswith(SIGNATURE) and open_source(path).sheets == [TITLE]),
-        )
-        save(path, new_workbook(predictions_book(predictions.table, predictions.columns)).write)
+        destination.refuse_to_replace(force or found == data)
     else:
-        raise InputError(f"The output {path} must end in .xlsx or .csv.")
+        data = new_workbook(predictions_book(predictions.table, predictions.columns)).package(origin(TITLE)).data
+        destination.refuse_to_replace(force or (SIGNATURE in found[-60:] and open_source(path).sheets == [TITLE]))
+    return replace(predictions, output=path, backup=destination.write(data))
 
 
 def _csv(predictions: Predictions) -> bytes:

@@ -3,15 +3,17 @@
 import gc
 import sys
 
-from kcsxl.cli import terminal
-from kcsxl.cli.commands import app
+DIFFERENCE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 def main() -> None:
-    terminal.prepare()
     # Looking for garbage among the imported modules, at the usual rate and at exit, takes a fifth of a short run.
     gc.set_threshold(200_000)
     try:
-        app(sys.argv[1:], prog_name="kcsxl")  # passing the arguments stops click expanding * and [ ] on Windows
+        from kcsxl.cli import commands  # only now, so that Ctrl-C during the imports is caught too
+
+        commands.run(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
     finally:
         gc.freeze()

@@ -7,15 +7,26 @@ from typing import Annotated, Any
 
 import typer
 
-from kcsxl.cli import terminal
-from kcsxl.cli.options import COLUMNS, MODEL, READING, Force, Json, Output, Textbook, with_options
+from kcsxl.cli import BAD_INPUT, DIFFERENCE, INTERRUPTED, terminal
+from kcsxl.cli.parameters import GroupedHelp, option, with_options
 from kcsxl.errors import KcsxlError
 from kcsxl.examples import ABOUT
+from kcsxl.messages import _
+from kcsxl.options import COLUMNS, MODEL, READING, TESTING
 from kcsxl.version import __version__
 
-DIFFERENCE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+OUTPUT, SHEET = _("Output"), _("Your sheet")
+Output = Annotated[str | None, option("output", "OUT", _("Where to write."), OUTPUT)]
+Force = Annotated[bool, option("force", None, _("Write even where kcsxl would stop. A backup is kept."), OUTPUT)]
+Json = Annotated[bool, option("json", None, _("Print one JSON object."), OUTPUT)]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def run(arguments: list[str]) -> None:
+    terminal.prepare()
+    with terminal.printing():
+        app(arguments, prog_name="kcsxl")  # passing the arguments stops click expanding * and [ ] on Windows
 
 
 def _show_version(wanted: bool) -> None:
@@ -24,160 +35,135 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(help=_("Kernel support vector machines for people who work in Excel."))
 def root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help=_("Show the version."))] = False,
 ) -> None:
-    """Kernel support vector machines for people who work in Excel."""
+    pass
 
 
 @contextmanager
-def _reporting_errors() -> Iterator[None]:
-    """Turn what a user can act on into a short message and an exit code."""
+def _working() -> Iterator[None]:
+    """Show progress, and turn what a user can act on into a short message and an exit code."""
     try:
-        yield
+        with terminal.progress():
+            yield
     except KcsxlError as error:
         terminal.say(str(error), error=True)
         raise typer.Exit(BAD_INPUT) from None
     except MemoryError:
-        terminal.say("There is not enough memory for this table. Use fewer rows, columns or classes.", error=True)
+        terminal.say(_("There is not enough memory for this table. Use fewer rows, columns or classes."), error=True)
         raise typer.Exit(BAD_INPUT) from None
     except KeyboardInterrupt:
-        terminal.say("Stopped.", error=True)
+        terminal.say(_("Stopped."), error=True)
         raise typer.Exit(INTERRUPTED) from None
 
 
-@app.command()
-@with_options(Columns=COLUMNS, Model=MODEL, Reading=READING)
+@app.command(
+    cls=GroupedHelp,
+    help=_(
+        "Fit a model and write a workbook with it. What you give is used; the rest is chosen by cross-validation.\n\n"
+        "On a workbook that kcsxl wrote, this refreshes the result in place."
+    ),
+)
+@with_options(MODEL, COLUMNS, READING, TESTING)
 def fit(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A workbook or CSV file with the table.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_("A workbook or CSV file with the table."))],
     output: Output = None,
-    in_place: Annotated[
-        bool, typer.Option("--in-place", help="Add the sheets to FILE itself, keeping a backup.")
-    ] = False,
+    in_place: Annotated[bool, option("in_place", None, _("Add the sheets to FILE itself."), OUTPUT)] = False,
     force: Force = False,
-    model_only: Annotated[bool, typer.Option("--model-only", help="Write only Predict and Model, to hand on.")] = False,
-    textbook: Textbook = False,
-    test: Annotated[Path | None, typer.Option(metavar="FILE", help="A held-out table to judge the model on.")] = None,
-    test_sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet with that table.")] = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Fit again each time FILE is saved.")] = False,
+    model_only: Annotated[bool, option("model_only", None, _("Write only Predict and Model."), OUTPUT)] = False,
+    watch: Annotated[bool, option("watch", None, _("Fit again each time FILE is saved."), OUTPUT)] = False,
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Fit a model and write a workbook with it. What you give is used; the rest is chosen by cross-validation.
-
-    On a workbook that kcsxl wrote, this refreshes the result in place.
-    """
-    options |= {
-        "in_place": in_place,
-        "model_only": model_only,
-        "textbook": textbook or None,
-        "test": test,
-        "test_sheet": test_sheet,
-    }
-
-    def run(forced: bool) -> Any:
-        from kcsxl.api.fit_workbook import fit_workbook
-        from kcsxl.cli import present
-
-        with terminal.progress():
-            outcome = fit_workbook(file, output, force=forced, **options)
+    def fit_once(forced: bool) -> Any:
+        outcome = fit_workbook(file, output, in_place=in_place, force=forced, model_only=model_only, **options)
         terminal.say_json(outcome.as_json()) if json else terminal.say(*present.fitted(outcome))
         return outcome
 
-    with _reporting_errors():
-        if watch:
-            from kcsxl.cli.watch import keep_fitting
+    with _working():
+        from kcsxl.api.fit_workbook import fit_workbook
+        from kcsxl.cli import present
+        from kcsxl.cli.watch import keep_fitting
 
-            keep_fitting(file, run, force)
-        else:
-            run(force)
+        keep_fitting(file, fit_once, force) if watch else fit_once(force)
 
 
-@app.command()
-@with_options(Reading=READING)
+@app.command(cls=GroupedHelp, help=_("Answer for new rows: on the screen, or with -o in an .xlsx or .csv file."))
+@with_options(READING)
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A workbook that kcsxl fit wrote.")],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="A table of new rows. Columns are matched by name.")],
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help=_("A workbook that kcsxl fit wrote."))],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help=_("A table of new rows. Columns are matched by name."))],
     output: Output = None,
     force: Force = False,
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Answer for new rows: on the screen, or with -o in an .xlsx or .csv file."""
-    with _reporting_errors():
+    with _working():
         from kcsxl.api.predict import predict_file
         from kcsxl.cli import present
 
-        with terminal.progress():
-            result = predict_file(model, new, output, force=force, **options)
+        result = predict_file(model, new, output, force=force, **options)
     terminal.say_json(result.as_json()) if json else terminal.say(*present.predicted(result))
 
 
-@app.command()
-@with_options(Columns=COLUMNS, Model=MODEL, Reading=READING)
+@app.command(
+    cls=GroupedHelp, help=_("Compare a workbook with an exact solve, and say why it differs. Exits with 1 if so.")
+)
+@with_options(MODEL, COLUMNS, READING)
 def check(
-    book: Annotated[Path, typer.Argument(metavar="BOOK", help="A kcsxl result, or a sheet made by hand.")],
-    lambdas: Annotated[str | None, typer.Option(metavar="COL", help="The header, letter or cells of lambda.")] = None,
-    w0: Annotated[str | None, typer.Option("--w0", metavar="CELL", help="The cell that holds w0.")] = None,
-    f: Annotated[str | None, typer.Option("--f", metavar="COL", help="The header, letter or cells of f(x).")] = None,
-    objective_tolerance: Annotated[
-        float | None, typer.Option(metavar="T", help="How far off L may be, relatively.")
+    book: Annotated[Path, typer.Argument(metavar="BOOK", help=_("A kcsxl result, or a sheet made by hand."))],
+    lambdas: Annotated[str | None, option("lambdas", "COL", _("The header, letter or cells of lambda."), SHEET)] = None,
+    w0: Annotated[str | None, option("w0", "CELL", _("The cell that holds w0."), SHEET)] = None,
+    f: Annotated[str | None, option("f", "COL", _("The header, letter or cells of f(x)."), SHEET)] = None,
+    objective: Annotated[
+        float | None, option("objective_tolerance", "T", _("How far off L may be, as a share."), SHEET)
     ] = None,
-    f_tolerance: Annotated[float | None, typer.Option(metavar="T", help="How far off f(x) may be.")] = None,
-    textbook: Textbook = False,
+    f_off: Annotated[float | None, option("f_tolerance", "T", _("How far off f(x) may be."), SHEET)] = None,
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Compare a workbook with an exact solve, and say why it differs. Exits with 1 if it does."""
-    with _reporting_errors():
+    with _working():
         from kcsxl.api.check import check as reconcile
         from kcsxl.cli import present
 
-        options |= {
-            "objective_tolerance": objective_tolerance,
-            "f_tolerance": f_tolerance,
-            "textbook": textbook or None,
-        }
-        with terminal.progress():
-            result = reconcile(book, lambdas=lambdas, w0=w0, f=f, **options)
+        result = reconcile(
+            book, lambdas=lambdas, w0=w0, f=f, objective_tolerance=objective, f_tolerance=f_off, **options
+        )
     terminal.say_json(result.as_json()) if json else terminal.say(*present.checked(result))
     raise typer.Exit(0 if result.agrees else DIFFERENCE)
 
 
-@app.command()
+@app.command(cls=GroupedHelp, help=_("Write an example workbook to try kcsxl on."))
 def example(
     name: Annotated[str, typer.Argument(metavar="NAME", help=", ".join(ABOUT))] = next(iter(ABOUT)),
     output: Output = None,
     force: Force = False,
 ) -> None:
-    """Write an example workbook to try kcsxl on."""
-    with _reporting_errors():
+    with _working():
         from kcsxl.api.example import write_example
 
         path = write_example(name, output, force=force)
-    terminal.say(f"Wrote {path}. Next:", f'  kcsxl fit "{path}"')
+    terminal.say(_("Wrote {path}. Next:", path=path), f'  kcsxl fit "{path}"')
 
 
-@app.command()
-@with_options(Columns=COLUMNS, Model=MODEL, Reading=READING)
+@app.command(
+    cls=GroupedHelp, help=_("Write a macro-enabled workbook that refits as rows are added. For Excel on Windows.")
+)
+@with_options(MODEL, COLUMNS, READING)
 def excel(
     data: Annotated[
-        Path | None, typer.Argument(metavar="DATA", help="A table. By default the delivery example.")
+        Path | None, typer.Argument(metavar="DATA", help=_("A table, or else the delivery example."))
     ] = None,
     output: Output = None,
     force: Force = False,
-    textbook: Textbook = False,
     **options: Any,
 ) -> None:
-    """Write a macro-enabled workbook whose model refits as rows are added. For Excel on Windows."""
-    with _reporting_errors():
+    with _working():
         from kcsxl.api.excel import write_excel
         from kcsxl.report.live.sheets import STEPS, WINDOWS_ONLY
 
-        with terminal.progress():
-            path = write_excel(data, output, force=force, textbook=textbook or None, **options)
+        path = write_excel(data, output, force=force, **options)
     steps = [f"  {number}. {step}" for number, step in enumerate(STEPS, 1)]
-    terminal.say(f"Wrote {path}. Once, before the first use:", *steps, WINDOWS_ONLY)
+    terminal.say(_("Wrote {path}. Once, before the first use:", path=path), *steps, WINDOWS_ONLY)

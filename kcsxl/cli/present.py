@@ -1,103 +1,93 @@
 """Results as a few lines for the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kcsxl.columns import label_text
-from kcsxl.messages import counted, quoted, some
-from kcsxl.options import KERNEL_SETTINGS
+from kcsxl.messages import _, count_rows, plural, some
 from kcsxl.report import words
 from kcsxl.report.look import text_width
-from kcsxl.report.sheets.details import comparison_rows
+from kcsxl.report.sheets.details import comparison_table
 
 if TYPE_CHECKING:
-    from kcsxl.api.fit_workbook import Outcome
+    from kcsxl.api.outcome import Outcome
     from kcsxl.api.predict import Predictions
     from kcsxl.checking.compare import Reconciliation
 
 _MOST_ROWS = 40
 
 
-def fitted(outcome: "Outcome") -> list[str]:
-    study, fit, destination = outcome.study, outcome.model, outcome.destination
+def fitted(outcome: "Outcome") -> Iterator[object]:
+    study, fit = outcome.study, outcome.model
+    yield _("{title}, from {cells}", title=words.title(fit), cells=study.table.region.title)
+    yield from filter(None, [words.data_line(study), words.quality_line(study), words.test_line(study)])
+    yield from (_("Take care: {caution}", caution=caution) for caution in words.cautions(study))
     w0 = f", w0 = {fit.w0:.7g}" if len(fit.intercepts) == 1 else ""
-    lines = [
-        f"{words.title(fit)}, from {study.table.region.title}",
-        words.data_line(study),
-        *filter(None, [words.quality_line(study), words.test_line(study)]),
-        *(f"Take care: {caution}" for caution in words.cautions(study)),
-        "",
-        f"  {words.model_line(study)}",
-        f"  L = {fit.objective:.8g}{w0}; {fit.status}, gap {fit.gap:.0e}",
-        f"  {counted(fit.support_count, 'support vector')}, {fit.bounded_count:,} at the bound",
-    ]
+    support = plural("{count:,} support vector", "{count:,} support vectors", fit.support_count)
+    yield f"\n  {words.model_line(study)}"
+    yield _("  L = {fit.objective:.8g}{w0}; {fit.status}, gap {fit.gap:.0e}", fit=fit, w0=w0)
+    yield _("  {support}, {count:,} at the bound\n", support=support, count=fit.bounded_count)
     if len(fit.comparison) > 1:
-        header = ["Kernel", "RMSE" if fit.task == "regress" else "Accuracy", *KERNEL_SETTINGS, "C"]
-        lines += ["", *_table([header, *comparison_rows(study)], 4)]
-    lines += ["", *words.notes(study), f"{'Updated' if destination.in_place else 'Wrote'} {outcome.output}"]
-    if destination.backup:
-        edits = f" Your edits on {some([quoted(title) for title in destination.edited])} are there." * bool(
-            destination.edited
-        )
-        lines.append(f"The previous version is {destination.backup}.{edits}")
-    return lines
+        yield from [*_table(comparison_table(fit), 4), ""]
+    yield from [*words.notes(study), *study.changes]
+    yield _("Updated {path}", path=outcome.output) if outcome.in_place else _("Wrote {path}", path=outcome.output)
+    yield from outcome.left_behind
 
 
-def predicted(result: "Predictions") -> list[str]:
-    rows, skipped = result.table.rows.tolist(), result.table.skipped
-    lines = [f"Row {row} is not data: {reason}." for row, reason in list(skipped.items())[:10]] + result.table.notes
+def predicted(result: "Predictions") -> Iterator[object]:
+    rows = result.table.rows.tolist()
+    if not result.output:
+        shown = zip(rows[:_MOST_ROWS], *result.columns.values(), strict=False)
+        yield from _table([["row", *result.columns], *shown], 6)
+        if len(rows) > _MOST_ROWS:
+            yield _("and {count:,} more. Write them all with {--o}.", count=len(rows) - _MOST_ROWS)
+    for row, reason in list(result.table.skipped.items())[:10]:
+        yield _("Row {row} is not data: {reason}.", row=row, reason=reason)
+    yield from result.table.notes
     unanswered = [row for row, answered in zip(rows, result.answers.answered, strict=True) if not answered]
     if unanswered and result.model.task != "outliers":
-        first = result.columns["prediction"][rows.index(unanswered[0])]
-        lines.append(f"No answer for row {some(unanswered, 5)} ({'the first: ' * (len(unanswered) > 1)}{first}).")
+        reason = result.columns["prediction"][rows.index(unanswered[0])]
+        yield _("No answer for row {rows:5} (row {rows[0]}: {reason}).", rows=unanswered, reason=reason)
     if result.output:
-        return [*lines, f"Wrote {counted(len(rows), 'row')} to {result.output}"]
-    shown = list(zip(rows[:_MOST_ROWS], *result.columns.values(), strict=False))
-    more = [f"and {len(rows) - _MOST_ROWS:,} more. Write them all with -o."] * (len(rows) > _MOST_ROWS)
-    return [*_table([["row", *result.columns], *shown], 6), *more, *lines]
+        yield _("Wrote {rows} to {path}", rows=count_rows(len(rows)), path=result.output)
+    if result.backup:
+        yield _("The previous version is kept as {backup}.", backup=result.backup)
 
 
-def checked(result: "Reconciliation") -> list[str]:
-    verdicts = {True: "ok", False: "OFF", None: ""}
+def checked(result: "Reconciliation") -> Iterator[object]:
+    where = _("Sheet {sheet!q}", sheet=result.sheet) if result.sheet else _("The workbook")
+    if result.agrees:
+        yield _("{where} agrees with the exact solve: {model}\n", where=where, model=result.model)
+    else:
+        yield _("{where} DIFFERS from the exact solve: {model}\n", where=where, model=result.model)
+    verdicts = {True: _("ok"), False: _("OFF"), None: ""}
     rows = [
         [f"{line.name} {line.cell or ''}", line.theirs, line.ours, f"{line.difference:.2g}", verdicts[line.within]]
         for line in result.lines
     ]
-    where = f"Sheet {quoted(result.sheet)}" if result.sheet else "The workbook"
-    lines = [
-        f"{where} {'agrees with' if result.agrees else 'DIFFERS from'} the exact solve: {result.model}",
-        "",
-    ]
-    lines += [
-        *_table([["", "theirs", "ours", "difference", ""], *rows], 8),
-        "  (For λ and f, the cell that is furthest off.)",
-        "",
-    ]
-    used = "; ".join(f"{role} {some(cells, 10)}" for role, cells in result.used.items())
-    lines.append(f"Cells used: {used}.")
-    lines += [f"{name} is off in {some(cells, 10)}." for name, cells in result.cells.items()]
-    if not result.agrees:
-        lines.append(
-            f"The class changes on row {some(result.changed_rows, 10)}."
-            if result.changed_rows
-            else "No row changes class."
-        )
-    return lines + [f"Likely cause. {cause}" for cause in result.causes] + result.notes
+    yield from _table([["", _("theirs"), _("ours"), _("difference"), ""], *rows], 8)
+    yield _("  (For λ and f, the cell that is furthest off.)\n")
+    yield _("Cells used: {used}.", used="; ".join(f"{role} {some(cells, 10)}" for role, cells in result.used.items()))
+    yield from (_("{name} is off in {cells:10}.", name=name, cells=cells) for name, cells in result.cells.items())
+    if result.changed_rows:
+        yield _("The class changes on row {rows:10}.", rows=result.changed_rows)
+    elif not result.agrees:
+        yield _("No row changes class.")
+    yield from (_("Likely cause. {cause}", cause=cause) for cause in result.causes)
+    yield from result.notes
 
 
-def _table(rows: Sequence[Sequence[Any]], digits: int) -> list[str]:
-    texts = [
-        [
+def _table(rows: Sequence[Sequence[Any]], digits: int) -> Iterator[str]:
+    def text(cell: Any) -> str:
+        return (
             f"{cell:.{digits}g}"
             if isinstance(cell, float)
             else " ".join(label_text("" if cell is None else cell).split())
-            for cell in row
-        ]
-        for row in rows
-    ]
+        )
+
+    texts = [list(map(text, row)) for row in rows]
     widths = [max(map(text_width, column)) for column in zip(*texts, strict=True)]
-    return [
-        "  "
-        + "  ".join(text + " " * (width - text_width(text)) for text, width in zip(row, widths, strict=True)).rstrip()
-        for row in texts
-    ]
+    for row in texts:
+        yield "".join(
+            f"  {cell}{' ' * (width - text_width(cell))}" for cell, width in zip(row, widths, strict=True)
+        ).rstrip()

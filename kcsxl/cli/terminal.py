@@ -3,24 +3,19 @@
 import codecs
 import json
 import logging
+import os
 import re
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-_SPELT = {
-    "λ": "lambda",
-    "β": "beta",
-    "γ": "gamma",
-    "ε": "epsilon",
-    "ν": "nu",
-    "Σ": "sum ",
-    "−": "-",
-    "–": "-",
-}
-_SPELT |= {"²": "^2", "≤": "<=", "≥": ">=", "…": "...", "·": "*", "×": "x"}
+from kcsxl.cli import BAD_INPUT
+from kcsxl.messages import _
+
+_SPELT = {"λ": "lambda", "β": "beta", "γ": "gamma", "ε": "epsilon", "ν": "nu", "Σ": "sum ", "−": "-", "–": "-"}
+_SPELT |= {"²": "^2", "≤": "<=", "≥": ">=", "…": "...", "·": "*", "×": "x", "→": "->"}
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _QUIET_SECONDS = 5
 
@@ -38,12 +33,29 @@ def prepare() -> None:
             stream.reconfigure(errors="kcsxl")
 
 
-def say(*lines: str, error: bool = False) -> None:
-    print(_CONTROL.sub("?", "\n".join(lines)), file=sys.stderr if error else sys.stdout, flush=True)
+@contextmanager
+def printing() -> Iterator[None]:
+    """Errors with files are reported where they occur, so one that gets here is in printing."""
+    try:
+        yield
+    except OSError as error:
+        with suppress(OSError):
+            say(
+                _("The report could not be printed: {cause}. Any file written is whole.", cause=error.strerror),
+                error=True,
+            )
+        for stream in (sys.stdout, sys.stderr):  # or Python would try again at exit, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        sys.exit(BAD_INPUT)
+
+
+def say(*lines: object, error: bool = False) -> None:
+    _progress.stop_spinning()
+    print(_CONTROL.sub("?", "\n".join(map(str, lines))), file=sys.stderr if error else sys.stdout, flush=True)
 
 
 def say_json(report: dict[str, Any]) -> None:
-    print(json.dumps(report), flush=True)
+    say(json.dumps(report))
 
 
 class _Progress(logging.Handler):
@@ -72,15 +84,23 @@ class _Progress(logging.Handler):
             self.spinner.start()
         self.spinner.update(Text(message))
 
+    def stop_spinning(self) -> None:
+        if self.spinner:
+            self.spinner.stop()
+        self.spinner = None
+
+
+_progress = _Progress()
+
 
 @contextmanager
 def progress() -> Iterator[None]:
-    log, handler = logging.getLogger("kcsxl"), _Progress()
+    log = logging.getLogger("kcsxl")
     log.setLevel(logging.INFO)
-    log.addHandler(handler)
+    log.addHandler(_progress)
+    _progress.last_line = time.monotonic()
     try:
         yield
     finally:
-        log.removeHandler(handler)
-        if handler.spinner:
-            handler.spinner.stop()
+        log.removeHandler(_progress)
+        _progress.stop_spinning()

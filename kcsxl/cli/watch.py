@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from kcsxl.api.fit_workbook import Outcome
+from kcsxl.api.outcome import Outcome
 from kcsxl.cli import terminal
 from kcsxl.errors import InputError, KcsxlError, LockedError
+from kcsxl.messages import _
 
 _POLL_SECONDS = 0.3
 
@@ -14,10 +15,10 @@ Stamp = tuple[int, int] | None
 
 
 def keep_fitting(file: Path, run: Callable[[bool], Outcome], force: bool) -> None:
-    """Until Ctrl-C. `force` holds for the first result only: it must not wipe out edits that are made later."""
+    """Until Ctrl-C. `force` holds for the first result only: it must not pass over references that are made later."""
     if not file.is_file():
-        raise InputError(f"There is no file {file}. Check its name and folder.")
-    terminal.say(f"Watching {file}. Press Ctrl-C to stop.", error=True)
+        raise InputError("There is no file {path}.", "Check its name and folder.", path=file)
+    terminal.say(_("Watching {file}. Press Ctrl-C to stop.", file=file), error=True)
     handled, waiting = None, False
     try:
         while True:
@@ -28,17 +29,17 @@ def keep_fitting(file: Path, run: Callable[[bool], Outcome], force: bool) -> Non
                 outcome = run(force)
             except LockedError as error:
                 if not waiting:
-                    terminal.say(f"{error}\nWaiting until it is closed.", error=True)
+                    terminal.say(error, _("Waiting until it is closed."), error=True)
                 waiting = True
                 continue
             except KcsxlError as error:
-                terminal.say(f"{error}\nWaiting for the next save.", error=True)
+                terminal.say(error, _("Waiting for the next save."), error=True)
             else:
                 force = False
-                stamp = _stamp(file) if outcome.destination.in_place else stamp
+                stamp = _stamp(file) if outcome.in_place else stamp
             handled, waiting = stamp, False
     except KeyboardInterrupt:
-        terminal.say("Stopped watching.", error=True)
+        terminal.say(_("Stopped watching."), error=True)
 
 
 def _settled(file: Path) -> Stamp:

@@ -4,6 +4,7 @@ Its first column names each row, the next columns belong to the features, and th
 docs/workbook.md describes it.
 """
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -11,16 +12,18 @@ from typing import Any
 import numpy as np
 
 from kcsxl.cells.kinds import is_blank, is_number, native_value
-from kcsxl.columns import Floats, label_text, whole
+from kcsxl.columns import Floats, label_key, label_text, whole
 from kcsxl.errors import InputError
 from kcsxl.kernels import KERNELS, RadialKernel
-from kcsxl.messages import quoted
-from kcsxl.model.encoding import Encoding, Feature
+from kcsxl.messages import Message
+from kcsxl.model.encoding import Encoding
+from kcsxl.model.features import FEATURES, Feature
 from kcsxl.model.fitted import Model, pairs
 from kcsxl.options import TASKS
 
 TITLE = "kcsxl model"
-VERSION = 1
+VERSION = 2
+"""Version 1 lacks only the checksum, so both are read alike."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Block:
 def to_block(model: Model) -> Block:
     features, gap = model.encoding.features, [None] * len(model.encoding.features)
     head: list[list[Any]] = [
-        [TITLE, VERSION],
+        [TITLE, VERSION, " ".join(map(str, _checksum(model)))],
         ["task", model.task],
         ["target", model.target],
         ["classes", *model.classes],
@@ -55,7 +58,10 @@ def to_block(model: Model) -> Block:
         ["L", model.objective],
         ["kernel", model.kernel.name],
         *([name, value] for name, value in model.kernel.parameters.items()),
-        *([["reach", model.kernel.reach]] if isinstance(model.kernel, RadialKernel) else []),
+    ]
+    if isinstance(model.kernel, RadialKernel):
+        head.append(["reach", model.kernel.reach])
+    head += [
         ["stored rows", len(model.rows)],
         ["column", *model.encoding.names, *machine_names(model)],
         ["kind", *(feature.kind for feature in features)],
@@ -80,20 +86,62 @@ def machine_names(model: Model) -> list[str]:
     return [f"{label_text(model.classes[b])} vs {label_text(model.classes[a])}" for a, b in pairs(len(model.classes))]
 
 
-def from_block(cells: Sequence[Sequence[Any]], where: str) -> Model:
-    """Read a block, with or without spare blank rows and columns around it. `where` names it in messages."""
+def from_block(cells: Sequence[Sequence[Any]], where: object, trusting: bool = False) -> Model:
+    """Read a block, with or without spare blank rows and columns around it. `where` names it in messages.
+
+    One that was edited is refused, unless the caller is `trusting`.
+    """
     rows = [list(row) for row in cells if len(row) and not is_blank(row[0])]
-    if not rows or rows[0][0] != TITLE or len(rows[0]) < 2:
-        raise InputError(f'{where} is not a model. Use the whole block that starts with "{TITLE}".')
-    if rows[0][1] != VERSION:
-        raise InputError(f"{where} has format version {label_text(rows[0][1])}. Upgrade kcsxl to read it.")
-    head = {row[0]: row[1:] for row in rows if isinstance(row[0], str)}
+    if not rows or rows[0][0] != TITLE or len(rows[0]) < 3:
+        remedy = Message("Use the whole block that starts with {title!q}.", title=TITLE)
+        raise InputError("{where} is not a model.", remedy, where=where)
+    version, checksum = rows[0][1:3]
+    if version not in range(1, VERSION + 1):
+        raise newer_format(where, version)
     try:
-        return _read(head, [row[1:] for row in rows if is_number(row[0])])
+        head = {row[0]: row[1:] for row in rows if isinstance(row[0], str)}
+        model = _read(head, [row[1:] for row in rows if is_number(row[0])])
+        intact = trusting or version == 1 or _has_checksum(model, checksum)
     except (KeyError, IndexError, TypeError, ValueError) as error:
-        cause = f"its row {quoted(error.args[0])} is missing" if isinstance(error, KeyError) else None
-        cause = cause or (str(error) if isinstance(error, InputError) else "it is cut short or was edited")
-        raise InputError(f"{where} cannot be read: {cause}. Use the whole block, or fit again.") from error
+        cause = error.message if isinstance(error, InputError) else Message("It is cut short or was edited.")
+        remedy = Message("Use the whole block, or fit again.")
+        raise InputError("{where} cannot be read. {cause}", remedy, where=where, cause=cause) from error
+    if not intact:
+        raise edited_model(where)
+    return model
+
+
+def newer_format(where: object, version: Any) -> InputError:
+    return InputError(
+        "{where} has format version {n}.", "Upgrade kcsxl to read it.", where=where, n=label_text(version)
+    )
+
+
+def edited_model(where: object) -> InputError:
+    remedy = Message("Undo the edit, or fit again.")
+    return InputError("{where} was edited after the fit, so its answers would be wrong.", remedy, where=where)
+
+
+def _checksum(model: Model) -> tuple[int, float, float]:
+    """Of all that the answers depend on: a hash of the words, and a sum over the numbers with its tolerance.
+
+    Programs round the last digits when they save, so numbers cannot be hashed. They count by their logarithms,
+    so that a large one hides no change in a small one.
+    """
+    features, words = model.encoding.features, [model.task, model.kernel.name, *model.classes]
+    words += [word for feature in features for word in (feature.name, feature.kind, feature.unit, *feature.levels)]
+    scaling = [(feature.centre, feature.scale, feature.fill or 0.0) for feature in features]
+    numbers: list[Any] = [model.rows, model.coefficients, model.intercepts, model.slopes, scaling]
+    numbers += model.kernel.parameters.values()
+    terms = np.arcsinh(1e30 * np.concatenate([np.ravel(part) for part in numbers]))
+    terms *= np.linspace(1, 2, len(terms))
+    text = "\n".join(label_key(label_text(word)[:255]) for word in words)  # a worksheet function returns no more
+    return zlib.crc32(text.encode(errors="replace")), float(terms.sum()), float(f"{1e-14 * np.abs(terms).sum():.1g}")
+
+
+def _has_checksum(model: Model, recorded: Any) -> bool:
+    (words, total, tolerance), (found_words, found_total) = map(float, str(recorded).split()), _checksum(model)[:2]
+    return words == found_words and abs(total - found_total) <= tolerance
 
 
 def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
@@ -103,9 +151,9 @@ def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
     machines = max(1, len(pairs(len(classes))))
     kind = KERNELS.get(head["kernel"][0])
     if kind is None or task not in TASKS or (task != "regress" and len(classes) < 2):
-        raise InputError("its kernel, task or classes were edited")
+        raise InputError("Its kernel, task or classes were edited.")
     if len(body) != head["stored rows"][0]:
-        raise InputError(f"it has {len(body):,} of its {label_text(head['stored rows'][0])} stored rows")
+        raise InputError("It has {count:,} of its {all:,g} stored rows.", count=len(body), all=head["stored rows"][0])
 
     parameters = {field.name: field.type(_number(head[field.name][0])) for field in fields(kind)}  # type: ignore[operator]
     rows = [[_number(cell) for cell in row[:count]] for row in body]
@@ -128,11 +176,10 @@ def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
 def _feature(head: dict[str, list[Any]], index: int) -> Feature:
     levels = _filled([row[index] for key, row in head.items() if key.startswith("category ")])
     fill, scale = head["if missing"][index], _number(head["scale"][index])
-    if not scale or head["kind"][index] not in ("number", "date", "category"):
-        raise InputError("the kind or scale of a column was edited")
-    return Feature(
+    if not scale or head["kind"][index] not in FEATURES:
+        raise InputError("The kind or scale of a column was edited.")
+    return FEATURES[head["kind"][index]](
         label_text(head["column"][index]),
-        head["kind"][index],
         _number(head["centre"][index]),
         scale,
         None if is_blank(fill) else _number(fill),
@@ -149,5 +196,5 @@ def _filled(cells: list[Any]) -> list[Any]:
 def _number(cell: Any) -> float:
     value = cell if type(cell) is float else native_value(cell)
     if value is None:
-        raise InputError(f"it has {'a blank' if is_blank(cell) else quoted(cell)} where a number belongs")
+        raise InputError("It has {cell!q} where a number belongs.", cell="" if is_blank(cell) else cell)
     return value

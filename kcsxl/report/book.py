@@ -1,108 +1,131 @@
-"""Putting the sheets of a result together."""
+"""Putting the sheets of a result together, in the user's workbook or in a new one."""
 
-import re
-from collections.abc import Mapping
+import itertools
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from kcsxl.errors import InputError
+from kcsxl.messages import Message, _
+from kcsxl.model.block import VERSION
+from kcsxl.model.fitted import Model
 from kcsxl.report import look
 from kcsxl.report.sheets.data import write_data
 from kcsxl.report.sheets.details import write_details
-from kcsxl.report.sheets.model import write_model
-from kcsxl.report.sheets.predict import Typed, write_predict
+from kcsxl.report.sheets.model import name_model, write_model
+from kcsxl.report.sheets.predict import write_predict
 from kcsxl.report.sheets.results import write_results
 from kcsxl.report.sheets.solver import SolverSheet, why_absent
-from kcsxl.report.sheets.staleness import Watch
+from kcsxl.report.sheets.staleness import StaleChecks, if_present, show_status
 from kcsxl.report.sheets.summary import write_summary
 from kcsxl.report.study import Study
 from kcsxl.report.workings import Workings
-from kcsxl.tables.grid import Grid
+from kcsxl.workbook.entries import EnteredCases
+from kcsxl.workbook.names import TITLES, marker, our_sheets, was_defined_by_us
+from kcsxl.workbook.record import Record
 from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS
-from kcsxl.xlsx.page import Book
-
-TITLES = {
-    role: f"SVM {role.title()}" for role in ("summary", "results", "predict", "details", "model", "solver", "workings")
-}
+from kcsxl.xlsx.graft import Graft, new_workbook
+from kcsxl.xlsx.package import Package
+from kcsxl.xlsx.page import Book, Page
 
 
-_OUR_NAME = re.compile(
-    "svm_(?:model|classes|kind|rows|coef|w0|centre|scale|beta|gamma|radius|power|degree|coef0|reach|lambda|f|status"
-    r"|settings|source|source_end|(?:predict|solver|sheet)_\w+)"
-)
+def model_workbook(model: Model) -> Graft:
+    """Only what predicting needs: no identifier, no typed case, and no row that the model does not store."""
+    book = Book()
+    pages = _open_pages(book, {role: TITLES[role] for role in ("predict", "model")})
+    block = write_model(pages["model"], model)
+    checks = StaleChecks(block.workings)
+    name_model(book, block, model, checks)
+    write_predict(book, pages["predict"], model, block, EnteredCases())
+    show_status(pages["predict"], checks.write(book, manual=False))
+    return new_workbook(book)
 
 
-def marker(role: str) -> str:
-    """The hidden name that marks a sheet as ours. It covers every cell, so that deleting some does not break it."""
-    return f"svm_sheet_{role}"
+def result_workbook(
+    study: Study, host: Package | None, entries: EnteredCases, last: Record | None
+) -> tuple[Graft, list[Message]]:
+    """The workbook, and what has changed since the `last` fit.
 
-
-def is_our_name(name: str) -> bool:
-    """Whether a result, of any task and kernel, may define this name."""
-    return bool(_OUR_NAME.fullmatch(name))
-
-
-def roles_of(study: Study) -> list[str]:
-    absent = {"solver": why_absent(study), "details": not (study.fit.validation or study.test)}
-    return [role for role in TITLES if not absent.get(role)]
-
-
-def model_book(study: Study, typed: Typed) -> Book:
-    """Only what predicting needs: no identifier, and no row that the model does not store."""
-    book, watch = Book(), Watch()
-    pages = {role: book.page(TITLES[role]) for role in ("predict", "model")}
-    block = write_model(book, pages["model"], study.fit, watch)
-    write_predict(book, pages["predict"], study.fit, block, typed, 0)
-    workings = Workings(pages["model"], block.right + 2)
-    book.name("svm_status", watch.write(workings))
-    for column in range(block.right + 2, workings.next):
-        pages["model"].width(column, 10, hidden=True)
-    for role, page in pages.items():
-        book.name(marker(role), page.area(1, 1, MAX_ROWS, MAX_COLUMNS), hidden=True)
-    return book
-
-
-def result_book(study: Study, titles: Mapping[str, str], typed: Typed, data_title: str | None, day_shift: int) -> Book:
-    """A sheet for each role in `titles`, and one with the data if it is given a title."""
-    book, watch, needed = Book(), Watch(), roles_of(study)
-    pages = {role: book.page(title) for role, title in titles.items()}
-    grid = write_data(book.page(data_title), study.table) if data_title else study.table.region.grid
-    _watch_source(book, watch, study, grid, day_shift)
-    workings = Workings(pages["workings"])
+    A sheet that an earlier fit had stays, though this one has no use for it, since formulas may refer to it.
+    """
+    absent = {"solver": why_absent(study)}
+    if not (study.fit.validation or study.test):
+        absent["details"] = _("It was not validated.")
+    known, taken = our_sheets(host), [sheet.name for sheet in host.sheets] if host else []
+    roles = [role for role in TITLES if role in known or not absent.get(role)]
+    book = Book()
+    pages = _open_pages(book, {role: known.get(role) or _free_title(TITLES[role], taken) for role in roles})
     pages["workings"].sheet.sheet_state = "hidden"
+    workings = Workings(pages["workings"])
+    checks = StaleChecks(workings, host.day_shift if host else 0)
+    record = _place_tables(book, study, checks, copying=host is None)
+    study = replace(study, changes=record.changes_since(last) if last else [])
 
-    block = write_model(book, pages["model"], study.fit, watch)
-    write_results(book, pages["results"], study, block, watch, day_shift)
-    write_predict(book, pages["predict"], study.fit, block, typed, day_shift)
-    write_summary(book, pages["summary"], study, workings, grid.sheet or "", list(filter(None, [why_absent(study)])))
-    if "details" in needed:
-        write_details(pages["details"], study, workings)
-    if "solver" in needed:
-        SolverSheet(book, pages["solver"], study).write()
-    book.name("svm_status", watch.write(workings))
+    block = write_model(pages["model"], study.fit)
+    name_model(book, block, study.fit, checks)
+    write_results(book, pages["results"], study, block, checks)
+    write_predict(book, pages["predict"], study.fit, block, entries)
+    settings = write_summary(pages["summary"], study, record, workings, absent["solver"])
+    book.name("svm_settings", settings)
+    asked = checks.copy(settings.column(1), [row[1] for row in record.option_rows()])
+    checks.settings.append(if_present(settings, asked))
+    for role in filter(pages.__contains__, ("details", "solver")):
+        if reason := absent.get(role):
+            look.open_page(pages[role], _("Not used by this fit"), reason)
+        elif role == "details":
+            write_details(pages[role], study, workings)
+        else:
+            SolverSheet(book, pages[role], study).write()
+    status = checks.write(book, manual=bool(host and host.manual_calculation))
+    for role in ("summary", "results", "predict"):
+        show_status(pages[role], status)
 
+    charts = {f"charts on {role}": len(page.sheet._charts) for role, page in pages.items()}
+    rows = replace(record, facts=record.facts | charts).rows()
+    columns = [workings.column(_("record"), cells) for cells in zip(*rows, strict=True)]
+    book.name("svm_record", replace(columns[0], right=columns[-1].right), hidden=True)
+    return _onto(host, book) if host else new_workbook(book), study.changes
+
+
+def _open_pages(book: Book, titles: Mapping[str, str]) -> dict[str, Page]:
+    pages = {role: book.page(title) for role, title in titles.items()}
     for role, page in pages.items():
         book.name(marker(role), page.area(1, 1, MAX_ROWS, MAX_COLUMNS), hidden=True)
-        if role not in needed:
-            # An earlier fit had this sheet. It stays, since the user's formulas may refer to it.
-            look.open_page(
-                page, "Not used by this fit", (role == "solver" and why_absent(study)) or "It was not validated."
-            )
-    return book
+    book.name("svm_format", str(VERSION), hidden=True)
+    return pages
 
 
-def _watch_source(book: Book, watch: Watch, study: Study, grid: Grid, day_shift: int) -> None:
-    table = study.table
-    whole = replace(table.region.area, sheet=grid.sheet)
-    book.name("svm_source", whole, hidden=True)
-    open_ended = whole.bottom + 3 <= MAX_ROWS
-    for column in table.typed_columns:
-        number = table.sheet_column(column.name)
-        area = replace(whole, top=int(table.rows[0]), left=number, right=number)
-        watch.column(area, grid.values(area)[:, 0].tolist(), source=True, day_shift=day_shift)
-        if table.region.header is not None:
-            header = replace(area, top=whole.top, bottom=whole.top)
-            watch.column(header, grid.values(header)[0].tolist(), source=True, day_shift=day_shift)
-        if open_ended:
-            below = grid.values(watch.under(area))[:, 0]
-            watch.below(area, below)
-    if open_ended and not (grid.values(watch.under(whole))[0] != "").any():
-        book.name("svm_source_end", watch.under(whole).row(0), hidden=True)
+def _place_tables(book: Book, study: Study, checks: StaleChecks, copying: bool) -> Record:
+    """Watch the table and the test sheet. From input that sheets cannot be added to, they are copied first."""
+    sheets = []
+    for table in filter(None, [study.table, study.test_sheet]):
+        grid = table.region.grid
+        if copying:
+            title = (grid.sheet or "Data").translate(str.maketrans(dict.fromkeys("\\/?*[]:", "_")))[:31].strip("'")
+            grid = write_data(book.page(_free_title(title or "Data", [page.title for page in book.pages])), table)
+        closed = table is not study.table or table.options.features or table.options.range
+        whole = checks.table(table, grid, bool(closed))
+        sheets.append(grid.sheet or "")
+        if table is study.table:
+            book.name("svm_source", whole, hidden=True)
+            if whole.bottom < MAX_ROWS and not (grid.values(whole.row(whole.height)) != "").any():
+                book.name("svm_source_end", whole.row(whole.height), hidden=True)
+    return Record.of(study.fit, study.table, *sheets)
+
+
+def _onto(host: Package, book: Book) -> Graft:
+    outdated = [name for name in host.names if was_defined_by_us(name, [page.title for page in book.pages])]
+    wanted = {name.name.casefold() for name in book.names if name.sheet is None}
+    for name in host.names:
+        if name.sheet is None and name.name.casefold() in wanted and name not in outdated:
+            remedy = Message("Rename it in the Name Manager.")
+            raise InputError("{file} has a name of its own called {name}.", remedy, file=host.label, name=name.name)
+    graft = Graft(host)
+    graft.define([], removing=outdated)
+    graft.put(book)
+    return graft
+
+
+def _free_title(title: str, taken: Collection[str]) -> str:
+    folded = {name.casefold() for name in taken}
+    titles = (title if number == 1 else f"{title[:25]} ({number})" for number in itertools.count(1))
+    return next(candidate for candidate in titles if candidate.casefold() not in folded)

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from openpyxl.worksheet.properties import PageSetupProperties
 
+from kcsxl.messages import _
+from kcsxl.workbook.names import UNUSED
 from kcsxl.xlsx.address import address
 from kcsxl.xlsx.page import ROW_HEIGHT, Page
 from kcsxl.xlsx.styles import Style
@@ -28,7 +30,6 @@ CELL = Style(rule=LINE)
 TEXT = replace(CELL, align="left")
 CENTRED = replace(CELL, align="center")
 INPUT = replace(CELL, fill="FFF9DB")
-WORKING = Style(colour=GREY)
 PERCENT = replace(CELL, number_format="0.0%")
 COUNT = replace(CELL, number_format="#,##0")
 DATE_FORMAT = "yyyy-mm-dd"
@@ -71,17 +72,31 @@ def open_page(page: Page, title: str, explanation: str, landscape: bool = True) 
     sheet.page_setup.orientation = "landscape" if landscape else "portrait"
     sheet.page_setup.paperSize, sheet.page_setup.fitToHeight = sheet.PAPERSIZE_A4, 0
     sheet.page_margins.left = sheet.page_margins.right = sheet.page_margins.top = 0.5
-    sheet.oddFooter.center.text = "&A, page &P of &N"
+    sheet.oddFooter.center.text = _("&A, page &P of &N")
 
 
-def header_row(page: Page, row: int, names: list[str], widths: list[float], frozen_columns: int = 0) -> None:
-    """A table's header, which stays in view and repeats on every printed page."""
-    page.across(row, 1, names, HEADER)
-    for column, width in enumerate(widths, 1):
-        page.width(column, width)
-    lines = max(math.ceil(1.1 * text_width(name) / width) for name, width in zip(names, widths, strict=True))
-    page.heights[row] = ROW_HEIGHT * min(max(lines, 1), 4) + 6
-    page.sheet.freeze_panes = address(row + 1, frozen_columns + 1)
+def column_style(kind: str, base: Style = CELL) -> Style:
+    if kind == "date":
+        return replace(base, number_format=DATE_FORMAT)
+    return replace(base, align="center") if kind == "category" else base
+
+
+def header(page: Page, row: int, column: int, name: str | None, width: float) -> None:
+    page.put(row, column, name, HEADER)
+    page.width(column, width)
+    lines = min(max(math.ceil(1.1 * text_width(name) / width), 1), 4)
+    page.heights[row] = max(page.heights.get(row, 0), ROW_HEIGHT * lines + 6)
+
+
+def unused(page: Page, row: int, column: int) -> None:
+    """A hidden column that keeps a place. It has a header, or Excel would sort only one side of it."""
+    page.put(row, column, UNUSED, HEADER)
+    page.width(column, 11, hidden=True)
+
+
+def keep_in_view(page: Page, row: int, columns: int = 0) -> None:
+    """A table's header stays in view, and repeats on every printed page."""
+    page.sheet.freeze_panes = address(row + 1, columns + 1)
     page.sheet.print_title_rows = f"{row}:{row}"
 
 

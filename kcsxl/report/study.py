@@ -9,20 +9,21 @@ import numpy as np
 from kcsxl.columns import Floats, Mask
 from kcsxl.learning.fit import Fit
 from kcsxl.learning.metrics import Scored, judge
+from kcsxl.messages import Message, _
 from kcsxl.model.fitted import Answers
-from kcsxl.options import Options
 from kcsxl.tables.table import Table
-
-DAYS_FROM_1900_TO_1904 = 1462
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
     fit: Fit
     table: Table
-    selection: Options = field(default_factory=Options)
     test: Scored | None = None
-    test_file: str | None = None
+    test_name: str = ""
+    test_sheet: Table | None = None
+    """The test table, if it is in the same file."""
+    notes: list[Message] = field(default_factory=list)
+    changes: list[Message] = field(default_factory=list)
 
     @cached_property
     def stored(self) -> Floats:
@@ -51,8 +52,8 @@ class Study:
     @property
     def skipped(self) -> dict[int, str]:
         """Each row of the sheet that was not trained on, and why."""
-        table, reasons = self.table, {}
+        table, reasons = self.table, {row: str(reason) for row, reason in self.table.skipped.items()}
         for index in np.flatnonzero(~self.fit.trained_on).tolist():
             unlabelled = table.target and np.isnan(table.target.values[index])
-            reasons[int(table.rows[index])] = "no label; scored only" if unlabelled else "weight 0; scored only"
-        return dict(sorted((table.skipped | reasons).items()))
+            reasons[int(table.rows[index])] = _("no label; scored only") if unlabelled else _("weight 0; scored only")
+        return dict(sorted(reasons.items()))

@@ -1,124 +1,129 @@
-"""Where a result goes, and making sure that nothing there is lost."""
+"""Writing where a file may already be. A version that a person saved is never overwritten.
+
+No edit is looked for. A file either bears the seal that kcsxl wrote it with, or it is kept.
+"""
 
 import itertools
+import os
+import time
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 from kcsxl.errors import InputError, OutputError
-from kcsxl.messages import some
-from kcsxl.report.sheets.predict import Typed
-from kcsxl.tables.sources import Source, open_source
-from kcsxl.workbook.previous import BACKUP, ORIGIN, Earlier
-from kcsxl.xlsx.graft import SIGNATURE, Graft
-from kcsxl.xlsx.save import check_writable, save
+from kcsxl.messages import Message
+from kcsxl.tables.sources import Source
+from kcsxl.xlsx.package import Package
+from kcsxl.xlsx.save import ELSEWHERE, check_writable, clear_temporaries, save, writing
 
 
 @dataclass(frozen=True)
 class Destination:
     path: Path
-    in_place: bool
-    typed: Typed
-    """What to keep in Predict."""
-    previous: bytes | None = None
-    """The file that is there now."""
-    backup: Path | None = None
-    edited: tuple[str, ...] = ()
-    """Sheets of ours whose edits will survive only in the backup."""
-    origin: str = ""
-    """A checksum of the source's name."""
-    foreign: bool = False
-    """Whether the file that is there now came from another source."""
+    found: bytes | None
+    """The file that was there when the work began."""
+    sources: list[Path]
+    in_place: bool = False
 
-    @property
-    def records(self) -> dict[str, str]:
-        """The next run may replace a backup that it recognises by these. One that is the only copy has no record."""
-        spare = self.backup and self.previous and not (self.edited or self.foreign)
-        return {BACKUP: _checksum(self.previous or b"") if spare else "", ORIGIN: self.origin}
-
-    def write(self, graft: Graft) -> None:
-        def keep_previous() -> None:
-            if self.previous is not None and self.path.exists() and self.path.read_bytes() != self.previous:
-                raise OutputError(f"{self.path} was saved during the fit, so it was left as it is. Run this again.")
-            if self.backup:
-                save(self.backup, copy_previous, like=self.path)
-
-        def copy_previous(file: BinaryIO) -> None:
-            file.write(self.previous or b"")
-
-        save(self.path, graft.write, keep_previous)
-
-
-def choose_destination(
-    source: Source, earlier: Earlier | None, output: Path | None, in_place: bool, force: bool, model_only: bool
-) -> Destination:
-    path = _path(source, bool(earlier), output, in_place, model_only)
-    check_writable(path)
-    typed = earlier.typed if earlier and not model_only else Typed()
-    if source.path and path.exists() and path.samefile(source.path):
-        if model_only or not (in_place or earlier) or not source.package:
-            advice = "Choose another -o." if model_only else "Give --in-place to add the sheets to it, or another -o."
-            raise OutputError(f"{path} is the input itself. {advice}")
-        edited = tuple(earlier.edited_sheets()) if earlier else ()
-        data = source.package.data
-        return Destination(path, True, typed, data, _backup_path(path, data, earlier), edited)
-    origin = _checksum(source.label.encode(errors="replace"))
-    if not path.exists():
-        return Destination(path, False, typed, origin=origin)
-
-    old = _earlier_result(path)
-    if old is None:
-        if not force:
-            raise OutputError(
-                f"{path} exists and is not a kcsxl result. Choose another -o, or give --force to replace it."
+    @staticmethod
+    def at(path: Path, suffixes: list[str], sources: Iterable[Path | None]) -> "Destination":
+        """The file will be as private as its `sources`, and is none of them."""
+        if path.suffix.lower() not in suffixes:
+            raise InputError(
+                "kcsxl cannot write this to {path}.", "It must end in {ends}.", path=path, ends=" / ".join(suffixes)
             )
-        return Destination(path, False, typed, origin=origin)
-    # What was typed into a full result may be private, and must not travel in a model that is handed on.
-    private = model_only and "summary" in old.titles
-    if not force and (lost := old.losses() + ["what was typed into Predict"] * bool(private and old.typed.height)):
-        raise OutputError(
-            f"Writing {path} again would lose {some(lost, 4)}.\n"
-            f'Refresh it with kcsxl fit "{path}", choose another -o, or give --force.'
-        )
-    # Formatting and drawings are not tracked, so a file that another program has saved is backed up.
-    data, foreign = old.package.data, old.record(ORIGIN) not in (origin, "")
-    backup = _backup_path(path, data, old) if foreign or old.package.zip.comment != SIGNATURE else None
-    typed = old.typed if old.typed.height and not private else typed
-    return Destination(path, False, typed, data, backup, origin=origin, foreign=foreign)
+        check_writable(path)
+        given = [source for source in sources if source]
+        with writing(path):
+            if path.exists() and any(map(path.samefile, given)):
+                raise OutputError("{path} is the input itself.", "Choose another output with {--o}.", path=path)
+            return Destination(path, _contents(path), given)
+
+    def refuse_to_replace(self, force: bool) -> None:
+        if self.found is not None and not force:
+            remedy = Message("Give {--force} to replace it and keep a backup.")
+            raise OutputError(
+                "{path} exists already, and is not a kcsxl result of this kind.", remedy, ELSEWHERE, path=self.path
+            )
+
+    def write(self, data: bytes) -> Path | None:
+        """Returns where the version that was there is kept, if it is."""
+        backup = self.path.with_name(f"{self.path.stem}.backup{self.path.suffix}")
+        with writing(backup):
+            clear_temporaries(backup)
+            keeping = self._needs_keeping(origin_of(data), backup) and (self.in_place or self.found != data)
+
+        def keep_what_was_there() -> None:
+            self._refuse_if_changed()
+            if keeping:
+                self._keep(origin_of(data), backup)
+                self._refuse_if_changed()
+
+        save(self.path, data, self.sources, keep_what_was_there)
+        return backup if keeping else None
+
+    def _needs_keeping(self, origin: str | None, backup: Path) -> bool:
+        """Our own last file serves to undo a refresh, but does not push aside one that a person saved."""
+        if self.found is None:
+            return False
+        if origin is None or origin_of(self.found) != origin:
+            return True
+        return self.in_place and (not backup.exists() or origin_of(backup.read_bytes()) is not None)
+
+    def _keep(self, origin: str | None, backup: Path) -> None:
+        with writing(backup):
+            older = _contents(backup)
+            if older not in (None, self.found) and (origin is None or origin_of(older) != origin):
+                folder = self.path.with_name(f"{self.path.stem}.backups")
+                folder.mkdir(exist_ok=True)
+                saved = time.strftime("%Y-%m-%d %H%M%S", time.localtime(backup.stat().st_mtime))
+                names = (f"{saved}{f' ({n})' if n > 1 else ''}{backup.suffix}" for n in itertools.count(1))
+                backup.rename(next(folder / name for name in names if not (folder / name).exists()))
+        save(backup, self.found or b"", [self.path])
+        with suppress(OSError):  # the time is only a help in finding a version again
+            os.utime(backup, (time.time(), self.path.stat().st_mtime))
+
+    def _refuse_if_changed(self) -> None:
+        if _contents(self.path) not in (None, self.found):
+            raise OutputError(
+                "{path} was saved during the fit, so it was left as it is.", "Run this again.", path=self.path
+            )
 
 
-def _path(source: Source, refreshing: bool, output: Path | None, in_place: bool, model_only: bool) -> Path:
+def result_destination(source: Source, refreshing: bool, output: Any, in_place: bool, model_only: bool) -> Destination:
+    """A workbook with macros stays one."""
     suffix = source.package.suffix if source.package and not model_only else ".xlsx"
     if in_place and (output or model_only or not source.package):
-        raise InputError("--in-place adds sheets to an .xlsx or .xlsm input, and does not go with -o or --model-only.")
+        remedy = Message("Leave out {--in-place}, or else {--o} and {--model-only}.")
+        raise InputError("{--in-place} adds the sheets to an .xlsx or .xlsm input itself.", remedy)
+    if source.path and source.package and (in_place or refreshing) and not model_only:
+        with writing(Path(output or source.path)):
+            itself = not output or (Path(output).exists() and source.path.samefile(output))
+        if itself:
+            check_writable(source.path)
+            return Destination(source.path, source.package.data, [], in_place=True)
     if output:
-        if output.suffix.lower() != suffix:
-            reason = ", to keep the workbook's macros" * (suffix == ".xlsm")
-            raise InputError(f"The output {output} must end in {suffix}{reason}.")
-        return output
+        return Destination.at(Path(output), [suffix], [source.path])
     if source.path is None:
-        raise InputError(f"{source.label} has no file beside which to write. Give the output's path.")
-    if in_place or (refreshing and not model_only):
-        return source.path
-    return source.path.with_name(f"{source.path.stem}.{'model' if refreshing else 'svm'}{suffix}")
+        raise InputError("{source} has no file beside which to write.", "Give the output's path.", source=source.label)
+    path = source.path.with_name(f"{source.path.stem}.{'model' if refreshing else 'svm'}{suffix}")
+    return Destination.at(path, [suffix], [source.path])
 
 
-def _earlier_result(path: Path) -> Earlier | None:
+def origin(*parts: object) -> str:
+    """One word for all that a file is made from. Only a file of the same origin can stand in for another."""
+    return f"{zlib.crc32(ascii(parts).encode()):08x}"
+
+
+def origin_of(data: bytes | None) -> str | None:
     try:
-        return Earlier.within(open_source(path))
+        return Package(data or b"", "").origin
     except InputError:
         return None
 
 
-def _backup_path(path: Path, data: bytes, earlier: Earlier | None) -> Path:
-    replaceable = {_checksum(data), earlier and earlier.record(BACKUP)}
-    for number in itertools.count(1):
-        backup = path.with_name(f"{path.stem}.backup{f'-{number}' * (number > 1)}{path.suffix}")
-        if not backup.exists() or (backup.is_file() and _checksum(backup.read_bytes()) in replaceable):
-            break
-    return backup
-
-
-def _checksum(data: bytes) -> str:
-    return f"{zlib.crc32(data):08x}-{len(data)}"
+def _contents(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None

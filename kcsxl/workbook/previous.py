@@ -1,175 +1,133 @@
-"""An earlier result in a workbook: its sheets, its settings, what was typed into it, and what else was edited."""
+"""The result that a workbook already holds: its sheets, its model, its settings and the cases entered into it."""
 
-import re
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
 
-from kcsxl.columns import label_text
+import numpy as np
+
+from kcsxl.cells.kinds import is_blank, is_number
+from kcsxl.columns import Indices, label_text
 from kcsxl.errors import InputError
-from kcsxl.messages import quoted
+from kcsxl.messages import Message
+from kcsxl.model import block
+from kcsxl.model.fitted import Model
 from kcsxl.options import Options
-from kcsxl.report.book import TITLES, marker
-from kcsxl.report.sheets.predict import Typed
-from kcsxl.tables.sources import Source
-from kcsxl.workbook.entries import read_typed
-from kcsxl.workbook.settings import parse_settings
+from kcsxl.tables.sources import Source, open_source
+from kcsxl.workbook import migrations, settings
+from kcsxl.workbook.entries import EnteredCases, PredictLayout
+from kcsxl.workbook.names import our_sheets
+from kcsxl.workbook.record import Record
 from kcsxl.xlsx import scan
-from kcsxl.xlsx.address import MAX_ROWS, Area
-from kcsxl.xlsx.digest import digest, same
-from kcsxl.xlsx.graft import Graft
-from kcsxl.xlsx.package import DefinedName, Package
-from kcsxl.xlsx.page import Book
-
-OTHERS, OBJECTS, SETTINGS, BACKUP, ORIGIN = "others", "objects", "settings", "backup", "origin"
-
-_OBJECT = re.compile(r"xl/(?:charts/chart|comments|media/|pivotTables/pivotTable|tables/table|chartsheets/sheet)")
-
-
-def our_sheets(source: Source) -> dict[str, str]:
-    """The title of each sheet that bears our mark, by its role. A title alone makes no sheet ours."""
-    package = source.package
-    areas = {role: package.area(marker(role)) for role in TITLES} if package else {}
-    found = {role: package.sheet(area.sheet or "") for role, area in areas.items() if package and area}
-    return {role: sheet.name for role, sheet in found.items() if sheet}
+from kcsxl.xlsx.address import Area, address
+from kcsxl.xlsx.package import Package
 
 
 @dataclass
-class Earlier:
+class PreviousResult:
     source: Source
     package: Package
     titles: dict[str, str]
 
     @staticmethod
-    def within(source: Source) -> "Earlier | None":
-        titles = our_sheets(source)
-        return Earlier(source, source.package, titles) if source.package and titles else None
+    def within(source: Source) -> "PreviousResult | None":
+        if not source.package or not (titles := our_sheets(source.package)):
+            return None
+        previous = PreviousResult(source, source.package, titles)
+        if previous.format > block.VERSION:
+            raise block.newer_format(source.label, previous.format)
+        return previous
 
-    def settings(self, column: int = 1, alone: bool = False) -> Options:
-        """Column 1 is Setting and column 2 is Used. `alone` says that no other options will be laid over them."""
-        rows = self._setting_rows()
+    @staticmethod
+    def at(path: Path) -> "PreviousResult | None":
         try:
-            selection = parse_settings(rows, column)
-            if alone:
-                selection.resolved(
-                    selection.task or "classify"
-                ) if selection.beta and column == 1 and not selection.epsilon else None
-        except InputError as error:
-            cause = str(error).replace("Leave it out", "Set it to auto")
-            raise InputError(f"Sheet {quoted(self.titles['summary'])}, under Settings: {cause}") from None
-        # Unless the user named another place, follow the table to wherever it was moved or renamed.
-        places = [row for row in rows if row[0] in ("sheet", "range")]
-        area = self.package.area("svm_source")
-        if area is None or any(label_text(row[1]) not in ("auto", "", label_text(row[2])) for row in places):
-            return selection
-        if selection.range and Area.parse(selection.range):
-            return replace(selection, sheet=area.sheet, range=self._grown(area).plain)
-        return replace(selection, sheet=selection.sheet and area.sheet)
-
-    @cached_property
-    def typed(self) -> Typed:
-        if "predict" not in self.titles:
-            return Typed()
-        cells = list(scan.cells(self.xml(self.titles["predict"]), self.strings))
-        return read_typed(cells, *(self.package.area(f"svm_predict_{part}") for part in ("class", "notes", "workings")))
+            source = open_source(path)
+        except InputError:
+            return None
+        return PreviousResult.within(source)
 
     @property
-    def feature_count(self) -> int | None:
-        inputs = self.package.area("svm_predict_in")
-        return inputs.width if inputs else None
+    def format(self) -> int:
+        return int(self.package.constant("svm_format") or 1)
 
-    def edited_sheets(self) -> list[str]:
-        """Those of our sheets that hold edits other than settings and what is typed into Predict."""
-
-        def untouched(role: str, title: str) -> bool:
-            sheet = self.xml(title), _free_areas(role, self.package.names)
-            return self._matches(role, digest([sheet], self.strings))
-
-        return [title for role, title in self.titles.items() if not untouched(role, title)]
-
-    def losses(self) -> list[str]:
-        """What would be lost if the whole file were written again from its source."""
-        lost = [f"the edits on {quoted(title)}" for title in self.edited_sheets()]
-        others = [self.xml(sheet.name) for sheet in self.package.sheets if sheet.name not in self.titles.values()]
-        if not self._matches(OTHERS, digest([(xml, []) for xml in others], self.strings)):
-            lost.append("changes to its other sheets")
-        if _count_objects(self.package.zip.namelist()) > int(self.record(OBJECTS) or 0):
-            lost.append("the charts, comments or tables added to it")
-        if _settings_digest(self._setting_rows()) != self.record(SETTINGS):
-            lost.append("the changed settings")
-        return lost
-
-    def record(self, key: str) -> str | None:
-        texts = (name.text for name in self.package.names if (name.name, name.sheet) == (_record_name(key), None))
-        return next((text.strip('"') for text in texts), None)
-
-    def _matches(self, key: str, found: str) -> bool:
-        recorded = self.record(key)
-        return recorded is not None and same(recorded, found)
-
-    def _grown(self, area: Area) -> Area:
-        """A range that ended where its table did takes in the rows added below it."""
-        grid = self.source.grid(area.sheet)
-        if self.package.area("svm_source_end"):
-            rows, columns = grid.within(replace(area, top=area.bottom + 1, bottom=MAX_ROWS))
-            for row in rows:
-                if grid.rows[row] != area.bottom + 1 or not grid.filled[row, columns].any():
-                    break
-                area = replace(area, bottom=area.bottom + 1)
-        return area
-
-    def _setting_rows(self) -> list[list[Any]]:
-        cells = self.source.named("svm_settings") if "summary" in self.titles else None
-        return [] if cells is None else cells.tolist()
-
-    def xml(self, title: str) -> bytes:
-        sheet = self.package.sheet(title)
-        return scan.sheet_xml(self.package, sheet.part) if sheet and sheet.part in self.package else b""
+    @property
+    def area(self) -> Area | None:
+        """The table, wherever it has been moved to."""
+        return self.package.area("svm_source")
 
     @cached_property
-    def strings(self) -> list[str]:
-        return scan.shared_strings(self.package)
+    def record(self) -> Record:
+        if (cells := self.source.named("svm_record")) is not None:
+            return Record.from_rows(cells.tolist())
+        return migrations.record_from_sheets(self.source, self._setting_rows)
+
+    @cached_property
+    def settings(self) -> Options:
+        """What the Setting column asks for now or, if the Summary is gone, what it asked for at the last fit."""
+        if not self._setting_rows:
+            return self.record.asked
+        typed = settings.from_cells({row[0]: row[1] for row in self._setting_rows})
+        return migrations.columns_by_name(self.package, self._setting_rows, typed) if self.format == 1 else typed
+
+    @cached_property
+    def entries(self) -> EnteredCases:
+        if "predict" not in self.titles:
+            return EnteredCases()
+        cells = self.cells("predict")
+        if self.format == 1:
+            layout, cells = migrations.predict_layout(self.package, cells)
+        else:
+            layout = PredictLayout.named_in(self.package)
+        return EnteredCases.read(cells, layout, self.source.grid(self.titles["predict"]), self.package)
+
+    def cells(self, role: str) -> list[scan.Cell]:
+        sheet = self.package.sheet(self.titles[role])
+        assert sheet
+        return list(scan.cells(scan.sheet_xml(self.package, sheet.part), scan.shared_strings(self.package)))
+
+    @cached_property
+    def _setting_rows(self) -> list[list]:
+        cells = self.source.named("svm_settings") if "summary" in self.titles else None
+        rows = [] if cells is None or cells.shape[1] < 3 else cells.tolist()
+        return [[label_text(row[0]).strip(), *row[1:]] for row in rows if not is_blank(row[0])]
 
 
-def records(graft: Graft, book: Book, titles: dict[str, str], settings: list[Any], with_others: bool) -> dict[str, str]:
-    """Digests of a workbook that is about to be written, by which to tell later whether it was edited."""
-    xml = {title: graft.parts[part] for title, part in graft.sheet_parts.items()}
-    found = {role: digest([(xml[title], _free_areas(role, book.names))], []) for role, title in titles.items()}
-    found[SETTINGS] = _settings_digest(settings)
-    if with_others:
-        host, ours = graft.host, {title.casefold() for title in titles.values()}
-        kept = [sheet for sheet in host.sheets if sheet.name.casefold() not in ours]
-        sheets = [scan.sheet_xml(host, sheet.part) if sheet.part in host else b"" for sheet in kept]
-        sheets += [data for title, data in xml.items() if title.casefold() not in ours]
-        found[OTHERS] = digest([(data, []) for data in sheets], scan.shared_strings(host))
-        found[OBJECTS] = str(_count_objects(graft.part_names()))
-    return found
+@contextmanager
+def placing_errors(source: Source, given: Options) -> Iterator[None]:
+    """An error in an option that was not `given` is an error in its Setting cell."""
+    try:
+        yield
+    except InputError as error:
+        area, cells = source.package and source.package.area("svm_settings"), source.named("svm_settings")
+        names = [] if cells is None else cells[:, 0].tolist()
+        if not area or error.option not in names or error.option in given.given():
+            raise
+        raise InputError(
+            "Sheet {sheet!q}, {cell}: {cause}",
+            "Correct that cell, or clear it.",
+            sheet=area.sheet,
+            cell=address(area.top + names.index(error.option), area.left + 1),
+            cause=error.message.cause(lambda option, value: f"{option} {value}".strip()),
+            option=error.option,
+        ) from None
 
 
-def record_names(values: dict[str, str]) -> list[DefinedName]:
-    return [DefinedName(_record_name(key), f'"{value}"', hidden=True) for key, value in values.items()]
+def read_model(source: Source, trusting: bool = False) -> Model:
+    """A model that was edited is refused, unless the caller is `trusting`."""
+    cells = source.named("svm_model")
+    if cells is None or source.package is None:
+        raise InputError("{file} holds no kcsxl model.", "Give a workbook that kcsxl fit wrote.", file=source.label)
+    where = Message("The model in {file}", file=source.label)
+    model = block.from_block(cells.tolist(), where, trusting)
+    if not trusting and cells[0, 1] == 1 and migrations.model_was_edited(source, source.package):
+        raise block.edited_model(where)
+    return model
 
 
-def _record_name(key: str) -> str:
-    return f"svm_digest_{key}"
-
-
-def _free_areas(role: str, names: list[DefinedName]) -> list[Area]:
-    """The cells of one of our sheets that are there to be typed into, or that follow from those."""
-    areas = {name.name: name.area for name in names if name.sheet is None}
-    if role == "summary" and (settings := areas.get("svm_settings")):
-        return [settings.column(1)]
-    if role != "predict" or not (inputs := areas.get("svm_predict_in")):
-        return []
-    table = replace(inputs, right=(areas.get("svm_predict_notes") or inputs).right + 1)
-    return [replace(area, bottom=MAX_ROWS) for area in (table, areas.get("svm_predict_workings")) if area]
-
-
-def _settings_digest(rows: list[Any]) -> str:
-    texts = [f"{row[1]:.12g}" if isinstance(row[1], float) else label_text(row[1]) for row in rows]
-    return f"{zlib.crc32(' '.join(texts).encode(errors='replace')):08x}"
-
-
-def _count_objects(parts: list[str]) -> int:
-    return sum(bool(_OBJECT.match(part)) for part in parts)
+def source_order(source: Source) -> Indices:
+    """The rows of Results in the order of the table, since they may have been sorted."""
+    area = source.package.area("svm_lambda") if source.package else None
+    numbers = source.grid(area.sheet).values(replace(area, left=1, right=1))[:, 0].tolist() if area else []
+    return np.argsort([number if is_number(number) else 0 for number in numbers], kind="stable")

@@ -93,3 +93,6 @@ class Area:
 
     def __str__(self) -> str:
         return self.local if self.sheet is None else "'{}'!{}".format(self.sheet.replace("'", "''"), self.local)
+
+
+EVERYWHERE = Area(1, 1, MAX_ROWS, MAX_COLUMNS)

@@ -10,20 +10,17 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Collection, Iterable
-from typing import BinaryIO
 from xml.parsers.expat import ExpatError
 
 from openpyxl import Workbook
 
 from kcsxl.errors import InputError
+from kcsxl.messages import Message
 from kcsxl.xlsx.markup import Markup, escape
-from kcsxl.xlsx.package import DefinedName, Package, SheetEntry, relationships_part
+from kcsxl.xlsx.package import DefinedName, Package, SheetEntry, relationships_part, seal
 from kcsxl.xlsx.page import Book, Page
 from kcsxl.xlsx.sheetdata import extent, sheet_data
 from kcsxl.xlsx.styles import StyleSheet
-
-SIGNATURE = b"Written by kcsxl"
-"""The zip file's comment. Any other program that saves the file drops it."""
 
 _TYPES = "[Content_Types].xml"
 _LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -38,7 +35,7 @@ _PERCENTAGES = re.compile(rb'(<(?:\w+:)?(alpha|gapWidth|overlap|lblOffset) val="
 def blank_package(title: str) -> Package:
     """A workbook with one empty sheet, for a page of that title to replace."""
     workbook = Workbook()
-    workbook.active.title, workbook.active.sheet_view.tabSelected, workbook.properties.creator = (title, False, None)
+    workbook.active.title, workbook.active.sheet_view.tabSelected, workbook.properties.creator = title, False, None
     return _saved(workbook)
 
 
@@ -53,7 +50,6 @@ class Graft:
         self.host = host
         self.parts: dict[str, bytes] = {}
         self.dropped: set[str] = set()
-        self.sheet_parts: dict[str, str] = {}
         self.titles = [sheet.name.casefold() for sheet in host.sheets]
         self.strict = host.workbook.tag.startswith("{http://purl.oclc.org/")
         self.types = self._markup(_TYPES)
@@ -77,7 +73,6 @@ class Graft:
             old = self.host.sheet(page.title)
             part = self._copy(layout, entry.part, old.part if old else None)
             self.parts[part] = _with_cells(self.parts[part], page, styles)
-            self.sheet_parts[page.title] = part
             if not old:
                 self._list_sheet(page.title, part, entry.hidden)
         self.parts[styles_part] = styles.finish()
@@ -115,29 +110,26 @@ class Graft:
         kept = [name for name in self.host.zip.namelist() if name.casefold() not in self.dropped]
         return list(dict.fromkeys([*kept, *self.parts]))
 
-    def write(self, file: BinaryIO) -> None:
+    def package(self, origin: str = "") -> Package:
+        """`origin` is one word by which to know later what the file was written from."""
         edited = {_TYPES: self.types, self.host.workbook_part: self.workbook}
         edited[relationships_part(self.host.workbook_part)] = self.links
         new = {name.casefold(): data for name, data in self.parts.items()}
         new |= {name.casefold(): markup.data for name, markup in edited.items()}
-        with zipfile.ZipFile(file, "w") as archive:
-            archive.comment = SIGNATURE
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
             for key, name in {name.replace("\\", "/").casefold(): name for name in self.part_names()}.items():
                 data = new[key] if key in new else self.host.read(key)
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 6 if len(data) < 5e6 else 1)
-
-    def package(self) -> Package:
-        buffer = io.BytesIO()
-        self.write(buffer)
+            archive.comment = seal(archive, origin)
         return Package(buffer.getvalue(), self.host.label)
 
     def _markup(self, part: str) -> Markup:
         try:
             return Markup(self.host.read(part))
         except (ExpatError, AssertionError) as error:
-            raise InputError(
-                f"{self.host.label} cannot be added to: {part} is not UTF-8 XML. Save it again in Excel."
-            ) from error
+            remedy, file = Message("Save it again in Excel."), self.host.label
+            raise InputError("{file} has a part {part} that is not UTF-8 XML.", remedy, file=file, part=part) from error
 
     def _head(self, sheet: SheetEntry, pattern: bytes) -> str | None:
         """Search the settings at the start of a sheet, without unpacking its cells."""
@@ -163,7 +155,7 @@ class Graft:
         if not sheets:
             return
         replaced = {sheet.part for sheet in sheets}
-        orphans = self._reachable(replaced, set()) - self._reachable({""}, replaced)
+        orphans = self.host.reachable(replaced) - self.host.reachable({""}, replaced)
         # The calculation chain would point at cells that are gone. Excel rebuilds it.
         for link in self.host.relationships(self.host.workbook_part):
             if link.kind == "calcChain" and link.part in self.host:
@@ -175,14 +167,6 @@ class Graft:
         self.types.remove(
             [n for n in self.types.items(None) if n.attributes.get("PartName", "")[1:].casefold() in self.dropped]
         )
-
-    def _reachable(self, roots: set[str], barred: set[str]) -> set[str]:
-        found, waiting = set(roots), list(roots)
-        while waiting:
-            new = {link.part for link in self.host.relationships(waiting.pop())} - found - barred
-            found |= new
-            waiting.extend(new)
-        return found
 
     def _copy(self, source: Package, part: str, name: str | None = None) -> str:
         """Copy a part and those it refers to, under names that are free."""
@@ -215,9 +199,11 @@ class Graft:
     def _list_sheet(self, title: str, part: str, hidden: bool) -> None:
         sheet_id = 1 + max(int(node.attributes["sheetId"]) for node in self.workbook.items("sheets"))
         namespace = self._conform(f'xmlns:r="{_LINKS}"'.encode()).decode()
-        declared = self.workbook.root.attributes.get("xmlns:r") == namespace[9:-1]
-        attributes = [f'name="{escape(title)}"', f'sheetId="{sheet_id}"', *['state="hidden"'] * hidden]
-        attributes += [f'r:id="{self._link("worksheet", part)}"', *[namespace] * (not declared)]
+        attributes = [f'name="{escape(title)}"', f'sheetId="{sheet_id}"', f'r:id="{self._link("worksheet", part)}"']
+        if hidden:
+            attributes.append('state="hidden"')
+        if f'xmlns:r="{self.workbook.root.attributes.get("xmlns:r")}"' != namespace:
+            attributes.append(namespace)
         self.workbook.append("sheets", [f"<sheet {' '.join(attributes)}/>"])
         self.titles.append(title.casefold())
 

@@ -5,15 +5,19 @@ import posixpath
 import re
 import zipfile
 import zlib
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from kcsxl.errors import InputError
+from kcsxl.messages import Message
 from kcsxl.xlsx.address import Area
 
-MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_UNPACKED_GB = 2
+SIGNATURE = b"Written by kcsxl"
+"""How the zip file's comment starts. Any other program that saves the file drops it."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,13 @@ class DefinedName:
         return Area.parse(self.text)
 
 
+@dataclass(frozen=True)
+class ExcelTable:
+    name: str
+    area: Area
+    columns: list[str]
+
+
 class Package:
     """Works on bytes, so that the file is read once and never held open. `label` names it in messages."""
 
@@ -58,13 +69,16 @@ class Package:
         try:
             self.zip = zipfile.ZipFile(io.BytesIO(data))
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-            raise self._damaged("it is cut short or is not a workbook") from error
+            raise self._damaged(Message("it is cut short or is not a workbook")) from error
         self._entries = {entry.filename.replace("\\", "/").casefold(): entry for entry in self.zip.infolist()}
-        unpacked = sum(entry.file_size for entry in self._entries.values())
-        if unpacked > MAX_UNPACKED_BYTES:
+        unpacked = sum(entry.file_size for entry in self._entries.values()) / 2**30
+        if unpacked > MAX_UNPACKED_GB:
             raise InputError(
-                f"{label} unpacks to {unpacked / 2**30:.1f} GB, and the limit is {MAX_UNPACKED_BYTES // 2**30} GB. "
-                "Copy the table into a workbook of its own."
+                "{file} unpacks to {size:.1f} GB, and the limit is {limit} GB.",
+                "Copy the table into a workbook of its own.",
+                file=label,
+                size=unpacked,
+                limit=MAX_UNPACKED_GB,
             )
 
     def __contains__(self, part: str) -> bool:
@@ -72,20 +86,20 @@ class Package:
 
     def entry(self, part: str) -> zipfile.ZipInfo:
         if part not in self:
-            raise self._damaged(f"its part {part} is missing")
+            raise self._damaged(Message("its part {part} is missing", part=part))
         return self._entries[part.casefold()]
 
     def read(self, part: str) -> bytes:
         try:
             return self.zip.read(self.entry(part))
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise self._damaged(f"its part {part} cannot be unpacked") from error
+            raise self._damaged(Message("its part {part} cannot be unpacked", part=part)) from error
 
     def tree(self, part: str) -> ElementTree.Element:
         try:
             return ElementTree.fromstring(self.read(part))
         except ElementTree.ParseError as error:
-            raise self._damaged(f"its part {part} is not valid XML") from error
+            raise self._damaged(Message("its part {part} is not valid XML", part=part)) from error
 
     def relationships(self, part: str) -> list[Relationship]:
         """The parts that `part` refers to. The empty name stands for the package itself."""
@@ -100,11 +114,19 @@ class Package:
     def related(self, part: str, kind: str) -> list[str]:
         return [link.part for link in self.relationships(part) if link.kind == kind]
 
+    def reachable(self, roots: set[str], barred: Collection[str] = ()) -> set[str]:
+        found, waiting = set(roots), list(roots)
+        while waiting:
+            new = {link.part for link in self.relationships(waiting.pop())}.difference(found, barred)
+            found |= new
+            waiting.extend(new)
+        return found
+
     @cached_property
     def workbook_part(self) -> str:
         for part in self.related("", "officeDocument"):
             return part
-        raise self._damaged("it holds no workbook")
+        raise self._damaged(Message("it holds no workbook"))
 
     @cached_property
     def workbook(self) -> ElementTree.Element:
@@ -143,18 +165,52 @@ class Package:
         matches = (entry for entry in self.names if (entry.name.casefold(), entry.sheet) == (name.casefold(), sheet))
         return next((entry.area for entry in matches), None)
 
+    def constant(self, name: str) -> str | None:
+        """The value of a defined name that holds one."""
+        return next((entry.text.strip('"') for entry in self.names if (entry.name, entry.sheet) == (name, None)), None)
+
     @cached_property
-    def date1904(self) -> bool:
+    def tables(self) -> dict[str, ExcelTable]:
+        """By name, in lower case."""
+        tables = {}
+        for sheet in self.sheets:
+            for table in map(self.tree, self.related(sheet.part, "table")):
+                name, area = table.get("displayName", ""), Area.parse(table.get("ref", ""))
+                columns = [unescape(column.get("name", "")) for column in table.iterfind("{*}tableColumns/*")]
+                if area:
+                    tables[name.casefold()] = ExcelTable(name, replace(area, sheet=sheet.name), columns)
+        return tables
+
+    @property
+    def origin(self) -> str | None:
+        """What kcsxl wrote the file from, or None if anybody has saved it since."""
+        origin = self.zip.comment.rpartition(b" ")[2].decode(errors="replace")
+        return origin if self.zip.comment == seal(self.zip, origin) else None
+
+    @property
+    def manual_calculation(self) -> bool:
+        return self.workbook.find("{*}calcPr[@calcMode='manual']") is not None
+
+    @cached_property
+    def day_shift(self) -> int:
+        """The days by which its serials are smaller than those counted from 1900."""
         settings = self.workbook.find("{*}workbookPr")
-        return settings is not None and settings.get("date1904") in ("1", "true")
+        return 1462 if settings is not None and settings.get("date1904") in ("1", "true") else 0
 
     @property
     def suffix(self) -> str:
         """The one under which Excel will open the package."""
         return ".xlsm" if b"macroEnabled.main" in self.read("[Content_Types].xml") else ".xlsx"
 
-    def _damaged(self, cause: str) -> InputError:
-        return InputError(f"{self.label} is damaged: {cause}. Open it in Excel and save it again, or use another copy.")
+    def _damaged(self, cause: Message) -> InputError:
+        remedy = Message("Open it in Excel and save it again, or use another copy.")
+        return InputError("{file} is damaged: {cause}.", remedy, file=self.label, cause=cause)
+
+
+def seal(archive: zipfile.ZipFile, origin: str) -> bytes:
+    """A comment that holds for just these contents, in case a program changes them and keeps it."""
+    contents = sorted((entry.filename, entry.CRC) for entry in archive.infolist())
+    return b"%s %08x %s" % (SIGNATURE, zlib.crc32(ascii(contents).encode()), origin.encode())
 
 
 def relationships_part(part: str) -> str:

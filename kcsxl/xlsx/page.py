@@ -37,7 +37,12 @@ class Formula:
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_FORMULA:
-            raise OutputError(f"A formula would exceed Excel's {MAX_FORMULA:,} characters. Use fewer columns.")
+            raise OutputError("A formula would exceed Excel's {n:,} characters.", "Use fewer columns.", n=MAX_FORMULA)
+
+
+def literal(text: str) -> str:
+    """Our own words within a formula. A user's are referred to instead."""
+    return '"{}"'.format(text.replace('"', '""'))
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ class Page:
 
     def down(self, top: int, column: int, values: Values, style: Style | None = None) -> Area:
         if top + len(values) - 1 > MAX_ROWS or column > MAX_COLUMNS:
-            raise OutputError(f'"{self.title}" would not fit on a sheet. Use fewer rows or classes.')
+            raise OutputError("{sheet!q} would not fit on a sheet.", "Use fewer rows or classes.", sheet=self.title)
         self.strips.append(Strip(top, column, values, style))
         return self.area(top, column, len(values))
 
@@ -103,6 +108,5 @@ class Book:
         self.pages.append(Page(sheet))
         return self.pages[-1]
 
-    def name(self, name: str, target: Area | str, sheet: str | None = None, hidden: bool = False) -> str:
+    def name(self, name: str, target: Area | str, sheet: str | None = None, hidden: bool = False) -> None:
         self.names.append(DefinedName(name, str(target), sheet, hidden))
-        return name

@@ -27,6 +27,16 @@ class Cell(NamedTuple):
     """Empty for a cell that shares another's formula, and None for a constant."""
     formula_settings: str
 
+    @property
+    def is_array(self) -> bool:
+        return 't="array"' in self.formula_settings
+
+    @property
+    def filled(self) -> Area:
+        """The cells that its formula fills."""
+        cells = re.search(r'\bref="([\w:]+)"', self.formula_settings) if self.is_array else None
+        return (cells and Area.parse(cells[1])) or Area(self.row, self.column, self.row, self.column)
+
 
 def sheet_xml(package: Package, part: str) -> bytes:
     """A sheet's XML, with any prefix taken off its elements so that the scans need not allow for one."""
@@ -44,8 +54,11 @@ def shared_strings(package: Package) -> list[str]:
     ]
 
 
-def cells(xml: bytes, strings: list[str]) -> Iterator[Cell]:
-    """Every cell with a value or a formula. Dates are serials, and errors are their text."""
+def cells(xml: bytes, strings: list[str] | None) -> Iterator[Cell]:
+    """Every cell with a value or a formula. Dates are serials, and errors are their text.
+
+    Without the shared `strings`, such a value is None.
+    """
     row = column = 0
     for match in _CELL.finditer(xml.decode(errors="replace")):
         name, number, attributes, body, row_attributes = match.groups()
@@ -61,11 +74,6 @@ def cells(xml: bytes, strings: list[str]) -> Iterator[Cell]:
             formula = _FORMULA.search(body) if "<f" in body else None
             text = html.unescape(formula[2] or "") if formula else None
             yield Cell(row, column, _value(attributes, body, strings), text, formula[1] if formula else "")
-
-
-def formulas(xml: bytes) -> Iterator[str]:
-    """The text of every formula, far sooner than `cells` gives it."""
-    return (html.unescape(match[2] or "") for match in _FORMULA.finditer(xml.decode(errors="replace")))
 
 
 def hidden_rows(xml: bytes) -> set[int]:
@@ -113,7 +121,7 @@ def squeeze(xml: bytes) -> tuple[bytes, list[int], list[int]]:
     return re.sub(rb"<dimension\b[^>]*/>", b"", squeezed, count=1), rows, columns
 
 
-def _value(attributes: str, body: str, strings: list[str]) -> Any:
+def _value(attributes: str, body: str, strings: list[str] | None) -> Any:
     kind = match[1] if (match := _TYPE.search(attributes)) else "n"
     if kind == "inlineStr":
         return unescape(html.unescape("".join(_TEXT.findall(body))))
@@ -121,5 +129,5 @@ def _value(attributes: str, body: str, strings: list[str]) -> Any:
     if not text:
         return None
     if kind == "s":
-        return strings[int(text)]
+        return strings[int(text)] if strings else None
     return float(text) if kind == "n" else text in ("1", "true") if kind == "b" else unescape(html.unescape(text))

@@ -106,7 +106,7 @@ class StyleSheet:
 
 
 def _emphasis(style: Style) -> str:
-    return "<b/>" * style.bold + "<i/>" * style.italic
+    return ("<b/>" if style.bold else "") + ("<i/>" if style.italic else "")
 
 
 def _colour(rgb: str | None, element: str = "color") -> str:

@@ -9,17 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from openpyxl.chart import BarChart, ScatterChart
-from openpyxl.chart.data_source import (
-    AxDataSource,
-    NumData,
-    NumDataSource,
-    NumFmt,
-    NumRef,
-    NumVal,
-    StrData,
-    StrRef,
-    StrVal,
-)
+from openpyxl.chart import data_source as data
 from openpyxl.chart.layout import Layout, ManualLayout
 from openpyxl.chart.legend import LegendEntry
 from openpyxl.chart.marker import Marker
@@ -27,16 +17,9 @@ from openpyxl.chart.series import Series, SeriesLabel, XYSeries
 from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.chart.text import RichText, Text
 from openpyxl.chart.title import Title
+from openpyxl.drawing import text as drawn
 from openpyxl.drawing.colors import ColorChoice
 from openpyxl.drawing.line import LineProperties
-from openpyxl.drawing.text import (
-    CharacterProperties,
-    Font,
-    Paragraph,
-    ParagraphProperties,
-    RegularTextRun,
-    RichTextProperties,
-)
 from openpyxl.xml.constants import DRAWING_NS
 from openpyxl.xml.functions import Element, SubElement
 
@@ -108,17 +91,9 @@ class Plot:
             axis.crosses = "min"
             if scale.step:
                 axis.scaling.min, axis.scaling.max, axis.majorUnit = scale.low, scale.high, scale.step
-        height = chart.height
-        inner = ManualLayout(
-            "inner",
-            "edge",
-            "edge",
-            x=2.2 / self.WIDTH,
-            y=1.3 / height,
-            w=self.PLOT_WIDTH / self.WIDTH,
-            h=plot_height / height,
-        )
-        chart.layout = Layout(inner)
+        across = {"x": 2.2 / self.WIDTH, "w": self.PLOT_WIDTH / self.WIDTH}
+        down = {"y": 1.3 / chart.height, "h": plot_height / chart.height}
+        chart.layout = Layout(ManualLayout("inner", "edge", "edge", **across, **down))
         chart.plot_area.graphicalProperties = GraphicalProperties(noFill=True, ln=_line(look.GREY, 0.5))
 
     def line(self, name: str, x: ArrayLike, y: ArrayLike, colour: str, width: float = 1.5, dash: str = "solid") -> None:
@@ -154,12 +129,12 @@ class Plot:
                 name, _numbers(self.workings, f"{name} x", x), _numbers(self.workings, f"{name} y", y), marker, line
             )
 
-    def _series(self, name: str, x: NumRef, y: NumRef, marker: Marker, line: LineProperties) -> None:
+    def _series(self, name: str, x: data.NumRef, y: data.NumRef, marker: Marker, line: LineProperties) -> None:
         index, label = len(self.chart.series), SeriesLabel(v=printable(name) or " ")
         series = XYSeries(
             idx=index, order=index, tx=label, spPr=GraphicalProperties(ln=line), marker=marker, smooth=False
         )
-        series.xVal, series.yVal = AxDataSource(numRef=x), NumDataSource(numRef=y)
+        series.xVal, series.yVal = data.AxDataSource(numRef=x), data.NumDataSource(numRef=y)
         self.chart.series.append(series)
         if not name:
             self.chart.legend.legendEntry = [*self.chart.legend.legendEntry, LegendEntry(index, delete=True)]
@@ -184,8 +159,8 @@ def bars(
         chart.x_axis.scaling.orientation, chart.y_axis.crosses, chart.y_axis.tickLblPos = "maxMin", "max", "nextTo"
     if len(series) == 1:
         chart.legend = None
-    cache = StrData(len(labels), [StrVal(index, printable(label)) for index, label in enumerate(labels)])
-    categories = AxDataSource(strRef=StrRef(f=str(workings.column(title, labels)), strCache=cache))
+    cache = data.StrData(len(labels), [data.StrVal(index, printable(label)) for index, label in enumerate(labels)])
+    categories = data.AxDataSource(strRef=data.StrRef(f=str(workings.column(title, labels)), strCache=cache))
     for index, (name, values, colour) in enumerate(series):
         entry = Series(
             idx=index,
@@ -194,7 +169,7 @@ def bars(
             spPr=GraphicalProperties(solidFill=colour),
             cat=categories,
         )
-        entry.val, entry.invertIfNegative = NumDataSource(numRef=_numbers(workings, name, values)), False
+        entry.val, entry.invertIfNegative = data.NumDataSource(numRef=_numbers(workings, name, values)), False
         chart.series.append(entry)
     return chart
 
@@ -204,7 +179,7 @@ def printable(text: str, limit: int = 70) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def _numbers(workings: Workings, caption: str, values: ArrayLike) -> NumRef:
+def _numbers(workings: Workings, caption: str, values: ArrayLike) -> data.NumRef:
     """Put values on the hidden sheet, to the precision that a chart can show."""
     shown = np.asarray(values, float)
     known = shown[~np.isnan(shown)]
@@ -213,10 +188,10 @@ def _numbers(workings: Workings, caption: str, values: ArrayLike) -> NumRef:
     return _reference(workings.column(caption, shown), shown.tolist())
 
 
-def _reference(area: Area, values: list[float]) -> NumRef:
+def _reference(area: Area, values: list[float]) -> data.NumRef:
     """With the copy of the values that previews draw from."""
-    points = [NumVal(idx=index, v=repr(value)) for index, value in enumerate(values) if value == value]
-    return NumRef(f=str(area), numCache=NumData(formatCode="General", ptCount=len(values), pt=points))
+    points = [data.NumVal(idx=index, v=repr(value)) for index, value in enumerate(values) if value == value]
+    return data.NumRef(f=str(area), numCache=data.NumData(formatCode="General", ptCount=len(values), pt=points))
 
 
 def _marker(colour: str, size: int, shape: str) -> Marker:
@@ -225,12 +200,8 @@ def _marker(colour: str, size: int, shape: str) -> Marker:
 
 def _framed(chart: Any, title: str, width: float, height: float) -> Any:
     chart.title, chart.width, chart.height = _title(title, 12, bold=True), width, height
-    chart.varyColors, chart.roundedCorners, chart.display_blanks, chart.visible_cells_only = (
-        False,
-        False,
-        "gap",
-        False,
-    )
+    chart.varyColors = chart.roundedCorners = chart.visible_cells_only = False
+    chart.display_blanks = "gap"
     chart.graphical_properties = GraphicalProperties(solidFill="FFFFFF", ln=_line(look.LINE, 0.75))
     chart.legend.position, chart.legend.overlay, chart.legend.txPr = "r", False, _text_style(9)
     return chart
@@ -240,27 +211,26 @@ def _dress_axis(axis: Any, title: str, side: str, number_format: str) -> None:
     axis.title = _title(title, 10, upright=side != "l") if title else None
     axis.axPos, axis.delete, axis.majorGridlines, axis.tickLblPos = side, False, None, "low"
     axis.majorTickMark, axis.minorTickMark, axis.txPr = "out", "none", _text_style(9)
-    axis.numFmt, axis.graphicalProperties = (
-        NumFmt(number_format, False),
-        GraphicalProperties(ln=_line(look.GREY, 0.5)),
-    )
+    axis.numFmt = data.NumFmt(number_format, False)
+    axis.graphicalProperties = GraphicalProperties(ln=_line(look.GREY, 0.5))
 
 
 def _line(colour: str, width: float, dash: str = "solid") -> LineProperties:
     return LineProperties(w=round(width * EMU_A_POINT), cap="flat", solidFill=colour, prstDash=dash)
 
 
-def _font(size: int, bold: bool = False) -> CharacterProperties:
-    return CharacterProperties(sz=100 * size, b=bold, solidFill=look.INK, latin=Font("Calibri"))
+def _font(size: int, bold: bool = False) -> drawn.CharacterProperties:
+    return drawn.CharacterProperties(sz=100 * size, b=bold, solidFill=look.INK, latin=drawn.Font("Calibri"))
 
 
 def _text_style(size: int) -> RichText:
-    return RichText(p=[Paragraph(ParagraphProperties(defRPr=_font(size)), _font(size), r=[])])
+    return RichText(p=[drawn.Paragraph(drawn.ParagraphProperties(defRPr=_font(size)), _font(size), r=[])])
 
 
 def _title(text: str, size: int, bold: bool = False, upright: bool = True) -> Title:
-    run = RegularTextRun(_font(size, bold), printable(text, 90))
-    body = RichTextProperties(rot=0 if upright else -5_400_000, vert="horz")
+    run = drawn.RegularTextRun(_font(size, bold), printable(text, 90))
+    body = drawn.RichTextProperties(rot=0 if upright else -5_400_000, vert="horz")
     return Title(
-        Text(rich=RichText(body, p=[Paragraph(ParagraphProperties(defRPr=_font(size, bold)), r=[run])])), overlay=False
+        Text(rich=RichText(body, p=[drawn.Paragraph(drawn.ParagraphProperties(defRPr=_font(size, bold)), r=[run])])),
+        overlay=False,
     )

@@ -8,7 +8,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices, label_text
 from kcsxl.kernels import Gaussian, RadialKernel
 from kcsxl.learning.metrics import Classified, Scored
-from kcsxl.messages import quoted
+from kcsxl.messages import _
 from kcsxl.model.contours import Surface
 from kcsxl.model.encoding import Feature
 from kcsxl.report import look, words
@@ -29,7 +29,9 @@ def main_chart(workings: Workings, study: Study) -> Any:
         return _curve(workings, study)
     if fit.task == "regress":
         held = fit.validation.held_out if fit.validation else None
-        return predicted_against_actual(workings, held or study.training, "held-out rows" if held else "training rows")
+        return predicted_against_actual(
+            workings, held or study.training, _("held-out rows") if held else _("training rows")
+        )
     return _map(workings, study) if count == 2 else _spread(workings, study)
 
 
@@ -37,30 +39,32 @@ def profile(workings: Workings, kernel: RadialKernel, scaled: bool) -> Any:
     """Out to the edge of the support, unless both curves have long since flattened."""
     edge, gaussian = kernel.support, Gaussian(kernel.width)
     distances = np.linspace(-1, 1, 161) * min(1.2 * edge, 1.2 * gaussian.reach)
-    x = Axis.around("Distance r, after scaling" if scaled else "Distance r", distances, margin=0)
-    plot = Plot(workings, "The kernel, beside the Gaussian of the same β", x, Axis("K", 0, 1, 0.25), 4.5)
+    x = Axis.around(_("Distance r, after scaling") if scaled else _("Distance r"), distances, margin=0)
+    plot = Plot(workings, _("The kernel, beside the Gaussian of the same β"), x, Axis("K", 0, 1, 0.25), 4.5)
     beta = words.number(kernel.width, 3)
-    plot.line(f"Gaussian, β = {beta}", distances, gaussian.curve(distances**2), look.ORANGE, 1.25, "dash")
-    plot.line(kernel.title.partition(" (")[0], distances, kernel.curve(distances**2), look.BLUE, 1.5)
+    plot.line(_("Gaussian, β = {beta}", beta=beta), distances, gaussian.curve(distances**2), look.ORANGE, 1.25, "dash")
+    plot.line(str(kernel.title), distances, kernel.curve(distances**2), look.BLUE, 1.5)
     ends = np.array([[-edge, 0], [edge, 0]]) * (1 if edge <= x.high else np.nan)
-    plot.dots(f"Exactly 0 beyond {words.number(edge, 3)}", *_xy(ends), look.INK, 5)
+    plot.dots(_("Exactly 0 beyond {r}", r=words.number(edge, 3)), *_xy(ends), look.INK, 5)
     return plot.chart
 
 
 def predicted_against_actual(workings: Workings, scored: Scored, which: str) -> Any:
     shown = _sample(len(scored.y))
     actual, predicted = scored.y[shown], scored.scores[shown, 0]
-    axis = Axis.around("Actual", np.append(actual, predicted))
-    plot = Plot(workings, f"Predicted against actual, {which}", axis, replace(axis, title="Predicted"))
-    plot.dots("Rows", actual, predicted, look.BLUE, _dot_size(len(shown)))
-    plot.line("Perfect", [axis.low, axis.high], [axis.low, axis.high], look.INK, 1, "dash")
+    axis = Axis.around(_("Actual"), np.append(actual, predicted))
+    plot = Plot(
+        workings, _("Predicted against actual, {which}", which=which), axis, replace(axis, title=_("Predicted"))
+    )
+    plot.dots(_("Rows"), actual, predicted, look.BLUE, _dot_size(len(shown)))
+    plot.line(_("Perfect"), [axis.low, axis.high], [axis.low, axis.high], look.INK, 1, "dash")
     return plot.chart
 
 
 def roc(workings: Workings, scored: Classified, which: str) -> Any:
-    x, y = Axis("False positive rate", 0, 1, 0.2, "0%"), Axis("True positive rate", 0, 1, 0.2, "0%")
-    plot = Plot(workings, f"ROC, {which}", x, y, 9.0)
-    plot.line("Chance", [0, 1], [0, 1], look.GREY, 1, "dash")
+    x, y = Axis(_("False positive rate"), 0, 1, 0.2, "0%"), Axis(_("True positive rate"), 0, 1, 0.2, "0%")
+    plot = Plot(workings, _("ROC, {which}", which=which), x, y, 9.0)
+    plot.line(_("Chance"), [0, 1], [0, 1], look.GREY, 1, "dash")
     aucs = scored.aucs
     hardest = sorted((index for index, auc in enumerate(aucs) if auc is not None), key=lambda index: aucs[index] or 0)
     for colour, index in zip(look.PALETTE, hardest if len(aucs) > 2 else [i for i in hardest if i == 1], strict=False):
@@ -73,10 +77,10 @@ def roc(workings: Workings, scored: Classified, which: str) -> Any:
 
 def importance(workings: Workings, rises: dict[str, float], regression: bool) -> Any:
     names = list(rises)[:20]
-    what = "Rise in RMSE" if regression else "Loss of accuracy"
+    what = _("Rise in RMSE") if regression else _("Loss of accuracy")
     series = [(what, [rises[name] for name in names], look.BLUE)]
-    titles = "", f"{what} when the column is shuffled"
-    return bars(workings, "Which columns matter", titles, names, series, "General" if regression else "0.0%", True)
+    titles = "", _("{what} when the column is shuffled", what=what)
+    return bars(workings, _("Which columns matter"), titles, names, series, "General" if regression else "0.0%", True)
 
 
 def feature_axis(feature: Feature, values: Floats) -> Axis:
@@ -100,10 +104,10 @@ def _map(workings: Workings, study: Study) -> Any:
     if len(fit.classes) == 2:
         plot.wash(f"f(x) > 0: {label_text(fit.classes[1])[:20]}", *_xy(surface.hatching()), detail - 1)
     if fit.binary and len(fit.rows) < 3000:
-        plot.line("Margin f(x) = +1", *_xy(surface.contour(1.0)), look.BLUE, 1, "dash")
-        plot.line("Margin f(x) = −1", *_xy(surface.contour(-1.0)), look.ORANGE, 1, "dash")
+        plot.line(_("Margin f(x) = +1"), *_xy(surface.contour(1.0)), look.BLUE, 1, "dash")
+        plot.line(_("Margin f(x) = −1"), *_xy(surface.contour(-1.0)), look.ORANGE, 1, "dash")
     boundary, weight = _xy(surface.contour(0.0)), 2 if len(fit.rows) < 3000 else 0.75
-    plot.line("Boundary f(x) = 0", *boundary, look.INK, weight)
+    plot.line(_("Boundary f(x) = 0"), *boundary, look.INK, weight)
     _rows(plot, study, study.stored[:, 1])
     if fit.trained_on.sum() > _CROWDED:
         plot.line("", *boundary, look.INK, weight)  # again, to lie on top of the rows in Excel too
@@ -123,15 +127,17 @@ def _curve(workings: Workings, study: Study) -> Any:
     plot = Plot(workings, words.model_line(study), x, y, 8.0)
 
     if fit.binary:
-        plot.line("Margin f(x) = +1", [x.low, x.high], [1, 1], look.BLUE, 1, "dash")
-        plot.line("Margin f(x) = −1", [x.low, x.high], [-1, -1], look.ORANGE, 1, "dash")
+        plot.line(_("Margin f(x) = +1"), [x.low, x.high], [1, 1], look.BLUE, 1, "dash")
+        plot.line(_("Margin f(x) = −1"), [x.low, x.high], [-1, -1], look.ORANGE, 1, "dash")
     if levels:
-        plot.line("Boundary f(x) = 0", [x.low, x.high], [0, 0], look.GREY, 1)
+        plot.line(_("Boundary f(x) = 0"), [x.low, x.high], [0, 0], look.GREY, 1)
     shown = np.where(answers.covered[:, None] & (curves >= y.low) & (curves <= y.high), curves, np.nan)
     for index, curve in enumerate(shown.T):
         if not np.isnan(curve).all():
             one = shown.shape[1] == 1
-            plot.line("f(x)" * one, across, curve, look.INK if one else _colour(study, index), 2 if one else 1.25)
+            plot.line(
+                "f(x)" if one else "", across, curve, look.INK if one else _colour(study, index), 2 if one else 1.25
+            )
     _rows(plot, study, heights)
     return plot.chart
 
@@ -142,12 +148,12 @@ def _spread(workings: Workings, study: Study) -> Any:
         shown = _shown(study)
         classes = fit.y[shown]
         heights = len(fit.classes) - classes + np.random.RandomState(0).uniform(-0.3, 0.3, len(shown))
-        x = Axis.around("Score of the row's own class (above 0 is right)", [*scores[shown], 0])
-        y = Axis("One band for each class", 0, len(fit.classes) + 1, len(fit.classes) + 1, ";;;")
-        plot = Plot(workings, "The spread of f by class, training rows", x, y)
+        x = Axis.around(_("Score of the row's own class (above 0 is right)"), [*scores[shown], 0])
+        y = Axis(_("One band for each class"), 0, len(fit.classes) + 1, len(fit.classes) + 1, ";;;")
+        plot = Plot(workings, _("The spread of f by class, training rows"), x, y)
         plot.line("", [0, 0], [y.low, y.high], look.INK, 1)
         for index, label in enumerate(fit.classes):
-            name = label_text(label)[:24] * (len(fit.classes) <= 2 * _LEGEND_CLASSES)
+            name = label_text(label)[:24] if len(fit.classes) <= 2 * _LEGEND_CLASSES else ""
             plot.dots(name, scores[shown][classes == index], heights[classes == index], _colour(study, index), 3)
         return plot.chart
 
@@ -160,9 +166,9 @@ def _spread(workings: Workings, study: Study) -> Any:
     series = [
         (label_text(fit.classes[i]), np.histogram(values[classes == i], edges)[0], _colour(study, i)) for i in (0, 1)
     ]
-    titles = f"f(x), from this value up. Above 0 means {quoted(label_text(fit.classes[1]))}", "Rows"
+    titles = _("f(x), from this value up. Above 0 means {label!q}", label=fit.classes[1]), _("Rows")
     labels = [f"{edge:.6g}" for edge in edges[:-1]]
-    return bars(workings, "The spread of f(x) by class, training rows", titles, labels, series)
+    return bars(workings, _("The spread of f(x) by class, training rows"), titles, labels, series)
 
 
 def _rows(plot: Plot, study: Study, heights: Floats) -> None:
@@ -173,19 +179,23 @@ def _rows(plot: Plot, study: Study, heights: Floats) -> None:
     ringed, count = support.sum() <= _MOST_RINGS, max(len(fit.classes), 1)
     classes = _classes(study)[shown]
     for index in range(count)[:: -1 if count == 2 else 1]:
-        name = label_text(fit.classes[index])[:20] if fit.classes else "Rows"
-        name += (" (−1)", " (+1)")[index > 0] * fit.binary
+        name = label_text(fit.classes[index])[:20] if fit.classes else _("Rows")
+        if fit.binary:
+            name += " (+1)" if index else " (−1)"
         shape, colour = MARKERS[(1 - index if count == 2 else index) % len(MARKERS)], _colour(study, index)
         named, mine = count <= _LEGEND_CLASSES, classes == index
         if ringed or count > 2:
-            plot.dots(name * named, across[mine], up[mine], colour, size, shape)
+            plot.dots(name if named else "", across[mine], up[mine], colour, size, shape)
         else:
-            plot.dots(f"{name}, support vector", across[mine & support], up[mine & support], colour, size, shape)
+            plot.dots(
+                _("{name}, support vector", name=name), across[mine & support], up[mine & support], colour, size, shape
+            )
             plot.dots(name, across[mine & ~support], up[mine & ~support], look.paler(colour), size, shape)
     if ringed:
-        plot.rings("○ Support vectors", across[support], up[support], 0.2 if size > 4 else 0.13)
+        plot.rings(_("○ Support vectors"), across[support], up[support], 0.2 if size > 4 else 0.13)
     if len(shown) < fit.trained_on.sum():
-        plot.dots(f"({len(shown):,} of {fit.trained_on.sum():,} rows)", [np.nan], [np.nan], "FFFFFF")
+        share = _("({shown:,} of {rows:,} rows)", shown=len(shown), rows=fit.trained_on.sum())
+        plot.dots(share, [np.nan], [np.nan], "FFFFFF")
 
 
 def _xy(points: Floats) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from kcsxl.cells.kinds import is_number
 from kcsxl.columns import label_text
+from kcsxl.messages import _
 from kcsxl.model.contours import MOST_BOUNDARY_POINTS
 from kcsxl.report import look
 from kcsxl.report.charts.native import MARKERS, Axis, Linked, Plot
@@ -35,16 +36,16 @@ def live_chart(page: Page, live: Live, data: Area, f: Area) -> Any:
     fit, workings = live.fit, Workings(page, 4)
     columns = [_Coordinate.under(data.column(index), cells) for index, cells in enumerate(data_columns(live.table))]
     planar = bool(live.boundary) and len(fit.encoding.features) == 2
-    x = columns[0] if live.boundary else _Coordinate("Row", range(1, data.height), range(1, data.height))
+    x = columns[0] if live.boundary else _Coordinate(_("Row"), range(1, data.height), range(1, data.height))
     y = _Coordinate.under(f.column(0), ["f(x)", *(row[0] for row in live.f[1:])])
     if planar or (live.boundary and fit.task == "regress"):
         y = columns[1]
-    plot = Plot(workings, "Refits as rows are added", Axis(x.title), Axis(y.title))
+    plot = Plot(workings, _("Refits as rows are added"), Axis(x.title), Axis(y.title))
 
     if fit.task != "classify":
-        plot.linked_dots("Rows", _fed(workings, x, y), _fed(workings, y, y), look.BLUE, 7, "circle")
+        plot.linked_dots(_("Rows"), _fed(workings, x, y), _fed(workings, y, y), look.BLUE, 7, "circle")
     for index, label in enumerate(fit.classes[: len(look.PALETTE)][::-1] if fit.task == "classify" else ()):
-        only = columns[-1], workings.column("class", [label]), label
+        only = columns[-1], workings.column(_("class"), [label]), label
         across, up = _fed(workings, x, y, only), _fed(workings, y, y, only)
         plot.linked_dots(label_text(label), across, up, look.PALETTE[index], 7, MARKERS[index % len(MARKERS)])
 
@@ -56,7 +57,7 @@ def live_chart(page: Page, live: Live, data: Area, f: Area) -> Any:
             _Coordinate("", [area.row(row).column(axis).plain for row in range(area.height)], [*values, *spare])
             for axis, values in enumerate(zip(*live.boundary, strict=True))
         )
-        name = "Boundary f(x) = 0" if planar else "f(x)"
+        name = _("Boundary f(x) = 0") if planar else "f(x)"
         plot.linked_dots(name, _fed(workings, x, y), _fed(workings, y, y), look.INK, 2, "circle")
     return plot.chart
 
@@ -72,4 +73,4 @@ def _fed(
             test, shown = f"AND({test},{only[0].cells[row]}={only[1]})", shown and only[0].values[row] == only[2]
         formulas.append(Formula(f"IF({test},{cell},NA())", (value or 0) if shown else NOT_AVAILABLE))
     values = [np.nan if formula.value is NOT_AVAILABLE else formula.value for formula in formulas]
-    return workings.column("for the chart", formulas), values
+    return workings.column(_("for the chart"), formulas), values

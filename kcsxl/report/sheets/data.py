@@ -32,9 +32,12 @@ def write_data(page: Page, table: Table) -> Grid:
             rest[region.rows[known]] = False
         keep_text = bool(column) or not grid.delimiter
         values[rest] = [as_cell(cell, keep_text) for cell in values[rest].tolist()]
+        style = Style(look.DATE_FORMAT) if dated else None
+        if column and column.unit:
+            style = Style('General" {}"'.format(column.unit.replace('"', "″")))
         for run in runs:
             shown = [None if cell == "" else cell for cell in values[run]]
-            page.down(int(grid.rows[run[0]]), number, shown, Style(look.DATE_FORMAT) if dated else None)
+            page.down(int(grid.rows[run[0]]), number, shown, style)
         top = region.rows[0] if region.header is None else region.header
         page.width(number, look.fitting_width(values[top:][:50], 12, 24))
 

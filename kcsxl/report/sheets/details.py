@@ -9,7 +9,9 @@ from openpyxl.worksheet.pagebreak import Break
 
 from kcsxl.columns import label_text
 from kcsxl.kernels import KERNELS
+from kcsxl.learning.fit import Fit
 from kcsxl.learning.metrics import Classified, Regressed, Scored
+from kcsxl.messages import _
 from kcsxl.options import KERNEL_SETTINGS, as_setting
 from kcsxl.report import look
 from kcsxl.report.charts import plots
@@ -48,67 +50,73 @@ class _Flow:
 
 def write_details(page: Page, study: Study, workings: Workings) -> None:
     fit = study.fit
-    look.open_page(page, "How good is the model?", "Every figure here is from rows that it was not trained on.", False)
+    look.open_page(
+        page, _("How good is the model?"), _("Every figure here is from rows that it was not trained on."), False
+    )
     page.width(1, look.fitting_width([*fit.encoding.names, *fit.classes], 26, 40))
     for column in range(2, max(8, len(fit.classes) + 3)):
         page.width(column, 13)
     flow = _Flow(page)
 
     if validation := fit.validation:
-        turns = "Each was held out in turn" if validation.judged > 1 else "One was held out"
-        flow.section(
-            "Held-out rows",
-            f"The rows were dealt into {validation.folds} folds, with equal rows kept together. {turns}, and had no "
-            "part in the scaling, the choice of parameters or the fit that it judged.",
-        )
-        _scores(flow, workings, validation.held_out, "held-out rows")
+        dealt = _("The rows were dealt into {folds} folds, with equal rows kept together.", folds=validation.folds)
+        turns = _("Each was held out in turn.") if validation.judged > 1 else _("One was held out.")
+        apart = _("A fold had no part in the scaling, the choice of parameters or the fit that it judged.")
+        flow.section(_("Held-out rows"), f"{dealt} {turns} {apart}")
+        _scores(flow, workings, validation.held_out, _("held-out rows"))
     if study.test:
-        flow.section("The test table", f"The final model, judged on {study.test_file}.")
-        _scores(flow, workings, study.test, "test table")
+        flow.section(_("The test table"), _("The final model, judged on {table}.", table=study.test_name))
+        _scores(flow, workings, study.test, _("test table"))
     if validation:
         regression = fit.task == "regress"
-        flow.section("Which columns matter", "How much worse the held-out answers get when one column is shuffled.")
+        flow.section(
+            _("Which columns matter"), _("How much worse the held-out answers get when one column is shuffled.")
+        )
         rises = validation.importances
         style = look.figures(list(rises.values())) if regression else look.PERCENT
-        flow.table(["Column", "RMSE rises" if regression else "Accuracy lost"], list(rises.items()), [look.TEXT, style])
+        flow.table(
+            [_("Column"), _("RMSE rises") if regression else _("Accuracy lost")],
+            list(rises.items()),
+            [look.TEXT, style],
+        )
         flow.chart(plots.importance(workings, rises, regression))
     if len(fit.comparison) > 1:
         flow.section(
-            "The kernels compared", "The best first. These scores guided the choice, so they flatter a little."
+            _("The kernels compared"), _("The best first. These scores guided the choice, so they flatter a little.")
         )
         score_style = look.figures([fit.comparison[0].score]) if fit.task == "regress" else look.PERCENT
-        header = ["Kernel", "RMSE" if fit.task == "regress" else "Accuracy", *KERNEL_SETTINGS, "C"]
-        flow.table(header, comparison_rows(study), [look.TEXT, score_style, *[look.CELL] * (len(header) - 2)])
+        header, *rows = comparison_table(fit)
+        flow.table(header, rows, [look.TEXT, score_style, *[look.CELL] * (len(header) - 2)])
     page.sheet.print_area = page.area(1, 1, flow.row, max(8, len(fit.classes) + 2)).plain
 
 
-def comparison_rows(study: Study) -> list[list[Any]]:
-    return [
-        [
-            KERNELS[choice.options.kernel or ""].title,
-            choice.score if math.isfinite(choice.score) else "no solution",
-            *(as_setting(getattr(choice.options, name)) for name in (*KERNEL_SETTINGS, "C")),
-        ]
-        for choice in study.fit.comparison
-    ]
+def comparison_table(fit: Fit) -> list[list[Any]]:
+    names = [*KERNEL_SETTINGS, "C"]
+    rows: list[list[Any]] = [[_("Kernel"), _("RMSE") if fit.task == "regress" else _("Accuracy"), *names]]
+    for choice in fit.comparison:
+        options, score = choice.options, choice.score if math.isfinite(choice.score) else _("no solution")
+        rows.append(
+            [str(KERNELS[options.kernel or ""].title), score, *(as_setting(getattr(options, n)) for n in names)]
+        )
+    return rows
 
 
 def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None:
-    figures: list[tuple[str, Any, Style]] = [("Rows judged", scored.rows, look.COUNT)]
+    figures: list[tuple[str, Any, Style]] = [(_("Rows judged"), scored.rows, look.COUNT)]
     if isinstance(scored, Regressed):
         size = look.figures([scored.baseline])
-        figures += [("RMSE", scored.rmse, size), ("RMSE of the mean", scored.baseline, size)]
-        figures += [("Mean absolute error", scored.mae, size), ("R²", scored.r2, _DECIMALS)]
+        figures += [(_("RMSE"), scored.rmse, size), (_("RMSE of the mean"), scored.baseline, size)]
+        figures += [(_("Mean absolute error"), scored.mae, size), ("R²", scored.r2, _DECIMALS)]
     elif isinstance(scored, Classified):
         figures += [
-            ("Accuracy", scored.accuracy, look.PERCENT),
-            ("95% interval, from", scored.interval[0], look.PERCENT),
-            ("95% interval, to", scored.interval[1], look.PERCENT),
-            ("Commonest class alone", scored.baseline, look.PERCENT),
-            ("Balanced accuracy", scored.balanced_accuracy, look.PERCENT),
+            (_("Accuracy"), scored.accuracy, look.PERCENT),
+            (_("95% interval, from"), scored.interval[0], look.PERCENT),
+            (_("95% interval, to"), scored.interval[1], look.PERCENT),
+            (_("Commonest class alone"), scored.baseline, look.PERCENT),
+            (_("Balanced accuracy"), scored.balanced_accuracy, look.PERCENT),
             ("AUC", scored.auc, _DECIMALS),
         ]
-    for name, value, style in [*figures, ("Rows with no answer", scored.unanswered, look.COUNT)]:
+    for name, value, style in [*figures, (_("Rows with no answer"), scored.unanswered, look.COUNT)]:
         flow.page.put(flow.row, 1, name, look.TEXT)
         flow.page.put(flow.row, 2, value, style)
         flow.row += 1
@@ -119,16 +127,16 @@ def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None
         return
     names, confusion = [label_text(label) for label in scored.classes], scored.confusion
     flow.table(
-        ["Class", "Rows", "Precision", "Recall", "AUC"],
+        [_("Class"), _("Rows"), _("Precision"), _("Recall"), "AUC"],
         list(zip(names, confusion.sum(axis=1).tolist(), scored.precision, scored.recall, scored.aucs, strict=True)),
         [look.TEXT, look.COUNT, look.PERCENT, look.PERCENT, _DECIMALS],
     )
-    flow.page.put(flow.row, 1, "Confusion matrix", replace(look.STEP, size=11))
+    flow.page.put(flow.row, 1, _("Confusion matrix"), replace(look.STEP, size=11))
     flow.row += 1
     top = flow.row + 1
     flow.page.heights[flow.row] = 15 * min(3, math.ceil(max(map(look.text_width, names)) / 12))
     flow.table(
-        ["Actual ↓   Predicted →", *names, "no answer"],
+        [_("Actual ↓   Predicted →"), *names, _("no answer")],
         [[name, *counts] for name, counts in zip(names, confusion.tolist(), strict=True)],
         [look.TEXT, *[look.COUNT] * (len(names) + 1)],
     )

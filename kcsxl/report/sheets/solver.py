@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Floats, label_text
+from kcsxl.columns import Floats
 from kcsxl.kernels import Polynomial, RadialKernel
-from kcsxl.messages import quoted
+from kcsxl.messages import _
+from kcsxl.model.features import Operands
 from kcsxl.options import as_setting
 from kcsxl.report import look
 from kcsxl.report.sheets.steps import Steps
 from kcsxl.report.study import Study
 from kcsxl.solver.explicit import monomials
+from kcsxl.workbook.names import UNUSED
 from kcsxl.xlsx.address import Area, address
-from kcsxl.xlsx.page import Book, Formula, Page
+from kcsxl.xlsx.page import Book, Formula, Page, literal
 from kcsxl.xlsx.styles import Style
 
 MAX_ROWS = 200
@@ -30,28 +32,23 @@ _MOST_TERMS = 36
 _RESULT = replace(look.CELL, bold=True, fill=look.SHADE)
 _RIGHT = replace(look.CELL, align="right")
 _AT_MOST, _EQUAL, _AT_LEAST = 1, 2, 3
-_SOLVER_SETTINGS = {
-    "typ": 1,
-    "val": 0,
-    "eng": 1,
-    "neg": 1,
-    "ver": 3,
-    "pre": "0.000001",
-    "cvg": "0.0000001",
-    "scl": 1,
-    "drv": 2,
-}
+_SOLVER_SETTINGS = {"typ": 1, "val": 0, "eng": 1, "neg": 1, "ver": 3, "pre": "0.000001", "cvg": "0.0000001"}
+_SOLVER_SETTINGS |= {"scl": 1, "drv": 2}
 """Maximise, by GRG, with automatic scaling and central derivatives, which are exact for a quadratic."""
 
 
 def why_absent(study: Study) -> str | None:
     fit, rows = study.fit, int(study.fit.trained_on.sum())
     if not fit.binary:
-        return "There is no Solver sheet: the manual method is for two classes."
+        return _("There is no Solver sheet: the manual method is for two classes.")
     if rows > MAX_ROWS:
-        return f"There is no Solver sheet: Excel's Solver takes {MAX_ROWS} variables, and this fit has {rows:,} rows."
+        return _(
+            "There is no Solver sheet: Solver takes {n} variables, and this fit has {rows:,} rows.",
+            n=MAX_ROWS,
+            rows=rows,
+        )
     if fit.encoding.dimensions > MAX_DIMENSIONS:
-        return f"There is no Solver sheet: it is made for up to {MAX_DIMENSIONS} columns and categories."
+        return _("There is no Solver sheet: it is made for up to {n} columns and categories.", n=MAX_DIMENSIONS)
     return None
 
 
@@ -66,8 +63,8 @@ class SolverSheet:
         self.hard = self.fit.used.C == math.inf
 
     def write(self) -> None:
-        advice = "Clear or change λ, then choose Data > Solver > Solve. It is set up already."
-        look.open_page(self.page, "The manual method, step by step", advice)
+        advice = _("Clear or change λ, then choose Data > Solver > Solve. It is set up already.")
+        look.open_page(self.page, _("The manual method, step by step"), advice)
         self._parameters()
         self._data()
         kernel_table = self._kernel_table()
@@ -80,37 +77,41 @@ class SolverSheet:
 
     def _parameters(self) -> None:
         kernel, steps = self.fit.kernel, self.steps
-        steps.step(f"The kernel: {kernel.title}", f"{kernel.equation}. C is the most that any λ may be.")
+        steps.step(
+            _("The kernel: {title}", title=kernel.title), _("{K}. C is the most that any λ may be.", K=kernel.equation)
+        )
         self.parameters = {name: steps.figure(name, value, look.INPUT) for name, value in kernel.parameters.items()}
         self.limits = steps.figure("C", as_setting(self.fit.used.C), _RIGHT if self.hard else look.INPUT)
         for name, cell in (self.parameters | {"C": self.limits}).items():
             self.book.name(f"svm_solver_{name}", cell, hidden=True)
 
     def _data(self) -> None:
-        negative, positive = (quoted(label_text(label)) for label in self.fit.classes)
         steps, C = self.steps, self.fit.used.C or 0.0
         steps.step(
-            "Step 1. The data, t and λ",
-            f"t is +1 for {positive} and −1 for {negative}. λ, in yellow, is what Solver changes. "
-            "Rows with λ > 0 are the support vectors.",
+            _("Step 1. The data, t and λ"),
+            _(
+                "t is +1 for {classes[1]!q} and −1 for {classes[0]!q}. λ, in yellow, is what Solver changes. "
+                "Rows with λ > 0 are the support vectors.",
+                classes=self.fit.classes,
+            ),
         )
         self.x = self._features()
         self.labels = steps.column("t", self.t, look.CENTRED)
         self.lambdas = steps.column("λ", self.lam, look.figures(self.lam, look.INPUT))
         self.lambda_t = f"{self.lambdas.local},{self.labels.local}"
         if not self.hard and not np.allclose(self.bounds, C, rtol=1e-12, atol=0):
-            weights = steps.column("Weight", self.bounds / C, look.CELL)
+            weights = steps.column(_("Weight"), self.bounds / C, look.CELL)
             self.limits = steps.computed(
-                "Most for λ", "{C}*{weight}", self.bounds, look.CELL, C=self.limits, weight=weights
+                _("Most for λ"), "{C}*{weight}", self.bounds, look.CELL, C=self.limits, weight=weights
             )
 
     def _features(self) -> Area:
         """The columns as they are and, if that differs, as the kernel sees them. Returns the latter."""
         steps, features = self.steps, self.fit.encoding.features
-        self.names = [name for f in features for name in ([f"{f.name} = {level}" for level in f.levels] or [f.name])]
+        self.names = [name for feature in features for name in feature.dimension_names]
         encoded = any(feature.levels or (feature.centre, feature.scale) != (0, 1) for feature in features)
         scaling = {
-            name: steps.line([name, *(None if f.levels else getattr(f, name) for f in features)], look.WORKING)
+            name: steps.line([name, *(None if f.levels else getattr(f, name) for f in features)], look.NOTE)
             for name in (("centre", "scale") if encoded else ())
         }
         first = steps.table()
@@ -118,20 +119,16 @@ class SolverSheet:
             steps.column(f.name, [f.levels[int(code) - 1] for code in values] if f.levels else values, look.CELL)
             for f, values in zip(features, self.stored.T, strict=True)
         ]
-        sources = [index for index, f in enumerate(features) for _ in range(len(f.levels) or 1)] if encoded else []
-        for index, name, values in zip(sources, self.names, self.z.T, strict=False):
-            if features[index].levels:
-                template, cells = "--({x}={one})", {"one": raw[index].row(int(np.argmax(values)))}
-            else:
-                template, cells = (
-                    "({x}-{centre})/{scale}",
-                    {key: line.column(1 + index) for key, line in scaling.items()},
-                )
-            steps.computed(f"{name}, for K", template, values, look.figures(values), x=raw[index], **cells)
+        for index, feature in enumerate(features if encoded else ()):
+            template = feature.dimension_formula(Operands("{one}", "{x}", "{centre}", "{scale}"))
+            cells = {key: line.column(1 + index) for key, line in scaling.items()} | {"x": raw[index]}
+            for name, values in zip(feature.dimension_names, feature.dimensions(self.stored[:, index]), strict=True):
+                one = raw[index].row(int(np.argmax(values)))
+                steps.computed(_("{name}, for K", name=name), template, values, look.figures(values), one=one, **cells)
         return replace(first, left=steps.right - len(self.names) + 1, right=steps.right)
 
     def _kernel_table(self) -> Area:
-        self.steps.step("Step 2. The kernel table", "K(x_i, x_j) for every pair of rows: how alike the two are.")
+        self.steps.step(_("Step 2. The kernel table"), _("K(x_i, x_j) for every pair of rows: how alike the two are."))
         function = "SUMXMY2" if isinstance(self.fit.kernel, RadialKernel) else "SUMPRODUCT"
         text = self.fit.kernel.formula(
             function + "({0},{1})", {name: cell.local for name, cell in self.parameters.items()}
@@ -142,24 +139,27 @@ class SolverSheet:
     def _objective(self, kernel_table: Area) -> Area:
         steps, lam, t = self.steps, _rows(self.lambdas), _rows(self.labels)
         steps.step(
-            "Step 3. The table of λ_i λ_j t_i t_j K", "Each cell of the kernel table, times λ and t of both rows."
+            _("Step 3. The table of λ_i λ_j t_i t_j K"), _("Each cell of the kernel table, times λ and t of both rows.")
         )
         terms, top, left = np.outer(self.lam * self.t, self.lam * self.t) * self.K, kernel_table.top, kernel_table.left
         table = steps.square(lambda i, j: f"{lam[i]}*{lam[j]}*{t[i]}*{t[j]}*{address(top + i, left + j)}", terms)
 
-        steps.step("Step 4. L and Σλt", "Solver makes L = Σλ − ½ × (that table's sum) as large as it can with Σλt = 0.")
+        steps.step(
+            _("Step 4. L and Σλt"), _("Solver makes L = Σλ − ½ × (that table's sum) as large as it can with Σλt = 0.")
+        )
         L = Formula(f"SUM({self.lambdas.local})-SUM({table.local})/2", self.lam.sum() - terms.sum() / 2)
         objective = steps.figure("L", L, look.figures(L.value, _RESULT))
         residue, size = float(self.lam @ self.t), 10.0 ** math.floor(math.log10(self.lam.max()))
         balance = steps.figure("Σλt", Formula(f"SUMPRODUCT({self.lambda_t})", residue), look.figures(1e-9))
-        scaled = Formula(f"{balance.local}/{steps.figure('Size of λ', size, look.CELL).local}", residue / size)
-        remark = "Solver holds this at 0. Its precision is absolute, and would be too coarse for a small Σλt itself."
-        self._save_solver_model(objective, steps.figure("Σλt / size", scaled, look.figures(1e-9), remark))
+        scaled = Formula(f"{balance.local}/{steps.figure(_('Size of λ'), size, look.CELL).local}", residue / size)
+        remark = _("Solver holds this at 0. Its precision is absolute, and would be too coarse for a small Σλt itself.")
+        self._save_solver_model(objective, steps.figure(_("Σλt / size"), scaled, look.figures(1e-9), remark))
         return balance
 
     def _save_solver_model(self, objective: Area, balance: Area) -> None:
         constraints: list[tuple[Area, int, Any]] = [(balance, _EQUAL, 0), (self.lambdas, _AT_LEAST, 0)]
-        constraints += [] if self.hard else [(self.lambdas, _AT_MOST, self.limits)]
+        if not self.hard:
+            constraints.append((self.lambdas, _AT_MOST, self.limits))
         model = {"opt": objective, "adj": self.lambdas, "num": len(constraints), **_SOLVER_SETTINGS}
         for number, (left, relation, right) in enumerate(constraints, 1):
             model |= {f"lhs{number}": left, f"rel{number}": relation, f"rhs{number}": right}
@@ -170,9 +170,11 @@ class SolverSheet:
         """Returns the column of Σ λ t K, the cell of w0, and a formula for the optimality gap."""
         steps, t = self.steps, self.t
         steps.step(
-            "Step 5. w0",
-            "A row whose λ is well clear of its limits lies on the margin, where f = t. That fixes w0. "
-            "With no such row, w0 is the middle of its range.",
+            _("Step 5. w0"),
+            _(
+                "A row whose λ is well clear of its limits lies on the margin, where f = t. That fixes w0. "
+                "With no such row, w0 is the middle of its range."
+            ),
         )
         self.sums = self.K @ (self.lam * t)
         asked, style = t - self.sums, look.figures(t - self.sums)
@@ -181,7 +183,7 @@ class SolverSheet:
             Formula(f"SUMPRODUCT({self.lambda_t},{kernel_table.column(i).local})", v) for i, v in enumerate(self.sums)
         ]
         sums = steps.column("Σ λ t K", formulas, style)
-        own = steps.computed("w0 for f = t", "{t}-{sum}", asked, style, t=self.labels, sum=sums)
+        own = steps.computed(_("w0 for f = t"), "{t}-{sum}", asked, style, t=self.labels, sum=sums)
 
         # How far λ is above 0 and below its limit, as shares of the largest λ.
         largest, cells = f"MAX({self.lambdas.local},1E-300)", {"t": self.labels, "λ": self.lambdas, "most": self.limits}
@@ -190,7 +192,7 @@ class SolverSheet:
         room = np.minimum(over, under)
         clearness = np.round(room * np.where(t < 0, 2, 1), 9) * (room > RESIDUE)
         text = f"IF(MIN({above},{below})>{RESIDUE},ROUND(MIN({above},{below})*IF({{t}}<0,2,1),9),0)"
-        clear = steps.computed("How clear", text, clearness, look.figures(1), **cells).local
+        clear = steps.computed(_("How clear"), text, clearness, look.figures(1), **cells).local
 
         def bound(name: str, if_positive: str, if_negative: str, binds: Floats) -> str:
             values = [value if share > RESIDUE else "" for value, share in zip(asked.tolist(), binds, strict=True)]
@@ -198,19 +200,21 @@ class SolverSheet:
             return steps.computed(name, text, values, style, own=own, **cells).local
 
         floors, ceilings = np.where(t > 0, under, over), np.where(t > 0, over, under)
-        low, high = (
-            f"MAX({bound('w0 at least', below, above, floors)})",
-            f"MIN({bound('w0 at most', above, below, ceilings)})",
-        )
+        low = f"MAX({bound(_('w0 at least'), below, above, floors)})"
+        high = f"MIN({bound(_('w0 at most'), above, below, ceilings)})"
         lowest = max(asked[floors > RESIDUE], default=0.0)
         highest = min(asked[ceilings > RESIDUE], default=0.0)
 
         best, found, place = int(clearness.argmax()), f"MAX({clear})>0", f"MATCH(MAX({clear}),{clear},0)"
         origin = Formula(
-            f'IF({found},INDEX({rows.local},{place}),"none")', steps.numbers[best] if clearness[best] else "none"
+            f"IF({found},INDEX({rows.local},{place}),{literal(UNUSED)})",
+            steps.numbers[best] if clearness[best] else UNUSED,
         )
         steps.figure(
-            "Taken from row", origin, _RIGHT, "The clearest row. Negative rows count double, as by hand one is taken."
+            _("Taken from row"),
+            origin,
+            _RIGHT,
+            _("The clearest row. Negative rows count double, as by hand one is taken."),
         )
         self.w0 = float(asked[best] if clearness[best] else (lowest + highest) / 2)
         formula = Formula(f"IF({found},INDEX({own.local},{place}),({low}+{high})/2)", self.w0)
@@ -222,52 +226,66 @@ class SolverSheet:
         kernel, steps = self.fit.kernel, self.steps
         terms = monomials(kernel, self.z.shape[1])
         if not terms or (len(terms) > _MOST_TERMS and isinstance(kernel, Polynomial)):
-            steps.step("Step 6. w", "With this kernel w has too many dimensions to write down. f(x) needs only K.")
+            steps.step(
+                _("Step 6. w"), _("With this kernel w has too many dimensions to write down. f(x) needs only K.")
+            )
             return
         if isinstance(kernel, Polynomial):
             steps.step(
-                "Step 6. f(x) written out", f"For degree {kernel.degree}, f(x) is w0 plus the sum of these terms."
+                _("Step 6. f(x) written out"),
+                _("For degree {n}, f(x) is w0 plus the sum of these terms.", n=kernel.degree),
             )
         else:
-            steps.step("Step 6. w", "w = Σ λ t x, and f(x) = w·x + w0.")
-        steps.line(["Coefficient", "Times"], look.HEADER)
+            steps.step(_("Step 6. w"), _("w = Σ λ t x, and f(x) = w·x + w0."))
+        steps.line([_("Coefficient"), _("Times")], look.HEADER)
         # The term without a column has the coefficient Σλt, which is 0.
         for columns, weight in (term for term in terms if term[0]):
             factors = [f"SUMPRODUCT({self.lambda_t},{','.join(self.x.column(column).local for column in columns)})"]
             if isinstance(kernel, Polynomial):
                 spare = kernel.degree - len(columns)
-                factors += [f"{self.parameters['coef0'].local}^{spare}"] if spare else []
-                factors += [str(ways)] if (ways := round(weight / kernel.coef0**spare)) > 1 else []
+                if spare:
+                    factors.append(f"{self.parameters['coef0'].local}^{spare}")
+                if (ways := round(weight / kernel.coef0**spare)) > 1:
+                    factors.append(str(ways))
             value = weight * float((self.lam * self.t) @ self.z[:, columns].prod(axis=1))
             line = steps.line([Formula("*".join(reversed(factors)), value)], look.figures(value))
             self.page.put(line.top, 2, " × ".join(self.names[column] for column in columns), look.ASIDE)
 
     def _decisions(self, sums: Area, w0: Area) -> None:
         steps, values = self.steps, self.sums + self.w0
-        steps.step("Step 7. f(x) and the verdict", "f(x) = Σ λ t K + w0. A row is right when f has the sign of t.")
+        steps.step(
+            _("Step 7. f(x) and the verdict"), _("f(x) = Σ λ t K + w0. A row is right when f has the sign of t.")
+        )
         steps.table()
         t = steps.computed("t", "{t}", self.t, look.CENTRED, t=self.labels)
         f = steps.computed("f(x)", "{sum}+{w0}", values, look.figures(values), sum=sums, w0=w0)
-        verdicts = np.where(self.t * values > 0, "right", "wrong")
-        marks = steps.computed("Verdict", 'IF({t}*{f}>0,"right","wrong")', verdicts, look.CENTRED, t=t, f=f)
-        self.page.highlight(marks, f'{marks.row(0).plain}="wrong"', look.ALARM)
+        right, wrong = _("right"), _("wrong")
+        text, verdicts = (
+            f"IF({{t}}*{{f}}>0,{literal(right)},{literal(wrong)})",
+            np.where(self.t * values > 0, right, wrong),
+        )
+        marks = steps.computed(_("Verdict"), text, verdicts, look.CENTRED, t=t, f=f)
+        self.page.highlight(marks, f"{marks.row(0).plain}={literal(wrong)}", look.ALARM)
         self.book.name("svm_solver_f", f, hidden=True)
 
     def _optimality(self, balance: Area, gap: Formula) -> None:
         steps, lam = self.steps, self.lambdas.local
         steps.step(
-            "Step 8. Is this λ optimal?", "It is if it keeps its constraints and one w0 suits every row within 0.01."
+            _("Step 8. Is this λ optimal?"),
+            _("It is if it keeps its constraints and one w0 suits every row within 0.01."),
         )
-        gap_cell, slack = steps.figure("Gap", gap, look.figures(1)), f"{RESIDUE}*MAX({lam})"
+        gap_cell, slack = steps.figure(_("Gap"), gap, look.figures(1)), f"{RESIDUE}*MAX({lam})"
         too_large = "0" if self.hard else f"({lam}-{self.limits.local}>{slack})"
-        yes = "Yes: λ is optimal." if self.fit.status == "optimal" else "Yes: λ is a local optimum."
-        no = "No: L can still rise."
-        text = (
-            f'IF(SUMPRODUCT(({lam}<-{slack})+{too_large})>0,"No: a λ is outside its limits.",'
-            f'IF(ABS({balance.local})>0.001*SUM({lam}),"No: Σλt is not 0.",IF({gap_cell.local}>0.01,"{no}","{yes}")))'
-        )
-        cell = steps.figure("Optimal?", Formula(text, no if gap.value > 0.01 else yes), Style(bold=True))
-        self.page.highlight(replace(cell, right=cell.left + 2), f'LEFT({cell.local},2)="No"', look.ALARM)
+        yes = _("Yes: λ is optimal.") if self.fit.status == "optimal" else _("Yes: λ is a local optimum.")
+        text, no = literal(yes), _("No: L can still rise.")
+        for condition, answer in (
+            (f"{gap_cell.local}>0.01", no),
+            (f"ABS({balance.local})>0.001*SUM({lam})", _("No: Σλt is not 0.")),
+            (f"SUMPRODUCT(({lam}<-{slack})+{too_large})>0", _("No: a λ is outside its limits.")),
+        ):
+            text = f"IF({condition},{literal(answer)},{text})"
+        cell = steps.figure(_("Optimal?"), Formula(text, no if gap.value > 0.01 else yes), Style(bold=True))
+        self.page.highlight(replace(cell, right=cell.left + 2), f"{cell.local}<>{literal(yes)}", look.ALARM)
         self.book.name("svm_solver_optimal", cell)
 
 

@@ -1,111 +1,175 @@
-"""Formulas that notice when the data, or a fitted cell, no longer is what was fitted."""
+"""Formulas that notice when the data, a setting or a fitted cell no longer is what was fitted."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date, time, timedelta
 from typing import Any
 
 import numpy as np
 
-from kcsxl.cells.kinds import is_fault, is_number, native_value
+from kcsxl.cells.kinds import is_fault, native_value
 from kcsxl.columns import Floats
+from kcsxl.messages import _
 from kcsxl.report import look
 from kcsxl.report.workings import Workings
-from kcsxl.xlsx.address import MAX_ROWS, Area
-from kcsxl.xlsx.page import Formula, Page
-
-CURRENT = "The fit is up to date."
-DATA_CHANGED = "STALE: the data has changed since this fit. Run kcsxl fit on this workbook to refresh it."
-FIT_EDITED = "STALE: a fitted cell was edited, so the answers may be wrong. Undo that, or run kcsxl fit again."
+from kcsxl.tables.grid import Grid
+from kcsxl.tables.reasons import Reason
+from kcsxl.tables.table import Table
+from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area
+from kcsxl.xlsx.page import NOT_AVAILABLE, Book, Formula, Page, literal
 
 _ROWS_BELOW = 1000
+_MOST_COPIED = 200_000
+"""Cells. In a larger table a column of numbers is checked by one sum, or the copy would double the file."""
+
+_MILLISECOND = 1 / 86_400_000
+"""Times are read to this."""
 
 
-class Watch:
-    """Collects ranges with the values that they should hold, and then writes one check for each."""
+class StaleChecks:
+    """Each list holds conditions that are 0 now, and above 0 or an error once something has changed."""
 
-    def __init__(self) -> None:
-        self.sums: list[tuple[bool, Area, Floats]] = []
-        self.copies: list[tuple[bool, Area, Sequence[Sequence[Any]]]] = []
-        self.room: list[tuple[Area, int]] = []
+    def __init__(self, workings: Workings, day_shift: int = 0) -> None:
+        self.workings, self.day_shift = workings, day_shift
+        self.fit: list[Formula] = []
+        self.data: list[Formula] = []
+        self.settings: list[Formula] = []
 
-    def numbers(self, area: Area, values: Floats, source: bool) -> None:
-        """Checked by a sum in which every cell has its own weight. A blank counts as 0."""
-        self.sums.append((source, area, np.nan_to_num(values)))
+    def copy(self, area: Area, cells: Sequence[Any]) -> Formula:
+        """Cell by cell. As text, a blank is not 0 or FALSE. Numbers may lose the last digits in a save."""
+        timed = any(issubclass(kind, date | time | timedelta) for kind in set(map(type, cells)))
+        copy = self.workings.column(_("copy"), [self._as_held(cell) for cell in cells])
+        apart = f"ABS({area}-{copy})>1E-12*ABS({copy})+{_MILLISECOND if timed else 0:.2G}"
+        differs = f'IF(ISNUMBER({area})*ISNUMBER({copy}),{apart},{area}&""<>{copy}&"")'
+        return _condition(f"SUM(IF(ISERROR({copy}),0,{differs})+0)", array=True)
 
-    def cells(self, area: Area, values: Sequence[Sequence[Any]], source: bool) -> None:
-        """Checked against a copy."""
-        self.copies.append((source, area, values))
+    def table(self, table: Table, grid: Grid, closed: bool) -> Area:
+        """`grid` has the cells as this workbook does. A table is `closed` if a new column would not be taken in."""
+        whole = replace(table.region.area, sheet=grid.sheet)
+        dormant = [name for name, reason in table.left_out.items() if reason in (Reason.EMPTY, Reason.CONSTANT)]
+        names = [*dormant, *(column.name for column in table.typed_columns)]
+        for name in names:
+            column = replace(whole, left=table.sheet_column(name), right=table.sheet_column(name))
+            body = replace(column, top=int(table.rows[0]))
+            if table.region.header is not None:
+                self.data.append(self.copy(column.row(0), grid.values(column.row(0))[0].tolist()))
+            self.data.append(self._column(body, grid.values(body)[:, 0].tolist(), whole.height * len(names)))
+            if name not in dormant and whole.bottom + 3 <= MAX_ROWS:
+                self._added_rows(body, grid, is_last=name == names[-1])
+        if not closed:
+            self._added_columns(whole.row(0), grid)
+        return whole
 
-    def column(self, area: Area, cells: Sequence[Any], source: bool, day_shift: int = 0) -> None:
-        """A column of cells of any kind. Only one of numbers alone can do without a copy."""
-        types = set(map(type, cells))
-        if not types <= {float, int, str, bool}:
-            if any(map(is_fault, cells)):
-                return
-            cells = [_as_stored(cell, day_shift) for cell in cells]
-            types = set(map(type, cells))
-        if types <= {float, int}:
-            self.numbers(area, np.array(cells, float)[:, None], source)
-        else:
-            self.cells(area, np.array(cells, object)[:, None], source)  # type: ignore[arg-type]
+    def write(self, book: Book, manual: bool) -> Formula:
+        """Returns the formula with which a sheet shows the status. STALE is what programs look for."""
+        status = current = _("The fit is up to date.")
+        if manual:
+            status = current = _(
+                "This workbook calculates manually. Press F9, or the answers and this line may be old."
+            )
+        text, counts = literal(current), []
+        for conditions, line in (
+            (self.settings, _("a setting has changed. Save, and run kcsxl fit on this workbook to apply it.")),
+            (self.data, _("the data has changed since this fit. Run kcsxl fit on this workbook to refresh it.")),
+            (self.fit, _("a fitted cell was edited, so the answers may be wrong. Undo that, or run kcsxl fit again.")),
+        ):
+            counts.append(self.workings.column(_("changed"), conditions).local)
+            text = f"IF(SUM({counts[-1]})>0,{literal(f'STALE: {line}')},{text})"
+        cells = self.workings.column(_("status"), [Formula(text, status), Formula(f"SUM({','.join(counts)})", 0)])
+        book.name("svm_status", cells.row(0))
+        book.name("svm_stale", cells.row(1), hidden=True)
+        return Formula("svm_status", status)
 
-    def below(self, area: Area, cells: np.ndarray) -> None:
-        """A table's column and the cells `under` it, where rows may be added. Give the label or weight last."""
-        self.room.append((area, int(np.append(cells != "", True).argmax())))
+    def _column(self, area: Area, cells: list[Any], table_size: int) -> Formula:
+        kinds = set(map(type, cells))
+        if table_size <= _MOST_COPIED or not all(
+            kind is not bool and issubclass(kind, float | int | date) for kind in kinds
+        ):
+            return self.copy(area, cells)
+        numbers = np.array(cells if kinds <= {float, int} else list(map(self._as_held, cells)), float)
+        self.data.append(_condition(f"ABS(COUNT({area})-{area.height})"))
+        return fingerprint(area, numbers, noise=0.0 if kinds <= {float, int} else _MILLISECOND)
 
-    @staticmethod
-    def under(area: Area) -> Area:
-        return replace(area, top=area.bottom + 1, bottom=min(area.bottom + _ROWS_BELOW, MAX_ROWS))
-
-    def _added_rows(self) -> Iterator[str]:
-        """Conditions that hold once a row is added at either end, where the table's ranges do not stretch.
+    def _added_rows(self, area: Area, grid: Grid, is_last: bool) -> None:
+        """At either end, where the table's ranges do not stretch.
 
         A user's formula may refer to the status, so a cell that was in use is never read, and past the first row
-        only the column that was given last is.
+        only the last column is, which holds the label or the weight.
         """
-        for area, blanks in self.room:
-            last, is_label = area.row(area.height - 1), area == self.room[-1][0]
-            if blanks:
-                # Starting inside the table, the range takes in an inserted row and survives deleted ones.
-                reach = replace(last, bottom=last.bottom + (blanks if is_label else 1))
-                yield f'SUMPRODUCT(--({reach}<>""))>--({last}<>"")'
-            elif is_label:
-                yield f"ROW({area.row(area.height)})-ROW({last})>1"
-            if is_label:
-                yield f"ROW({area.row(0)})-{f'ROW({area.row(-1)})' if area.top > 1 else 0}>1"
+        below = grid.values(replace(area, top=area.bottom + 1, bottom=min(area.bottom + _ROWS_BELOW, MAX_ROWS)))
+        blanks, last = int(np.append(below[:, 0] != "", True).argmax()), area.row(area.height - 1)
+        if blanks:
+            # Starting inside the table, the range takes in an inserted row and survives deleted ones.
+            reach = replace(last, bottom=last.bottom + (blanks if is_last else 1))
+            self.data.append(_condition(f'SUMPRODUCT(--({reach}<>""))>--({last}<>"")'))
+        elif is_last:
+            self.data.append(_condition(f"ROW({area.row(area.height)})-ROW({last})>1"))
+        if is_last:
+            self.data.append(_condition(f"ROW({area.row(0)})-{f'ROW({area.row(-1)})' if area.top > 1 else 0}>1"))
 
-    def write(self, workings: Workings) -> Area:
-        """Returns the cell that says whether the fit is stale."""
-        checks: dict[bool, list[Formula]] = {True: [], False: []}
-        for source, area, values in self.sums:
-            rows, columns = np.ogrid[1 : area.height + 1, 1 : area.width + 1]
-            terms = values * np.sqrt(rows + (columns - 1) / 3.7)
-            corner = area.row(0).column(0)
-            across = f"+(COLUMN({area})-COLUMN({corner}))/3.7" if area.width > 1 else ""
-            weights = f"(ROW({area})-ROW({corner})+1{across})^0.5"
-            difference = f"ABS(SUMPRODUCT({area}*{weights})-({float(terms.sum()):.17G}))"
-            checks[source].append(Formula(f"IFERROR(--({difference}>{1e-12 * float(np.abs(terms).sum()):.3G}),1)", 0))
-        for source, area, cells in self.copies:
-            parts = [
-                workings.column("copy", [None if cell == "" else cell for cell in column])
-                for column in np.array(cells, object).reshape(area.height, area.width).T.tolist()
-            ]
-            copy = replace(parts[0], right=parts[-1].right)
-            checks[source].append(Formula(f"IFERROR(SUMPRODUCT(--({area}<>{copy})),1)", 0))
-        checks[True] += [Formula(f"IFERROR(--({condition}),1)", 0) for condition in self._added_rows()]
+    def _added_columns(self, header: Area, grid: Grid) -> None:
+        if header.left == 1:
+            self.data.append(_condition(f"COLUMN({header.column(0)})>1"))
+        elif grid.values(header.column(-1))[0, 0] == "":
+            header = replace(header, left=header.left - 1)
+        if header.right < MAX_COLUMNS and grid.values(header.column(header.width))[0, 0] == "":
+            header = replace(header, right=header.right + 1)
+        self.data.append(_condition(f'SUMPRODUCT(--({header}<>""))>{(grid.values(header) != "").sum()}'))
 
-        data, fitted = (workings.column("data changed", checks[True]), workings.column("fit edited", checks[False]))
-        status = f'IF(SUM({data.local})>0,"{DATA_CHANGED}",IF(SUM({fitted.local})>0,"{FIT_EDITED}","{CURRENT}"))'
-        return workings.column("status", [Formula(status, CURRENT)])
+    def _as_held(self, cell: Any) -> Any:
+        """A date as the workbook's own serial. What an error or an uncalculated formula will be is not known."""
+        if type(cell) is float or cell is None:
+            return cell
+        if is_fault(cell):
+            return NOT_AVAILABLE
+        if not isinstance(cell, date):
+            return None if cell == "" else cell if isinstance(cell, str | bool) else native_value(cell)
+        serial = (native_value(cell) or 0.0) - self.day_shift
+        return serial - 1 if serial < 61 and not self.day_shift else serial  # Excel counts a 29 February 1900
 
 
-def show_status(page: Page, row: int, columns: int) -> None:
-    cell = page.put(row, 1, Formula("svm_status", CURRENT), replace(look.NOTE, italic=True))
-    page.highlight(page.area(row, 1, width=columns), f'LEFT({cell.local},5)="STALE"', look.ALARM)
+def fingerprint(area: Area, values: Any, keys: tuple[Area, Floats] | None = None, noise: float = 0.0) -> Formula:
+    """One sum in which each cell has its own weight, from its place or from the key beside it. A blank counts as 0.
+
+    The cells count by their eighth roots, so that a huge one hides no change in another.
+    """
+    values = np.nan_to_num(np.array(values, float).reshape(area.height, area.width))
+    floor = float(f"{1e-6 * np.median(np.abs(values[values != 0])) if values.any() else 1:.1g}")
+    text, weights = _weights(area, keys)
+    terms = values / (np.abs(values) + floor) ** 0.875 * weights
+    # A formula keeps 15 digits of a number, and a long sum gathers rounding.
+    tolerance = np.abs(terms).sum() * (2e-14 + 2e-16 * math.sqrt(terms.size))
+    tolerance += noise * (weights / (np.abs(values) + floor) ** 0.875).sum()
+    total = f"SUMPRODUCT({area}/(ABS({area})+{floor:G})^0.875*{text})"
+    return _condition(f"ABS({total}-({terms.sum():.15G}))>{tolerance:.2G}")
 
 
-def _as_stored(cell: Any, day_shift: int) -> Any:
-    """A date as the serial that the workbook holds."""
-    if isinstance(cell, str | bool) or is_number(cell) or (value := native_value(cell)) is None:
-        return "" if cell is None else cell
-    return value - day_shift if hasattr(cell, "year") else value
+def labels_fingerprint(area: Area, classes: Area, codes: Floats, keys: tuple[Area, Floats]) -> Formula:
+    """For a column that holds the `classes`, which are in a row. `codes` count them from 0."""
+    text, weights = _weights(area, keys)
+    total = float(np.nan_to_num(codes + 1) @ weights[:, 0])
+    found = f"SUMPRODUCT(({area}={classes})*(COLUMN({classes})-COLUMN({classes.column(0)})+1)*{text})"
+    return _condition(f"ABS({found}-{total:.15G})>0.001")
+
+
+def if_present(area: Area, condition: Formula) -> Formula:
+    """Deleting a sheet that the answers do not need makes nothing stale."""
+    return replace(condition, text=f"IF(ISREF({area}),{condition.text},0)")
+
+
+def show_status(page: Page, status: Formula) -> None:
+    page.put(3, 1, status, replace(look.NOTE, italic=True))
+    page.highlight(page.area(3, 1, width=8), "svm_stale>0", look.ALARM)
+
+
+def _weights(area: Area, keys: tuple[Area, Floats] | None) -> tuple[str, Floats]:
+    if keys:
+        return f"(1+{keys[0]}/{keys[1].max():G})^0.5", np.sqrt(1 + keys[1][:, None] / float(f"{keys[1].max():G}"))
+    corner, (rows, columns) = area.row(0).column(0), np.ogrid[: area.height, : area.width]
+    text = f"(1+(ROW({area})-ROW({corner}))/{area.height}+(COLUMN({area})-COLUMN({corner}))/{area.width}/3.7)^0.5"
+    return text, np.sqrt(1 + rows / area.height + columns / area.width / 3.7)
+
+
+def _condition(text: str, array: bool = False) -> Formula:
+    return Formula(f"IFERROR(--({text}),1)", 0, array)

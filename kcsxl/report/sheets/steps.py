@@ -9,6 +9,7 @@ import numpy as np
 from openpyxl.worksheet.pagebreak import Break
 
 from kcsxl.columns import Floats
+from kcsxl.messages import _
 from kcsxl.report import look
 from kcsxl.xlsx.address import Area
 from kcsxl.xlsx.page import ROW_HEIGHT, Formula, Page, Values
@@ -27,7 +28,8 @@ class Steps:
         self.header, self.right, self.widest = 0, 0, 12
 
     def step(self, title: str, explanation: str) -> None:
-        self.row += self.row > _FIRST_ROW
+        if self.row > _FIRST_ROW:
+            self.row += 1
         needed = len(self.numbers) + 6
         if self.row - self.page_top + needed > _ROWS_A_PAGE > needed:
             self.page.sheet.row_breaks.append(Break(id=self.row - 1))
@@ -49,7 +51,7 @@ class Steps:
         """Begin a table with its column of row numbers. The calls that follow add columns to it."""
         self.header, self.right = self.row, 0
         self.row += len(self.numbers) + 1
-        return self.column("Row", self.numbers, look.SIDE)
+        return self.column(_("Row"), self.numbers, look.SIDE)
 
     def column(self, name: Any, values: Values, style: Style) -> Area:
         self.right += 1

@@ -6,60 +6,56 @@ from typing import Any
 
 from kcsxl.kernels import RadialKernel
 from kcsxl.learning.metrics import Classified
+from kcsxl.messages import _
 from kcsxl.report import look, words
 from kcsxl.report.charts import plots
 from kcsxl.report.sheets.model import privacy_line
-from kcsxl.report.sheets.staleness import show_status
 from kcsxl.report.study import Study
 from kcsxl.report.workings import Workings
-from kcsxl.workbook.settings import setting_rows
-from kcsxl.xlsx.page import ROW_HEIGHT, Book, Formula, Page
+from kcsxl.workbook.names import UNUSED
+from kcsxl.workbook.record import Record
+from kcsxl.xlsx.address import Area
+from kcsxl.xlsx.page import ROW_HEIGHT, Formula, Page
 from kcsxl.xlsx.styles import Style
 
 _WIDTHS = (24, 22, 26)
 _TEXT = range(1, 4)
-_CHARACTERS = 78
+_CHARACTERS, _BOLD_CHARACTERS = 78, 72
 _VALUE = replace(look.TEXT, wrap=True)
 
 
-def write_summary(
-    book: Book, page: Page, study: Study, workings: Workings, data_sheet: str, more_notes: list[str]
-) -> None:
+def write_summary(page: Page, study: Study, record: Record, workings: Workings, no_solver: str | None) -> Area:
+    """Returns the table of settings."""
     fit = study.fit
-    look.open_page(page, words.title(fit), "A support vector machine, fitted by kcsxl.")
-    show_status(page, 3, 8)
+    look.open_page(page, words.title(fit), _("A support vector machine, fitted by kcsxl."))
     for column, width in enumerate((*_WIDTHS, 3), 1):
         page.width(column, width)
 
-    _heading(page, 5, "In short")
+    _heading(page, 5, _("In short"))
+    about, bold = [words.data_line(study)], replace(look.PROSE, bold=True)
     top = list(fit.validation.importances.items())[:3] if fit.validation and len(fit.encoding.names) > 2 else []
-    leaning = [words.quoted(name) for name, rise in top if rise > 0]
-    for row, (text, style) in enumerate(
-        [
-            (words.quality_line(study), replace(look.PROSE, bold=True)),
-            (words.test_line(study), replace(look.PROSE, bold=True)),
-            (" ".join(words.cautions(study)), replace(look.PROSE, colour=look.ALARM.colour)),
-            (words.data_line(study) + (f" It leans most on {words.some(leaning)}." if leaning else ""), look.PROSE),
-            ("To answer for a new case, type it into the Predict sheet.", look.PROSE),
-        ],
-        6,
+    if leaning := [name for name, rise in top if rise > 0]:
+        about.append(_("It leans most on {names!q}.", names=leaning))
+    for row, text, style in (
+        (6, words.quality_line(study), bold),
+        (7, words.test_line(study), bold),
+        (8, " ".join(map(str, words.cautions(study))), replace(look.PROSE, colour=look.ALARM.colour)),
+        (9, " ".join(about), look.PROSE),
+        (10, _("To answer for a new case, type it into the Predict sheet."), look.PROSE),
     ):
-        look.paragraph(page, row, text, _TEXT, _CHARACTERS - 6 * style.bold, style)
+        look.paragraph(page, row, text, _TEXT, _BOLD_CHARACTERS if style.bold else _CHARACTERS, style)
 
-    _heading(page, 12, "The fit")
-    row = 13
-    for name, value, style in _figures(study):
-        page.put(row, 1, name, look.TEXT)
-        page.put(row, 3, None, look.TEXT)
+    _heading(page, 12, _("The fit"))
+    for row, (name, value, style) in enumerate(_figures(study), 13):
+        page.across(row, 1, [name, None, None], look.TEXT)
         look.paragraph(page, row, value if isinstance(value, str) else "-", range(2, 4), 50, style)
         page.put(row, 2, value, style)
-        row += 1
 
-    row = _settings(book, page, row + 1, study, data_sheet)
-    _heading(page, row + 1, "Notes")
-    notes = [*words.notes(study), *more_notes, privacy_line(fit)]
-    for offset, note in enumerate(notes):
-        look.paragraph(page, row + 2 + offset, note, _TEXT, _CHARACTERS)
+    settings = _settings(page, row + 2, record)
+    _heading(page, settings.bottom + 2, _("Notes"))
+    notes = filter(None, [*study.changes, *words.notes(study), no_solver, privacy_line(fit)])
+    for row, note in enumerate(notes, settings.bottom + 3):
+        look.paragraph(page, row, str(note), _TEXT, _CHARACTERS)
 
     chart = plots.main_chart(workings, study)
     page.sheet.add_chart(chart, "E5")
@@ -68,7 +64,8 @@ def write_summary(
         page.sheet.add_chart(profile, f"E{row_below(page, 5, chart.height)}")
     page.width(5, 104)
     page.sheet.page_setup.fitToHeight = 1
-    page.sheet.print_area = page.area(1, 1, row + 2 + len(notes), 5).plain
+    page.sheet.print_area = page.area(1, 1, row + 1, 5).plain
+    return settings
 
 
 def row_below(page: Page, row: int, centimetres: float) -> int:
@@ -85,44 +82,34 @@ def _heading(page: Page, row: int, text: str) -> None:
 
 
 def _figures(study: Study) -> list[tuple[str, Any, Style]]:
-    fit = study.fit
+    fit, count = study.fit, replace(_VALUE, number_format="#,##0")
     held = fit.validation.held_out if fit.validation else None
-    one = len(fit.intercepts) == 1
-    quality = "–" if held is None else held.accuracy if isinstance(held, Classified) else held.error
-    quality_style = (
-        replace(_VALUE, number_format="0.0%")
-        if isinstance(held, Classified)
-        else look.figures(held.error if held else 1, _VALUE)
-    )
+    quality: tuple[Any, Style] = (held.error, look.figures(held.error, _VALUE)) if held else (UNUSED, _VALUE)
+    if isinstance(held, Classified):
+        quality = held.accuracy, replace(_VALUE, number_format="0.0%")
+    w0 = Formula("svm_w0", fit.w0) if len(fit.intercepts) == 1 else _("see the Model sheet")
     return [
-        ("Held-out RMSE" if fit.task == "regress" else "Held-out accuracy", quality, quality_style),
-        ("Kernel", words.model_line(study), _VALUE),
-        ("Reach of one row", words.reach_line(fit), _VALUE),
-        ("Support vectors", fit.support_count, replace(_VALUE, number_format="#,##0")),
-        ("of which at the bound", fit.bounded_count, replace(_VALUE, number_format="#,##0")),
-        (
-            "w0",
-            Formula("svm_w0", fit.w0) if one else "one for each pair of classes",
-            look.figures(fit.intercepts, _VALUE),
-        ),
+        (_("Held-out RMSE") if fit.task == "regress" else _("Held-out accuracy"), *quality),
+        (_("Kernel"), words.model_line(study), _VALUE),
+        (_("Reach of one row"), words.reach_line(fit), _VALUE),
+        (_("Support vectors"), fit.support_count, count),
+        (_("of which at the bound"), fit.bounded_count, count),
+        ("w0" if isinstance(w0, Formula) else _("w0 of each pair"), w0, look.figures(fit.intercepts, _VALUE)),
         ("L", fit.objective, look.figures(fit.objective, _VALUE)),
-        ("Status", words.status_line(fit), _VALUE),
-        ("Optimality gap", fit.gap, replace(_VALUE, number_format="0.0E+00")),
+        (_("Status"), words.status_line(fit), _VALUE),
+        (_("Optimality gap"), fit.gap, replace(_VALUE, number_format="0.0E+00")),
     ]
 
 
-def _settings(book: Book, page: Page, row: int, study: Study, data_sheet: str) -> int:
-    _heading(page, row, "Settings")
-    look.paragraph(
-        page, row + 1, "Change a yellow cell, save, and run kcsxl fit on this workbook.", _TEXT, 90, look.NOTE
-    )
-    page.across(row + 2, 1, ["Option", "Setting", "Used"], replace(look.HEADER, align="left"))
-    rows = setting_rows(study, data_sheet)
-    styles = look.TEXT, replace(look.INPUT, align="left", wrap=True), _VALUE
-    for column, (values, style) in enumerate(zip(zip(*rows, strict=True), styles, strict=True), 1):
-        page.down(row + 3, column, values, style)
-    for number, (_, setting, used) in enumerate(rows, row + 3):
+def _settings(page: Page, top: int, record: Record) -> Area:
+    _heading(page, top, _("Settings"))
+    advice = _("Change a yellow cell, save, and run kcsxl fit on this workbook.")
+    look.paragraph(page, top + 1, advice, _TEXT, 90, look.NOTE)
+    page.across(top + 2, 1, [_("Option"), _("Setting"), _("Used")], replace(look.HEADER, align="left"))
+    for row, (name, setting, used) in enumerate(record.option_rows(), top + 3):
+        page.put(row, 1, name, look.TEXT)
+        page.put(row, 2, setting, replace(look.INPUT, align="left", wrap=True))
+        page.put(row, 3, used, _VALUE)
         lines = max(look.text_width(setting) / _WIDTHS[1], look.text_width(used) / _WIDTHS[2])
-        page.heights[number] = ROW_HEIGHT * min(math.ceil(lines), 3)
-    book.name("svm_settings", page.area(row + 3, 1, len(rows), 3))
-    return row + 3 + len(rows)
+        page.heights[row] = ROW_HEIGHT * min(math.ceil(lines), 3)
+    return Area(top + 3, 1, row, 3, page.title)

@@ -3,27 +3,23 @@
 import datetime
 import re
 
-import ironcalc
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
 import kcsxl
 from kcsxl.kernels import KERNELS
-from tests.cases import CASES, SOLVABLE, assert_close
+from tests.cases import SOLVABLE, assert_close
 from tests.spreadsheets import (
     ENGINES,
     Sheets,
     assert_stored_values_hold,
-    edit,
     parts,
     recalculated,
-    resave,
     type_into_predict,
     write_book,
 )
-from tests.tables import DELIVERY, HEADER, blobs, mixed, rings, rows_of
+from tests.tables import blobs, mixed, rings, rows_of
 
 
 def fitted(tmp_path, rows, **options):
@@ -113,73 +109,6 @@ def test_an_unseen_category_is_named_and_the_known_ones_are_offered(tmp_path, en
     assert [row[0].value for row in sheets.book["SVM Model"][offered]] == ["<East", "North", "South*", "NA"]
 
 
-def set_cell(title, address, value):
-    return lambda sheets: sheets.book[title].__setitem__(address, value)
-
-
-def set_named(name, value):
-    return lambda sheets: setattr(sheets.cells(name)[0][0], "value", value)
-
-
-@ENGINES
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (set_cell("Data", "A5", -9.81), "the data"),
-        (set_cell("Data", "C5", "yes"), "the data"),
-        (set_cell("Data", "B17", 4), "the data"),
-        (set_cell("Data", "B9", "n/a"), "the data"),
-        (set_cell("Data", "A1", HEADER[1]), "the data"),
-        (set_cell("Data", "C21", "yes"), "the data"),
-        (set_cell("Data", "C900", "yes"), "the data"),
-        (set_named("svm_coef", -1.5e-5), "a fitted cell"),
-        (set_named("svm_w0", 2.456), "a fitted cell"),
-        (set_named("svm_lambda", 1e-6), "a fitted cell"),
-        (set_named("svm_degree", 3), "a fitted cell"),
-        (set_cell("SVM Results", "B6", 1), "a fitted cell"),
-    ],
-)
-def test_a_change_makes_the_sheets_say_stale(delivery, change, cause, engine):
-    sheets = recalculated(edit(kcsxl.fit_workbook(delivery, textbook=True).output, change), engine)
-    for title in ("SVM Summary", "SVM Results", "SVM Predict"):
-        assert f"STALE: {cause}" in sheets.text(title)
-
-
-@pytest.mark.parametrize(
-    ("above", "below", "row"),
-    [
-        ([HEADER], [], 2),
-        ([HEADER], [], 17),
-        ([HEADER], [["Total", 1]], 17),
-        ([HEADER], [["Total", 1, 15]], 17),
-        ([], [], 1),
-    ],
-)
-def test_a_row_inserted_at_either_end_makes_the_fit_stale(tmp_path, above, below, row):
-    path = fitted(tmp_path, [*above, *DELIVERY, *below], textbook=True).output
-    sheets, engine = Sheets(path), ironcalc.load_from_xlsx(str(path), "en", "UTC")
-    status = sheets.cells("svm_status")[0][0]
-    place = sheets.book.index(status.parent), status.row, status.column
-    engine.evaluate()
-    assert engine.get_cell_value(*place) == "The fit is up to date."
-    engine.insert_rows(0, row, 1)
-    for column, text in enumerate(["1", "2", "yes"], 1):
-        engine.set_user_input(0, row, column, text)
-    engine.evaluate()
-    assert engine.get_cell_value(*place).startswith("STALE: the data")
-
-
-@ENGINES
-def test_cells_around_the_table_may_refer_to_the_status_without_making_it_stale(tmp_path, engine):
-    def refer(sheets):
-        for address in ("E2", "A19", "B30", "C18"):
-            sheets.book["Data"][address] = "=svm_status"
-
-    path = fitted(tmp_path, [HEADER, *DELIVERY, [], [None, None, "A note"]], textbook=True).output
-    sheets = recalculated(edit(path, refer), engine)
-    assert sheets["svm_status"] == [sheets.book["Data"]["C18"].value] == ["The fit is up to date."]
-
-
 @ENGINES
 def test_text_that_looks_like_something_else_stays_text(tmp_path, engine):
     labels, header = ["=1+1", "<=50K", 'a"b*', "[red]"], ["=SUM(1)", "a'b\"c*", "@x<&>"]
@@ -209,7 +138,7 @@ def test_formulas_avoid_what_only_libreoffice_forgives(tmp_path):
         ]
     used = {name for formula in formulas for name in re.findall(r"([A-Z][A-Z0-9._]*)\(", formula)}
     assert used <= set(
-        "ABS AND COLUMN COUNT COUNTA DATE EXP IF IFERROR INDEX ISBLANK ISLOGICAL ISNUMBER MATCH MAX MIN MMULT OR ROUND "  # noqa: SIM905
+        "ABS AND COLUMN ISERROR ISREF SUBSTITUTE COUNT COUNTA DATE EXP IF IFERROR INDEX ISBLANK ISLOGICAL ISNUMBER MATCH MAX MIN MMULT OR ROUND "  # noqa: SIM905
         "ROW SQRT SUM SUMPRODUCT SUMXMY2 TRANSPOSE TRIM".split()
     )
     for formula in set(formulas):
@@ -239,51 +168,3 @@ def test_banana_with_no_options(corpus, tmp_path):
     points = np.random.default_rng(0).uniform(-2, 2, (20, 2)).round(6)
     sheets = recalculated(type_into_predict(outcome.output, points.tolist()), "libreoffice")
     np.testing.assert_allclose(sheets["svm_predict_f"][:20], outcome.model.decision_function(points), atol=1e-9)
-
-
-def test_model_only_holds_no_identifier_and_no_other_row(tmp_path):
-    rows = [["ID", *HEADER], *([f"secret-{index}", *row] for index, row in enumerate(DELIVERY))]
-    path = fitted(tmp_path, rows, textbook=True, model_only=True).output
-    assert openpyxl.load_workbook(path).sheetnames == ["SVM Predict", "SVM Model"]
-    everything = b"".join(parts(path).values()).decode()
-    assert "secret" not in everything
-    assert [f"<v>{north}</v>" in everything for _, north, _ in DELIVERY] == [
-        bool(v) for v in CASES["delivery_poly"]["expect"]["lambdas"]
-    ]
-    assert_stored_values_hold(path, "ironcalc")
-
-
-def test_the_model_survives_a_save_by_libreoffice(tmp_path):
-    rows = mixed(45, ("1", "b", True))
-    outcome = fitted(tmp_path, rows, beta=0.2, gamma=20, C=5, scale="standard")
-    frame = pd.DataFrame(rows[1:], columns=rows[0])
-    model = kcsxl.load(resave(outcome.output))
-    assert model.classes == outcome.model.classes
-    np.testing.assert_allclose(model.predict_proba(frame), outcome.model.predict_proba(frame), atol=1e-12)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (set_named("svm_coef", "oops"), '"oops" where a number belongs'),
-        (set_cell("SVM Model", "B6", 2), "format version 2. Upgrade"),
-    ],
-)
-def test_a_damaged_or_newer_model_is_not_loaded(delivery, change, message):
-    with pytest.raises(kcsxl.InputError, match=message):
-        kcsxl.load(edit(kcsxl.fit_workbook(delivery, textbook=True).output, change))
-
-
-def series_of(path):
-    chart = openpyxl.load_workbook(path)["SVM Summary"]._charts[0]
-    points = lambda source: [float(point.v) for point in source.numRef.numCache.pt]  # noqa: E731
-    return {series.tx.v: np.column_stack([points(series.xVal), points(series.yVal)]) for series in chart.series}
-
-
-def test_the_chart_draws_the_boundary_and_margins_in_the_users_units(delivery):
-    outcome = kcsxl.fit_workbook(delivery)
-    series = series_of(outcome.output)
-    for name, level in (("Boundary f(x) = 0", 0), ("Margin f(x) = +1", 1), ("Margin f(x) = −1", -1)):
-        np.testing.assert_allclose(outcome.model.decision_function(series[name]), level, atol=0.01)
-    assert series["yes (+1)"].tolist() == [row[:2] for row in DELIVERY if row[2] == "yes"]
-    assert (outcome.model.decision_function(series["f(x) > 0: yes"].reshape(-1, 2, 2).mean(axis=1)) > 0).all()

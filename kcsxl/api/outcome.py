@@ -1,0 +1,66 @@
+"""What came of `fit_workbook`."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from kcsxl.learning.fit import Fit
+from kcsxl.messages import Message
+from kcsxl.options import as_setting
+from kcsxl.report import words
+from kcsxl.report.study import Study
+from kcsxl.workbook.settings import used_options
+
+
+@dataclass(frozen=True)
+class Outcome:
+    study: Study = field(repr=False)
+    output: Path
+    in_place: bool = field(repr=False)
+    backup: Path | None
+    left_behind: list[Message] = field(repr=False)
+
+    @property
+    def model(self) -> Fit:
+        return self.study.fit
+
+    def as_json(self) -> dict[str, Any]:
+        """What `kcsxl fit --json` prints."""
+        study, fit, table = self.study, self.study.fit, self.study.table
+        validation, used = fit.validation, fit.trained_on
+        report = {
+            "output": str(self.output),
+            "backup": self.backup and str(self.backup),
+            "sheet": table.region.grid.sheet,
+            "range": table.region.area.plain,
+            "encoding": table.region.grid.encoding,
+            "task": fit.task,
+            "target": fit.target or None,
+            "features": fit.encoding.names,
+            "left_out": {name: str(reason) for name, reason in table.left_out.items()},
+            "classes": fit.class_counts,
+            "positive": list(fit.class_counts)[1] if fit.binary else None,
+            "rows": table.rows[used].tolist(),
+            "skipped": [{"row": row, "reason": reason} for row, reason in study.skipped.items()],
+            "kernel": {"name": fit.kernel.name, **fit.kernel.parameters},
+            "options": {name: as_setting(value) for name, value in used_options(fit).items()},
+            "status": fit.status,
+            "gap": fit.gap,
+            "objective": fit.objective,
+            "support_vectors": fit.support_count,
+            "at_bound": fit.bounded_count,
+            "validation": validation and validation.held_out.figures() | {"folds": validation.folds},
+            "test": study.test and study.test.figures(),
+            "importance": validation and validation.importances,
+            "giveaways": fit.giveaways,
+            "comparison": [
+                {"kernel": choice.options.kernel, "score": choice.score if math.isfinite(choice.score) else None}
+                for choice in fit.comparison
+            ],
+            "changes": list(map(str, study.changes)),
+            "notes": list(map(str, [*words.cautions(study), *words.notes(study), *study.changes, *self.left_behind])),
+        }
+        if len(fit.intercepts) == 1:
+            report |= {"w0": fit.w0, "lambdas": fit.lambdas[used].tolist(), "f": study.answers.f[used, 0].tolist()}
+        return report

@@ -1,0 +1,49 @@
+"""The held-out table that a fit is also judged on."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from kcsxl.errors import InputError
+from kcsxl.messages import Message
+from kcsxl.options import Options
+from kcsxl.tables.scoring import read_rows
+from kcsxl.tables.sources import Source, open_source
+from kcsxl.tables.table import Table
+from kcsxl.workbook.names import our_sheets
+
+
+def with_test_file(
+    source: Source, table: Table, given: Options, frame: Any, output: Path
+) -> tuple[Source | None, Table]:
+    """What holds the test table, and the training table with that file's path as the result is to store it.
+
+    A stored path starts from the workbook's folder, so that the two can be moved together.
+    """
+    options = table.options
+    if frame is not None:
+        return open_source(frame), table
+    if not options.test:
+        return source if options.test_sheet else None, table
+    path = stored = Path(options.test) if given.test or not source.path else source.path.parent / options.test
+    with suppress(ValueError):  # it is on another drive
+        stored = Path(os.path.relpath(path, output.parent))
+    table = replace(table, options=replace(options, test=stored.as_posix()))
+    if given.test or path.exists():
+        return open_source(path, options.encoding), table
+    note = Message("The test table {path} is not there, so the model was not judged on it.", path=path)
+    return None, replace(table, notes=[*table.notes, note])
+
+
+def read_test_table(source: Source, table: Table) -> Table:
+    if table.target is None:
+        raise InputError("{--test} compares answers with labels, and finding outliers has none.", "Use kcsxl predict.")
+    options = replace(table.options, sheet=table.options.test_sheet, range=None)
+    features = [(column.name, column.kind) for column in table.features]
+    try:
+        return read_rows(source, options, features, table.target.name, our_sheets(source.package).values())
+    except InputError as error:
+        error.option = "test_sheet" if error.option == "sheet" else error.option
+        raise

@@ -1,0 +1,52 @@
+"""The table of options as a command's parameters. Values stay text here, and the API checks them."""
+
+import inspect
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from kcsxl.messages import Message, _, flag
+from kcsxl.options import OPTIONS, SWITCH
+
+
+def option(name: str, metavar: str | None, text: object, group: object) -> Any:
+    flags = {"output": ["-o", "--output"], "C": ["-C", "--C"]}.get(name, [flag(name)])
+    return typer.Option(*flags, metavar=metavar, help=str(text), show_default=False, rich_help_panel=str(group))
+
+
+def with_options(*groups: Message) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Make a command's **options into the options of these groups."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        signature = inspect.signature(command)
+        parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        for name, row in OPTIONS.items():
+            if row.group not in groups:
+                continue
+            kind: Any = Annotated[str | None, option(name, row.values.placeholder, row.help, row.group)]
+            if row.values is SWITCH:
+                kind = Annotated[bool | None, option(f"{name}/{flag(f'no_{name}')}", None, row.help, row.group)]
+            parameters.append(
+                inspect.Parameter(name.lower(), inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            )
+        command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return decorate
+
+
+class GroupedHelp(TyperCommand):
+    """Typer shows groups only in its boxed help, which a Japanese or a piped console garbles."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            usual = _("Arguments") if parameter.param_type_name == "argument" else _("Options")
+            groups[getattr(parameter, "rich_help_panel", None) or usual].append(parameter.get_help_record(ctx))
+        for title, records in groups.items():
+            with formatter.section(title):
+                formatter.write_dl(records)

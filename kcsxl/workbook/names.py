@@ -1,0 +1,56 @@
+"""The sheets, defined names and fixed places of a kcsxl workbook."""
+
+import re
+from collections.abc import Collection
+from dataclasses import fields
+
+from kcsxl.kernels import KERNELS
+from kcsxl.xlsx.package import DefinedName, Package
+
+TITLES = {
+    role: f"SVM {role.title()}" for role in ("summary", "results", "predict", "details", "model", "solver", "workings")
+}
+HEADER = 4
+"""The row of the headers on Results and Predict."""
+
+ANSWERS = {"class": 1, "f": 2, "probability": 3, "remark": 4}
+"""The columns of Predict that come before the inputs, whatever the model."""
+
+FIRST_INPUT = len(ANSWERS) + 1
+UNUSED = "–"
+"""Stands where this fit has nothing to show, and keeps the place."""
+
+_PARAMETERS = "|".join(field.name for kind in KERNELS.values() for field in fields(kind))
+_OUR_NAME = re.compile(
+    f"svm_(?:{_PARAMETERS}|model|classes|kind|rows|coef|w0|centre|scale|reach|lambda|f|class|status|stale|settings"
+    r"|format|record|source|source_end|(?:predict|solver|sheet|digest)_\w+)"
+)
+
+
+def marker(role: str) -> str:
+    """The hidden name that marks a sheet as ours. It covers every cell, so that deleting some does not break it."""
+    return f"svm_sheet_{role}"
+
+
+def our_sheets(package: Package | None) -> dict[str, str]:
+    """The title of each sheet that bears our mark, by its role. A title alone makes no sheet ours."""
+    titles = {}
+    for role in TITLES:
+        if package and (area := package.area(marker(role))) and (sheet := package.sheet(area.sheet or "")):
+            titles[role] = sheet.name
+    return titles
+
+
+def is_our_name(name: str) -> bool:
+    """Whether a result, of any task and kernel, may define this name."""
+    return bool(_OUR_NAME.fullmatch(name))
+
+
+def was_defined_by_us(name: DefinedName, titles: Collection[str]) -> bool:
+    """The user's own names are theirs, even those for our cells."""
+    if name.sheet:
+        return name.sheet in titles and name.name.startswith(("solver_", "_xlnm."))
+    on_our_sheets = name.area.sheet in titles if name.area else "#REF!" in name.text
+    return is_our_name(name.name) and (
+        on_our_sheets or name.name.startswith(("svm_source", "svm_format", "svm_digest"))
+    )

@@ -1,0 +1,114 @@
+"""What a workbook remembers of its fit, on the hidden sheet, and what has changed from one fit to the next."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import label_text
+from kcsxl.learning.fit import Fit
+from kcsxl.learning.metrics import Classified
+from kcsxl.messages import Message, count_rows
+from kcsxl.options import AUTO, MODEL, OPTIONS, Options
+from kcsxl.tables.table import Table
+from kcsxl.workbook import settings
+from kcsxl.workbook.names import UNUSED
+from kcsxl.xlsx.address import Area
+
+UNIT = "unit of "
+
+
+@dataclass(frozen=True)
+class Record:
+    asked: Options
+    """With every column by name."""
+    used: Options
+    facts: dict[str, Any]
+
+    @staticmethod
+    def of(fit: Fit, table: Table, sheet: str, test_sheet: str | None = None) -> "Record":
+        """The sheets are those of the workbook being written, which is not always where the tables were read."""
+        asked, cells = (
+            replace(table.options, test_sheet=test_sheet or table.options.test_sheet),
+            table.region.area.plain,
+        )
+        if asked.sheet:
+            asked = replace(asked, sheet=sheet)
+        if asked.range and (Area.parse(asked.range) or sheet != table.region.grid.sheet):
+            asked = replace(asked, sheet=sheet, range=cells)
+        used = replace(
+            asked,
+            **settings.used_options(fit),
+            target=fit.target or asked.target,
+            features=tuple(fit.encoding.names),
+            ignore=tuple(table.left_out),
+            sheet=sheet,
+            range=cells,
+        )
+        if used.beta and used.scale != "none" and not asked.radius:
+            used = replace(used, radius=None)  # a radius that is typed in is in the columns' own units
+        values = np.arcsinh([column.values + 0.0 for column in table.typed_columns]).astype(
+            np.float32
+        )  # saves round them
+        facts: dict[str, Any] = {"rows": int(fit.trained_on.sum()), "values": zlib.crc32(values.tobytes())}
+        if fit.validation:
+            held = fit.validation.held_out
+            facts |= {"accuracy": held.accuracy} if isinstance(held, Classified) else {"rmse": held.error}
+        facts |= {UNIT + column.name: column.unit for column in table.features if column.unit}
+        return Record(asked, used, facts)
+
+    @staticmethod
+    def from_rows(rows: Sequence[Sequence[Any]]) -> "Record":
+        asked, used = (settings.from_cells({row[0]: row[at] for row in rows if row[0] in OPTIONS}) for at in (1, 2))
+        return Record(asked, used, {row[0]: row[2] for row in rows if row[0] not in OPTIONS})
+
+    def option_rows(self) -> list[tuple[str, Any, Any]]:
+        asked, used = settings.to_cells(self.asked, AUTO), settings.to_cells(self.used, UNUSED)
+        return [(name, asked[name], used[name]) for name in OPTIONS]
+
+    def rows(self) -> list[tuple[str, Any, Any]]:
+        return self.option_rows() + [(name, None, value) for name, value in self.facts.items()]
+
+    def changes_since(self, old: "Record") -> list[Message]:
+        found = [*self._problem_changes(old), *self._model_changes(old)]
+        if not found and "values" in old.facts:
+            return [Message("Nothing has changed since the last fit.")]
+        return found
+
+    def _problem_changes(self, old: "Record") -> Iterator[Message]:
+        before, now = old.used, self.used
+        if before.sheet and before.sheet != now.sheet:
+            yield Message(
+                "The table is now on {now!q}. The last fit's was on {old!q}.", now=now.sheet, old=before.sheet
+            )
+        elif before.range and before.range != now.range:
+            yield Message("The table is now in {now}. The last fit's was in {old}.", now=now.range, old=before.range)
+        if before.target and now.target and before.target != now.target:
+            yield Message("It now predicts {now!q}. The last fit predicted {old!q}.", now=now.target, old=before.target)
+        if (rows := old.facts.get("rows")) not in (None, self.facts["rows"]):
+            yield Message("It now learns from {now}, not {old:,.0f}.", now=count_rows(self.facts["rows"]), old=rows)
+        elif before.features == now.features and old.facts.get("values") not in (None, self.facts["values"]):
+            yield Message("Values in the table have changed since the last fit.")
+        if added := [name for name in now.features or () if before.features and name not in before.features]:
+            yield Message("It now also learns from {names!q:8}.", names=added)
+        if dropped := [name for name in before.features or () if name not in (now.features or ())]:
+            yield Message("It no longer learns from {names!q:8}.", names=dropped)
+
+    def _model_changes(self, old: "Record") -> Iterator[Message]:
+        before, now, moves = settings.to_cells(old.used, UNUSED), settings.to_cells(self.used, UNUSED), []
+        for name in old.used.given(MODEL) | self.used.given(MODEL) | {"weights": None}:
+            old_text, text = _shown(before[name]), _shown(now[name])
+            if old_text != text and not (name == "radius" and self.used.beta):
+                moves.append(f"{name} {old_text} → {text}")
+        if moves:
+            yield Message("Changed since the last fit: {moves:20}.", moves=moves)
+        for key, figure, pattern in (("accuracy", Message("accuracy"), ".1%"), ("rmse", Message("RMSE"), ".4g")):
+            figures = [format(record.facts[key], pattern) for record in (old, self) if key in record.facts]
+            if len(set(figures)) == 2:
+                yield Message("Held-out {name} went from {old} to {now}.", name=figure, old=figures[0], now=figures[1])
+
+
+def _shown(cell: Any) -> str:
+    return f"{cell:.4g}" if isinstance(cell, float) else label_text(cell)

@@ -1,0 +1,124 @@
+"""Reading the table to learn from, so that a refresh fits the same problem and never learns from our own answers."""
+
+from dataclasses import replace
+
+from kcsxl.columns import label_key
+from kcsxl.errors import InputError
+from kcsxl.messages import Message
+from kcsxl.options import COLUMNS, OPTIONS, Options
+from kcsxl.tables.finder import Region
+from kcsxl.tables.roles import find_column
+from kcsxl.tables.sources import Source
+from kcsxl.tables.table import Table
+from kcsxl.tables.training import find_table, type_table
+from kcsxl.workbook.names import TITLES, is_our_name, our_sheets
+from kcsxl.workbook.previous import PreviousResult
+from kcsxl.workbook.record import UNIT
+from kcsxl.xlsx.address import MAX_ROWS, Area
+from kcsxl.xlsx.dependence import Dependants
+from kcsxl.xlsx.formulas import Reference
+
+
+def table_to_learn(source: Source, given: Options, previous: PreviousResult | None = None) -> Table:
+    """Its `options` are those `given`, on top of the ones that still hold from the `previous` result."""
+    stored = _stored(previous) if previous else Options()
+    options, passed_over = given.over(stored), list(our_sheets(source.package).values())
+    if options.test_sheet and not options.test:
+        passed_over += [sheet for sheet in source.sheets if sheet and label_key(sheet) == label_key(options.test_sheet)]
+    region = find_table(source, options, passed_over, previous.area if previous else None)
+    if previous is None:
+        return type_table(region, options, _derived(source, region))
+
+    table = type_table(region, given.over(_still_meant(stored, given, previous, region)), _derived(source, region))
+    # A text file's units were taken off when its table was copied into the workbook.
+    units = [column.unit or previous.record.facts.get(UNIT + column.name, "") for column in table.features]
+    return replace(table, features=[replace(c, unit=unit) for c, unit in zip(table.features, units, strict=True)])
+
+
+def _stored(previous: PreviousResult) -> Options:
+    """The settings, where a value that is the same as Used means what it did in the last fit."""
+    stored, asked, used, area = previous.settings, previous.record.asked, previous.record.used, previous.area
+    same_radius = _same(stored.radius, used.radius)
+    if same_radius and stored.beta:
+        stored = replace(stored, radius=None)
+    in_kernel_units = any(OPTIONS[name].unscaled and (name != "radius" or same_radius) for name in stored.given())
+    if in_kernel_units and not stored.scale and used.scale != "none":
+        stored = replace(stored, scale=used.scale)
+    if stored.range == used.range and not asked.range:
+        stored = replace(stored, range=None)  # the cells of Used leave out the upper of two header rows
+
+    if area is None or stored.sheet not in (None, used.sheet) or stored.range not in (None, used.range):
+        return stored
+    if stored.range:
+        return replace(stored, sheet=area.sheet, range=_grown(previous, area).plain)
+    return replace(stored, sheet=stored.sheet and area.sheet)
+
+
+def _grown(previous: PreviousResult, area: Area) -> Area:
+    """A range that ended where its table did takes in the rows added below it."""
+    if previous.package.area("svm_source_end"):
+        grid = previous.source.grid(area.sheet)
+        rows, columns = grid.within(replace(area, top=area.bottom + 1, bottom=MAX_ROWS))
+        for row in rows:
+            if grid.rows[row] != area.bottom + 1 or not grid.filled[row, columns].any():
+                break
+            area = replace(area, bottom=area.bottom + 1)
+    return area
+
+
+def _still_meant(stored: Options, given: Options, previous: PreviousResult, region: Region) -> Options:
+    used, where = previous.record.used, region.grid.where
+    before, same_table = Area.parse(used.range or ""), previous.area is None or previous.area.overlaps(region.area)
+    columns = region.area.left, region.area.right
+    if region.header is None and before and (before.left, before.right) != columns and used.target and same_table:
+        if not given.target:
+            remedy = Message("Name the column to predict with {--target}.")
+            raise InputError("{where}: the table has no header, and its columns have changed.", remedy, where=where)
+        stored = stored.without(stored.given(COLUMNS))
+
+    target = given.target or stored.target or used.target
+    if not given.target and ("target" in given.cleared or target in (*(given.features or ()), *(given.ignore or ()))):
+        target = None
+    elif not given.target and target and target == used.target and target not in region.names:
+        if not same_table:
+            target = None
+        elif not any(label_key(name) == label_key(target) for name in region.names):
+            remedy = Message("Head it so again, or name the column to predict with {--target}.")
+            raise InputError("{where} no longer has the column {name!q} to predict.", remedy, where=where, name=target)
+    target = target and region.names[find_column(region, target, "target")]
+    if label_key(target) == label_key(used.target):
+        return replace(stored, target=target)
+
+    outdated = [
+        name
+        for name, value in stored.given().items()
+        if OPTIONS[name].of_target and _same(value, used.given().get(name))
+    ]
+    features, ignore = (
+        tuple(n for n in names or () if n != target) or None for names in (stored.features, stored.ignore)
+    )
+    return replace(stored.without(outdated), target=target, features=features, ignore=ignore)
+
+
+def _same(setting: object, used: object) -> bool:
+    """Allowing for the digits that programs drop."""
+    texts = {f"{value:.12g}" if isinstance(value, float) else label_key(value) for value in (setting, used)}
+    return setting is not None and len(texts) == 1
+
+
+def _derived(source: Source, region: Region) -> list[str]:
+    """The columns that depend on a result of ours, in this workbook or in one that it links to."""
+    package, ours = source.package, our_sheets(source.package).values()
+    if package is None or not (ours or package.related(package.workbook_part, "externalLink")):
+        return []
+    own_titles, usual_titles = ({title.casefold() for title in titles} for titles in (ours, TITLES.values()))
+
+    def is_an_answer(reference: Reference) -> bool:
+        sheet = (reference.sheet or "").casefold()
+        if reference.external:
+            return sheet in usual_titles or is_our_name(reference.name)
+        return sheet in own_titles
+
+    dependants = Dependants(package, [sheet for sheet in package.sheets if sheet.name not in ours], is_an_answer)
+    areas = (region.grid.area(region.rows, region.columns[index : index + 1]) for index in range(len(region.names)))
+    return [name for name, area in zip(region.names, areas, strict=True) if dependants.any_in(area)]

@@ -1,0 +1,59 @@
+"""Which cells of a workbook depend on certain others, through any chain of formulas, names, tables and pivots."""
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from kcsxl.xlsx import formulas
+from kcsxl.xlsx.address import Area
+from kcsxl.xlsx.formulas import Reference, references
+from kcsxl.xlsx.package import Package, SheetEntry
+
+
+class Dependants:
+    """The cells of some sheets that depend on any reference for which `is_origin` holds."""
+
+    def __init__(self, package: Package, sheets: Iterable[SheetEntry], is_origin: Callable[[Reference], bool]) -> None:
+        self.package, self.is_origin = package, is_origin
+        self.rows: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        self.names: set[str] = set()
+        waiting: list[tuple[Area | str, list[Reference]]] = [
+            (name.name.casefold(), list(references(name.text, name.sheet))) for name in package.names
+        ]
+        for sheet in sheets:
+            found = [*formulas.in_cells(package, sheet), *formulas.pivots(package, sheet)]
+            waiting += [(cells, list(references(text, sheet.name))) for cells, text in found]
+
+        # A chain that runs down a sheet, or up it, is followed to its end in one pass.
+        while len(rest := [entry for entry in waiting if not self._mark(*entry)]) < len(waiting):
+            waiting = rest[::-1]
+
+    def any_in(self, area: Area) -> bool:
+        for column, rows in self.rows[(area.sheet or "").casefold()].items():
+            first = bisect_left(rows, area.top)
+            if area.left <= column <= area.right and first < len(rows) and rows[first] <= area.bottom:
+                return True
+        return False
+
+    def _mark(self, holder: Area | str, uses: list[Reference]) -> bool:
+        if not any(map(self._depends, uses)):
+            return False
+        if isinstance(holder, str):
+            self.names.add(holder)
+            return True
+        for column in range(holder.left, holder.right + 1):
+            for row in range(holder.top, holder.bottom + 1):
+                insort(self.rows[(holder.sheet or "").casefold()][column], row)
+        return True
+
+    def _depends(self, reference: Reference) -> bool:
+        if self.is_origin(reference) or reference.name in self.names:
+            return True
+        if table := self.package.tables.get(reference.name):
+            named = [i for i, name in enumerate(table.columns) if f"[{name}]" in reference.columns.replace("'", "")]
+            area = table.area
+            if named:
+                area = replace(area, left=area.left + min(named), right=area.left + max(named))
+            return self.is_origin(Reference(area.sheet, area)) or self.any_in(area)
+        return bool(reference.area and self.any_in(replace(reference.area, sheet=reference.sheet)))

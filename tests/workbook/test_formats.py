@@ -1,0 +1,77 @@
+"""Workbooks as each release wrote them. They are never written again."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import kcsxl
+from tests.cases import CASES, assert_close
+from tests.edits import add_column, define, set_cell, set_named, together
+from tests.spreadsheets import Sheets, edit, recalculated, resave
+
+FOLDER = Path(__file__).parents[1] / "formats"
+SAVES = pytest.mark.parametrize("save", [lambda path: path, resave], ids=["as written", "libreoffice"])
+
+
+def released(name, folder):
+    return Path(shutil.copy(FOLDER / f"{name}.xlsx", folder))
+
+
+@SAVES
+@pytest.mark.parametrize("name", ["1-classes", "1-delivery", "1-regression"])
+def test_a_released_workbook_loads_checks_and_refreshes_with_what_was_typed(name, tmp_path, save):
+    stored, path = Sheets(FOLDER / f"{name}.xlsx"), save(released(name, tmp_path))
+    header = [cell.offset(-1).value for cell in stored.cells("svm_predict_in")[0]]
+    case, answer = stored["svm_predict_in"][: len(header)], stored["svm_predict_class"][0]
+    assert kcsxl.load(path).predict(pd.DataFrame([case], columns=header)).item() == pytest.approx(answer)
+    assert kcsxl.check(path).agrees
+
+    before, outcome = path.read_bytes(), kcsxl.fit_workbook(path)
+    refreshed = recalculated(path, "ironcalc")
+    assert (outcome.backup.read_bytes(), outcome.as_json()["changes"]) == (before, [])
+    assert refreshed.book.sheetnames == stored.book.sheetnames
+    assert Sheets(path)["svm_predict_in"][: len(header)] == case
+    assert refreshed["svm_predict_class"][0] == pytest.approx(answer)
+    assert refreshed["svm_lambda"] == pytest.approx(stored["svm_lambda"], abs=1e-9)
+    assert not [name for name in refreshed.book.defined_names if "digest" in name]
+
+
+def test_the_delivery_model_of_format_1_gives_the_reference_answers():
+    expect = CASES["delivery_poly"]["expect"]
+    assert_close(kcsxl.load(FOLDER / "1-delivery.xlsx").decision_function(expect["new_x"]), expect["new_f"])
+
+
+@SAVES
+@pytest.mark.parametrize("change", [set_named("svm_coef", 0.5), set_named("svm_classes", "other")])
+def test_an_edited_model_of_format_1_gives_no_answers(tmp_path, change, save):
+    with pytest.raises(kcsxl.InputError, match="was edited after the fit"):
+        kcsxl.load(save(edit(released("1-classes", tmp_path), change)))
+
+
+def test_a_letter_and_a_unit_of_format_1_keep_their_meaning(tmp_path):
+    path = edit(released("1-units", tmp_path), add_column("Age", lambda row: row % 5 + 0.5, at=1))
+    model = kcsxl.fit_workbook(path).model
+    assert (model.target, model.used.C, model.encoding.features[1].unit) == ("Verdict", 5, "kg")
+
+
+def test_without_its_summary_format_1_keeps_what_the_model_tells_and_says_so(tmp_path):
+    path = edit(released("1-units", tmp_path), lambda sheets: sheets.book.remove(sheets.book["SVM Summary"]))
+    report = kcsxl.fit_workbook(path).as_json()
+    assert (report["target"], report["features"]) == ("Verdict", ["Load", "Line", "Grade"])
+    assert any("settings were deleted" in note for note in report["notes"])
+
+
+def test_formulas_beside_predict_are_migrated_and_others_that_would_move_are_named(tmp_path):
+    work = together(set_cell("SVM Predict", "F5", "=A5&C5"), set_cell("Mine", "A1", "='SVM Summary'!B18"))
+    path = edit(released("1-delivery", tmp_path), together(work, set_cell("Mine", "A2", "='SVM Results'!E5")))
+    with pytest.raises(kcsxl.OutputError, match="meant by Mine!A2:"):
+        kcsxl.fit_workbook(path)
+    kcsxl.fit_workbook(edit(path, set_cell("Mine", "A2", "=INDEX(svm_lambda,1)")))
+    assert "=E5&A5" in [cell.value for cell in Sheets(path, values=False).book["SVM Predict"][5]]
+
+
+def test_a_newer_format_is_not_refreshed(delivery):
+    with pytest.raises(kcsxl.InputError, match=r"format version 99\. Upgrade"):
+        kcsxl.fit_workbook(edit(kcsxl.fit_workbook(delivery).output, define("svm_format", "99")))
