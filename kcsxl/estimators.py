@@ -4,7 +4,7 @@ Parameters are those of `kcsxl.fit`, and so is the rule: None means "choose by c
 `kcsxl.Model` is the attribute `model_`.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import make_dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,67 +12,67 @@ from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, Regressor
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from kcsxl.api.fit import fit
 from kcsxl.columns import Floats
 from kcsxl.errors import InputError
 from kcsxl.learning.labels import class_weights
 from kcsxl.model.fitted import OUTLIER_BELOW
+from kcsxl.options import MODEL, OPTIONS
 
-_estimator = dataclass(kw_only=True, repr=False, eq=False)
 
-
-@_estimator
 class _Machine(BaseEstimator):
-    kernel: str | None = None
-    beta: float | None = None
-    gamma: float | None = None
-    radius: float | None = None
-    degree: int | None = None
-    coef0: float | None = None
-    scale: str | None = None
-    tol: float | None = None
-
-    def _fit(self, X: Floats, y: Any, sample_weight: Any, task: str, **overrides: Any) -> Self:
+    def _fit(self, X: Floats, y: Any, sample_weight: Any, **overrides: Any) -> Self:
         if self.gamma is not None and self.kernel != "kcs":
             raise InputError(
                 'The width is called beta here. gamma is the shape of KCS, and needs kernel="kcs" beside it.'
             )
-        options = {name: value for name, value in self.get_params().items() if name != "probability"} | overrides
-        self.model_ = fit(X, y, weights=self._weights(sample_weight, X), task=task, **options)
+        options = {name: value for name, value in self.get_params().items() if name in OPTIONS} | overrides
+        self.model_ = fit(X, y, weights=_weights(sample_weight, X), task=self._task, **options)
         self.support_ = np.flatnonzero(self.model_.lambdas)
         self.support_vectors_, self.intercept_ = X[self.support_], self.model_.intercepts
         return self
-
-    def _weights(self, sample_weight: Any, X: Floats) -> Floats:
-        return _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
 
     def _checked(self, X: Any) -> Floats:
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, reset=False)
 
 
-@_estimator
-class SVC(ClassifierMixin, _Machine):
-    """Classification. With many classes, `decision_function` has a score for each."""
+def _machine(task: str, *without: str, **extra: Any) -> Any:
+    """A base class whose parameters are the model options of this task. scikit-learn has its own way to say some."""
+    skipped = {"task", "positive", "textbook", *without}
+    names = [name for name, option in OPTIONS.items() if option.group is MODEL and task in option.tasks]
+    defaults = {name: None for name in names if name not in skipped} | extra
+    fields = [(name, Any, default) for name, default in defaults.items()]
+    return make_dataclass(
+        "_Base", fields, bases=(_Machine,), namespace={"_task": task}, kw_only=True, repr=False, eq=False
+    )
 
-    C: float | None = None
-    class_weight: str | dict[Any, float] | None = None
-    folds: int | None = None
-    probability: bool = False
+
+def _weights(sample_weight: Any, X: Floats) -> Floats:
+    if sample_weight is None or np.isscalar(sample_weight):
+        sample_weight = np.full(len(X), 1.0 if sample_weight is None else sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, ensure_non_negative=True)
+    if weights.shape != (len(X),) or not weights.any():
+        raise InputError("sample_weight must have a weight for each of the {rows:,} rows, not all zero.", rows=len(X))
+    return weights
+
+
+class SVC(ClassifierMixin, _machine("classify", probability=False)):  # type: ignore[misc]
+    """Classification. With many classes, `decision_function` has a score for each."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_classification_targets(y)
-        weights = self._weights(sample_weight, X)
+        weights = _weights(sample_weight, X)
         self.classes_, codes = np.unique(y, return_inverse=True)
         setting = self.class_weight
         if isinstance(setting, dict):
             weights, setting = weights * compute_sample_weight(setting, y), "none"
         elif setting and "=" in setting.replace(":", "="):  # it names labels, and the model sees only their codes
             weights, setting = weights * class_weights(setting, self.classes_.tolist(), np.empty(0))[codes], "none"
-        return self._fit(X, codes, weights, "classify", class_weight=setting)
+        return self._fit(X, codes, weights, class_weight=setting)
 
     def decision_function(self, X: Any) -> Floats:
         scores = self._scores(X)
@@ -100,31 +100,23 @@ class SVC(ClassifierMixin, _Machine):
         return out
 
 
-@_estimator
-class SVR(RegressorMixin, _Machine):
+class SVR(RegressorMixin, _machine("regress")):  # type: ignore[misc]
     """Epsilon-insensitive regression."""
-
-    C: float | None = None
-    epsilon: float | None = None
-    folds: int | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
-        return self._fit(X, y.astype(float), sample_weight, "regress")
+        return self._fit(X, y.astype(float), sample_weight)
 
     def predict(self, X: Any) -> Floats:
         X = self._checked(X)
         return self.model_.predict(X)
 
 
-@_estimator
-class OneClassSVM(OutlierMixin, _Machine):
+class OneClassSVM(OutlierMixin, _machine("outliers", "folds")):  # type: ignore[misc]
     """Outlier detection: −1 for an outlier and +1 for the rest."""
 
-    nu: float | None = None
-
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        self._fit(validate_data(self, X, dtype=np.float64, ensure_min_samples=2), None, sample_weight, "outliers")
+        self._fit(validate_data(self, X, dtype=np.float64, ensure_min_samples=2), None, sample_weight)
         self.offset_ = OUTLIER_BELOW - self.model_.w0
         return self
 

@@ -1,33 +1,70 @@
 """The kernels. Each is a measure (dot product or squared distance) and a curve over that measure.
 
-Everything about a kernel is here: its parameters, its reach and its spreadsheet formula.
+Everything about a kernel is in its class, but for its options' rows in `options` and its compiled curve.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from kcsxl.columns import Floats
 from kcsxl.errors import InputError
-
-Floats = NDArray[np.float64]
+from kcsxl.messages import Message
 
 FAINT = 1e-9
 """A stored row does not reach a point where its kernel value is this small or smaller."""
 
 
+class Axis(NamedTuple):
+    """The values that a search may try for a parameter, and the one used when there is no search."""
+
+    default: float
+    values: tuple[float, ...] = ()
+    tightens: bool = False
+    """Whether lower values only shrink the support. The search then works at the highest, and lowers it last."""
+
+
+def short(value: float, digits: int = 2) -> float:
+    """Rounded, so that a person can type the chosen value back in."""
+    return float(f"{value:.{digits}g}")
+
+
 @dataclass(frozen=True)
 class Kernel(ABC):
     name: ClassVar[str]
-    title: ClassVar[str]
-    equation: ClassVar[str]
-    settings: ClassVar[tuple[str, ...]]
+    title: ClassVar[Message]
+    equation: ClassVar[Message]
+    settings: ClassVar[tuple[str, ...]] = ()
     """The options that apply to this kernel."""
+    defaults: ClassVar[dict[str, float]] = {}
+    """Of the bare kernel function. A fit takes its own from `axes`."""
+    linear: ClassVar[bool] = False
+    smallest_C: ClassVar[float] = 1e-2
+    """For a search. The larger K can be, the smaller C has to be."""
+    moves: ClassVar[tuple[dict[str, int], ...]] = ({"C": -1},)
+    """A search's steps along the axes, each in the direction that costs less work. Other axes move singly."""
+    if_indefinite: ClassVar[tuple[Message, ...]] = ()
+    """The remedies when L has no maximum."""
+
+    @classmethod
+    def build(cls, values: Mapping[str, float], dimensions: int) -> Self:
+        return cls(**{field.name: values[field.name] for field in fields(cls)})
+
+    @classmethod
+    def axes(cls, variance: float) -> dict[str, Axis]:
+        """For rows of this variance, summed over the dimensions."""
+        return {}
+
+    @classmethod
+    def starts(cls, length: float) -> list[dict[str, float]]:
+        """Where a search begins if it has no width to sweep, for rows of this mean squared length."""
+        return []
 
     @abstractmethod
     def measure(self, a: Floats, b: Floats) -> Floats:
@@ -51,6 +88,16 @@ class Kernel(ABC):
         return True
 
     @property
+    def cutoff(self) -> float:
+        """The measure beyond which K is 0, or so small that adding it to 1 changes nothing."""
+        return math.inf
+
+    @property
+    def expansion(self) -> tuple[int, float] | None:
+        """The degree and the constant, if K is (x·y + constant)^degree."""
+        return None
+
+    @property
     def parameters(self) -> dict[str, float]:
         return asdict(self)
 
@@ -58,7 +105,6 @@ class Kernel(ABC):
         return self.curve(self.measure(a, b))
 
 
-@dataclass(frozen=True)
 class DotKernel(Kernel):
     def measure(self, a: Floats, b: Floats) -> Floats:
         return a @ b.T
@@ -67,8 +113,14 @@ class DotKernel(Kernel):
         return self.curve(np.einsum("ij,ij->i", x, x))
 
 
-@dataclass(frozen=True)
 class RadialKernel(Kernel):
+    # Good parameters lie along a ridge, which the longer stride follows across its dips.
+    moves = ({"beta": 1, "C": -1}, {"beta": 1}, {"C": -1}, {"beta": 2, "C": -2})
+
+    @classmethod
+    def axes(cls, variance: float) -> dict[str, Axis]:
+        return {"beta": Axis(short(1 / variance, 12), tuple(short(2.0**power / variance) for power in range(-9, 19)))}
+
     def measure(self, a: Floats, b: Floats) -> Floats:
         from scipy.spatial.distance import cdist  # late: it is slow to import
 
@@ -79,8 +131,7 @@ class RadialKernel(Kernel):
 
     @property
     def cutoff(self) -> float:
-        """The squared distance beyond which K is 0, or so small that adding it to 1 changes nothing."""
-        return min(self.support**2, 42 / self.width)
+        return min(self.support**2, 42 / self.width)  # exp(−42) is below float64's rounding
 
     @property
     def support(self) -> float:
@@ -88,9 +139,9 @@ class RadialKernel(Kernel):
         return math.inf
 
     @property
-    @abstractmethod
     def width(self) -> float:
         """β of the Gaussian that has the same curvature at r = 0."""
+        return self.parameters["beta"]
 
     @property
     @abstractmethod
@@ -106,9 +157,20 @@ class KCS(RadialKernel):
     gamma: float
 
     name = "kcs"
-    title = "KCS (compact support)"
-    equation = "K = exp(γ²/(βr² − γ) + γ) where βr² < γ, else 0"
+    title = Message("KCS (compact support)")
+    equation = Message("K = exp(γ²/(βr² − γ) + γ) where βr² < γ, else 0")
     settings = ("beta", "gamma", "radius")
+    defaults: ClassVar = {"beta": 1.0, "gamma": 1.0}
+    if_indefinite = (Message("Use a larger {--gamma} or {--beta}."), Message("Or use {--kernel:wendland}."))
+
+    @classmethod
+    def build(cls, values: Mapping[str, float], dimensions: int) -> Self:
+        return cls(values["gamma"] / values["radius"] ** 2 if "radius" in values else values["beta"], values["gamma"])
+
+    @classmethod
+    def axes(cls, variance: float) -> dict[str, Axis]:
+        # From γ = 20 up, the matrix is so nearly definite that it is as accurate as the Gaussian.
+        return super().axes(variance) | {"gamma": Axis(20.0, (2.0, 5.0, 10.0, 20.0, 50.0, 200.0), tightens=True)}
 
     def curve(self, measure: Floats) -> Floats:
         # The exponent is written as −γu/(γ − u), which does not cancel. At u = γ it is −inf, so K is 0.
@@ -130,10 +192,6 @@ class KCS(RadialKernel):
         return math.sqrt(self.gamma / self.beta)
 
     @property
-    def width(self) -> float:
-        return self.beta
-
-    @property
     def reach(self) -> float:
         return self.support / math.sqrt(1 - self.gamma / math.log(FAINT))
 
@@ -144,9 +202,26 @@ class Polynomial(DotKernel):
     coef0: float
 
     name = "poly"
-    title = "Polynomial"
-    equation = "K = (x·y + coef0)^degree"
+    title = Message("Polynomial")
+    equation = Message("K = (x·y + coef0)^degree")
     settings = ("degree", "coef0")
+    defaults: ClassVar = {"degree": 2, "coef0": 1.0}
+    smallest_C = 1e-15
+    moves = ({"C": -1}, {"degree": -1, "C": 2}, {"coef0": 1, "C": -2})
+    if_indefinite = (Message("Use a {--coef0} of 0 or more."),)
+
+    @classmethod
+    def axes(cls, variance: float) -> dict[str, Axis]:
+        typical = max(variance, 4.0)
+        return {"degree": Axis(2, (2, 3, 4, 5)), "coef0": Axis(1.0, (1.0, short(typical), short(8 * typical)))}
+
+    @classmethod
+    def starts(cls, length: float) -> list[dict[str, float]]:
+        return [{"degree": degree, "coef0": length} for degree in (2, 3, 4)]
+
+    @property
+    def expansion(self) -> tuple[int, float]:
+        return self.degree, self.coef0
 
     def curve(self, measure: Floats) -> Floats:
         return (measure + self.coef0) ** self.degree
@@ -162,9 +237,11 @@ class Polynomial(DotKernel):
 @dataclass(frozen=True)
 class Linear(DotKernel):
     name = "linear"
-    title = "Linear"
-    equation = "K = x·y"
-    settings = ()
+    title = Message("Linear")
+    equation = Message("K = x·y")
+    linear = True
+    smallest_C = 1e-3
+    expansion = (1, 0.0)
 
     def curve(self, measure: Floats) -> Floats:
         return measure
@@ -178,19 +255,16 @@ class Gaussian(RadialKernel):
     beta: float
 
     name = "rbf"
-    title = "Gaussian (RBF)"
-    equation = "K = exp(−βr²)"
+    title = Message("Gaussian (RBF)")
+    equation = Message("K = exp(−βr²)")
     settings = ("beta",)
+    defaults: ClassVar = {"beta": 1.0}
 
     def curve(self, measure: Floats) -> Floats:
         return np.exp(-self.beta * measure)
 
     def formula(self, measure: str, cell: Mapping[str, str]) -> str:
         return f"EXP(-{cell['beta']}*{measure})"
-
-    @property
-    def width(self) -> float:
-        return self.beta
 
     @property
     def reach(self) -> float:
@@ -205,9 +279,15 @@ class Wendland(RadialKernel):
     power: int
 
     name = "wendland"
-    title = "Wendland (compact support)"
-    equation = "K = (1 − ρ)^power · (power·ρ + 1) where ρ = r/radius < 1, else 0"
+    title = Message("Wendland (compact support)")
+    equation = Message("K = (1 − ρ)^power · (power·ρ + 1) where ρ = r/radius < 1, else 0")
     settings = ("beta", "radius")
+    defaults: ClassVar = {"beta": 1.0}
+
+    @classmethod
+    def build(cls, values: Mapping[str, float], dimensions: int) -> Self:
+        power = dimensions // 2 + 3
+        return cls(values.get("radius") or math.sqrt(power * (power + 1) / (2 * values["beta"])), power)
 
     def curve(self, measure: Floats) -> Floats:
         rho = np.minimum(np.sqrt(measure) / self.radius, 1.0)
@@ -228,7 +308,7 @@ class Wendland(RadialKernel):
     @cached_property
     def reach(self) -> float:
         inside, outside = 0.0, self.radius
-        for _ in range(60):
+        for _halving in range(60):
             middle = (inside + outside) / 2
             inside, outside = (middle, outside) if self.curve(np.array(middle**2)) > FAINT else (inside, middle)
         return outside
@@ -239,22 +319,13 @@ KERNELS: dict[str, type[Kernel]] = {kind.name: kind for kind in (KCS, Polynomial
 
 def make_kernel(name: str, values: Mapping[str, float], dimensions: int) -> Kernel:
     """The kernel called `name`. A compact kernel's width is `values["radius"]` if present, else β."""
-    radius = values.get("radius")
-    match name:
-        case "kcs":
-            return KCS(values["gamma"] / radius**2 if radius else values["beta"], values["gamma"])
-        case "wendland":
-            power = dimensions // 2 + 3
-            return Wendland(radius or math.sqrt(power * (power + 1) / (2 * values["beta"])), power)
-        case "rbf":
-            return Gaussian(values["beta"])
-        case "poly":
-            return Polynomial(int(values["degree"]), values["coef0"])
-    return Linear()
+    if name not in KERNELS:
+        raise InputError("There is no kernel {name!q}.", "Use one of {known!q:9}.", name=name, known=list(KERNELS))
+    return KERNELS[name].build(values, dimensions)
 
 
 def kcs(x: ArrayLike, y: ArrayLike, beta: float = 1.0, gamma: float = 1.0) -> Floats:
     """The KCS kernel of two numbers, elementwise: `kcs(linspace(-3, 3), 0)` is its profile."""
     if not (0 < beta < math.inf and 0 < gamma < math.inf):
-        raise InputError(f"beta and gamma must be positive numbers, but are {beta} and {gamma}.")
+        raise InputError("beta and gamma must be positive numbers, but are {beta} and {gamma}.", beta=beta, gamma=gamma)
     return KCS(beta, gamma).curve(np.square(np.subtract(x, y, dtype=np.float64)))

@@ -1,3 +1,5 @@
+"""The estimators against scikit-learn's protocol."""
+
 import numpy as np
 import pytest
 from sklearn.model_selection import GridSearchCV
@@ -34,3 +36,10 @@ def test_gamma_alone_points_to_beta():
 def test_class_weights_as_text_name_the_users_labels():
     fitted = SVC(class_weight="1=5", C=1, folds=0).fit(rings(4)[0], [1, 1, 2, 2])
     assert fitted.model_.bounds.tolist() == [5, 5, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "own"), [(SVC, "C class_weight folds probability"), (SVR, "C epsilon folds"), (OneClassSVM, "nu")]
+)
+def test_the_parameters_are_the_options_of_the_task(kind, own):
+    assert set(kind().get_params()) == set(f"kernel beta gamma radius degree coef0 scale tol {own}".split())

@@ -9,25 +9,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, Indices, Mask, label_text
+from kcsxl.columns import Column, Floats, Label, Mask, label_text
 from kcsxl.errors import InputError, NoSolutionError
+from kcsxl.kernels import KERNELS
 from kcsxl.learning import insight, labels
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.metrics import Scored, judge
+from kcsxl.learning.parameters import Parameters
+from kcsxl.learning.search import Search
 from kcsxl.learning.space import Space
-from kcsxl.learning.tasks import Encoded, Trained, train, weights_of
+from kcsxl.learning.splitting import splitter_for
+from kcsxl.learning.tasks import Encoded, train, weights_of
 from kcsxl.learning.trials import Choice
-from kcsxl.learning.validation import Plan, Validation, has_enough_rows
-from kcsxl.messages import quoted
+from kcsxl.learning.validation import Validation, cross_validate
+from kcsxl.messages import Message, _
 from kcsxl.model.fitted import OUTLIER_CLASSES, Model
-from kcsxl.options import MODEL, Options
-from kcsxl.solver import EXACT_ROWS, UnsolvedError
+from kcsxl.options import AUTO, MODEL, Options
+from kcsxl.solver.programme import Cause, UnsolvedError
+from kcsxl.solver.solve import EXACT_ROWS, is_concave
 
 if TYPE_CHECKING:
     from kcsxl.tables.table import Table
-
-COMPILED_ABOVE = 250
-"""A search on more rows than this uses the compiled loops."""
 
 log = logging.getLogger("kcsxl")
 
@@ -93,46 +95,51 @@ def fit_columns(
     given = Options(**options.given(MODEL))
     options = given.resolved(task)
     weights = np.ones(len(columns[0].values)) if weights is None else weights
-    used = (weights > 0) & ~np.logical_and.reduce([np.isnan(column.values) for column in columns])
-    if task != "outliers":
-        if target is None:
-            raise InputError(f"The task {task} needs a target: give the labels or values to learn.")
-        used &= ~np.isnan(target.values)
-    if used.sum() < 2:
-        raise InputError(f"Learning needs two or more rows with a label, but there are {used.sum()}. Add rows.")
-
-    classes, y = _targets(task, target.take(used) if target else None, int(used.sum()), options)
-    name = target.name if target and task != "outliers" else ""
-    data, position = Dataset.merge(task, name, classes, [column.take(used) for column in columns], y, weights[used])
+    source = _source_rows(columns, None if task == "outliers" else target, weights, task, options.positive)
+    data, position = source.merged()
     if options.C == math.inf and task == "classify":
-        _refuse_contradictions(data, position, lambda index: name_row(int(np.flatnonzero(used)[index])))
+        _refuse_contradictions(data, name_row)
 
+    rows, splitter = Encoded(data, options.given()["scale"]), splitter_for(data, options.folds)
+    space = None if options.kernel == AUTO else Space(options.given()["kernel"], options, rows)
+    search = Search(rows, splitter, options) if splitter and (space is None or space.axes) else None
+    if search:
+        comparison = search.compare(search.splitter.folds)
+        final = comparison[0].parameters
+    elif space:
+        comparison, final = [], space.centre
+    else:
+        raise InputError(
+            "{--kernel:auto} needs cross-validation, which cannot be done here.", "Name a kernel.", option="kernel"
+        )
+
+    log.info(_("Fitting {rows:,} rows", rows=len(source)))
     try:
-        trained, final, validation, comparison = _learn(data, options, validate)
+        exact = len(data) <= EXACT_ROWS  # a small table is solved to rounding error, unless a tol was given
+        model, batch, solution = train(rows, replace(final, tol=0.0) if exact and not given.tol else final, not exact)
+        validation = cross_validate(data, splitter, final, search, options.tol) if splitter and validate else None
     except UnsolvedError as error:
-        raise NoSolutionError(_explain(error.args[0], options)) from None
+        raise _explained(error.cause, task, final) from None
 
     def per_row(values: Floats, elsewhere: float = 0.0) -> Floats:
-        """Spread a merged row's value over its source rows."""
-        out = np.full(len(used), elsewhere)
-        out[used] = values
+        out = np.full(len(weights), elsewhere)
+        out[source.sources] = values
         return out
 
-    c = trained.solutions.c
-    merged = np.bincount(trained.batch.rows, c if task == "regress" else np.abs(c), len(data))
-    shares = weights[used] / data.weights[position]
-    model = replace(
-        trained.certified(), slopes=validation.slopes if validation else (), lambdas=per_row(merged[position] * shares)
-    )
+    # A merged row's λ and bound are shared among its source rows by their weights.
+    shares = source.weights / data.weights[position]
+    merged = np.bincount(batch.rows, solution.c if task == "regress" else np.abs(solution.c), len(data))
+    model = replace(model, slopes=validation.slopes if validation else (), lambdas=per_row(merged[position] * shares))
+    model = replace(model, status="optimal") if is_concave(batch) else model
     return Fit(
         **{part.name: getattr(model, part.name) for part in fields(Model)},
         given=given,
-        used=final,
-        trained_on=used,
-        y=per_row(y, math.nan),
-        bounds=per_row((final.C or 1.0) * weights_of(data, final)[position] * shares),
-        gap=float(trained.solutions.gap.max()),
-        engine=trained.solutions.engine,
+        used=final.as_options(options),
+        trained_on=per_row(source.weights) > 0,
+        y=per_row(source.y, math.nan),
+        bounds=per_row(final.numbers.get("C", 1.0) * weights_of(data, final)[position] * shares),
+        gap=solution.gap,
+        engine=solution.engine,
         validation=validation,
         comparison=comparison,
         data=data,
@@ -143,67 +150,73 @@ def score_table(model: Model, columns: Sequence[Column], target: Column, where: 
     """Judge a model on a table that it was not fitted to. Rows with no label are left out."""
     labelled = ~np.isnan(target.values)
     if not labelled.any():
-        raise InputError(f"{where} has no labels in {quoted(target.name)}, so it cannot judge the model.")
+        raise InputError(
+            "{where} has no labels in {name!q}, so it cannot judge the model.", where=where, name=target.name
+        )
     y = target.values[labelled]
     if model.task == "classify":
-        distinct, index = np.unique(y, return_inverse=True)
-        found = [target.levels[int(code)] if target.levels else code for code in distinct.tolist()]
-        y = np.array([labels.find_class(model.classes, label, where) for label in found], float)[index]
+        found, index = labels.distinct_labels(target.take(labelled))
+        y = np.array([_class_in(model, label, where) for label in found], float)[index]
     answers = model.answer([column.take(labelled) for column in columns])
     return judge(y, answers.scores, answers.answered, np.ones(len(y), np.intp), model.classes)
 
 
-def _targets(task: str, target: Column | None, rows: int, options: Options) -> tuple[tuple, Floats]:
-    if task == "outliers" or target is None:
-        return OUTLIER_CLASSES, np.zeros(rows)
-    if task == "classify":
-        return labels.classes_of(target, options.positive)
-    if target.kind == "category":
-        raise InputError(f"Regression needs numbers, but {quoted(target.name)} holds text. Use --task classify.")
-    return (), target.values
-
-
-def _learn(data: Dataset, options: Options, validate: bool) -> tuple[Trained, Options, Validation | None, list[Choice]]:
-    rows, enough = Encoded(data, options.scale or ""), has_enough_rows(data, options)
-    if options.kernel == "auto" and not enough:
+def _class_in(model: Model, label: Label, where: str) -> int:
+    if (index := labels.match_class(model.classes, label)) is None:
         raise InputError(
-            "--kernel auto compares kernels by cross-validation, which cannot be done here. Name a kernel."
+            "{where} has {label!q}, but the classes are {known!q:6}.", where=where, label=label, known=model.classes
         )
-    space = None if options.kernel == "auto" else Space.around(options, rows)
-    searching = enough and (space is None or bool(space.axes))
-    plan = Plan(data, options, len(data) > (COMPILED_ABOVE if searching else EXACT_ROWS)) if enough else None
-    comparison = plan.choose() if plan and searching else []
-    final = space.centre if space and not comparison else comparison[0].options
-
-    log.info(f"Fitting {data.counts.sum():,} rows")
-    trained = train(rows, final, compiled=len(data) > EXACT_ROWS)
-    return trained, final, plan.validate(final, searching) if plan and validate else None, comparison
+    return index
 
 
-def _refuse_contradictions(data: Dataset, position: Indices, name_row: Callable[[int], str]) -> None:
-    for clash in np.flatnonzero(np.diff(data.groups) == 0)[:1]:
-        first, second = sorted(int(np.argmax(position == row)) for row in (clash, clash + 1))
+def _source_rows(
+    columns: Sequence[Column], target: Column | None, weights: Floats, task: str, positive: Label | None
+) -> Dataset:
+    if target is None and task != "outliers":
+        raise InputError("The task {task} needs a target.", "Give the labels or values to learn.", task=task)
+    y = target.values if target else np.zeros(len(weights))
+    blank = np.logical_and.reduce([np.isnan(column.values) for column in columns])
+    rows = np.flatnonzero((weights > 0) & ~blank & ~np.isnan(y))
+    if len(rows) < 2:
+        raise InputError("Learning needs two or more rows with a label, but has {rows}.", "Add rows.", rows=len(rows))
+    classes: tuple[Label, ...] = OUTLIER_CLASSES if task == "outliers" else ()
+    y, name = y[rows], target.name if target else ""
+    if target and task == "classify":
+        classes, y = labels.classes_of(target.take(rows), positive)
+    elif target and target.kind == "category":
+        raise InputError("Regression needs numbers, but {name!q} holds text.", "Use {--task:classify}.", name=name)
+    taken = tuple(column.take(rows) for column in columns)
+    return Dataset(task, name, classes, taken, y, weights[rows], counts=np.ones_like(rows), groups=rows, sources=rows)
+
+
+def _refuse_contradictions(data: Dataset, name_row: Callable[[int], str]) -> None:
+    clashes = np.flatnonzero(np.diff(data.groups) == 0)
+    if clashes.size:
         raise NoSolutionError(
-            f"Rows {name_row(first)} and {name_row(second)} are the same point with different labels, so no hard "
-            "margin exists. Correct one of them, or give a finite C, such as -C 10."
+            "Rows {rows} are the same point with different labels, so no hard margin exists.",
+            "Correct one of them.",
+            "Or give a finite C, such as {--C:10}.",
+            rows=[name_row(row) for row in sorted(data.sources[clashes[0] : clashes[0] + 2].tolist())],
         )
 
 
-def _explain(cause: str, options: Options) -> str:
-    scale = " or --scale standard" if options.scale == "none" else ""
-    if cause == "indefinite":
-        larger = "a larger gamma or beta, the wendland kernel" if options.kernel == "kcs" else "coef0 of 0 or more"
-        return (
-            f"The dual has no maximum, because the kernel matrix is indefinite. Use {larger}, or a smaller, finite C."
-        )
-    if options.C == math.inf and options.task == "regress":
-        return "No curve of this kernel passes within epsilon of every row. Give a finite C, or a larger epsilon."
-    if options.C == math.inf:
-        doubt = "" if cause == "unbounded" else " that float64 can resolve"
-        return (
-            f"No hard margin exists{doubt}: the classes are not separable with this kernel. "
-            f"Give a finite C, such as -C 10, or use another kernel{scale}."
-        )
-    if cause == "stalled":
-        return f"The solver did not converge within its limit of work. Use a smaller C, a larger --tol{scale}."
-    return f"The kernel values are too large for float64 to give a reliable f. Use a smaller C{scale}."
+def _explained(cause: Cause, task: str, parameters: Parameters) -> NoSolutionError:
+    scaling = [Message("Or use {--scale:standard}.")] if parameters.scale == "none" else []
+    hard, smaller = parameters.numbers.get("C") == math.inf, Message("Use a smaller {--C}.")
+    if cause is Cause.INDEFINITE:
+        remedies = *KERNELS[parameters.kernel].if_indefinite, Message("Or use a smaller, finite {--C}.")
+        return NoSolutionError("The dual has no maximum, because the kernel matrix is indefinite.", *remedies)
+    if hard and task == "regress":
+        remedies = Message("Give a finite {--C}."), Message("Or give a larger {--epsilon}.")
+        return NoSolutionError("No curve of this kernel passes within epsilon of every row.", *remedies)
+    if hard:
+        remedies = Message("Give a finite C, such as {--C:10}."), Message("Or use another kernel."), *scaling
+        if cause is Cause.UNBOUNDED:
+            return NoSolutionError("No hard margin exists: the classes are not separable with this kernel.", *remedies)
+        return NoSolutionError("No hard margin exists that float64 can resolve with this kernel.", *remedies)
+    if cause is Cause.STALLED:
+        remedies = smaller, Message("Or use a larger {--tol}."), *scaling
+        return NoSolutionError("The solver did not converge within its limit of work.", *remedies)
+    if cause is Cause.WRONG:
+        return NoSolutionError("The solver's result failed its verification.", smaller, *scaling)
+    return NoSolutionError("The kernel values are too large for float64 to give a reliable f.", smaller, *scaling)

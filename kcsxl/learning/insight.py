@@ -9,8 +9,8 @@ from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.metrics import Scored, judge
 from kcsxl.model.fitted import Model
 
-_SHUFFLED_ROWS = 3000
-_SHUFFLING_WORK = 1e11
+_SHUFFLED_ROWS = 3000  # enough to see a rise of about one point
+_SHUFFLING_WORK = 1e11  # multiplications: a few seconds
 
 
 def probability_slopes(held_out: Scored) -> tuple[float, ...]:
@@ -52,15 +52,17 @@ def importances(folds: Sequence[tuple[Model, Dataset]], compiled: bool) -> dict[
         # A small fold is used several times over, with a different shuffle each time.
         sample = held.take(np.resize(random.permutation(len(held)), min(wanted, 10 * len(held))))
         stored = model.encoding.stored(sample.columns)
-        errors = []
-        for index in range(-1, len(names)):
+        before = _error(model, stored, sample, compiled)
+        for index in range(len(names)):
             shuffled = stored.copy()
-            if index >= 0:
-                shuffled[:, index] = random.permutation(stored[:, index])
-            scores = model.answer_stored(shuffled, compiled=compiled).scores
-            errors.append(judge(sample.y, scores, np.ones(len(sample), bool), sample.counts, held.classes).error)
-        rises += (np.array(errors[1:]) - errors[0]) / len(folds)
+            shuffled[:, index] = random.permutation(stored[:, index])
+            rises[index] += (_error(model, shuffled, sample, compiled) - before) / len(folds)
     return dict(sorted(zip(names, rises.tolist(), strict=True), key=lambda item: -item[1]))
+
+
+def _error(model: Model, stored: Floats, truth: Dataset, compiled: bool) -> float:
+    scores = model.answer_stored(stored, compiled=compiled).scores
+    return judge(truth.y, scores, np.ones(len(truth), bool), truth.counts, truth.classes).error
 
 
 def giveaways(data: Dataset) -> list[str]:

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from kcsxl.cells.numbers import parse_number
-from kcsxl.columns import Column, Floats, Label, label_key, label_text, whole
+from kcsxl.columns import Column, Floats, Indices, Label, label_key, label_text, whole
 from kcsxl.errors import InputError
-from kcsxl.messages import quoted, some
 
-MAX_CLASSES = 100
+MAX_CLASSES = 100  # 4,950 machines, each a column of the model's sheet
 
 _YES = set(
     "yes y true t ok pass passed good positive pos + on success present accepted approved ja oui si sí wahr vrai "  # noqa: SIM905
@@ -38,70 +37,84 @@ def infer_task(target: Column) -> str:
     return "classify" if few and len(values) >= 2 * len(distinct) else "regress"
 
 
+def distinct_labels(target: Column) -> tuple[list[Label], Indices]:
+    codes, index = np.unique(target.values, return_inverse=True)
+    return [target.levels[int(code)] if target.levels else whole(code) for code in codes.tolist()], index
+
+
 def classes_of(target: Column, positive: Label | None) -> tuple[tuple[Label, ...], Floats]:
     """The classes, with the positive one last if there are two, and each row's index into them."""
-    distinct, index = np.unique(target.values, return_inverse=True)
-    classes = [target.levels[int(code)] if target.levels else whole(code) for code in distinct.tolist()]
-    name = quoted(target.name)
+    classes, index = distinct_labels(target)
     if len(classes) < 2:
         raise InputError(
-            f"Every row of {name} is {quoted(label_text(classes[0]))}, but learning needs two classes. "
-            "Add rows of another class, choose another --target, or use --task outliers."
+            "Every row of {name!q} is {label!q}, but learning needs two classes.",
+            "Add rows of another class.",
+            "Or choose another {--target}.",
+            "Or use {--task:outliers}.",
+            name=target.name,
+            label=classes[0],
         )
     if len(classes) > MAX_CLASSES:
         raise InputError(
-            f"{name} has {len(classes):,} different labels, and the limit is {MAX_CLASSES} classes. "
-            "Choose another --target, or use --task regress for a quantity."
+            "{name!q} has {count:,} different labels, and the limit is {limit} classes.",
+            "Use {--task:regress} for a quantity.",
+            "Or choose another {--target}.",
+            name=target.name,
+            count=len(classes),
+            limit=MAX_CLASSES,
         )
     if positive is not None and len(classes) > 2:
-        raise InputError(f"--positive needs two classes, but {name} has {len(classes)}: {_listed(classes)}.")
+        raise InputError(
+            "{option} needs two classes, but {name!q} has {classes!q:6}.",
+            option="positive",
+            name=target.name,
+            classes=classes,
+        )
     if len(classes) == 2:
-        first_is_positive = _warmth(classes[0]) > _warmth(classes[1])
-        if first_is_positive if positive is None else find_class(classes, positive, "--positive") == 0:
+        first_is_positive = _positivity(classes[0]) > _positivity(classes[1])
+        if first_is_positive if positive is None else _named_class(classes, positive, "positive") == 0:
             return (classes[1], classes[0]), (1 - index).astype(float)
     return tuple(classes), index.astype(float)
 
 
-def class_weights(setting: str | None, classes: Sequence[Label], totals: Floats) -> Floats:
+def class_weights(setting: str, classes: Sequence[Label], totals: Floats) -> Floats:
     """A factor for each class, from "balanced", "none" or a list such as "yes=3, no=1"."""
     factors = np.ones(len(classes))
-    if setting is None or label_key(setting) == "none":
+    if label_key(setting) == "none":
         return factors
     if label_key(setting) == "balanced":
         return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
     entry = r"\s*(.+?)\s*[=:]\s*([0-9.]+(?:e[-+]?[0-9]+)?)\s*(?:[,;]|$)"
     if not re.fullmatch(f"(?:{entry})+", setting):
-        raise InputError(f'class_weight is {quoted(setting)}, but must be balanced, none or a list like "yes=3, no=1".')
+        raise InputError(
+            "{option} cannot be {setting!q}.",
+            'It must be balanced, none or a list like "yes=3, no=1".',
+            option="class_weight",
+            setting=setting,
+        )
     for label, text in re.findall(entry, setting):
         if not (factor := parse_number(text, ".")):
-            raise InputError(f"class_weight gives {quoted(label)} the weight {text}, but it must be above 0.")
-        factors[find_class(classes, label, "class_weight")] = factor
+            raise InputError("{option} must give {label!q} a weight above 0.", option="class_weight", label=label)
+        factors[_named_class(classes, label, "class_weight")] = factor
     return factors
 
 
 def match_class(classes: Sequence[Label], label: Label) -> int | None:
     number = parse_number(label, ".") if isinstance(label, str) else None
-    for same in (
-        lambda c: label_text(c) == label_text(label),
-        lambda c: label_key(c) == label_key(label),
-        lambda c: c == number,
-    ):
-        for index, candidate in enumerate(classes):
-            if same(candidate):
-                return index
-    return None
+    exact = [index for index, known in enumerate(classes) if label_text(known) == label_text(label)]
+    alike = [index for index, known in enumerate(classes) if label_key(known) == label_key(label) or known == number]
+    return next(iter(exact + alike), None)
 
 
-def find_class(classes: Sequence[Label], label: Label, option: str) -> int:
+def _named_class(classes: Sequence[Label], label: Label, option: str) -> int:
     if (index := match_class(classes, label)) is None:
-        raise InputError(f"{option} names {quoted(label_text(label))}, but the classes are {_listed(classes)}.")
+        raise InputError(
+            "{option} names {label!q}, but the classes are {classes!q:6}.", option=option, label=label, classes=classes
+        )
     return index
 
 
-def _warmth(label: Label) -> int:
+def _positivity(label: Label) -> int:
+    """1 for a word such as yes, −1 for a word such as no, and 0 for any other."""
     key = label_key(label)
     return 1 if key in _YES else -1 if key in _NO or _NEGATED.search(key) else 0
-
-
-def _listed(classes: Sequence[Label]) -> str:
-    return some([quoted(label_text(label)) for label in classes], 6)

@@ -8,7 +8,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices, Label, Mask, label_text
 
-FEW_ROWS = 100
+FEW_ROWS = 100  # on fewer, an accuracy is uncertain by up to ten points or more
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +52,7 @@ class Regressed(Scored):
     def rmse(self) -> float:
         return math.sqrt(self._mean((self.scores[:, 0] - self.y) ** 2))
 
-    @property
-    def error(self) -> float:
-        return self.rmse
+    error = rmse
 
     @property
     def mae(self) -> float:

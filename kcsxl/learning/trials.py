@@ -1,39 +1,36 @@
 """Trying options on some of the rows, and remembering what came of it.
 
-The rows are dealt into parts. A *trial* trains without some parts and scores each of them. The search for one
-fold uses trials that leave out that fold and one more part, and reads only the latter's score. Two folds share
-the trial that leaves both out, so nested cross-validation costs little more than the plain kind.
+A *trial* trains on some parts and scores all the others, of which a split reads only those that judge it. Splits
+that train on the same parts share the trial, so nested cross-validation costs little more than the plain kind.
 """
 
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from kcsxl.columns import Floats, Indices, Mask
+from kcsxl.learning.parameters import Parameters
+from kcsxl.learning.splitting import Split, among
 from kcsxl.learning.tasks import Encoded, train, weights_of
+from kcsxl.messages import _
 from kcsxl.options import Options
-from kcsxl.solver import UnsolvedError, cores
-
-Split = tuple[frozenset[int], int]
-"""The parts that are left out of training, and the one among them that is scored."""
-
-LONGEST_TRIAL = 2.0
-"""In the seconds of counted work. A trial on a sample gets less, since the whole table would cost far more."""
+from kcsxl.solver import cores
+from kcsxl.solver.programme import UnsolvedError
+from kcsxl.solver.work import trial_budget
 
 ROUGH = 0.01
 """A gap that is small enough to judge a model by."""
-
-_SLOPES = 2.0 ** np.arange(-1, 4.5, 0.5)
+_SLOPES = 2.0 ** np.arange(-1, 4.5, 0.5)  # the Brier score takes the best, so that the scale of f does not count
 
 log = logging.getLogger("kcsxl")
 
 
-@dataclass(frozen=True)
-class Choice:
-    options: Options
+class Choice(NamedTuple):
+    parameters: Parameters
     loss: float
     score: float
     """Accuracy or RMSE in the trials. It guided the choice, so it flatters."""
@@ -41,17 +38,19 @@ class Choice:
     """Balanced accuracy, on a scale from chance at 0 to perfect at 1."""
     work: float = 0.0
 
+    @property
+    def options(self) -> Options:
+        return self.parameters.as_options(Options())
 
-@dataclass(frozen=True, eq=False)
-class _Trial:
+
+class _Trial(NamedTuple):
     scores: Floats
     covered: Mask
     c: Floats
     work: float
 
 
-@dataclass(frozen=True, eq=False)
-class _Sides:
+class _Sides(NamedTuple):
     """The rows that a trial trains on, and those that it scores, in the encoding of the former."""
 
     training: Encoded
@@ -62,65 +61,52 @@ class _Sides:
 class Trials:
     def __init__(self, rows: Encoded, parts: Indices, share: float, compiled: bool) -> None:
         """The rows are this `share` of the whole table."""
-        self.rows, self.parts, self.compiled = rows, parts, compiled
-        self.budget = LONGEST_TRIAL * min(0.09 + len(parts) / 7000, max(share**1.5, 0.1))
+        self.rows, self.parts, self.compiled, self.budget = rows, parts, compiled, trial_budget(len(parts), share)
         self.sides: dict[frozenset[int], _Sides] = {}
-        self.trials: dict[tuple[Options, frozenset[int]], _Trial | None] = {}
+        self.trials: dict[tuple[Parameters, frozenset[int]], _Trial | None] = {}
 
     def judge(
-        self, candidates: list[Options], splits: Sequence[Split], warm: Options | None, patience: float = 1.0
+        self, points: list[Parameters], splits: Sequence[Split], warm: Parameters | None = None, patience: float = 1.0
     ) -> list[Choice]:
-        """Each new trial starts from the solution for the options `warm`, and gets `patience` times the budget.
-
-        A candidate with no solution has infinite loss.
-        """
-        left_out = list(dict.fromkeys(parts for parts, _ in splits))
-        for parts in left_out:
-            if parts not in self.sides:
-                self.sides[parts] = self._divide(parts)
-        new = [(options, parts) for options in candidates for parts in left_out if (options, parts) not in self.trials]
-        log.info(f"Choosing parameters on {len(self.parts):,} rows: {len(self.trials) + len(new):,} trials")
-
-        def run(key: tuple[Options, frozenset[int]]) -> _Trial | None:
-            return self._trial(*key, warm, patience * self.budget)
-
-        self.trials.update(zip(new, cores.each(run, new) if self.compiled else map(run, new), strict=True))
-        return [self._choice(options, splits) for options in candidates]
+        """Each new trial starts from the solution for `warm`, and gets `patience` times the budget."""
+        trainings = dict.fromkeys(split.training for split in splits)
+        self.sides |= {parts: self._divide(parts) for parts in trainings if parts not in self.sides}
+        new = [(point, parts) for point in points for parts in trainings if (point, parts) not in self.trials]
+        trials = len(self.trials) + len(new)
+        log.info(_("Choosing parameters on {rows:,} rows: {trials:,} trials", rows=len(self.parts), trials=trials))
+        done = cores.each(lambda key: self._trial(*key, warm, patience * self.budget), new, self.compiled)
+        self.trials.update(zip(new, done, strict=True))
+        return [self._choice(point, splits) for point in points]
 
     def _divide(self, parts: frozenset[int]) -> _Sides:
-        data, held = self.rows.data, np.isin(self.parts, list(parts))
+        data, held = self.rows.data, ~among(self.parts, parts)
         training = Encoded(data.take(~held), self.rows.scaling)
         return _Sides(training, np.flatnonzero(held), training.encoding.stored(data.take(held).columns))
 
-    def _trial(self, options: Options, parts: frozenset[int], warm: Options | None, budget: float) -> _Trial | None:
-        earlier = self.trials.get((warm, parts)) if warm else None
-        ratio = options.C / warm.C if warm and options.C and warm.C and options.C != warm.C else 1.0
-        start, sides = earlier.c * ratio if earlier else None, self.sides[parts]
-        loose = replace(options, tol=max(options.tol or 0.0, ROUGH))
+    def _trial(self, point: Parameters, parts: frozenset[int], warm: Parameters | None, budget: float) -> _Trial | None:
+        start, sides = None, self.sides[parts]
+        if warm and (earlier := self.trials.get((warm, parts))):
+            start = earlier.c if point["C"] == warm["C"] else earlier.c * (point["C"] / warm["C"])
         try:
-            trained = train(sides.training, loose, start=start, compiled=self.compiled, budget=budget)
+            trained = train(sides.training, replace(point, tol=max(point.tol, ROUGH)), self.compiled, start, budget)
         except UnsolvedError:
             return None
         answers = trained.model.answer_stored(sides.stored, compiled=self.compiled)
-        return _Trial(answers.scores, answers.covered, trained.solutions.c, trained.solutions.work)
+        return _Trial(answers.scores, answers.covered, trained.solution.c, trained.solution.work)
 
-    def _choice(self, options: Options, splits: Sequence[Split]) -> Choice:
-        rows, scores, covered, work = [], [], [], 0.0
-        for parts, scored in splits:
-            if (trial := self.trials[options, parts]) is None:
-                return Choice(options, math.inf, math.nan, work=self.budget * len(splits))
-            held = self.sides[parts].held
-            mine = self.parts[held] == scored
-            rows.append(held[mine])
-            scores.append(trial.scores[mine])
-            covered.append(trial.covered[mine])
+    def _choice(self, point: Parameters, splits: Sequence[Split]) -> Choice:
+        """A point with no solution has infinite loss."""
+        judged, work, data = [], 0.0, self.rows.data
+        for split in splits:
+            if (trial := self.trials[point, split.training]) is None:
+                return Choice(point, math.inf, math.nan, work=self.budget * len(splits))
+            held = self.sides[split.training].held
+            mine = among(self.parts[held], split.judging)
+            judged.append((held[mine], trial.scores[mine], trial.covered[mine]))
             work += trial.work
-        data, index = self.rows.data, np.concatenate(rows)
+        rows, scores, covered = map(np.concatenate, zip(*judged, strict=True))
         measure = _regression_loss if data.task == "regress" else _classification_loss
-        loss, score, skill = measure(
-            data.y[index], weights_of(data, options)[index], np.vstack(scores), np.hstack(covered)
-        )
-        return Choice(options, loss, score, skill, work)
+        return Choice(point, *measure(data.y[rows], weights_of(data, point)[rows], scores, covered), work)
 
 
 def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask) -> tuple[float, float, float]:

@@ -1,28 +1,25 @@
 """Cross-validation around the search, so that no row judges a choice that it took part in."""
 
 import logging
-import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from kcsxl.learning import insight
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.metrics import Scored, judge
+from kcsxl.learning.parameters import Parameters
 from kcsxl.learning.search import Search
+from kcsxl.learning.splitting import FEWEST_OF_A_CLASS, FEWEST_ROWS, ONE_FOLD_ABOVE, Split, Splitter, among
 from kcsxl.learning.tasks import Encoded, train
-from kcsxl.learning.trials import ROUGH, Choice, Split
+from kcsxl.learning.trials import ROUGH
+from kcsxl.messages import _
 from kcsxl.model.fitted import Model
-from kcsxl.options import Options
-from kcsxl.solver import TOLERANCE, cores
+from kcsxl.solver import cores
+from kcsxl.solver.programme import TOLERANCE
+from kcsxl.solver.solve import EXACT_ROWS
 
-FOLDS = 5
-FEWEST_ROWS = 20
-FEWEST_OF_A_CLASS = 3
-ONE_FOLD_ABOVE = 10_000
-"""Above this many rows one fold is ample to judge by, unless a number of folds was asked for."""
-
+__all__ = ["FEWEST_OF_A_CLASS", "FEWEST_ROWS", "Validation", "cross_validate"]
 log = logging.getLogger("kcsxl")
 
 
@@ -36,69 +33,32 @@ class Validation:
     slopes: tuple[float, ...]
 
 
-def has_enough_rows(data: Dataset, options: Options) -> bool:
-    if data.task == "outliers" or options.folds == 0:
-        return False
-    groups = int(data.groups[-1]) + 1
-    if groups < (2 * options.folds if options.folds else FEWEST_ROWS) or groups < 2 * FOLDS:
-        return False
-    return data.task == "regress" or np.sort(np.bincount(data.strata))[-2] >= FEWEST_OF_A_CLASS
+def cross_validate(
+    data: Dataset, splitter: Splitter, final: Parameters, search: Search | None, tol: float | None
+) -> Validation:
+    """Each fold judges a choice made without it. With one fold, that is the final choice. `tol` is as asked for."""
+    folds, compiled = splitter.folds, search.compiled if search else len(data) > EXACT_ROWS
+    tol = tol or (TOLERANCE if len(data) <= ONE_FOLD_ABOVE else ROUGH)
+    chosen = {fold: search.compare([fold])[0].parameters if search and len(folds) > 1 else final for fold in folds}
+    log.info(_("Judging on held-out rows"))
+
+    def run(job: tuple[Split, Parameters]) -> tuple[Model, Dataset]:
+        fold, parameters = job
+        training, judging = (data.take(among(splitter.parts, parts)) for parts in fold)
+        return train(Encoded(training, parameters.scale), replace(parameters, tol=tol), compiled).model, judging
+
+    # Probabilities must suit the final parameters, since the scale of f depends on them.
+    calibrating = [(fold, final) for fold in folds] if data.task == "classify" else []
+    jobs = dict.fromkeys([*chosen.items(), *calibrating])
+    done = dict(zip(jobs, cores.each(run, jobs, compiled), strict=True))
+    slopes = insight.probability_slopes(_score([done[job] for job in calibrating])) if calibrating else ()
+    own = [done[job] for job in chosen.items()]
+    log.info(_("Measuring which columns matter"))
+    return Validation(_score(own), splitter.fold_count, len(folds), insight.importances(own, compiled), slopes)
 
 
-class Plan:
-    """Which rows are held out when. Fold k is made of the parts k, k + folds, and so on."""
-
-    def __init__(self, data: Dataset, options: Options, compiled: bool) -> None:
-        self.data, self.options, self.compiled = data, options, compiled
-        self.folds = options.folds or FOLDS
-        self.judged = self.folds if options.folds or len(data) <= ONE_FOLD_ABOVE else 1
-        self.part_count = self.folds * math.ceil(FOLDS / self.folds)
-        self.parts = data.deal(self.part_count)
-
-    @cached_property
-    def search(self) -> Search:
-        return Search(self.data, self.parts, self.options, self.compiled)
-
-    def choose(self) -> list[Choice]:
-        """The final choice for each kernel, the best first."""
-        return self.search.compare([split for fold in range(self.judged) for split in self._splits(fold)])
-
-    def validate(self, final: Options, searched: bool) -> Validation:
-        """Each fold judges a choice that was made without it. With one judged fold, that is the final choice."""
-        folds = range(self.judged)
-        repeat = searched and self.judged > 1
-        choices = [self.search.compare(self._splits(fold))[0].options if repeat else final for fold in folds]
-        log.info("Judging on held-out rows")
-        held = [self.data.take(self.parts % self.folds == fold) for fold in folds]
-        wanted = list(dict.fromkeys([*enumerate(choices), *((fold, final) for fold in folds)]))
-        trained = cores.each(self._train, wanted) if self.compiled else map(self._train, wanted)
-        models = dict(zip(wanted, trained, strict=True))
-
-        own = [(models[key], held[key[0]]) for key in enumerate(choices)]
-        # Probabilities must suit the final parameters, since the scale of f depends on them.
-        calibrating = [(models[fold, final], held[fold]) for fold in range(self.judged)]
-        slopes = insight.probability_slopes(self._score(calibrating)) if self.data.task == "classify" else ()
-        log.info("Measuring which columns matter")
-        return Validation(self._score(own), self.folds, self.judged, insight.importances(own, self.compiled), slopes)
-
-    def _splits(self, fold: int) -> list[Split]:
-        own = frozenset(range(fold, self.part_count, self.folds))
-        offsets = (1, -1, 2, -2) if len(self.data) <= 2500 else (1, -1)
-        others = dict.fromkeys((fold + offset) % self.part_count for offset in offsets)
-        return [(own | {part}, part) for part in others if part not in own]
-
-    def _train(self, job: tuple[int, Options]) -> Model:
-        fold, options = job
-        rows = Encoded(self.data.take(self.parts % self.folds != fold), options.scale or "")
-        tol = options.tol or (TOLERANCE if len(self.data) <= ONE_FOLD_ABOVE else ROUGH)
-        return train(rows, replace(options, tol=tol), compiled=self.compiled).model
-
-    def _score(self, folds: list[tuple[Model, Dataset]]) -> Scored:
-        answers = [model.answer(held.columns) for model, held in folds]
-        return judge(
-            np.concatenate([held.y for _, held in folds]),
-            np.vstack([answer.scores for answer in answers]),
-            np.concatenate([answer.answered for answer in answers]),
-            np.concatenate([held.counts for _, held in folds]),
-            self.data.classes,
-        )
+def _score(folds: list[tuple[Model, Dataset]]) -> Scored:
+    answers = [(model.answer(held.columns), held) for model, held in folds]
+    parts = [(held.y, answer.scores, answer.answered, held.counts) for answer, held in answers]
+    y, scores, answered, counts = map(np.concatenate, zip(*parts, strict=True))
+    return judge(y, scores, answered, counts, folds[0][0].classes)

@@ -1,21 +1,6 @@
-"""One quadratic programme, and the engines that solve it."""
+"""One quadratic programme, the engines that solve it, and one verification."""
 
-from kcsxl.solver.batch import Batch, Solutions, solve_all
-from kcsxl.solver.evaluate import evaluate, reaching_rows
-from kcsxl.solver.programme import Box, Programme, UnsolvedError
-from kcsxl.solver.solve import EXACT_ROWS, TOLERANCE, is_concave, solve
+from kcsxl.solver.evaluate import evaluate
+from kcsxl.solver.programme import Box
 
-__all__ = [
-    "EXACT_ROWS",
-    "TOLERANCE",
-    "Batch",
-    "Box",
-    "Programme",
-    "Solutions",
-    "UnsolvedError",
-    "evaluate",
-    "is_concave",
-    "reaching_rows",
-    "solve",
-    "solve_all",
-]
+__all__ = ["Box", "evaluate"]

@@ -7,27 +7,26 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
-from kcsxl.solver.programme import Meter
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 COUNT = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-_WORTH_A_THREAD = 2e5
-_LONGEST_SLICE = 2e8
+_WORTH_A_THREAD = 2e-4
+"""Seconds of work. Waking a thread for less costs more than it saves."""
+_LONGEST_SLICE = 0.2
 _thread = threading.local()
 
 
-def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def each(function: Callable[[Item], Result], items: Iterable[Item], parallel: bool = True) -> list[Result]:
     """`function` of each item, in parallel unless this already is one of the parallel threads."""
     items = list(items)
-    if len(items) < 2 or COUNT < 2 or hasattr(_thread, "pooled"):
+    if not parallel or len(items) < 2 or COUNT < 2 or hasattr(_thread, "abandoned"):
         return [function(item) for item in items]
     abandoned = threading.Event()
 
     def run(item: Item) -> Result:
-        Meter.abandoned.set(abandoned)
+        _thread.abandoned = abandoned
         return function(item)
 
     try:
@@ -36,13 +35,19 @@ def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Resu
         abandoned.set()
 
 
-def in_slices(function: Callable[[int, int], object], count: int, nanoseconds: float) -> None:
+def stop_if_abandoned() -> None:
+    """Ctrl-C reaches only the main thread, which passes it on to the others through this."""
+    if hasattr(_thread, "abandoned") and _thread.abandoned.is_set():
+        raise KeyboardInterrupt
+
+
+def in_slices(function: Callable[[int, int], object], count: int, seconds: float) -> None:
     """Call function(first, last) over range(count), in slices short enough for Ctrl-C to be heard."""
-    slices = int(nanoseconds / _LONGEST_SLICE + 1) * min(COUNT, int(nanoseconds / _WORTH_A_THREAD + 1))
+    slices = int(seconds / _LONGEST_SLICE + 1) * min(COUNT, int(seconds / _WORTH_A_THREAD + 1))
     edges = sorted({count * index // slices for index in range(slices + 1)})
 
     def run(index: int) -> None:
-        Meter.stop_if_abandoned()
+        stop_if_abandoned()
         function(edges[index], edges[index + 1])
 
     each(run, range(len(edges) - 1))
@@ -51,4 +56,4 @@ def in_slices(function: Callable[[int, int], object], count: int, nanoseconds: f
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool for each process, since a fork inherits no threads."""
-    return ThreadPoolExecutor(COUNT, "kcsxl", lambda: setattr(_thread, "pooled", True))
+    return ThreadPoolExecutor(COUNT, "kcsxl")

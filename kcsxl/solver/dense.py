@@ -4,47 +4,43 @@ It never holds an n × n matrix. Kernel values are float32 while that makes prog
 with the gradient in float64, which also brings back the rows that shrinking had set aside.
 """
 
-from types import ModuleType
-
 import numpy as np
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.kernels import RadialKernel
 from kcsxl.solver import exact
-from kcsxl.solver.programme import Box, Iterate, Meter, Programme, UnsolvedError, resolution
+from kcsxl.solver.engines import fastest_loops
+from kcsxl.solver.programme import COARSEST, Box, Cause, Iterate, Programme, UnsolvedError, resolution
+from kcsxl.solver.work import Meter
 
-_WORKING_SET = 1024
-_ALL_AT_ONCE = 1280
-_LARGEST_SET = 2048
-_PATIENCE = 40
-_ROUNDS = 60
-_ROUNDS_IN_FLOAT32 = 4
+_WORKING_SET = 1024  # its matrix, 4 MB of float32, stays in the cache
+_ALL_AT_ONCE = 1280  # a second set would cost more than these few extra rows
+_LARGEST_SET = 2048  # the exact engine may have to factor it
+_PATIENCE = 40  # working sets without real progress, after which they are made larger
+_ROUNDS = 60  # one or two are usual, so this many is a stall
+_ROUNDS_IN_FLOAT32 = 4  # if these do not finish, its rounding is in the way
 
 
-def maximise(programme: Programme, c: Floats, tol: float, loops: ModuleType, meter: Meter) -> Iterate:
+def maximise(programme: Programme, c: Floats, tol: float, meter: Meter) -> Iterate:
     kernel, x, box = programme.kernel, programme.x, programme.box
-    everywhere = loops.Targets(kernel, x, np.float64, meter)
-    diagonal = kernel.diagonal(x)
+    everywhere = fastest_loops().Targets(kernel, x, np.float64, meter)
+    norms = np.sqrt(np.abs(kernel.diagonal(x)))
     g, counted = programme.y.copy(), np.zeros(len(c))
     for attempt in range(_ROUNDS):
         if len(changed := np.flatnonzero(c != counted)):
             g -= everywhere.sums(x[changed], (c - counted)[changed, None])[:, 0]
-        if resolution(diagonal, c) > exact.COARSEST * programme.unit:
-            raise UnsolvedError("imprecise")
-        if box.gap(c, g) <= max(tol * programme.unit, resolution(diagonal, c)):
-            break
+        if (noise := resolution(norms, c)[0]) > COARSEST * programme.unit:
+            raise UnsolvedError(Cause.IMPRECISE)
+        if box.gap(c, g) <= max(tol * programme.unit, noise):
+            return Iterate(c, g, "dense")
         precision = np.float32 if attempt < _ROUNDS_IN_FLOAT32 and _float32_will_do(programme) else np.float64
-        counted, c = c, _ascend(programme, c.copy(), g.copy(), tol, precision, loops, meter)
-    else:
-        raise UnsolvedError("stalled")
-    return Iterate(c, g, "dense")
+        counted, c = c, _ascend(programme, c.copy(), g.copy(), tol, precision, meter)
+    raise UnsolvedError(Cause.STALLED)
 
 
-def _ascend(
-    programme: Programme, c: Floats, g: Floats, tol: float, precision: type, loops: ModuleType, meter: Meter
-) -> Floats:
+def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: type, meter: Meter) -> Floats:
     """Solve working sets until the rows still active are within tolerance."""
-    kernel, unit = programme.kernel, programme.unit
+    kernel, unit, loops = programme.kernel, programme.unit, fastest_loops()
     x = programme.x - programme.x.mean(axis=0) if precision is np.float32 else programme.x
     active, box = np.arange(len(c)), programme.box
     targets = loops.Targets(kernel, x, precision, meter)
@@ -52,7 +48,7 @@ def _ascend(
     chosen = np.empty(0, np.intp)
     best, waited = np.inf, 0
     while True:
-        meter.spend(150_000 + 25 * len(active))
+        meter.round(len(active))
         up, down = box.offsets(c[active])
         rising, falling = g + up, g + down
         top, bottom = rising.max(), falling.min()
@@ -78,7 +74,7 @@ def _ascend(
         rows = active[chosen]
         inner_tol = 0.8 * tol if len(chosen) == len(active) else max(0.5 * tol, 0.1 * gap)
         K = loops.matrix(kernel, x[rows], precision, meter)
-        solved = _solve_set(K, g[chosen], c[rows], box[chosen], inner_tol, unit, loops, meter)
+        solved = _solve_set(K, g[chosen], c[rows], box[chosen], inner_tol, unit, meter)
 
         change = solved - c[rows]
         c[rows] = solved
@@ -100,11 +96,9 @@ def _choose(rising: Floats, falling: Floats, kept: Indices, size: int) -> Indice
     return np.unique(np.concatenate([kept, highest, np.argpartition(falling, each)[:each]]))
 
 
-def _solve_set(
-    K: Floats, g: Floats, c: Floats, box: Box, tol: float, unit: float, loops: ModuleType, meter: Meter
-) -> Floats:
+def _solve_set(K: Floats, g: Floats, c: Floats, box: Box, tol: float, unit: float, meter: Meter) -> Floats:
     """SMO is nearly always enough. Where it crawls, the exact engine takes over."""
-    c = c.copy()
+    c, loops = c.copy(), fastest_loops()
     loops.smo(K, g, c, box, tol * unit, loops.SMO_STEPS_A_ROW * len(c), meter)
     if box.gap(c, g) <= tol * unit:
         return c

@@ -3,10 +3,10 @@
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from kcsxl.columns import Floats
-from kcsxl.kernels import Kernel, RadialKernel
+from kcsxl.kernels import Kernel
 from kcsxl.solver import plain
 
 if TYPE_CHECKING:
@@ -14,8 +14,14 @@ if TYPE_CHECKING:
 
 _ROWS = range(1500, 1 << 22)
 """Fewer rows do not repay the tree, and more would overflow the tags of the sparse engine's tournament."""
-
 _MOST_COLUMNS = 16
+"""In more, a tile's box is near almost every row."""
+
+
+class Index(NamedTuple):
+    tree: "Tree"
+    share: float
+    """Of the tree, that a typical row has to visit."""
 
 
 @cache
@@ -26,16 +32,16 @@ def fastest_loops() -> ModuleType:
         return plain
 
 
-def spatial_index(kernel: Kernel, x: Floats, densest: float) -> "tuple[Tree, float] | None":
-    """A tree of x and the share of it that a row reaches, unless that share is above `densest`."""
-    if not isinstance(kernel, RadialKernel) or len(x) not in _ROWS or x.shape[1] > _MOST_COLUMNS:
+def spatial_index(kernel: Kernel, x: Floats, densest: float) -> Index | None:
+    """None if a row reaches a share of x above `densest`, as it does with any kernel that has no cutoff."""
+    if len(x) not in _ROWS or x.shape[1] > _MOST_COLUMNS:
         return None
     # The share among a few rows costs far less than the tree, and is never above the share of tiles.
     sample = x[:: len(x) // 96]
     if (kernel.measure(sample, sample) < kernel.cutoff).mean() > densest or fastest_loops() is plain:
         return None
-    from kcsxl.solver.compiled import sparse, tree
+    from kcsxl.solver.compiled.tree import Tree
 
-    index = tree.Tree.of(x)
-    share = sparse.share_near(kernel, index)
-    return (index, share) if share <= densest else None
+    tree = Tree.of(x)
+    share = tree.share_near(kernel.cutoff)
+    return Index(tree, share) if share <= densest else None

@@ -1,33 +1,30 @@
 """Sums of kernel values at new points: all the arithmetic of prediction."""
 
-import math
-
 import numpy as np
 
 from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.kernels import Kernel, RadialKernel
-from kcsxl.solver import explicit, plain
+from kcsxl.solver import explicit, plain, work
 from kcsxl.solver.engines import fastest_loops, spatial_index
-from kcsxl.solver.programme import Meter
 
-_WORTH_COMPILING = 3e8
-"""Nanoseconds of numpy's time."""
+_DENSEST_SPARSE = 0.5
+"""Higher than for a fit, since whole tiles of new rows walk the tree together."""
 
 
 def evaluate(
     kernel: Kernel, x: Floats, sources: Floats, weights: Floats, compiled: bool = False
 ) -> tuple[Floats, Mask]:
     """K(x, sources) @ weights, and which rows of x any source reaches. Dot-product kernels reach everywhere."""
-    meter, radial = Meter(math.inf), isinstance(kernel, RadialKernel)
+    meter, radial = work.Meter(), isinstance(kernel, RadialKernel)
     if not len(x) or not len(sources):
         return np.zeros((len(x), weights.shape[1])), np.full(len(x), not radial)
-    large = len(x) * len(sources) * plain.entry_cost(x.shape[1], np.float64) > _WORTH_COMPILING
+    large = work.of_values(len(x) * len(sources), x.shape[1]) > work.WORTH_COMPILING
     if large and (terms := explicit.monomials(kernel, x.shape[1], len(x) + len(sources))):
         return explicit.lift(terms, x) @ (explicit.lift(terms, sources).T @ weights), np.ones(len(x), bool)
-    if large and isinstance(kernel, RadialKernel) and (index := spatial_index(kernel, sources, 0.5)):
+    if large and (index := spatial_index(kernel, sources, _DENSEST_SPARSE)):
         from kcsxl.solver.compiled import sparse
 
-        return sparse.sums(kernel, x, index[0], weights, meter)
+        return sparse.sums(kernel, x, index.tree, weights, meter)
     targets = (fastest_loops() if large or compiled else plain).Targets(kernel, x, np.float64, meter)
     return targets.sums(sources, weights), targets.reached | (not radial)
 

@@ -10,20 +10,18 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kcsxl.columns import Floats
-from kcsxl.solver.programme import ROUNDING, Box, Meter, UnsolvedError, resolution
+from kcsxl.solver.programme import COARSEST, ROUNDING, Box, Cause, UnsolvedError, resolution
+from kcsxl.solver.work import Meter
 
 Smo = Callable[[Floats, Floats, Floats, Box, float, int, Meter], None]
 
-COARSEST = 1e-2
-"""Once rounding error in f reaches this share of its unit, float64 cannot tell a solution from a stall."""
-
-_POLISH_FROM = 1e-4
-_ROUNDS = 300
+_POLISH_FROM = 1e-4  # by this gap SMO has usually found which variables sit at a bound
+_ROUNDS = 300  # a few are usual, so this many is a stall
 
 
 def maximise(K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float, smo: Smo, meter: Meter) -> Floats:
     """Improve the feasible point c until the gap is within tol × unit, or is rounding error."""
-    c = c.copy()
+    c, norms = c.copy(), np.sqrt(np.abs(K.diagonal()))
     burst, best = 4 * len(c) + 100, np.inf
     for attempt in range(_ROUNDS):
         g = y - K @ c
@@ -31,9 +29,9 @@ def maximise(K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float,
         if tol >= _POLISH_FROM and box.gap(c, g) <= tol * unit:
             return c
         _climb_face(K, y - K @ c, c, box, meter)
-        gap, noise = box.gap(c, y - K @ c), resolution(K.diagonal(), c) + ROUNDING * unit
+        gap, noise = box.gap(c, y - K @ c), resolution(norms, c)[0] + ROUNDING * unit
         if noise > COARSEST * unit:
-            raise UnsolvedError("indefinite" if _curves_upward(K, c) else "imprecise")
+            raise UnsolvedError(Cause.INDEFINITE if _curves_upward(K, c) else Cause.IMPRECISE)
         if gap <= max(tol * unit, noise) or best <= gap <= 64 * noise:
             return c
         best = min(best, gap)
@@ -49,7 +47,7 @@ def concave(K: Floats) -> bool:
 def _climb_face(K: Floats, g: Floats, c: Floats, box: Box, meter: Meter) -> None:
     """Move the free variables to the maximum of L over them, fixing each one that meets a bound."""
     while len(free := np.flatnonzero(box.free(c))) > 1:
-        meter.spend(60_000 + 8 * len(free) ** 2 + len(free) ** 3 / 100)
+        meter.factorisation(len(free))
         Kff, cf = K[np.ix_(free, free)], c[free]
         slopes = g[free] - box.epsilon * np.sign(cf)
         slopes -= slopes.mean()
@@ -64,7 +62,7 @@ def _climb_face(K: Floats, g: Floats, c: Floats, box: Box, meter: Meter) -> None
             room = np.where(d != 0, (ends - cf) / d, np.inf)
         step = min(room.min(), slope / curvature if curvature > 0 else np.inf)
         if step == np.inf:
-            raise UnsolvedError("indefinite" if _curves_upward(Kff, d) else "unbounded")
+            raise UnsolvedError(Cause.INDEFINITE if _curves_upward(Kff, d) else Cause.UNBOUNDED)
 
         # Variables that arrive together, as symmetric data makes them, must all land exactly.
         arrived = room <= step * (1 + 1e-11)
@@ -81,7 +79,7 @@ def _direction(K: Floats, slopes: Floats, meter: Meter) -> tuple[Floats, bool]:
     if factor is not None:
         d = lapack.dpotrs(factor, reduced)[0]
     else:
-        meter.spend(len(H) ** 3 / 10)
+        meter.eigenvector(len(H))
         d = lapack.dsyevr(H, range="I", il=1, iu=1)[1][:, 0]
         d *= np.sign(reduced @ d) or 1.0
     return np.insert(d, pivot, -d.sum()), factor is None

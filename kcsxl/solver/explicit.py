@@ -12,12 +12,13 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kcsxl.columns import Floats
-from kcsxl.kernels import Kernel, Linear, Polynomial
-from kcsxl.solver.programme import Box, Iterate, Meter, Programme, UnsolvedError
+from kcsxl.kernels import Kernel
+from kcsxl.solver.programme import Box, Cause, Iterate, Programme, UnsolvedError
+from kcsxl.solver.work import Meter
 
-_WIDEST = {"linear": 1000, "poly": 300}
-_MOST_ENTRIES = 1e8
-_STEPS = 150
+_MOST_COLUMNS, _MOST_TERMS = 1000, 300  # a step costs their square, and unlike columns, terms cost SMO nothing
+_MOST_ENTRIES = 1e8  # Φ is held whole, in 800 MB
+_STEPS = 150  # twenty are usual
 
 Monomial = tuple[tuple[int, ...], float]
 """The columns that are multiplied together, and the weight of that product in the kernel."""
@@ -25,10 +26,12 @@ Monomial = tuple[tuple[int, ...], float]
 
 def monomials(kernel: Kernel, dimensions: int, rows: int = 1) -> list[Monomial] | None:
     """The terms of K(x, y) = Σ weight · product(x) · product(y), if they are few."""
-    degree, coef0 = (kernel.degree, kernel.coef0) if isinstance(kernel, Polynomial) else (1, 0.0)
+    if kernel.expansion is None:
+        return None
+    degree, coef0 = kernel.expansion
     letters = dimensions + bool(coef0)
     width = math.comb(letters + degree - 1, degree)
-    if width > _WIDEST.get(kernel.name, 0) or width * rows > _MOST_ENTRIES or coef0 < 0:
+    if width > (_MOST_COLUMNS if kernel.linear else _MOST_TERMS) or width * rows > _MOST_ENTRIES or coef0 < 0:
         return None
     terms = []
     for word in combinations_with_replacement(range(letters), degree):
@@ -56,10 +59,10 @@ def maximise(programme: Programme, terms: list[Monomial], meter: Meter) -> Itera
     if not np.isfinite(c).all():
         return None
     if (np.isinf(box.upper - box.lower) & (np.abs(c) > cap / 2)).any():
-        raise UnsolvedError("unbounded")
+        raise UnsolvedError(Cause.UNBOUNDED)
     c = box.feasible(c, programme.total)
     consistent = (np.abs(w - c @ Phi) <= 1e-7 * (np.abs(c) @ np.abs(Phi))).all()
-    if not (consistent and isinstance(programme.kernel, Linear)):
+    if not (consistent and programme.kernel.linear):
         w = c @ Phi
     return Iterate(c, y - Phi @ w, "explicit", w)
 
@@ -81,7 +84,7 @@ def _interior_point(Phi: Floats, y: Floats, box: Box, total: float, unit: float,
     a, b, theta = U / 2, U / 2, np.zeros(len(E))
     z, v = np.ones(len(a)), np.ones(len(a))
     for _ in range(_STEPS):
-        meter.spend(150_000 + len(a) * (120 + len(E) * (4 + len(E) / 30)))
+        meter.interior_step(len(a), len(E))
         mu = (a @ z + b @ v) / (2 * len(a))
         dual, primal = q + z - v - A @ theta, a @ A - E * theta - sums
         if mu < 1e-13 * a.max():

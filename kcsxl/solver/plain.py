@@ -1,25 +1,18 @@
-"""The inner loops in plain numpy, for small problems and for machines without numba.
-
-`compiled.loops` offers the same names.
-"""
+"""The inner loops in plain numpy, for small problems and machines without numba. See also `compiled.loops`."""
 
 import numpy as np
 
 from kcsxl.columns import Floats
 from kcsxl.kernels import FAINT, Kernel
-from kcsxl.solver.programme import BLOCKED, Box, Meter
+from kcsxl.solver.programme import BLOCKED, Box
+from kcsxl.solver.work import Meter
 
-SMO_STEPS_A_ROW = 6
-_ENTRIES_AT_ONCE = 1 << 18
-
-
-def entry_cost(dimensions: int, precision: type) -> float:
-    """Nanoseconds for one kernel value."""
-    return 8 + dimensions / 2
+SMO_STEPS_A_ROW = 6  # a step is so slow here that Newton's soon pay
+_ENTRIES_AT_ONCE = 1 << 18  # 2 MB, which stays in the cache
 
 
 def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
-    meter.spend(len(x) ** 2 * entry_cost(x.shape[1], precision))
+    meter.kernel_values(len(x) ** 2, x.shape[1])
     return kernel(x, x)
 
 
@@ -37,7 +30,7 @@ class Targets:
         for first in range(0, len(self.x), stride):
             rows = slice(first, first + stride)
             K = self.kernel(self.x[rows], sources)
-            self.meter.spend(K.size * entry_cost(sources.shape[1], np.float64))
+            self.meter.kernel_values(K.size, sources.shape[1])
             out[rows], self.reached[rows] = K @ weights, (K > FAINT).any(axis=1)
         return out
 
@@ -52,7 +45,7 @@ def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter
     lower, upper = box.lower.tolist(), box.upper.tolist()
     flattest = 1e-12 * np.abs(diagonal).max() + 1e-100
     for _ in range(steps):
-        meter.spend(9000 + 4 * len(c))
+        meter.steps(1, len(c))
         rising = g + up
         i = rising.argmax()
         slopes = rising[i] - (g + down)

@@ -1,9 +1,8 @@
 """The one quadratic programme that every task is an instance of, and its optimality conditions."""
 
-from contextvars import ContextVar
 from dataclasses import dataclass
-from threading import Event
-from typing import ClassVar
+from enum import Enum
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,10 @@ BLOCKED = 1e300
 """Stands in for an infinite slope. It is finite because the compiled loops tag the low bits of numbers."""
 
 ROUNDING = float(np.finfo(np.float64).eps)
+TOLERANCE = 1e-3
+"""The usual gap at which to stop, as in LIBSVM."""
+COARSEST = 1e-2
+"""Once rounding error in f reaches this share of its unit, float64 cannot tell a solution from a stall."""
 
 _WHOLE = np.zeros(1, np.intp)
 
@@ -36,7 +39,7 @@ class Box:
     def offsets(self, c: Floats) -> tuple[Floats, Floats]:
         up = np.where(c >= 0, -self.epsilon, self.epsilon) if self.epsilon else 0.0
         down = np.where(c <= 0, self.epsilon, -self.epsilon) if self.epsilon else 0.0
-        return up - BLOCKED * (c >= self.upper), down + BLOCKED * (c <= self.lower)
+        return np.where(c >= self.upper, -BLOCKED, up), np.where(c <= self.lower, BLOCKED, down)
 
     def free(self, c: Floats) -> Mask:
         """The variables that can move both ways at the same slope."""
@@ -66,12 +69,6 @@ class Box:
         middle = np.where(low < -BLOCKED / 2, high, np.where(high > BLOCKED / 2, low, (low + high) / 2))
         counts, totals = np.add.reduceat(free.astype(int), starts), np.add.reduceat((g + up) * free, starts)
         return np.where(counts, totals / np.maximum(counts, 1), middle)
-
-    def snapped(self, c: Floats, slack: Floats) -> Floats:
-        """c with each variable that is within `slack` of a bound, or of 0, put there."""
-        for end in (0.0, self.lower, self.upper):
-            c = np.where(np.abs(c - end) <= slack, end, c)
-        return c
 
     def feasible(self, c: Floats, total: float) -> Floats:
         """A point of the box near c that sums to `total`, moving free variables alone if they suffice."""
@@ -110,9 +107,58 @@ class Programme:
     """The size of f that tolerances are relative to."""
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Batch(Programme):
+    """Programmes on subsets of the rows of x, laid end to end. Number k runs from edges[k] to edges[k + 1]."""
+
+    rows: Indices
+    edges: Indices
+
+    @staticmethod
+    def of(one: Programme) -> "Batch":
+        return Batch(**vars(one), rows=np.arange(len(one.y)), edges=np.array([0, len(one.y)]))
+
+    def __len__(self) -> int:
+        return len(self.edges) - 1
+
+    def __getitem__(self, index: int) -> Programme:
+        span = self.span(index)
+        return Programme(self.kernel, self.x[self.rows[span]], self.y[span], self.box[span], self.total, self.unit)
+
+    def span(self, index: int) -> slice:
+        return slice(self.edges[index], self.edges[index + 1])
+
+    @property
+    def starts(self) -> Indices:
+        return self.edges[:-1]
+
+    @cached_property
+    def owners(self) -> Indices:
+        """The programme that each variable belongs to."""
+        return np.repeat(np.arange(len(self)), np.diff(self.edges))
+
+    @cached_property
+    def norms(self) -> Floats:
+        """√K of each variable's row with itself."""
+        return np.sqrt(np.abs(self.kernel.diagonal(self.x)))[self.rows] + 1e-100
+
+    def noise(self, c: Floats) -> Floats:
+        """Each programme's rounding error in f, relative to the unit."""
+        return resolution(self.norms, c, self.starts) / self.unit
+
+    def snapped(self, c: Floats) -> Floats:
+        """A variable that is off its bound by rounding alone must not pass for a free one, which would fix w0."""
+        largest, heaviest = (np.maximum.reduceat(np.abs(v), self.starts)[self.owners] for v in (c, c * self.norms))
+        # Rounding is relative to the value at which a variable would weigh as much in f as the heaviest one does.
+        slack = 1e-12 * np.minimum(self.box.upper - self.box.lower, np.minimum(heaviest / self.norms, largest))
+        for end in (0.0, self.box.lower, self.box.upper):
+            c = np.where(np.abs(c - end) <= slack, end, c)
+        return c
+
+
 @dataclass(frozen=True, eq=False)
 class Iterate:
-    """Where an engine stopped. The gradient g = y − Kc was computed in float64."""
+    """Where an engine stopped. The gradient g = y − Kc was computed afresh, in float64."""
 
     c: Floats
     g: Floats
@@ -122,46 +168,33 @@ class Iterate:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """Of a `Batch`. c and f = Kc + w0 are laid end to end; w0 and w have an entry for each programme."""
+
     c: Floats
-    w0: float
+    w0: Floats
     f: Floats
-    """Kc + w0 on the programme's own rows."""
     w: Floats | None
-    """For the linear kernel, f = w·x + w0. On badly scaled columns this is more exact than Σ c_i x_i."""
+    """For the linear kernel, f = w·x + w0."""
     objective: float
     gap: float
-    """The largest violation of the optimality conditions, relative to the programme's unit."""
+    """The largest violation of the optimality conditions, relative to the unit."""
     engine: str
     work: float
 
 
-class UnsolvedError(Exception):
-    """An engine gave up: L is "unbounded" or "indefinite", or the engine was "imprecise" or "stalled"."""
+class Cause(Enum):
+    UNBOUNDED = "L has no maximum"
+    INDEFINITE = "L has no maximum, because it curves upward"
+    IMPRECISE = "float64 cannot resolve f"
+    STALLED = "the engine stalled short of the tolerance"
+    WRONG = "the engine's point is infeasible, or not the one that its gradient is of"
 
 
 @dataclass
-class Meter:
-    """Roughly the seconds spent on one core. It counts operations, so that every run is cut at the same point."""
-
-    limit: float
-    work: float = 0.0
-
-    abandoned: ClassVar[ContextVar[Event | None]] = ContextVar("abandoned", default=None)
-    """Ctrl-C reaches only the main thread, which passes it on to the others through this."""
-
-    @classmethod
-    def stop_if_abandoned(cls) -> None:
-        if (event := cls.abandoned.get()) and event.is_set():
-            raise KeyboardInterrupt
-
-    def spend(self, nanoseconds: float) -> None:
-        self.stop_if_abandoned()
-        self.work += nanoseconds * 1e-9
-        if self.work > self.limit:
-            raise UnsolvedError("stalled")
+class UnsolvedError(Exception):
+    cause: Cause
 
 
-def resolution(diagonal: Floats, c: Floats) -> float:
-    """The rounding error to expect in Kc, given the diagonal of K."""
-    norms = np.sqrt(np.abs(diagonal))
-    return ROUNDING * float(norms.max() * (norms * np.abs(c)).sum())
+def resolution(norms: Floats, c: Floats, starts: Indices = _WHOLE) -> Floats:
+    """The rounding error to expect in each programme's Kc, given the root of K's diagonal."""
+    return ROUNDING * np.maximum.reduceat(norms, starts) * np.add.reduceat(norms * np.abs(c), starts)

@@ -1,131 +1,143 @@
-"""Choose an engine, run it, and verify what it returns."""
+"""Choose an engine for each programme, run it, and have the result verified."""
 
 import logging
 from dataclasses import replace
 
 import numpy as np
 
-from kcsxl.columns import Floats
+from kcsxl.columns import Floats, Indices
 from kcsxl.errors import InputError
-from kcsxl.kernels import Kernel, Linear, RadialKernel
-from kcsxl.solver import dense, exact, explicit, plain
+from kcsxl.messages import _
+from kcsxl.solver import cores, dense, exact, explicit, plain, work
 from kcsxl.solver.engines import fastest_loops, spatial_index
-from kcsxl.solver.programme import Iterate, Meter, Programme, Solution, UnsolvedError, resolution
+from kcsxl.solver.programme import COARSEST, TOLERANCE, Batch, Cause, Iterate, Programme, Solution, UnsolvedError
+from kcsxl.solver.verify import verified
 
 EXACT_ROWS = 1000
-"""Up to this size a problem is solved to rounding error, in numpy alone."""
-
-TOLERANCE = 1e-3
-LONGEST_HOURS = 2
-
+"""Up to this size numpy alone reaches rounding error in about the time that loading the compiled loops takes."""
+_TOGETHER_ROWS = 832
+"""Whole tiles that hold four fifths of `EXACT_ROWS`, as a fold does. Beyond, the dense engine's float32 wins."""
 _DENSEST_SPARSE = 0.2
+"""Where a row reaches a larger share of the others, the dense engine's blocks are faster than the tree."""
+
 log = logging.getLogger("kcsxl")
 
 
-def solve(
-    programme: Programme,
-    tol: float | None = None,
-    *,
-    start: Floats | None = None,
-    compiled: bool = False,
-    budget: float | None = None,
-) -> Solution:
-    """The verified maximum, or `UnsolvedError`.
+def solve(batch: Batch, tol: float, compiled: bool, start: Floats | None = None, budget: float = 0.0) -> Solution:
+    """The verified maximum of each programme, or `UnsolvedError`. A tol of 0 asks for rounding error.
 
-    `start` is any guess at c. `compiled` asks for compiled loops on a small problem too, which pays when it
-    is one of many. `budget` caps the work, in the seconds of `Meter`.
+    `compiled` is needed above `EXACT_ROWS`, and pays below for one fit of many. `start` has the right sums, as a
+    multiple of an earlier c does. A `budget` caps the work on each programme; without one, only a stall is cut off.
     """
-    small = len(programme.y) <= EXACT_ROWS and not compiled
-    tol = tol or (0.0 if small else TOLERANCE)
-    linear = isinstance(programme.kernel, Linear)
-    origin = programme.x.mean(axis=0) if linear and not programme.total else np.zeros(programme.x.shape[1])
-    if origin.any():
+    origin = np.zeros(batch.x.shape[1])
+    if batch.kernel.linear and not batch.total:
         # With Σc = 0 the linear kernel does not mind a shift, and date serials lose no digits to it.
-        programme = replace(programme, x=programme.x - origin)
+        origin = batch.x.mean(axis=0)
+        batch = replace(batch, x=batch.x - origin)
     with np.errstate(over="ignore"):
-        if not programme.kernel.diagonal(programme.x).max() < 1e100:
-            raise UnsolvedError("imprecise")
+        if not batch.norms.max(initial=0.0) < 1e50:
+            raise UnsolvedError(Cause.IMPRECISE)
 
-    meter = Meter(budget or 60.0)
-    c = programme.box.feasible(np.zeros(len(programme.y)) if start is None else start, programme.total)
-    found = _explicit(programme, tol, small, meter)
-    if found is None or not _is_final(programme, found, tol):
-        c = c if found is None else found.c
-        found = _exact(programme, c, tol, meter) if small else _iterative(programme, c, tol, meter, budget is None)
+    c, g, shared = np.zeros(len(batch.y)) if start is None else start.copy(), batch.y.copy(), work.Meter()
+    unfinished = np.arange(len(batch))
+    if compiled and not batch.total and fastest_loops() is not plain:
+        c, g, unfinished = _together(batch, c, tol, shared)
+    meters = {index: work.Meter(budget or work.fit_budget(0)) for index in unfinished.tolist()}
 
-    # A variable that is off its bound by rounding alone must not pass for a free one, which would fix w0.
-    g, box = found.g, programme.box
-    c = box.snapped(found.c, 1e-12 * np.minimum(box.upper - box.lower, _typical_size(programme, found.c)))
-    gap = box.gap(c, g) / programme.unit
-    if not gap <= max(tol, min(64 * _noise(programme, c), TOLERANCE), 1e-12):
-        raise UnsolvedError("imprecise" if _noise(programme, c) > gap / 1000 else "stalled")
-    w0 = box.intercept(c, g)
-    w = None if not linear else c @ programme.x if found.w is None else found.w
-    quadratic = c @ (programme.y - g) if w is None else w @ w
-    objective = float(programme.y @ c - box.epsilon * np.abs(c).sum() - quadratic / 2)
-    shift = 0.0 if w is None else float(w @ origin)
-    return Solution(c, w0 - shift, programme.y - g + w0, w, objective, gap, found.engine, meter.work)
+    def alone(index: int) -> Iterate:
+        programme, meter = batch[index], meters[index]
+        found = _explicit(programme, compiled, meter)
+        if found and _is_final(programme, found, tol):
+            return found
+        guess = found.c if found else programme.box.feasible(c[batch.span(index)], batch.total)
+        return _iterative(programme, guess, tol, meter, budget) if compiled else _exact(programme, guess, tol, meter)
+
+    engine, normals = "dense", {}
+    for index, found in zip(meters, cores.each(alone, meters, compiled), strict=True):
+        c[batch.span(index)], g[batch.span(index)], normals[index], engine = found.c, found.g, found.w, found.engine
+    w = _normals(batch, c, normals) if batch.kernel.linear else None
+    solution = verified(batch, Iterate(c, g, engine, w), tol, sum(meter.work for meter in (shared, *meters.values())))
+    return solution if w is None else replace(solution, w0=solution.w0 - w @ origin)
 
 
-def is_concave(kernel: Kernel, x: Floats) -> bool:
+def is_concave(batch: Batch) -> bool:
     """Whether L is known to be concave, which makes any maximum the global one."""
-    return kernel.definite or (len(x) <= EXACT_ROWS and exact.concave(kernel(x, x)))
+    each = (batch[index].x for index in range(len(batch)))
+    return batch.kernel.definite or all(len(x) <= EXACT_ROWS and exact.concave(batch.kernel(x, x)) for x in each)
 
 
-def _explicit(programme: Programme, tol: float, small: bool, meter: Meter) -> Iterate | None:
+def _together(batch: Batch, start: Floats, tol: float, meter: work.Meter) -> tuple[Floats, Floats, Indices]:
+    """c, g and the programmes still unfinished. Small ones share a call, since Python would cost more than they do."""
+    from kcsxl.solver.compiled import small
+
+    chosen = np.diff(batch.edges) <= _TOGETHER_ROWS
+    if not chosen.any():
+        return start, batch.y.copy(), np.arange(len(batch))
+    with np.errstate(all="ignore"):  # where L has no maximum, c may overflow
+        c, g = small.maximise(batch, np.flatnonzero(chosen), batch.snapped(start), 0.9 * tol * batch.unit, meter)
+        precise = chosen & (batch.noise(c) < 0.1 * tol)
+        finished = precise & (batch.box.gaps(c, g, batch.starts) <= tol * batch.unit)
+    return np.where(precise[batch.owners], c, start), g, np.flatnonzero(~finished)
+
+
+def _explicit(programme: Programme, compiled: bool, meter: work.Meter) -> Iterate | None:
     terms = explicit.monomials(programme.kernel, programme.x.shape[1], len(programme.y))
-    if terms is None or (small and len(terms) > len(programme.y)):
+    if terms is None or (not compiled and len(terms) > len(programme.y)):
         return None
-    meter.limit += len(programme.y) * len(terms) ** 2 * 1e-8
     return explicit.maximise(programme, terms, meter)
 
 
 def _is_final(programme: Programme, found: Iterate, tol: float) -> bool:
     """Whether the explicit engine's answer is as good as a further engine could make it."""
-    gap, noise = programme.box.gap(found.c, found.g) / programme.unit, _noise(programme, found.c)
-    if isinstance(programme.kernel, Linear):
+    gap, noise = programme.box.gap(found.c, found.g) / programme.unit, Batch.of(programme).noise(found.c)[0]
+    if programme.kernel.linear:
         return gap <= max(tol, min(noise, TOLERANCE))
-    return gap <= tol and noise <= exact.COARSEST
+    return gap <= tol and noise <= COARSEST
 
 
-def _exact(programme: Programme, c: Floats, tol: float, meter: Meter) -> Iterate:
+def _exact(programme: Programme, c: Floats, tol: float, meter: work.Meter) -> Iterate:
     K = plain.matrix(programme.kernel, programme.x, np.float64, meter)
     c = exact.maximise(K, programme.y, programme.box, c, tol, programme.unit, plain.smo, meter)
     return Iterate(c, programme.y - K @ c, "exact")
 
 
-def _iterative(programme: Programme, c: Floats, tol: float, meter: Meter, unhurried: bool) -> Iterate:
-    kernel, (rows, columns), loops = programme.kernel, programme.x.shape, fastest_loops()
-    index = spatial_index(kernel, programme.x, _DENSEST_SPARSE)
-    estimate = 1e-9 * rows**2 * (index[1] * 4 if index else 1) * loops.entry_cost(columns, np.float64)
-    if unhurried:
-        _announce(rows, estimate)
-        meter.limit += 50 * estimate
-    if index and isinstance(kernel, RadialKernel):
+def _iterative(programme: Programme, c: Floats, tol: float, meter: work.Meter, budget: float) -> Iterate:
+    rows, columns = programme.x.shape
+    index = spatial_index(programme.kernel, programme.x, _DENSEST_SPARSE)
+    meter.slowness = work.NUMPY_SLOWNESS if fastest_loops() is plain else 1.0
+    if not budget:
+        # The sparse engine stores no kernel rows, and computes each about four times.
+        expected = meter.slowness * work.of_values(rows**2 * (4 * index.share if index else 1), columns)
+        _announce(rows, expected)
+        meter.limit = meter.work + work.fit_budget(expected)
+    if index:
         from kcsxl.solver.compiled import sparse
 
-        found = sparse.maximise(programme, kernel, index[0], c, tol, meter)
+        found = sparse.maximise(programme, index.tree, c, tol, meter)
         if programme.box.gap(found.c, found.g) <= tol * programme.unit:
             return found
         c = found.c
-    return dense.maximise(programme, c, tol, loops, meter)
+    return dense.maximise(programme, c, tol, meter)
 
 
 def _announce(rows: int, seconds: float) -> None:
-    if seconds > LONGEST_HOURS * 3600:
+    if seconds > work.LONGEST_HOURS * 3600:
         raise InputError(
-            f"Fitting {rows:,} rows with this kernel would take about {seconds / 3600:.0f} hours, and the limit is "
-            f"{LONGEST_HOURS}. Use fewer rows or columns, a smaller --radius, or --kernel linear."
+            "Fitting {rows:,} rows with this kernel would take about {hours:.0f} hours, and the limit is {limit}.",
+            "Use fewer rows or columns.",
+            "Or use a smaller {--radius}, or {--kernel:linear}.",
+            rows=rows,
+            hours=seconds / 3600,
+            limit=work.LONGEST_HOURS,
         )
-    if seconds > 120:
-        log.warning(f"Fitting {rows:,} rows with this kernel may take about {seconds / 60:.0f} minutes.")
+    if seconds > work.WORTH_A_WARNING:
+        log.warning(_("Fitting {rows:,} rows may take about {minutes:.0f} minutes.", rows=rows, minutes=seconds / 60))
 
 
-def _typical_size(programme: Programme, c: Floats) -> Floats:
-    """For each variable, the value at which it would weigh as much in f as the heaviest one does."""
-    norms = np.sqrt(np.abs(programme.kernel.diagonal(programme.x))) + 1e-100
-    return np.minimum(np.abs(c * norms).max() / norms, np.abs(c).max())
-
-
-def _noise(programme: Programme, c: Floats) -> float:
-    return resolution(programme.kernel.diagonal(programme.x), c) / programme.unit
+def _normals(batch: Batch, c: Floats, known: dict[int, Floats | None]) -> Floats:
+    """w for each programme. On badly scaled columns an engine's own is more exact than Σ c_i x_i."""
+    w = np.empty((len(batch), batch.x.shape[1]))
+    for index in range(len(batch)):
+        span, own = batch.span(index), known.get(index)
+        w[index] = c[span] @ batch.x[batch.rows[span]] if own is None else own
+    return w

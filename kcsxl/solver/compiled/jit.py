@@ -1,4 +1,4 @@
-"""How the loops are compiled, cached and spread over the cores."""
+"""How the loops are compiled and cached."""
 
 import logging
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from typing import Any
 
 import numba
 from numba.core import event
+
+from kcsxl.messages import _
 
 log = logging.getLogger("kcsxl")
 
@@ -17,7 +19,7 @@ def jit(function: Callable[..., Any]) -> Any:
     try:
         compiled.enable_caching()
     except RuntimeError:
-        _say("kcsxl has no folder in which to keep compiled code. Set NUMBA_CACHE_DIR to one that it can write to.")
+        _say(_("kcsxl has no folder in which to keep compiled code. Set NUMBA_CACHE_DIR to one that it can write to."))
     return compiled
 
 
@@ -29,7 +31,7 @@ def inline(function: Callable[..., Any]) -> Any:
 class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
         if started.data["dispatcher"].py_func.__module__.startswith(__package__):
-            _say("Compiling the solver for this computer. It takes a few seconds and happens once.")
+            _say(_("Compiling the solver for this computer. It takes a few seconds and happens once."))
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -90,13 +90,17 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """The `index`th group of `WIDTH` numbers in a contiguous array of any shape. Nothing checks the bounds."""
-    return Lanes(array.dtype)(array, types.intp), lambda *site: site[1].load(_address(*site), align=4)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4)
+
+    return Lanes(array.dtype)(array, types.intp), generate
 
 
 @intrinsic
 def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    def generate(*site: Any) -> None:
-        site[1].store(site[3][2], _address(*site), align=4)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[-1], _address(context, builder, signature, values), align=4)
 
     return types.void(array, types.intp, Lanes(array.dtype)), generate
 

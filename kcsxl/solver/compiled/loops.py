@@ -2,38 +2,28 @@
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices
+from kcsxl.columns import Floats
 from kcsxl.kernels import Kernel
 from kcsxl.solver import cores
-from kcsxl.solver.compiled import wide
 from kcsxl.solver.compiled.jit import jit
 from kcsxl.solver.compiled.lanes import WIDTH, filled, largest, load, maximum, store, tag, tagged
 from kcsxl.solver.compiled.pairs import State, move, state_of
-from kcsxl.solver.compiled.sums import Sums, Weights, add_block, by_block, by_row, new_block, zeroed
-from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, padded
-from kcsxl.solver.programme import BLOCKED, Box, Meter
+from kcsxl.solver.compiled.sums import Sums, add_block
+from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, new_block
+from kcsxl.solver.compiled.wide import Sources, as_sources, as_targets, measure_block
+from kcsxl.solver.programme import BLOCKED, Box
+from kcsxl.solver.work import Meter
 
-SMO_STEPS_A_ROW = 200
-
-
-def entry_cost(dimensions: int, precision: type) -> float:
-    """Nanoseconds for one kernel value."""
-    return (0.2 + 0.012 * dimensions) * (1 if precision is np.float32 else 2.3)
-
-
-def step_cost(rows: int | Indices) -> float | Floats:
-    """Nanoseconds for one SMO step."""
-    return 40 + 0.35 * rows
+SMO_STEPS_A_ROW = 200  # by then they have cost about as much as the exact engine would
 
 
 def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     """K(x, x), as a view of a matrix whose rows are whole tiles."""
-    cost = len(x) ** 2 * entry_cost(x.shape[1], precision)
-    meter.spend(cost)
-    curve, (tiles, origin) = curve_of(kernel), wide.as_targets(kernel, x, precision)
-    points, K = wide.as_sources(x, origin, precision), aligned((len(x), len(tiles) * WIDTH), precision)
+    work = meter.kernel_values(len(x) ** 2, x.shape[1], precision is np.float32)
+    curve, (tiles, origin) = curve_of(kernel), as_targets(kernel, x, precision)
+    points, K = as_sources(x, origin, precision), aligned((len(x), len(tiles) * WIDTH), precision)
     cores.in_slices(
-        lambda first, last: fill_matrix(curve, tiles, points, K, new_block(tiles), first, last), len(x), cost
+        lambda first, last: fill_matrix(curve, tiles, points, K, new_block(tiles), first, last), len(x), work
     )
     return K[:, : len(x)]
 
@@ -42,79 +32,70 @@ class Targets:
     """Rows at which sums of kernel values are wanted, again and again."""
 
     def __init__(self, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
-        self.tiles, self.origin = wide.as_targets(kernel, x, precision)
+        self.tiles, self.origin = as_targets(kernel, x, precision)
         self.curve, self.precision, self.meter = curve_of(kernel), precision, meter
         self.reached = np.zeros(len(x), bool)
 
     def sums(self, sources: Floats, weights: Floats) -> Floats:
         """K(x, sources) @ weights, with a column for each machine. It sets `reached` too."""
-        count, entries = len(self.reached), by_block(weights)
-        cost = count * (len(sources) * entry_cost(sources.shape[1], self.precision) + len(entries[-1]) / 16)
-        self.meter.spend(cost)
-        points = wide.as_sources(sources, self.origin, self.precision)
-        sums = zeroed(self.tiles, weights.shape[1])
+        count, sums, float32 = len(self.reached), Sums.zeroed(self.tiles, weights), self.precision is np.float32
+        work = self.meter.kernel_values(count * len(sources), sources.shape[1], float32, count * len(sums.weights))
+        points = as_sources(sources, self.origin, self.precision)
 
         def add(first: int, last: int) -> None:
-            _add_sums(self.curve, self.tiles, points, entries, sums, new_block(self.tiles), first, last)
+            _add_sums(self.curve, self.tiles, points, sums, new_block(self.tiles), first, last)
 
-        cores.in_slices(add, len(self.tiles), cost)
-        values, self.reached = by_row(sums, count)
+        cores.in_slices(add, len(self.tiles), work)
+        values, self.reached = sums.by_row(count)
         return values
 
 
 def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter: Meter) -> None:
     """`plain.smo`, for up to 4,096 rows."""
-    state, diagonal = state_of(g, c, box), padded(K.diagonal(), 0)
-    width = len(diagonal)
+    state = state_of(g, c, box)
+    width = len(state.g)
     if K.strides == (width * K.itemsize, K.itemsize):
         rows = np.lib.stride_tricks.as_strided(K, (len(K), width))
     else:
         rows = np.pad(K, ((0, 0), (0, width - len(K))))
-    taken = smo_steps(rows, diagonal, state, float(tol), steps, 1e-12 * np.abs(diagonal).max() + 1e-100)
-    meter.spend(100_000 + taken * step_cost(len(c)))
-    g[:], c[:] = state[0][: len(c)], state[3][: len(c)]
+    taken = smo_steps(rows, aligned((width,)), state, float(tol), steps)
+    meter.steps(taken, taken * len(c))
+    g[:], c[:] = state.g[: len(c)], state.c[: len(c)]
 
 
 @jit
-def fill_matrix(
-    curve: Curve, tiles: Floats, points: wide.Sources, K: Floats, block: Floats, first: int, last: int
-) -> None:
+def fill_matrix(curve: Curve, tiles: Floats, points: Sources, K: Floats, block: Floats, first: int, last: int) -> None:
+    across = K.shape[1] // WIDTH
     for top in range(first, last, WIDTH):
         count = min(WIDTH, last - top)
-        for tile in range(len(tiles)):
-            wide.measure_block(curve, tiles, tile, points, top, count, block)
+        for tile in range(across):
+            measure_block(curve, tiles, tile, points, top, count, block)
             for n in range(count):
-                store(K, (top + n) * len(tiles) + tile, curve_lanes(curve, load(block, n)))
+                store(K, (top + n) * across + tile, curve_lanes(curve, load(block, n)))
 
 
 @jit
-def _add_sums(
-    curve: Curve,
-    tiles: Floats,
-    points: wide.Sources,
-    weights: Weights,
-    sums: Sums,
-    block: Floats,
-    first: int,
-    last: int,
-) -> None:
+def _add_sums(curve: Curve, tiles: Floats, points: Sources, sums: Sums, block: Floats, first: int, last: int) -> None:
     for tile in range(first, last):
         strongest = filled(tiles, 0.0)
-        for top in range(0, len(points[0]), WIDTH):
-            count = min(WIDTH, len(points[0]) - top)
-            wide.measure_block(curve, tiles, tile, points, top, count, block)
+        for top in range(0, len(points.rows), WIDTH):
+            count = min(WIDTH, len(points.rows) - top)
+            measure_block(curve, tiles, tile, points, top, count, block)
             for n in range(count):
                 K = curve_lanes(curve, load(block, n))
                 store(block, n, K)
                 strongest = maximum(strongest, K)
-            add_block(block, weights, top // WIDTH, sums, tile)
-        store(sums[1], tile, strongest)
+            add_block(block, top // WIDTH, sums, tile)
+        store(sums.strongest, tile, strongest)
 
 
 @jit
-def smo_steps(K: Floats, diagonal: Floats, state: State, tol: float, steps: int, flattest: float) -> int:
-    g, up, down = state[:3]
-    tiles = len(g) // WIDTH
+def smo_steps(K: Floats, diagonal: Floats, state: State, tol: float, steps: int) -> int:
+    """`diagonal` is only room to copy that of K into."""
+    g, up, down, tiles, flattest = state.g, state.up, state.down, K.shape[1] // WIDTH, 1e-100
+    for n in range(K.shape[1]):
+        diagonal[n] = K[min(n, len(K) - 1), n]
+        flattest = max(flattest, 1e-12 * abs(diagonal[n]))
     i, j, step = 0, 0, 0.0
     for taken in range(steps + 1):
         # One pass applies the last step to g and finds the row that gains most from rising.

@@ -1,32 +1,50 @@
 """Rows in tiles, one row to a lane, and the kernel between one point and a whole tile."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from kcsxl.columns import Floats
-from kcsxl.kernels import KCS, Gaussian, Kernel, Polynomial, Wendland
+from kcsxl.kernels import Kernel, RadialKernel
 from kcsxl.solver.compiled.jit import inline
 from kcsxl.solver.compiled.lanes import WIDTH, Lanes, exp2, filled, load, maximum, sqrt
 
-Curve = tuple[int, float, float]
-"""A kernel as plain numbers, which numba can cache: its shape and two parameters."""
-
-_KCS, _GAUSSIAN, _WENDLAND, _POWER = range(4)
 _LOG2_E = math.log2(math.e)
+_SHAPES = ("linear", "poly", "rbf", "kcs", "wendland")
+_LINEAR, _POLYNOMIAL, _GAUSSIAN, _KCS, _WENDLAND = range(len(_SHAPES))
+
+
+class Curve(NamedTuple):
+    """A kernel as plain numbers, which numba can cache. Its parameters are in the order of its fields."""
+
+    shape: int
+    radial: bool
+    cutoff: float
+    first: float = 0.0
+    second: float = 0.0
 
 
 def curve_of(kernel: Kernel) -> Curve:
-    match kernel:
-        case KCS(beta, gamma):
-            return _KCS, float(beta), float(gamma)
-        case Gaussian(beta):
-            return _GAUSSIAN, float(beta), 0.0
-        case Wendland(radius, power):
-            return _WENDLAND, 1 / radius, float(power)
-        case Polynomial(degree, coef0):
-            return _POWER, float(coef0), float(degree)
-    return _POWER, 0.0, 1.0
+    if kernel.name not in _SHAPES:
+        raise NotImplementedError(f"The kernel {kernel.name} has no compiled curve.")
+    parameters = map(float, kernel.parameters.values())
+    return Curve(_SHAPES.index(kernel.name), isinstance(kernel, RadialKernel), float(kernel.cutoff), *parameters)
+
+
+@inline
+def curve_lanes(curve: Curve, measure: Lanes) -> Lanes:
+    if curve.shape == _KCS:
+        beta, gamma = curve.first, curve.second
+        return exp2(measure * (-beta * _LOG2_E) / maximum(1.0 - measure * (beta / gamma), 0.0))
+    if curve.shape == _GAUSSIAN:
+        return exp2(measure * (-curve.first * _LOG2_E))
+    if curve.shape == _WENDLAND:
+        rho, power = sqrt(measure) * (1 / curve.first), curve.second
+        return _power(maximum(1.0 - rho, 0.0), int(power)) * (rho * power + 1.0)
+    if curve.shape == _POLYNOMIAL:
+        return _power(measure + curve.second, int(curve.first))
+    return measure
 
 
 def aligned(shape: tuple[int, ...], precision: type = np.float64) -> Floats:
@@ -44,7 +62,11 @@ def padded(values: Floats, filler: float | Floats) -> Floats:
     return out
 
 
-def tiled(x: Floats, precision: type) -> Floats:
+def new_block(tiles: Floats) -> Floats:
+    return aligned((WIDTH, WIDTH), tiles.dtype.type)
+
+
+def tiled(x: Floats, precision: type = np.float64) -> Floats:
     """x as [tile, column, lane]. The last tile is filled up with the last row."""
     by_row = padded(x, x[-1]).reshape(-1, WIDTH, x.shape[1])
     tiles = aligned((len(by_row), x.shape[1], WIDTH), precision)
@@ -59,7 +81,7 @@ def measure_lanes(curve: Curve, tiles: Floats, tile: int, points: Floats, point:
     """
     dimensions, row = points.shape[1], np.uintp(point)
     measure = filled(tiles, 0.0)
-    if curve[0] == _POWER:
+    if not curve.radial:
         for k in range(dimensions):
             measure = measure + load(tiles, tile * dimensions + k) * points[row, k]
     else:
@@ -67,19 +89,6 @@ def measure_lanes(curve: Curve, tiles: Floats, tile: int, points: Floats, point:
             apart = load(tiles, tile * dimensions + k) - points[row, k]
             measure = measure + apart * apart
     return measure
-
-
-@inline
-def curve_lanes(curve: Curve, measure: Lanes) -> Lanes:
-    shape, first, second = curve
-    if shape == _POWER:
-        return _power(measure + first, int(second))
-    if shape == _GAUSSIAN:
-        return exp2(measure * (-first * _LOG2_E))
-    if shape == _KCS:
-        return exp2(measure * (-first * _LOG2_E) / maximum(1.0 - measure * (first / second), 0.0))
-    rho = sqrt(measure) * first
-    return _power(maximum(1.0 - rho, 0.0), int(second)) * (rho * second + 1.0)
 
 
 @inline

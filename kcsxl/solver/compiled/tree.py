@@ -4,34 +4,43 @@ The tree is implicit. Node 1 covers tiles [0, leaves), node k has the children 2
 is a power of two. Nodes beyond the last tile have empty boxes.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.solver.compiled.jit import inline, jit
 from kcsxl.solver.compiled.lanes import WIDTH
+from kcsxl.solver.compiled.tiles import tiled
 
 
-@dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(NamedTuple):
     order: Indices
     """The original position of each row."""
     x: Floats
+    tiles: Floats
     boxes: Floats
     """[node, low or high corner, column]"""
 
     @staticmethod
     def of(x: Floats) -> "Tree":
         leaves = 1 << (-(-len(x) // WIDTH) - 1).bit_length()
-        tree = Tree(np.arange(len(x)), np.array(x, order="C"), np.empty((2 * leaves, 2, x.shape[1])))
-        _build(tree.x, tree.order, tree.boxes)
-        return tree
+        order, x, boxes = np.arange(len(x)), np.array(x, order="C"), np.empty((2 * leaves, 2, x.shape[1]))
+        _build(x, order, boxes)
+        return Tree(order, x, tiled(x), boxes)
 
-    @property
-    def leaf_boxes(self) -> Floats:
-        first = len(self.boxes) // 2
-        return self.boxes[first : first - (-len(self.x) // WIDTH)]
+    def unsorted(self, values: np.ndarray) -> np.ndarray:
+        """From the tree's order back to the original one."""
+        original = np.empty_like(values)
+        original[self.order] = values
+        return original
+
+    def share_near(self, cutoff: float) -> float:
+        """The share of all tiles that a typical row has to visit, from a sample of both."""
+        leaves = self.boxes[len(self.boxes) // 2 :][: len(self.tiles)]
+        sample, boxes = self.x[:: len(self.x) // 32 + 1, None], leaves[:: len(self.x) // 200_000 + 1]
+        apart = np.maximum(np.maximum(boxes[:, 0] - sample, sample - boxes[:, 1]), 0.0)
+        return float((np.square(apart).sum(axis=2) < cutoff).mean())
 
 
 @inline
@@ -47,7 +56,8 @@ def tiles_near(boxes: Floats, low: Floats, high: Floats, cutoff: float, found: I
             count += 1
         while node & 1:
             node >>= 1
-        node += node > 0
+        if node:
+            node += 1
     return count
 
 

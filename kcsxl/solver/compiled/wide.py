@@ -4,6 +4,8 @@
 even a full row takes half the arithmetic of subtracting. But far from the median the sum cancels.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kcsxl.columns import Floats, Indices
@@ -12,12 +14,17 @@ from kcsxl.solver.compiled.jit import inline
 from kcsxl.solver.compiled.lanes import filled, load, maximum, store
 from kcsxl.solver.compiled.tiles import Curve, measure_lanes, tiled
 
-Sources = tuple[Floats, Indices, Indices, Floats]
-"""The rows and, if they are lifted, where each one's non-zero terms start, their columns and their values."""
-
-_FEWEST_COLUMNS = 12
+_FEWEST_COLUMNS = 12  # with fewer, the two extra terms and the indexing cost more than they save
 _FARTHEST = 25
 """The squared distance from the median, in squared reaches, up to which K loses at most three digits."""
+
+
+class Sources(NamedTuple):
+    rows: Floats
+    starts: Indices
+    """Where each lifted row's non-zero terms start in the next two. Empty if the rows are not lifted."""
+    columns: Indices
+    values: Floats
 
 
 def as_targets(kernel: Kernel, x: Floats, precision: type) -> tuple[Floats, Floats | None]:
@@ -35,12 +42,12 @@ def as_targets(kernel: Kernel, x: Floats, precision: type) -> tuple[Floats, Floa
 def as_sources(x: Floats, origin: Floats | None, precision: type) -> Sources:
     rows: Floats = x.astype(precision, order="C")
     if origin is None:
-        return rows, np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, precision)
+        return Sources(rows, np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, precision))
     shifted = x - origin
     lifted = np.column_stack([-2 * shifted, np.ones(len(x)), np.einsum("ij,ij->i", shifted, shifted)])
     at = np.flatnonzero(lifted != 0)
     starts = np.searchsorted(at, np.arange(len(x) + 1) * lifted.shape[1])
-    return rows, starts, at % lifted.shape[1], lifted.ravel()[at].astype(precision)
+    return Sources(rows, starts, at % lifted.shape[1], lifted.ravel()[at].astype(precision))
 
 
 @inline

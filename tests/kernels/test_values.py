@@ -1,10 +1,12 @@
+"""Each form of each kernel against a value worked independently."""
+
 import math
 
 import numpy as np
 import pytest
 
 import kcsxl
-from kcsxl.kernels import FAINT, KERNELS, RadialKernel, make_kernel
+from kcsxl.kernels import FAINT, KERNELS, Gaussian, RadialKernel, make_kernel
 from tests.spreadsheets import ENGINES, edit, recalculated, write_book
 
 A, B = np.array([[1.0, 2.0]]), np.array([[1.5, 1.0]])  # r² = 1.25 and a·b = 3.5
@@ -32,10 +34,10 @@ def test_a_value_worked_by_hand(name):
 @pytest.mark.parametrize(("precision", "tolerance"), [(np.float64, 1e-13), (np.float32, 2e-5)])
 def test_the_compiled_form(name, precision, tolerance):
     from kcsxl.solver.compiled import loops
-    from kcsxl.solver.programme import Meter
+    from kcsxl.solver.work import Meter
 
     kernel, x = kernel_named(name), np.vstack([A, B, np.random.default_rng(0).normal(size=(70, 2))])
-    K = loops.matrix(kernel, x, precision, Meter(1))
+    K = loops.matrix(kernel, x, precision, Meter())
     assert K[0, 1] == pytest.approx(BY_HAND[name], rel=tolerance)
     np.testing.assert_allclose(K, kernel(x, x), rtol=tolerance, atol=tolerance)
 
@@ -74,3 +76,22 @@ def test_kcs_is_elementwise_and_exactly_zero_beyond_its_radius():
 def test_kcs_tends_to_the_gaussian():
     r = np.linspace(-3, 3)
     np.testing.assert_allclose(kcsxl.kcs(r, 0, beta=2, gamma=1e12), np.exp(-2 * r**2), atol=1e-11)
+
+
+def test_an_unknown_kernel_is_not_computed_as_another():
+    from kcsxl.solver.compiled.tiles import curve_of
+
+    class Unlisted(Gaussian):
+        name = "unlisted"
+
+    with pytest.raises(kcsxl.InputError, match='no kernel "sigmoid"'):
+        make_kernel("sigmoid", PARAMETERS, 2)
+    with pytest.raises(NotImplementedError, match="unlisted"):
+        curve_of(Unlisted(1.0))
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_the_defaults_give_the_bare_kernel(name):
+    rho = math.sqrt(1.25 / 10)  # β = 1 and power 4 make the radius √(4·5/2)
+    bare = {"kcs": 0, "rbf": math.exp(-1.25), "poly": 4.5**2, "linear": 3.5, "wendland": (1 - rho) ** 4 * (4 * rho + 1)}
+    assert make_kernel(name, KERNELS[name].defaults, 2)(A, B)[0, 0] == pytest.approx(bare[name])

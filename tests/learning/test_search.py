@@ -1,0 +1,48 @@
+"""What the search chooses."""
+
+import numpy as np
+import pytest
+
+import kcsxl
+from tests.tables import rings
+
+
+@pytest.mark.parametrize("rows", [60, 400])
+def test_the_same_rows_give_the_same_model_in_any_order(rows):
+    x, t = rings(rows, noise=0.5)
+    order = np.random.default_rng(0).permutation(rows)
+    first, second = kcsxl.fit(x, t), kcsxl.fit(x[order], t[order])
+    assert (first.used, first.w0, first.validation.held_out.accuracy) == (
+        second.used,
+        second.w0,
+        second.validation.held_out.accuracy,
+    )
+    assert first.lambdas[order].tolist() == second.lambdas.tolist()
+    assert kcsxl.fit(x, t, **first.used.given()).w0 == first.w0
+
+
+def test_the_search_does_not_settle_for_the_majority_class():
+    random = np.random.default_rng(0)
+    y = (np.arange(600) < 40).astype(int)
+    held = kcsxl.fit(random.normal(size=(600, 2)) + 0.9 * y[:, None], y).validation.held_out
+    assert held.recall[1] > 0.5
+    assert held.balanced_accuracy > 0.65
+
+
+def test_the_search_finds_a_width_that_a_thin_sample_cannot_see():
+    x = np.random.default_rng(0).uniform(0, 24, (15_000, 2))
+    model = kcsxl.fit(x, np.floor(x).sum(axis=1) % 2)
+    assert model.kernel.beta**-0.5 * x.std() < 1.5, "the width, in squares"
+    assert model.validation.held_out.accuracy > 0.85
+
+
+def test_comparing_kernels_ranks_them():
+    model = kcsxl.fit(*rings(120), kernel="auto")
+    assert len(model.comparison) == 5
+    assert model.comparison[0].options.kernel == model.kernel.name
+    assert model.comparison[-1].options.kernel == "linear"
+
+
+def test_the_scale_of_the_weights_does_not_upset_the_search():
+    x, t = rings(60)
+    assert kcsxl.fit(x, t, weights=np.full(60, 2e-6)).validation.held_out.accuracy > 0.9
