@@ -161,6 +161,7 @@ class KCS(RadialKernel):
     equation = Message("K = exp(γ²/(βr² − γ) + γ) where βr² < γ, else 0")
     settings = ("beta", "gamma", "radius")
     defaults: ClassVar = {"beta": 1.0, "gamma": 1.0}
+    definite = False
     if_indefinite = (Message("Use a larger {--gamma} or {--beta}."), Message("Or use {--kernel:wendland}."))
 
     @classmethod
@@ -182,10 +183,6 @@ class KCS(RadialKernel):
         # No IF, which would need array entry; outside the support the divisor is at least 1.
         u, g = f"{cell['beta']}*{measure}", cell["gamma"]
         return f"({u}<{g})*EXP(-{g}*{u}/(ABS({g}-{u})+({u}>={g})))"
-
-    @property
-    def definite(self) -> bool:
-        return False
 
     @property
     def support(self) -> float:

@@ -156,17 +156,9 @@ def score_table(model: Model, columns: Sequence[Column], target: Column, where: 
     y = target.values[labelled]
     if model.task == "classify":
         found, index = labels.distinct_labels(target.take(labelled))
-        y = np.array([_class_in(model, label, where) for label in found], float)[index]
+        y = np.array([labels.find_class(model.classes, label, table=where) for label in found], float)[index]
     answers = model.answer([column.take(labelled) for column in columns])
     return judge(y, answers.scores, answers.answered, np.ones(len(y), np.intp), model.classes)
-
-
-def _class_in(model: Model, label: Label, where: str) -> int:
-    if (index := labels.match_class(model.classes, label)) is None:
-        raise InputError(
-            "{where} has {label!q}, but the classes are {known!q:6}.", where=where, label=label, known=model.classes
-        )
-    return index
 
 
 def _source_rows(

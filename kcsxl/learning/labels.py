@@ -8,6 +8,7 @@ import numpy as np
 from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import Column, Floats, Indices, Label, label_key, label_text, whole
 from kcsxl.errors import InputError
+from kcsxl.messages import OptionName
 
 MAX_CLASSES = 100  # 4,950 machines, each a column of the model's sheet
 
@@ -72,7 +73,7 @@ def classes_of(target: Column, positive: Label | None) -> tuple[tuple[Label, ...
         )
     if len(classes) == 2:
         first_is_positive = _positivity(classes[0]) > _positivity(classes[1])
-        if first_is_positive if positive is None else _named_class(classes, positive, "positive") == 0:
+        if first_is_positive if positive is None else find_class(classes, positive, "positive") == 0:
             return (classes[1], classes[0]), (1 - index).astype(float)
     return tuple(classes), index.astype(float)
 
@@ -95,23 +96,25 @@ def class_weights(setting: str, classes: Sequence[Label], totals: Floats) -> Flo
     for label, text in re.findall(entry, setting):
         if not (factor := parse_number(text, ".")):
             raise InputError("{option} must give {label!q} a weight above 0.", option="class_weight", label=label)
-        factors[_named_class(classes, label, "class_weight")] = factor
+        factors[find_class(classes, label, "class_weight")] = factor
     return factors
 
 
-def match_class(classes: Sequence[Label], label: Label) -> int | None:
+def find_class(classes: Sequence[Label], label: Label, option: str = "", table: str = "") -> int:
+    """The index of a label that this option, or else this table, names."""
     number = parse_number(label, ".") if isinstance(label, str) else None
     exact = [index for index, known in enumerate(classes) if label_text(known) == label_text(label)]
     alike = [index for index, known in enumerate(classes) if label_key(known) == label_key(label) or known == number]
-    return next(iter(exact + alike), None)
-
-
-def _named_class(classes: Sequence[Label], label: Label, option: str) -> int:
-    if (index := match_class(classes, label)) is None:
-        raise InputError(
-            "{option} names {label!q}, but the classes are {classes!q:6}.", option=option, label=label, classes=classes
-        )
-    return index
+    if exact or alike:
+        return (exact or alike)[0]
+    where = OptionName(option) if option else table
+    raise InputError(
+        "{where} names {label!q}, but the classes are {classes!q:6}.",
+        option=option,
+        where=where,
+        label=label,
+        classes=classes,
+    )
 
 
 def _positivity(label: Label) -> int:

@@ -72,15 +72,9 @@ class Machines(NamedTuple):
     """Added to each w0. For a machine that is not trained it is all of f, and the missing class loses."""
 
 
-class Trained(NamedTuple):
-    model: Model
-    batch: Batch
-    solution: Solution
-
-
 def train(
     rows: Encoded, parameters: Parameters, compiled: bool, start: Floats | None = None, budget: float = 0.0
-) -> Trained:
+) -> tuple[Model, Batch, Solution]:
     """The last three arguments are those of `solve`. The status is left at what holds for any kernel."""
     data, encoding, machines = rows.data, rows.encoding, rows.machines
     kernel = make_kernel(parameters.kernel, parameters.numbers, encoding.dimensions)
@@ -101,7 +95,7 @@ def train(
         c = _with_loners_outside(data, batch, solution, compiled) if data.task == "outliers" else solution.c
         coefficients[(np.cumsum(kept) - 1)[batch.rows[support]], machines.trained[batch.owners[support]]] = c[support]
     problem = data.task, data.target, data.classes, kernel, encoding
-    return Trained(Model(*problem, stored, coefficients, w0, solution.objective, "local optimum"), batch, solution)
+    return Model(*problem, stored, coefficients, w0, solution.objective, "local optimum"), batch, solution
 
 
 def weights_of(data: Dataset, parameters: Parameters) -> Floats:

@@ -87,12 +87,13 @@ class Trials:
         start, sides = None, self.sides[parts]
         if warm and (earlier := self.trials.get((warm, parts))):
             start = earlier.c if point["C"] == warm["C"] else earlier.c * (point["C"] / warm["C"])
+        rough = replace(point, tol=max(point.tol, ROUGH))
         try:
-            trained = train(sides.training, replace(point, tol=max(point.tol, ROUGH)), self.compiled, start, budget)
+            model, _batch, solution = train(sides.training, rough, self.compiled, start, budget)
         except UnsolvedError:
             return None
-        answers = trained.model.answer_stored(sides.stored, compiled=self.compiled)
-        return _Trial(answers.scores, answers.covered, trained.solution.c, trained.solution.work)
+        answers = model.answer_stored(sides.stored, compiled=self.compiled)
+        return _Trial(answers.scores, answers.covered, solution.c, solution.work)
 
     def _choice(self, point: Parameters, splits: Sequence[Split]) -> Choice:
         """A point with no solution has infinite loss."""

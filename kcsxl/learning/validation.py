@@ -45,7 +45,8 @@ def cross_validate(
     def run(job: tuple[Split, Parameters]) -> tuple[Model, Dataset]:
         fold, parameters = job
         training, judging = (data.take(among(splitter.parts, parts)) for parts in fold)
-        return train(Encoded(training, parameters.scale), replace(parameters, tol=tol), compiled).model, judging
+        model, *_details = train(Encoded(training, parameters.scale), replace(parameters, tol=tol), compiled)
+        return model, judging
 
     # Probabilities must suit the final parameters, since the scale of f depends on them.
     calibrating = [(fold, final) for fold in folds] if data.task == "classify" else []

@@ -48,7 +48,7 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
     chosen = np.empty(0, np.intp)
     best, waited = np.inf, 0
     while True:
-        meter.round(len(active))
+        meter.working_set(len(active))
         up, down = box.offsets(c[active])
         rising, falling = g + up, g + down
         top, bottom = rising.max(), falling.min()

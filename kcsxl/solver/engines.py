@@ -3,7 +3,7 @@
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from kcsxl.columns import Floats
 from kcsxl.kernels import Kernel
@@ -18,12 +18,6 @@ _MOST_COLUMNS = 16
 """In more, a tile's box is near almost every row."""
 
 
-class Index(NamedTuple):
-    tree: "Tree"
-    share: float
-    """Of the tree, that a typical row has to visit."""
-
-
 @cache
 def fastest_loops() -> ModuleType:
     try:
@@ -32,7 +26,7 @@ def fastest_loops() -> ModuleType:
         return plain
 
 
-def spatial_index(kernel: Kernel, x: Floats, densest: float) -> Index | None:
+def spatial_index(kernel: Kernel, x: Floats, densest: float) -> "Tree | None":
     """None if a row reaches a share of x above `densest`, as it does with any kernel that has no cutoff."""
     if len(x) not in _ROWS or x.shape[1] > _MOST_COLUMNS:
         return None
@@ -43,5 +37,4 @@ def spatial_index(kernel: Kernel, x: Floats, densest: float) -> Index | None:
     from kcsxl.solver.compiled.tree import Tree
 
     tree = Tree.of(x)
-    share = tree.share_near(kernel.cutoff)
-    return Index(tree, share) if share <= densest else None
+    return tree if tree.share_near(kernel.cutoff) <= densest else None

@@ -21,10 +21,10 @@ def evaluate(
     large = work.of_values(len(x) * len(sources), x.shape[1]) > work.WORTH_COMPILING
     if large and (terms := explicit.monomials(kernel, x.shape[1], len(x) + len(sources))):
         return explicit.lift(terms, x) @ (explicit.lift(terms, sources).T @ weights), np.ones(len(x), bool)
-    if large and (index := spatial_index(kernel, sources, _DENSEST_SPARSE)):
+    if large and (tree := spatial_index(kernel, sources, _DENSEST_SPARSE)):
         from kcsxl.solver.compiled import sparse
 
-        return sparse.sums(kernel, x, index.tree, weights, meter)
+        return sparse.sums(kernel, x, tree, weights, meter)
     targets = (fastest_loops() if large or compiled else plain).Targets(kernel, x, np.float64, meter)
     return targets.sums(sources, weights), targets.reached | (not radial)
 

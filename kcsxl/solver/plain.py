@@ -1,5 +1,7 @@
 """The inner loops in plain numpy, for small problems and machines without numba. See also `compiled.loops`."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kcsxl.columns import Floats
@@ -35,14 +37,25 @@ class Targets:
         return out
 
 
+class State(NamedTuple):
+    """What SMO works on, as `Box` describes it."""
+
+    g: Floats
+    up: Floats
+    down: Floats
+    c: Floats
+    lower: Floats
+    upper: Floats
+    epsilon: float
+
+
 def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter: Meter) -> None:
     """Sequential minimal optimisation of c and g in place, with second-order selection.
 
     Fan, Chen and Lin (2005), "Working set selection using second order information for training SVM".
     """
-    up, down = box.offsets(c)
-    diagonal, epsilon = K.diagonal(), box.epsilon
-    lower, upper = box.lower.tolist(), box.upper.tolist()
+    (up, down), diagonal = box.offsets(c), K.diagonal()
+    state = State(g, up, down, c, box.lower, box.upper, box.epsilon)
     flattest = 1e-12 * np.abs(diagonal).max() + 1e-100
     for _ in range(steps):
         meter.steps(1, len(c))
@@ -53,14 +66,18 @@ def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter
             return
         curvatures = np.maximum(diagonal - 2 * K[i] + diagonal[i], flattest)
         j = (np.maximum(slopes, 0.0) ** 2 / curvatures).argmax()
+        g -= move(state, int(i), int(j), curvatures[j]) * (K[i] - K[j])
 
-        ci, cj = float(c[i]), float(c[j])
-        top, bottom = 0.0 if epsilon and ci < 0 else upper[i], 0.0 if epsilon and cj > 0 else lower[j]
-        step = min(slopes[j] / curvatures[j], top - ci, cj - bottom)
-        c[i] = top if step == top - ci else ci + step
-        c[j] = bottom if step == cj - bottom else cj - step
-        g -= step * (K[i] - K[j])
-        for k in (i, j):
-            ck = c[k]
-            up[k] = -BLOCKED if ck >= upper[k] else -epsilon if ck >= 0 else epsilon
-            down[k] = BLOCKED if ck <= lower[k] else epsilon if ck <= 0 else -epsilon
+
+def move(state: State, i: int, j: int, curvature: float) -> float:
+    """Raise c_i and lower c_j by the best step that the bounds allow, and return it. It is compiled too."""
+    g, up, down, c, lower, upper, epsilon = state
+    top = 0.0 if epsilon > 0 and c[i] < 0 else upper[i]
+    bottom = 0.0 if epsilon > 0 and c[j] > 0 else lower[j]
+    step = min((g[i] + up[i] - g[j] - down[j]) / curvature, top - c[i], c[j] - bottom)
+    c[i] = top if step == top - c[i] else c[i] + step
+    c[j] = bottom if step == c[j] - bottom else c[j] - step
+    for k in (i, j):
+        up[k] = -BLOCKED if c[k] >= upper[k] else -epsilon if c[k] >= 0 else epsilon
+        down[k] = BLOCKED if c[k] <= lower[k] else epsilon if c[k] <= 0 else -epsilon
+    return step

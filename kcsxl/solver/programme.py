@@ -190,7 +190,7 @@ class Cause(Enum):
     WRONG = "the engine's point is infeasible, or not the one that its gradient is of"
 
 
-@dataclass
+@dataclass(eq=False)
 class UnsolvedError(Exception):
     cause: Cause
 

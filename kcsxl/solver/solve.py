@@ -103,17 +103,18 @@ def _exact(programme: Programme, c: Floats, tol: float, meter: work.Meter) -> It
 
 def _iterative(programme: Programme, c: Floats, tol: float, meter: work.Meter, budget: float) -> Iterate:
     rows, columns = programme.x.shape
-    index = spatial_index(programme.kernel, programme.x, _DENSEST_SPARSE)
+    tree = spatial_index(programme.kernel, programme.x, _DENSEST_SPARSE)
     meter.slowness = work.NUMPY_SLOWNESS if fastest_loops() is plain else 1.0
     if not budget:
         # The sparse engine stores no kernel rows, and computes each about four times.
-        expected = meter.slowness * work.of_values(rows**2 * (4 * index.share if index else 1), columns)
+        share = 4 * tree.share_near(programme.kernel.cutoff) if tree else 1
+        expected = meter.slowness * work.of_values(share * rows**2, columns)
         _announce(rows, expected)
         meter.limit = meter.work + work.fit_budget(expected)
-    if index:
+    if tree:
         from kcsxl.solver.compiled import sparse
 
-        found = sparse.maximise(programme, index.tree, c, tol, meter)
+        found = sparse.maximise(programme, tree, c, tol, meter)
         if programme.box.gap(found.c, found.g) <= tol * programme.unit:
             return found
         c = found.c

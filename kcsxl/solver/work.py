@@ -21,19 +21,10 @@ NUMPY_SLOWNESS = 20.0
 WORTH_COMPILING = 0.3 / NUMPY_SLOWNESS
 """Loading the compiled loops takes about 0.3 s, which numpy would spend on this much work."""
 
-_VALUE, _VALUE_BY_COLUMN = 0.46e-9, 0.0276e-9
-_FLOAT32 = 1 / 2.3
-_WEIGHT = 0.0625e-9  # multiplying a kernel value by one machine's coefficient
-_STEP, _STEP_BY_ROW = 40e-9, 0.35e-9
-_SPARSE_STEP, _SPARSE_STEP_BY_ROW = 600e-9, 0.47e-9  # it walks a tree, and then visits only the rows nearby
-_ROUND, _ROUND_BY_ROW = 250e-6, 25e-9  # the numpy calls around a working set, or an interior-point step
-_FACTORISATION, _FACTOR_BY_ENTRY, _FACTOR_BY_PRODUCT = 60e-6, 8e-9, 0.03e-9
-_EIGENVECTOR = 0.1e-9
-
 
 def of_values(count: float, columns: int) -> float:
     """The work of so many kernel values in float64."""
-    return count * (_VALUE + _VALUE_BY_COLUMN * columns)
+    return count * (0.46e-9 + 0.0276e-9 * columns)
 
 
 def fit_budget(expected: float) -> float:
@@ -54,32 +45,35 @@ class Meter:
     slowness: float = 1.0
     work: float = 0.0
 
-    def kernel_values(self, count: float, columns: int, float32: bool = False, weights: int = 0) -> float:
-        """Reported beforehand. It returns their work, by which they are spread over the cores."""
-        work = of_values(count, columns) * (_FLOAT32 if float32 else 1) + weights * _WEIGHT
+    def kernel_values(self, count: float, columns: int, float32: bool = False, products: int = 0) -> float:
+        """With their products by coefficients. It returns the work, by which they are spread over the cores."""
+        work = of_values(count, columns) / (2.3 if float32 else 1) + products * 0.0625e-9
         self._add(self.slowness * work)
         return work
 
     def steps(self, count: int, rows_visited: int) -> None:
-        self._add(self.slowness * (count * _STEP + rows_visited * _STEP_BY_ROW))
+        self._add(self.slowness * (count * 40e-9 + rows_visited * 0.35e-9))
 
     def sparse_steps(self, count: int, rows_visited: int) -> None:
-        self._add(count * _SPARSE_STEP + rows_visited * _SPARSE_STEP_BY_ROW)
+        """Each walks the tree twice, and replays a tournament for the rows that it visits."""
+        self._add(count * 600e-9 + rows_visited * 0.47e-9)
 
-    def round(self, rows: int) -> None:
-        self._add(_ROUND + rows * _ROUND_BY_ROW)
+    def working_set(self, rows: int) -> None:
+        """The numpy calls that choose one among so many rows."""
+        self._add(250e-6 + rows * 25e-9)
 
     def factorisation(self, size: int) -> None:
-        self._add(_FACTORISATION + size**2 * _FACTOR_BY_ENTRY + size**3 / 3 * _FACTOR_BY_PRODUCT)
+        """The calls, gathering the matrix, and Cholesky's arithmetic."""
+        self._add(60e-6 + size**2 * 8e-9 + size**3 * 0.01e-9)
 
     def eigenvector(self, size: int) -> None:
-        self._add(size**3 * _EIGENVECTOR)
+        self._add(size**3 * 0.1e-9)
 
     def interior_step(self, rows: int, terms: int) -> None:
-        """It ends in some twenty steps whatever C is, so it also earns the allowance that it needs."""
-        work = rows * terms**2 * _FACTOR_BY_PRODUCT
-        self.limit += work
-        self._add(work + _ROUND + rows * (5 * _ROUND_BY_ROW + terms / 2 * _FACTOR_BY_ENTRY))
+        """The method ends in some twenty steps whatever C is, so the limit makes room for its matrix product."""
+        product = rows * terms**2 * 0.033e-9
+        self.limit += product
+        self._add(product + 150e-6 + rows * (120e-9 + terms * 4e-9))
 
     def _add(self, work: float) -> None:
         cores.stop_if_abandoned()

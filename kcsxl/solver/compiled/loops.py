@@ -4,17 +4,19 @@ import numpy as np
 
 from kcsxl.columns import Floats
 from kcsxl.kernels import Kernel
-from kcsxl.solver import cores
-from kcsxl.solver.compiled.jit import jit
+from kcsxl.solver import cores, plain
+from kcsxl.solver.compiled.jit import inline, jit
 from kcsxl.solver.compiled.lanes import WIDTH, filled, largest, load, maximum, store, tag, tagged
-from kcsxl.solver.compiled.pairs import State, move, state_of
 from kcsxl.solver.compiled.sums import Sums, add_block
-from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, new_block
+from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, new_block, padded
 from kcsxl.solver.compiled.wide import Sources, as_sources, as_targets, measure_block
+from kcsxl.solver.plain import State
 from kcsxl.solver.programme import BLOCKED, Box
 from kcsxl.solver.work import Meter
 
 SMO_STEPS_A_ROW = 200  # by then they have cost about as much as the exact engine would
+
+move = inline(plain.move)
 
 
 def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
@@ -48,6 +50,13 @@ class Targets:
         cores.in_slices(add, len(self.tiles), work)
         values, self.reached = sums.by_row(count)
         return values
+
+
+def state_of(g: Floats, c: Floats, box: Box) -> State:
+    """Copies in whole tiles. The rows that fill up the last tile are blocked both ways."""
+    up, down = box.offsets(c)
+    g, c, lower, upper = (padded(values, 0) for values in (g, c, box.lower, box.upper))
+    return State(g, padded(up, -BLOCKED), padded(down, BLOCKED), c, lower, upper, float(box.epsilon))
 
 
 def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter: Meter) -> None:

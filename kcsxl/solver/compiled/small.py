@@ -8,11 +8,11 @@ from kcsxl.columns import Floats, Indices
 from kcsxl.solver import cores
 from kcsxl.solver.compiled.jit import inline, jit
 from kcsxl.solver.compiled.lanes import WIDTH, load, store
-from kcsxl.solver.compiled.loops import fill_matrix, smo_steps
-from kcsxl.solver.compiled.pairs import State, set_offsets
+from kcsxl.solver.compiled.loops import fill_matrix, smo_steps, state_of
 from kcsxl.solver.compiled.tiles import Curve, aligned, curve_of, new_block, tiled
 from kcsxl.solver.compiled.wide import Sources, as_sources
-from kcsxl.solver.programme import Batch
+from kcsxl.solver.plain import State
+from kcsxl.solver.programme import BLOCKED, Batch
 from kcsxl.solver.work import Meter
 
 _STEPS_A_ROW = 50
@@ -26,10 +26,7 @@ class Joined(NamedTuple):
     rows: Indices
     edges: Indices
     y: Floats
-    lower: Floats
-    upper: Floats
-    c: Floats
-    g: Floats
+    state: State
     steps: Indices
 
 
@@ -47,7 +44,7 @@ class Room(NamedTuple):
 def maximise(batch: Batch, chosen: Indices, c: Floats, tol: float, meter: Meter) -> tuple[Floats, Floats]:
     """c and g, of which only the chosen programmes' parts mean anything."""
     box, sizes, steps = batch.box, np.diff(batch.edges), np.zeros(len(batch), np.intp)
-    joined = Joined(batch.x, batch.rows, batch.edges, batch.y, box.lower, box.upper, c.copy(), batch.y.copy(), steps)
+    joined = Joined(batch.x, batch.rows, batch.edges, batch.y, state_of(batch.y, c, box), steps)
     blank = np.zeros((-(-sizes[chosen].max() // WIDTH) * WIDTH, batch.x.shape[1]))
 
     def run(first: int, last: int) -> None:
@@ -59,7 +56,7 @@ def maximise(batch: Batch, chosen: Indices, c: Floats, tol: float, meter: Meter)
     # The steps cost about ten times as much as the matrix.
     cores.in_slices(run, len(chosen), 10 * meter.kernel_values(np.square(sizes[chosen]).sum(), blank.shape[1]))
     meter.steps(steps.sum(), int(steps @ sizes))
-    return joined.c, joined.g
+    return joined.state.c[: len(c)], joined.state.g[: len(c)]
 
 
 @jit
@@ -75,21 +72,19 @@ def _solve(curve: Curve, joined: Joined, chosen: Indices, room: Room, tol: float
         joined.steps[index] = smo_steps(K, room.diagonal, state, tol, _STEPS_A_ROW * size)
         _gradient(K, joined.y[start:], state)
         for n in range(size):
-            joined.c[start + n], joined.g[start + n] = state.c[n], state.g[n]
+            joined.state.c[start + n], joined.state.g[start + n] = state.c[n], state.g[n]
 
 
 @inline
 def _copy_in(joined: Joined, start: int, size: int, lanes: int, room: Room) -> None:
     """The lanes beyond the last row repeat it, with no room to move."""
-    state = room.state
+    own, whole = room.state, joined.state
     for n in range(lanes):
         at = start + min(n, size - 1)
         for k in range(joined.x.shape[1]):
             room.sources.rows[n, k] = room.tiles[n // WIDTH, k, n % WIDTH] = joined.x[joined.rows[at], k]
-        state.g[n] = state.c[n] = state.lower[n] = state.upper[n] = 0.0
-        if n < size:
-            state.c[n], state.lower[n], state.upper[n] = joined.c[at], joined.lower[at], joined.upper[at]
-        set_offsets(state, n)
+        own.g[n], own.c[n], own.lower[n], own.upper[n] = whole.g[at], whole.c[at], whole.lower[at], whole.upper[at]
+        own.up[n], own.down[n] = (whole.up[at], whole.down[at]) if n < size else (-BLOCKED, BLOCKED)
 
 
 @inline

@@ -14,10 +14,11 @@ from kcsxl.kernels import Kernel
 from kcsxl.solver import cores
 from kcsxl.solver.compiled.jit import inline, jit
 from kcsxl.solver.compiled.lanes import WIDTH, filled, largest, load, maximum, store, tag, tagged
-from kcsxl.solver.compiled.pairs import State, move, state_of
+from kcsxl.solver.compiled.loops import move, state_of
 from kcsxl.solver.compiled.sums import Sums, add_block
 from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, measure_lanes, new_block, padded
 from kcsxl.solver.compiled.tree import Tree, box_distance, tiles_near
+from kcsxl.solver.plain import State
 from kcsxl.solver.programme import BLOCKED, Iterate, Programme
 from kcsxl.solver.work import Meter
 
