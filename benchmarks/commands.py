@@ -78,7 +78,7 @@ def report() -> str:
         theirs = timed(
             lambda: CalamineWorkbook.from_path(wide).get_sheet_by_name("Data", load_merged_cells=False).to_python(), 7
         )[0]
-        ours = timed(lambda: read_table(open_source(wide), Options(), None), 7)[0]
+        ours = timed(lambda: read_table(open_source(wide), Options()), 7)[0]
         reached = f"{ours / theirs:.2f}×: {seconds(ours)} against {seconds(theirs)}"
         rows.append(
             ["Reading and typing 100,000 × 10 cells", "2× calamine's time", reached, verdict(ours <= 2 * theirs)]
