@@ -116,7 +116,3 @@ class _Wording(Formatter):
         if isinstance(value, list | tuple):
             return some(value, int(format_spec or 3))
         return format(value, format_spec)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from typer.testing import CliRunner
 
 from kcsxl.cli.commands import app
@@ -16,6 +16,7 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=30,
+    phases=[Phase.explicit, Phase.generate],  # shrinking an example that writes workbooks takes minutes
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

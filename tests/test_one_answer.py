@@ -84,6 +84,6 @@ def test_one_answer(cli, tmp_path, seed, engine):
 
 @ENGINES
 def test_a_category_beside_a_column_with_a_unit(tmp_path, engine):
-    rows = [["Load", "Line", "Class"], *([f"{n} kg", "AB"[n % 2], "xy"[n % 2]] for n in range(12))]
+    rows = [["Load", "Line", "Class"], *([f"{n * n % 7} kg", "AB"[n % 2], "xy"[n % 2]] for n in range(12))]
     path = kcsxl.fit_workbook(write_book(tmp_path / "b.xlsx", rows)).output
     assert recalculated(type_into_predict(path, [[5, "A"], [5, "B"]]), engine)["svm_predict_class"][:2] == ["x", "y"]

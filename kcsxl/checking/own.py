@@ -1,7 +1,6 @@
 """A result of kcsxl's, solved again with the options that it used."""
 
 import math
-from dataclasses import replace
 
 from kcsxl.cells.kinds import is_number
 from kcsxl.checking.claim import Claim, Figures, read_figures
@@ -20,8 +19,8 @@ class OwnWorkbook:
             raise InputError("{file} has no data to check against.", "Check the full result.", file=self.source.label)
         self.model, used = read_model(self.source, trusting=True), result.record.used
         # Used may show a compact kernel's width both ways. The model's own parameters say it once.
-        twice = set(KERNEL_SETTINGS) - self.model.kernel.parameters.keys()
-        self.used = replace(Options(**used.given(MODEL)).without(twice), folds=0)
+        own: dict = {name: value for name, value in self.model.kernel.parameters.items() if name in KERNEL_SETTINGS}
+        self.used = Options(**used.without(KERNEL_SETTINGS).given(MODEL) | own | {"folds": 0})
         columns = Options(task=used.task, target=used.target, features=used.features, weights=used.weights)
         self.table = table_to_learn(self.source, given.over(columns), result)
         self.fit = fit_table(self.table, given.over(self.used))
@@ -38,9 +37,9 @@ class OwnWorkbook:
         if lambdas is None:
             return None
         changed = {}
-        for name in (*KERNEL_SETTINGS, "C"):
+        for name, used in self.used.given().items():
             cells = self.source.named(f"svm_solver_{name}")
-            if cells is not None and is_number(cells[0, 0]) and not math.isclose(cells[0, 0], getattr(self.used, name)):
+            if cells is not None and is_number(cells[0, 0]) and not math.isclose(cells[0, 0], used):
                 changed[name] = cells[0, 0]
         fit = fit_table(self.table, self.given.over(Options.parse(changed).over(self.used))) if changed else self.fit
         w0, f = self._figures("svm_solver_w0", 1), self._figures("svm_solver_f", count)

@@ -12,7 +12,7 @@ from kcsxl.errors import InputError
 from kcsxl.functions.arguments import FOR_KERNELS, parse_options
 from kcsxl.kernels import KERNELS, kcs, make_kernel
 from kcsxl.learning.fit import Fit, fit_table
-from kcsxl.learning.validation import FEWEST_ROWS
+from kcsxl.learning.splitting import FEWEST_ROWS
 from kcsxl.messages import Message, _
 from kcsxl.model.block import from_block, to_block
 from kcsxl.model.contours import MOST_BOUNDARY_POINTS, Surface
@@ -50,12 +50,12 @@ def gram(x: Range, options: Range | None = None) -> list[list[Any]]:
             "x has {rows:,} rows, and the limit is {limit:,}.", "Select fewer.", rows=len(points), limit=MOST_GRAM_ROWS
         )
     given = parse_options(options, FOR_KERNELS)
-    name = given.resolved(given.task or "classify").kernel or ""
+    settled = given.resolved(given.task or "classify")
+    name = settled.kernel or ""
     if name not in KERNELS or given.scale not in (None, "none"):
         raise InputError("KCS_GRAM needs a named kernel and does not scale.", "Change the options.")
-    defaults = {"beta": 1.0, "gamma": 1.0, "degree": 2, "coef0": 0.0 if given.textbook else 1.0}
     matrix = np.full((rows[-1] - rows[0] + 1,) * 2, "", object)
-    chosen = make_kernel(name, defaults | given.given(), points.shape[1])
+    chosen = make_kernel(name, KERNELS[name].defaults | settled.given(), points.shape[1])
     matrix[np.ix_(rows - rows[0], rows - rows[0])] = chosen(points, points)
     return matrix.tolist()
 

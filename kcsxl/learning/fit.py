@@ -92,7 +92,7 @@ def fit_columns(
     Without `validate` the same parameters are chosen, but the choice is not judged.
     """
     task = options.task or (labels.infer_task(target) if target else "outliers")
-    given = Options(**options.given(MODEL))
+    given = replace(Options(**options.given(MODEL)), textbook=options.textbook or None)
     options = given.resolved(task)
     weights = np.ones(len(columns[0].values)) if weights is None else weights
     source = _source_rows(columns, None if task == "outliers" else target, weights, task, options.positive)

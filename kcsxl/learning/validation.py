@@ -10,7 +10,7 @@ from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.metrics import Scored, judge
 from kcsxl.learning.parameters import Parameters
 from kcsxl.learning.search import Search
-from kcsxl.learning.splitting import FEWEST_OF_A_CLASS, FEWEST_ROWS, ONE_FOLD_ABOVE, Split, Splitter, among
+from kcsxl.learning.splitting import ONE_FOLD_ABOVE, Split, Splitter, among
 from kcsxl.learning.tasks import Encoded, train
 from kcsxl.learning.trials import ROUGH
 from kcsxl.messages import _
@@ -19,7 +19,6 @@ from kcsxl.solver import cores
 from kcsxl.solver.programme import TOLERANCE
 from kcsxl.solver.solve import EXACT_ROWS
 
-__all__ = ["FEWEST_OF_A_CLASS", "FEWEST_ROWS", "Validation", "cross_validate"]
 log = logging.getLogger("kcsxl")
 
 

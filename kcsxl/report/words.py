@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kcsxl.columns import label_text
 from kcsxl.kernels import Kernel, Linear, RadialKernel
 from kcsxl.learning.metrics import Classified, Regressed, Scored
-from kcsxl.learning.validation import FEWEST_OF_A_CLASS, FEWEST_ROWS
+from kcsxl.learning.splitting import FEWEST_OF_A_CLASS, FEWEST_ROWS
 from kcsxl.messages import Message, _, count_rows, quoted, some
 from kcsxl.model.fitted import Model
 from kcsxl.options import OPTIONS

@@ -38,7 +38,7 @@ class Source:
     def named(self, name: str) -> np.ndarray | None:
         """The cells behind one of the workbook's defined names."""
         area = self.package.area(name) if self.package else None
-        return self.grid(area.sheet).values(area) if area and area.sheet else None
+        return self.grid(area.sheet).values(area) if area and area.sheet in self.sheets else None
 
     def _match(self, wanted: str | None, option: str) -> str | None:
         if self.sheets == [None]:
@@ -66,14 +66,19 @@ def open_source(source: Any, encoding: str | None = None) -> Source:
         from kcsxl.tables.text import read_text
 
         return Source(path.name, [None], lambda sheet: read_text(data, path.name, encoding), path)
-    from kcsxl.tables.calamine import OtherWorkbook, package_grid
-
     if kind == ".xlsx":
-        package = Package(data, path.name)
-        sheets = [sheet.name for sheet in package.sheets if sheet.relationship.kind == "worksheet"]
-        return Source(path.name, [*sheets], lambda sheet: package_grid(package, sheet or ""), path, package)
+        return package_source(Package(data, path.name), path)
+    from kcsxl.tables.calamine import OtherWorkbook
+
     book = OtherWorkbook(data, path.name)
     return Source(path.name, [*book.sheets], lambda sheet: book.grid(sheet or ""), path)
+
+
+def package_source(package: Package, path: Path | None = None) -> Source:
+    from kcsxl.tables.calamine import package_grid
+
+    sheets = [sheet.name for sheet in package.sheets if sheet.relationship.kind == "worksheet"]
+    return Source(package.label, [*sheets], lambda sheet: package_grid(package, sheet or ""), path, package)
 
 
 def _frame_grid(frame: Any) -> Grid:

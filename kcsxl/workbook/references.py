@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from kcsxl.errors import OutputError
 from kcsxl.messages import Message
-from kcsxl.tables.calamine import package_grid
-from kcsxl.tables.sources import Source
+from kcsxl.tables.sources import package_source
 from kcsxl.workbook.entries import EnteredCases
 from kcsxl.workbook.meanings import Sheet
 from kcsxl.workbook.names import was_defined_by_us
@@ -59,9 +58,7 @@ def uses_among(entries: EnteredCases) -> Iterator[Use]:
 
 def refuse_changed_meanings(uses: Iterator[Use], old: PreviousResult, package: Package, force: bool) -> None:
     """`force` lets references change their meaning, but never leaves one that Excel would call damage."""
-    new = PreviousResult.within(
-        Source(package.label, [s.name for s in package.sheets], lambda s: package_grid(package, s or ""), None, package)
-    )
+    new = PreviousResult.within(package_source(package))
     assert new
     roles = {title.casefold(): role for role, title in old.titles.items()}
     same_links = _links(old.package) == _links(new.package)

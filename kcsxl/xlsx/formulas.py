@@ -107,4 +107,4 @@ def pivots(package: Package, sheet: SheetEntry) -> Iterator[tuple[Area, str]]:
 def _built_from_text(text: str) -> Iterator[Reference]:
     """Text for INDIRECT may be only the start of an address, and then stands for the whole sheet."""
     for reference in references(text, None):
-        yield reference._replace(area=reference.area or EVERYWHERE) if reference.sheet else reference
+        yield reference._replace(area=reference.area or EVERYWHERE, name="") if reference.sheet else reference

@@ -138,8 +138,8 @@ def test_formulas_avoid_what_only_libreoffice_forgives(tmp_path):
         ]
     used = {name for formula in formulas for name in re.findall(r"([A-Z][A-Z0-9._]*)\(", formula)}
     assert used <= set(
-        "ABS AND COLUMN ISERROR ISREF SUBSTITUTE COUNT COUNTA DATE EXP IF IFERROR INDEX ISBLANK ISLOGICAL ISNUMBER MATCH MAX MIN MMULT OR ROUND "  # noqa: SIM905
-        "ROW SQRT SUM SUMPRODUCT SUMXMY2 TRANSPOSE TRIM".split()
+        "ABS AND COLUMN COUNT COUNTA DATE EXP IF IFERROR INDEX ISBLANK ISERROR ISLOGICAL ISNUMBER ISREF "  # noqa: SIM905
+        "MATCH MAX MIN MMULT OR ROUND ROW SQRT SUBSTITUTE SUM SUMPRODUCT SUMXMY2 TRANSPOSE TRIM".split()
     )
     for formula in set(formulas):
         assert not re.search(r"(?<!\))\^0(?![.\d])", formula)

@@ -91,7 +91,8 @@ def test_a_reference_keeps_its_meaning_or_is_named(tmp_path_factory, plan, colum
             assert kinds & {"class", "feature"}, "nothing else moves a column"
             return
         report, sheets = outcome.as_json(), recalculated(path, "ironcalc")
-        meant = {"H": lambda: DELIVERY[row][0], "I": lambda: DELIVERY[row][1], "G": lambda: report["lambdas"][row]}
-        meant |= {"F": lambda: report["f"][row], "D": lambda: kcsxl.predict_file(path, path).columns["prediction"][row]}
-        assert sheets.book["Mine"]["A1"].value == pytest.approx(meant[column]())
+        meant = dict(zip("HI", DELIVERY[row], strict=False)) | {"G": outcome.model.lambdas[row]}
+        meant["F"] = report["f"][row] if "f" in report else "no f(x) with three classes"
+        meant["D"] = kcsxl.predict_file(path, path).columns["prediction"][row]
+        assert sheets.book["Mine"]["A1"].value == pytest.approx(meant[column])
         assert sheets["svm_status"] == ["The fit is up to date."]

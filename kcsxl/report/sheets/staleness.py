@@ -41,7 +41,9 @@ class StaleChecks:
         timed = any(issubclass(kind, date | time | timedelta) for kind in set(map(type, cells)))
         copy = self.workings.column(_("copy"), [self._as_held(cell) for cell in cells])
         apart = f"ABS({area}-{copy})>1E-12*ABS({copy})+{_MILLISECOND if timed else 0:.2G}"
-        differs = f'IF(ISNUMBER({area})*ISNUMBER({copy}),{apart},{area}&""<>{copy}&"")'
+        # Text compares above every number, and TRUE above text. Not every program applies ISNUMBER to each cell.
+        numbers = "*".join(f'({cells}<1E+300)*({cells}<>"")' for cells in (area, copy))
+        differs = f'IF({numbers},{apart},{area}&""<>{copy}&"")'
         return _condition(f"SUM(IF(ISERROR({copy}),0,{differs})+0)", array=True)
 
     def table(self, table: Table, grid: Grid, closed: bool) -> Area:
@@ -142,7 +144,7 @@ def fingerprint(area: Area, values: Any, keys: tuple[Area, Floats] | None = None
     tolerance = np.abs(terms).sum() * (2e-14 + 2e-16 * math.sqrt(terms.size))
     tolerance += noise * (weights / (np.abs(values) + floor) ** 0.875).sum()
     total = f"SUMPRODUCT({area}/(ABS({area})+{floor:G})^0.875*{text})"
-    return _condition(f"ABS({total}-({terms.sum():.15G}))>{tolerance:.2G}")
+    return _condition(f"ABS({total}-({terms.sum():.15G}))>{tolerance:.2G}", array=True)
 
 
 def labels_fingerprint(area: Area, classes: Area, codes: Floats, keys: tuple[Area, Floats]) -> Formula:
