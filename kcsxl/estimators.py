@@ -18,6 +18,7 @@ from kcsxl.api.fit import fit
 from kcsxl.columns import Floats
 from kcsxl.errors import InputError
 from kcsxl.learning.labels import class_weights
+from kcsxl.model.decision import Decision
 from kcsxl.model.fitted import OUTLIER_BELOW
 from kcsxl.options import MODEL, OPTIONS
 
@@ -41,7 +42,7 @@ class _Machine(BaseEstimator):
 
 def _machine(task: str, *without: str, **extra: Any) -> Any:
     """A base class whose parameters are the model options of this task. scikit-learn has its own way to say some."""
-    skipped = {"task", "positive", "textbook", *without}
+    skipped = {"task", "positive", "textbook", "time_as", *without}
     names = [name for name, option in OPTIONS.items() if option.group is MODEL and task in option.tasks]
     defaults = {name: None for name in names if name not in skipped} | extra
     fields = [(name, Any, default) for name, default in defaults.items()]
@@ -60,7 +61,7 @@ def _weights(sample_weight: Any, X: Floats) -> Floats:
 
 
 class SVC(ClassifierMixin, _machine("classify", probability=False)):  # type: ignore[misc]
-    """Classification. With many classes, `decision_function` has a score for each."""
+    """Classification. `decision_function` is 0 at the cut-off, and with many classes has a score for each."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
@@ -75,23 +76,25 @@ class SVC(ClassifierMixin, _machine("classify", probability=False)):  # type: ig
         return self._fit(X, codes, weights, class_weight=setting)
 
     def decision_function(self, X: Any) -> Floats:
-        scores = self._scores(X)
+        X = self._checked(X)
+        f, model = self.model_.decision_function(X), self.model_
+        if model.binary:
+            f = np.column_stack([model.decision.threshold - f, f - model.decision.threshold])
+        scores = self._for_all_classes(f, -np.inf)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
-        winners = self._scores(X).argmax(axis=1)
-        return self.classes_[winners]
+        X = self._checked(X)
+        return self.classes_[self.model_.predict(X)]
 
     @available_if(lambda self: self.probability)
     def predict_proba(self, X: Any) -> Floats:
         """Calibrated on held-out rows. With too few rows for that, a plain softmax of the scores."""
         X = self._checked(X)
-        model = replace(self.model_, slopes=self.model_.slopes or (1.0,) * len(self.model_.classes))
+        model, count = self.model_, len(self.model_.classes)
+        if not model.decision.slopes:
+            model = replace(model, decision=Decision((1.0,) * count, (0.0,) * count))
         return self._for_all_classes(model.predict_proba(X), 0.0)
-
-    def _scores(self, X: Any) -> Floats:
-        X = self._checked(X)
-        return self._for_all_classes(self.model_.answer_stored(X).scores, -np.inf)
 
     def _for_all_classes(self, values: Floats, absent: float) -> Floats:
         """A class whose rows all had weight 0 is not in the model."""

@@ -1,14 +1,16 @@
 """The kernels. Each is a measure (dot product or squared distance) and a curve over that measure.
 
+To that may be added a plain product, as the linear term of all the columns or as the trend of the last one.
+
 Everything about a kernel is in its class, but for its options' rows in `options` and its compiled curve.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,14 +53,26 @@ class Kernel(ABC):
     """A search's steps along the axes, each in the direction that costs less work. Other axes move singly."""
     if_indefinite: ClassVar[tuple[Message, ...]] = ()
     """The remedies when L has no maximum."""
+    takes_cityblock: ClassVar[bool] = False
+
+    cityblock: bool = field(default=False, kw_only=True, repr=False)
+    """Whether Σ|x − y| stands in for the squared distance."""
+    linear_term: float = field(default=0.0, kw_only=True, repr=False)
+    """This times x·y is added to K."""
+    trend: bool = field(default=False, kw_only=True, repr=False)
+    """Whether the last dimension is kept out of the measure, and its product added to K. So it carries on for ever."""
+
+    @classmethod
+    def parameter_types(cls) -> dict[str, Any]:
+        return {entry.name: entry.type for entry in fields(cls) if not entry.kw_only}
 
     @classmethod
     def build(cls, values: Mapping[str, float], dimensions: int) -> Self:
-        return cls(**{field.name: values[field.name] for field in fields(cls)})
+        return cls(*(values[name] for name in cls.parameter_types()))
 
     @classmethod
     def axes(cls, variance: float) -> dict[str, Axis]:
-        """For rows of this variance, summed over the dimensions."""
+        """For rows of this variance, summed over the dimensions: half the mean measure between two of them."""
         return {}
 
     @classmethod
@@ -71,8 +85,8 @@ class Kernel(ABC):
         """The measure between every row of `a` and every row of `b`."""
 
     @abstractmethod
-    def diagonal(self, x: Floats) -> Floats:
-        """K of each row with itself."""
+    def own_measure(self, x: Floats) -> Floats:
+        """The measure of each row with itself."""
 
     @abstractmethod
     def curve(self, measure: Floats) -> Floats:
@@ -99,18 +113,46 @@ class Kernel(ABC):
 
     @property
     def parameters(self) -> dict[str, float]:
-        return asdict(self)
+        return {name: getattr(self, name) for name in self.parameter_types()}
+
+    @property
+    def has_product(self) -> bool:
+        return bool(self.linear_term or self.trend)
+
+    @property
+    def curve_only(self) -> Self:
+        return replace(self, linear_term=0.0, trend=False)
+
+    def measured(self, x: Floats) -> Floats:
+        """The dimensions that the measure sees."""
+        if not self.trend:
+            return x
+        return x[:, :-1] if x.shape[1] > 1 else np.zeros_like(x)
+
+    def multiplied(self, x: Floats) -> Floats:
+        """The dimensions whose dot product is added to the curve. There may be none."""
+        parts = [x[:, :0]]
+        if self.linear_term:
+            parts.append(math.sqrt(self.linear_term) * self.measured(x))
+        if self.trend:
+            parts.append(x[:, -1:])
+        return np.hstack(parts)
+
+    def diagonal(self, x: Floats) -> Floats:
+        """K of each row with itself."""
+        return self.curve(self.own_measure(self.measured(x))) + np.square(self.multiplied(x)).sum(axis=1)
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
-        return self.curve(self.measure(a, b))
+        K = self.curve(self.measure(self.measured(a), self.measured(b)))
+        return K + self.multiplied(a) @ self.multiplied(b).T if self.has_product else K
 
 
 class DotKernel(Kernel):
     def measure(self, a: Floats, b: Floats) -> Floats:
         return a @ b.T
 
-    def diagonal(self, x: Floats) -> Floats:
-        return self.curve(np.einsum("ij,ij->i", x, x))
+    def own_measure(self, x: Floats) -> Floats:
+        return np.einsum("ij,ij->i", x, x)
 
 
 class RadialKernel(Kernel):
@@ -124,10 +166,10 @@ class RadialKernel(Kernel):
     def measure(self, a: Floats, b: Floats) -> Floats:
         from scipy.spatial.distance import cdist  # late: it is slow to import
 
-        return cdist(a, b, "sqeuclidean")
+        return cdist(a, b, "cityblock" if self.cityblock else "sqeuclidean")
 
-    def diagonal(self, x: Floats) -> Floats:
-        return np.ones(len(x))
+    def own_measure(self, x: Floats) -> Floats:
+        return np.zeros(len(x))
 
     @property
     def cutoff(self) -> float:
@@ -162,6 +204,7 @@ class KCS(RadialKernel):
     settings = ("beta", "gamma", "radius")
     defaults: ClassVar = {"beta": 1.0, "gamma": 1.0}
     definite = False
+    takes_cityblock = True
     if_indefinite = (Message("Use a larger {--gamma} or {--beta}."), Message("Or use {--kernel:wendland}."))
 
     @classmethod
@@ -180,9 +223,9 @@ class KCS(RadialKernel):
             return np.exp(-self.gamma * u / (self.gamma - u))
 
     def formula(self, measure: str, cell: Mapping[str, str]) -> str:
-        # No IF, which would need array entry; outside the support the divisor is at least 1.
+        # No IF, which would need array entry. Outside the support the divisor is all but 0, and so K is 0.
         u, g = f"{cell['beta']}*{measure}", cell["gamma"]
-        return f"({u}<{g})*EXP(-{g}*{u}/(ABS({g}-{u})+({u}>={g})))"
+        return f"EXP(-2*{g}*{u}/(ABS({g}-{u})+({g}-{u})+1E-100))"
 
     @property
     def support(self) -> float:
@@ -217,8 +260,8 @@ class Polynomial(DotKernel):
         return [{"degree": degree, "coef0": length} for degree in (2, 3, 4)]
 
     @property
-    def expansion(self) -> tuple[int, float]:
-        return self.degree, self.coef0
+    def expansion(self) -> tuple[int, float] | None:
+        return None if self.trend else (self.degree, self.coef0)
 
     def curve(self, measure: Floats) -> Floats:
         return (measure + self.coef0) ** self.degree
@@ -255,6 +298,7 @@ class Gaussian(RadialKernel):
     title = Message("Gaussian (RBF)")
     equation = Message("K = exp(−βr²)")
     settings = ("beta",)
+    takes_cityblock = True
     defaults: ClassVar = {"beta": 1.0}
 
     def curve(self, measure: Floats) -> Floats:

@@ -12,13 +12,18 @@ from typing import Any
 
 from kcsxl.columns import Label, label_key, label_text
 from kcsxl.errors import InputError
-from kcsxl.kernels import KERNELS
+from kcsxl.kernels import KERNELS, RadialKernel
 from kcsxl.messages import Message
 
 AUTO = "auto"
 TASKS = ("classify", "regress", "outliers")
 KERNEL_SETTINGS = tuple(dict.fromkeys(name for kind in KERNELS.values() for name in kind.settings))
 MODEL, COLUMNS, READING, TESTING = Message("Model"), Message("Columns"), Message("Reading"), Message("Testing")
+DECISIONS = Message("Decisions")
+NONE = "none"
+TIME_USES = ("trend", "month", "weekday")
+FORM = ("distance", "loss", "column_weights", "linear_term", "time_as", "outside", "outliers_by")
+"""The options that the width, C and the other numbers get their meaning from."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,13 @@ def _class_weights(value: Any) -> str:
     return str(value)
 
 
+def _time_uses(value: Any) -> tuple[str, ...] | None:
+    words = set(map(label_key, _names(value)))
+    if words in ({NONE}, {"number"}):
+        return tuple(words)
+    return tuple(use for use in TIME_USES if use in words) if words <= set(TIME_USES) else None
+
+
 _LABELLED = ("classify", "regress")
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 SWITCH = Values("", lambda value: _SWITCHES.get(label_key(value)), Message("yes or no"))
@@ -117,7 +129,7 @@ class Options:
         MODEL, _number(lambda value: 0 <= value < math.inf, Message("0 or a positive number")),
         Message("For regression, the error that costs nothing."), ("regress",), "ε", of_target=True)
     nu: float | None = _option(
-        MODEL, _SHARE, Message("For outliers, the largest share of the rows to flag, besides isolated ones."),
+        MODEL, _SHARE, Message("For outliers, the share of healthy rows to flag."),
         ("outliers",), "ν", of_target=True)
     scale: str | None = _option(
         MODEL, _one_of("standard", "minmax", "none"),
@@ -148,6 +160,35 @@ class Options:
     test: str | None = _option(
         TESTING, Values("FILE", label_text), Message("A held-out table to judge the model on."), _LABELLED)
     test_sheet: str | None = _option(TESTING, _NAME, Message("The sheet with that table."), _LABELLED)
+    group: str | None = _option(
+        COLUMNS, _COLUMN, Message("The lot, customer or subject whose rows are held out together, or none."))
+    time: str | None = _option(COLUMNS, _COLUMN, Message("The time of record, by which to judge forward, or none."))
+    time_as: tuple[str, ...] | None = _option(
+        MODEL, Values("USES", _time_uses, Message("any of trend, month and weekday, or else number or none")),
+        Message("How to learn from that time: any of trend, month and weekday, or number or none."), of_target=True)
+    distance: str | None = _option(
+        MODEL, _one_of("euclidean", "cityblock"), Message("The distance in kcs or rbf."), _LABELLED)
+    loss: str | None = _option(
+        MODEL, _one_of("hinge", "squared"), Message("What a row on the wrong side of the margin costs."), _LABELLED)
+    column_weights: str | None = _option(
+        MODEL, _one_of("learned", "equal"), Message("Whether columns, and their blanks, count by how much they tell."),
+        _LABELLED)
+    linear_term: float | None = _option(
+        MODEL, _number(lambda value: 0 <= value < 1e6, Message("0 or a positive number")),
+        Message("How much of x.y to add to a radial kernel."), _LABELLED)
+    outside: str | None = _option(
+        MODEL, _one_of("refuse", "answer"), Message("What to do with a value far outside the training range."))
+    outliers_by: str | None = _option(
+        MODEL, _one_of("density", "svm"), Message("density, or the one-class svm if kernel parameters are given."),
+        ("outliers",))
+    focus: Label | None = _option(
+        DECISIONS, Values("LABEL", lambda label: label), Message("The class to catch. The rarest by default."),
+        ("classify",), of_target=True)
+    catch: float | None = _option(
+        DECISIONS, _SHARE, Message("The share of that class to catch, such as 0.9."), ("classify",), of_target=True)
+    cutoff: float | None = _option(
+        DECISIONS, _SHARE, Message("The probability of that class from which it is the answer."), ("classify",),
+        of_target=True)
     # fmt: on
 
     cleared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
@@ -175,8 +216,8 @@ class Options:
                 values[name] = value
         return Options(**values, cleared=frozenset(cleared))
 
-    def given(self, group: Message | None = None) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name, option in OPTIONS.items() if group in (None, option.group)}
+    def given(self, *groups: Message) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name, option in OPTIONS.items() if option.group in groups or not groups}
         return {name: value for name, value in values.items() if value is not None}
 
     def without(self, names: Collection[str]) -> "Options":
@@ -186,12 +227,13 @@ class Options:
         """These options on top of earlier ones, less those earlier ones that they make meaningless."""
         dropped = set(self.cleared)
         if self.textbook or (self.textbook is False and stored.textbook):
-            dropped |= {"kernel", *KERNEL_SETTINGS, "C", "scale", "folds"}
+            dropped |= {"kernel", *KERNEL_SETTINGS, "C", "scale", "folds", *FORM, "catch", "cutoff"}
         if self.kernel:
             dropped |= set(KERNEL_SETTINGS) - set(_settings_of(self.kernel))
+            dropped |= set() if self.kernel == (stored.kernel or "kcs") else {"distance", "linear_term", "outliers_by"}
         if self.task:
             dropped |= {name for name, option in OPTIONS.items() if self.task not in option.tasks}
-        for rivals in ({"beta", "radius"}, {"sheet", "range"}, {"test", "test_sheet"}):
+        for rivals in ({"beta", "radius"}, {"sheet", "range"}, {"test", "test_sheet"}, {"catch", "cutoff"}):
             if rivals & self.given().keys():
                 dropped |= rivals
         if self.features:
@@ -210,12 +252,33 @@ class Options:
                 raise _not_of_this_kernel(name, kernel)
         if self.beta and self.radius:
             raise InputError("{--beta} and {option} both set the kernel's width.", "Give only one.", option="radius")
+        if self.catch and self.cutoff:
+            raise InputError("{--catch} and {option} both set the cut-off.", "Give only one.", option="cutoff")
+        self._check_form(kernel)
         unscaled = self.textbook or any(OPTIONS[name].unscaled for name in given)
         defaults: dict[str, Any] = {"kernel": kernel, "task": task, "scale": "none" if unscaled else "standard"}
         if self.textbook:
             defaults |= {"folds": 0} | ({"C": math.inf} if task == "classify" else {})
             defaults |= {"degree": 2, "coef0": 0.0} if kernel == "poly" else {}
         return replace(self, **defaults | given)
+
+    @property
+    def validates(self) -> bool:
+        return self.folds != 0 and bool(self.folds or not self.textbook)
+
+    def _check_form(self, kernel: str) -> None:
+        kinds = list(KERNELS.values()) if kernel == AUTO else [KERNELS[kernel]]
+        radial = all(issubclass(kind, RadialKernel) for kind in kinds)
+        for name, clashes in (
+            ("distance", self.distance == "cityblock" and not all(kind.takes_cityblock for kind in kinds)),
+            ("linear_term", self.linear_term and not radial),
+            ("outliers_by", self.outliers_by == "density" and not radial),
+        ):
+            if clashes:
+                remedy = Message("Leave it out, or give {--kernel:kcs}.")
+                raise InputError("{option} does not apply to kernel {kernel}.", remedy, option=name, kernel=kernel)
+        if self.distance == "cityblock" and self.radius:
+            raise InputError("{option} is a Euclidean distance.", "With cityblock, give {--beta}.", option="radius")
 
 
 OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options) if entry.metadata}
@@ -225,7 +288,7 @@ FOR_FILES = ("target", "sheet", "range", "encoding", "test", "test_sheet")
 
 def as_setting(value: Any) -> Any:
     """An option's value as a cell or JSON can hold it."""
-    return "inf" if value == math.inf else value
+    return ", ".join(value) if isinstance(value, tuple) else "inf" if value == math.inf else value
 
 
 def _option_named(key: str) -> str:

@@ -13,11 +13,12 @@ from kcsxl.errors import InputError, KcsxlError
 from kcsxl.examples import data_file
 from kcsxl.functions import calls
 from kcsxl.learning.fit import Fit, fit_table
-from kcsxl.options import Options, as_setting
+from kcsxl.options import NONE, Options, as_setting
 from kcsxl.report.live.content import Live, data_columns
 from kcsxl.report.live.sheets import CONFIGURATION, START, live_book
 from kcsxl.tables.ranges import Range
 from kcsxl.tables.sources import open_source
+from kcsxl.tables.structure import Structure
 from kcsxl.tables.table import Table
 from kcsxl.workbook.destination import Destination, origin
 from kcsxl.workbook.refresh import table_to_learn
@@ -44,14 +45,18 @@ def write_excel(
             "A live workbook takes up to {n:,} rows, without weights.", "Use kcsxl fit --watch.", n=MAX_ROWS
         )
     graft = Graft(_template())
-    graft.put(live_book(_live(fit_table(table, given, validate=False), table)))
+    graft.put(live_book(_live(fit_table(table, given), table)))
     destination.write(graft.package(origin(beside.resolve())).data)
     return path
 
 
 def _live(fit: Fit, table: Table) -> Live:
     """The stored values are the functions' own, so the sheets are right before Python has been connected."""
-    pinned = replace(fit.used, positive=fit.classes[1] if fit.binary else None).without(["folds", "textbook"])
+    # With nothing left to choose, only a cut-off needs held-out rows at each edit.
+    folds, table = None if fit.used.cutoff else 0, replace(table.narrowed(fit.encoding.names), structure=Structure())
+    time = fit.data.time if fit.data.time in fit.encoding.names else NONE
+    pinned = replace(fit.used, positive=fit.classes[1] if fit.binary else None, folds=folds, textbook=None)
+    pinned = replace(pinned, group=NONE, time=time, time_as=None if time == NONE else pinned.time_as)
     settings = [[name, as_setting(value)] for name, value in pinned.given().items()]
     x, t = _arguments(table)
     block = calls.model_block(x, t, settings)

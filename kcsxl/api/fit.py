@@ -1,5 +1,6 @@
 """Fitting in memory."""
 
+import logging
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -8,12 +9,16 @@ import numpy as np
 
 from kcsxl.errors import InputError
 from kcsxl.learning.fit import Fit, fit_columns, fit_table
+from kcsxl.messages import _
 from kcsxl.options import FOR_FILES, Options
 from kcsxl.tables import arrays
 from kcsxl.tables.names import Headings
 from kcsxl.tables.roles import named_roles
+from kcsxl.tables.structure import take_structure
 from kcsxl.tables.variables import typed_feature, typed_labels, typed_weights
 from kcsxl.xlsx.address import letters
+
+log = logging.getLogger("kcsxl")
 
 
 def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
@@ -43,7 +48,8 @@ def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:
     roles = named_roles(Headings("X", names, [letters(index + 1) for index in range(len(names))]), options)
     conventions = arrays.conventions_of(columns, options)
     cells = [arrays.located(name, column, conventions) for name, column in zip(names, columns, strict=True)]
-    features = [typed_feature(cells[index]) for index in (roles.features if options.features else roles.rest)]
+    features = {index: typed_feature(cells[index]) for index in (roles.features if options.features else roles.rest)}
+    structure = take_structure(roles, cells, features, None)
     if not features:
         raise roles.no_features()
 
@@ -53,7 +59,10 @@ def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:
         weighting = arrays.column_of(weights, "weights", len(columns[0]), conventions)
     target = typed_labels(labels, ask_about_typos=False) if labels else None
     arrays.log_notes([*cells, labels] if labels else cells)
-    model = fit_columns(features, target, options, typed_weights(weighting).values if weighting else None)
+    if structure.group and not options.group:
+        log.warning(_("Rows of one {name!q} are held out together, and it is no feature.", name=structure.group.name))
+    row_weights = typed_weights(weighting).values if weighting else None
+    model = fit_columns(list(features.values()), target, options, row_weights, structure)
 
     if labels and model.task == "classify" and isinstance(labels.values, list):
         model = replace(model, classes=_as_spelt(model, labels.values))

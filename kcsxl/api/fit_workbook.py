@@ -69,10 +69,11 @@ def _study(source: Source, given: Options, previous: PreviousResult | None, fram
     table = table_to_learn(source, given, previous)
     testing, table = with_test_file(source, table, given, frame, output)
     test_table = read_test_table(testing, table) if testing else None
-    study = Study(fit_table(table, table.options), table)
+    fit = fit_table(table, table.options)
+    study = Study(fit, table.narrowed(fit.encoding.names))
     if testing and test_table and test_table.target:
         name = table.options.test_sheet or testing.label
-        scored = score_table(study.fit, test_table.features, test_table.target, name)
+        scored = score_table(fit, test_table, name)
         study = replace(study, test=scored, test_name=name, test_sheet=test_table if testing is source else None)
     return study
 

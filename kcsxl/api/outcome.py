@@ -8,7 +8,7 @@ from typing import Any
 from kcsxl.learning.fit import Fit
 from kcsxl.messages import Message
 from kcsxl.options import as_setting
-from kcsxl.report import words
+from kcsxl.report import headline, words
 from kcsxl.report.study import Study
 from kcsxl.workbook.settings import used_options
 
@@ -29,6 +29,7 @@ class Outcome:
         """What `kcsxl fit --json` prints."""
         study, fit, table = self.study, self.study.fit, self.study.table
         validation, used = fit.validation, fit.trained_on
+        notes = [*headline.warnings(study), *headline.cautions(study), *words.notes(study)]
         report = {
             "output": str(self.output),
             "backup": self.backup and str(self.backup),
@@ -50,16 +51,21 @@ class Outcome:
             "objective": fit.objective,
             "support_vectors": fit.support_count,
             "at_bound": fit.bounded_count,
-            "validation": validation and validation.held_out.figures() | {"folds": validation.folds},
+            "validation": validation and validation.figures(),
             "test": study.test and study.test.figures(),
             "importance": validation and validation.importances,
             "giveaways": fit.giveaways,
+            "without_giveaways": fit.without_giveaways and fit.without_giveaways.figures(),
+            "headline": headline.quality_line(study),
             "comparison": [
-                {"kernel": choice.options.kernel, "score": choice.score if math.isfinite(choice.score) else None}
-                for choice in fit.comparison
+                {
+                    "kernel": choice.parameters.form.kernel,
+                    "score": choice.score if math.isfinite(choice.score) else None,
+                }
+                for choice in fit.by_kernel
             ],
             "changes": list(map(str, study.changes)),
-            "notes": list(map(str, [*words.cautions(study), *words.notes(study), *study.changes, *self.left_behind])),
+            "notes": list(map(str, [*notes, *study.changes, *self.left_behind])),
         }
         if len(fit.intercepts) == 1:
             report |= {"w0": fit.w0, "lambdas": fit.lambdas[used].tolist(), "f": study.answers.f[used, 0].tolist()}

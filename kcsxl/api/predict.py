@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kcsxl.cells.numbers import parse_number
-from kcsxl.columns import label_text
+from kcsxl.columns import Floats, label_text
 from kcsxl.model.fitted import Answers, Model
 from kcsxl.options import Options
 from kcsxl.report.sheets.predictions import TITLE, predictions_book
@@ -38,18 +38,30 @@ class Predictions:
         columns = {"prediction": model.verdicts(answers)}
         if len(model.classes) == 2:
             columns["f"] = [None if row in answers.obstacles else f for row, f in enumerate(answers.f[:, 0].tolist())]
-        if model.slopes:
-            chances = model.probabilities(answers.scores)
-            shown = chances[:, 1] if model.binary else chances.max(axis=1)
-            columns["probability"] = [p if ok else None for p, ok in zip(shown.tolist(), answers.answered, strict=True)]
+        if model.decision.slopes:
+            columns["probability"] = self._where_answered(model.shown_probability(answers))
+        if model.intervals:
+            columns["low"], columns["high"] = map(
+                self._where_answered, model.intervals.ends(answers.f[:, 0], answers.stored)
+            )
+        if any(self.cautions):
+            columns["caution"] = ["; ".join(found) or None for found in self.cautions]
         return columns
+
+    @cached_property
+    def cautions(self) -> list[list[str]]:
+        return self.model.encoding.cautions(self.answers.stored)
+
+    def _where_answered(self, values: Floats) -> list[float | None]:
+        return [value if ok else None for value, ok in zip(values.tolist(), self.answers.answered, strict=True)]
 
     def as_json(self) -> dict[str, Any]:
         """What `kcsxl predict --json` prints."""
         return {
             "output": self.output and str(self.output),
             "rows": self.table.rows.tolist(),
-            **self.columns,
+            **{name: values for name, values in self.columns.items() if name != "caution"},
+            "cautions": self.cautions,
             "skipped": [{"row": row, "reason": str(reason)} for row, reason in self.table.skipped.items()],
         }
 
@@ -67,8 +79,7 @@ def predict_file(
     fitted, holder = (model, None) if isinstance(model, Model) else (read_model(open_source(model)), Path(model))
     source = open_source(new, options.encoding)
     destination = Destination.at(Path(output), [".xlsx", ".csv"], [source.path, holder]) if output else None
-    features = [(feature.name, feature.kind) for feature in fitted.encoding.features]
-    table = read_rows(source, options, features, passed_over=our_sheets(source.package).values())
+    table = read_rows(source, options, fitted.encoding.inputs, passed_over=our_sheets(source.package).values())
     predictions = Predictions(fitted, table, fitted.answer(table.features))
     return _written(predictions, destination, force) if destination else predictions
 

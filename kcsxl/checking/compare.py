@@ -71,8 +71,8 @@ class Reconciliation:
 def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     used = fit.trained_on
     x = fit.encoding.vectors(fit.encoding.stored(claim.table.features))[used]
-    theirs = DualPoint(fit.kernel, x, 2 * fit.y[used] - 1, claim.lambdas.values, fit.bounds[used])
-    ours = DualPoint(fit.kernel, x, theirs.t, fit.lambdas[used], fit.bounds[used])
+    theirs = DualPoint(fit.kernel, x, 2 * fit.y[used] - 1, claim.lambdas.values, fit.bounds[used], fit.ridge)
+    ours = DualPoint(fit.kernel, x, theirs.t, fit.lambdas[used], fit.bounds[used], fit.ridge)
     shown = None if claim.f is None else claim.f.values
     if claim.w0:
         w0 = float(claim.w0.values[0])

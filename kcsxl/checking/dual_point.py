@@ -20,6 +20,7 @@ class DualPoint:
     t: Floats
     lambdas: Floats
     bounds: Floats
+    ridge: Floats | float = 0.0
 
     @cached_property
     def sums(self) -> Floats:
@@ -28,8 +29,13 @@ class DualPoint:
         return evaluate(self.kernel, self.x, self.x[support], (self.lambdas * self.t)[support, None])[0][:, 0]
 
     @property
+    def asked(self) -> Floats:
+        """The w0 that would put each row where its λ wants it."""
+        return self.t - self.sums - self.ridge * self.lambdas * self.t
+
+    @property
     def objective(self) -> float:
-        return float(self.lambdas.sum() - (self.lambdas * self.t) @ self.sums / 2)
+        return float(self.lambdas.sum() - (self.lambdas * self.t) @ (self.t - self.asked) / 2)
 
     @property
     def balance(self) -> float:
@@ -53,14 +59,14 @@ class DualPoint:
     @property
     def w0(self) -> float:
         box, c = self._snapped
-        return box.intercept(c, self.t - self.sums)
+        return box.intercept(c, self.asked)
 
     @property
     def w0_range(self) -> tuple[float, float]:
         """The values of w0 that suit every row. It is a single value unless no support vector is free."""
         box, c = self._snapped
         up, down = box.offsets(c)
-        return float((self.t - self.sums + up).max()), float((self.t - self.sums + down).min())
+        return float((self.asked + up).max()), float((self.asked + down).min())
 
     @property
     def gap(self) -> float:

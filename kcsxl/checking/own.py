@@ -1,13 +1,14 @@
 """A result of kcsxl's, solved again with the options that it used."""
 
 import math
+from dataclasses import replace
 
 from kcsxl.cells.kinds import is_number
 from kcsxl.checking.claim import Claim, Figures, read_figures
 from kcsxl.checking.compare import Reconciliation, Tolerances, reconcile, reconcile_model
 from kcsxl.errors import InputError
 from kcsxl.learning.fit import fit_table
-from kcsxl.options import KERNEL_SETTINGS, MODEL, Options
+from kcsxl.options import KERNEL_SETTINGS, MODEL, NONE, Options
 from kcsxl.workbook.previous import PreviousResult, read_model, source_order
 from kcsxl.workbook.refresh import table_to_learn
 
@@ -20,8 +21,11 @@ class OwnWorkbook:
         self.model, used = read_model(self.source, trusting=True), result.record.used
         # Used may show a compact kernel's width both ways. The model's own parameters say it once.
         own: dict = {name: value for name, value in self.model.kernel.parameters.items() if name in KERNEL_SETTINGS}
-        self.used = Options(**used.without(KERNEL_SETTINGS).given(MODEL) | own | {"folds": 0})
+        self.used = replace(Options(**used.without(KERNEL_SETTINGS).given(MODEL)), **own, folds=0)
         columns = Options(task=used.task, target=used.target, features=used.features, weights=used.weights)
+        columns = replace(columns, group=used.group or NONE, time=used.time or NONE)
+        if not used.outliers_by and used.task == "outliers":
+            self.used = replace(self.used, outliers_by="svm")  # all that there was in format 1
         self.table = table_to_learn(self.source, given.over(columns), result)
         self.fit = fit_table(self.table, given.over(self.used))
 

@@ -12,7 +12,7 @@ from kcsxl.cli.parameters import GroupedHelp, option, with_options
 from kcsxl.errors import KcsxlError
 from kcsxl.examples import ABOUT
 from kcsxl.messages import _
-from kcsxl.options import COLUMNS, MODEL, READING, TESTING
+from kcsxl.options import COLUMNS, DECISIONS, MODEL, READING, TESTING
 from kcsxl.version import __version__
 
 OUTPUT, SHEET = _("Output"), _("Your sheet")
@@ -66,7 +66,7 @@ def _working() -> Iterator[None]:
         "On a workbook that kcsxl wrote, this refreshes the result in place."
     ),
 )
-@with_options(MODEL, COLUMNS, READING, TESTING)
+@with_options(MODEL, DECISIONS, COLUMNS, READING, TESTING)
 def fit(
     file: Annotated[Path, typer.Argument(metavar="FILE", help=_("A workbook or CSV file with the table."))],
     output: Output = None,
@@ -151,7 +151,7 @@ def example(
 @app.command(
     cls=GroupedHelp, help=_("Write a macro-enabled workbook that refits as rows are added. For Excel on Windows.")
 )
-@with_options(MODEL, COLUMNS, READING)
+@with_options(MODEL, DECISIONS, COLUMNS, READING)
 def excel(
     data: Annotated[
         Path | None, typer.Argument(metavar="DATA", help=_("A table, or else the delivery example."))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from kcsxl.columns import label_text
 from kcsxl.messages import _, count_rows, plural, some
-from kcsxl.report import words
+from kcsxl.report import headline, words
 from kcsxl.report.look import text_width
 from kcsxl.report.sheets.details import comparison_table
 
@@ -20,14 +20,15 @@ _MOST_ROWS = 40
 def fitted(outcome: "Outcome") -> Iterator[object]:
     study, fit = outcome.study, outcome.model
     yield _("{title}, from {cells}", title=words.title(fit), cells=study.table.region.title)
-    yield from filter(None, [words.data_line(study), words.quality_line(study), words.test_line(study)])
-    yield from (_("Take care: {caution}", caution=caution) for caution in words.cautions(study))
+    yield from filter(None, [words.data_line(study), headline.quality_line(study), headline.test_line(study)])
+    yield from (_("Take care: {caution}", caution=caution) for caution in headline.cautions(study))
     w0 = f", w0 = {fit.w0:.7g}" if len(fit.intercepts) == 1 else ""
     support = plural("{count:,} support vector", "{count:,} support vectors", fit.support_count)
+    yield from filter(None, [words.form_line(fit)])
     yield f"\n  {words.model_line(study)}"
     yield _("  L = {fit.objective:.8g}{w0}; {fit.status}, gap {fit.gap:.0e}", fit=fit, w0=w0)
     yield _("  {support}, {count:,} at the bound\n", support=support, count=fit.bounded_count)
-    if len(fit.comparison) > 1:
+    if len(fit.by_kernel) > 1:
         yield from [*_table(comparison_table(fit), 4), ""]
     yield from [*words.notes(study), *study.changes]
     yield _("Updated {path}", path=outcome.output) if outcome.in_place else _("Wrote {path}", path=outcome.output)

@@ -16,7 +16,7 @@ from kcsxl.learning.splitting import FEWEST_ROWS
 from kcsxl.messages import Message, _
 from kcsxl.model.block import from_block, to_block
 from kcsxl.model.contours import MOST_BOUNDARY_POINTS, Surface
-from kcsxl.model.fitted import Model
+from kcsxl.model.fitted import Answers, Model
 from kcsxl.options import Options, as_setting
 from kcsxl.tables.ranges import Range, new_rows, numbers, training_rows, trimmed
 from kcsxl.tables.table import Table
@@ -27,6 +27,7 @@ _FIGURES = {
     "classify": ("accuracy", "baseline", "balanced_accuracy", "auc"),
     "regress": ("rmse", "baseline", "mae", "r2"),
 }
+_FURTHER_FIGURES = ("scheme", "by", "same_as_last", "focus", "caught", "missed", "false_alarms")
 _CACHED_FITS = 16
 _SPARE_ROWS = 10_000  # more empty rows than this mean that a whole column was selected
 _fits: OrderedDict[str, Fit] = OrderedDict()
@@ -76,15 +77,20 @@ def model_block(x: Range, t: Range | None, options: Range | None = None) -> list
 
 
 def validation(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
-    table, fit = _fitted(x, t, options, validate=True)
+    table, fit = _fitted(x, t, options)
     if fit.validation is None:
         remedy = Message("Give labels, {rows} or more rows, and {--folds} other than 0.", rows=FEWEST_ROWS)
         raise InputError("The model cannot be validated.", remedy)
     held = fit.validation.held_out
-    lines = [[name, held.figures()[name]] for name in (*_FIGURES[fit.task], "rows", "unanswered")]
+    figures = fit.validation.figures()
+    lines = [[name, figures[name]] for name in (*_FIGURES[fit.task], "rows", "unanswered")]
     if gaps := sum(table.gaps(fit.trained_on).values()):
         lines.append(["missing values", gaps])
     lines += [[name, as_setting(value)] for name, value in fit.used.given().items()]
+    lines += [[name, figures[name]] for name in _FURTHER_FIGURES if figures.get(name) is not None]
+    lines += [["giveaway", name] for name in fit.giveaways]
+    if held.no_better:
+        lines.append(["note", _("The model is no better than its baseline.")])
     if held.few:
         lines.append(["note", _("Too few rows for these figures to mean much.")])
     return lines
@@ -95,7 +101,7 @@ def decisions(model: Range, new_x: Range) -> list[list[Any]]:
     answers = fitted.answer(table.features)
     if fitted.task == "regress":
         return _in_line(fitted.verdicts(answers), table.rows, table)
-    values = (answers.scores if len(fitted.classes) > 2 else answers.f).tolist()
+    values = answers.f.tolist()
     for row, reason in answers.obstacles.items():
         values[row] = [reason] + [""] * (len(values[row]) - 1)
     return _in_line(values, table.rows, table)
@@ -104,6 +110,28 @@ def decisions(model: Range, new_x: Range) -> list[list[Any]]:
 def predictions(model: Range, new_x: Range) -> list[list[Any]]:
     fitted, table = _model_and_rows(model, new_x)
     return _in_line(fitted.verdicts(fitted.answer(table.features)), table.rows, table)
+
+
+def probabilities(model: Range, new_x: Range) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x)
+    if not fitted.decision.slopes:
+        raise InputError("This model has no probabilities.", "They come from validation, so fit classes with folds.")
+    answers = fitted.answer(table.features)
+    return _where_answered(fitted.shown_probability(answers)[:, None], answers, table)
+
+
+def ranges(model: Range, new_x: Range) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x)
+    if not fitted.intervals:
+        raise InputError("This model has no ranges.", "They come from validation, so fit a quantity with folds.")
+    answers = fitted.answer(table.features)
+    return _where_answered(np.column_stack(fitted.intervals.ends(answers.f[:, 0], answers.stored)), answers, table)
+
+
+def cautions(model: Range, new_x: Range) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x)
+    found = fitted.encoding.cautions(fitted.encoding.stored(table.features))
+    return _in_line(["; ".join(lines) for lines in found], table.rows, table)
 
 
 def boundary(model: Range) -> list[list[Any]]:
@@ -119,7 +147,7 @@ def boundary(model: Range) -> list[list[Any]]:
         curve = answers.scores.max(axis=1) if len(fitted.classes) > 2 else answers.f[:, 0]
         points: Floats = np.column_stack([axes[0], curve])
     else:
-        points = Surface.of(fitted, *axes).contour(0.0)
+        points = Surface.of(fitted, *axes).contour(fitted.decision.threshold if fitted.binary else 0.0)
     if not len(points):
         raise InputError("The model gives one class everywhere near the data.", "Fit it with a larger C or beta.")
     if len(points) > MOST_BOUNDARY_POINTS:
@@ -128,16 +156,16 @@ def boundary(model: Range) -> list[list[Any]]:
     return np.where(np.isnan(points), "", points.astype(object)).tolist()
 
 
-def _fitted(x: Range, t: Range | None, options: Range | None, validate: bool = False) -> tuple[Table, Fit]:
+def _fitted(x: Range, t: Range | None, options: Range | None) -> tuple[Table, Fit]:
     """Cells that need the same fit share it. The key is the content, so nothing can go stale."""
     given = parse_options(options)
     table = training_rows(x, None if given.task == "outliers" else t or [[None]], given)
     columns = [
         (c.name, c.kind, c.levels, c.unit, hashlib.sha256(c.values.tobytes()).digest()) for c in table.typed_columns
     ]
-    key = repr((given, validate, columns))
+    key = repr((given, columns, [column and column.name for column in vars(table.structure).values()]))
     if key not in _fits:
-        _fits[key] = fit_table(table, given, validate)
+        _fits[key] = fit_table(table, given)
         if len(_fits) > _CACHED_FITS:
             _fits.popitem(last=False)
     _fits.move_to_end(key)
@@ -153,7 +181,11 @@ def _model(cells: Range) -> Model:
 
 def _model_and_rows(model: Range, new_x: Range) -> tuple[Model, Table]:
     fitted = _model(model)
-    return fitted, new_rows(new_x, [(feature.name, feature.kind) for feature in fitted.encoding.features])
+    return fitted, new_rows(new_x, fitted.encoding.inputs)
+
+
+def _where_answered(values: Floats, answers: Answers, table: Table) -> list[list[Any]]:
+    return _in_line(np.where(answers.answered[:, None], values.astype(object), "").tolist(), table.rows, table)
 
 
 def _in_line(values: list[Any], rows: Indices, table: Table) -> list[list[Any]]:

@@ -20,6 +20,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "KCS_VALIDATE": calls.validation,
     "KCS_F": calls.decisions,
     "KCS_PREDICT": calls.predictions,
+    "KCS_PROBABILITY": calls.probabilities,
+    "KCS_RANGE": calls.ranges,
+    "KCS_CAUTION": calls.cautions,
     "KCS_BOUNDARY": calls.boundary,
 }
 _OPTIONS_TAKEN = {"KCS_GRAM": FOR_KERNELS} | dict.fromkeys(

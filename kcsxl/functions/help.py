@@ -11,6 +11,9 @@ FUNCTION_HELP = {
     "KCS_VALIDATE": Message("How well the model does on held-out rows, and the parameters that it uses."),
     "KCS_F": Message("f(x) for each row. With many classes, a score for each class."),
     "KCS_PREDICT": Message("The class or value for each row, or else the reason that there is none."),
+    "KCS_PROBABILITY": Message("The probability of the positive class or, with many classes, of the one answered."),
+    "KCS_RANGE": Message("For a quantity, the low and the high end of a range that holds nine values in ten."),
+    "KCS_CAUTION": Message("For each row, the columns whose values are outside the training data."),
     "KCS_BOUNDARY": Message("Points to chart: the boundary f(x) = 0 for two features, or the curve of f(x) for one."),
 }
 _USUAL = {

@@ -20,30 +20,37 @@ class Dataset:
     weights: Floats
     counts: Indices
     """How many source rows each row stands for."""
+    points: Indices
+    """Rows with equal features share a point, whatever their labels."""
     groups: Indices
-    """Rows with equal features share a group, whatever their labels."""
+    """Rows of one lot, customer or subject share a group."""
     sources: Indices
     """The first source row that each stands for. Only this depends on the order in which the rows were given."""
-    gaps: tuple[bool, ...] = ()
-    """Whether each column has missing values anywhere in the table."""
+    group: str = ""
+    time: str = ""
+    """The names of the column that the groups are from, and of the one among `columns` that is the time of record."""
+    gaps: frozenset[str] = frozenset()
+    """The columns that have missing values anywhere in the table."""
+    expects_new: frozenset[str] = frozenset()
+    """Those in which new categories are to be expected."""
 
     def merged(self) -> tuple["Dataset", Indices]:
         """Sorted and merged, and the row that each of these became."""
         keys = [np.nan_to_num(column.values, nan=np.inf) for column in self.columns]
         order = np.argsort(keys[0])
-        new_group = _changes(keys[0][order])
-        if not new_group.all():  # only ties need the slower sort by every column
-            order = np.lexsort((self.weights, self.y, *keys[::-1]))
-            new_group = np.logical_or.reduce([_changes(key[order]) for key in keys])
-        new_row = new_group | _changes(self.y[order])
+        new_point = _changes(keys[0][order])
+        if not new_point.all():  # only ties need the slower sort by every column
+            order = np.lexsort((self.weights, self.groups, self.y, *keys[::-1]))
+            new_point = np.logical_or.reduce([_changes(key[order]) for key in keys])
+        new_row = new_point | _changes(self.y[order]) | _changes(self.groups[order])
         rows, position, starts = self.take(order), np.empty_like(order), np.flatnonzero(new_row)
         position[order] = np.cumsum(new_row) - 1
         return replace(
             rows.take(starts),
             weights=np.add.reduceat(rows.weights, starts),
             counts=np.add.reduceat(rows.counts, starts),
-            groups=np.cumsum(new_group)[starts] - 1,
-            gaps=tuple(bool(np.isnan(column.values).any()) for column in self.columns),
+            points=np.cumsum(new_point)[starts] - 1,
+            gaps=frozenset(column.name for column in self.columns if np.isnan(column.values).any()),
             sources=np.minimum.reduceat(rows.sources, starts),
         ), position
 
@@ -51,7 +58,7 @@ class Dataset:
         return len(self.y)
 
     def take(self, rows: Indices | Mask) -> "Dataset":
-        each = {name: getattr(self, name)[rows] for name in ("y", "weights", "counts", "groups", "sources")}
+        each = {name: getattr(self, name)[rows] for name in ("y", "weights", "counts", "points", "groups", "sources")}
         return replace(self, columns=tuple(column.take(rows) for column in self.columns), **each)
 
     @property
@@ -61,6 +68,16 @@ class Dataset:
     @property
     def class_totals(self) -> Floats:
         return np.bincount(self.strata, self.weights, len(self.classes)).astype(float)
+
+    @property
+    def times(self) -> Floats | None:
+        """A row that has none counts among the earliest."""
+        values = next((column.values for column in self.columns if column.name == self.time), None)
+        return None if values is None else np.nan_to_num(values, nan=np.nanmin(values))
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.y, weights=self.weights))
 
     @property
     def spread(self) -> float:
@@ -80,5 +97,5 @@ class Dataset:
         return replace(self, weights=self.weights * share / shares).take(kept), kept
 
 
-def _changes(values: Floats) -> Mask:
+def _changes(values: Floats | Indices) -> Mask:
     return np.append(True, values[1:] != values[:-1])

@@ -3,30 +3,36 @@
 import logging
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, Label, Mask, label_text
-from kcsxl.errors import InputError, NoSolutionError
+from kcsxl.columns import Column, Floats, Indices, Label, Mask, label_text
+from kcsxl.errors import InputError, KcsxlError, NoSolutionError
 from kcsxl.kernels import KERNELS
-from kcsxl.learning import insight, labels
+from kcsxl.learning import labels
 from kcsxl.learning.dataset import Dataset
+from kcsxl.learning.density import train_density
+from kcsxl.learning.encoded import Encoded
+from kcsxl.learning.giveaways import giveaways
 from kcsxl.learning.metrics import Scored, judge
-from kcsxl.learning.parameters import Parameters
+from kcsxl.learning.parameters import Parameters, forms_for, open_numbers, time_is_open
 from kcsxl.learning.search import Search
 from kcsxl.learning.space import Space
-from kcsxl.learning.splitting import splitter_for
-from kcsxl.learning.tasks import Encoded, train, weights_of
+from kcsxl.learning.splitting import FEWEST_ROWS, Splitter, newcomers, splitter_for
+from kcsxl.learning.tasks import train, weights_of
 from kcsxl.learning.trials import Choice
 from kcsxl.learning.validation import Validation, cross_validate
 from kcsxl.messages import Message, _
+from kcsxl.model.decision import Decision
 from kcsxl.model.fitted import OUTLIER_CLASSES, Model
-from kcsxl.options import AUTO, MODEL, Options
+from kcsxl.options import AUTO, DECISIONS, MODEL, NONE, Options
 from kcsxl.solver.programme import Cause, UnsolvedError
 from kcsxl.solver.solve import EXACT_ROWS, is_concave
+from kcsxl.tables.structure import Structure
 
 if TYPE_CHECKING:
     from kcsxl.tables.table import Table
@@ -45,18 +51,51 @@ class Fit(Model):
     trained_on: Mask = field(repr=False)
     y: Floats = field(repr=False)
     """The index of each row's class, or its value. NaN where the row was not trained on."""
-    bounds: Floats = field(repr=False)
-    """The upper limit of each λ: C times the row's weight."""
+    weights: Floats = field(repr=False)
+    costs: Floats = field(repr=False)
+    """C times each row's weight and its class's."""
+    merged: Indices = field(repr=False)
+    """The row of `data` that each became."""
     gap: float
     engine: str = field(repr=False)
     validation: Validation | None = field(repr=False)
     comparison: list[Choice] = field(repr=False)
-    """The best parameters for each kernel tried, the winner first. Empty if nothing was searched for."""
+    """The best parameters for each form tried, the winner first. Empty if nothing was searched for."""
     data: Dataset = field(repr=False)
 
     @cached_property
     def giveaways(self) -> list[str]:
-        return insight.giveaways(self.data)
+        return giveaways(self.data)
+
+    @cached_property
+    def without_giveaways(self) -> Scored | None:
+        """The held-out figures of a fit on the other columns."""
+        others = tuple(column for column in self.data.columns if column.name not in self.giveaways)
+        if not (self.giveaways and self.validation and others):
+            return None
+        data, splitter = replace(self.data, columns=others), self.validation.splitter
+        options = self.given.resolved(self.task)
+        with suppress(KcsxlError, UnsolvedError):  # numbers that were given may not suit the other columns
+            rows, final, search, _comparison = _choose(data, splitter, options)
+            return cross_validate(rows, splitter, final, search, options, self.decision.focus).held_out
+        return None
+
+    @property
+    def by_kernel(self) -> list[Choice]:
+        """The best of the `comparison` for each kernel."""
+        best = {choice.parameters.form.kernel: choice for choice in reversed(self.comparison)}
+        return [choice for choice in self.comparison if choice is best[choice.parameters.form.kernel]]
+
+    @property
+    def bounds(self) -> Floats:
+        """The upper limit of each λ."""
+        return np.full(len(self.costs), math.inf) if self.used.loss == "squared" else self.costs
+
+    @property
+    def ridge(self) -> Floats:
+        """What is added to the diagonal of K, for each row that was trained on."""
+        costs = self.costs[self.trained_on]
+        return 1 / costs if self.used.loss == "squared" else np.zeros(len(costs))
 
     @property
     def support_count(self) -> int:
@@ -74,9 +113,16 @@ class Fit(Model):
         return dict(zip(map(label_text, self.classes), counts, strict=True))
 
 
-def fit_table(table: "Table", options: Options, validate: bool = True) -> Fit:
+class _Solved(NamedTuple):
+    model: Model
+    lambdas: Floats
+    gap: float
+    engine: str
+
+
+def fit_table(table: "Table", options: Options) -> Fit:
     weights, rows = table.weights.values if table.weights else None, table.rows
-    return fit_columns(table.features, table.target, options, weights, lambda index: str(rows[index]), validate)
+    return fit_columns(table.features, table.target, options, weights, table.structure, lambda index: str(rows[index]))
 
 
 def fit_columns(
@@ -84,40 +130,31 @@ def fit_columns(
     target: Column | None,
     options: Options,
     weights: Floats | None = None,
+    structure: Structure = Structure(),  # noqa: B008
     name_row: Callable[[int], str] = lambda index: str(index + 1),
-    validate: bool = True,
 ) -> Fit:
-    """Rows with no label, no values or weight 0 are not trained on. `name_row` names a row in messages.
-
-    Without `validate` the same parameters are chosen, but the choice is not judged.
-    """
+    """Rows with no label, no values or weight 0 are not trained on. `name_row` names a row in messages."""
     task = options.task or (labels.infer_task(target) if target else "outliers")
-    given = replace(Options(**options.given(MODEL)), textbook=options.textbook or None)
+    given = replace(Options(**options.given(MODEL, DECISIONS)), textbook=options.textbook or None)
     options = given.resolved(task)
     weights = np.ones(len(columns[0].values)) if weights is None else weights
     source = _source_rows(columns, None if task == "outliers" else target, weights, task, options.positive)
+    source, options = _with_structure(source, structure, options)
     data, position = source.merged()
     if options.C == math.inf and task == "classify":
         _refuse_contradictions(data, name_row)
 
-    rows, splitter = Encoded(data, options.given()["scale"]), splitter_for(data, options.folds)
-    space = None if options.kernel == AUTO else Space(options.given()["kernel"], options, rows)
-    search = Search(rows, splitter, options) if splitter and (space is None or space.axes) else None
-    if search:
-        comparison = search.compare(search.splitter.folds)
-        final = comparison[0].parameters
-    elif space:
-        comparison, final = [], space.centre
-    else:
-        raise InputError(
-            "{--kernel:auto} needs cross-validation, which cannot be done here.", "Name a kernel.", option="kernel"
-        )
-
+    splitter, focus = splitter_for(data, options.folds), _focus(data, options)
+    if splitter:
+        data = replace(data, expects_new=newcomers(data, splitter))
+    elif options.catch or options.cutoff:
+        remedy = Message("Give {rows} or more rows, and {--folds} other than 0.", rows=FEWEST_ROWS)
+        raise InputError("{option} needs held-out rows.", remedy, option="catch" if options.catch else "cutoff")
+    rows, final, search, comparison = _choose(data, splitter, options)
     log.info(_("Fitting {rows:,} rows", rows=len(source)))
     try:
-        exact = len(data) <= EXACT_ROWS  # a small table is solved to rounding error, unless a tol was given
-        model, batch, solution = train(rows, replace(final, tol=0.0) if exact and not given.tol else final, not exact)
-        validation = cross_validate(data, splitter, final, search, options.tol) if splitter and validate else None
+        solved = _solve(rows, final, exactly=not given.tol, compiled=bool(search and search.compiled))
+        validation = cross_validate(rows, splitter, final, search, options, focus) if splitter else None
     except UnsolvedError as error:
         raise _explained(error.cause, task, final) from None
 
@@ -126,29 +163,36 @@ def fit_columns(
         out[source.sources] = values
         return out
 
-    # A merged row's λ and bound are shared among its source rows by their weights.
+    # A merged row's λ and cost are shared among its source rows by their weights.
     shares = source.weights / data.weights[position]
-    merged = np.bincount(batch.rows, solution.c if task == "regress" else np.abs(solution.c), len(data))
-    model = replace(model, slopes=validation.slopes if validation else (), lambdas=per_row(merged[position] * shares))
-    model = replace(model, status="optimal") if is_concave(batch) else model
+    decision, intervals = (
+        (validation.held_out.decision, validation.intervals) if validation else (Decision(focus=focus), None)
+    )
+    lambdas = per_row(solved.lambdas[position] * shares)
+    model = replace(solved.model, decision=decision, intervals=intervals, lambdas=lambdas)
     return Fit(
         **{part.name: getattr(model, part.name) for part in fields(Model)},
         given=given,
-        used=final.as_options(options),
+        used=replace(final.as_options(options, bool(data.time)), catch=None, cutoff=decision.cutoff),
         trained_on=per_row(source.weights) > 0,
         y=per_row(source.y, math.nan),
-        bounds=per_row(final.numbers.get("C", 1.0) * weights_of(data, final)[position] * shares),
-        gap=solution.gap,
-        engine=solution.engine,
+        weights=weights,
+        costs=per_row(final.numbers.get("C", 1.0) * weights_of(data, final)[position] * shares),
+        merged=per_row(position.astype(float), -1).astype(np.intp),
+        gap=solved.gap,
+        engine=solved.engine,
         validation=validation,
         comparison=comparison,
         data=data,
     )
 
 
-def score_table(model: Model, columns: Sequence[Column], target: Column, where: str) -> Scored:
+def score_table(model: Model, table: "Table", where: str) -> Scored:
     """Judge a model on a table that it was not fitted to. Rows with no label are left out."""
-    labelled = ~np.isnan(target.values)
+    target = table.target
+    assert target
+    weights = table.weights.values if table.weights else np.ones(len(target.values))
+    labelled = ~np.isnan(target.values) & (weights > 0)
     if not labelled.any():
         raise InputError(
             "{where} has no labels in {name!q}, so it cannot judge the model.", where=where, name=target.name
@@ -157,8 +201,68 @@ def score_table(model: Model, columns: Sequence[Column], target: Column, where: 
     if model.task == "classify":
         found, index = labels.distinct_labels(target.take(labelled))
         y = np.array([labels.find_class(model.classes, label, table=where) for label in found], float)[index]
-    answers = model.answer([column.take(labelled) for column in columns])
-    return judge(y, answers.scores, answers.answered, np.ones(len(y), np.intp), model.classes)
+    answers, counts = model.answer([column.take(labelled) for column in table.features]), np.ones(len(y), np.intp)
+    return judge(y, answers.scores, answers.answered, weights[labelled], counts, model.classes, model.decision)
+
+
+def _choose(
+    data: Dataset, splitter: Splitter | None, options: Options
+) -> tuple[Encoded, Parameters, Search | None, list[Choice]]:
+    forms = forms_for(options, data, searching=splitter is not None)
+    if splitter and (len(forms) > 1 or open_numbers(forms[0].kernel, options) or time_is_open(options, data)):
+        search = Search(data, splitter, options)
+        comparison = search.compare(forms)
+        final = comparison[0].parameters
+        return search.samples[-1].encoded(final.form), final, search, comparison
+    if options.kernel == AUTO:
+        raise InputError(
+            "{--kernel:auto} needs cross-validation, which cannot be done here.", "Name a kernel.", option="kernel"
+        )
+    rows = Encoded(data, forms[0])
+    return rows, Space(rows, options).centre, None, []
+
+
+def _solve(rows: Encoded, final: Parameters, exactly: bool, compiled: bool) -> _Solved:
+    """A small table is solved to rounding error, if that is wanted. `compiled` says that those loops are loaded."""
+    if final.form.outliers_by == "density":
+        return _Solved(*train_density(rows, final), 0.0, "none")
+    small, start = len(rows.data) <= EXACT_ROWS, None
+    if small and compiled and final.form.loss == "squared":  # it has one peak, so a head start changes nothing
+        start = train(rows, replace(final, tol=1e-7), compiled)[2].c
+    model, batch, solution = train(rows, replace(final, tol=0.0) if small and exactly else final, not small, start)
+    lambdas = np.bincount(batch.rows, solution.c if model.task == "regress" else np.abs(solution.c), len(rows.data))
+    model = replace(model, status="optimal") if is_concave(batch) else model
+    return _Solved(model, lambdas.astype(float), solution.gap, solution.engine)
+
+
+def _focus(data: Dataset, options: Options) -> int:
+    """The rarest class, or the later of equals, which of two is the positive one."""
+    if data.task != "classify":
+        return 0
+    if options.focus is not None:
+        return labels.find_class(data.classes, options.focus, "focus")
+    return len(data.classes) - 1 - int(data.class_totals[::-1].argmin())
+
+
+def _with_structure(source: Dataset, structure: Structure, options: Options) -> tuple[Dataset, Options]:
+    """A time that is no feature only orders the rows. A row with no group is one of its own."""
+    if group := structure.group:
+        codes = group.values[source.sources]
+        groups = np.where(np.isnan(codes), -1 - np.arange(len(codes)), codes).astype(np.intp)
+        source = replace(source, group=group.name, groups=groups)
+    if time := structure.time:
+        if all(column.name != time.name for column in source.columns):
+            source = replace(source, columns=(*source.columns, time.take(source.sources)))
+            options = replace(options, time_as=(NONE,))
+        if time.kind != "date" and {"month", "weekday"} & set(options.time_as or ()):
+            raise InputError(
+                "{name!q} holds no dates, so it has no seasons.",
+                "Give {--time-as:trend}.",
+                option="time_as",
+                name=time.name,
+            )
+        source = replace(source, time=time.name)
+    return source, options
 
 
 def _source_rows(
@@ -178,11 +282,11 @@ def _source_rows(
     elif target and target.kind == "category":
         raise InputError("Regression needs numbers, but {name!q} holds text.", "Use {--task:classify}.", name=name)
     taken = tuple(column.take(rows) for column in columns)
-    return Dataset(task, name, classes, taken, y, weights[rows], counts=np.ones_like(rows), groups=rows, sources=rows)
+    return Dataset(task, name, classes, taken, y, weights[rows], np.ones_like(rows), rows, np.zeros_like(rows), rows)
 
 
 def _refuse_contradictions(data: Dataset, name_row: Callable[[int], str]) -> None:
-    clashes = np.flatnonzero(np.diff(data.groups) == 0)
+    clashes = np.flatnonzero((np.diff(data.points) == 0) & (np.diff(data.y) != 0))
     if clashes.size:
         raise NoSolutionError(
             "Rows {rows} are the same point with different labels, so no hard margin exists.",
@@ -193,10 +297,10 @@ def _refuse_contradictions(data: Dataset, name_row: Callable[[int], str]) -> Non
 
 
 def _explained(cause: Cause, task: str, parameters: Parameters) -> NoSolutionError:
-    scaling = [Message("Or use {--scale:standard}.")] if parameters.scale == "none" else []
+    scaling = [Message("Or use {--scale:standard}.")] if parameters.form.scale == "none" else []
     hard, smaller = parameters.numbers.get("C") == math.inf, Message("Use a smaller {--C}.")
     if cause is Cause.INDEFINITE:
-        remedies = *KERNELS[parameters.kernel].if_indefinite, Message("Or use a smaller, finite {--C}.")
+        remedies = *KERNELS[parameters.form.kernel].if_indefinite, Message("Or use a smaller, finite {--C}.")
         return NoSolutionError("The dual has no maximum, because the kernel matrix is indefinite.", *remedies)
     if hard and task == "regress":
         remedies = Message("Give a finite {--C}."), Message("Or give a larger {--epsilon}.")

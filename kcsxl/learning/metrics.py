@@ -1,25 +1,34 @@
 """How good some answers are, on rows whose labels are known."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices, Label, Mask, label_text
+from kcsxl.columns import Floats, Indices, Label, Mask, label_text, whole
+from kcsxl.model.decision import Decision
 
 FEW_ROWS = 100  # on fewer, an accuracy is uncertain by up to ten points or more
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Scored:
-    """Answers beside the truth. A row stands for `counts` equal source rows."""
+    """Answers beside the truth. A row stands for `counts` equal source rows, whose weights add up to `weights`."""
 
-    y: Floats = field(repr=False)
-    scores: Floats = field(repr=False)
-    answered: Mask = field(repr=False)
-    counts: Indices = field(repr=False)
-    classes: tuple[Label, ...] = ()
+    y: Floats
+    scores: Floats
+    answered: Mask
+    weights: Floats
+    counts: Indices
+    classes: tuple[Label, ...]
+    decision: Decision
+    independent: int
+    """How many of the rows, or else groups, are evidence of their own."""
+    mean: Floats | None = None
+    last: Floats | None = None
+    """Forward in time: the mean as it was known beforehand, and the answer that was right last time."""
 
     @property
     def rows(self) -> int:
@@ -35,14 +44,29 @@ class Scored:
         return len(self.y) < FEW_ROWS
 
     def _mean(self, values: Any) -> float:
-        return float(np.average(values, weights=self.counts))
+        return float(np.average(values, weights=self.weights))
 
     @property
     def error(self) -> float:
         raise NotImplementedError
 
+    @property
+    def baseline(self) -> float:
+        raise NotImplementedError
+
+    @property
+    def as_last_time(self) -> float | None:
+        """The figure that repeating the last answer would reach."""
+        raise NotImplementedError
+
+    @property
+    def no_better(self) -> bool:
+        """Whether the model fails to beat its baselines by more than chance."""
+        raise NotImplementedError
+
     def figures(self) -> dict[str, Any]:
-        return {"rows": self.rows, "unanswered": self.unanswered}
+        last = {} if self.last is None else {"same_as_last": self.as_last_time}
+        return last | {"rows": self.rows, "unanswered": self.unanswered}
 
 
 class Regressed(Scored):
@@ -61,30 +85,94 @@ class Regressed(Scored):
     @property
     def baseline(self) -> float:
         """The RMSE of always answering the mean."""
-        return math.sqrt(self._mean((self.y - self._mean(self.y)) ** 2))
+        return math.sqrt(self._mean((self.y - (self._mean(self.y) if self.mean is None else self.mean)) ** 2))
+
+    @property
+    def as_last_time(self) -> float | None:
+        return None if self.last is None else math.sqrt(self._mean((self.y - self.last) ** 2))
+
+    @property
+    def no_better(self) -> bool:
+        return self.rmse >= 0.98 * min(self.baseline, self.as_last_time or math.inf)
+
+    @property
+    def percentage_error(self) -> float | None:
+        """The median error as a share of the value. It means something only if all values are well above 0."""
+        if self.y.min() <= 0:
+            return None
+        return float(np.median(np.repeat(np.abs(self.scores[:, 0] / self.y - 1), self.counts)))
 
     @property
     def r2(self) -> float | None:
         return 1 - (self.rmse / self.baseline) ** 2 if self.baseline else None
 
     def figures(self) -> dict[str, Any]:
-        return {"rmse": self.rmse, "mae": self.mae, "r2": self.r2, "baseline": self.baseline} | super().figures()
+        figures = {"rmse": self.rmse, "mae": self.mae, "r2": self.r2, "baseline": self.baseline}
+        return figures | {"percentage_error": self.percentage_error} | super().figures()
+
+
+class Catch(NamedTuple):
+    """For the class to catch, in weighted rows."""
+
+    caught: float
+    missed: float
+    false_alarms: float
+    others: float
 
 
 class Classified(Scored):
     """A row without an answer is a miss."""
 
-    @property
-    def confusion(self) -> Indices:
-        """Rows by true class, columns by answer, and a last column for no answer."""
+    @cached_property
+    def confusion(self) -> Floats:
+        """Weighted rows by true class, columns by answer, and a last column for no answer."""
         count = len(self.classes)
-        answers = np.where(self.answered, self.scores.argmax(axis=1), count)
-        cells = np.bincount(self.y.astype(np.intp) * (count + 1) + answers, self.counts, count * (count + 1))
-        return cells.reshape(count, count + 1).astype(np.intp)
+        answers = np.where(self.answered, self.decision.classes(self.scores), count)
+        cells = np.bincount(self.y.astype(np.intp) * (count + 1) + answers, self.weights, count * (count + 1))
+        return cells.reshape(count, count + 1).astype(float)
 
     @property
     def accuracy(self) -> float:
-        return float(self.confusion.trace() / self.rows)
+        return float(self.confusion.trace() / self.confusion.sum())
+
+    @cached_property
+    def chances(self) -> Floats | None:
+        return self.decision.probabilities(self.scores) if self.decision.slopes else None
+
+    @property
+    def log_loss(self) -> float | None:
+        if self.chances is None:
+            return None
+        return self._mean(-np.log(self.chances[np.arange(len(self.y)), self.y.astype(np.intp)] + 1e-15))
+
+    @property
+    def catch(self) -> Catch:
+        focus, confusion = self.decision.focus, self.confusion
+        caught, wanted = confusion[focus, focus], confusion[focus].sum()
+        return Catch(caught, wanted - caught, confusion[:, focus].sum() - caught, confusion.sum() - wanted)
+
+    @property
+    def is_about_catching(self) -> bool:
+        """Whether accuracy would mislead: the class to catch is rare, or has a cut-off of its own."""
+        share = self.confusion[self.decision.focus].sum() / self.confusion.sum()
+        return bool(share) and (share < 0.5 / len(self.classes) or self.decision.cutoff is not None)
+
+    @property
+    def as_last_time(self) -> float | None:
+        return None if self.last is None else self._mean(self.y == self.last)
+
+    @property
+    def no_better(self) -> bool:
+        if not self.is_about_catching:
+            best = max(self.baseline, self.as_last_time or 0.0)
+            return self.accuracy <= best + math.sqrt(best * (1 - best) / self.independent)
+        return not self.tells_apart
+
+    @property
+    def tells_apart(self) -> bool:
+        """Whether the AUC is above chance by two standard errors."""
+        sizes = np.bincount(self.y.astype(np.intp)) * self.independent / len(self.y)
+        return (self.auc or 0.5) > 0.5 + 2 * math.sqrt(np.mean(1 / sizes[sizes > 0]) * 2 / 12)
 
     @property
     def error(self) -> float:
@@ -92,15 +180,15 @@ class Classified(Scored):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for the accuracy, counting repeated rows once."""
-        p, share = self.accuracy, 1.96**2 / len(self.y)
+        """Wilson's 95% interval for the accuracy, counting repeated rows, or a group, once."""
+        p, share = self.accuracy, 1.96**2 / self.independent
         half = math.sqrt(p * (1 - p) * share + share**2 / 4)
         return (p + share / 2 - half) / (1 + share), (p + share / 2 + half) / (1 + share)
 
     @property
     def baseline(self) -> float:
         """The accuracy of always answering the commonest class."""
-        return float(self.confusion.sum(axis=1).max() / self.rows)
+        return float(self.confusion.sum(axis=1).max() / self.confusion.sum())
 
     @property
     def recall(self) -> list[float | None]:
@@ -118,7 +206,7 @@ class Classified(Scored):
         """False and true positive rates for one class against the rest, at every threshold on its score."""
         _, threshold = np.unique(-self.scores[:, index], return_inverse=True)
         mine = self.y == index
-        found = np.cumsum([np.bincount(threshold, self.counts * side) for side in (~mine, mine)], axis=1).T
+        found = np.cumsum([np.bincount(threshold, self.weights * side) for side in (~mine, mine)], axis=1).T
         return np.vstack([[0, 0], found / found[-1]]) if found[-1].all() else None
 
     @property
@@ -140,13 +228,24 @@ class Classified(Scored):
             "auc": self.auc,
             "precision": dict(zip(names, self.precision, strict=True)),
             "recall": dict(zip(names, self.recall, strict=True)),
-            "confusion": {"classes": names, "counts": self.confusion[:, :-1].tolist()},
+            "confusion": {"classes": names, "counts": [list(map(whole, row[:-1])) for row in self.confusion.tolist()]},
+            "log_loss": self.log_loss,
+            "focus": names[self.decision.focus],
+            **{name: whole(float(getattr(self.catch, name))) for name in ("caught", "missed", "false_alarms")},
         } | super().figures()
 
 
-def judge(y: Floats, scores: Floats, answered: Mask, counts: Indices, classes: tuple[Label, ...]) -> Scored:
-    return (Classified if classes else Regressed)(y, scores, answered, counts, classes)
+def judge(
+    y: Floats,
+    scores: Floats,
+    answered: Mask,
+    weights: Floats,
+    counts: Indices,
+    classes: tuple[Label, ...],
+    decision: Decision,
+) -> Scored:
+    return (Classified if classes else Regressed)(y, scores, answered, weights, counts, classes, decision, len(y))
 
 
-def _shares(parts: Indices, wholes: Indices) -> list[float | None]:
-    return [part / whole if whole else None for part, whole in zip(parts.tolist(), wholes.tolist(), strict=True)]
+def _shares(parts: Floats, wholes: Floats) -> list[float | None]:
+    return [part / total if total else None for part, total in zip(parts.tolist(), wholes.tolist(), strict=True)]

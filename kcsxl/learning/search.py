@@ -7,55 +7,83 @@ get denser. Work is counted, not timed, so the result is the same on every run.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import combinations
 
-from kcsxl.kernels import KERNELS
-from kcsxl.learning.parameters import Parameters
+import numpy as np
+
+from kcsxl.learning.dataset import Dataset
+from kcsxl.learning.parameters import Form, Parameters, time_is_open
 from kcsxl.learning.space import Space
 from kcsxl.learning.splitting import Split, Splitter
-from kcsxl.learning.tasks import Encoded
+from kcsxl.learning.tasks import kernel_for
 from kcsxl.learning.trials import Choice, Trials
-from kcsxl.options import Options
+from kcsxl.options import NONE, Options
+from kcsxl.solver.engines import is_sparse
 from kcsxl.solver.work import LONGEST_CLIMB, LONGEST_TRIAL
 
 _COMPILED_ABOVE = 250  # on more rows, a search repays loading the compiled loops
 _FIRST_SAMPLE = 1600  # a trial then has under 1,000 rows, and the whole sweep takes about a second
 _PRICE_OF_SPARSITY = 3e-3  # the loss that a smaller support may add: about a quarter point of accuracy
 _ASTRAY = 0.02  # a rise in loss that is no longer noise, but a poor local optimum
+_NOISE = 3e-4  # a fall in loss that is not worth a further step
 
 
 class Search:
-    def __init__(self, rows: Encoded, splitter: Splitter, options: Options) -> None:
-        data = rows.data
+    def __init__(self, data: Dataset, splitter: Splitter, options: Options) -> None:
         self.data, self.splitter, self.options, self.compiled = data, splitter, options, len(data) > _COMPILED_ABOVE
         sizes = [max(_FIRST_SAMPLE, 60 * len(data.classes))]
         while sizes[-1] * 1.5 < len(data):
             sizes.append(sizes[-1] * 4)
         self.samples = [
-            Trials(Encoded(sample, rows.scaling), splitter.parts[kept], kept.mean(), self.compiled)
+            Trials(sample, splitter.parts[kept], kept.mean(), self.compiled)
             for sample, kept in map(data.thin, [*sizes[:-1], len(data)])
         ]
 
-    def compare(self, folds: list[Split]) -> list[Choice]:
-        """The best parameters for each kernel in question, the best of all first, by trials within these folds."""
-        splits = [split for fold in folds for split in self.splitter.within(fold)]
-        choices = self._race(self.options, splits)
-        if self._neglects_a_class(choices[0]):
-            balanced = self._race(replace(self.options, class_weight="balanced"), splits)
-            if balanced[0].skill > choices[0].skill + 0.05:
-                return balanced
+    def compare(self, forms: list[Form]) -> list[Choice]:
+        """The best parameters for each form, the best of all first."""
+        splits = self.splitter.for_choosing
+        if time_is_open(self.options, self.data):
+            time_as = self._time_uses(next((form for form in forms if not form.is_plain), forms[0]), splits)
+            forms = [replace(form, time_as=time_as) for form in forms]
+        choices = self._race(forms, splits)
+        if len(forms) == 1 and self._neglects_a_class(choices[0]):
+            balanced = self._race([replace(forms[0], class_weight="balanced")], splits)
+            return min(choices, balanced, key=lambda rivals: rivals[0].loss)
         return choices
 
+    def within(self, fold: Split, form: Form) -> Parameters:
+        """The numbers for a form, by trials that the fold has no part in."""
+        return self._race([form], self.splitter.within(fold))[0].parameters
+
+    def _time_uses(self, form: Form, splits: list[Split]) -> tuple[str, ...]:
+        """Each use must earn its place: by 2% of the RMSE, or as much of the log-loss."""
+        data, trials = self.data, self.samples[0]
+        assert data.times is not None
+        uses = ["trend"]
+        if any(column.name == data.time and column.kind == "date" for column in data.columns):
+            days, span = np.unique(np.floor(data.times)), np.ptp(data.times)
+            uses += ["month"] if span > 365 and np.median(np.diff(days)) < 120 else []
+            uses += ["weekday"] if span > 14 and np.median(np.diff(days)) < 6 else []
+        sets = [chosen for size in range(len(data.columns) == 1, 4) for chosen in combinations(uses, size)]
+
+        def loss(chosen: tuple[str, ...]) -> float:
+            space = Space(trials.encoded(replace(form, time_as=chosen or (NONE,))), self.options)
+            best = min(choice.loss for choice in trials.judge(list(dict.fromkeys(space.scan())), splits))
+            return (best if data.task == "regress" else math.log(best)) + 0.02 * len(chosen)
+
+        return min(sets, key=loss) or (NONE,)
+
     def _neglects_a_class(self, choice: Choice) -> bool:
+        """With the hinge loss, f may then lie flat at the margin of the common class, and rank nothing."""
         if self.data.task != "classify" or self.options.class_weight or self.options.C:
             return False
         totals = self.data.class_totals
         return bool(totals.max() > 2 * totals.min() and choice.skill < (0.2 if len(totals) == 2 else 0.1))
 
-    def _race(self, options: Options, splits: list[Split]) -> list[Choice]:
+    def _race(self, forms: list[Form], splits: list[Split]) -> list[Choice]:
         first, *larger = self.samples
-        kernels = [options.kernel] if options.kernel in KERNELS else list(KERNELS)
-        climbers = [_Climber(Space(kernel, options, first.rows), first, splits) for kernel in kernels]
-        choices = [climber.climb(climber.space.scan(first.rows.vectors)) for climber in climbers]
+        climbers = [_Climber(Space(first.encoded(form), self.options), first, splits) for form in forms]
+        choices = [climber.climb(climber.space.scan()) for climber in climbers]
         for sample in larger:
             # Four times the rows cost at least four times the work.
             if 4 * min(choices, key=_by_loss).work > LONGEST_TRIAL * len(splits):
@@ -65,12 +93,13 @@ class Search:
             if math.isinf(min(refined, key=_by_loss).loss):
                 break
             climbers, choices = moved, refined
-        return sorted(map(_Climber.tighten, climbers, choices), key=_by_loss)
+        ranked = sorted(zip(climbers, choices, strict=True), key=lambda pair: _with_its_price(pair[1]))
+        return [climber.tighten(choice) if climber is ranked[0][0] else choice for climber, choice in ranked]
 
 
 @dataclass(frozen=True)
 class _Climber:
-    """One kernel's parameters, tried on one sample."""
+    """One form's numbers, tried on one sample."""
 
     space: Space
     trials: Trials
@@ -78,12 +107,14 @@ class _Climber:
 
     def seeds(self, earlier: Choice) -> list[Parameters]:
         """The choice on a thinner sample, and the narrower widths that it may have been too thin to see."""
-        space, rows, point = self.space, self.trials.rows, earlier.parameters
-        # In more than a few dimensions, more rows bring the neighbours hardly any nearer.
-        if "beta" not in space.axes or (earlier.skill > 0.3 and rows.encoding.dimensions > 3):
+        space, point = self.space, earlier.parameters
+        if "beta" not in space.axes or point.form.distance == "cityblock":
             return [point]
-        narrow = space.narrow(space.nearest(point, C=3 * space.unit), rows.vectors)[:3]
-        return [*(seed for seed in narrow if seed["beta"] > 2 * point["beta"]), point]
+        # Only a width that more rows bring within reach is worth a trial.
+        finest = space.narrow(point)[0]["beta"]
+        narrow = space.narrow(space.nearest(point, C=3 * space.unit), self.trials.encoded(point.form))
+        seeds = [seed for seed in narrow[:3] if seed["beta"] > 2 * point["beta"]]
+        return [*seeds, point] if earlier.skill < 0.3 or narrow[0]["beta"] > 2 * finest else [point]
 
     def climb(self, seeds: Iterable[Parameters]) -> Choice:
         """Start from the best seed, and step to a better neighbour until there is none or the work is spent."""
@@ -98,7 +129,7 @@ class _Climber:
             if neighbour is None:
                 break
             seen[neighbour] = self._judge(neighbour, best.parameters)
-            if seen[neighbour].loss < best.loss:
+            if seen[neighbour].loss < best.loss - _NOISE:
                 best, moves = seen[neighbour], [move, *(other for other in moves if other is not move)]
         return best
 
@@ -108,16 +139,18 @@ class _Climber:
         The climb is made at a large γ: a small one makes L so far from concave that a large C goes astray. The
         final fit has more rows than a trial, which acts like a larger C, so each step must hold for twice the C too.
         """
-        # Only many rows in few dimensions gain much from the sparse engine, and so may go below the default.
-        sparse = len(self.trials.parts) > 10_000 and self.trials.rows.encoding.dimensions <= 4
-        name, allowed = self.space.tightening, best.loss + (_PRICE_OF_SPARSITY if sparse else _PRICE_OF_SPARSITY / 10)
+        name, lowest, allowed = self.space.tightening, best.loss, best.loss + _PRICE_OF_SPARSITY / 10
         while tighter := self.space.moved(best.parameters, {name: -1}):
-            if not sparse and tighter[name] < self.space.centre[name]:
+            # Only the sparse engine gains enough to go below the default, or to pay for it.
+            rows = self.trials.encoded(tighter.form)
+            if is_sparse(kernel_for(rows, tighter), rows.vectors):
+                allowed = max(allowed, lowest + _PRICE_OF_SPARSITY)
+            elif tighter[name] < self.space.centre[name]:
                 break
             choice, denser = self._judge(tighter, best.parameters), tighter.changed(C=2 * tighter["C"])
             if choice.loss > allowed or self._judge(denser, tighter, patience=2).loss > allowed + _ASTRAY:
                 break
-            best, allowed = choice, min(allowed, choice.loss + _PRICE_OF_SPARSITY)
+            best, lowest = choice, min(lowest, choice.loss)
         return best
 
     def _judge(self, point: Parameters, warm: Parameters, patience: float = 1.0) -> Choice:
@@ -126,3 +159,8 @@ class _Climber:
 
 def _by_loss(choice: Choice) -> float:
     return choice.loss
+
+
+def _with_its_price(choice: Choice) -> float:
+    """The plain form keeps few rows and a compact support, so it wins a tie."""
+    return choice.loss + (0.0 if choice.parameters.form.is_plain else _PRICE_OF_SPARSITY / 3)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from kcsxl.columns import Floats
 from kcsxl.kernels import KERNELS, Axis, short
+from kcsxl.learning.density import width_for
+from kcsxl.learning.encoded import Encoded
 from kcsxl.learning.parameters import Parameters
-from kcsxl.learning.tasks import Encoded
 from kcsxl.options import Options
 from kcsxl.solver.programme import TOLERANCE
 
@@ -16,27 +16,32 @@ from kcsxl.solver.programme import TOLERANCE
 class Space:
     """A lattice of one kernel's parameters. `centre` has those that were given, and the default of the others."""
 
-    def __init__(self, kernel: str, options: Options, rows: Encoded) -> None:
-        self.kind, given, data = KERNELS[kernel], options.given(), rows.data
+    def __init__(self, rows: Encoded, options: Options) -> None:
+        self.kind, given, data, form = KERNELS[rows.form.kernel], options.given(), rows.data, rows.form
+        self.rows, squared = rows, form.loss == "squared"
         # The C that a search regards as 1. It follows the target's spread, and offsets very small or large weights.
-        self.unit = data.spread / 10 ** math.trunc(math.log10(data.weights.mean()))
-        offered = self.kind.axes(rows.variance) if self.kind.defaults.keys() - given.keys() else {}
+        spread = 1.0 if squared else data.spread
+        self.unit = spread / 10 ** math.trunc(math.log10(data.weights.mean()))
+        offered = self.kind.axes(rows.spread) if self.kind.defaults.keys() - given.keys() else {}
         if "radius" in given:
             offered.pop("beta", None)
+        if form.distance == "cityblock" and "gamma" in offered:
+            offered["gamma"] = Axis(offered["gamma"].default)  # its matrix is definite at the default, and never sparse
         if data.task == "outliers":
             offered["nu"] = Axis(0.05)
+            if form.outliers_by == "density" and "beta" in offered:
+                offered["beta"] = Axis(width_for(rows))
         else:
             half_decades = range(round(2 * math.log10(self.kind.smallest_C)), 7)
             values = tuple(short(10 ** (step / 2) * self.unit, 1) for step in half_decades)
-            offered["C"] = Axis(short(10 * data.spread, 12), values)
+            offered["C"] = Axis(short(10 * spread, 12), values)
         if data.task == "regress":
             values = tuple(short(share * data.spread, 1) for share in (0.003, 0.01, 0.03, 0.1, 0.3))
-            offered["epsilon"] = Axis(short(data.spread / 10, 12), values)
+            offered["epsilon"] = Axis(0.0) if squared else Axis(short(data.spread / 10, 12), values)
 
         numbers = {name: axis.default for name, axis in offered.items()}
         numbers |= {name: given[name] for name in (*self.kind.settings, *offered) if name in given}
-        tol = given.get("tol", TOLERANCE)
-        self.centre = Parameters(kernel, rows.scaling, given.get("class_weight", "none"), tol, numbers)
+        self.centre = Parameters(form, given.get("tol", TOLERANCE), numbers)
         self.axes = {name: axis for name, axis in offered.items() if axis.values and name not in given}
         self.tightening = next((name for name, axis in self.axes.items() if axis.tightens), "")
         moving = {self.tightening}.union(*self.kind.moves)
@@ -57,16 +62,21 @@ class Space:
             point = point.changed(**{name: values[index]})
         return point
 
-    def scan(self, vectors: Floats) -> Iterator[Parameters]:
+    def scan(self) -> Iterator[Parameters]:
         """A coarse sweep of the lattice, from which to start climbing."""
-        centre = self.nearest(self.centre)
+        centre, vectors = self.nearest(self.centre), self.rows.vectors
+        if self.rows.form.distance == "cityblock" and "beta" in self.axes:
+            # This kernel has a cusp, which sees fine detail at any width. So its loss has one broad valley.
+            C = self.unit * (10 if self.rows.data.task == "regress" else 1)
+            yield from (self.nearest(centre, beta=self.centre["beta"] * share, C=C) for share in (0.25, 1))
+            return
         if self.tightening:
             shapes = [centre.changed(**{self.tightening: value}) for value in self.axes[self.tightening].values]
             centre = shapes[-1]
             if "radius" in centre.numbers:  # with the radius fixed, the shape sets the width
                 yield from shapes
         if "beta" in self.axes:
-            narrowest = self.narrow(centre, vectors)[-1]["beta"]
+            narrowest = self.narrow(centre)[-1]["beta"]
             for beta in self.axes["beta"].values[5::2]:  # from a sixteenth of the default, four times at a step
                 yield from (self.nearest(centre, beta=beta, C=C * self.unit) for C in (1, 30))
                 if beta >= narrowest:
@@ -78,10 +88,12 @@ class Space:
         else:
             yield from (self.nearest(centre, C=C * self.unit) for C in (0.1, 1, 10))
 
-    def narrow(self, point: Parameters, vectors: Floats) -> list[Parameters]:
+    def narrow(self, point: Parameters, rows: Encoded | None = None) -> list[Parameters]:
         """This point at the widths where a row in a plane sees from about a hundred neighbours down to two."""
         from scipy.spatial.distance import cdist
 
+        rows = rows or self.rows
+        vectors = rows.vectors[:, : max(rows.encoding.dimensions - rows.encoding.has_trend, 1)]
         distances = cdist(vectors[:: len(vectors) // 64 + 1], vectors, "sqeuclidean")
         spacing = float(np.median(np.where(distances > 0, distances, np.inf).min(axis=1)))
         spacing = spacing if math.isfinite(spacing) else 1.0

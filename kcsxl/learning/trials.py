@@ -8,23 +8,27 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from kcsxl.columns import Floats, Indices, Mask
-from kcsxl.learning.parameters import Parameters
+from kcsxl.learning.calibration import calibrate
+from kcsxl.learning.dataset import Dataset
+from kcsxl.learning.encoded import Encoded
+from kcsxl.learning.parameters import Form, Parameters
 from kcsxl.learning.splitting import Split, among
-from kcsxl.learning.tasks import Encoded, train, weights_of
+from kcsxl.learning.tasks import train
 from kcsxl.messages import _
-from kcsxl.options import Options
 from kcsxl.solver import cores
 from kcsxl.solver.programme import UnsolvedError
 from kcsxl.solver.work import trial_budget
 
 ROUGH = 0.01
 """A gap that is small enough to judge a model by."""
-_SLOPES = 2.0 ** np.arange(-1, 4.5, 0.5)  # the Brier score takes the best, so that the scale of f does not count
+_MOST_SCORES = 40_000
+"""Enough to tell one choice from the next."""
 
 log = logging.getLogger("kcsxl")
 
@@ -37,10 +41,6 @@ class Choice(NamedTuple):
     skill: float = 1.0
     """Balanced accuracy, on a scale from chance at 0 to perfect at 1."""
     work: float = 0.0
-
-    @property
-    def options(self) -> Options:
-        return self.parameters.as_options(Options())
 
 
 class _Trial(NamedTuple):
@@ -59,10 +59,11 @@ class _Sides(NamedTuple):
 
 
 class Trials:
-    def __init__(self, rows: Encoded, parts: Indices, share: float, compiled: bool) -> None:
+    def __init__(self, data: Dataset, parts: Indices, share: float, compiled: bool) -> None:
         """The rows are this `share` of the whole table."""
-        self.rows, self.parts, self.compiled, self.budget = rows, parts, compiled, trial_budget(len(parts), share)
-        self.sides: dict[frozenset[int], _Sides] = {}
+        self.data, self.parts, self.compiled, self.budget = data, parts, compiled, trial_budget(len(parts), share)
+        self.encoded = cache(partial(Encoded, data))
+        self.sides: dict[tuple[Form, frozenset[int]], _Sides] = {}
         self.trials: dict[tuple[Parameters, frozenset[int]], _Trial | None] = {}
 
     def judge(
@@ -70,23 +71,25 @@ class Trials:
     ) -> list[Choice]:
         """Each new trial starts from the solution for `warm`, and gets `patience` times the budget."""
         trainings = dict.fromkeys(split.training for split in splits)
-        self.sides |= {parts: self._divide(parts) for parts in trainings if parts not in self.sides}
         new = [(point, parts) for point in points for parts in trainings if (point, parts) not in self.trials]
+        needed = dict.fromkeys((point.form, parts) for point, parts in new)
+        self.sides |= {key: self._divide(*key) for key in needed if key not in self.sides}
         trials = len(self.trials) + len(new)
         log.info(_("Choosing parameters on {rows:,} rows: {trials:,} trials", rows=len(self.parts), trials=trials))
         done = cores.each(lambda key: self._trial(*key, warm, patience * self.budget), new, self.compiled)
         self.trials.update(zip(new, done, strict=True))
         return [self._choice(point, splits) for point in points]
 
-    def _divide(self, parts: frozenset[int]) -> _Sides:
-        data, held = self.rows.data, ~among(self.parts, parts)
-        training = Encoded(data.take(~held), self.rows.scaling)
-        return _Sides(training, np.flatnonzero(held), training.encoding.stored(data.take(held).columns))
+    def _divide(self, form: Form, parts: frozenset[int]) -> _Sides:
+        held = ~among(self.parts, parts)
+        training = Encoded(self.data.take(~held), form)
+        return _Sides(training, np.flatnonzero(held), training.encoding.stored(self.data.take(held).columns))
 
     def _trial(self, point: Parameters, parts: frozenset[int], warm: Parameters | None, budget: float) -> _Trial | None:
-        start, sides = None, self.sides[parts]
+        start, sides = None, self.sides[point.form, parts]
         if warm and (earlier := self.trials.get((warm, parts))):
-            start = earlier.c if point["C"] == warm["C"] else earlier.c * (point["C"] / warm["C"])
+            growth = 1.0 if point["C"] == warm["C"] else point["C"] / warm["C"]
+            start = earlier.c * (growth if point.form.loss == "hinge" else math.sqrt(growth))
         rough = replace(point, tol=max(point.tol, ROUGH))
         try:
             model, _batch, solution = train(sides.training, rough, self.compiled, start, budget)
@@ -97,33 +100,31 @@ class Trials:
 
     def _choice(self, point: Parameters, splits: Sequence[Split]) -> Choice:
         """A point with no solution has infinite loss."""
-        judged, work, data = [], 0.0, self.rows.data
+        judged, work, data = [], 0.0, self.data
         for split in splits:
             if (trial := self.trials[point, split.training]) is None:
                 return Choice(point, math.inf, math.nan, work=self.budget * len(splits))
-            held = self.sides[split.training].held
+            held = self.sides[point.form, split.training].held
             mine = among(self.parts[held], split.judging)
             judged.append((held[mine], trial.scores[mine], trial.covered[mine]))
             work += trial.work
         rows, scores, covered = map(np.concatenate, zip(*judged, strict=True))
         measure = _regression_loss if data.task == "regress" else _classification_loss
-        return Choice(point, *measure(data.y[rows], weights_of(data, point)[rows], scores, covered), work)
+        return Choice(point, *measure(data.y[rows], data.weights[rows], scores, covered), work)
 
 
 def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask) -> tuple[float, float, float]:
-    """Half the error rate plus the Brier score. A row with no data nearby is a miss in both.
+    """Half the log-loss once the scores are calibrated, plus the share of rows with no data nearby.
 
-    The Brier score is smoother, and still tells candidates apart where all answer with the majority class.
+    It is smoother than the error rate, and tells candidates apart even where all answer with the majority class.
     """
-    classes = y.astype(np.intp)
+    classes, some = y.astype(np.intp), slice(None, None, scores.size // max(_MOST_SCORES, 2000 * scores.shape[1]) + 1)
+    log_loss = calibrate(scores[some], classes[some], weights[some], precision=1e-5)[2]
     right = (scores.argmax(axis=1) == classes) & covered
-    margins = np.clip(scores[np.arange(len(y)), classes], -20, 20)
-    doubts = np.where(covered, 1 / (1 + np.exp(_SLOPES[:, None] * margins)), 1.0)
-    brier = float(np.average(doubts**2, axis=1, weights=weights).min())
-    accuracy = float(np.average(right, weights=weights))
     totals, chance = np.bincount(classes, weights), 1 / scores.shape[1]
     recalls = np.bincount(classes, weights * right)[totals > 0] / totals[totals > 0]
-    return 0.5 * (1 - accuracy) + brier, accuracy, float((recalls.mean() - chance) / (1 - chance))
+    loss = log_loss / 2 + float(np.average(~covered, weights=weights))
+    return loss, float(np.average(right, weights=weights)), float((recalls.mean() - chance) / (1 - chance))
 
 
 def _regression_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask) -> tuple[float, float, float]:

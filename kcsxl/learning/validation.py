@@ -1,20 +1,29 @@
 """Cross-validation around the search, so that no row judges a choice that it took part in."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kcsxl.learning import insight
+from kcsxl.columns import Floats, Indices, Mask
+from kcsxl.errors import InputError
+from kcsxl.learning import calibration, importance
+from kcsxl.learning.conformal import drifting_intervals, intervals_from
 from kcsxl.learning.dataset import Dataset
-from kcsxl.learning.metrics import Scored, judge
+from kcsxl.learning.encoded import Encoded
+from kcsxl.learning.metrics import Classified, Scored, judge
 from kcsxl.learning.parameters import Parameters
 from kcsxl.learning.search import Search
 from kcsxl.learning.splitting import ONE_FOLD_ABOVE, Split, Splitter, among
-from kcsxl.learning.tasks import Encoded, train
+from kcsxl.learning.tasks import train
 from kcsxl.learning.trials import ROUGH
-from kcsxl.messages import _
+from kcsxl.messages import Message, _
+from kcsxl.model.decision import Decision
 from kcsxl.model.fitted import Model
+from kcsxl.model.intervals import Intervals
+from kcsxl.options import Options
 from kcsxl.solver import cores
 from kcsxl.solver.programme import TOLERANCE
 from kcsxl.solver.solve import EXACT_ROWS
@@ -25,40 +34,112 @@ log = logging.getLogger("kcsxl")
 @dataclass(frozen=True, eq=False)
 class Validation:
     held_out: Scored
-    folds: int
-    judged: int
-    """How many of the folds were held out in turn."""
-    importances: dict[str, float]
-    slopes: tuple[float, ...]
+    rows: Indices = field(repr=False)
+    """Which rows of the dataset those are."""
+    splitter: Splitter = field(repr=False)
+    intervals: Intervals | None = field(repr=False)
+    models: list[tuple[Model, Dataset]] = field(repr=False)
+    """Each fold's, with the rows that judge it."""
+    compiled: bool = field(repr=False)
+
+    @property
+    def folds(self) -> int:
+        return self.splitter.fold_count
+
+    @cached_property
+    def importances(self) -> dict[str, float]:
+        log.info(_("Measuring which columns matter"))
+        return importance.importances(self.models, self.compiled)
+
+    def figures(self) -> dict[str, Any]:
+        splitter = self.splitter
+        return self.held_out.figures() | {"folds": self.folds, "scheme": splitter.scheme, "by": splitter.by or None}
+
+
+class _Judged(NamedTuple):
+    model: Model
+    rows: Indices
+    scores: Floats
+    answered: Mask
 
 
 def cross_validate(
-    data: Dataset, splitter: Splitter, final: Parameters, search: Search | None, tol: float | None
+    rows: Encoded, splitter: Splitter, final: Parameters, search: Search | None, options: Options, focus: int
 ) -> Validation:
-    """Each fold judges a choice made without it. With one fold, that is the final choice. `tol` is as asked for."""
-    folds, compiled = splitter.folds, search.compiled if search else len(data) > EXACT_ROWS
-    tol = tol or (TOLERANCE if len(data) <= ONE_FOLD_ABOVE else ROUGH)
-    chosen = {fold: search.compare([fold])[0].parameters if search and len(folds) > 1 else final for fold in folds}
+    """Each fold judges numbers that were chosen without it. With one fold, those are the final ones."""
+    data, folds = rows.data, splitter.folds
+    compiled = search.compiled if search else len(data) > EXACT_ROWS
+    tol = options.tol or (TOLERANCE if len(data) <= ONE_FOLD_ABOVE else ROUGH)
+    # An early period is too short to choose by. Choosing flatters an RMSE less than having fewer rows harms it.
+    nested = len(folds) > 1 and not (splitter.scheme == "time" and data.task == "regress")
+    chosen = {fold: search.within(fold, final.form) if search and nested else final for fold in folds}
     log.info(_("Judging on held-out rows"))
+    sides = {fold: Encoded(data.take(among(splitter.parts, fold.training)), final.form) for fold in folds}
 
-    def run(job: tuple[Split, Parameters]) -> tuple[Model, Dataset]:
+    def run(job: tuple[Split, Parameters]) -> _Judged:
         fold, parameters = job
-        training, judging = (data.take(among(splitter.parts, parts)) for parts in fold)
-        model, *_details = train(Encoded(training, parameters.scale), replace(parameters, tol=tol), compiled)
-        return model, judging
+        model = train(sides[fold], replace(parameters, tol=tol), compiled)[0]
+        held = np.flatnonzero(among(splitter.parts, fold.judging))
+        stored = model.encoding.stored(data.take(held).columns)
+        answers = model.answer_stored(stored, compiled=compiled)
+        return _Judged(model, held, answers.scores, answers.covered & ~np.isnan(stored).any(axis=1))
 
-    # Probabilities must suit the final parameters, since the scale of f depends on them.
+    # Probabilities must suit the final numbers, since the scale of f depends on them.
     calibrating = [(fold, final) for fold in folds] if data.task == "classify" else []
     jobs = dict.fromkeys([*chosen.items(), *calibrating])
     done = dict(zip(jobs, cores.each(run, jobs, compiled), strict=True))
-    slopes = insight.probability_slopes(_score([done[job] for job in calibrating])) if calibrating else ()
-    own = [done[job] for job in chosen.items()]
-    log.info(_("Measuring which columns matter"))
-    return Validation(_score(own), splitter.fold_count, len(folds), insight.importances(own, compiled), slopes)
+    own, finals = [done[job] for job in chosen.items()], [done[job] for job in calibrating]
+    if len(data.classes) == 2:
+        own = list(map(_on_the_scale_of, finals, own))
+    held, scores, answered = (np.concatenate(part) for part in list(zip(*own, strict=True))[1:])
+    truth, intervals = data.take(held), None
+    scored = judge(truth.y, scores, answered, truth.weights, truth.counts, data.classes, Decision(focus=focus))
+    scored = replace(scored, independent=len(np.unique(truth.groups if data.group else held)))
+    if isinstance(scored, Classified):
+        scored = replace(scored, decision=_decision(np.concatenate([fold.scores for fold in finals]), scored, options))
+    else:
+        if splitter.scheme == "time" and truth.times is not None:
+            intervals = drifting_intervals(truth.y - scores[:, 0], truth.times, len(folds))
+        intervals = intervals or intervals_from(scores[:, 0], truth.y, truth.weights, rows.stored[held], rows.encoding)
+    if splitter.scheme == "time":
+        means = [np.full(len(fold.rows), side.data.mean) for fold, side in zip(own, sides.values(), strict=True)]
+        scored = replace(scored, mean=np.concatenate(means), last=_last_time(data)[held])
+    models = [(replace(fold.model, decision=scored.decision), data.take(fold.rows)) for fold in finals or own]
+    return Validation(scored, held, splitter, intervals, models, compiled)
 
 
-def _score(folds: list[tuple[Model, Dataset]]) -> Scored:
-    answers = [(model.answer(held.columns), held) for model, held in folds]
-    parts = [(held.y, answer.scores, answer.answered, held.counts) for answer, held in answers]
-    y, scores, answered, counts = map(np.concatenate, zip(*parts, strict=True))
-    return judge(y, scores, answered, counts, folds[0][0].classes)
+def _on_the_scale_of(final: _Judged, own: _Judged) -> _Judged:
+    """A fold's own numbers rank its rows, and the final numbers give the ranks their f. So one cut-off fits all."""
+    scores = np.empty_like(own.scores)
+    scores[np.argsort(own.scores[:, 1], kind="stable")] = final.scores[np.argsort(final.scores[:, 1], kind="stable")]
+    return own._replace(scores=scores)
+
+
+def _decision(calibrating: Floats, held: Classified, options: Options) -> Decision:
+    rows, focus = held.answered if held.answered.any() else ~held.answered, held.decision.focus
+    scores, y, weights = held.scores[rows], held.y[rows].astype(np.intp), held.weights[rows]
+    decision = calibration.calibrated(calibrating[rows], y, weights, focus)
+    if options.catch:
+        if not (y == focus).any():
+            remedy = Message("Add such rows, or give {--cutoff}.")
+            raise InputError(
+                "No held-out row is {label!q}, so {option} has nothing to go by.",
+                remedy,
+                option="catch",
+                label=held.classes[focus],
+            )
+        return calibration.catching(decision, scores, y, weights, options.catch)
+    if options.cutoff or options.C or options.class_weight or not held.tells_apart:
+        return replace(decision, cutoff=options.cutoff)
+    return calibration.with_a_voice(decision, scores, y, weights)
+
+
+def _last_time(data: Dataset) -> Floats:
+    """For each row, the mean value or the commonest class at the moment before its own."""
+    assert data.times is not None
+    moment = np.unique(data.times, return_inverse=True)[1]
+    if data.task == "regress":
+        answers = np.bincount(moment, data.weights * data.y) / np.bincount(moment, data.weights)
+    else:
+        answers = np.argmax([np.bincount(moment, data.weights * (data.y == y)) for y in range(len(data.classes))], 0)
+    return answers[np.maximum(moment - 1, 0)].astype(float)

@@ -4,9 +4,10 @@ Its first column names each row, the next columns belong to the features, and th
 docs/workbook.md describes it.
 """
 
+import math
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,18 @@ from kcsxl.columns import Floats, label_key, label_text, whole
 from kcsxl.errors import InputError
 from kcsxl.kernels import KERNELS, RadialKernel
 from kcsxl.messages import Message
+from kcsxl.model.decision import Decision
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.features import FEATURES, Feature
 from kcsxl.model.fitted import Model, pairs
+from kcsxl.model.intervals import Intervals
+from kcsxl.model.limits import Limits
 from kcsxl.options import TASKS
 
 TITLE = "kcsxl model"
 VERSION = 2
-"""Version 1 lacks only the checksum, so both are read alike."""
+"""Version 1 lacks only the checksum and some rows, so both are read alike."""
+LIMITS = ("far below", "least", "most", "far above")
 
 
 @dataclass(frozen=True)
@@ -36,34 +41,42 @@ class Block:
 
     @property
     def width(self) -> int:
-        return 1 + self.body.shape[1]
+        return max(1 + self.body.shape[1], *map(len, self.head))
 
     def row_of(self, key: str) -> int:
         return [row[0] for row in self.head].index(key)
 
     def cells(self) -> list[list[Any]]:
-        head = [row + [None] * (self.width - len(row)) for row in self.head]
-        return head + [[number, *row] for number, row in enumerate(self.body.tolist(), 1)]
+        width, body = self.width, [[number, *row] for number, row in enumerate(self.body.tolist(), 1)]
+        return [row + [None] * (width - len(row)) for row in (*self.head, *body)]
 
 
 def to_block(model: Model) -> Block:
     features, gap = model.encoding.features, [None] * len(model.encoding.features)
+    names, decision, kernel = [feature.name for feature in features], model.decision, model.kernel
     head: list[list[Any]] = [
         [TITLE, VERSION, " ".join(map(str, _checksum(model)))],
         ["task", model.task],
         ["target", model.target],
         ["classes", *model.classes],
-        ["probability slopes", *model.slopes],
+        ["probability slopes", *decision.slopes],
+        ["probability offsets", *decision.offsets],
+        ["class to catch", decision.focus + 1 if decision.slopes else None],
+        ["cut-off", decision.cutoff],
         ["status", model.status],
         ["L", model.objective],
         ["kernel", model.kernel.name],
         *([name, value] for name, value in model.kernel.parameters.items()),
     ]
-    if isinstance(model.kernel, RadialKernel):
-        head.append(["reach", model.kernel.reach])
+    if isinstance(kernel, RadialKernel):
+        head.append(["reach", kernel.reach])
+        head += [["distance", "cityblock" if kernel.cityblock else "euclidean"], ["linear term", kernel.linear_term]]
+    if intervals := model.intervals:
+        head.append(["ranges by", 0 if intervals.feature is None else intervals.feature + 1])
+        head += [["band from", *intervals.starts], ["low end", *intervals.below], ["high end", *intervals.above]]
     head += [
         ["stored rows", len(model.rows)],
-        ["column", *model.encoding.names, *machine_names(model)],
+        ["column", *names, *machine_names(model)],
         ["kind", *(feature.kind for feature in features)],
         ["centre", *(feature.centre for feature in features)],
         ["scale", *(feature.scale for feature in features)],
@@ -71,12 +84,15 @@ def to_block(model: Model) -> Block:
         ["draw to", *(feature.extent[1] for feature in features)],
         ["if missing", *(feature.fill for feature in features)],
     ]
+    if np.isfinite(model.encoding.limits).any():
+        for key, limits in zip(LIMITS, model.encoding.limits.tolist(), strict=True):
+            head.append([key, *(limit if math.isfinite(limit) else None for limit in limits)])
     if any(feature.unit for feature in features):
         head.append(["unit", *(feature.unit or None for feature in features)])
     for index in range(max(len(feature.levels) for feature in features)):
         head.append([f"category {index + 1}", *(f.levels[index] if index < len(f.levels) else None for f in features)])
     head.append(["w0", *gap, *model.intercepts.tolist()])
-    head.append(["row", *model.encoding.names, *["coefficient"] * len(model.intercepts)])
+    head.append(["row", *names, *["coefficient"] * len(model.intercepts)])
     return Block(head, np.hstack([model.rows, model.coefficients]))
 
 
@@ -131,8 +147,12 @@ def _checksum(model: Model) -> tuple[int, float, float]:
     features, words = model.encoding.features, [model.task, model.kernel.name, *model.classes]
     words += [word for feature in features for word in (feature.name, feature.kind, feature.unit, *feature.levels)]
     scaling = [(feature.centre, feature.scale, feature.fill or 0.0) for feature in features]
-    numbers: list[Any] = [model.rows, model.coefficients, model.intercepts, model.slopes, scaling]
-    numbers += model.kernel.parameters.values()
+    decision, limits, kernel = model.decision, model.encoding.limits, model.kernel
+    numbers: list[Any] = [model.rows, model.coefficients, model.intercepts, scaling, limits[np.isfinite(limits)]]
+    numbers += [decision.slopes, decision.offsets, decision.focus, decision.cutoff or 0.0]
+    numbers += [*kernel.parameters.values(), kernel.linear_term, kernel.cityblock]
+    if intervals := model.intervals:
+        numbers += [intervals.starts, intervals.below, intervals.above]
     terms = np.arcsinh(1e30 * np.concatenate([np.ravel(part) for part in numbers]))
     terms *= np.linspace(1, 2, len(terms))
     text = "\n".join(label_key(label_text(word)[:255]) for word in words)  # a worksheet function returns no more
@@ -155,21 +175,38 @@ def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
     if len(body) != head["stored rows"][0]:
         raise InputError("It has {count:,} of its {all:,g} stored rows.", count=len(body), all=head["stored rows"][0])
 
-    parameters = {field.name: field.type(_number(head[field.name][0])) for field in fields(kind)}  # type: ignore[operator]
+    parameters = {name: number(_number(head[name][0])) for name, number in kind.parameter_types().items()}
+    if "distance" in head:
+        parameters |= {"cityblock": head["distance"][0] == "cityblock", "linear_term": _number(head["linear term"][0])}
+    encoding = Encoding(features)
     rows = [[_number(cell) for cell in row[:count]] for row in body]
     weights = [[0.0 if is_blank(cell) else _number(cell) for cell in row[count : count + machines]] for row in body]
     return Model(
         task=task,
         target=label_text(head["target"][0] or ""),
         classes=classes,
-        kernel=kind(**parameters),
-        encoding=Encoding(features),
+        kernel=kind(**parameters, trend=encoding.has_trend and not kind.linear),
+        encoding=encoding,
         rows=np.array(rows).reshape(len(body), count),
         coefficients=np.array(weights).reshape(len(body), machines),
         intercepts=np.array([_number(head["w0"][count + machine]) for machine in range(machines)]),
         objective=_number(head["L"][0]),
         status=head["status"][0],
-        slopes=tuple(map(_number, _filled(head["probability slopes"]))),
+        decision=_decision(head),
+        intervals=_intervals(head) if "ranges by" in head else None,
+    )
+
+
+def _decision(head: dict[str, list[Any]]) -> Decision:
+    slopes, focus, cutoff = (_numbers(head, key) for key in ("probability slopes", "class to catch", "cut-off"))
+    offsets = _numbers(head, "probability offsets") or (0.0,) * len(slopes)
+    return Decision(slopes, offsets, int(focus[0]) - 1 if focus else 0, cutoff[0] if cutoff else None)
+
+
+def _intervals(head: dict[str, list[Any]]) -> Intervals:
+    feature = int(_number(head["ranges by"][0]))
+    return Intervals(
+        feature - 1 if feature else None, *(_numbers(head, key) for key in ("band from", "low end", "high end"))
     )
 
 
@@ -186,7 +223,16 @@ def _feature(head: dict[str, list[Any]], index: int) -> Feature:
         tuple(map(label_text, levels)),
         (_number(head["draw from"][index]), _number(head["draw to"][index])),
         label_text(head["unit"][index] or "") if "unit" in head else "",
+        Limits(*(_limit(head, key, index, none) for key, none in zip(LIMITS, Limits(), strict=True))),
     )
+
+
+def _limit(head: dict[str, list[Any]], key: str, index: int, none: float) -> float:
+    return none if key not in head or is_blank(head[key][index]) else _number(head[key][index])
+
+
+def _numbers(head: dict[str, list[Any]], key: str) -> tuple[float, ...]:
+    return tuple(map(_number, _filled(head.get(key, []))))
 
 
 def _filled(cells: list[Any]) -> list[Any]:

@@ -26,8 +26,7 @@ class Surface:
     @staticmethod
     def of(model: Model, x: Floats, y: Floats) -> "Surface":
         answers = model.answer_stored(np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)]))
-        heights = answers.scores if len(model.classes) > 2 else answers.f
-        return Surface(x, y, heights.T.reshape(-1, len(y), len(x)), answers.covered.reshape(len(y), len(x)))
+        return Surface(x, y, answers.f.T.reshape(-1, len(y), len(x)), answers.covered.reshape(len(y), len(x)))
 
     def contour(self, level: float) -> Floats:
         parts: list[Any] = [np.empty((0, 2))]
@@ -36,9 +35,9 @@ class Surface:
                 parts += [_BREAK, piece]
         return np.vstack(parts)[1:]
 
-    def hatching(self) -> Floats:
-        """Level lines, one for each row of the grid, across the region where f > 0 and there is data nearby."""
-        f = np.where(self.covered, self.heights[0], -np.abs(self.heights[0]))
+    def hatching(self, level: float = 0.0, layer: int = 0) -> Floats:
+        """Level lines, one for each row of the grid, across the region above a level where there is data nearby."""
+        f = np.where(self.covered, self.heights[layer] - level, -np.abs(self.heights[layer] - level))
         rows, edges = np.nonzero(np.diff(f > 0, axis=1, prepend=False, append=False))
         before, after = np.maximum(edges - 1, 0), np.minimum(edges, len(self.x) - 1)
         drop = f[rows, before] - f[rows, after]

@@ -2,70 +2,100 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, label_text
-from kcsxl.errors import InputError
-from kcsxl.model.features import FEATURES, Feature
+from kcsxl.columns import Column, Floats, Kind, Mask, label_text
+from kcsxl.model.features import Coded, Feature
 
-MAX_DIMENSIONS = 4000
+OUTSIDE = "outside the training data: "
 
 
 @dataclass(frozen=True)
 class Encoding:
     features: tuple[Feature, ...]
+    """In the order of their columns. Those of one column have its name, and stand together."""
 
-    @staticmethod
-    def learn(columns: Sequence[Column], weights: Floats, scaling: str, gaps: Sequence[bool]) -> "Encoding":
-        """`gaps` says which columns have missing values somewhere, perhaps outside these rows."""
-        pairs = zip(columns, gaps, strict=True)
-        encoding = Encoding(tuple(FEATURES[column.kind].learn(column, weights, scaling, gap) for column, gap in pairs))
-        if encoding.dimensions > MAX_DIMENSIONS:
-            raise InputError(
-                "The columns and their categories make {count:,} dimensions, and the limit is {limit:,}.",
-                "Leave some out, as with {--ignore:{widest}}.",
-                count=encoding.dimensions,
-                limit=MAX_DIMENSIONS,
-                widest=max(encoding.features, key=lambda feature: len(feature.levels)).name,
-            )
-        return encoding
+    @cached_property
+    def sources(self) -> list[Feature]:
+        """The first feature of each column."""
+        first = {feature.name: feature for feature in reversed(self.features)}
+        return [first[name] for name in dict.fromkeys(feature.name for feature in self.features)]
 
     @property
     def names(self) -> list[str]:
-        return [feature.name for feature in self.features]
+        return [feature.name for feature in self.sources]
+
+    @property
+    def inputs(self) -> list[tuple[str, Kind]]:
+        """The columns that a new row needs."""
+        return [(feature.name, feature.reads) for feature in self.sources]
+
+    def places(self, name: str) -> list[int]:
+        """The features that come from one column."""
+        return [index for index, feature in enumerate(self.features) if feature.name == name]
 
     @property
     def dimensions(self) -> int:
-        return sum(len(feature.levels) or 1 for feature in self.features)
+        return sum(feature.size for feature in self.features)
 
     @property
     def numeric(self) -> bool:
-        return all(feature.kind != "category" for feature in self.features)
+        return all(feature.is_plain for feature in self.features)
+
+    @property
+    def has_trend(self) -> bool:
+        return any(feature.is_trend for feature in self.features)
+
+    @cached_property
+    def kernel_order(self) -> list[int]:
+        """The features as the kernel has their dimensions, with a trend last."""
+        return sorted(range(len(self.features)), key=lambda index: self.features[index].is_trend)
 
     def stored(self, columns: Sequence[Column]) -> Floats:
-        return np.column_stack([feature.stored(column) for feature, column in zip(self.features, columns, strict=True)])
+        named = {column.name: column for column in columns}
+        return np.column_stack([feature.stored(named[feature.name]) for feature in self.features])
 
     def vectors(self, stored: Floats) -> Floats:
-        parts = [feature.dimensions(values) for feature, values in zip(self.features, stored.T, strict=True)]
+        parts = [self.features[index].dimensions(stored[:, index]) for index in self.kernel_order]
         vectors = np.ascontiguousarray(np.concatenate(parts).T)
         return vectors if np.isfinite(vectors).all() else np.nan_to_num(vectors)
 
     def axes(self) -> Floats:
-        """The stored rows whose vectors are the unit vectors, to hold a linear model as w."""
+        """Stored rows whose vectors lie along one dimension each, to hold a linear model as w."""
         rows = np.tile([feature.centre for feature in self.features], (self.dimensions, 1))
         first = 0
-        for index, feature in enumerate(self.features):
-            steps = np.arange(1, len(feature.levels) + 1) if feature.levels else np.array([feature.scale])
+        for index in self.kernel_order:
+            feature = self.features[index]
+            steps = np.arange(1, feature.size + 1) if isinstance(feature, Coded) else np.array([feature.scale])
             rows[first : first + len(steps), index] += steps
             first += len(steps)
         return rows
 
+    @cached_property
+    def limits(self) -> Floats:
+        """A row for each of the four `Limits`."""
+        return np.array([feature.limits for feature in self.features]).T
+
+    def far(self, stored: Floats) -> Mask:
+        return ((stored <= self.limits[0]) | (stored >= self.limits[3])).any(axis=1)
+
+    def cautions(self, stored: Floats) -> list[list[str]]:
+        """For each row, the columns in which the training rows had no such value. One that is far off comes first."""
+        cautions: list[list[str]] = [[] for _row in stored]
+        beyond = (stored < self.limits[1]) | (stored > self.limits[2])
+        far = (stored <= self.limits[0]) | (stored >= self.limits[3])
+        for flags in (far, beyond & ~far):
+            for row, index in np.argwhere(flags).tolist():
+                cautions[row].append(OUTSIDE + self.features[index].name)
+        return cautions
+
     def obstacles(self, columns: Sequence[Column], stored: Floats) -> dict[int, str]:
         """For each row that cannot be answered, why not."""
-        reasons = {}
+        reasons, named = {}, {column.name: column for column in columns}
         for row in np.flatnonzero(np.isnan(stored).any(axis=1)).tolist():
-            index = int(np.isnan(stored[row]).argmax())
-            name, code, levels = self.names[index], columns[index].values[row], columns[index].levels
+            name = self.features[int(np.isnan(stored[row]).argmax())].name
+            code, levels = named[name].values[row], named[name].levels
             reasons[row] = f"missing {name}" if np.isnan(code) else f"unknown {name}: {label_text(levels[int(code)])}"
         return reasons

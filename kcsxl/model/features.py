@@ -1,25 +1,31 @@
 """How a column becomes numbers for the kernel. Each step is here twice, side by side: in numpy, and as a formula.
 
 A value has three forms: the user's cell; the *stored* number, with a gap filled and a category as its number; and
-the *dimensions* that the kernel sees, scaled and with one 0/1 entry for each category.
+the *dimensions* that the kernel sees, scaled and with one 0/1 entry for each category. A column can give more than one
+feature, as a date gives a trend and a month.
 """
 
 import math
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from kcsxl.cells.kinds import MISSING_TEXT, MISSING_WORDS, NO_NUMBER_WORDS, is_number
-from kcsxl.columns import ALIKE, Column, Floats, Kind, label_key, label_text
+from kcsxl.columns import ALIKE, DAY_ZERO, Column, Floats, Kind, label_key, label_text
 from kcsxl.errors import InputError
+from kcsxl.model.limits import Limits
 
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
 _SPACES = dict.fromkeys("\u3000\xa0＿", " ")
+_TREND_WEIGHT = 2
+"""Beside a standardised column. It lets a trend be steep at little cost."""
+
+Measure = Literal["dot", "euclidean", "cityblock"]
 
 
 def _standard(values: Floats, weights: Floats) -> tuple[float, float]:
@@ -43,11 +49,25 @@ class Operands(NamedTuple):
     scale: str = ""
 
 
+class Learning(NamedTuple):
+    """What a feature is learned with, besides its column."""
+
+    weights: Floats
+    scaling: str
+    gaps: bool
+    """Whether the column has missing values somewhere, perhaps outside these rows."""
+    limits: Callable[[Floats], Limits] | None
+    expects_new: bool
+    """Whether categories are to be expected that these rows lack."""
+
+
 @dataclass(frozen=True)
 class Feature:
     """A column of numbers. The other kinds change what they must."""
 
-    kind: ClassVar[Kind] = "number"
+    kind: ClassVar[str] = "number"
+    reads: ClassVar[Kind] = "number"
+    is_trend: ClassVar[bool] = False
     name: str
     centre: float = 0.0
     scale: float = 1.0
@@ -58,15 +78,23 @@ class Feature:
     extent: tuple[float, float] = (0.0, 0.0)
     """Round limits a little beyond the training values, within which to draw the model."""
     unit: str = ""
+    limits: Limits = Limits()
 
     @classmethod
-    def learn(cls, column: Column, weights: Floats, scaling: str, gaps: bool) -> Self:
+    def learn(cls, column: Column, how: Learning) -> Self:
         known = ~np.isnan(column.values)
-        fill = _median(column.values[known], weights[known]) if gaps or not known.all() else None
+        fill = _median(column.values[known], how.weights[known]) if how.gaps or not known.all() else None
         values = np.where(known, column.values, fill or 0.0)
-        centre, scale = _SCALINGS[scaling](values, weights)
+        # Later dates are expected, and so is more of a trend.
+        limits = how.limits(values) if how.limits and cls.kind == "number" else Limits()
+        values = np.clip(values, limits.far_below, limits.far_above)
+        centre, scale = _SCALINGS["standard" if cls.is_trend else how.scaling](values, how.weights)
         scale = scale if np.ptp(values) and scale else 1.0
-        return cls(column.name, centre, scale, fill, extent=_extent(values), unit=column.unit)
+        scale /= _TREND_WEIGHT if cls.is_trend else 1
+        return cls(column.name, centre, scale, fill, extent=_extent(values), unit=column.unit, limits=limits)
+
+    def weighted(self, weight: float) -> Self:
+        return replace(self, scale=self.scale / weight)
 
     def stored(self, column: Column) -> Floats:
         """NaN where the model cannot use a value: an unexpected gap, or a category it never saw."""
@@ -77,17 +105,35 @@ class Feature:
                 column=column,
                 unit=self.unit,
             )
-        return column.values if self.fill is None else np.nan_to_num(column.values, nan=self.fill)
+        return np.where(
+            np.isnan(column.values), math.nan if self.fill is None else self.fill, self._number(column.values)
+        )
 
     def entered(self, cell: Any, day_shift: int) -> float | str:
         """The stored number that a sheet makes of a cell, or else the reason that there is none."""
-        return float(cell) if is_number(cell) else self.words.get(self._spelt(cell), f"not a {self.kind}: {self.name}")
+        if is_number(cell):
+            return float(self._number(np.array(float(cell) + (day_shift if self.reads == "date" else 0))))
+        return self.words.get(self._spelt(cell), f"not a {self.reads}: {self.name}")
 
-    def entered_formula(self, cell: str, name: str, look_up: Callable[[str, str], str]) -> str:
-        """`look_up` finds some text among `words`, or else gives its second argument."""
-        reason = f'"not a {self.kind}: "&{name}'
+    def entered_formula(self, cell: str, name: str, look_up: Callable[[str, str], str], far: tuple[str, str]) -> str:
+        """`look_up` finds some text among `words`, or else gives its second argument. `far` refers to the limits."""
+        reason = f'"not a {self.reads}: "&{name}'
         word = look_up(self._spelt_formula(cell), reason) if self.words else reason
-        return f"IF(ISNUMBER({cell}),{self._number_formula(cell)},{word})"
+        number = f"MAX({far[0]},MIN({far[1]},{cell}))" if self.is_limited else self._number_formula(cell)
+        return f"IF(ISNUMBER({cell}),{number},{word})"
+
+    @property
+    def is_limited(self) -> bool:
+        return math.isfinite(self.limits.far_above)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the stored number is the user's own, so that it can be an axis."""
+        return self.kind == self.reads != "category"
+
+    @property
+    def size(self) -> int:
+        return 1
 
     def dimensions(self, stored: Floats) -> Floats:
         """A row for each dimension."""
@@ -97,12 +143,13 @@ class Feature:
         """`at.stored` is a cell that holds the dimension's category, if it has one."""
         return f"({at.x}-{at.centre})/{at.scale}"
 
-    def measure_formula(self, at: Operands, radial: bool) -> str:
-        """This column's share of the squared distance, or else of the dot product."""
+    def measure_formula(self, at: Operands, measure: Measure) -> str:
+        """This feature's term in the measure."""
+        apart = f"({at.stored}-{at.x})/{at.scale}" if at.scale else f"{at.stored}-{at.x}"
+        if measure != "dot":
+            return f"ABS({apart})" if measure == "cityblock" else f"({apart})^2"
         if not at.scale:
-            return f"({at.stored}-{at.x})^2" if radial else f"{at.stored}*{at.x}"
-        if radial:
-            return f"(({at.stored}-{at.x})/{at.scale})^2"
+            return f"{at.stored}*{at.x}"
         return f"({at.stored}-{at.centre})*({at.x}-{at.centre})/{at.scale}^2"
 
     @property
@@ -113,6 +160,10 @@ class Feature:
     def words(self) -> dict[str, float | str]:
         """What each word that may be typed stands for."""
         return {} if self.fill is None else dict.fromkeys(sorted((MISSING_WORDS | NO_NUMBER_WORDS) - {""}), self.fill)
+
+    def _number(self, values: Floats) -> Floats:
+        """A value that is far outside stops at the limit, so that it cannot throw f out of all proportion."""
+        return np.clip(values, self.limits.far_below, self.limits.far_above)
 
     def _number_formula(self, cell: str) -> str:
         return cell
@@ -135,54 +186,138 @@ class Feature:
 class Date(Feature):
     """Stored as a serial counted from 1900, though a workbook may count from 1904."""
 
-    kind = "date"
-
-    def entered(self, cell: Any, day_shift: int) -> float | str:
-        return super().entered(cell + day_shift if is_number(cell) else cell, day_shift)
+    kind: ClassVar[str] = "date"
+    reads = "date"
 
     def _number_formula(self, cell: str) -> str:
         return f"{cell}+36526-DATE(2000,1,1)"
 
 
-class Category(Feature):
-    kind = "category"
+class Trend(Feature):
+    """A time of record. It enters K as a plain product, and so carries on beyond the last row."""
+
+    kind, is_trend = "trend", True
+
+
+class DateTrend(Date):
+    kind, is_trend = "date trend", True
+
+
+class Blank(Feature):
+    """1 where a number is missing, which can tell as much as the number."""
+
+    kind = "blank"
 
     @classmethod
-    def learn(cls, column: Column, weights: Floats, scaling: str, gaps: bool) -> Self:
-        known = ~np.isnan(column.values)
-        levels = tuple(label_text(column.levels[code]) for code in np.unique(column.values[known]).astype(int))
-        return cls(column.name, levels=levels if known.all() else (*levels, MISSING_TEXT))
+    def learn(cls, column: Column, how: Learning) -> Self:
+        return cls(column.name, fill=1.0, extent=(0.0, 1.0))
 
-    def stored(self, column: Column) -> Floats:
-        numbers = {label_key(level): number for number, level in enumerate(self.levels, 1)}
-        table = np.array([numbers.get(label_key(level), np.nan) for level in (*column.levels, MISSING_TEXT)])
-        return table[np.nan_to_num(column.values, nan=-1).astype(int)]
+    def _number(self, values: Floats) -> Floats:
+        return np.zeros_like(values)
 
-    def entered(self, cell: Any, day_shift: int) -> float | str:
-        return self.words.get(self._spelt(cell), f"unknown {self.name}: {label_text(cell)}")
-
-    def entered_formula(self, cell: str, name: str, look_up: Callable[[str, str], str]) -> str:
-        spelt = self._spelt_formula(cell)
-        if {"true", "false"} & self.words.keys():  # as text, LibreOffice makes TRUE a 1
-            spelt = f'IF(ISLOGICAL({cell}),IF({cell},"TRUE","FALSE"),{spelt})'
-        return look_up(spelt, f'"unknown "&{name}&": "&{cell}')
-
-    def dimensions(self, stored: Floats) -> Floats:
-        return (stored == np.arange(1, len(self.levels) + 1)[:, None]).astype(float)
-
-    def dimension_formula(self, at: Operands) -> str:
-        return f"--({at.x}={at.stored})"
-
-    def measure_formula(self, at: Operands, radial: bool) -> str:
-        return f"2*({at.stored}<>{at.x})" if radial else f"1*({at.stored}={at.x})"
+    def _number_formula(self, cell: str) -> str:
+        return "0"
 
     @property
     def dimension_names(self) -> list[str]:
-        return [f"{self.name} = {level}" for level in self.levels]
+        return [f"{self.name} = {MISSING_TEXT}"]
+
+
+class Coded(Feature):
+    """Stored as a number from 1 to `size`, with a dimension for each."""
+
+    def dimensions(self, stored: Floats) -> Floats:
+        return (stored == np.arange(1, self.size + 1)[:, None]) / self.scale
+
+    def dimension_formula(self, at: Operands) -> str:
+        return f"({at.x}={at.stored})/{at.scale}"
+
+    def measure_formula(self, at: Operands, measure: Measure) -> str:
+        term = f"1*({at.stored}={at.x})" if measure == "dot" else f"2*({at.stored}<>{at.x})"
+        if not at.scale:
+            return term
+        return f"{term}/{at.scale}" if measure == "cityblock" else f"{term}/{at.scale}^2"
+
+    @property
+    def dimension_names(self) -> list[str]:
+        return [f"{self.name}, {self.kind} = {number}" for number in range(1, self.size + 1)]
+
+
+class Season(Coded):
+    reads = "date"
+
+    @classmethod
+    def learn(cls, column: Column, how: Learning) -> Self:
+        """A missing date is in no season."""
+        return cls(column.name, fill=float(cls("").size) if how.gaps or np.isnan(column.values).any() else None)
+
+
+class Month(Season):
+    kind, size = "month", 13
+
+    def _number(self, values: Floats) -> Floats:
+        days = np.datetime64(DAY_ZERO, "D") + np.floor(np.clip(np.nan_to_num(values), 0, 3e6)).astype(int)
+        return (days.astype("datetime64[M]").astype(int) % 12 + 1).astype(float)
+
+    def _number_formula(self, cell: str) -> str:
+        return f"MONTH({cell})"
+
+
+class Weekday(Season):
+    kind, size = "weekday", 8
+
+    def _number(self, values: Floats) -> Floats:
+        return (np.floor(values) - 1) % 7 + 1
+
+    def _number_formula(self, cell: str) -> str:
+        return f"WEEKDAY({cell})"
+
+
+class Category(Coded):
+    """Where new categories are expected, they share the number after the last, which is beyond the limits."""
+
+    kind = reads = "category"
+
+    @classmethod
+    def learn(cls, column: Column, how: Learning) -> Self:
+        known = ~np.isnan(column.values)
+        levels = tuple(label_text(column.levels[code]) for code in np.unique(column.values[known]).astype(int))
+        levels = levels if known.all() else (*levels, MISSING_TEXT)
+        return cls(column.name, levels=levels, limits=Limits(most=len(levels)) if how.expects_new else Limits())
+
+    @property
+    def takes_new(self) -> bool:
+        return math.isfinite(self.limits.most)
+
+    @property
+    def size(self) -> int:
+        return len(self.levels) + self.takes_new
+
+    def stored(self, column: Column) -> Floats:
+        numbers = {label_key(level): number for number, level in enumerate(self.levels, 1)}
+        new = self.size if self.takes_new else math.nan
+        table = np.array([numbers.get(label_key(level), new) for level in (*column.levels, MISSING_TEXT)], float)
+        return table[np.nan_to_num(column.values, nan=-1).astype(int)]
+
+    def entered(self, cell: Any, day_shift: int) -> float | str:
+        new = float(self.size) if self.takes_new else f"unknown {self.name}: {label_text(cell)}"
+        return self.words.get(self._spelt(cell), new)
+
+    def entered_formula(self, cell: str, name: str, look_up: Callable[[str, str], str], far: tuple[str, str]) -> str:
+        spelt = self._spelt_formula(cell)
+        if {"true", "false"} & self.words.keys():  # as text, LibreOffice makes TRUE a 1
+            spelt = f'IF(ISLOGICAL({cell}),IF({cell},"TRUE","FALSE"),{spelt})'
+        return look_up(spelt, str(self.size) if self.takes_new else f'"unknown "&{name}&": "&{cell}')
+
+    @property
+    def dimension_names(self) -> list[str]:
+        return [f"{self.name} = {level}" for level in (*self.levels, "…")][: self.size]
 
     @cached_property
     def words(self) -> dict[str, float | str]:
-        gap = float(len(self.levels)) if self.levels[-1:] == (MISSING_TEXT,) else f"missing {self.name}"
+        gap: float | str = float(self.size) if self.takes_new else f"missing {self.name}"
+        if self.levels[-1:] == (MISSING_TEXT,):
+            gap = float(len(self.levels))
         words: dict[str, float | str] = dict.fromkeys(sorted(MISSING_WORDS - {""}), gap)
         for number, level in enumerate(self.levels, 1):
             key = label_key(level)
@@ -192,7 +327,9 @@ class Category(Feature):
         return words
 
 
-FEATURES: dict[str, type[Feature]] = {kind.kind: kind for kind in (Feature, Date, Category)}
+FEATURES: dict[str, type[Feature]] = {
+    kind.kind: kind for kind in (Feature, Date, Category, Trend, DateTrend, Blank, Month, Weekday)
+}
 
 
 def _extent(values: Floats) -> tuple[float, float]:

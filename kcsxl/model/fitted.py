@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, Label, Mask
+from kcsxl.columns import Column, Floats, Indices, Label, Mask
 from kcsxl.errors import InputError
 from kcsxl.kernels import Kernel
+from kcsxl.model.decision import Decision
 from kcsxl.model.encoding import Encoding
+from kcsxl.model.intervals import Intervals
 from kcsxl.solver import evaluate
 from kcsxl.tables.arrays import new_columns
 
@@ -19,6 +21,8 @@ NO_DATA = "no data nearby"
 OUTLIER_CLASSES = ("outlier", "normal")
 OUTLIER_BELOW = -1e-6
 """The rows that define the edge have f = 0 give or take rounding, and count as normal."""
+_CONTESTS_AT_ONCE = 4_000_000
+"""32 MB of f. With 100 classes, each row has 4,950."""
 
 
 def pairs(classes: int) -> list[tuple[int, int]]:
@@ -30,10 +34,13 @@ def pairs(classes: int) -> list[tuple[int, int]]:
 class Answers:
     """What a model says about some rows."""
 
+    stored: Floats
     f: Floats
-    """A column for each machine."""
+    """A column with f(x). With many classes, the scores."""
     scores: Floats
-    """A column for each class, of which the highest wins. For regression, the value."""
+    """A column for each class. For regression, the value."""
+    classes: Indices
+    """The index of the class that is the answer."""
     covered: Mask
     obstacles: dict[int, str]
     """The rows that could not be put to the model, and why."""
@@ -64,8 +71,8 @@ class Model:
     objective: float
     """L, summed over the machines."""
     status: str
-    slopes: tuple[float, ...] = field(default=(), repr=False)
-    """For each class, how quickly probability grows with the score where that class wins."""
+    decision: Decision = field(default=Decision(), repr=False)
+    intervals: Intervals | None = field(default=None, repr=False)
     lambdas: Floats | None = field(default=None, repr=False)
     """λ of each training row, in the order given. For regression it is signed; for many classes, summed."""
     inputs: tuple[str, ...] = field(default=(), repr=False)
@@ -80,6 +87,12 @@ class Model:
     def binary(self) -> bool:
         return self.task == "classify" and len(self.classes) == 2
 
+    @property
+    def cutoff(self) -> float | None:
+        """The probability from which the class to catch is the answer. With many classes there need be none."""
+        decision = self.decision
+        return decision.at_zero if decision.cutoff is None and decision.slopes and self.binary else decision.cutoff
+
     @cached_property
     def vectors(self) -> Floats:
         """The stored rows as the kernel sees them."""
@@ -87,49 +100,75 @@ class Model:
 
     def decision_function(self, X: Any) -> Floats:
         """f(x) for each row. With many classes, a score for each class: its worst f against any other."""
-        answers = self._answer_all(X)
-        return answers.scores if len(self.classes) > 2 else answers.f[:, 0]
+        f = self._answer_all(X).f
+        return f if len(self.classes) > 2 else f[:, 0]
 
     def predict(self, X: Any) -> np.ndarray:
         """The class or value that f gives for each row, even where no data is nearby: see `covers`."""
-        scores = self._answer_all(X).scores
-        return scores[:, 0] if self.task == "regress" else self._labels()[scores.argmax(axis=1)]
+        return self._values(self._answer_all(X))
 
     def predict_proba(self, X: Any) -> Floats:
-        """The probability of each of `classes`. The predicted class always has the highest."""
-        if not self.slopes:
+        """The probability of each of `classes`."""
+        if not self.decision.slopes:
             raise InputError(
                 "This model has no probabilities.", "They come from validation, so fit classes with folds."
             )
-        return self.probabilities(self._answer_all(X).scores)
+        return self.decision.probabilities(self._answer_all(X).scores)
+
+    def predict_range(self, X: Any) -> Floats:
+        """For each row, the low and the high end of a range that holds nine values in ten."""
+        if not self.intervals:
+            raise InputError("This model has no ranges.", "They come from validation, so fit a quantity with folds.")
+        answers = self._answer_all(X)
+        return np.column_stack(self.intervals.ends(answers.f[:, 0], answers.stored))
 
     def covers(self, X: Any) -> Mask:
-        """Whether any stored row reaches each row of X. Where none does, f is merely w0."""
+        """Whether each row of X is near the training data. Where it is not, f says little."""
         return self._answer_all(X).covered
+
+    def cautions(self, X: Any) -> list[list[str]]:
+        """For each row, a line for each column whose value is outside the training data."""
+        return self.encoding.cautions(self._answer_all(X).stored)
 
     def answer(self, columns: Sequence[Column]) -> Answers:
         stored = self.encoding.stored(columns)
         return self.answer_stored(stored, self.encoding.obstacles(columns, stored))
 
     def answer_stored(self, stored: Floats, obstacles: dict[int, str] | None = None, compiled: bool = False) -> Answers:
-        sums, covered = evaluate(self.kernel, self.encoding.vectors(stored), self.vectors, self.coefficients, compiled)
-        f = sums + self.intercepts
-        return Answers(f, self._scores(f), covered, obstacles or {})
+        parts, stride = [], _CONTESTS_AT_ONCE // len(self.intercepts)
+        for first in range(0, max(len(stored), 1), stride):
+            f, covered = self.contests(stored[first : first + stride], compiled)
+            scores = self._scores(f)
+            parts.append((scores if len(self.classes) > 2 else f, scores, covered))
+        f, scores, covered = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        return Answers(stored, f, scores, self.decision.classes(scores), covered, obstacles or {})
+
+    def contests(self, stored: Floats, compiled: bool = False) -> tuple[Floats, Mask]:
+        """Each machine's f, and whether each row is near the training data."""
+        sums, reached = evaluate(self.kernel, self.encoding.vectors(stored), self.vectors, self.coefficients, compiled)
+        far = self.encoding.far(stored)
+        if self.task == "outliers":
+            sums[far] = 0.0
+        return sums + self.intercepts, reached & ~far
 
     def verdicts(self, answers: Answers) -> list[Any]:
         """What a sheet shows for each row: the class or value, or else the reason that there is none."""
-        values = answers.scores[:, 0] if self.task == "regress" else self._labels()[answers.scores.argmax(axis=1)]
-        shown = values.tolist()
+        shown = self._values(answers).tolist()
         for row in np.flatnonzero(~answers.covered).tolist():
             shown[row] = OUTLIER_CLASSES[0] if self.task == "outliers" else NO_DATA
         for row, reason in answers.obstacles.items():
             shown[row] = reason
         return shown
 
-    def probabilities(self, scores: Floats) -> Floats:
-        lead = scores - scores.max(axis=1, keepdims=True)
-        odds = np.exp(lead * np.array(self.slopes)[scores.argmax(axis=1), None])
-        return odds / odds.sum(axis=1, keepdims=True)
+    def shown_probability(self, answers: Answers) -> Floats:
+        """Of the positive class or, with many classes, of the one that is the answer."""
+        chances = self.decision.probabilities(answers.scores)
+        return chances[:, 1] if self.binary else chances[np.arange(len(chances)), answers.classes]
+
+    def _values(self, answers: Answers) -> np.ndarray:
+        if self.task == "regress":
+            return answers.f[:, 0]
+        return np.array(self.classes, None if len(set(map(type, self.classes))) == 1 else object)[answers.classes]
 
     def _scores(self, f: Floats) -> Floats:
         """Scoring a class by its worst contest elects the class that wins all of its contests, if one does.
@@ -148,12 +187,8 @@ class Model:
             np.minimum(scores[index + 1 :], against_later, out=scores[index + 1 :])
         return np.ascontiguousarray(scores.T)
 
-    def _labels(self) -> np.ndarray:
-        return np.array(self.classes, dtype=None if len(set(map(type, self.classes))) == 1 else object)
-
     def _answer_all(self, X: Any) -> Answers:
-        features = [(feature.name, feature.kind) for feature in self.encoding.features]
-        answers = self.answer(new_columns(X, features, self.inputs))
+        answers = self.answer(new_columns(X, self.encoding.inputs, self.inputs))
         if answers.obstacles:
             raise InputError(
                 "X, row {rows:1}: {obstacle}. The training rows had nothing like it.",

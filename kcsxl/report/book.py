@@ -11,7 +11,7 @@ from kcsxl.model.fitted import Model
 from kcsxl.report import look
 from kcsxl.report.sheets.data import write_data
 from kcsxl.report.sheets.details import write_details
-from kcsxl.report.sheets.model import name_model, write_model
+from kcsxl.report.sheets.model import name_model, put_cutoff, write_model
 from kcsxl.report.sheets.predict import write_predict
 from kcsxl.report.sheets.results import write_results
 from kcsxl.report.sheets.solver import SolverSheet, why_absent
@@ -34,6 +34,9 @@ def model_workbook(model: Model) -> Graft:
     pages = _open_pages(book, {role: TITLES[role] for role in ("predict", "model")})
     block = write_model(pages["model"], model)
     checks = StaleChecks(block.workings)
+    if model.decision.slopes:
+        pages["model"].put(5, 1, _("Cut-off"), replace(look.SIDE, align="left"))
+        book.name("svm_cutoff", put_cutoff(pages["model"], 5, 2, model))
     name_model(book, block, model, checks)
     write_predict(book, pages["predict"], model, block, EnteredCases())
     show_status(pages["predict"], checks.write(book, manual=False))
@@ -62,6 +65,8 @@ def result_workbook(
 
     block = write_model(pages["model"], study.fit)
     name_model(book, block, study.fit, checks)
+    if study.fit.decision.slopes:
+        book.name("svm_cutoff", put_cutoff(pages["model"], 5, 2, study.fit))
     write_results(book, pages["results"], study, block, checks)
     write_predict(book, pages["predict"], study.fit, block, entries)
     settings = write_summary(pages["summary"], study, record, workings, absent["solver"])

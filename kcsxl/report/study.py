@@ -41,13 +41,13 @@ class Study:
     @cached_property
     def training(self) -> Scored:
         """The model judged on its own training rows, which flatters it."""
-        rows = self.fit.trained_on
-        ones = np.ones(rows.sum(), np.intp)
-        return judge(self.fit.y[rows], self.answers.scores[rows], self.answers.answered[rows], ones, self.fit.classes)
+        fit, rows = self.fit, self.fit.trained_on
+        scores, answered, ones = self.answers.scores[rows], self.answers.answered[rows], np.ones(rows.sum(), np.intp)
+        return judge(fit.y[rows], scores, answered, fit.weights[rows], ones, fit.classes, fit.decision)
 
     @property
     def outliers(self) -> Mask:
-        return self.answers.scores.argmax(axis=1) == 0
+        return self.answers.classes == 0
 
     @property
     def skipped(self) -> dict[int, str]:

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from kcsxl.columns import label_text
-from kcsxl.kernels import Kernel, Linear, RadialKernel
-from kcsxl.learning.metrics import Classified, Regressed, Scored
-from kcsxl.learning.splitting import FEWEST_OF_A_CLASS, FEWEST_ROWS
+from kcsxl.kernels import Kernel, RadialKernel
+from kcsxl.learning.fit import Fit
 from kcsxl.messages import Message, _, count_rows, quoted, some
+from kcsxl.model.features import Category
 from kcsxl.model.fitted import Model
-from kcsxl.options import OPTIONS
+from kcsxl.options import FORM, OPTIONS
 from kcsxl.report.study import Study
 
 
@@ -45,63 +45,48 @@ def data_line(study: Study) -> str:
     ]
     if counts := [f"{count:,} {quoted(label)}" for label, count in reversed(fit.class_counts.items())]:
         lines.append(_("There are {counts:6}.", counts=counts))
-    if fit.binary:
-        lines.append(_("f(x) > 0 means {label!q}.", label=fit.classes[1]))
-    return " ".join(lines)
+    return " ".join(filter(None, [*lines, cutoff_line(fit)]))
 
 
-def quality_line(study: Study) -> str:
-    fit = study.fit
-    if fit.task == "outliers":
-        rows = count_rows(len(study.outliers))
-        return _("{count:,} of {rows} stand out from the rest.", count=study.outliers.sum(), rows=rows)
-    if fit.validation:
-        return _score(fit.validation.held_out, _("rows that it had not seen"))
-    own = study.training
-    if isinstance(own, Classified):
-        line = _("It gets {right:,} of its own {rows:,} rows right.", right=own.confusion.trace(), rows=own.rows)
-        needs = _(
-            "that takes {rows} different rows, and {each} each of two classes", rows=FEWEST_ROWS, each=FEWEST_OF_A_CLASS
+def form_line(fit: Fit) -> str:
+    """What kind of model it is, and why."""
+    used = fit.used
+    if used.outliers_by == "density":
+        return _("A row is an outlier if few other rows are near it. The threshold comes from held-out rows.")
+    parts = [
+        text
+        for text, applies in (
+            (_("weighs each column by how much it tells"), used.column_weights == "learned"),
+            (_("measures city-block distance"), used.distance == "cityblock"),
+            (_("adds a linear term"), used.linear_term),
+            (_("uses the squared loss"), used.loss == "squared"),
         )
-    else:
-        line = _("On its own rows it is typically off by {rmse} (RMSE).", rmse=number(own.error, 3))
-        needs = _("that takes {rows} different rows", rows=FEWEST_ROWS)
-    reason = _("validation was turned off") if fit.used.folds == 0 else needs
-    return f"{line} {_('It was not tested on other rows: {reason}.', reason=reason)}"
+        if applies
+    ]
+    if len({choice.parameters.form.is_plain for choice in fit.comparison}) < 2:
+        return _("The model {parts:4}.", parts=parts) if parts else ""
+    if parts:
+        return _("A model that {parts:4} did better on held-out rows than the plain one.", parts=parts)
+    return _("The plain model did best on held-out rows, or as well as one that weighs its columns.")
 
 
-def test_line(study: Study) -> str:
-    return _score(study.test, study.test_name) if study.test else ""
+def cutoff_line(model: Model) -> str:
+    decision = model.decision
+    if decision.cutoff is None:
+        return _("f(x) > 0 means {label!q}.", label=model.classes[1]) if model.binary else ""
+    label, percent = model.classes[decision.focus], number(100 * decision.cutoff, 3)
+    return _("It answers {label!q} from a probability of {percent}%.", label=label, percent=percent)
 
 
-def cautions(study: Study) -> Iterator[Message]:
-    fit = study.fit
-    if fit.giveaways:
-        remedy = Message("If it is not known beforehand, leave it out with {--ignore}.")
-        yield Message("{names!q} alone gives the answer away.", remedy, names=fit.giveaways)
-    held = fit.validation.held_out if fit.validation else None
-    if held and held.few:
-        span = (
-            [Message("The true accuracy may be anywhere from {ends[0]:.0%} to {ends[1]:.0%}.", ends=held.interval)]
-            if isinstance(held, Classified)
-            else []
-        )
-        yield Message("{count} different rows are too few for these figures to mean much.", *span, count=len(held.y))
-    if isinstance(held, Classified):
-        rare = [label for label, size in zip(fit.classes, held.confusion.sum(axis=1), strict=True) if size < 10]
-        if rare and not held.few:
-            yield Message("{rare!q}: too few rows were judged for the figures of such a class to mean much.", rare=rare)
-        if held.balanced_accuracy < 1 / len(fit.classes) + 0.05:
-            yield Message("The model does hardly better than guessing.")
-    if fit.used.class_weight not in (None, "none"):
-        if not fit.given.class_weight:
-            yield Message("The classes were weighted equally, or the rare one would hardly ever be predicted.")
-        if held:
-            yield Message("With class weights, the probabilities overstate the classes that weigh more.")
-    if fit.task == "outliers" and isinstance(fit.kernel, Linear) and abs(fit.w0) < 1e-9:
-        yield Message(
-            "The linear kernel cannot find outliers among rows that surround the origin.", "Use another kernel."
-        )
+def equation(kernel: Kernel) -> str:
+    parts = [str(kernel.equation)]
+    if kernel.cityblock:
+        parts.append(_("r² stands for Σ|x − y|"))
+    if kernel.linear_term:
+        parts.append(_("the linear term times x·y is added"))
+    if kernel.trend:
+        parts.append(_("the product of the two trends is added"))
+    return "; ".join(parts)
 
 
 def reach_line(model: Model) -> str:
@@ -110,7 +95,8 @@ def reach_line(model: Model) -> str:
     if not isinstance(kernel, RadialKernel):
         return _("everywhere")
     distance = kernel.support if math.isfinite(kernel.support) else kernel.reach
-    numeric = [feature for feature in model.encoding.features if feature.kind != "category"]
+    distance **= 2 if kernel.cityblock else 1
+    numeric = [feature for feature in model.encoding.features if feature.is_plain]
     if all(feature.scale == 1 for feature in numeric):
         return _("{distance} in the columns' own units", distance=number(distance))
     return some([_("{amount} in {name!q}", amount=number(distance * f.scale, 3), name=f.name) for f in numeric], 4)
@@ -145,16 +131,46 @@ def notes(study: Study) -> Iterator[Message]:
     if listed := [_("{amount} in {name!q}", amount=f"{count:,}", name=name) for name, count in gaps.items() if count]:
         rule = Message("A missing number takes its column's median; a missing category counts as NA.")
         yield Message("Missing values: {listed:6}.", rule, listed=listed)
-    if table.weights and fit.validation:
-        yield Message("The weights steer the fit, but the held-out figures count each row once.")
-    settled = [*fit.given.resolved(fit.task).given(), "class_weight"]
+    yield from _structure_notes(study)
+    if fit.used.class_weight and not fit.given.class_weight:
+        yield Message("The classes were weighted equally, or the rare one would hardly ever be predicted.")
+    if fit.used.cutoff and not (fit.given.cutoff or fit.given.catch):
+        yield Message(
+            "At f(x) = 0 it would hardly ever answer {label!q}, so it has a cut-off.",
+            "Change that with {--catch} or {--cutoff}.",
+            label=fit.classes[fit.decision.focus],
+        )
+    if open_names := [f.name for f in fit.encoding.features if isinstance(f, Category) and f.takes_new]:
+        yield Message(
+            "New values of {names!q:6} are to be expected, and get an answer with a caution.", names=open_names
+        )
+    settled = [*fit.given.resolved(fit.task).given(), "class_weight", "cutoff", *FORM]
     chosen = [symbol(name) for name in fit.used.given() if name not in settled]
     if chosen and fit.comparison:
         yield Message("Chosen by cross-validation: {names:6}.", names=chosen)
-    elif chosen:
+    elif chosen and fit.used.outliers_by != "density":
         yield Message("Not searched for, and left at the default: {names:6}.", names=chosen)
     yield from table.notes
     yield from study.notes
+
+
+def _structure_notes(study: Study) -> Iterator[Message]:
+    group, time, uses = study.table.structure.group, study.table.structure.time, study.fit.used.time_as or ()
+    if group:
+        yield Message(
+            "Rows of one {name!q} are held out together, and it is no feature.",
+            "Change that with {--group}.",
+            name=group.name,
+        )
+    if time:
+        words = {"trend": _("a trend"), "month": _("the month"), "weekday": _("the weekday"), "number": _("a number")}
+        if used := [words[use] for use in uses if use in words]:
+            use = Message("The model takes {uses} from it.", uses=used)
+        else:
+            use = Message("The model does not learn from it.")
+        yield Message(
+            "{name!q} is the time of record.", use, "Change that with {--time} or {--time-as}.", name=time.name
+        )
 
 
 def disclosures(model: Model) -> Iterator[Message]:
@@ -169,30 +185,3 @@ def disclosures(model: Model) -> Iterator[Message]:
             )
     if model.task == "classify" and len(model.classes) > 2:
         yield Message("The file lists the classes {labels!q:4}.", labels=list(map(label_text, model.classes)))
-
-
-def _score(scored: Scored, where: str) -> str:
-    rows = count_rows(scored.rows)
-    if isinstance(scored, Regressed):
-        line = _(
-            "On {where}, it is typically off by {rmse} (RMSE over {rows}{explained}). "
-            "Always answering the mean would be off by {baseline}.",
-            where=where,
-            rmse=number(scored.rmse, 3),
-            rows=rows,
-            explained="" if scored.r2 is None else f", R² = {scored.r2:.3f}",
-            baseline=number(scored.baseline, 3),
-        )
-        gaps = _(
-            "Rows with no data nearby or an unseen value are judged by f(x) all the same: {n:,}.", n=scored.unanswered
-        )
-    else:
-        line = _(
-            "On {where}, it is right {scored.accuracy:.1%} of the time ({rows}). "
-            "Always answering the commonest class would score {scored.baseline:.1%}.",
-            where=where,
-            scored=scored,
-            rows=rows,
-        )
-        gaps = _("Rows with no data nearby or an unseen value count as misses: {n:,}.", n=scored.unanswered)
-    return f"{line} {gaps}" if scored.unanswered else line

@@ -8,8 +8,8 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.kernels import RadialKernel
-from kcsxl.solver import exact
-from kcsxl.solver.engines import fastest_loops
+from kcsxl.solver import direct, exact
+from kcsxl.solver.engines import Targets, fastest_loops, matrix
 from kcsxl.solver.programme import COARSEST, Box, Cause, Iterate, Programme, UnsolvedError, resolution
 from kcsxl.solver.work import Meter
 
@@ -23,12 +23,12 @@ _ROUNDS_IN_FLOAT32 = 4  # if these do not finish, its rounding is in the way
 
 def maximise(programme: Programme, c: Floats, tol: float, meter: Meter) -> Iterate:
     kernel, x, box = programme.kernel, programme.x, programme.box
-    everywhere = fastest_loops().Targets(kernel, x, np.float64, meter)
+    everywhere = Targets(fastest_loops(), kernel, x, np.float64, meter)
     norms = np.sqrt(np.abs(kernel.diagonal(x)))
     g, counted = programme.y.copy(), np.zeros(len(c))
     for attempt in range(_ROUNDS):
         if len(changed := np.flatnonzero(c != counted)):
-            g -= everywhere.sums(x[changed], (c - counted)[changed, None])[:, 0]
+            g -= everywhere.sums(x[changed], (c - counted)[changed, None])[:, 0] + box.pull(c - counted)
         if (noise := resolution(norms, c)[0]) > COARSEST * programme.unit:
             raise UnsolvedError(Cause.IMPRECISE)
         if box.gap(c, g) <= max(tol * programme.unit, noise):
@@ -43,7 +43,7 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
     kernel, unit, loops = programme.kernel, programme.unit, fastest_loops()
     x = programme.x - programme.x.mean(axis=0) if precision is np.float32 else programme.x
     active, box = np.arange(len(c)), programme.box
-    targets = loops.Targets(kernel, x, precision, meter)
+    targets = Targets(loops, kernel, x, precision, meter)
     size = len(c) if len(c) <= _ALL_AT_ONCE else _WORKING_SET
     chosen = np.empty(0, np.intp)
     best, waited = np.inf, 0
@@ -62,18 +62,19 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
                 return c
             size, waited = 2 * size, 0
 
-        chosen = chosen[up[chosen] == down[chosen]]
+        # Free rows are kept for the next set, unless nearly all are free, as with a ridge: then it is others' turn.
+        chosen = chosen[up[chosen] == down[chosen]] if box.ridge is None else chosen[:0]
         # Shrink: a row at a bound that no partner could move is unlikely to move again.
         keep = (rising >= bottom) | (falling <= top)
         if keep.sum() < 0.8 * len(active):
             chosen = (np.cumsum(keep) - 1)[chosen]
             active, box, g, rising, falling = active[keep], box[keep], g[keep], rising[keep], falling[keep]
-            targets = loops.Targets(kernel, x[active], precision, meter)
+            targets = Targets(loops, kernel, x[active], precision, meter)
 
         chosen = _choose(rising, falling, chosen, size)
         rows = active[chosen]
         inner_tol = 0.8 * tol if len(chosen) == len(active) else max(0.5 * tol, 0.1 * gap)
-        K = loops.matrix(kernel, x[rows], precision, meter)
+        K = matrix(loops, kernel, x[rows], box[chosen], precision, meter)
         solved = _solve_set(K, g[chosen], c[rows], box[chosen], inner_tol, unit, meter)
 
         change = solved - c[rows]
@@ -81,6 +82,7 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
         if len(chosen) == len(active) or not change.any():
             return c
         g -= targets.sums(x[rows[change != 0]], change[change != 0, None])[:, 0]
+        g[chosen] -= box[chosen].pull(change)
         chosen = chosen[np.argsort(-np.abs(change), kind="stable")]
 
 
@@ -99,6 +101,8 @@ def _choose(rising: Floats, falling: Floats, kept: Indices, size: int) -> Indice
 def _solve_set(K: Floats, g: Floats, c: Floats, box: Box, tol: float, unit: float, meter: Meter) -> Floats:
     """SMO is nearly always enough. Where it crawls, the exact engine takes over."""
     c, loops = c.copy(), fastest_loops()
+    if box.is_open and (step := direct.step(K, g, meter)) is not None:
+        return c + step
     loops.smo(K, g, c, box, tol * unit, loops.SMO_STEPS_A_ROW * len(c), meter)
     if box.gap(c, g) <= tol * unit:
         return c
@@ -108,5 +112,6 @@ def _solve_set(K: Floats, g: Floats, c: Floats, box: Box, tol: float, unit: floa
 
 def _float32_will_do(programme: Programme) -> bool:
     """Kernel values of at most 1, times coefficients of moderate size, keep its rounding below the tolerance."""
-    typical_bound = np.median(programme.box.upper - programme.box.lower)
+    box = programme.box
+    typical_bound = np.median(box.upper - box.lower if box.ridge is None else 10 * programme.unit / box.ridge)
     return isinstance(programme.kernel, RadialKernel) and bool(typical_bound < 1e4 * programme.unit)

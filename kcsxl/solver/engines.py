@@ -1,13 +1,17 @@
-"""Which inner loops there are on this machine, and whether a table is sparse enough for the spatial index."""
+"""What the engines share: this machine's inner loops, whole kernels on top of them, and the spatial index."""
 
 from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from kcsxl.columns import Floats
+import numpy as np
+
+from kcsxl.columns import Floats, Mask
 from kcsxl.kernels import Kernel
 from kcsxl.solver import plain
+from kcsxl.solver.programme import Box
+from kcsxl.solver.work import Meter
 
 if TYPE_CHECKING:
     from kcsxl.solver.compiled.tree import Tree
@@ -26,9 +30,45 @@ def fastest_loops() -> ModuleType:
         return plain
 
 
+def matrix(loops: ModuleType, kernel: Kernel, x: Floats, box: Box, precision: type, meter: Meter) -> Floats:
+    """K(x, x) with the box's ridge. The loops know only the curve, and BLAS adds the product."""
+    K = loops.matrix(kernel.curve_only, kernel.measured(x), precision, meter)
+    if kernel.has_product:
+        multiplied: Floats = kernel.multiplied(x).astype(precision)
+        K += multiplied @ multiplied.T
+    if box.ridge is not None:
+        K[np.diag_indices(len(K))] += box.ridge
+    return K
+
+
+class Targets:
+    """Rows at which sums of kernel values are wanted, again and again."""
+
+    def __init__(self, loops: ModuleType, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
+        self.kernel, self.multiplied = kernel, kernel.multiplied(x)
+        self.curve = loops.Targets(kernel.curve_only, kernel.measured(x), precision, meter)
+
+    def sums(self, sources: Floats, weights: Floats) -> Floats:
+        """K(x, sources) @ weights, with a column for each machine."""
+        sums = self.curve.sums(self.kernel.measured(sources), weights)
+        if self.kernel.has_product:
+            return sums + self.multiplied @ (self.kernel.multiplied(sources).T @ weights)
+        return sums
+
+    @property
+    def reached(self) -> Mask:
+        """By the curve of any of the last sources."""
+        return self.curve.reached
+
+
+def is_sparse(kernel: Kernel, x: Floats) -> bool:
+    """Whether a row reaches so few of the others that the sparse engine is many times faster than the dense one."""
+    return spatial_index(kernel, x, 0.05) is not None
+
+
 def spatial_index(kernel: Kernel, x: Floats, densest: float) -> "Tree | None":
     """None if a row reaches a share of x above `densest`, as it does with any kernel that has no cutoff."""
-    if len(x) not in _ROWS or x.shape[1] > _MOST_COLUMNS:
+    if len(x) not in _ROWS or x.shape[1] > _MOST_COLUMNS or kernel.cityblock or kernel.has_product:
         return None
     # The share among a few rows costs far less than the tree, and is never above the share of tiles.
     sample = x[:: len(x) // 96]

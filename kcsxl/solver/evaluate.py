@@ -5,7 +5,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.kernels import Kernel, RadialKernel
 from kcsxl.solver import explicit, plain, work
-from kcsxl.solver.engines import fastest_loops, spatial_index
+from kcsxl.solver.engines import Targets, fastest_loops, spatial_index
 
 _DENSEST_SPARSE = 0.5
 """Higher than for a fit, since whole tiles of new rows walk the tree together."""
@@ -25,7 +25,7 @@ def evaluate(
         from kcsxl.solver.compiled import sparse
 
         return sparse.sums(kernel, x, tree, weights, meter)
-    targets = (fastest_loops() if large or compiled else plain).Targets(kernel, x, np.float64, meter)
+    targets = Targets(fastest_loops() if large or compiled else plain, kernel, x, np.float64, meter)
     return targets.sums(sources, weights), targets.reached | (not radial)
 
 
@@ -39,9 +39,10 @@ def reaching_rows(kernel: Kernel, x: Floats, stored: Mask, reached: Mask, compil
         return rest
     from scipy.spatial import KDTree
 
-    tree, waiting, chosen = KDTree(x[rest]), np.ones(len(rest), bool), []
+    tree, waiting, chosen = KDTree(kernel.measured(x[rest])), np.ones(len(rest), bool), []
+    reach, norm = (kernel.reach**2, 1) if kernel.cityblock else (kernel.reach, 2)
     for index in range(len(rest)):
         if waiting[index]:
             chosen.append(index)
-            waiting[tree.query_ball_point(x[rest[index]], 0.999 * kernel.reach)] = False
+            waiting[tree.query_ball_point(tree.data[index], 0.999 * reach, norm)] = False
     return rest[chosen]

@@ -10,19 +10,20 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kcsxl.columns import Floats
-from kcsxl.solver.programme import COARSEST, ROUNDING, Box, Cause, UnsolvedError, resolution
+from kcsxl.solver.programme import COARSEST, FLAT, ROUNDING, Box, Cause, UnsolvedError, resolution
 from kcsxl.solver.work import Meter
 
 Smo = Callable[[Floats, Floats, Floats, Box, float, int, Meter], None]
 
 _POLISH_FROM = 1e-4  # by this gap SMO has usually found which variables sit at a bound
 _ROUNDS = 300  # a few are usual, so this many is a stall
+_PATIENCE = 5
 
 
 def maximise(K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float, smo: Smo, meter: Meter) -> Floats:
     """Improve the feasible point c until the gap is within tol × unit, or is rounding error."""
     c, norms = c.copy(), np.sqrt(np.abs(K.diagonal()))
-    burst, best = 4 * len(c) + 100, np.inf
+    burst, best, best_c, waited = 4 * len(c) + 100, box.gap(c, y - K @ c), c.copy(), 0
     for attempt in range(_ROUNDS):
         g = y - K @ c
         smo(K, g, c, box, max(tol, _POLISH_FROM / 100 ** min(attempt, 9)) * unit, burst, meter)
@@ -34,9 +35,11 @@ def maximise(K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float,
             raise UnsolvedError(Cause.INDEFINITE if _curves_upward(K, c) else Cause.IMPRECISE)
         if gap <= max(tol * unit, noise) or best <= gap <= 64 * noise:
             return c
-        best = min(best, gap)
+        best, best_c, waited = (gap, c.copy(), 0) if gap < best else (best, best_c, waited + 1)
+        if waited >= _PATIENCE and best <= FLAT * unit:
+            return best_c
         burst = max(len(c) // 4, 20)
-    return c
+    return best_c
 
 
 def concave(K: Floats) -> bool:

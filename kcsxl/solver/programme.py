@@ -17,6 +17,8 @@ TOLERANCE = 1e-3
 """The usual gap at which to stop, as in LIBSVM."""
 COARSEST = 1e-2
 """Once rounding error in f reaches this share of its unit, float64 cannot tell a solution from a stall."""
+FLAT = 1e-7
+"""Where many λ give the same L, a gap this small can remain though L is at its maximum to the last digit."""
 
 _WHOLE = np.zeros(1, np.intp)
 
@@ -25,16 +27,27 @@ _WHOLE = np.zeros(1, np.intp)
 class Box:
     """The terms of the programme that concern one variable at a time.
 
-    With g = y − Kc, raising c_i gains g_i + up_i and lowering it loses g_i + down_i. The programme is
+    With g = y − Kc − ridge·c, raising c_i gains g_i + up_i and lowering it loses g_i + down_i. The programme is
     solved when no pair gains: max(g + up) ≤ min(g + down). Then w0 lies between the two.
     """
 
     lower: Floats
     upper: Floats
     epsilon: float = 0.0
+    ridge: Floats | None = None
+    """What the squared loss adds to the diagonal of K."""
 
     def __getitem__(self, rows: Indices | Mask | slice) -> "Box":
-        return Box(self.lower[rows], self.upper[rows], self.epsilon)
+        return Box(self.lower[rows], self.upper[rows], self.epsilon, None if self.ridge is None else self.ridge[rows])
+
+    def pull(self, c: Floats) -> Floats:
+        """The ridge's part in the gradient."""
+        return np.zeros_like(c) if self.ridge is None else self.ridge * c
+
+    @property
+    def is_open(self) -> bool:
+        """Whether nothing but Σc constrains c, so that the maximum is one linear solve away."""
+        return self.ridge is not None and not self.epsilon and bool(np.isinf([self.lower, self.upper]).all())
 
     def offsets(self, c: Floats) -> tuple[Floats, Floats]:
         up = np.where(c >= 0, -self.epsilon, self.epsilon) if self.epsilon else 0.0
@@ -90,12 +103,12 @@ class Box:
 
 @dataclass(frozen=True, eq=False)
 class Programme:
-    """Maximise  L = y·c − ε‖c‖₁ − ½ cᵀKc  subject to  Σc = total  and  lower ≤ c ≤ upper.
+    """Maximise  L = y·c − ε‖c‖₁ − ½ cᵀ(K + ridge)c  subject to  Σc = total  and  lower ≤ c ≤ upper.
 
     K is the kernel matrix of the rows of x, and lower ≤ 0 ≤ upper. The result is f = Kc + w0.
 
     Classification has y = t and c = λt, regression has ε > 0 and −C ≤ c ≤ C, and outlier detection has
-    y = 0 and total = νn. Bounds may be infinite.
+    y = 0 and total = νn. Bounds may be infinite, as they are with the squared loss, which has a ridge instead.
     """
 
     kernel: Kernel
@@ -158,7 +171,7 @@ class Batch(Programme):
 
 @dataclass(frozen=True, eq=False)
 class Iterate:
-    """Where an engine stopped. The gradient g = y − Kc was computed afresh, in float64."""
+    """Where an engine stopped. The gradient g was computed afresh, in float64."""
 
     c: Floats
     g: Floats

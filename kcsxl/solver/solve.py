@@ -8,8 +8,8 @@ import numpy as np
 from kcsxl.columns import Floats, Indices
 from kcsxl.errors import InputError
 from kcsxl.messages import _
-from kcsxl.solver import cores, dense, exact, explicit, plain, work
-from kcsxl.solver.engines import fastest_loops, spatial_index
+from kcsxl.solver import cores, dense, direct, exact, explicit, plain, work
+from kcsxl.solver.engines import fastest_loops, matrix, spatial_index
 from kcsxl.solver.programme import COARSEST, TOLERANCE, Batch, Cause, Iterate, Programme, Solution, UnsolvedError
 from kcsxl.solver.verify import verified
 
@@ -46,7 +46,8 @@ def solve(batch: Batch, tol: float, compiled: bool, start: Floats | None = None,
 
     def alone(index: int) -> Iterate:
         programme, meter = batch[index], meters[index]
-        found = _explicit(programme, compiled, meter)
+        special = _explicit if programme.box.ridge is None else _direct
+        found = special(programme, compiled, meter)
         if found and _is_final(programme, found, tol):
             return found
         guess = found.c if found else programme.box.feasible(c[batch.span(index)], batch.total)
@@ -62,8 +63,11 @@ def solve(batch: Batch, tol: float, compiled: bool, start: Floats | None = None,
 
 def is_concave(batch: Batch) -> bool:
     """Whether L is known to be concave, which makes any maximum the global one."""
-    each = (batch[index].x for index in range(len(batch)))
-    return batch.kernel.definite or all(len(x) <= EXACT_ROWS and exact.concave(batch.kernel(x, x)) for x in each)
+    each = (batch[index] for index in range(len(batch)))
+    return batch.kernel.definite or all(
+        len(one.y) <= EXACT_ROWS and exact.concave(matrix(plain, one.kernel, one.x, one.box, np.float64, work.Meter()))
+        for one in each
+    )
 
 
 def _together(batch: Batch, start: Floats, tol: float, meter: work.Meter) -> tuple[Floats, Floats, Indices]:
@@ -71,7 +75,7 @@ def _together(batch: Batch, start: Floats, tol: float, meter: work.Meter) -> tup
     from kcsxl.solver.compiled import small
 
     chosen = np.diff(batch.edges) <= _TOGETHER_ROWS
-    if not chosen.any():
+    if not chosen.any() or batch.box.is_open:
         return start, batch.y.copy(), np.arange(len(batch))
     with np.errstate(all="ignore"):  # where L has no maximum, c may overflow
         c, g = small.maximise(batch, np.flatnonzero(chosen), batch.snapped(start), 0.9 * tol * batch.unit, meter)
@@ -87,23 +91,31 @@ def _explicit(programme: Programme, compiled: bool, meter: work.Meter) -> Iterat
     return explicit.maximise(programme, terms, meter)
 
 
+def _direct(programme: Programme, compiled: bool, meter: work.Meter) -> Iterate | None:
+    if not programme.box.is_open or len(programme.y) > direct.MOST_ROWS:
+        return None
+    K = matrix(fastest_loops() if compiled else plain, programme.kernel, programme.x, programme.box, np.float64, meter)
+    c = direct.step(K, programme.y, meter)
+    return None if c is None else Iterate(c, programme.y - K @ c, "direct")
+
+
 def _is_final(programme: Programme, found: Iterate, tol: float) -> bool:
-    """Whether the explicit engine's answer is as good as a further engine could make it."""
+    """Whether the explicit or the direct engine's answer is as good as a further engine could make it."""
     gap, noise = programme.box.gap(found.c, found.g) / programme.unit, Batch.of(programme).noise(found.c)[0]
-    if programme.kernel.linear:
+    if programme.kernel.linear or found.engine == "direct":
         return gap <= max(tol, min(noise, TOLERANCE))
     return gap <= tol and noise <= COARSEST
 
 
 def _exact(programme: Programme, c: Floats, tol: float, meter: work.Meter) -> Iterate:
-    K = plain.matrix(programme.kernel, programme.x, np.float64, meter)
+    K = matrix(plain, programme.kernel, programme.x, programme.box, np.float64, meter)
     c = exact.maximise(K, programme.y, programme.box, c, tol, programme.unit, plain.smo, meter)
     return Iterate(c, programme.y - K @ c, "exact")
 
 
 def _iterative(programme: Programme, c: Floats, tol: float, meter: work.Meter, budget: float) -> Iterate:
     rows, columns = programme.x.shape
-    tree = spatial_index(programme.kernel, programme.x, _DENSEST_SPARSE)
+    tree = spatial_index(programme.kernel, programme.x, _DENSEST_SPARSE) if programme.box.ridge is None else None
     meter.slowness = work.NUMPY_SLOWNESS if fastest_loops() is plain else 1.0
     if not budget:
         # The sparse engine stores no kernel rows, and computes each about four times.

@@ -62,9 +62,9 @@ class Meter:
         """The numpy calls that choose one among so many rows."""
         self._add(250e-6 + rows * 25e-9)
 
-    def factorisation(self, size: int) -> None:
+    def factorisation(self, size: int, gathered: bool = True) -> None:
         """The calls, gathering the matrix, and Cholesky's arithmetic."""
-        self._add(60e-6 + size**2 * 8e-9 + size**3 * 0.01e-9)
+        self._add(60e-6 + size**2 * (8e-9 if gathered else 2e-9) + size**3 * 0.01e-9)
 
     def eigenvector(self, size: int) -> None:
         self._add(size**3 * 0.1e-9)

@@ -24,7 +24,9 @@ def is_frame(value: Any) -> bool:
 def columns_of(x: Any, flat_is_row: bool = False) -> tuple[list[str], list[Any]]:
     """The names and the columns of x. Each column is an array of numbers, or else a list of cells."""
     if is_frame(x):
-        return [str(name) for name in x.columns], [_series(x.iloc[:, index]) for index in range(x.shape[1])]
+        return _told_apart([str(name) for name in x.columns]), [
+            _series(x.iloc[:, index]) for index in range(x.shape[1])
+        ]
     array = _array(x, "X")
     if array.ndim < 2:
         array = array.reshape((1, -1) if flat_is_row else (-1, 1))
@@ -92,6 +94,10 @@ def log_notes(columns: Sequence[Cells]) -> None:
     for cells in columns:
         for note in cells.notes:
             logging.getLogger("kcsxl").warning("%s", note)
+
+
+def _told_apart(names: list[str]) -> list[str]:
+    return [f"{name} ({n + 1})" if (n := names[:index].count(name)) else name for index, name in enumerate(names)]
 
 
 def _series(series: Any) -> Any:

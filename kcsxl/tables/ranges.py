@@ -63,11 +63,14 @@ def training_rows(x: Range, t: Range | None, options: Options) -> Table:
             raise InputError("{name} is empty.", "Select the data as x and its labels as t.", name="t" if in_x else "x")
         options = replace(options, target=region.names[-1])
     features = options.features or tuple(region.names[index] for index in named_roles(region, options).rest)
-    table = type_table(region, replace(options, features=features))
+    table = type_table(region, replace(options, features=features), chosen=bool(options.features))
     if region.header is None and t is not None and options.task is None:
         _refuse_header_as_label(t)
-    if region.header is None and len(table.features) < in_x:
-        return replace(table, features=[replace(f, name=_one_of(f.name, width)) for f in table.features])
+    if region.header is None and (len(table.features) < in_x or table.structure.time):
+        time, *columns = (
+            c and replace(c, name=_one_of(c.name, width)) for c in (table.structure.time, *table.features)
+        )
+        return replace(table, features=list(filter(None, columns)), structure=replace(table.structure, time=time))
     return table
 
 

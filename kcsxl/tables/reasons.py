@@ -13,6 +13,8 @@ class Reason(Enum):
     CONSTANT = Message("constant")
     IDENTIFIER = Message("an identifier")
     ROW_NUMBERS = Message("row numbers")
+    GROUP = Message("the groups that are held out together")
+    TIME = Message("the time of record")
     NOTES = Message("notes")
     FREE_TEXT = Message("free text")
 

@@ -4,9 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
+from kcsxl.columns import label_key
 from kcsxl.errors import InputError
 from kcsxl.messages import Message, _
-from kcsxl.options import Options
+from kcsxl.options import NONE, Options
 from kcsxl.tables.names import Headings, match_name, rejoined
 from kcsxl.tables.reasons import Reason
 
@@ -20,6 +21,8 @@ class Roles:
     """With each column under its exact header."""
     target: int | None
     weights: int | None
+    group: int | None
+    time: int | None
     features: list[int]
     rest: list[int]
     left_out: dict[int, Reason]
@@ -38,7 +41,10 @@ class Roles:
 def named_roles(headings: Headings, options: Options, derived: Collection[str] = ()) -> Roles:
     """`derived` are the headers of columns computed from the model's own answers."""
     names, single, several = headings.names, {}, {}
-    for option, wanted in (("target", options.target), ("weights", options.weights)):
+    for option in ("target", "weights", "group", "time"):
+        wanted = getattr(options, option)
+        if option in ("group", "time") and label_key(wanted) == NONE and wanted not in names:
+            continue
         if wanted:
             single[option] = find_column(headings, wanted, option)
             if (name := names[single[option]]) in derived:
@@ -54,20 +60,21 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
             several[option] = list(dict.fromkeys(found))
 
     target, weights = single.get("target"), single.get("weights")
+    group, time = single.get("group"), single.get("time")
     features, ignored = several.get("features", []), several.get("ignore", [])
-    if target is not None and target in (*features, *ignored, weights):
+    if target is not None and target in (*features, *ignored, weights, group, time):
         raise InputError(
             "{name!q} is the target, so it cannot have another role too.",
-            "Take it out of {--features}, {--ignore} and {--weights}.",
+            "Take it out of {--features}, {--ignore}, {--weights}, {--group} and {--time}.",
             name=names[target],
         )
     left_out = dict.fromkeys(ignored, Reason.IGNORED)
     left_out |= {index: Reason.DERIVED for index, name in enumerate(names) if name in derived}
-    rest = sorted(set(range(len(names))) - {*features, *left_out, target, weights})
+    rest = sorted(set(range(len(names))) - {*features, *left_out, target, weights, group})
     exact: dict = {option: names[index] for option, index in single.items()}
     exact |= {option: tuple(names[index] for index in indices) for option, indices in several.items()}
     features = [index for index in features if index not in left_out]
-    return Roles(headings, replace(options, **exact), target, weights, features, rest, left_out)
+    return Roles(headings, replace(options, **exact), target, weights, group, time, features, rest, left_out)
 
 
 def find_column(region: Headings, wanted: str, option: str) -> int:

@@ -9,11 +9,11 @@ from kcsxl.columns import Indices, Kind
 from kcsxl.options import Options
 from kcsxl.tables.choice import choose_region
 from kcsxl.tables.finder import Region
-from kcsxl.tables.names import model_columns
+from kcsxl.tables.names import match_name, model_columns
 from kcsxl.tables.reasons import Reason
 from kcsxl.tables.sources import Source
 from kcsxl.tables.table import Table, cells_of, reading_notes
-from kcsxl.tables.variables import typed_feature, typed_labels
+from kcsxl.tables.variables import typed_feature, typed_labels, typed_weights
 
 
 def read_rows(
@@ -38,7 +38,9 @@ def type_rows(region: Region, options: Options, wanted: list[str], kinds: list[K
     used = [cells[index] for index in indices]
     features = [typed_feature(column, kind) for column, kind in zip(used, kinds, strict=False)]
     labels = typed_labels(used[-1], ask_about_typos=False) if labelled else None
-    return Table(region, features, labels, notes=reading_notes(region, used), options=options)
+    weighted = match_name(region.names, options.weights) if labelled and options.weights else None
+    weights = None if weighted is None else typed_weights(cells[weighted])
+    return Table(region, features, labels, weights, notes=reading_notes(region, used), options=options)
 
 
 def _with_doubtful_rows(region: Region, columns: Indices, kinds: list[Kind]) -> Region:

@@ -1,6 +1,6 @@
 """A typed table that knows where its cells are."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -15,6 +15,7 @@ from kcsxl.options import Options
 from kcsxl.tables.cells import SAMPLED_ROWS, Cells, Conventions
 from kcsxl.tables.finder import Region
 from kcsxl.tables.reasons import Reason
+from kcsxl.tables.structure import Structure
 
 _UNICODE = ("ascii", "utf")
 
@@ -29,6 +30,7 @@ class Table:
     notes: list[Message] = field(default_factory=list)
     options: Options = Options()
     """Those that it was read with, with each column that they name under its exact header."""
+    structure: Structure = field(default_factory=Structure)
 
     @property
     def identifier(self) -> str | None:
@@ -49,7 +51,15 @@ class Table:
 
     @property
     def typed_columns(self) -> list[Column]:
-        return [column for column in (*self.features, self.target, self.weights) if column]
+        """The features, the target and the weights, with the group and the time if they are no features."""
+        columns = (*self.features, self.structure.group, self.structure.time, self.target, self.weights)
+        return list({column.name: column for column in columns if column}.values())
+
+    def narrowed(self, names: Collection[str]) -> "Table":
+        """With only these features. All that a fit ever drops is a time of record."""
+        dropped = {column.name: Reason.TIME for column in self.features if column.name not in names}
+        features = [column for column in self.features if column.name in names]
+        return replace(self, features=features, left_out=self.left_out | dropped)
 
     def gaps(self, rows: Mask) -> dict[str, int]:
         """How many values each feature lacks in these rows."""
@@ -101,7 +111,7 @@ def without_empty_rows(table: Table) -> Table:
     dropped = np.isnan(np.array([column.values for column in table.features])).min(axis=0)
     if not dropped.any() or dropped.all():
         return table
-    region = table.region
+    region, group, time = table.region, table.structure.group, table.structure.time
     skipped = region.skipped | dict.fromkeys(region.rows[dropped].tolist(), Reason.NO_VALUES)
     return replace(
         table,
@@ -109,6 +119,7 @@ def without_empty_rows(table: Table) -> Table:
         features=[column.take(~dropped) for column in table.features],
         target=table.target and table.target.take(~dropped),
         weights=table.weights and table.weights.take(~dropped),
+        structure=Structure(*(column and column.take(~dropped) for column in (group, time))),
     )
 
 

@@ -1,6 +1,7 @@
 """Reading the table to learn from."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
@@ -11,6 +12,7 @@ from kcsxl.tables.header import NUMBER, WORD, sort_of
 from kcsxl.tables.inference import choose_target, usable_columns
 from kcsxl.tables.roles import named_roles
 from kcsxl.tables.sources import Source
+from kcsxl.tables.structure import take_structure
 from kcsxl.tables.table import Table, cells_of, reading_notes, without_empty_rows
 from kcsxl.tables.variables import typed_feature, typed_labels, typed_weights
 from kcsxl.xlsx.address import Area
@@ -28,16 +30,19 @@ def find_table(
     return choose_region(source, options, wanted, passed_over, near)
 
 
-def type_table(region: Region, options: Options, derived: Collection[str] = ()) -> Table:
-    """`derived` are the headers of columns computed from the model's own answers, which are never read."""
+def type_table(region: Region, options: Options, derived: Collection[str] = (), chosen: bool = True) -> Table:
+    """`derived` are the headers of columns computed from the model's own answers, which are never read.
+
+    Any features in the options were `chosen` one by one, or else are simply all the columns that were selected.
+    """
     try:
-        return _typed(region, options, derived)
+        return _typed(region, options, derived, chosen)
     except InputError:
         _refuse_sideways(region)
         raise
 
 
-def _typed(region: Region, options: Options, derived: Collection[str]) -> Table:
+def _typed(region: Region, options: Options, derived: Collection[str], chosen: bool) -> Table:
     if len(region.rows) < 2:
         raise InputError("{where} has fewer than two rows of data.", "Add rows below the header.", where=region.where)
     roles, cells = named_roles(region, options, derived), cells_of(region, options)
@@ -46,6 +51,7 @@ def _typed(region: Region, options: Options, derived: Collection[str]) -> Table:
     found = usable_columns(roles, cells, region.named, seeking)
     target = choose_target(roles, found) if seeking else roles.target
     features = {index: column for index, column in (named if options.features else found).items() if index != target}
+    structure = take_structure(replace(roles, features=roles.features if chosen else []), cells, features, target)
     if not features:
         raise roles.no_features()
 
@@ -61,7 +67,8 @@ def _typed(region: Region, options: Options, derived: Collection[str]) -> Table:
         notes.append(
             Message("Smaller tables were passed over: {titles}.", "Choose with {--range}.", titles=region.lesser)
         )
-    return without_empty_rows(Table(region, list(features.values()), labels, weights, left_out, notes, roles.options))
+    table = Table(region, list(features.values()), labels, weights, left_out, notes, roles.options, structure)
+    return without_empty_rows(table)
 
 
 def _refuse_sideways(region: Region) -> None:

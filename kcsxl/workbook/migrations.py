@@ -35,12 +35,13 @@ def record_from_sheets(source: Source, rows: list[list[Any]]) -> Record:
     if rows:
         used = settings.from_cells({row[0]: row[2] for row in rows})
         asked = Options(range=used.range if any(row[0] == "range" and row[1] != AUTO for row in rows) else None)
-        return Record(asked, used, facts)
+        return Record(asked, used, facts, [row[0] for row in rows])
     known = {name: head[name][0] for name in ("task", "kernel", "target") if name in head}
     if known.get("task") == "classify" and len(classes := [cell for cell in head["classes"] if cell != ""]) == 2:
         known["positive"] = classes[1]
-    known["features"] = [name for name, kind in zip(head.get("column", ()), head.get("kind", ()), strict=True) if kind]
-    return Record(Options.parse(known), Options.parse(known), facts | {"settings lost": True})
+    named = zip(head.get("column", ()), head.get("kind", ()), strict=True)
+    known["features"] = list(dict.fromkeys(name for name, kind in named if kind))
+    return Record(Options.parse(known), Options.parse(known), facts | {"settings lost": True}, list(known))
 
 
 def columns_by_name(package: Package, rows: list[list[Any]], typed: Options) -> Options:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import fields
 
 from kcsxl.kernels import KERNELS
 from kcsxl.xlsx.package import DefinedName, Package
@@ -20,10 +19,10 @@ FIRST_INPUT = len(ANSWERS) + 1
 UNUSED = "–"
 """Stands where this fit has nothing to show, and keeps the place."""
 
-_PARAMETERS = "|".join(field.name for kind in KERNELS.values() for field in fields(kind))
+_PARAMETERS = "|".join(name for kind in KERNELS.values() for name in kind.parameter_types())
 _OUR_NAME = re.compile(
     f"svm_(?:{_PARAMETERS}|model|classes|kind|rows|coef|w0|centre|scale|reach|lambda|f|class|status|stale|settings"
-    r"|format|record|source|source_end|(?:predict|solver|sheet|digest)_\w+)"
+    r"|format|cutoff|record|source|source_end|(?:predict|solver|sheet|digest)_\w+)"
 )
 
 

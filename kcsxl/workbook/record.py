@@ -1,7 +1,7 @@
 """What a workbook remembers of its fit, on the hidden sheet, and what has changed from one fit to the next."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from kcsxl.columns import label_text
 from kcsxl.learning.fit import Fit
 from kcsxl.learning.metrics import Classified
 from kcsxl.messages import Message, count_rows
-from kcsxl.options import AUTO, MODEL, OPTIONS, Options
+from kcsxl.options import AUTO, DECISIONS, MODEL, NONE, OPTIONS, Options
 from kcsxl.tables.table import Table
 from kcsxl.workbook import settings
 from kcsxl.workbook.names import UNUSED
@@ -26,6 +26,8 @@ class Record:
     """With every column by name."""
     used: Options
     facts: dict[str, Any]
+    options: Collection[str] = tuple(OPTIONS)
+    """Those that there were when it was written."""
 
     @staticmethod
     def of(fit: Fit, table: Table, sheet: str, test_sheet: str | None = None) -> "Record":
@@ -46,6 +48,9 @@ class Record:
             ignore=tuple(table.left_out),
             sheet=sheet,
             range=cells,
+            group=fit.data.group or NONE,
+            time=fit.data.time or NONE,
+            catch=None,
         )
         if used.beta and used.scale != "none" and not asked.radius:
             used = replace(used, radius=None)  # a radius that is typed in is in the columns' own units
@@ -98,9 +103,9 @@ class Record:
 
     def _model_changes(self, old: "Record") -> Iterator[Message]:
         before, now, moves = settings.to_cells(old.used, UNUSED), settings.to_cells(self.used, UNUSED), []
-        for name in old.used.given(MODEL) | self.used.given(MODEL) | {"weights": None}:
+        for name in [*old.used.given(MODEL, DECISIONS) | self.used.given(MODEL, DECISIONS), "weights", "group", "time"]:
             old_text, text = _shown(before[name]), _shown(now[name])
-            if old_text != text and not (name == "radius" and self.used.beta):
+            if old_text != text and not (name == "radius" and self.used.beta) and name in old.options:
                 moves.append(f"{name} {old_text} → {text}")
         if moves:
             yield Message("Changed since the last fit: {moves:20}.", moves=moves)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from kcsxl.columns import label_key
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
-from kcsxl.options import COLUMNS, OPTIONS, Options
+from kcsxl.options import COLUMNS, FORM, KERNEL_SETTINGS, OPTIONS, Options
 from kcsxl.tables.finder import Region
 from kcsxl.tables.roles import find_column
 from kcsxl.tables.sources import Source
@@ -44,6 +44,13 @@ def _stored(previous: PreviousResult) -> Options:
     in_kernel_units = any(OPTIONS[name].unscaled and (name != "radius" or same_radius) for name in stored.given())
     if in_kernel_units and not stored.scale and used.scale != "none":
         stored = replace(stored, scale=used.scale)
+    if (stored.given().keys() - asked.given().keys()) & {*KERNEL_SETTINGS, "C", "epsilon"} and stored.kernel in (
+        None,
+        used.kernel,
+    ):
+        stored = replace(
+            stored, **{name: used.given()[name] for name in FORM if name in used.given() and name not in stored.given()}
+        )
     if stored.range == used.range and not asked.range:
         stored = replace(stored, range=None)  # the cells of Used leave out the upper of two header rows
 
@@ -75,6 +82,11 @@ def _still_meant(stored: Options, given: Options, previous: PreviousResult, regi
             remedy = Message("Name the column to predict with {--target}.")
             raise InputError("{where}: the table has no header, and its columns have changed.", remedy, where=where)
         stored = stored.without(stored.given(COLUMNS))
+
+    # They were found by evidence, such as the order of the rows, that an edit can remove.
+    found = {name: column for name in ("group", "time") if (column := getattr(used, name)) in region.names}
+    taken = {given.target, given.weights, given.group, given.time, *(given.features or ())}
+    stored = replace(stored, **{n: c for n, c in found.items() if not getattr(stored, n) and c not in taken})
 
     target = given.target or stored.target or used.target
     if not given.target and ("target" in given.cleared or target in (*(given.features or ()), *(given.ignore or ()))):

@@ -16,9 +16,11 @@ def used_options(fit: Fit) -> dict[str, Any]:
     """Every option of the model as it was used. A compact kernel's width is there both ways."""
     used = fit.used.given() | {name: value for name, value in fit.kernel.parameters.items() if name in OPTIONS}
     if isinstance(fit.kernel, RadialKernel) and math.isfinite(fit.kernel.support):
-        used["radius"] = fit.used.radius or fit.kernel.support
+        used |= {} if fit.kernel.cityblock else {"radius": fit.used.radius or fit.kernel.support}
     if fit.binary:
         used["positive"] = fit.classes[1]
+    if fit.decision.slopes:
+        used["focus"] = fit.classes[fit.decision.focus]
     return used | {"textbook": bool(fit.used.textbook), "folds": fit.validation.folds if fit.validation else 0}
 
 

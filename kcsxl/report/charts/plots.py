@@ -10,7 +10,7 @@ from kcsxl.kernels import Gaussian, RadialKernel
 from kcsxl.learning.metrics import Classified, Scored
 from kcsxl.messages import _
 from kcsxl.model.contours import Surface
-from kcsxl.model.encoding import Feature
+from kcsxl.model.features import Feature
 from kcsxl.report import look, words
 from kcsxl.report.charts.native import MARKERS, Axis, Plot, bars
 from kcsxl.report.study import Study
@@ -119,7 +119,7 @@ def _curve(workings: Workings, study: Study) -> Any:
     x = feature_axis(fit.encoding.features[0], study.stored[:, 0])
     across = x.points(241)
     answers = fit.answer_stored(across[:, None])
-    curves = answers.scores if len(fit.classes) > 2 else answers.f
+    curves = answers.f
     heights = fit.y if fit.task == "regress" else _own_scores(study)
     inside = (across >= np.nanmin(study.stored)) & (across <= np.nanmax(study.stored))
     levels = [] if fit.task == "regress" else [-1.0, 1.0]

@@ -11,6 +11,7 @@ from kcsxl.columns import label_text
 from kcsxl.kernels import KERNELS
 from kcsxl.learning.fit import Fit
 from kcsxl.learning.metrics import Classified, Regressed, Scored
+from kcsxl.learning.splitting import Splitter
 from kcsxl.messages import _
 from kcsxl.options import KERNEL_SETTINGS, as_setting
 from kcsxl.report import look
@@ -59,10 +60,10 @@ def write_details(page: Page, study: Study, workings: Workings) -> None:
     flow = _Flow(page)
 
     if validation := fit.validation:
-        dealt = _("The rows were dealt into {folds} folds, with equal rows kept together.", folds=validation.folds)
-        turns = _("Each was held out in turn.") if validation.judged > 1 else _("One was held out.")
+        splitter = validation.splitter
+        turns = _("Each was held out in turn.") if len(splitter.folds) > 1 else _("One was held out.")
         apart = _("A fold had no part in the scaling, the choice of parameters or the fit that it judged.")
-        flow.section(_("Held-out rows"), f"{dealt} {turns} {apart}")
+        flow.section(_("Held-out rows"), f"{_how_dealt(splitter)} {turns} {apart}")
         _scores(flow, workings, validation.held_out, _("held-out rows"))
     if study.test:
         flow.section(_("The test table"), _("The final model, judged on {table}.", table=study.test_name))
@@ -80,7 +81,7 @@ def write_details(page: Page, study: Study, workings: Workings) -> None:
             [look.TEXT, style],
         )
         flow.chart(plots.importance(workings, rises, regression))
-    if len(fit.comparison) > 1:
+    if len(fit.by_kernel) > 1:
         flow.section(
             _("The kernels compared"), _("The best first. These scores guided the choice, so they flatter a little.")
         )
@@ -90,14 +91,27 @@ def write_details(page: Page, study: Study, workings: Workings) -> None:
     page.sheet.print_area = page.area(1, 1, flow.row, max(8, len(fit.classes) + 2)).plain
 
 
+def _how_dealt(splitter: Splitter) -> str:
+    count, name = splitter.fold_count, splitter.by
+    if splitter.scheme == "time":
+        return _(
+            "The later rows, by {name!q}, made {count} folds, which learned only from those before.",
+            name=name,
+            count=count,
+        )
+    if splitter.scheme == "group":
+        return _(
+            "The rows were dealt into {count} folds, with those of one {name!q} kept together.", name=name, count=count
+        )
+    return _("The rows were dealt into {count} folds, with equal rows kept together.", count=count)
+
+
 def comparison_table(fit: Fit) -> list[list[Any]]:
     names = [*KERNEL_SETTINGS, "C"]
     rows: list[list[Any]] = [[_("Kernel"), _("RMSE") if fit.task == "regress" else _("Accuracy"), *names]]
-    for choice in fit.comparison:
-        options, score = choice.options, choice.score if math.isfinite(choice.score) else _("no solution")
-        rows.append(
-            [str(KERNELS[options.kernel or ""].title), score, *(as_setting(getattr(options, n)) for n in names)]
-        )
+    for choice in fit.by_kernel:
+        point, score = choice.parameters, choice.score if math.isfinite(choice.score) else _("no solution")
+        rows.append([str(KERNELS[point.form.kernel].title), score, *(as_setting(point.numbers.get(n)) for n in names)])
     return rows
 
 
@@ -141,7 +155,5 @@ def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None
         [look.TEXT, *[look.COUNT] * (len(names) + 1)],
     )
     for index in range(len(names)):
-        flow.page.put(
-            top + index, 2 + index, int(confusion[index, index]), replace(look.COUNT, fill=look.SHADE, bold=True)
-        )
+        flow.page.put(top + index, 2 + index, confusion[index, index], replace(look.COUNT, fill=look.SHADE, bold=True))
     flow.chart(plots.roc(workings, scored, which))

@@ -23,7 +23,7 @@ _FREE_COLUMNS = 10
 
 def write_predict(book: Book, page: Page, model: Model, block: ModelCells, entries: EnteredCases) -> None:
     """The `entries` are arranged for this model."""
-    features, advice = model.encoding.features, [_("Type a case into the yellow cells of a row.")]
+    features, advice = model.encoding.sources, [_("Type a case into the yellow cells of a row.")]
     if any(feature.fill is not None or MISSING_TEXT in feature.levels for feature in features):
         advice.append(_("Type {word} for a value that is not known.", word=MISSING_TEXT))
     look.open_page(page, _("Predict"), " ".join(advice))
@@ -34,11 +34,11 @@ def write_predict(book: Book, page: Page, model: Model, block: ModelCells, entri
     for number, feature in enumerate(features, FIRST_INPUT):
         entered = entries.columns.get(number, EnteredColumn("", {})).cells
         cells = [entered.get(row) for row in range(height)]
-        area = page.down(HEADER + 1, number, cells, look.column_style(feature.kind, look.INPUT))
+        area = page.down(HEADER + 1, number, cells, look.column_style(feature.reads, look.INPUT))
         look.header(page, HEADER, number, feature.name, look.fitting_width([feature.name[:20], *feature.levels], 12))
         values.append([cell.value if isinstance(cell, Formula) else cell for cell in cells])
         if feature.levels:
-            choices = block.levels(number - FIRST_INPUT, len(feature.levels))
+            choices = block.levels(model.encoding.places(feature.name)[0], len(feature.levels))
             page.sheet.add_data_validation(
                 DataValidation("list", formula1=str(choices), allow_blank=True, sqref=area.plain)
             )
@@ -85,8 +85,8 @@ def _write_answers(book: Book, page: Page, model: Model, formulas: RowFormulas) 
     if many:
         look.unused(page, HEADER, ANSWERS["f"])
     else:
-        add("f", "f(x)", formulas.f(), f_style, 12)
-    if model.slopes:
+        add("f", "f(x)", formulas.scoring.f(), f_style, 12)
+    if model.decision.slopes:
         header = _("Probability") if many else _("Probability of {label!q}", label=model.classes[1])
         add("probability", header, formulas.probability(ANSWERS["f"], ANSWERS["class"]), look.PERCENT, 14)
     else:

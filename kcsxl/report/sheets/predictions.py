@@ -25,7 +25,7 @@ def predictions_book(table: Table, answers: Mapping[str, list[Any]]) -> Book:
         look.header(page, 1, number, name, look.fitting_width([name], 12))
     styles = {"prediction": look.CENTRED, "f": look.figures(1), "probability": look.PERCENT}
     for number, (name, values) in enumerate(answers.items(), 1 + len(table.region.names)):
-        page.down(2, number, values, styles[name])
+        page.down(2, number, values, styles.get(name, look.CELL))
         look.header(page, 1, number, name, 17)
     look.keep_in_view(page, 1)
     return book

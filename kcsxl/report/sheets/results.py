@@ -74,10 +74,12 @@ def write_results(book: Book, page: Page, study: Study, block: ModelCells, check
     if live:
         inputs = replace(body, left=FIRST_FEATURE)
         formulas = RowFormulas(page, fit, block, inputs, cells, body.right + 3, shift)
-        usable = np.flatnonzero(~np.isnan(formulas.stored).any(axis=0)).tolist()
-        watched += [fingerprint(formulas.x.column(index), formulas.stored[:, index], keys) for index in usable]
+        usable = np.flatnonzero(~np.isnan(formulas.scoring.stored).any(axis=0)).tolist()
+        watched += [
+            fingerprint(formulas.scoring.x.column(index), formulas.scoring.stored[:, index], keys) for index in usable
+        ]
     if not many:
-        book.name("svm_f", add(F, "f(x)", formulas.f() if formulas else f, look.figures(f)))
+        book.name("svm_f", add(F, "f(x)", formulas.scoring.f() if formulas else f, look.figures(f)))
     style = look.figures(f) if fit.task == "regress" else look.CENTRED
     verdicts = formulas.verdict(F) if formulas else study.verdicts
     answers = add(PREDICTED, _("Predicted"), verdicts, style, [*fit.classes, NO_DATA])

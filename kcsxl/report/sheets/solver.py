@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from kcsxl.columns import Floats
-from kcsxl.kernels import Polynomial, RadialKernel
+from kcsxl.kernels import Polynomial
 from kcsxl.messages import _
-from kcsxl.model.features import Operands
+from kcsxl.model.features import Coded, Operands
 from kcsxl.options import as_setting
-from kcsxl.report import look
+from kcsxl.report import look, words
+from kcsxl.report.sheets.scoring import measure_of
 from kcsxl.report.sheets.steps import Steps
 from kcsxl.report.study import Study
 from kcsxl.solver.explicit import monomials
@@ -29,6 +30,7 @@ RESIDUE = 1e-4
 """A λ nearer to a limit than this share of the largest λ counts as being on it."""
 
 _MOST_TERMS = 36
+_MEASURES = {"dot": "SUMPRODUCT({0},{1})", "euclidean": "SUMXMY2({0},{1})", "cityblock": "SUMPRODUCT(ABS({0}-{1}))"}
 _RESULT = replace(look.CELL, bold=True, fill=look.SHADE)
 _RIGHT = replace(look.CELL, align="right")
 _AT_MOST, _EQUAL, _AT_LEAST = 1, 2, 3
@@ -57,10 +59,10 @@ class SolverSheet:
         self.book, self.page, self.fit = book, page, study.fit
         used = study.fit.trained_on
         self.steps, self.stored = Steps(page, study.table.rows[used].tolist()), study.stored[used]
-        self.z = self.fit.encoding.vectors(self.stored)
+        vectors = self.fit.encoding.vectors(self.stored)
+        self.K, self.ridge, self.squared = self.fit.kernel(vectors, vectors), self.fit.ridge, bool(self.fit.ridge.any())
         self.t, self.lam, self.bounds = 2 * self.fit.y[used] - 1, self.fit.lambdas[used], self.fit.bounds[used]
-        self.K = self.fit.kernel(self.z, self.z)
-        self.hard = self.fit.used.C == math.inf
+        self.costs, self.unbounded = self.fit.costs[used], bool(np.isinf(self.bounds).all())
 
     def write(self) -> None:
         advice = _("Clear or change λ, then choose Data > Solver > Solve. It is set up already.")
@@ -77,11 +79,16 @@ class SolverSheet:
 
     def _parameters(self) -> None:
         kernel, steps = self.fit.kernel, self.steps
-        steps.step(
-            _("The kernel: {title}", title=kernel.title), _("{K}. C is the most that any λ may be.", K=kernel.equation)
+        cost = (
+            _("With the squared loss, λ has no upper limit.") if self.squared else _("C is the most that any λ may be.")
         )
+        steps.step(_("The kernel: {title}", title=kernel.title), f"{words.equation(kernel)}. {cost}")
         self.parameters = {name: steps.figure(name, value, look.INPUT) for name, value in kernel.parameters.items()}
-        self.limits = steps.figure("C", as_setting(self.fit.used.C), _RIGHT if self.hard else look.INPUT)
+        if kernel.linear_term:
+            self.linear_term = steps.figure(_("linear term"), kernel.linear_term, look.CELL)
+        self.limits = steps.figure(
+            "C", as_setting(self.fit.used.C), _RIGHT if self.fit.used.C == math.inf else look.INPUT
+        )
         for name, cell in (self.parameters | {"C": self.limits}).items():
             self.book.name(f"svm_solver_{name}", cell, hidden=True)
 
@@ -99,42 +106,53 @@ class SolverSheet:
         self.labels = steps.column("t", self.t, look.CENTRED)
         self.lambdas = steps.column("λ", self.lam, look.figures(self.lam, look.INPUT))
         self.lambda_t = f"{self.lambdas.local},{self.labels.local}"
-        if not self.hard and not np.allclose(self.bounds, C, rtol=1e-12, atol=0):
-            weights = steps.column(_("Weight"), self.bounds / C, look.CELL)
+        if C < math.inf and not np.allclose(self.costs, C, rtol=1e-12, atol=0):
+            weights = steps.column(_("Weight"), self.costs / C, look.CELL)
             self.limits = steps.computed(
-                _("Most for λ"), "{C}*{weight}", self.bounds, look.CELL, C=self.limits, weight=weights
+                _("C × weight"), "{C}*{weight}", self.costs, look.CELL, C=self.limits, weight=weights
             )
 
     def _features(self) -> Area:
         """The columns as they are and, if that differs, as the kernel sees them. Returns the latter."""
         steps, features = self.steps, self.fit.encoding.features
-        self.names = [name for feature in features for name in feature.dimension_names]
-        encoded = any(feature.levels or (feature.centre, feature.scale) != (0, 1) for feature in features)
+        encoded = any(isinstance(f, Coded) or (f.centre, f.scale) != (0, 1) for f in features)
         scaling = {
-            name: steps.line([name, *(None if f.levels else getattr(f, name) for f in features)], look.NOTE)
+            name: steps.line([name, *(getattr(f, name) for f in features)], look.NOTE)
             for name in (("centre", "scale") if encoded else ())
         }
         first = steps.table()
         raw = [
-            steps.column(f.name, [f.levels[int(code) - 1] for code in values] if f.levels else values, look.CELL)
+            steps.column(
+                f.name if f.kind == f.reads else f"{f.name}, {f.kind}",
+                [f.levels[int(code) - 1] for code in values] if f.levels else values,
+                look.CELL,
+            )
             for f, values in zip(features, self.stored.T, strict=True)
         ]
-        for index, feature in enumerate(features if encoded else ()):
+        self.names, self.z = ([], np.empty((len(self.t), 0))) if encoded else ([f.name for f in features], self.stored)
+        for index in self.fit.encoding.kernel_order if encoded else ():
+            feature = features[index]
             template = feature.dimension_formula(Operands("{one}", "{x}", "{centre}", "{scale}"))
             cells = {key: line.column(1 + index) for key, line in scaling.items()} | {"x": raw[index]}
             for name, values in zip(feature.dimension_names, feature.dimensions(self.stored[:, index]), strict=True):
+                if isinstance(feature, Coded) and not values.any():
+                    continue
+                self.names, self.z = [*self.names, name], np.column_stack([self.z, values])
                 one = raw[index].row(int(np.argmax(values)))
                 steps.computed(_("{name}, for K", name=name), template, values, look.figures(values), one=one, **cells)
         return replace(first, left=steps.right - len(self.names) + 1, right=steps.right)
 
     def _kernel_table(self) -> Area:
         self.steps.step(_("Step 2. The kernel table"), _("K(x_i, x_j) for every pair of rows: how alike the two are."))
-        function = "SUMXMY2" if isinstance(self.fit.kernel, RadialKernel) else "SUMPRODUCT"
-        text = self.fit.kernel.formula(
-            function + "({0},{1})", {name: cell.local for name, cell in self.parameters.items()}
-        )
-        rows = _rows(self.x)
-        return self.steps.square(lambda i, j: text.format(rows[i], rows[j]), self.K)
+        kernel, x = self.fit.kernel, replace(self.x, right=self.x.right - self.fit.kernel.trend)
+        measure = _MEASURES[measure_of(self.fit)] if x.width else "0"
+        text = kernel.formula(measure, {name: cell.local for name, cell in self.parameters.items()})
+        if kernel.linear_term and x.width:
+            text += f"+{self.linear_term.local}*{_MEASURES['dot']}"
+        if kernel.trend:
+            text += "+{2}*{3}"
+        rows, trends = _rows(x if x.width else self.x), _rows(self.x.column(self.x.width - 1))
+        return self.steps.square(lambda i, j: text.format(rows[i], rows[j], trends[i], trends[j]), self.K)
 
     def _objective(self, kernel_table: Area) -> Area:
         steps, lam, t = self.steps, _rows(self.lambdas), _rows(self.labels)
@@ -144,10 +162,13 @@ class SolverSheet:
         terms, top, left = np.outer(self.lam * self.t, self.lam * self.t) * self.K, kernel_table.top, kernel_table.left
         table = steps.square(lambda i, j: f"{lam[i]}*{lam[j]}*{t[i]}*{t[j]}*{address(top + i, left + j)}", terms)
 
-        steps.step(
-            _("Step 4. L and Σλt"), _("Solver makes L = Σλ − ½ × (that table's sum) as large as it can with Σλt = 0.")
-        )
         L = Formula(f"SUM({self.lambdas.local})-SUM({table.local})/2", self.lam.sum() - terms.sum() / 2)
+        aim = _("Solver makes L = Σλ − ½ × (that table's sum) as large as it can with Σλt = 0.")
+        if self.squared:
+            aim = _("Solver makes L = Σλ − ½ × (that table's sum + Σλ²/C) as large as it can with Σλt = 0.")
+            squares = f"SUMPRODUCT({self.lambdas.local}^2/{self.limits.local})"
+            L = Formula(f"{L.text}-{squares}/2", L.value - self.ridge @ self.lam**2 / 2)
+        steps.step(_("Step 4. L and Σλt"), aim)
         objective = steps.figure("L", L, look.figures(L.value, _RESULT))
         residue, size = float(self.lam @ self.t), 10.0 ** math.floor(math.log10(self.lam.max()))
         balance = steps.figure("Σλt", Formula(f"SUMPRODUCT({self.lambda_t})", residue), look.figures(1e-9))
@@ -158,7 +179,7 @@ class SolverSheet:
 
     def _save_solver_model(self, objective: Area, balance: Area) -> None:
         constraints: list[tuple[Area, int, Any]] = [(balance, _EQUAL, 0), (self.lambdas, _AT_LEAST, 0)]
-        if not self.hard:
+        if not self.unbounded:
             constraints.append((self.lambdas, _AT_MOST, self.limits))
         model = {"opt": objective, "adj": self.lambdas, "num": len(constraints), **_SOLVER_SETTINGS}
         for number, (left, relation, right) in enumerate(constraints, 1):
@@ -177,17 +198,24 @@ class SolverSheet:
             ),
         )
         self.sums = self.K @ (self.lam * t)
-        asked, style = t - self.sums, look.figures(t - self.sums)
+        asked = t - self.sums - self.ridge * self.lam * t
+        style = look.figures(asked)
         rows = steps.table()
         formulas = [
             Formula(f"SUMPRODUCT({self.lambda_t},{kernel_table.column(i).local})", v) for i, v in enumerate(self.sums)
         ]
         sums = steps.column("Σ λ t K", formulas, style)
-        own = steps.computed(_("w0 for f = t"), "{t}-{sum}", asked, style, t=self.labels, sum=sums)
+        cells = {"t": self.labels, "λ": self.lambdas, "most": self.limits}
+        if self.squared:
+            own = steps.computed(
+                _("w0 for f = t(1 − λ/C)"), "{t}*(1-{λ}/{most})-{sum}", asked, style, sum=sums, **cells
+            )
+        else:
+            own = steps.computed(_("w0 for f = t"), "{t}-{sum}", asked, style, t=self.labels, sum=sums)
 
         # How far λ is above 0 and below its limit, as shares of the largest λ.
-        largest, cells = f"MAX({self.lambdas.local},1E-300)", {"t": self.labels, "λ": self.lambdas, "most": self.limits}
-        above, below = f"{{λ}}/{largest}", "1" if self.hard else f"({{most}}-{{λ}})/{largest}"
+        largest = f"MAX({self.lambdas.local},1E-300)"
+        above, below = f"{{λ}}/{largest}", "1" if self.unbounded else f"({{most}}-{{λ}})/{largest}"
         over, under = self.lam / self.lam.max(), (self.bounds - self.lam) / self.lam.max()
         room = np.minimum(over, under)
         clearness = np.round(room * np.where(t < 0, 2, 1), 9) * (room > RESIDUE)
@@ -275,7 +303,7 @@ class SolverSheet:
             _("It is if it keeps its constraints and one w0 suits every row within 0.01."),
         )
         gap_cell, slack = steps.figure(_("Gap"), gap, look.figures(1)), f"{RESIDUE}*MAX({lam})"
-        too_large = "0" if self.hard else f"({lam}-{self.limits.local}>{slack})"
+        too_large = "0" if self.unbounded else f"({lam}-{self.limits.local}>{slack})"
         yes = _("Yes: λ is optimal.") if self.fit.status == "optimal" else _("Yes: λ is a local optimum.")
         text, no = literal(yes), _("No: L can still rise.")
         for condition, answer in (

@@ -7,7 +7,7 @@ from typing import Any
 from kcsxl.kernels import RadialKernel
 from kcsxl.learning.metrics import Classified
 from kcsxl.messages import _
-from kcsxl.report import look, words
+from kcsxl.report import headline, look, words
 from kcsxl.report.charts import plots
 from kcsxl.report.sheets.model import privacy_line
 from kcsxl.report.study import Study
@@ -37,9 +37,9 @@ def write_summary(page: Page, study: Study, record: Record, workings: Workings, 
     if leaning := [name for name, rise in top if rise > 0]:
         about.append(_("It leans most on {names!q}.", names=leaning))
     for row, text, style in (
-        (6, words.quality_line(study), bold),
-        (7, words.test_line(study), bold),
-        (8, " ".join(map(str, words.cautions(study))), replace(look.PROSE, colour=look.ALARM.colour)),
+        (6, headline.quality_line(study), bold),
+        (7, headline.test_line(study), bold),
+        (8, " ".join(map(str, headline.cautions(study))), replace(look.PROSE, colour=look.ALARM.colour)),
         (9, " ".join(about), look.PROSE),
         (10, _("To answer for a new case, type it into the Predict sheet."), look.PROSE),
     ):

@@ -122,6 +122,11 @@ def minimum(typing: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def absolute(typing: Any, a: Any) -> Any:
+    return _lanewise(lambda builder, x: _call(builder, "fabs", x.type, x), a)
+
+
+@intrinsic
 def sqrt(typing: Any, a: Any) -> Any:
     return _lanewise(lambda builder, x: _call(builder, "sqrt", x.type, x), a)
 

@@ -23,7 +23,7 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     """K(x, x), as a view of a matrix whose rows are whole tiles."""
     work = meter.kernel_values(len(x) ** 2, x.shape[1], precision is np.float32)
     curve, (tiles, origin) = curve_of(kernel), as_targets(kernel, x, precision)
-    points, K = as_sources(x, origin, precision), aligned((len(x), len(tiles) * WIDTH), precision)
+    points, K = as_sources(curve, x, origin, precision), aligned((len(x), len(tiles) * WIDTH), precision)
     cores.in_slices(
         lambda first, last: fill_matrix(curve, tiles, points, K, new_block(tiles), first, last), len(x), work
     )
@@ -42,7 +42,7 @@ class Targets:
         """K(x, sources) @ weights, with a column for each machine. It sets `reached` too."""
         count, sums, float32 = len(self.reached), Sums.zeroed(self.tiles, weights), self.precision is np.float32
         work = self.meter.kernel_values(count * len(sources), sources.shape[1], float32, count * len(sums.weights))
-        points = as_sources(sources, self.origin, self.precision)
+        points = as_sources(self.curve, sources, self.origin, self.precision)
 
         def add(first: int, last: int) -> None:
             _add_sums(self.curve, self.tiles, points, sums, new_block(self.tiles), first, last)

@@ -8,7 +8,7 @@ import numpy as np
 from kcsxl.columns import Floats
 from kcsxl.kernels import Kernel, RadialKernel
 from kcsxl.solver.compiled.jit import inline
-from kcsxl.solver.compiled.lanes import WIDTH, Lanes, exp2, filled, load, maximum, sqrt
+from kcsxl.solver.compiled.lanes import WIDTH, Lanes, absolute, exp2, filled, load, maximum, sqrt
 
 _LOG2_E = math.log2(math.e)
 _SHAPES = ("linear", "poly", "rbf", "kcs", "wendland")
@@ -20,6 +20,7 @@ class Curve(NamedTuple):
 
     shape: int
     radial: bool
+    cityblock: bool
     cutoff: float
     first: float = 0.0
     second: float = 0.0
@@ -28,8 +29,8 @@ class Curve(NamedTuple):
 def curve_of(kernel: Kernel) -> Curve:
     if kernel.name not in _SHAPES:
         raise NotImplementedError(f"The kernel {kernel.name} has no compiled curve.")
-    parameters = map(float, kernel.parameters.values())
-    return Curve(_SHAPES.index(kernel.name), isinstance(kernel, RadialKernel), float(kernel.cutoff), *parameters)
+    radial, parameters = isinstance(kernel, RadialKernel), map(float, kernel.parameters.values())
+    return Curve(_SHAPES.index(kernel.name), radial, kernel.cityblock, float(kernel.cutoff), *parameters)
 
 
 @inline
@@ -76,7 +77,7 @@ def tiled(x: Floats, precision: type = np.float64) -> Floats:
 
 @inline
 def measure_lanes(curve: Curve, tiles: Floats, tile: int, points: Floats, point: int) -> Lanes:
-    """The dot product or squared distance. Callers measure many points before they apply the curve to any:
+    """The dot product or the distance. Callers measure many points before they apply the curve to any:
     two short loops keep the processor busier than one long one.
     """
     dimensions, row = points.shape[1], np.uintp(point)
@@ -84,6 +85,9 @@ def measure_lanes(curve: Curve, tiles: Floats, tile: int, points: Floats, point:
     if not curve.radial:
         for k in range(dimensions):
             measure = measure + load(tiles, tile * dimensions + k) * points[row, k]
+    elif curve.cityblock:
+        for k in range(dimensions):
+            measure = measure + absolute(load(tiles, tile * dimensions + k) - points[row, k])
     else:
         for k in range(dimensions):
             apart = load(tiles, tile * dimensions + k) - points[row, k]

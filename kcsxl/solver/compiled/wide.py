@@ -2,6 +2,7 @@
 
 ‖a − b‖² = (a, ‖a‖², 1) · (−2b, 1, ‖b‖²). Measured from the median, a category's columns are nearly all 0, and
 even a full row takes half the arithmetic of subtracting. But far from the median the sum cancels.
+Likewise Σ|a − b| is Σ|a|, corrected where b is not 0.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices
 from kcsxl.kernels import Kernel, RadialKernel
 from kcsxl.solver.compiled.jit import inline
-from kcsxl.solver.compiled.lanes import filled, load, maximum, store
+from kcsxl.solver.compiled.lanes import absolute, filled, load, maximum, store
 from kcsxl.solver.compiled.tiles import Curve, measure_lanes, tiled
 
 _FEWEST_COLUMNS = 12  # with fewer, the two extra terms and the indexing cost more than they save
@@ -33,18 +34,19 @@ def as_targets(kernel: Kernel, x: Floats, precision: type) -> tuple[Floats, Floa
         sample, lifted = x[:: len(x) // 64 + 1], np.ones((len(x), x.shape[1] + 2))
         origin = np.sort(sample, axis=0)[len(sample) // 2]
         shifted = np.subtract(x, origin, out=lifted[:, :-2])
-        lifted[:, -2] = np.einsum("ij,ij->i", shifted, shifted)
+        lifted[:, -2] = np.abs(shifted).sum(axis=1) if kernel.cityblock else np.einsum("ij,ij->i", shifted, shifted)
         if lifted[:, -2].max() <= _FARTHEST * kernel.reach**2:
             return tiled(lifted, precision), origin
     return tiled(x, precision), None
 
 
-def as_sources(x: Floats, origin: Floats | None, precision: type) -> Sources:
+def as_sources(curve: Curve, x: Floats, origin: Floats | None, precision: type) -> Sources:
     rows: Floats = x.astype(precision, order="C")
     if origin is None:
         return Sources(rows, np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, precision))
-    shifted = x - origin
-    lifted = np.column_stack([-2 * shifted, np.ones(len(x)), np.einsum("ij,ij->i", shifted, shifted)])
+    lifted = x - origin
+    if not curve.cityblock:
+        lifted = np.column_stack([-2 * lifted, np.ones(len(x)), np.einsum("ij,ij->i", lifted, lifted)])
     at = np.flatnonzero(lifted != 0)
     starts = np.searchsorted(at, np.arange(len(x) + 1) * lifted.shape[1])
     return Sources(rows, starts, at % lifted.shape[1], lifted.ravel()[at].astype(precision))
@@ -60,8 +62,16 @@ def measure_block(
         for n in range(count):
             store(block, n, measure_lanes(curve, tiles, tile, rows, top + n))
         return
+    first = tile * tiles.shape[1]
     for n in range(count):
-        total = filled(tiles, 0.0)
-        for term in range(np.uintp(starts[top + n]), np.uintp(starts[top + n + 1])):
-            total = total + load(tiles, tile * tiles.shape[1] + columns[term]) * values[term]
+        terms = range(np.uintp(starts[top + n]), np.uintp(starts[top + n + 1]))
+        if curve.cityblock:
+            total = load(tiles, first + tiles.shape[1] - 2)
+            for term in terms:
+                a = load(tiles, first + columns[term])
+                total = total + (absolute(a - values[term]) - absolute(a))
+        else:
+            total = filled(tiles, 0.0)
+            for term in terms:
+                total = total + load(tiles, first + columns[term]) * values[term]
         store(block, n, maximum(total, 0.0))

@@ -1,0 +1,159 @@
+"""Whether what kcsxl claims comes true: seeded tables of each kind, fitted with no options and judged on later rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from boosting import split
+from measure import table
+
+import kcsxl
+
+SEEDS = range(12)
+Random = np.random.Generator
+Tables = tuple[pd.DataFrame, pd.DataFrame]
+
+
+def numbers(x: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(x.round(3), columns=[f"v{index + 1}" for index in range(x.shape[1])])
+
+
+def drawn(random: Random, odds: np.ndarray) -> np.ndarray:
+    return np.where(random.random(len(odds)) < 1 / (1 + np.exp(-odds)), "yes", "no")
+
+
+def independent(random: Random, strength: float = 1.5) -> Tables:
+    x = random.normal(size=(2200, 5))
+    frame = numbers(x).assign(label=drawn(random, strength * (x[:, 0] + x[:, 1] * x[:, 2])))
+    return frame[:200], frame[200:]
+
+
+def grouped(random: Random, name: str = "customer") -> Tables:
+    """Each group has its own numbers and its own luck, and only the first number tells anything general."""
+    group = np.repeat(np.arange(400), 4)
+    x = random.normal(size=(400, 5))[group] + random.normal(0, 0.2, (1600, 5))
+    frame = numbers(x).assign(label=drawn(random, 2 * x[:, 0] + random.normal(0, 3, 400)[group]))
+    frame.insert(0, name, [f"K{number:03}" for number in group])
+    return frame[:400], frame[400:]
+
+
+def dated(columns: dict[str, np.ndarray], train: int, step: str = "D") -> Tables:
+    frame = pd.DataFrame(columns)
+    frame.insert(0, "date", pd.date_range("2021-01-01", periods=len(frame), freq=step))
+    return frame[:train], frame[train:]
+
+
+def drifting(random: Random) -> Tables:
+    """A slow swell moves both a sensor and the label, which random folds would learn by heart."""
+    x, swell = random.normal(size=(640, 3)), np.cumsum(random.normal(0, 0.1, (640, 2)), axis=0)
+    columns = {"v1": x[:, 0], "v2": x[:, 1] * 0.2 + swell[:, 0], "label": drawn(random, 2 * x[:, 0] + swell[:, 1])}
+    return dated(columns, 500)
+
+
+def daily(random: Random) -> Tables:
+    day, promotion = np.arange(460), random.integers(2, size=460)
+    sales = 100 + 0.4 * day + 15 * promotion + 12 * (day % 7 > 4) + random.normal(0, 5, 460)
+    return dated({"promotion": promotion, "sales": sales}, 365)
+
+
+def monthly(random: Random) -> Tables:
+    month = np.arange(72)
+    sales = 3000 + 20 * month + random.normal(0, 300, 12)[month % 12] + random.normal(0, 80, 72)
+    return dated({"sales": sales}, 60, "MS")
+
+
+def wandering(random: Random) -> Tables:
+    return dated({"price": 1000 + np.cumsum(random.normal(0, 8, 440))}, 365)
+
+
+def uneven(random: Random) -> Tables:
+    x = random.uniform(0, 1, (1400, 3))
+    frame = numbers(x).assign(amount=10 * np.sin(4 * x[:, 0]) + 5 * x[:, 1] + random.normal(0, 0.3 + 3 * x[:, 2]))
+    return frame[:400], frame[400:]
+
+
+def defects(random: Random) -> Tables:
+    x = random.normal(size=(4800, 5))
+    frame = numbers(x).assign(label=drawn(random, 1.2 * x[:, 0] ** 2 + 1.2 * x[:, 1] - 5))
+    return frame[:800], frame[800:]
+
+
+def fitted(make: Callable[[Random], Tables], **options: object) -> list[tuple[kcsxl.Model, pd.DataFrame]]:
+    pairs = [make(np.random.default_rng(seed)) for seed in SEEDS]
+    return [(kcsxl.fit(train, target=train.columns[-1], **options), later) for train, later in pairs]
+
+
+def accuracies() -> str:
+    rows = []
+    for name, make in {
+        "Independent rows": independent,
+        "Pure noise": lambda random: independent(random, 0.0),
+        "Four rows a customer": grouped,
+        "The same, under the header `tag`": lambda random: grouped(random, "tag"),
+        "Drifting in time": drifting,
+    }.items():
+        runs = [(m.validation.held_out.accuracy, np.mean(m.predict(new) == new["label"])) for m, new in fitted(make)]
+        rows.append([name, *(f"{mean:.1%}" for mean in np.mean(runs, axis=0))])
+    return table(["Classes", "Claimed accuracy", "Later accuracy"], rows)
+
+
+def errors() -> str:
+    rows = []
+    for name, make in {
+        "Independent rows, with uneven noise": uneven,
+        "Daily sales with a trend": daily,
+        "Monthly sales with a season": monthly,
+        "A price that wanders": wandering,
+    }.items():
+        runs = []
+        for model, later in fitted(make):
+            truth, (low, high) = later.iloc[:, -1], model.predict_range(later).T
+            rmse = np.sqrt(np.mean((model.predict(later) - truth) ** 2))
+            runs.append([model.validation.held_out.rmse, rmse, np.mean((low <= truth) & (truth <= high))])
+        claimed, later_rmse, covered = np.mean(runs, axis=0)
+        rows.append([name, f"{claimed:.3g}", f"{later_rmse:.3g}", f"{covered:.1%}"])
+    return table(["Quantities", "Claimed RMSE", "Later RMSE", "Later rows within the 90% range"], rows)
+
+
+def probabilities() -> str:
+    rows = []
+    for name in ("hmda", "lending", "email"):
+        runs = []
+        for train, later in (split(name, 800, seed) for seed in range(3)):
+            model = kcsxl.fit(train, target=train.columns[-1])
+            focus = model.decision.focus
+            p = np.array(kcsxl.predict_file(model, later).columns["probability"], float)
+            p, truth = (p if focus else 1 - p)[~np.isnan(p)], (later.iloc[:, -1] == model.classes[focus])[~np.isnan(p)]
+            losses = [-np.log(np.where(truth, chance, 1 - chance)).mean() for chance in (p, truth.mean())]
+            runs.append([p.mean(), truth.mean(), *losses])
+        mean, rate, loss, base = np.mean(runs, axis=0)
+        rows.append([name, f"{mean:.1%}", f"{rate:.1%}", f"{loss:.3f}", f"{base:.3f}"])
+    return table(["Rare class", "Mean probability", "True rate", "Log-loss", "That of the true rate"], rows)
+
+
+def false_alarms() -> str:
+    rows = []
+    for name, draw in {
+        "3 sensors": lambda random, count: random.normal(size=(count, 3)),
+        "20 sensors": lambda random, count: random.normal(size=(count, 20)),
+        "10 that move together": lambda random, count: (
+            random.normal(size=(count, 10)) + 3 * random.normal(size=(count, 1))
+        ),
+        "6 that are skewed": lambda random, count: random.lognormal(0, 0.7, (count, 6)),
+    }.items():
+        cells = []
+        for count in (200, 1000):
+            tables = [draw(np.random.default_rng(seed), count + 2000) for seed in range(40)]
+            shares = [np.mean(kcsxl.fit(x[:count], task="outliers").predict(x[count:]) == "outlier") for x in tables]
+            cells.append(f"{np.mean(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})")
+        rows.append([name, *cells])
+    return table(["Healthy new rows flagged, at ν = 0.05", "From 200 rows", "From 1,000 rows"], rows)
+
+
+def catching() -> str:
+    shares = [np.mean(model.predict(new[new["label"] == "yes"]) == "yes") for model, new in fitted(defects, catch=0.9)]
+    return f"`--catch 0.9` caught {np.mean(shares):.1%} of new defects ({min(shares):.0%} to {max(shares):.0%})."
+
+
+def report() -> str:
+    return "\n\n".join(part() for part in (accuracies, errors, probabilities, false_alarms, catching))

@@ -1,0 +1,92 @@
+"""Probabilities that come true, and the cut-off on them. Both are fitted to held-out scores, with row weights."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices
+from kcsxl.kernels import short
+from kcsxl.model.decision import Decision
+
+_FLATTEST = 1e-2
+"""A slope stays above 0, so that probabilities rank rows as f does even where f tells nothing."""
+_PRIOR = 0.01
+"""The precision of a prior on the slope and the offsets. It keeps them finite where the classes never overlap."""
+_HARDLY_EVER = 0.25
+
+
+def calibrate(scores: Floats, y: Indices, weights: Floats, precision: float = 1e-9) -> tuple[float, Floats, float]:
+    """The slope and the offsets with which a softmax of the scores best fits the labels, and its log-loss.
+
+    Class weights steer the fit and play no part here, so the offsets undo them.
+    """
+    count, weights = scores.shape[1], weights / weights.mean()
+    scores = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).clip(-40).T)
+    totals = np.bincount(y, weights, count)
+    # As in Platt (1999), each class lends one row to the others, so that a perfect record does not mean certainty.
+    doubt = (1 / (np.bincount(y, minlength=count) + 2))[y]
+    wanted = np.where(np.arange(count)[:, None] == y, 1 - doubt, doubt / (count - 1)) * weights
+    wanted_totals, wanted_score = wanted.sum(axis=1), float((wanted * scores).sum())
+
+    def tried(point: Floats) -> tuple[float, Floats]:
+        logits = point[0] * scores + point[1:, None]
+        top = logits.max(axis=0)
+        odds = np.exp(logits - top)
+        total = odds.sum(axis=0)
+        loss = weights @ (np.log(total) + top) - point[0] * wanted_score - point[1:] @ wanted_totals
+        return float(loss + _PRIOR * (point @ point) / 2), odds / total
+
+    point = np.append(_FLATTEST, np.log((totals + 1) / (totals + 1).mean()))
+    loss, chances = tried(point)
+    for _newton_step in range(50):
+        weighted, expected = chances * weights, (chances * scores).sum(axis=0)
+        moments = weighted * (scores - expected)
+        gradient = np.append(weights @ expected - wanted_score, weighted.sum(axis=1) - wanted_totals) + _PRIOR * point
+        hessian = np.diag(np.append((moments * scores).sum(), weighted.sum(axis=1)) + _PRIOR)
+        hessian[0, 1:] = hessian[1:, 0] = moments.sum(axis=1)
+        hessian[1:, 1:] -= weighted @ chances.T
+        step = np.linalg.solve(hessian, -gradient)
+        if point[0] + step[0] < _FLATTEST:
+            step[0] = _FLATTEST - point[0]
+            step[1:] = np.linalg.solve(hessian[1:, 1:], -gradient[1:] - hessian[1:, 0] * step[0])
+        if -(gradient @ step) < precision * len(y):
+            break
+        while (result := tried(point + step))[0] > loss and np.abs(step).max() > 1e-9:
+            step /= 2
+        point, (loss, chances) = point + step, result
+    return float(point[0]), point[1:] - point[1], loss / len(y)
+
+
+def calibrated(scores: Floats, y: Indices, weights: Floats, focus: int) -> Decision:
+    slope, offsets, _loss = calibrate(scores, y, weights)
+    return Decision((short(slope, 6),) * len(offsets), tuple(np.round(offsets, 6).tolist()), focus)
+
+
+def catching(decision: Decision, scores: Floats, y: Indices, weights: Floats, share: float) -> Decision:
+    """With the highest cut-off at which a new row of the focus class is caught with at least this chance."""
+    mine = y == decision.focus
+    chances = decision.probabilities(scores[mine])[:, decision.focus]
+    order = np.argsort(chances, kind="stable")
+    missed = np.cumsum(weights[mine][order]) / (weights[mine].sum() + weights[mine].mean())
+    lowest = float(chances[order[max(int((missed <= 1 - share + 1e-12).sum()), 1) - 1]])
+    unit = 10.0 ** (math.floor(math.log10(max(min(lowest, 1 - lowest), 1e-12))) - 2)
+    return replace(decision, cutoff=short(math.floor(lowest / unit) * unit, 14))
+
+
+def with_a_voice(decision: Decision, scores: Floats, y: Indices, weights: Floats) -> Decision:
+    """Where f = 0 would hardly ever answer a rare class, the cut-off with the best F1.
+
+    F1 is worked out from the probabilities, which is steadier than counting a few rare rows.
+    """
+    mine, chances = y == decision.focus, decision.probabilities(scores)[:, decision.focus]
+    rate = float(np.average(mine, weights=weights))
+    if not 0 < rate < 0.7 / scores.shape[1]:
+        return decision
+    caught = np.average(scores[mine].argmax(axis=1) == decision.focus, weights=weights[mine])
+    if caught >= _HARDLY_EVER:
+        return decision
+    order = np.argsort(-chances, kind="stable")
+    found = np.cumsum((weights * chances)[order])
+    best = order[(found / (np.cumsum(weights[order]) + found[-1])).argmax()]
+    return replace(decision, cutoff=short(float(chances[best])))

@@ -1,0 +1,89 @@
+"""Ranges for a regression, from its held-out errors: conformal prediction within bands of rows that err alike."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kcsxl.columns import Floats
+from kcsxl.kernels import short
+from kcsxl.model.encoding import Encoding
+from kcsxl.model.features import Coded
+from kcsxl.model.intervals import COVERAGE, Intervals
+
+_ROWS_A_BAND = 60
+"""With fewer, the ends of a band would rest on its two or three worst rows."""
+_MOST_BANDS = 6
+_MOST_CATEGORIES = 12
+_TAIL = (1 - COVERAGE) / 2
+
+
+def intervals_from(f: Floats, y: Floats, weights: Floats, stored: Floats, encoding: Encoding) -> Intervals:
+    """The bands are those that best tell large errors from small ones, if any do so by more than chance."""
+    errors, best = y - f, 0.0
+    choice: tuple[int | None, Floats] = None, np.zeros(1)
+    sizes = np.abs(errors) + 1e-9 * np.abs(errors).mean() + 1e-300
+    for feature, starts in _bandings(f, stored, encoding):
+        bands = np.searchsorted(starts[1:], f if feature is None else stored[:, feature], "right")
+        counts, sums = np.bincount(bands), np.bincount(bands, sizes)
+        # The gain in log-likelihood if errors are Laplace with a scale for each band, less a price for each.
+        scales = sums[counts > 0] / counts[counts > 0] / sizes.mean()
+        gain = -counts[counts > 0] @ np.log(scales) - (len(starts) - 1) * (1.5 if feature is None else 3.0)
+        if gain > best:
+            best, choice = gain, (feature, starts)
+    feature, starts = choice
+    bands = np.searchsorted(starts[1:], f if feature is None else stored[:, feature], "right")
+    members = [bands == band for band in range(len(starts))]
+    ends = [
+        _ends(errors, weights) if 3 * rows.sum() < 2 * _ROWS_A_BAND else _ends(errors[rows], weights[rows])
+        for rows in members
+    ]
+    below, above = zip(*ends, strict=True)
+    return Intervals(feature, tuple(starts.tolist()), below, above)
+
+
+def drifting_intervals(errors: Floats, times: Floats, folds: int) -> Intervals | None:
+    """Errors that run on from one time to the next are worth only a few, and say little about their own tails.
+
+    Their range is then Student's, for that few. None if they are worth enough for `intervals_from`.
+    """
+    from scipy.special import stdtrit
+
+    moment = np.unique(times, return_inverse=True)[1]
+    run = np.bincount(moment, errors) / np.bincount(moment)
+    likeness = min(max(float(run[1:] @ run[:-1] / (run @ run or 1.0)), 0.0), 1.0)
+    worth = max(len(run) * (1 - likeness) / (1 + likeness), folds)
+    if likeness < 0.5 or worth > _ROWS_A_BAND / 2:
+        return None
+    half = short(stdtrit(worth, 1 - _TAIL) * np.sqrt(np.mean(errors**2) * (1 + 1 / worth)), 4)
+    return Intervals(None, (0.0,), (-half,), (half,))
+
+
+def _bandings(f: Floats, stored: Floats, encoding: Encoding) -> Iterator[tuple[int | None, Floats]]:
+    """A trend is passed over, since every new row would fall into its last band."""
+    count = min(len(f) // _ROWS_A_BAND, _MOST_BANDS)
+    if count < 2:
+        return
+    if not encoding.has_trend:
+        yield None, _quantiles(f, count)
+    for index, feature in enumerate(encoding.features):
+        if isinstance(feature, Coded) and feature.size <= _MOST_CATEGORIES:
+            yield index, np.arange(1.0, feature.size + 1)
+        elif feature.kind == "number":
+            yield index, _quantiles(stored[:, index], count)
+
+
+def _quantiles(values: Floats, count: int) -> Floats:
+    """Between two values, so that rounding moves no row into another band."""
+    distinct = np.unique(values)
+    cuts = np.searchsorted(distinct, np.quantile(values, np.arange(1, count) / count), "right")
+    cuts = np.unique(cuts.clip(1, len(distinct) - 1)) if len(distinct) > 1 else cuts[:0]
+    return np.array([short(start, 12) for start in (distinct[0], *(distinct[cuts - 1] + distinct[cuts]) / 2)])
+
+
+def _ends(errors: Floats, weights: Floats) -> tuple[float, float]:
+    """The k-th of n errors has k / (n + 1) of all future ones below it."""
+    order = np.argsort(errors)
+    shares = weights[order] / weights.mean()
+    below = (np.cumsum(shares) - shares / 2 + 0.5) / (len(errors) + 1)
+    low, high = np.interp([_TAIL, 1 - _TAIL], below, errors[order]).tolist()
+    return short(min(low, 0.0), 4), short(max(high, 0.0), 4)

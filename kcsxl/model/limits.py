@@ -1,0 +1,63 @@
+"""How far a column's values may go before the training rows say nothing about them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsxl.columns import Floats, Mask
+
+_WILD_GAP = 20
+"""In spans of all the other values. The tail of an income or a price comes nowhere near it."""
+
+
+class Limits(NamedTuple):
+    """Beyond `least` and `most` an answer has a caution. From the far limits on, there is none."""
+
+    far_below: float = -math.inf
+    least: float = -math.inf
+    most: float = math.inf
+    far_above: float = math.inf
+
+
+def beyond_range(values: Floats) -> Limits:
+    """Far is a quarter of the training range further out, or more where the values are few or trail off."""
+    values = values[~wild(values)]
+    least, low, high, most = np.quantile(values, [0, 0.01, 0.99, 1]).tolist()
+    margin = (most - least) * (0.25 + 4 / len(values)) or abs(most) or 1.0
+    if (values == values.round()).all():
+        margin = max(margin, 2.5)  # a count that has been 0 or 1 may well be 2
+    return _rounded(least - max(margin, 3 * (low - least)), least, most, most + max(margin, 3 * (most - high)))
+
+
+def fences(values: Floats) -> Limits:
+    """For outliers, where the range may hold the very spikes that are sought. On a bell curve, far is at 4.4σ."""
+    low, middle, high = np.quantile(values, [0.025, 0.5, 0.975], method="nearest").tolist()
+    loose = beyond_range(values)
+    if len(values) < 40 or len(np.unique(values)) < 10:
+        return loose
+    below = low - 1.25 * (middle - low) if low < middle else loose.far_below
+    above = high + 1.25 * (high - middle) if middle < high else loose.far_above
+    inside = values[(below < values) & (values < above)]
+    return _rounded(below, float(inside.min()), float(inside.max()), above)
+
+
+def wild(values: Floats) -> Mask:
+    """The few values, such as 999999, that a huge gap parts from the rest."""
+    known = values[~np.isnan(values)]
+    few = max(len(known) // 100, 1)
+    if len(known) < 10:
+        return np.zeros(len(values), bool)
+    low, high = np.partition(known, [few, -1 - few])[[few, -1 - few]]
+    gap = _WILD_GAP * (high - low) or math.inf
+    return (values < low - gap) | (values > high + gap)
+
+
+def _rounded(far_below: float, least: float, most: float, far_above: float) -> Limits:
+    """Outwards, to numbers that no program alters in saving."""
+    span = max(far_above - far_below, 1e-9 * abs(most))
+    digits = 4 - math.floor(math.log10(span))
+    step = 10.0**-digits
+    below = (round(math.floor(value / step + 1e-6) * step, digits) for value in (far_below, least))
+    above = (round(math.ceil(value / step - 1e-6) * step, digits) for value in (most, far_above))
+    return Limits(*below, *above)

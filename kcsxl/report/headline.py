@@ -1,0 +1,166 @@
+"""How good a fit is and what to beware of, in plain words, for the Summary sheet and the terminal alike."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kcsxl.kernels import Linear
+from kcsxl.learning.metrics import Classified, Regressed, Scored
+from kcsxl.learning.splitting import FEWEST_OF_A_CLASS, FEWEST_ROWS, Splitter
+from kcsxl.messages import Message, _, count_rows
+from kcsxl.model.limits import wild
+from kcsxl.report.study import Study
+from kcsxl.report.words import number
+
+
+def quality_line(study: Study) -> str:
+    fit = study.fit
+    if fit.task == "outliers":
+        rows = count_rows(len(study.outliers))
+        return _("{count:,} of {rows} stand out from the rest.", count=study.outliers.sum(), rows=rows)
+    if fit.validation:
+        held = fit.validation.held_out
+        lines = [_verdict(held), _score(held, _unseen(fit.validation.splitter)), _giveaway_line(study)]
+        return " ".join(filter(None, lines))
+    own = study.training
+    if isinstance(own, Classified):
+        line = _("It is right on {share:.1%} of its own {rows}.", share=own.accuracy, rows=count_rows(own.rows))
+        if own.confusion.sum() == own.rows:
+            line = _("It gets {right:,.0f} of its own {rows:,} rows right.", right=own.confusion.trace(), rows=own.rows)
+        needs = _(
+            "that takes {rows} different rows, and {each} each of two classes", rows=FEWEST_ROWS, each=FEWEST_OF_A_CLASS
+        )
+    else:
+        line = _("On its own rows it is typically off by {rmse} (RMSE).", rmse=number(own.error, 3))
+        needs = _("that takes {rows} different rows", rows=FEWEST_ROWS)
+    reason = _("validation was turned off") if fit.used.folds == 0 else needs
+    return " ".join(
+        filter(None, [line, _("It was not tested on other rows: {reason}.", reason=reason), _giveaway_line(study)])
+    )
+
+
+def test_line(study: Study) -> str:
+    return _score(study.test, study.test_name) if study.test else ""
+
+
+def warnings(study: Study) -> list[str]:
+    """What the headline says that is bad news, for a report that has figures in its place."""
+    held = study.fit.validation.held_out if study.fit.validation else None
+    return list(filter(None, [_verdict(held) if held else "", _giveaway_line(study)]))
+
+
+def cautions(study: Study) -> Iterator[Message]:
+    fit, table = study.fit, study.table
+    held = fit.validation.held_out if fit.validation else None
+    if held and held.few:
+        span = []
+        if isinstance(held, Classified):
+            span = [
+                Message("The true accuracy may be anywhere from {ends[0]:.0%} to {ends[1]:.0%}.", ends=held.interval)
+            ]
+        yield Message("{count} different rows are too few for these figures to mean much.", *span, count=len(held.y))
+    elif isinstance(held, Classified):
+        sizes = np.bincount(held.y.astype(np.intp), held.counts, len(fit.classes))
+        if rare := [label for label, size in zip(fit.classes, sizes, strict=True) if size < 10]:
+            yield Message("{rare!q}: too few rows were judged for the figures of such a class to mean much.", rare=rare)
+    for column in (*table.features, table.target if fit.task == "regress" else None):
+        if column and column.kind == "number" and (odd := np.flatnonzero(wild(column.values))).size:
+            yield Message(
+                "{name!q} is {value:.12g} in row {rows}, wildly far from its other values.",
+                "Correct it, or clear it if it means that the value is not known.",
+                name=column.name,
+                value=column.values[odd[0]],
+                rows=table.rows[odd].tolist(),
+            )
+    if fit.task == "outliers" and isinstance(fit.kernel, Linear) and abs(fit.w0) < 1e-9:
+        yield Message(
+            "The linear kernel cannot find outliers among rows that surround the origin.", "Use another kernel."
+        )
+
+
+def _unseen(splitter: Splitter) -> str:
+    if splitter.scheme == "group":
+        return _("rows of a {name!q} that it had not seen", name=splitter.by)
+    if splitter.scheme == "time":
+        return _("rows later in {name!q} than any that it had seen", name=splitter.by)
+    return _("rows that it had not seen")
+
+
+def _verdict(held: Scored) -> str:
+    if not held.no_better:
+        return ""
+    last = held.as_last_time
+    if isinstance(held, Classified) and held.is_about_catching:
+        return _("The model is no better than guessing.")
+    if last is not None and (last > held.baseline if isinstance(held, Classified) else last < held.baseline):
+        return _("The model is no better than answering the same as last time.")
+    if isinstance(held, Classified):
+        return _("The model is no better than always answering the commonest class.")
+    return _("The model is no better than always answering the mean.")
+
+
+def _giveaway_line(study: Study) -> str:
+    names, without = study.fit.giveaways, study.fit.without_giveaways
+    if not names:
+        return ""
+    line = _("But {names!q} alone gives the answer away.", names=names)
+    if isinstance(without, Regressed):
+        line += " " + _("Without it, the model is off by {rmse}.", rmse=number(without.rmse, 3))
+    elif isinstance(without, Classified):
+        line += " " + _("Without it, the model is right {share:.1%} of the time.", share=without.accuracy)
+        if without.is_about_catching:
+            line += " " + _catch_line(without)
+    return f"{line} {_('If it is not known beforehand, leave it out with {--ignore}.')}"
+
+
+def _catch_line(scored: Classified) -> str:
+    catch = scored.catch
+    return _(
+        "It catches {catch.caught:,.0f} of {wanted:,.0f} {label!q} ({share:.0%}), "
+        "with false alarms on {catch.false_alarms:,.0f} of the other {catch.others:,.0f}.",
+        catch=catch,
+        wanted=catch.caught + catch.missed,
+        label=scored.classes[scored.decision.focus],
+        share=catch.caught / (catch.caught + catch.missed),
+    )
+
+
+def _score(scored: Scored, where: str) -> str:
+    rows, last = count_rows(scored.rows), scored.as_last_time
+    if isinstance(scored, Regressed):
+        explained = "" if scored.r2 is None or last is not None else f", R² = {scored.r2:.3f}"
+        lines = [
+            _(
+                "On {where}, it is typically off by {rmse} (RMSE over {rows}{explained}).",
+                where=where,
+                rmse=number(scored.rmse, 3),
+                rows=rows,
+                explained=explained,
+            )
+        ]
+        if scored.percentage_error is not None:
+            lines.append(_("Half its answers are within {share}%.", share=number(100 * scored.percentage_error, 2)))
+        lines.append(_("Always answering the mean would be off by {rmse}.", rmse=number(scored.baseline, 3)))
+        if last is not None:
+            lines.append(_("Answering the same as last time would be off by {rmse}.", rmse=number(last, 3)))
+        gaps = _(
+            "Rows with no data nearby or an unseen value are judged by f(x) all the same: {n:,}.", n=scored.unanswered
+        )
+    else:
+        assert isinstance(scored, Classified)
+        if scored.is_about_catching:
+            lines = [_catch_line(scored), _("That is on {where} ({rows}).", where=where, rows=rows)]
+        else:
+            lines = [
+                _(
+                    "On {where}, it is right {share:.1%} of the time ({rows}).",
+                    where=where,
+                    share=scored.accuracy,
+                    rows=rows,
+                ),
+                _("Always answering the commonest class would score {share:.1%}.", share=scored.baseline),
+            ]
+            if last is not None:
+                lines.append(_("Answering the same as last time would score {share:.1%}.", share=last))
+        gaps = _("Rows with no data nearby or an unseen value count as misses: {n:,}.", n=scored.unanswered)
+    return " ".join([*lines, gaps] if scored.unanswered else lines)
