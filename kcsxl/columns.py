@@ -43,6 +43,15 @@ class Column:
             return [None if code != code else self.levels[int(code)] for code in self.values.tolist()]
         return [None if value != value else value for value in self.values.tolist()]
 
+    def as_typed(self) -> list[Any]:
+        """The same, but with dates as text."""
+        if self.kind != "date":
+            return self.cells()
+        moments = [
+            None if days is None else DAY_ZERO + timedelta(seconds=round(86_400 * days)) for days in self.cells()
+        ]
+        return [moment and str(moment).removesuffix(" 00:00:00") for moment in moments]
+
 
 def label_text(label: object) -> str:
     """A label as Excel shows it: 1.0 is "1" and True is "TRUE"."""

@@ -35,6 +35,8 @@ class Values:
     """From a value as people type it, to the value or to None if it is not allowed."""
     expected: Message | None = None
     """None for the user's own names, which may be any text, `auto` too."""
+    choices: tuple[str, ...] = ()
+    """For a drop-down."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def _number(allowed: Callable[[float], bool], expected: Message, kind: type = fl
 def _one_of(*choices: str, **synonyms: str) -> Values:
     known = dict(zip(choices, choices, strict=True)) | synonyms
     expected = Message("one of {choices!q:9}", choices=choices)
-    return Values("|".join(choices), lambda value: known.get(label_key(value)), expected)
+    return Values("|".join(choices), lambda value: known.get(label_key(value)), expected, choices)
 
 
 def _names(value: Any) -> tuple[str, ...]:
@@ -135,7 +137,7 @@ class Options:
         MODEL, _one_of("standard", "minmax", "none"),
         Message("standard by default, but none if beta, radius or coef0 is given."))
     class_weight: str | None = _option(
-        MODEL, Values("W", _class_weights, Message("balanced, none or a list")),
+        MODEL, Values("W", _class_weights, Message("balanced, none or a list"), ("balanced", NONE)),
         Message('balanced, none, or a list such as "yes=3, no=1".'), ("classify",), of_target=True)
     positive: Label | None = _option(
         MODEL, Values("LABEL", lambda label: label), Message("The class for which f(x) > 0."), ("classify",),
@@ -189,6 +191,7 @@ class Options:
     cutoff: float | None = _option(
         DECISIONS, _SHARE, Message("The probability of that class from which it is the answer."), ("classify",),
         of_target=True)
+    score_sheet: str | None = _option(DECISIONS, _NAME, Message("A sheet of new rows to answer for, at each refresh."))
     # fmt: on
 
     cleared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
@@ -236,6 +239,10 @@ class Options:
         for rivals in ({"beta", "radius"}, {"sheet", "range"}, {"test", "test_sheet"}, {"catch", "cutoff"}):
             if rivals & self.given().keys():
                 dropped |= rivals
+        if self.folds == 0:
+            dropped |= {"catch", "cutoff"}
+        if self.focus is not None and stored.focus is not None and label_key(self.focus) != label_key(stored.focus):
+            dropped.add("cutoff")
         if self.features:
             dropped.add("ignore")
         return replace(stored.without(dropped), **self.given())
@@ -282,7 +289,7 @@ class Options:
 
 
 OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options) if entry.metadata}
-FOR_FILES = ("target", "sheet", "range", "encoding", "test", "test_sheet")
+FOR_FILES = ("target", "sheet", "range", "encoding", "test", "test_sheet", "score_sheet")
 """The options that mean nothing where the features and the labels are handed over as arrays or ranges."""
 
 

@@ -37,7 +37,7 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
     from kcsxl.tables.sources import open_source
     from kcsxl.tables.training import read_table
 
-    given = Options.parse(options, without=("test", "test_sheet"))
+    given = Options.parse(options, without=("test", "test_sheet", "score_sheet"))
     return fit_table(read_table(open_source(X, given.encoding), given), given)
 
 

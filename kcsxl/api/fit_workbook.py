@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from kcsxl.api.outcome import Outcome
-from kcsxl.api.testing import read_test_table, with_test_file
+from kcsxl.api.testing import read_score_sheet, read_test_table, with_test_file
 from kcsxl.errors import InputError
 from kcsxl.learning.fit import fit_table, score_table
 from kcsxl.messages import Message, _
 from kcsxl.options import Options
 from kcsxl.report import words
+from kcsxl.report.answers import Answered
 from kcsxl.report.book import model_workbook, result_workbook
 from kcsxl.report.study import Study
 from kcsxl.tables.sources import Source, open_source
 from kcsxl.workbook import references
 from kcsxl.workbook.destination import origin, result_destination
+from kcsxl.workbook.dials import Dials
 from kcsxl.workbook.entries import EnteredCases
 from kcsxl.workbook.leftovers import left_behind
 from kcsxl.workbook.previous import PreviousResult, placing_errors
@@ -69,12 +71,16 @@ def _study(source: Source, given: Options, previous: PreviousResult | None, fram
     table = table_to_learn(source, given, previous)
     testing, table = with_test_file(source, table, given, frame, output)
     test_table = read_test_table(testing, table) if testing else None
+    listed = read_score_sheet(source, table) if table.options.score_sheet else None
     fit = fit_table(table, table.options)
-    study = Study(fit, table.narrowed(fit.encoding.names))
-    if testing and test_table and test_table.target:
+    in_the_file = {"test_sheet": test_table if testing is source else None, "score_sheet": listed}
+    watched = {option: rows for option, rows in in_the_file.items() if rows}
+    study = Study(
+        fit, table.narrowed(fit.encoding.names), listed=Answered(fit, listed) if listed else None, watched=watched
+    )
+    if testing and test_table:
         name = table.options.test_sheet or testing.label
-        scored = score_table(fit, test_table, name)
-        study = replace(study, test=scored, test_name=name, test_sheet=test_table if testing is source else None)
+        study = replace(study, test=score_table(fit, test_table, name), test_name=name, test_table=test_table)
     return study
 
 
@@ -99,7 +105,9 @@ def _result(
     study = replace(study, notes=notes)
 
     entries = entries.arranged(names, host.day_shift if host else 0)
-    graft, changes = result_workbook(study, host, entries, last.record if last else None)
+    graft, changes = result_workbook(
+        study, host, entries, Dials.read(last.source) if last else Dials(), last.record if last else None
+    )
     if last:
         graft.recalculate_on_opening()  # the user's formulas may refer to the cells that changed
     package = graft.package(made_from)

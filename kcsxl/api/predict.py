@@ -3,19 +3,19 @@
 import csv
 import io
 from dataclasses import dataclass, replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from kcsxl.cells.numbers import parse_number
-from kcsxl.columns import Floats, label_text
-from kcsxl.model.fitted import Answers, Model
+from kcsxl.columns import label_text
+from kcsxl.model.fitted import Model
 from kcsxl.options import Options
+from kcsxl.report.answers import Answered
 from kcsxl.report.sheets.predictions import TITLE, predictions_book
 from kcsxl.tables.scoring import read_rows
 from kcsxl.tables.sources import open_source
-from kcsxl.tables.table import Table, likely_decimal
+from kcsxl.tables.table import likely_decimal
 from kcsxl.workbook.destination import Destination, origin
 from kcsxl.workbook.names import our_sheets
 from kcsxl.workbook.previous import read_model
@@ -24,44 +24,19 @@ from kcsxl.xlsx.package import SIGNATURE
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Predictions:
-    model: Model
-    table: Table
-    answers: Answers
+class Predictions(Answered):
     output: Path | None = None
     backup: Path | None = None
-
-    @cached_property
-    def columns(self) -> dict[str, list[Any]]:
-        """The prediction and, where the model has them, f and the probability. None where there is no answer."""
-        model, answers = self.model, self.answers
-        columns = {"prediction": model.verdicts(answers)}
-        if len(model.classes) == 2:
-            columns["f"] = [None if row in answers.obstacles else f for row, f in enumerate(answers.f[:, 0].tolist())]
-        if model.decision.slopes:
-            columns["probability"] = self._where_answered(model.shown_probability(answers))
-        if model.intervals:
-            columns["low"], columns["high"] = map(
-                self._where_answered, model.intervals.ends(answers.f[:, 0], answers.stored)
-            )
-        if any(self.cautions):
-            columns["caution"] = ["; ".join(found) or None for found in self.cautions]
-        return columns
-
-    @cached_property
-    def cautions(self) -> list[list[str]]:
-        return self.model.encoding.cautions(self.answers.stored)
-
-    def _where_answered(self, values: Floats) -> list[float | None]:
-        return [value if ok else None for value, ok in zip(values.tolist(), self.answers.answered, strict=True)]
 
     def as_json(self) -> dict[str, Any]:
         """What `kcsxl predict --json` prints."""
         return {
             "output": self.output and str(self.output),
             "rows": self.table.rows.tolist(),
-            **{name: values for name, values in self.columns.items() if name != "caution"},
+            **self.figures,
+            "probability_of": self.model.classes[1] if self.model.binary and self.model.decision.slopes else None,
             "cautions": self.cautions,
+            "reasons": [[reason._asdict() for reason in found] for found in self.reasons],
             "skipped": [{"row": row, "reason": str(reason)} for row, reason in self.table.skipped.items()],
         }
 
@@ -80,7 +55,7 @@ def predict_file(
     source = open_source(new, options.encoding)
     destination = Destination.at(Path(output), [".xlsx", ".csv"], [source.path, holder]) if output else None
     table = read_rows(source, options, fitted.encoding.inputs, passed_over=our_sheets(source.package).values())
-    predictions = Predictions(fitted, table, fitted.answer(table.features))
+    predictions = Predictions(fitted, table)
     return _written(predictions, destination, force) if destination else predictions
 
 
@@ -91,7 +66,7 @@ def _written(predictions: Predictions, destination: Destination, force: bool) ->
         data = _csv(predictions)
         destination.refuse_to_replace(force or found == data)
     else:
-        data = new_workbook(predictions_book(predictions.table, predictions.columns)).package(origin(TITLE)).data
+        data = new_workbook(predictions_book(predictions)).package(origin(TITLE)).data
         destination.refuse_to_replace(force or (SIGNATURE in found[-60:] and open_source(path).sheets == [TITLE]))
     return replace(predictions, output=path, backup=destination.write(data))
 

@@ -1,4 +1,4 @@
-"""The held-out table that a fit is also judged on."""
+"""The tables beside the training one: that which a fit is also judged on, and that which it answers for."""
 
 import os
 from contextlib import suppress
@@ -40,10 +40,20 @@ def with_test_file(
 def read_test_table(source: Source, table: Table) -> Table:
     if table.target is None:
         raise InputError("{--test} compares answers with labels, and finding outliers has none.", "Use kcsxl predict.")
-    options = replace(table.options, sheet=table.options.test_sheet, range=None)
+    return _other_rows(source, table, "test_sheet", table.target.name)
+
+
+def read_score_sheet(source: Source, table: Table) -> Table:
+    return _other_rows(source, table, "score_sheet")
+
+
+def _other_rows(source: Source, table: Table, option: str, target: str | None = None) -> Table:
+    options = replace(table.options, sheet=getattr(table.options, option), range=None)
     features = [(column.name, column.kind) for column in table.features]
     try:
-        return read_rows(source, options, features, table.target.name, our_sheets(source.package).values())
+        if options.sheet:
+            source.grid(options.sheet, option=option)
+        return read_rows(source, options, features, target, our_sheets(source.package).values())
     except InputError as error:
-        error.option = "test_sheet" if error.option == "sheet" else error.option
+        error.option = option if error.option == "sheet" else error.option
         raise

@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from kcsxl.columns import label_text
 from kcsxl.messages import _, count_rows, plural, some
+from kcsxl.model.reasons import reasons_for
 from kcsxl.report import headline, words
+from kcsxl.report.answers import reason_texts
 from kcsxl.report.look import text_width
 from kcsxl.report.sheets.details import comparison_table
 
@@ -24,10 +28,12 @@ def fitted(outcome: "Outcome") -> Iterator[object]:
     yield from (_("Take care: {caution}", caution=caution) for caution in headline.cautions(study))
     w0 = f", w0 = {fit.w0:.7g}" if len(fit.intercepts) == 1 else ""
     support = plural("{count:,} support vector", "{count:,} support vectors", fit.support_count)
-    yield from filter(None, [words.form_line(fit)])
+    yield from filter(None, [words.drivers_line(fit), words.form_line(fit)])
     yield f"\n  {words.model_line(study)}"
-    yield _("  L = {fit.objective:.8g}{w0}; {fit.status}, gap {fit.gap:.0e}", fit=fit, w0=w0)
-    yield _("  {support}, {count:,} at the bound\n", support=support, count=fit.bounded_count)
+    if fit.used.outliers_by != "density":
+        yield _("  L = {fit.objective:.8g}{w0}; {fit.status}, gap {fit.gap:.0e}", fit=fit, w0=w0)
+        yield _("  {support}, {count:,} at the bound", support=support, count=fit.bounded_count)
+    yield ""
     if len(fit.by_kernel) > 1:
         yield from [*_table(comparison_table(fit), 4), ""]
     yield from [*words.notes(study), *study.changes]
@@ -38,16 +44,27 @@ def fitted(outcome: "Outcome") -> Iterator[object]:
 def predicted(result: "Predictions") -> Iterator[object]:
     rows = result.table.rows.tolist()
     if not result.output:
-        shown = zip(rows[:_MOST_ROWS], *result.columns.values(), strict=False)
-        yield from _table([["row", *result.columns], *shown], 6)
+        model, first = result.model, np.arange(min(len(rows), _MOST_ROWS))
+        reasons = reasons_for(model, result.table.features, result.answers, first)[:_MOST_ROWS]
+        columns = result.figures | {"reason": reason_texts(model, reasons)[0]}
+        if any(result.cautions[:_MOST_ROWS]):
+            columns["caution"] = ["; ".join(found) for found in result.cautions[:_MOST_ROWS]]
+        header = [words.shown_probability(model) if name == "probability" else name for name in columns]
+        yield from _table([["row", *header], *zip(rows[:_MOST_ROWS], *columns.values(), strict=False)], 6)
         if len(rows) > _MOST_ROWS:
             yield _("and {count:,} more. Write them all with {--o}.", count=len(rows) - _MOST_ROWS)
     for row, reason in list(result.table.skipped.items())[:10]:
         yield _("Row {row} is not data: {reason}.", row=row, reason=reason)
-    yield from result.table.notes
+    yield from result.notes if result.output else result.table.notes
+    if beyond := [row for row, found in zip(rows, result.cautions, strict=True) if found]:
+        yield _(
+            "Take care with row {rows:5} (row {rows[0]}: {why}).",
+            rows=beyond,
+            why=next(filter(None, result.cautions))[0],
+        )
     unanswered = [row for row, answered in zip(rows, result.answers.answered, strict=True) if not answered]
     if unanswered and result.model.task != "outliers":
-        reason = result.columns["prediction"][rows.index(unanswered[0])]
+        reason = result.figures["prediction"][rows.index(unanswered[0])]
         yield _("No answer for row {rows:5} (row {rows[0]}: {reason}).", rows=unanswered, reason=reason)
     if result.output:
         yield _("Wrote {rows} to {path}", rows=count_rows(len(rows)), path=result.output)

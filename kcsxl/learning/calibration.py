@@ -70,8 +70,13 @@ def catching(decision: Decision, scores: Floats, y: Indices, weights: Floats, sh
     order = np.argsort(chances, kind="stable")
     missed = np.cumsum(weights[mine][order]) / (weights[mine].sum() + weights[mine].mean())
     lowest = float(chances[order[max(int((missed <= 1 - share + 1e-12).sum()), 1) - 1]])
-    unit = 10.0 ** (math.floor(math.log10(max(min(lowest, 1 - lowest), 1e-12))) - 2)
-    return replace(decision, cutoff=short(math.floor(lowest / unit) * unit, 14))
+    return replace(decision, cutoff=just_below(lowest))
+
+
+def just_below(chance: float) -> float:
+    """A cut-off that flags this probability, and is round enough to type."""
+    unit = 10.0 ** (math.floor(math.log10(max(min(chance, 1 - chance), 1e-12))) - 2)
+    return max(short((math.ceil(chance / unit) - 1) * unit, 14), 1e-15)
 
 
 def with_a_voice(decision: Decision, scores: Floats, y: Indices, weights: Floats) -> Decision:

@@ -29,6 +29,7 @@ from kcsxl.learning.validation import Validation, cross_validate
 from kcsxl.messages import Message, _
 from kcsxl.model.decision import Decision
 from kcsxl.model.fitted import OUTLIER_CLASSES, Model
+from kcsxl.model.reasons import typical_rows
 from kcsxl.options import AUTO, DECISIONS, MODEL, NONE, Options
 from kcsxl.solver.programme import Cause, UnsolvedError
 from kcsxl.solver.solve import EXACT_ROWS, is_concave
@@ -135,7 +136,7 @@ def fit_columns(
 ) -> Fit:
     """Rows with no label, no values or weight 0 are not trained on. `name_row` names a row in messages."""
     task = options.task or (labels.infer_task(target) if target else "outliers")
-    given = replace(Options(**options.given(MODEL, DECISIONS)), textbook=options.textbook or None)
+    given = replace(Options(**options.given(MODEL, DECISIONS)), textbook=options.textbook or None, score_sheet=None)
     options = given.resolved(task)
     weights = np.ones(len(columns[0].values)) if weights is None else weights
     source = _source_rows(columns, None if task == "outliers" else target, weights, task, options.positive)
@@ -168,8 +169,9 @@ def fit_columns(
     decision, intervals = (
         (validation.held_out.decision, validation.intervals) if validation else (Decision(focus=focus), None)
     )
+    typical = typical_rows(rows.encoding, rows.stored, data.weights)
     lambdas = per_row(solved.lambdas[position] * shares)
-    model = replace(solved.model, decision=decision, intervals=intervals, lambdas=lambdas)
+    model = replace(solved.model, decision=decision, intervals=intervals, typical=typical, lambdas=lambdas)
     return Fit(
         **{part.name: getattr(model, part.name) for part in fields(Model)},
         given=given,

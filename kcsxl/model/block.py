@@ -87,6 +87,8 @@ def to_block(model: Model) -> Block:
     if np.isfinite(model.encoding.limits).any():
         for key, limits in zip(LIMITS, model.encoding.limits.tolist(), strict=True):
             head.append([key, *(limit if math.isfinite(limit) else None for limit in limits)])
+    if model.typical is not None:
+        head += [[f"typical {number}", *row] for number, row in enumerate(model.typical.tolist(), 1)]
     if any(feature.unit for feature in features):
         head.append(["unit", *(feature.unit or None for feature in features)])
     for index in range(max(len(feature.levels) for feature in features)):
@@ -179,6 +181,7 @@ def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
     if "distance" in head:
         parameters |= {"cityblock": head["distance"][0] == "cityblock", "linear_term": _number(head["linear term"][0])}
     encoding = Encoding(features)
+    typical = [list(map(_number, row[:count])) for key, row in head.items() if key.startswith("typical ")]
     rows = [[_number(cell) for cell in row[:count]] for row in body]
     weights = [[0.0 if is_blank(cell) else _number(cell) for cell in row[count : count + machines]] for row in body]
     return Model(
@@ -193,6 +196,7 @@ def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
         objective=_number(head["L"][0]),
         status=head["status"][0],
         decision=_decision(head),
+        typical=np.array(typical) if typical else None,
         intervals=_intervals(head) if "ranges by" in head else None,
     )
 

@@ -1,6 +1,6 @@
 """The boundary of a model of two features, as lines that a chart can draw. A row of NaN separates pieces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,14 @@ class Surface:
     def of(model: Model, x: Floats, y: Floats) -> "Surface":
         answers = model.answer_stored(np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)]))
         return Surface(x, y, answers.f.T.reshape(-1, len(y), len(x)), answers.covered.reshape(len(y), len(x)))
+
+    def turned(self) -> "Surface":
+        return Surface(self.y, self.x, self.heights.swapaxes(1, 2), self.covered.T)
+
+    def by_lead(self) -> "Surface":
+        """With each class's lead over the best of the others, so that the regions above 0 leave no gaps."""
+        second, best = np.partition(self.heights, -2, axis=0)[-2:]
+        return replace(self, heights=self.heights - np.where(self.heights == best, second, best))
 
     def contour(self, level: float) -> Floats:
         parts: list[Any] = [np.empty((0, 2))]

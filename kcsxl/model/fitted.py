@@ -14,6 +14,7 @@ from kcsxl.kernels import Kernel
 from kcsxl.model.decision import Decision
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.intervals import Intervals
+from kcsxl.model.reasons import Reason, leading_columns, reasons_for
 from kcsxl.solver import evaluate
 from kcsxl.tables.arrays import new_columns
 
@@ -73,6 +74,8 @@ class Model:
     status: str
     decision: Decision = field(default=Decision(), repr=False)
     intervals: Intervals | None = field(default=None, repr=False)
+    typical: Floats | None = field(default=None, repr=False)
+    """Stored rows against which a row's reasons are measured."""
     lambdas: Floats | None = field(default=None, repr=False)
     """λ of each training row, in the order given. For regression it is signed; for many classes, summed."""
     inputs: tuple[str, ...] = field(default=(), repr=False)
@@ -129,6 +132,15 @@ class Model:
     def cautions(self, X: Any) -> list[list[str]]:
         """For each row, a line for each column whose value is outside the training data."""
         return self.encoding.cautions(self._answer_all(X).stored)
+
+    def reasons(self, X: Any) -> list[list[Reason]]:
+        """For each row, up to three columns that do most for its answer, each with its `value` and `effect`."""
+        columns = new_columns(X, self.encoding.inputs, self.inputs)
+        return reasons_for(self, columns, self.answer(columns), np.arange(len(columns[0].values)))
+
+    @cached_property
+    def leading_columns(self) -> list[str]:
+        return leading_columns(self)
 
     def answer(self, columns: Sequence[Column]) -> Answers:
         stored = self.encoding.stored(columns)

@@ -9,16 +9,19 @@ from kcsxl.messages import Message, _
 from kcsxl.model.block import VERSION
 from kcsxl.model.fitted import Model
 from kcsxl.report import look
+from kcsxl.report.sheets import solver, what_if
 from kcsxl.report.sheets.data import write_data
+from kcsxl.report.sheets.decisions import write_decisions
 from kcsxl.report.sheets.details import write_details
 from kcsxl.report.sheets.model import name_model, put_cutoff, write_model
 from kcsxl.report.sheets.predict import write_predict
-from kcsxl.report.sheets.results import write_results
-from kcsxl.report.sheets.solver import SolverSheet, why_absent
+from kcsxl.report.sheets.predictions import write_list
+from kcsxl.report.sheets.results import ResultsSheet
 from kcsxl.report.sheets.staleness import StaleChecks, if_present, show_status
 from kcsxl.report.sheets.summary import write_summary
 from kcsxl.report.study import Study
 from kcsxl.report.workings import Workings
+from kcsxl.workbook.dials import Dials
 from kcsxl.workbook.entries import EnteredCases
 from kcsxl.workbook.names import TITLES, marker, our_sheets, was_defined_by_us
 from kcsxl.workbook.record import Record
@@ -44,44 +47,50 @@ def model_workbook(model: Model) -> Graft:
 
 
 def result_workbook(
-    study: Study, host: Package | None, entries: EnteredCases, last: Record | None
+    study: Study, host: Package | None, entries: EnteredCases, dials: Dials, last: Record | None
 ) -> tuple[Graft, list[Message]]:
     """The workbook, and what has changed since the `last` fit.
 
     A sheet that an earlier fit had stays, though this one has no use for it, since formulas may refer to it.
     """
-    absent = {"solver": why_absent(study)}
-    if not (study.fit.validation or study.test):
-        absent["details"] = _("It was not validated.")
+    absent = {"solver": solver.why_absent(study), "whatif": what_if.why_absent(study)}
+    remarks = list(absent.values())
+    if not study.fit.validation and study.fit.task != "outliers":
+        absent["decisions"] = _("It was not validated.")
+    if not study.listed:
+        absent["list"] = _("It has no score sheet.")
     known, taken = our_sheets(host), [sheet.name for sheet in host.sheets] if host else []
     roles = [role for role in TITLES if role in known or not absent.get(role)]
-    book = Book()
+    book, shift = Book(), host.day_shift if host else 0
     pages = _open_pages(book, {role: known.get(role) or _free_title(TITLES[role], taken) for role in roles})
     pages["workings"].sheet.sheet_state = "hidden"
     workings = Workings(pages["workings"])
-    checks = StaleChecks(workings, host.day_shift if host else 0)
+    checks = StaleChecks(workings, shift)
     record = _place_tables(book, study, checks, copying=host is None)
     study = replace(study, changes=record.changes_since(last) if last else [])
 
     block = write_model(pages["model"], study.fit)
     name_model(book, block, study.fit, checks)
-    if study.fit.decision.slopes:
-        book.name("svm_cutoff", put_cutoff(pages["model"], 5, 2, study.fit))
-    write_results(book, pages["results"], study, block, checks)
+    results = ResultsSheet(book, pages["results"], study, block, checks).write()
     write_predict(book, pages["predict"], study.fit, block, entries)
-    settings = write_summary(pages["summary"], study, record, workings, absent["solver"])
+    settings = write_summary(pages["summary"], study, record, block, workings, remarks, shift)
     book.name("svm_settings", settings)
     asked = checks.copy(settings.column(1), [row[1] for row in record.option_rows()])
     checks.settings.append(if_present(settings, asked))
-    for role in filter(pages.__contains__, ("details", "solver")):
+    write_details(pages["details"], study, workings)
+    for role in filter(pages.__contains__, ("decisions", "whatif", "list", "solver")):
         if reason := absent.get(role):
             look.open_page(pages[role], _("Not used by this fit"), reason)
-        elif role == "details":
-            write_details(pages[role], study, workings)
+        elif role == "decisions":
+            write_decisions(book, pages[role], study, block, workings, dials)
+        elif role == "whatif":
+            what_if.WhatIf(book, pages[role], study, block, shift).write(results, dials)
+        elif role == "list" and study.listed:
+            write_list(book, pages[role], study.listed, block, shift)
         else:
-            SolverSheet(book, pages[role], study).write()
+            solver.SolverSheet(book, pages[role], study).write()
     status = checks.write(book, manual=bool(host and host.manual_calculation))
-    for role in ("summary", "results", "predict"):
+    for role in filter(pages.__contains__, ("summary", "decisions", "whatif", "results", "predict", "list")):
         show_status(pages[role], status)
 
     charts = {f"charts on {role}": len(page.sheet._charts) for role, page in pages.items()}
@@ -100,21 +109,21 @@ def _open_pages(book: Book, titles: Mapping[str, str]) -> dict[str, Page]:
 
 
 def _place_tables(book: Book, study: Study, checks: StaleChecks, copying: bool) -> Record:
-    """Watch the table and the test sheet. From input that sheets cannot be added to, they are copied first."""
-    sheets = []
-    for table in filter(None, [study.table, study.test_sheet]):
+    """Watch the table, the test sheet and the score sheet. They are copied first if sheets cannot be added to them."""
+    sheets = {}
+    for option, table in ({"sheet": study.table} | study.watched).items():
         grid = table.region.grid
         if copying:
             title = (grid.sheet or "Data").translate(str.maketrans(dict.fromkeys("\\/?*[]:", "_")))[:31].strip("'")
             grid = write_data(book.page(_free_title(title or "Data", [page.title for page in book.pages])), table)
         closed = table is not study.table or table.options.features or table.options.range
         whole = checks.table(table, grid, bool(closed))
-        sheets.append(grid.sheet or "")
+        sheets[option] = grid.sheet or ""
         if table is study.table:
             book.name("svm_source", whole, hidden=True)
             if whole.bottom < MAX_ROWS and not (grid.values(whole.row(whole.height)) != "").any():
                 book.name("svm_source_end", whole.row(whole.height), hidden=True)
-    return Record.of(study.fit, study.table, *sheets)
+    return Record.of(study.fit, study.table, **sheets)
 
 
 def _onto(host: Package, book: Book) -> Graft:

@@ -150,6 +150,8 @@ def _score(scored: Scored, where: str) -> str:
         assert isinstance(scored, Classified)
         if scored.is_about_catching:
             lines = [_catch_line(scored), _("That is on {where} ({rows}).", where=where, rows=rows)]
+            if len(scored.classes) > 2:
+                lines.append(_("Over all the classes, it is right {share:.1%} of the time.", share=scored.accuracy))
         else:
             lines = [
                 _(

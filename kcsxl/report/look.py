@@ -4,15 +4,20 @@ import math
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, OneCellAnchor
+from openpyxl.drawing.xdr import XDRPositiveSize2D
+from openpyxl.utils.units import cm_to_EMU
+from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.properties import PageSetupProperties
 
 from kcsxl.messages import _
 from kcsxl.workbook.names import UNUSED
-from kcsxl.xlsx.address import address
-from kcsxl.xlsx.page import ROW_HEIGHT, Page
+from kcsxl.xlsx.address import Area, address
+from kcsxl.xlsx.page import ROW_HEIGHT, Book, Page
 from kcsxl.xlsx.styles import Style
 
 BLUE, ORANGE, INK, GREY, LINE, SHADE, NAVY = ("0072B2", "D55E00", "1F2328", "5F6B76", "D0D7DE", "DAE9F3", "1B3A57")
@@ -31,6 +36,7 @@ TEXT = replace(CELL, align="left")
 CENTRED = replace(CELL, align="center")
 INPUT = replace(CELL, fill="FFF9DB")
 PERCENT = replace(CELL, number_format="0.0%")
+CUTOFF = replace(CELL, number_format="0.0##%")
 COUNT = replace(CELL, number_format="#,##0")
 DATE_FORMAT = "yyyy-mm-dd"
 
@@ -79,6 +85,45 @@ def column_style(kind: str, base: Style = CELL) -> Style:
     if kind == "date":
         return replace(base, number_format=DATE_FORMAT)
     return replace(base, align="center") if kind == "category" else base
+
+
+def input_style(kind: str) -> Style:
+    """In a General cell, Excel would turn the category 5-9 into a date and 01 into a number."""
+    style = column_style(kind, INPUT)
+    return replace(style, number_format="@") if kind == "category" else style
+
+
+def heading(page: Page, row: int, text: str, columns: int) -> None:
+    page.across(row, 1, [text, *[None] * (columns - 1)], HEADING)
+    page.heights[row] = 20
+
+
+def offer(page: Page, cells: Area, choices: Area) -> None:
+    """A drop-down, which lets other values be typed too."""
+    page.sheet.add_data_validation(DataValidation("list", formula1=str(choices), allow_blank=True, sqref=cells.plain))
+
+
+def filtered(book: Book, page: Page, table: Area) -> None:
+    page.sheet.auto_filter.ref = table.plain
+    book.name("_xlnm._FilterDatabase", table, page.title, hidden=True)
+
+
+def place(page: Page, chart: Any, row: int, column: int, below: float = 0.0, right: float = 0.0) -> None:
+    """A chart, so many centimetres from the corner of a cell."""
+    points = below * 72 / 2.54
+    while points >= (height := page.heights.get(row, ROW_HEIGHT)):
+        points, row = points - height, row + 1
+    corner = AnchorMarker(col=column - 1, colOff=cm_to_EMU(right), row=row - 1, rowOff=round(points * 12_700))
+    chart.anchor = OneCellAnchor(corner, XDRPositiveSize2D(cm_to_EMU(chart.width), cm_to_EMU(chart.height)))
+    page.sheet.add_chart(chart)
+
+
+def row_below(page: Page, row: int, centimetres: float) -> int:
+    """The first row that is clear of a chart of this height."""
+    points = centimetres * 72 / 2.54 + 6
+    while points > 0:
+        points, row = points - page.heights.get(row, ROW_HEIGHT), row + 1
+    return row
 
 
 def header(page: Page, row: int, column: int, name: str | None, width: float) -> None:

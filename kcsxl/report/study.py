@@ -8,10 +8,14 @@ import numpy as np
 
 from kcsxl.columns import Floats, Mask
 from kcsxl.learning.fit import Fit
-from kcsxl.learning.metrics import Scored, judge
+from kcsxl.learning.metrics import Classified, Scored, judge
 from kcsxl.messages import Message, _
 from kcsxl.model.fitted import Answers
+from kcsxl.model.reasons import Reason
+from kcsxl.report.answers import Answered, explained
 from kcsxl.tables.table import Table
+
+SECONDS_FOR_REASONS = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +24,11 @@ class Study:
     table: Table
     test: Scored | None = None
     test_name: str = ""
-    test_sheet: Table | None = None
-    """The test table, if it is in the same file."""
+    test_table: Table | None = None
+    listed: Answered | None = None
+    """The answers for the score sheet."""
+    watched: dict[str, Table] = field(default_factory=dict)
+    """Those of the two that are in the same file, by the options that name their sheets."""
     notes: list[Message] = field(default_factory=list)
     changes: list[Message] = field(default_factory=list)
 
@@ -37,6 +44,21 @@ class Study:
     @cached_property
     def verdicts(self) -> list[Any]:
         return self.fit.verdicts(self.answers)
+
+    @cached_property
+    def reasons(self) -> list[list[Reason]]:
+        return explained(self.fit, self.table, self.answers, SECONDS_FOR_REASONS)
+
+    @cached_property
+    def held_out(self) -> Floats:
+        """For every row, its held-out value or probabilities. NaN where it was not held out, or got no answer."""
+        fit = self.fit
+        figures = np.full((len(fit.data) + 1, max(len(fit.classes), 1)), np.nan)  # the last is for rows not trained on
+        if validation := fit.validation:
+            held = validation.held_out
+            shown = held.chances if isinstance(held, Classified) else held.scores
+            figures[validation.rows] = np.where(held.answered[:, None], shown, np.nan)  # type: ignore[arg-type]
+        return figures[fit.merged]
 
     @cached_property
     def training(self) -> Scored:

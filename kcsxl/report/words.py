@@ -4,14 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from kcsxl.columns import label_text
+from kcsxl.columns import Label, label_text
 from kcsxl.kernels import Kernel, RadialKernel
 from kcsxl.learning.fit import Fit
-from kcsxl.messages import Message, _, count_rows, quoted, some
+from kcsxl.messages import Message, _, count_rows, plural, quoted, some
 from kcsxl.model.features import Category
 from kcsxl.model.fitted import Model
 from kcsxl.options import FORM, OPTIONS
-from kcsxl.report.study import Study
+from kcsxl.report.answers import reasons_note
+from kcsxl.report.study import SECONDS_FOR_REASONS, Study
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -46,6 +47,29 @@ def data_line(study: Study) -> str:
     if counts := [f"{count:,} {quoted(label)}" for label, count in reversed(fit.class_counts.items())]:
         lines.append(_("There are {counts:6}.", counts=counts))
     return " ".join(filter(None, [*lines, cutoff_line(fit)]))
+
+
+def probability_of(label: Label) -> str:
+    return _("Probability of {label!q}", label=label)
+
+
+def shown_probability(model: Model) -> str:
+    return probability_of(model.classes[1]) if model.binary else _("Probability of the answer")
+
+
+def solution_line(fit: Fit) -> str:
+    support = plural("{count:,} support vector", "{count:,} support vectors", fit.support_count)
+    w0 = f", w0 = {fit.w0:.7g}" if len(fit.intercepts) == 1 else ""
+    return _("L = {L:.8g}{w0}, with {support}. λ is on the Results sheet.", L=fit.objective, w0=w0, support=support)
+
+
+def drivers_line(fit: Fit) -> str:
+    """A model that tells nothing has none."""
+    if not fit.validation or len(fit.encoding.names) < 2 or fit.validation.held_out.no_better:
+        return ""
+    rises = list(fit.validation.importances.items())[:3]
+    leaning = [name for name, rise in rises if rise > max(rises[0][1] / 10, 0)]
+    return _("It is driven most by {names!q}.", names=leaning) if leaning else ""
 
 
 def form_line(fit: Fit) -> str:
@@ -151,6 +175,8 @@ def notes(study: Study) -> Iterator[Message]:
     elif chosen and fit.used.outliers_by != "density":
         yield Message("Not searched for, and left at the default: {names:6}.", names=chosen)
     yield from table.notes
+    yield from reasons_note(fit, len(table.rows), SECONDS_FOR_REASONS)
+    yield from study.listed.notes if study.listed else ()
     yield from study.notes
 
 
@@ -173,8 +199,15 @@ def _structure_notes(study: Study) -> Iterator[Message]:
         )
 
 
-def disclosures(model: Model) -> Iterator[Message]:
-    """The words that a model takes along when it is handed on. Whether they are people's names, the user knows."""
+def disclosures(model: Fit) -> Iterator[Message]:
+    """What a model takes along when it is handed on. Whether its words are people's names, the user knows."""
+    if not model.kernel.linear:
+        yield Message(
+            "The file holds the features of {count:,} of the {rows:,} rows.",
+            "A model with {--kernel:linear} holds none.",
+            count=len(model.rows),
+            rows=len(model.data),
+        )
     for feature in model.encoding.features:
         if feature.levels:
             yield Message(

@@ -33,11 +33,10 @@ class Table:
     structure: Structure = field(default_factory=Structure)
 
     @property
-    def identifier(self) -> str | None:
-        """The name of a column that tells the rows apart."""
-        return next(
-            (name for name, why in self.left_out.items() if why in (Reason.IDENTIFIER, Reason.ROW_NUMBERS)), None
-        )
+    def identifiers(self) -> list[str]:
+        """The columns that are no features but say which row it is, those that tell each row apart first."""
+        telling = [Reason.IDENTIFIER, Reason.ROW_NUMBERS, Reason.GROUP, Reason.TIME]
+        return [name for reason in telling for name, why in self.left_out.items() if why is reason]
 
     @property
     def rows(self) -> Indices:

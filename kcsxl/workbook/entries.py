@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from kcsxl.columns import label_key, label_text
 from kcsxl.tables.grid import Grid
-from kcsxl.workbook.names import ANSWERS, FIRST_INPUT, HEADER
+from kcsxl.workbook.names import ANSWERS, FIRST_INPUT, HEADER, ID
 from kcsxl.xlsx import formulas
 from kcsxl.xlsx.address import MAX_ROWS, Area, address
 from kcsxl.xlsx.package import Package
@@ -18,6 +18,7 @@ class PredictLayout(NamedTuple):
     header: int
     answers: dict[str, int]
     workings: range
+    identifier: int | None = None
 
     @staticmethod
     def named_in(package: Package) -> "PredictLayout":
@@ -25,7 +26,10 @@ class PredictLayout(NamedTuple):
         header, workings = package.area("svm_predict_header"), package.area("svm_predict_workings")
         answers = {key: area.left for key in ANSWERS if (area := package.area(f"svm_predict_column_{key}"))}
         columns = range(workings.left, workings.right + 1) if workings else range(0)
-        return PredictLayout(header.top if header else HEADER - 1, answers, columns)
+        identifier = package.area("svm_predict_column_id")
+        return PredictLayout(
+            header.top if header else HEADER - 1, answers, columns, identifier.left if identifier else None
+        )
 
 
 class EnteredColumn(NamedTuple):
@@ -62,7 +66,7 @@ class EnteredCases:
                 headers[cell.column] = label_text("" if cell.value is None else cell.value)
             elif cell.row > layout.header:
                 found[cell.column][cell.row - layout.header - 1] = _entry(cell)
-        provided = [area for part in ("in", "notes") if (area := package.area(f"svm_predict_{part}"))]
+        provided = [area for part in ("in", "notes", "id") if (area := package.area(f"svm_predict_{part}"))]
         columns, blank = {}, {}
         for number in sorted(headers.keys() | found.keys()):
             if not found[number] and any(area.left <= number <= area.right for area in provided):
@@ -87,7 +91,9 @@ class EnteredCases:
         inputs = {label_key(name): number for number, name in enumerate(features, FIRST_INPUT)}
         places, free = {old: ANSWERS[key] for key, old in self.layout.answers.items()}, FIRST_INPUT + len(features)
         for old, header in sorted((self.blank | {at: column.header for at, column in self.columns.items()}).items()):
-            if label_key(header) in inputs:
+            if old == self.layout.identifier:
+                places[old] = ID
+            elif label_key(header) in inputs:
                 places[old] = inputs.pop(label_key(header))
             elif old in self.columns:
                 places[old] = max(old, free)

@@ -23,7 +23,7 @@ class Sheet:
         """Whether `new_area` of the next result's sheet is to that result what `area` is to this one."""
         if 1 < area.height and new_area.bottom < MAX_ROWS and new._goes_on(new_area) and not self._goes_on(area):
             return False
-        if self.role not in ("results", "predict", "workings"):
+        if self.role not in ("results", "predict", "list", "workings"):
             inside = (place for place in self._captions if area.overlaps(Area(*place, *place, area.sheet)))
             return all(self._captions[place] == new._captions.get(place, ()) for place in inside)
         if area.bottom < self._header:
@@ -37,7 +37,9 @@ class Sheet:
     def _goes_on(self, area: Area) -> bool:
         """Whether there is more just below, which a formula over the area would miss."""
         return (
-            self.role != "summary" and area.bottom < MAX_ROWS and (self.grid.values(area.row(area.height)) != "").any()
+            self.role not in ("summary", "decisions", "whatif")
+            and area.bottom < MAX_ROWS
+            and (self.grid.values(area.row(area.height)) != "").any()
         )
 
     def _has_the_same_case(self, area: Area, new: "Sheet") -> bool:
@@ -68,7 +70,7 @@ class Sheet:
     def _header(self) -> int:
         if self.role == "predict":
             return self.result.entries.layout.header
-        lambdas = self.result.package.area("svm_lambda")
+        lambdas = self.result.package.area("svm_list_class" if self.role == "list" else "svm_lambda")
         return 1 if self.role == "workings" else lambdas.top - 1 if lambdas else HEADER
 
     @cached_property
@@ -92,7 +94,11 @@ class Sheet:
             if row - 1 not in rows and self.role in ("details", "solver"):
                 section, above = cells[1] if list(cells) == [1] and row > 1 else section, {}
             all_words = len(cells) > 2 and all(isinstance(cell, str) for cell in cells.values())
-            if cells.get(1) == "column" if self.role == "model" else all_words and self.role != "summary":
+            if (
+                cells.get(1) == "column"
+                if self.role == "model"
+                else all_words and self.role not in ("summary", "whatif")
+            ):
                 above = cells
             for column in cells:
                 captions[row, column] = (section, _text(cells.get(1)), above.get(column)) if list(cells) != [1] else ()

@@ -7,22 +7,33 @@ from kcsxl.kernels import KERNELS
 from kcsxl.xlsx.package import DefinedName, Package
 
 TITLES = {
-    role: f"SVM {role.title()}" for role in ("summary", "results", "predict", "details", "model", "solver", "workings")
+    "summary": "SVM Summary",
+    "decisions": "SVM Decisions",
+    "whatif": "SVM What if",
+    "results": "SVM Results",
+    "predict": "SVM Predict",
+    "list": "SVM List",
+    "details": "SVM Details",
+    "model": "SVM Model",
+    "solver": "SVM Solver",
+    "workings": "SVM Workings",
 }
 HEADER = 4
 """The row of the headers on Results and Predict."""
 
-ANSWERS = {"class": 1, "f": 2, "probability": 3, "remark": 4}
+ANSWERS = {"class": 1, "f": 2, "probability": 3, "low": 4, "high": 5, "remark": 6}
 """The columns of Predict that come before the inputs, whatever the model."""
 
-FIRST_INPUT = len(ANSWERS) + 1
+ID = len(ANSWERS) + 1
+FIRST_INPUT = ID + 1
 UNUSED = "–"
 """Stands where this fit has nothing to show, and keeps the place."""
 
 _PARAMETERS = "|".join(name for kind in KERNELS.values() for name in kind.parameter_types())
 _OUR_NAME = re.compile(
     f"svm_(?:{_PARAMETERS}|model|classes|kind|rows|coef|w0|centre|scale|reach|lambda|f|class|status|stale|settings"
-    r"|format|cutoff|record|source|source_end|(?:predict|solver|sheet|digest)_\w+)"
+    r"|format|cutoff|record|source|source_end|held_out"
+    r"|caught|missed|false_alarms|cheapest|cost_miss|cost_alarm|(?:predict|solver|sheet|digest|whatif|list)_\w+)"
 )
 
 

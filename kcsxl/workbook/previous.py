@@ -17,6 +17,7 @@ from kcsxl.model.fitted import Model
 from kcsxl.options import Options
 from kcsxl.tables.sources import Source, open_source
 from kcsxl.workbook import migrations, settings
+from kcsxl.workbook.dials import typed_cutoff
 from kcsxl.workbook.entries import EnteredCases, PredictLayout
 from kcsxl.workbook.names import our_sheets
 from kcsxl.workbook.record import Record
@@ -123,6 +124,8 @@ def read_model(source: Source, trusting: bool = False) -> Model:
     model = block.from_block(cells.tolist(), where, trusting)
     if not trusting and cells[0, 1] == 1 and migrations.model_was_edited(source, source.package):
         raise block.edited_model(where)
+    if model.decision.slopes and (cutoff := typed_cutoff(source, model.cutoff)) is not None:
+        return replace(model, decision=replace(model.decision, cutoff=cutoff))
     return model
 
 

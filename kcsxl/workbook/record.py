@@ -30,12 +30,9 @@ class Record:
     """Those that there were when it was written."""
 
     @staticmethod
-    def of(fit: Fit, table: Table, sheet: str, test_sheet: str | None = None) -> "Record":
+    def of(fit: Fit, table: Table, sheet: str, **other_sheets: Any) -> "Record":
         """The sheets are those of the workbook being written, which is not always where the tables were read."""
-        asked, cells = (
-            replace(table.options, test_sheet=test_sheet or table.options.test_sheet),
-            table.region.area.plain,
-        )
+        asked, cells = replace(table.options, **other_sheets), table.region.area.plain
         if asked.sheet:
             asked = replace(asked, sheet=sheet)
         if asked.range and (Area.parse(asked.range) or sheet != table.region.grid.sheet):
@@ -61,6 +58,8 @@ class Record:
         if fit.validation:
             held = fit.validation.held_out
             facts |= {"accuracy": held.accuracy} if isinstance(held, Classified) else {"rmse": held.error}
+        if fit.cutoff is not None:
+            facts["cut-off"] = fit.cutoff
         facts |= {UNIT + column.name: column.unit for column in table.features if column.unit}
         return Record(asked, used, facts)
 

@@ -11,6 +11,7 @@ from kcsxl.tables.roles import find_column
 from kcsxl.tables.sources import Source
 from kcsxl.tables.table import Table
 from kcsxl.tables.training import find_table, type_table
+from kcsxl.workbook.dials import typed_cutoff
 from kcsxl.workbook.names import TITLES, is_our_name, our_sheets
 from kcsxl.workbook.previous import PreviousResult
 from kcsxl.workbook.record import UNIT
@@ -23,8 +24,8 @@ def table_to_learn(source: Source, given: Options, previous: PreviousResult | No
     """Its `options` are those `given`, on top of the ones that still hold from the `previous` result."""
     stored = _stored(previous) if previous else Options()
     options, passed_over = given.over(stored), list(our_sheets(source.package).values())
-    if options.test_sheet and not options.test:
-        passed_over += [sheet for sheet in source.sheets if sheet and label_key(sheet) == label_key(options.test_sheet)]
+    others = {label_key(name) for name in (options.score_sheet, None if options.test else options.test_sheet) if name}
+    passed_over += [sheet for sheet in source.sheets if sheet and label_key(sheet) in others]
     region = find_table(source, options, passed_over, previous.area if previous else None)
     if previous is None:
         return type_table(region, options, _derived(source, region))
@@ -38,6 +39,12 @@ def table_to_learn(source: Source, given: Options, previous: PreviousResult | No
 def _stored(previous: PreviousResult) -> Options:
     """The settings, where a value that is the same as Used means what it did in the last fit."""
     stored, asked, used, area = previous.settings, previous.record.asked, previous.record.used, previous.area
+    if (cutoff := typed_cutoff(previous.source, previous.record.facts.get("cut-off"))) is not None and (
+        _same(stored.cutoff or 0, asked.cutoff or 0) and _same(stored.catch or 0, asked.catch or 0)
+    ):
+        stored = replace(stored, cutoff=min(max(cutoff, 1e-12), 1 - 1e-12), catch=None)
+    if stored.cutoff and stored.focus is None:
+        stored = replace(stored, focus=used.focus)  # a cut-off is of one class, whichever is the rarer now
     same_radius = _same(stored.radius, used.radius)
     if same_radius and stored.beta:
         stored = replace(stored, radius=None)
@@ -104,7 +111,7 @@ def _still_meant(stored: Options, given: Options, previous: PreviousResult, regi
     outdated = [
         name
         for name, value in stored.given().items()
-        if OPTIONS[name].of_target and _same(value, used.given().get(name))
+        if OPTIONS[name].of_target and (name == "cutoff" or _same(value, used.given().get(name)))
     ]
     features, ignore = (
         tuple(n for n in names or () if n != target) or None for names in (stored.features, stored.ignore)

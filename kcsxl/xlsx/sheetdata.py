@@ -44,6 +44,8 @@ def sheet_data(page: Page, styles: StyleSheet) -> Iterator[bytes]:
 
 
 def _height(page: Page, row: int) -> str:
+    if page.heights.get(row) == 0:
+        return ' hidden="1"'
     return f' ht="{page.heights[row]}" customHeight="1"' if row in page.heights else ""
 
 

@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from openpyxl.chart import BarChart, ScatterChart
 from openpyxl.chart import data_source as data
+from openpyxl.chart.label import DataLabelList
 from openpyxl.chart.layout import Layout, ManualLayout
 from openpyxl.chart.legend import LegendEntry
 from openpyxl.chart.marker import Marker
@@ -23,12 +25,15 @@ from openpyxl.drawing.line import LineProperties
 from openpyxl.xml.constants import DRAWING_NS
 from openpyxl.xml.functions import Element, SubElement
 
+from kcsxl.columns import DAY_ZERO, serial
 from kcsxl.report import look
 from kcsxl.report.workings import Workings
 from kcsxl.xlsx.address import Area
 
 EMU_A_POINT = 12_700
 POINTS_A_CM = 72 / 2.54
+_DATE_STEPS = (1 / 24, 1 / 4, 1, 2, 7, 14, 31, 62, 92, 184)
+"""Months count at their longest, so that no tick slips into the month before its own."""
 MARKERS = ("circle", "diamond", "square", "triangle")
 
 Linked = tuple[Area, list[float]]
@@ -46,16 +51,31 @@ class Axis:
     number_format: str = "General"
 
     @staticmethod
-    def around(title: str, values: ArrayLike, number_format: str = "General", margin: float = 0.02) -> "Axis":
+    def around(
+        title: str, values: ArrayLike, number_format: str = "General", margin: float = 0.02, ticks: int = 9
+    ) -> "Axis":
         """Round limits that hold the values."""
         low, high = float(np.nanmin(values)), float(np.nanmax(values))
         width = high - low or abs(high) or 1.0
         spare = width / 2 if high == low else margin * width
-        rough = (high - low + 2 * spare) / (9 if number_format != look.DATE_FORMAT else 3)
+        rough = (high - low + 2 * spare) / (ticks if number_format != look.DATE_FORMAT else 3)
         power = 10 ** math.floor(math.log10(rough))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * (1 - 1e-9))
         ends = math.floor((low - spare) / step + 1e-9) * step, math.ceil((high + spare) / step - 1e-9) * step
         return Axis(title, float(f"{ends[0]:.12g}"), float(f"{ends[1]:.12g}"), step, number_format)
+
+    @staticmethod
+    def of_dates(title: str, values: np.ndarray, shift: int, ticks: int = 6) -> "Axis":
+        """With ticks on whole days, weeks, months or years. The values count from the workbook's own first day."""
+        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        years = 366 * math.ceil((high - low) / 366 / ticks)
+        step = next((days for days in _DATE_STEPS if days * ticks >= high - low), years)
+        start, shown = math.floor(low / min(step, 1)) * min(step, 1), "mm-dd hh:mm" if step < 1 else look.DATE_FORMAT
+        if step > 30:
+            months, day = min(step // 30, 12), DAY_ZERO + timedelta(days=low + shift)
+            start = serial(date(day.year, int((day.month - 1) // months * months) + 1, 1)) - shift
+            shown = "yyyy" if months == 12 else "yyyy-mm"
+        return Axis(title, start, start + step * max(math.ceil((high - start) / step), 1), step, shown)
 
     @property
     def span(self) -> float:
@@ -74,6 +94,18 @@ class _Translucent(ColorChoice):
         return fill
 
 
+class _Scatter(ScatterChart):
+    """A chart has a calendar of its own, which openpyxl does not write."""
+
+    __elements__, __nested__ = ScatterChart.__elements__, ScatterChart.__nested__
+    from_1904 = False
+
+    def _write(self) -> Any:
+        tree = super()._write()
+        tree.insert(0, Element("date1904", val=str(int(self.from_1904))))
+        return tree
+
+
 class Plot:
     """A scatter chart with a plot area of known size, so that circles are round.
 
@@ -83,15 +115,27 @@ class Plot:
     WIDTH = 19.0
     PLOT_WIDTH = 11.0
 
-    def __init__(self, workings: Workings, title: str, x: Axis, y: Axis, plot_height: float = 11.0) -> None:
+    def __init__(
+        self,
+        workings: Workings,
+        title: str,
+        x: Axis,
+        y: Axis,
+        plot_height: float = 11.0,
+        width: float = WIDTH,
+        legend: bool = True,
+        day_shift: int = 0,
+    ) -> None:
         self.workings, self.x, self.y, self.plot_height = workings, x, y, plot_height
-        self.chart = chart = _framed(ScatterChart(scatterStyle="lineMarker"), title, self.WIDTH, plot_height + 3.0)
+        self.plot_width, height = self.PLOT_WIDTH if legend else width - 3.0, plot_height + (3.0 if x.title else 2.3)
+        self.chart = chart = _framed(_Scatter(scatterStyle="lineMarker"), title, width, height)
+        chart.from_1904, chart.legend = bool(day_shift), chart.legend if legend else None
         for axis, scale, side in ((chart.x_axis, x, "b"), (chart.y_axis, y, "l")):
             _dress_axis(axis, scale.title, side, scale.number_format)
             axis.crosses = "min"
             if scale.step:
                 axis.scaling.min, axis.scaling.max, axis.majorUnit = scale.low, scale.high, scale.step
-        across = {"x": 2.2 / self.WIDTH, "w": self.PLOT_WIDTH / self.WIDTH}
+        across = {"x": 2.2 / width, "w": self.plot_width / width}
         down = {"y": 1.3 / chart.height, "h": plot_height / chart.height}
         chart.layout = Layout(ManualLayout("inner", "edge", "edge", **across, **down))
         chart.plot_area.graphicalProperties = GraphicalProperties(noFill=True, ln=_line(look.GREY, 0.5))
@@ -100,10 +144,10 @@ class Plot:
         """A NaN breaks the line. A series without a name stays out of the legend."""
         self._add(name, x, y, Marker("none"), _line(colour, width, dash))
 
-    def wash(self, name: str, x: ArrayLike, y: ArrayLike, lines: int) -> None:
+    def wash(self, name: str, x: ArrayLike, y: ArrayLike, lines: int, colour: str = look.BLUE) -> None:
         """Level lines, of which `lines` would fill the plot, as a translucent shade."""
-        line = _line(look.BLUE, self.plot_height * POINTS_A_CM / lines)
-        line.solidFill = _Translucent(srgbClr=look.BLUE)
+        line = _line(colour, self.plot_height * POINTS_A_CM / lines)
+        line.solidFill = _Translucent(srgbClr=colour)
         self._add(name, x, y, Marker("none"), line)
 
     def dots(self, name: str, x: ArrayLike, y: ArrayLike, colour: str, size: int = 6, shape: str = "circle") -> None:
@@ -112,7 +156,7 @@ class Plot:
     def rings(self, name: str, x: ArrayLike, y: ArrayLike, radius: float = 0.2) -> None:
         """Drawn as lines, because LibreOffice fills hollow markers. The radius is in cm."""
         turn = np.append(np.linspace(0, 2 * np.pi, 21), np.nan)
-        across = np.add.outer(x, np.cos(turn) * radius * self.x.span / self.PLOT_WIDTH)
+        across = np.add.outer(x, np.cos(turn) * radius * self.x.span / self.plot_width)
         up = np.add.outer(y, np.sin(turn) * radius * self.y.span / self.plot_height)
         self.line(name, across.ravel(), up.ravel(), look.INK, 0.9)
 
@@ -122,6 +166,22 @@ class Plot:
 
     def linked_dots(self, name: str, x: Linked, y: Linked, colour: str, size: int, shape: str) -> None:
         self._series(name, _reference(*x), _reference(*y), _marker(colour, size, shape), LineProperties(noFill=True))
+
+    def label(self, text: str, x: float, y: float) -> None:
+        """Words at a point."""
+        self._add(text, [x], [y], Marker("none"), LineProperties(noFill=True))
+        self.name_the_last("ctr")
+
+    def name_the_last(self, position: str) -> None:
+        """Show the last series' name at its points, instead of in the legend."""
+        series, hidden = self.chart.series[-1], ("LegendKey", "Val", "CatName", "Percent", "BubbleSize")
+        flags = {f"show{name}": False for name in hidden}
+        series.dLbls = DataLabelList(dLblPos=position, showSerName=True, txPr=_text_style(10, bold=True), **flags)
+        self._leave_out_of_legend(series.idx)
+
+    def _leave_out_of_legend(self, index: int) -> None:
+        if legend := self.chart.legend:
+            legend.legendEntry = [*legend.legendEntry, LegendEntry(index, delete=True)]
 
     def _add(self, name: str, x: ArrayLike, y: ArrayLike, marker: Marker, line: LineProperties) -> None:
         if np.size(x):
@@ -137,7 +197,7 @@ class Plot:
         series.xVal, series.yVal = data.AxDataSource(numRef=x), data.NumDataSource(numRef=y)
         self.chart.series.append(series)
         if not name:
-            self.chart.legend.legendEntry = [*self.chart.legend.legendEntry, LegendEntry(index, delete=True)]
+            self._leave_out_of_legend(index)
 
 
 def bars(
@@ -150,8 +210,38 @@ def bars(
     sideways: bool = False,
 ) -> BarChart:
     """`series` holds a name, values and a colour for each set of bars."""
+    size = Plot.WIDTH, 2.8 + 0.5 * len(labels) if sideways else 9.0
+    linked = [(name, _numbers(workings, name, values), colour) for name, values, colour in series]
+    return _bars(title, axis_titles, workings.column(title, labels), labels, linked, number_format, sideways, size)
+
+
+def linked_bars(
+    title: str,
+    caption: str,
+    cells: Area,
+    labels: Sequence[str],
+    heights: Linked,
+    number_format: str,
+    size: tuple[float, float],
+) -> BarChart:
+    """Bars that follow cells which are already on a sheet."""
+    return _bars(
+        title, ("", caption), cells, labels, [(caption, _reference(*heights), look.BLUE)], number_format, False, size
+    )
+
+
+def _bars(
+    title: str,
+    axis_titles: tuple[str, str],
+    cells: Area,
+    labels: Sequence[str],
+    series: Sequence[tuple[str, data.NumRef, str]],
+    number_format: str,
+    sideways: bool,
+    size: tuple[float, float],
+) -> BarChart:
     chart = BarChart(barDir="bar" if sideways else "col", grouping="clustered", gapWidth=40, overlap=0)
-    _framed(chart, title, Plot.WIDTH, 3.5 + 0.55 * len(labels) if sideways else 10.0)
+    _framed(chart, title, *size)
     _dress_axis(chart.x_axis, axis_titles[0], "l" if sideways else "b", "General")
     _dress_axis(chart.y_axis, axis_titles[1], "b" if sideways else "l", number_format)
     chart.y_axis.crossBetween = "between"
@@ -160,16 +250,11 @@ def bars(
     if len(series) == 1:
         chart.legend = None
     cache = data.StrData(len(labels), [data.StrVal(index, printable(label)) for index, label in enumerate(labels)])
-    categories = data.AxDataSource(strRef=data.StrRef(f=str(workings.column(title, labels)), strCache=cache))
+    categories = data.AxDataSource(strRef=data.StrRef(f=str(cells), strCache=cache))
     for index, (name, values, colour) in enumerate(series):
-        entry = Series(
-            idx=index,
-            order=index,
-            tx=SeriesLabel(v=printable(name)),
-            spPr=GraphicalProperties(solidFill=colour),
-            cat=categories,
-        )
-        entry.val, entry.invertIfNegative = data.NumDataSource(numRef=_numbers(workings, name, values)), False
+        label, fill = SeriesLabel(v=printable(name)), GraphicalProperties(solidFill=colour)
+        entry = Series(idx=index, order=index, tx=label, spPr=fill, cat=categories)
+        entry.val, entry.invertIfNegative = data.NumDataSource(numRef=values), False
         chart.series.append(entry)
     return chart
 
@@ -190,7 +275,7 @@ def _numbers(workings: Workings, caption: str, values: ArrayLike) -> data.NumRef
 
 def _reference(area: Area, values: list[float]) -> data.NumRef:
     """With the copy of the values that previews draw from."""
-    points = [data.NumVal(idx=index, v=repr(value)) for index, value in enumerate(values) if value == value]
+    points = [data.NumVal(idx=index, v=repr(float(value))) for index, value in enumerate(values) if value == value]
     return data.NumRef(f=str(area), numCache=data.NumData(formatCode="General", ptCount=len(values), pt=points))
 
 
@@ -199,7 +284,7 @@ def _marker(colour: str, size: int, shape: str) -> Marker:
 
 
 def _framed(chart: Any, title: str, width: float, height: float) -> Any:
-    chart.title, chart.width, chart.height = _title(title, 12, bold=True), width, height
+    chart.title, chart.width, chart.height = _title(title, 12 if width > 10 else 10, bold=True), width, height
     chart.varyColors = chart.roundedCorners = chart.visible_cells_only = False
     chart.display_blanks = "gap"
     chart.graphical_properties = GraphicalProperties(solidFill="FFFFFF", ln=_line(look.LINE, 0.75))
@@ -208,7 +293,7 @@ def _framed(chart: Any, title: str, width: float, height: float) -> Any:
 
 
 def _dress_axis(axis: Any, title: str, side: str, number_format: str) -> None:
-    axis.title = _title(title, 10, upright=side != "l") if title else None
+    axis.title = _title(title, 9, upright=side != "l") if title else None
     axis.axPos, axis.delete, axis.majorGridlines, axis.tickLblPos = side, False, None, "low"
     axis.majorTickMark, axis.minorTickMark, axis.txPr = "out", "none", _text_style(9)
     axis.numFmt = data.NumFmt(number_format, False)
@@ -223,8 +308,8 @@ def _font(size: int, bold: bool = False) -> drawn.CharacterProperties:
     return drawn.CharacterProperties(sz=100 * size, b=bold, solidFill=look.INK, latin=drawn.Font("Calibri"))
 
 
-def _text_style(size: int) -> RichText:
-    return RichText(p=[drawn.Paragraph(drawn.ParagraphProperties(defRPr=_font(size)), _font(size), r=[])])
+def _text_style(size: int, bold: bool = False) -> RichText:
+    return RichText(p=[drawn.Paragraph(drawn.ParagraphProperties(defRPr=_font(size, bold)), _font(size), r=[])])
 
 
 def _title(text: str, size: int, bold: bool = False, upright: bool = True) -> Title:

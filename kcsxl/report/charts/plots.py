@@ -1,11 +1,13 @@
 """The charts of a fit. Points are in the user's units."""
 
+import math
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices, label_text
+from kcsxl.columns import Floats, Indices, label_key, label_text
 from kcsxl.kernels import Gaussian, RadialKernel
 from kcsxl.learning.metrics import Classified, Scored
 from kcsxl.messages import _
@@ -13,6 +15,7 @@ from kcsxl.model.contours import Surface
 from kcsxl.model.features import Feature
 from kcsxl.report import look, words
 from kcsxl.report.charts.native import MARKERS, Axis, Plot, bars
+from kcsxl.report.charts.time import over_time
 from kcsxl.report.study import Study
 from kcsxl.report.workings import Workings
 
@@ -20,19 +23,29 @@ MOST_POINTS = 3000
 _MOST_RINGS = 120
 _CROWDED = 600
 _LEGEND_CLASSES = 14
+_MOST_REGIONS = 60
+"""Each takes three of the 255 series that a chart can have."""
+_DEGREES = re.compile(r"\blat(?:itude)?\b|緯|breite")
+_NORTH = re.compile(rf"{_DEGREES.pattern}|\bnorth(?:ing)?\b|南北|北")
+_EAST = re.compile(r"\b(?:lon|lng|long|longitude|east|easting)\b|経度|東|länge")
 
 
-def main_chart(workings: Workings, study: Study) -> Any:
+def main_chart(workings: Workings, study: Study, shift: int) -> Any:
     fit = study.fit
     count = len(fit.encoding.features) if fit.encoding.numeric else 0
+    held = fit.validation.held_out if fit.validation else None
+    if fit.intervals and fit.data.time:
+        return over_time(workings, study, shift)
     if count == 1:
         return _curve(workings, study)
     if fit.task == "regress":
-        held = fit.validation.held_out if fit.validation else None
+        which = _("held-out rows") if held else _("training rows")
         return predicted_against_actual(
-            workings, held or study.training, _("held-out rows") if held else _("training rows")
+            workings, held or study.training, which, 6.5 if len(fit.encoding.names) > 2 else 11.0
         )
-    return _map(workings, study) if count == 2 else _spread(workings, study)
+    if count == 2:
+        return _map(workings, study)
+    return _chances(workings, held) if isinstance(held, Classified) and fit.binary else _spread(workings, study)
 
 
 def profile(workings: Workings, kernel: RadialKernel, scaled: bool) -> Any:
@@ -49,12 +62,12 @@ def profile(workings: Workings, kernel: RadialKernel, scaled: bool) -> Any:
     return plot.chart
 
 
-def predicted_against_actual(workings: Workings, scored: Scored, which: str) -> Any:
+def predicted_against_actual(workings: Workings, scored: Scored, which: str, height: float = 11.0) -> Any:
     shown = _sample(len(scored.y))
     actual, predicted = scored.y[shown], scored.scores[shown, 0]
     axis = Axis.around(_("Actual"), np.append(actual, predicted))
     plot = Plot(
-        workings, _("Predicted against actual, {which}", which=which), axis, replace(axis, title=_("Predicted"))
+        workings, _("Predicted against actual, {which}", which=which), axis, replace(axis, title=_("Predicted")), height
     )
     plot.dots(_("Rows"), actual, predicted, look.BLUE, _dot_size(len(shown)))
     plot.line(_("Perfect"), [axis.low, axis.high], [axis.low, axis.high], look.INK, 1, "dash")
@@ -67,7 +80,9 @@ def roc(workings: Workings, scored: Classified, which: str) -> Any:
     plot.line(_("Chance"), [0, 1], [0, 1], look.GREY, 1, "dash")
     aucs = scored.aucs
     hardest = sorted((index for index, auc in enumerate(aucs) if auc is not None), key=lambda index: aucs[index] or 0)
-    for colour, index in zip(look.PALETTE, hardest if len(aucs) > 2 else [i for i in hardest if i == 1], strict=False):
+    for colour, index in zip(
+        look.PALETTE, hardest if len(aucs) > 2 else [i for i in hardest if i == scored.decision.focus], strict=False
+    ):
         curve = scored.roc(index)
         assert curve is not None
         curve = curve[np.unique(np.linspace(0, len(curve) - 1, 400).astype(int))]
@@ -75,12 +90,12 @@ def roc(workings: Workings, scored: Classified, which: str) -> Any:
     return plot.chart
 
 
-def importance(workings: Workings, rises: dict[str, float], regression: bool) -> Any:
-    names = list(rises)[:20]
-    what = _("Rise in RMSE") if regression else _("Loss of accuracy")
-    series = [(what, [rises[name] for name in names], look.BLUE)]
+def importance(workings: Workings, rises: dict[str, float], regression: bool, most: int = 20) -> Any:
+    names = list(rises)[:most]
+    what = _("Rise in RMSE") if regression else _("Loss of recall")
+    series = [(what, [max(rises[name], 0.0) for name in names], look.BLUE)]
     titles = "", _("{what} when the column is shuffled", what=what)
-    return bars(workings, _("Which columns matter"), titles, names, series, "General" if regression else "0.0%", True)
+    return bars(workings, _("Which columns matter"), titles, names, series, "General" if regression else "0%", True)
 
 
 def feature_axis(feature: Feature, values: Floats) -> Axis:
@@ -96,22 +111,81 @@ def map_axes(features: tuple[Feature, ...], points: Floats) -> tuple[Axis, Axis]
 
 
 def _map(workings: Workings, study: Study) -> Any:
-    fit = study.fit
-    x, y = map_axes(fit.encoding.features, study.stored)
-    plot = Plot(workings, words.model_line(study), x, y)
+    fit, features = study.fit, study.fit.encoding.features
+    keys = [label_key(feature.name) for feature in features]
+    turned = bool(_NORTH.search(keys[0]) and _EAST.search(keys[1]))
+    order = slice(None, None, -1 if turned else 1)
+    points, (east, north) = study.stored[:, order], keys[order]
+    x, y = map_axes(features[order], points)
+    height = Plot.PLOT_WIDTH
+    if _EAST.search(east) and _NORTH.search(north):
+        in_degrees = _DEGREES.search(north) and np.nanmax(np.abs(points[:, 1])) <= 90
+        x, y, height = _to_scale(
+            features[order], points, math.cos(math.radians(np.nanmean(points[:, 1]))) if in_degrees else 1.0
+        )
+    plot = Plot(
+        workings, words.model_line(study) if not fit.validation else _("Where each answer is given"), x, y, height
+    )
     detail = 121 if len(fit.rows) < 3000 else 241
-    surface = Surface.of(fit, x.points(detail), y.points(detail))
+    surface = Surface.of(fit, *[x.points(detail), y.points(detail)][order])
+    surface = surface.turned() if turned else surface
+
+    level = fit.decision.threshold if fit.binary else 0.0
     if len(fit.classes) == 2:
-        plot.wash(f"f(x) > 0: {label_text(fit.classes[1])[:20]}", *_xy(surface.hatching()), detail - 1)
-    if fit.binary and len(fit.rows) < 3000:
+        label = label_text(fit.classes[1])[:20]
+        plot.wash(f"f(x) > {level:.2g}: {label}", *_xy(surface.hatching(level)), detail - 1)
+    else:
+        surface = surface.by_lead()
+        _regions(plot, study, surface)
+    if fit.binary and len(fit.rows) < 3000 and not level:
         plot.line(_("Margin f(x) = +1"), *_xy(surface.contour(1.0)), look.BLUE, 1, "dash")
         plot.line(_("Margin f(x) = −1"), *_xy(surface.contour(-1.0)), look.ORANGE, 1, "dash")
-    boundary, weight = _xy(surface.contour(0.0)), 2 if len(fit.rows) < 3000 else 0.75
-    plot.line(_("Boundary f(x) = 0"), *boundary, look.INK, weight)
-    _rows(plot, study, study.stored[:, 1])
+    boundary, weight = _xy(surface.contour(level)), 2 if len(fit.rows) < 3000 and len(fit.classes) == 2 else 0.75
+    plot.line(_("Boundary f(x) = {level:.2g}", level=level), *boundary, look.INK, weight)
+    _rows(plot, study, points[:, 0], points[:, 1])
     if fit.trained_on.sum() > _CROWDED:
         plot.line("", *boundary, look.INK, weight)  # again, to lie on top of the rows in Excel too
     return plot.chart
+
+
+def _to_scale(features: tuple[Feature, ...], points: Floats, narrowing: float) -> tuple[Axis, Axis, float]:
+    """The axes and the plot's height. A degree east is shorter than a degree north by this `narrowing`."""
+    x, y = (feature_axis(feature, values) for feature, values in zip(features, points.T, strict=True))
+    while y.span > 1.1 * x.span * narrowing:
+        x = replace(x, low=x.low - x.step, high=x.high + x.step)
+    while y.span < 0.4 * x.span * narrowing:
+        y = replace(y, low=y.low - y.step, high=y.high + y.step)
+    x, y = (replace(axis, step=axis.step * math.ceil(axis.span / axis.step / 10)) for axis in (x, y))
+    return x, y, Plot.PLOT_WIDTH * y.span / (x.span * narrowing)
+
+
+def _regions(plot: Plot, study: Study, surface: Surface) -> None:
+    """Each class shaded, and named where its region is thickest."""
+    from scipy.ndimage import distance_transform_edt
+
+    for index, label in enumerate(study.fit.classes[:_MOST_REGIONS]):
+        depth = distance_transform_edt(np.pad((surface.heights[index] > 0) & surface.covered, 1))[1:-1, 1:-1]
+        if depth.any():
+            row, column = np.unravel_index(depth.argmax(), depth.shape)
+            plot.label(label_text(label)[:20], float(surface.x[column]), float(surface.y[row]))
+            plot.wash("", *_xy(surface.hatching(layer=index)), len(surface.y) - 1, _colour(study, index))
+
+
+def _chances(workings: Workings, held: Classified) -> Any:
+    """Each class by its own total, so that a rare one is as easy to see as the other."""
+    assert held.chances is not None
+    focus, chances = held.decision.focus, held.chances[:, held.decision.focus]
+    step = next(step for step in (0.005, 0.01, 0.02, 0.05, 0.1) if 10 * step >= np.quantile(chances, 0.995))
+    bands = np.minimum(chances / step, 9).astype(np.intp)
+    series = []
+    for index, colour in ((1 - focus, look.BLUE), (focus, look.ORANGE)):
+        weights = np.bincount(bands, held.weights * (held.y == index), 10)
+        series.append((label_text(held.classes[index]), weights / (weights.sum() or 1), colour))
+    labels = [f"{100 * step * band:g}%–" for band in range(10)]
+    titles = words.probability_of(held.classes[focus]), _("Share of the class")
+    return bars(
+        workings, _("How far the model parts the classes, on held-out rows"), titles, labels, series, '[>1]"";0%'
+    )
 
 
 def _curve(workings: Workings, study: Study) -> Any:
@@ -138,7 +212,7 @@ def _curve(workings: Workings, study: Study) -> Any:
             plot.line(
                 "f(x)" if one else "", across, curve, look.INK if one else _colour(study, index), 2 if one else 1.25
             )
-    _rows(plot, study, heights)
+    _rows(plot, study, study.stored[:, 0], heights)
     return plot.chart
 
 
@@ -150,7 +224,9 @@ def _spread(workings: Workings, study: Study) -> Any:
         heights = len(fit.classes) - classes + np.random.RandomState(0).uniform(-0.3, 0.3, len(shown))
         x = Axis.around(_("Score of the row's own class (above 0 is right)"), [*scores[shown], 0])
         y = Axis(_("One band for each class"), 0, len(fit.classes) + 1, len(fit.classes) + 1, ";;;")
-        plot = Plot(workings, _("The spread of f by class, training rows"), x, y)
+        plot = Plot(
+            workings, _("The spread of f by class, training rows"), x, y, 6.0 if len(fit.classes) < 12 else 11.0
+        )
         plot.line("", [0, 0], [y.low, y.high], look.INK, 1)
         for index, label in enumerate(fit.classes):
             name = label_text(label)[:24] if len(fit.classes) <= 2 * _LEGEND_CLASSES else ""
@@ -171,12 +247,15 @@ def _spread(workings: Workings, study: Study) -> Any:
     return bars(workings, _("The spread of f(x) by class, training rows"), titles, labels, series)
 
 
-def _rows(plot: Plot, study: Study, heights: Floats) -> None:
+def _rows(plot: Plot, study: Study, places: Floats, heights: Floats) -> None:
     """The training rows by class. Support vectors are ringed or, where there are too many for that, darker."""
     fit, shown = study.fit, _shown(study)
-    across, up, size = study.stored[shown, 0], heights[shown], _dot_size(len(shown))
+    across, up, size = places[shown], heights[shown], _dot_size(len(shown))
     support = fit.lambdas[shown] != 0
-    ringed, count = support.sum() <= _MOST_RINGS, max(len(fit.classes), 1)
+    ringed, count = (
+        support.sum() <= _MOST_RINGS and (support.mean() <= 0.7 or len(shown) < 30) and len(fit.classes) <= 2,
+        max(len(fit.classes), 1),
+    )
     classes = _classes(study)[shown]
     for index in range(count)[:: -1 if count == 2 else 1]:
         name = label_text(fit.classes[index])[:20] if fit.classes else _("Rows")
@@ -184,8 +263,9 @@ def _rows(plot: Plot, study: Study, heights: Floats) -> None:
             name += " (+1)" if index else " (−1)"
         shape, colour = MARKERS[(1 - index if count == 2 else index) % len(MARKERS)], _colour(study, index)
         named, mine = count <= _LEGEND_CLASSES, classes == index
-        if ringed or count > 2:
-            plot.dots(name if named else "", across[mine], up[mine], colour, size, shape)
+        rare = count > 1 and mine.mean() < 0.2 / count
+        if ringed or rare or count > 2 or support.mean() > 0.7:
+            plot.dots(name if named else "", across[mine], up[mine], colour, max(size, 6) if rare else size, shape)
         else:
             plot.dots(
                 _("{name}, support vector", name=name), across[mine & support], up[mine & support], colour, size, shape
@@ -217,8 +297,13 @@ def _own_scores(study: Study) -> Floats:
 
 
 def _shown(study: Study) -> Indices:
+    """A sample of the training rows, in which a rare class has more than its share."""
     rows = np.flatnonzero(study.fit.trained_on)
-    return rows[_sample(len(rows))]
+    classes = _classes(study)[rows]
+    few = [
+        rows[classes == index][: MOST_POINTS // 10 // len(study.fit.classes)] for index in range(len(study.fit.classes))
+    ]
+    return np.unique(np.concatenate([rows[_sample(len(rows))], *few]))
 
 
 def _sample(count: int) -> Indices:

@@ -8,15 +8,14 @@ from typing import Any
 from openpyxl.worksheet.pagebreak import Break
 
 from kcsxl.columns import label_text
-from kcsxl.kernels import KERNELS
+from kcsxl.kernels import KERNELS, RadialKernel
 from kcsxl.learning.fit import Fit
 from kcsxl.learning.metrics import Classified, Regressed, Scored
 from kcsxl.learning.splitting import Splitter
 from kcsxl.messages import _
 from kcsxl.options import KERNEL_SETTINGS, as_setting
-from kcsxl.report import look
+from kcsxl.report import look, words
 from kcsxl.report.charts import plots
-from kcsxl.report.sheets.summary import row_below
 from kcsxl.report.study import Study
 from kcsxl.report.workings import Workings
 from kcsxl.xlsx.page import Page
@@ -46,13 +45,13 @@ class _Flow:
 
     def chart(self, chart: Any) -> None:
         self.page.sheet.add_chart(chart, f"A{self.row}")
-        self.row = row_below(self.page, self.row, chart.height) + 1
+        self.row = look.row_below(self.page, self.row, chart.height) + 1
 
 
 def write_details(page: Page, study: Study, workings: Workings) -> None:
     fit = study.fit
     look.open_page(
-        page, _("How good is the model?"), _("Every figure here is from rows that it was not trained on."), False
+        page, _("How good is the model?"), _("Its figures on rows that it was not trained on, and its solution."), False
     )
     page.width(1, look.fitting_width([*fit.encoding.names, *fit.classes], 26, 40))
     for column in range(2, max(8, len(fit.classes) + 3)):
@@ -76,7 +75,7 @@ def write_details(page: Page, study: Study, workings: Workings) -> None:
         rises = validation.importances
         style = look.figures(list(rises.values())) if regression else look.PERCENT
         flow.table(
-            [_("Column"), _("RMSE rises") if regression else _("Accuracy lost")],
+            [_("Column"), _("RMSE rises") if regression else _("Recall lost")],
             list(rises.items()),
             [look.TEXT, style],
         )
@@ -88,7 +87,31 @@ def write_details(page: Page, study: Study, workings: Workings) -> None:
         score_style = look.figures([fit.comparison[0].score]) if fit.task == "regress" else look.PERCENT
         header, *rows = comparison_table(fit)
         flow.table(header, rows, [look.TEXT, score_style, *[look.CELL] * (len(header) - 2)])
+    _solution(flow, workings, fit)
     page.sheet.print_area = page.area(1, 1, flow.row, max(8, len(fit.classes) + 2)).plain
+
+
+def _solution(flow: _Flow, workings: Workings, fit: Fit) -> None:
+    flow.section(_("The solution"), words.equation(fit.kernel))
+    lines = [
+        (_("Reach of one row"), words.reach_line(fit), look.TEXT),
+        (_("Support vectors"), fit.support_count, look.COUNT),
+    ]
+    if fit.used.outliers_by != "density":
+        lines += [
+            (_("of which at the bound"), fit.bounded_count, look.COUNT),
+            (_("Status"), words.status_line(fit), look.TEXT),
+            (_("Optimality gap"), fit.gap, replace(look.CELL, number_format="0.0E+00")),
+        ]
+    for name, value, style in lines:
+        flow.page.put(flow.row, 1, name, look.TEXT)
+        flow.page.put(flow.row, 2, value, style)
+        if isinstance(value, str):
+            look.paragraph(flow.page, flow.row, value, range(2, 8), 78, replace(style, wrap=True))
+        flow.row += 1
+    flow.row += 1
+    if isinstance(fit.kernel, RadialKernel) and math.isfinite(fit.kernel.support):
+        flow.chart(plots.profile(workings, fit.kernel, fit.used.scale != "none"))
 
 
 def _how_dealt(splitter: Splitter) -> str:
@@ -121,6 +144,7 @@ def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None
         size = look.figures([scored.baseline])
         figures += [(_("RMSE"), scored.rmse, size), (_("RMSE of the mean"), scored.baseline, size)]
         figures += [(_("Mean absolute error"), scored.mae, size), ("R²", scored.r2, _DECIMALS)]
+        figures += [(_("Median error, as a share"), scored.percentage_error, look.PERCENT)]
     elif isinstance(scored, Classified):
         figures += [
             (_("Accuracy"), scored.accuracy, look.PERCENT),
@@ -129,6 +153,7 @@ def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None
             (_("Commonest class alone"), scored.baseline, look.PERCENT),
             (_("Balanced accuracy"), scored.balanced_accuracy, look.PERCENT),
             ("AUC", scored.auc, _DECIMALS),
+            (_("Log-loss"), scored.log_loss, _DECIMALS),
         ]
     for name, value, style in [*figures, (_("Rows with no answer"), scored.unanswered, look.COUNT)]:
         flow.page.put(flow.row, 1, name, look.TEXT)

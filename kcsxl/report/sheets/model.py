@@ -131,7 +131,7 @@ def name_model(book: Book, cells: ModelCells, model: Model, checks: StaleChecks)
 
 def put_cutoff(page: Page, row: int, column: int, model: Model) -> Area:
     """The yellow cell. With many classes it may be empty, and then the highest score wins."""
-    cell = page.put(row, column, model.cutoff, replace(look.INPUT, number_format="0.0#%", bold=True))
+    cell = page.put(row, column, model.cutoff, replace(look.INPUT, number_format=look.CUTOFF.number_format, bold=True))
     rule = DataValidation("decimal", "0", "1", allow_blank=True, sqref=cell.plain, showErrorMessage=True)
     rule.error = _("Type a probability between 0% and 100%.")
     page.sheet.add_data_validation(rule)

@@ -3,22 +3,22 @@
 import itertools
 from dataclasses import replace
 
-import numpy as np
-from openpyxl.worksheet.datavalidation import DataValidation
-
 from kcsxl.cells.kinds import MISSING_TEXT
 from kcsxl.messages import _
+from kcsxl.model.encoding import OUTSIDE
+from kcsxl.model.features import Feature
 from kcsxl.model.fitted import NO_DATA, Model
-from kcsxl.report import look
+from kcsxl.report import look, words
 from kcsxl.report.sheets.formulas import RowFormulas
 from kcsxl.report.sheets.model import ModelCells
 from kcsxl.workbook.entries import EnteredCases, EnteredColumn
-from kcsxl.workbook.names import ANSWERS, FIRST_INPUT, HEADER
-from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS
-from kcsxl.xlsx.page import Book, Formula, Page
+from kcsxl.workbook.names import ANSWERS, FIRST_INPUT, HEADER, ID
+from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area
+from kcsxl.xlsx.page import Book, Formula, Page, literal
 
 _FREE_COLUMNS = 10
 """Left for the user, before the hidden workings."""
+_ROWS_WATCHED = 5000
 
 
 def write_predict(book: Book, page: Page, model: Model, block: ModelCells, entries: EnteredCases) -> None:
@@ -26,33 +26,52 @@ def write_predict(book: Book, page: Page, model: Model, block: ModelCells, entri
     features, advice = model.encoding.sources, [_("Type a case into the yellow cells of a row.")]
     if any(feature.fill is not None or MISSING_TEXT in feature.levels for feature in features):
         advice.append(_("Type {word} for a value that is not known.", word=MISSING_TEXT))
-    look.open_page(page, _("Predict"), " ".join(advice))
+    look.open_page(page, _("Predict"), "")
     height = max(100 if len(model.intercepts) < 50 else 25, entries.height + 10)
     inputs, values = page.area(HEADER + 1, FIRST_INPUT, height, len(features)), []
     book.name("svm_predict_in", inputs)
+    _write_advice(page, " ".join(advice), inputs)
 
+    header, entered, _dated = entries.columns.get(ID, EnteredColumn(_("ID"), {}))
+    book.name("svm_predict_id", page.down(HEADER + 1, ID, list(map(entered.get, range(height))), look.INPUT))
+    look.header(page, HEADER, ID, header, 12)
     for number, feature in enumerate(features, FIRST_INPUT):
         entered = entries.columns.get(number, EnteredColumn("", {})).cells
         cells = [entered.get(row) for row in range(height)]
-        area = page.down(HEADER + 1, number, cells, look.column_style(feature.reads, look.INPUT))
+        # In a cell for text, Excel would show a formula instead of working it out.
+        has_formulas = any(isinstance(cell, Formula) for cell in cells)
+        style = look.column_style(feature.reads, look.INPUT) if has_formulas else look.input_style(feature.reads)
+        offer_levels(page, page.down(HEADER + 1, number, cells, style), model, block, feature)
         look.header(page, HEADER, number, feature.name, look.fitting_width([feature.name[:20], *feature.levels], 12))
         values.append([cell.value if isinstance(cell, Formula) else cell for cell in cells])
-        if feature.levels:
-            choices = block.levels(model.encoding.places(feature.name)[0], len(feature.levels))
-            page.sheet.add_data_validation(
-                DataValidation("list", formula1=str(choices), allow_blank=True, sqref=area.plain)
-            )
 
     last = _write_own_columns(book, page, entries, inputs.right + 1, height)
     formulas = RowFormulas(page, model, block, inputs, values, last + _FREE_COLUMNS, entries.day_shift)
     _write_answers(book, page, model, formulas)
     book.name("svm_predict_header", page.area(HEADER, 1, width=MAX_COLUMNS), hidden=True)
-    for key, number in ANSWERS.items():
+    for key, number in (ANSWERS | {"id": ID}).items():
         book.name(f"svm_predict_column_{key}", page.area(1, number, MAX_ROWS), hidden=True)
     if working := formulas.working_columns:
         book.name("svm_predict_workings", page.area(1, working[0], MAX_ROWS, len(working)), hidden=True)
     look.keep_in_view(page, HEADER, columns=1)
     page.sheet.print_area = page.area(1, 1, HEADER + max(entries.height, 25), last).plain
+
+
+def offer_levels(page: Page, cells: Area, model: Model, block: ModelCells, feature: Feature) -> None:
+    if feature.levels:
+        look.offer(page, cells, block.levels(model.encoding.places(feature.name)[0], len(feature.levels)))
+
+
+def _write_advice(page: Page, advice: str, inputs: Area) -> None:
+    """It gives way to a warning if a case stands below the last row that has formulas."""
+    cases = replace(inputs.column(0), bottom=inputs.bottom + _ROWS_WATCHED)
+    formulas = replace(cases, left=1, right=1).local
+    past = f'SUMPRODUCT(({cases.local}<>"")*(ROW({cases.local})-ROW({cases.row(-1).local})>COUNTA({formulas})))'
+    warning = literal(
+        _("Some rows are past the formulas and have no answer. Fill the last whole row down, or refresh.")
+    )
+    cell = page.put(2, 1, Formula(f"IF(IFERROR({past},0)>0,{warning},{literal(advice)})", advice), look.NOTE)
+    page.highlight(replace(cell, right=inputs.right), f"{cell.local}<>{literal(advice)}", look.ALARM)
 
 
 def _write_own_columns(book: Book, page: Page, entries: EnteredCases, first: int, height: int) -> int:
@@ -76,7 +95,7 @@ def _write_answers(book: Book, page: Page, model: Model, formulas: RowFormulas) 
         look.header(page, HEADER, ANSWERS[key], header, width)
 
     regression, many = model.task == "regress", len(model.classes) > 2
-    f_style = look.figures(model.intercepts + np.abs(model.coefficients).max() if regression else 1.0)
+    f_style = look.figures(model.answer_stored(model.rows[:: len(model.rows) // 50 + 1]).f if regression else 1.0)
     style, width = (
         replace(f_style if regression else look.CENTRED, bold=True),
         look.fitting_width([*model.classes, NO_DATA], 22),
@@ -86,15 +105,15 @@ def _write_answers(book: Book, page: Page, model: Model, formulas: RowFormulas) 
         look.unused(page, HEADER, ANSWERS["f"])
     else:
         add("f", "f(x)", formulas.scoring.f(), f_style, 12)
+    for key in ("probability", "low", "high"):
+        look.unused(page, HEADER, ANSWERS[key])
     if model.decision.slopes:
-        header = _("Probability") if many else _("Probability of {label!q}", label=model.classes[1])
-        add("probability", header, formulas.probability(ANSWERS["f"], ANSWERS["class"]), look.PERCENT, 14)
-    else:
-        look.unused(page, HEADER, ANSWERS["probability"])
-    add(
-        "remark",
-        _("Remark"),
-        formulas.remark(),
-        replace(look.CELL, colour=look.GREY, italic=True, indent=1, align="left"),
-        21,
-    )
+        chances = formulas.probability(ANSWERS["f"], ANSWERS["class"])
+        add("probability", words.shown_probability(model), chances, look.PERCENT, 14)
+    if model.intervals:
+        low, high = formulas.range_ends(ANSWERS["f"], ANSWERS["class"])
+        add("low", _("90% range, from"), low, f_style, 12)
+        add("high", _("90% range, to"), high, f_style, 12)
+    remark = replace(look.CELL, colour=look.ALARM.colour, italic=True, indent=1, align="left")
+    longest = [OUTSIDE + name for name in model.encoding.names] if formulas.scoring.column_outside(1) else []
+    add("remark", _("Remark"), formulas.remark(), remark, look.fitting_width(longest, 21, 44))

@@ -1,7 +1,7 @@
-"""SVM Results: every source row with its class, f(x) and λ, which come before the features and so never move."""
+"""SVM Results: every source row with its answer, λ and reasons, which come before the features and so never move."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,21 +9,32 @@ from kcsxl.cells.kinds import MISSING_TEXT, is_fault, native_value
 from kcsxl.columns import Column, label_text
 from kcsxl.messages import _
 from kcsxl.model.fitted import NO_DATA, OUTLIER_CLASSES
-from kcsxl.report import look
+from kcsxl.model.reasons import STRONGEST
+from kcsxl.report import look, words
+from kcsxl.report.answers import reason_texts
 from kcsxl.report.sheets.formulas import RowFormulas
 from kcsxl.report.sheets.model import ModelCells
 from kcsxl.report.sheets.staleness import StaleChecks, fingerprint, if_present, labels_fingerprint
 from kcsxl.report.study import Study
+from kcsxl.tables.table import Table
 from kcsxl.workbook.names import HEADER
 from kcsxl.xlsx.address import Area, address
 from kcsxl.xlsx.page import Book, Formula, Page, literal
 
-ROW, IDENTIFIER, TARGET, PREDICTED, MARK, F, LAMBDA, FIRST_FEATURE = range(1, 9)
+ROW, IDENTIFIER, TARGET, PREDICTED, MARK, F, LAMBDA, LOW, HIGH, HELD_OUT, FIRST_REASON = range(1, 12)
+FIRST_FEATURE = FIRST_REASON + STRONGEST
 LIVE_ROWS = 2000
 LIVE_WORK = 10_000_000
 """Rows × stored rows × (features + machines). Past this or `LIVE_ROWS`, recalculating would be slow."""
+FOLLOWING_ROWS = 100_000
+"""Up to here, where f(x) is a value, the class still follows the cut-off."""
 
 SNAPSHOT_CELLS = 5_000_000
+
+
+class ResultCells(NamedTuple):
+    rows: Area
+    features: Area | None
 
 
 def snapshot(column: Column, day_shift: int, missing: str | None = MISSING_TEXT) -> Any:
@@ -35,73 +46,140 @@ def snapshot(column: Column, day_shift: int, missing: str | None = MISSING_TEXT)
     return [missing if cell is None else cell for cell in column.cells()]
 
 
-def write_results(book: Book, page: Page, study: Study, block: ModelCells, checks: StaleChecks) -> None:
-    fit, table, count, shift = study.fit, study.table, len(study.table.rows), checks.day_shift
-    live = count <= LIVE_ROWS and count * (fit.rows.size + fit.coefficients.size) <= LIVE_WORK
-    how = (
-        _("The answers are live formulas.")
-        if live
-        else _("With this many rows the answers are values; Predict is live.")
-    )
-    look.open_page(
-        page, _("Results for each row"), f"{_('Shaded rows are support vectors.')} {how}", len(table.features) > 3
-    )
-    for number in range(1, FIRST_FEATURE):
-        look.unused(page, HEADER, number)
+def identifiers(table: Table) -> dict[str, list[Any]]:
+    """The cells of the columns that say which row it is, though they are no features."""
+    return {name: [_identifier(cell) for cell in table.raw(name)] for name in table.identifiers}
 
-    def add(number: int, name: str, values: Any, style: look.Style, samples: Any = ()) -> Area:
-        look.header(page, HEADER, number, name, look.fitting_width([name[:18], *samples]))
-        return page.down(HEADER + 1, number, values, style)
 
-    # The checks weigh each cell by its row's number, so the rows may be sorted.
-    keys, watched = (add(ROW, _("Row"), table.rows, look.CENTRED), table.rows.astype(float)), []
-    if table.identifier:
-        shown = [_identifier(cell) for cell in table.raw(table.identifier)]
-        add(IDENTIFIER, table.identifier, shown, look.CENTRED, shown[:200])
-    features = table.features if count * len(table.features) <= SNAPSHOT_CELLS else []
-    cells = [snapshot(column, shift) for column in features]
-    for number, (column, values) in enumerate(zip(features, cells, strict=True), FIRST_FEATURE):
-        add(number, column.name, values, look.column_style(column.kind), column.levels)
-    body = page.area(HEADER + 1, 1, count, LAMBDA + len(features))
+def following_cutoff(block: ModelCells, verdicts: list[Any], classes: tuple[Any, ...], f: Area) -> list[Any]:
+    """Answers as values, but for each of two classes, which is read off its f(x) by the cut-off."""
+    if not block.cutoff or len(classes) != 2 or len(verdicts) > FOLLOWING_ROWS:
+        return verdicts
+    return [Formula(block.class_of(f.row(at).plain), v) if v in classes else v for at, v in enumerate(verdicts)]
 
-    many, lambdas = len(fit.classes) > 2, np.where(fit.trained_on, fit.lambdas, np.nan)
-    weights = add(LAMBDA, "Σλ" if many else "λ − λ*" if fit.task == "regress" else "λ", lambdas, look.figures(lambdas))
-    book.name("svm_lambda", weights)
-    watched.append(fingerprint(weights, lambdas, keys))
 
-    formulas, f = None, study.answers.f[:, 0].copy()
-    f[list(study.answers.obstacles)] = np.nan
-    if live:
-        inputs = replace(body, left=FIRST_FEATURE)
-        formulas = RowFormulas(page, fit, block, inputs, cells, body.right + 3, shift)
-        usable = np.flatnonzero(~np.isnan(formulas.scoring.stored).any(axis=0)).tolist()
-        watched += [
-            fingerprint(formulas.scoring.x.column(index), formulas.scoring.stored[:, index], keys) for index in usable
-        ]
-    if not many:
-        book.name("svm_f", add(F, "f(x)", formulas.scoring.f() if formulas else f, look.figures(f)))
-    style = look.figures(f) if fit.task == "regress" else look.CENTRED
-    verdicts = formulas.verdict(F) if formulas else study.verdicts
-    answers = add(PREDICTED, _("Predicted"), verdicts, style, [*fit.classes, NO_DATA])
-    book.name("svm_class", answers)
+class ResultsSheet:
+    def __init__(self, book: Book, page: Page, study: Study, block: ModelCells, checks: StaleChecks) -> None:
+        self.book, self.page, self.study, self.fit, self.block, self.checks = (
+            book,
+            page,
+            study,
+            study.fit,
+            block,
+            checks,
+        )
+        self.count, self.watched = len(study.table.rows), list[Formula]()
 
-    if table.target:
-        kind, truths = "category" if fit.classes else table.target.kind, snapshot(table.target, shift, None)
-        labels = add(TARGET, table.target.name, truths, look.column_style(kind), fit.classes)
-        marks = add(MARK, _("Right?") if fit.classes else _("Error"), _marks(study, live), style)
+    def write(self) -> ResultCells:
+        page, fit, table = self.page, self.fit, self.study.table
+        live = self.count <= LIVE_ROWS and self.count * (fit.rows.size + fit.coefficients.size) <= LIVE_WORK
+        shaded = 2 * fit.support_count <= self.count or not (fit.validation or fit.task == "outliers")
+        about = [_("Shaded rows are support vectors.")] if shaded else []
+        about.append(
+            _("The answers are live formulas.") if live else _("With this many rows f(x) is a value; Predict is live.")
+        )
+        about.append(_("A reason gives a column, its value, and what that adds to the answer."))
+        look.open_page(page, _("Results for each row"), " ".join(about))
+        for number in range(1, FIRST_FEATURE):
+            look.unused(page, HEADER, number)
+
+        # The checks weigh each cell by its row's number, so the rows may be sorted.
+        self.keys = self._add(ROW, _("Row"), table.rows, look.CENTRED), table.rows.astype(float)
+        features = table.features if self.count * len(table.features) <= SNAPSHOT_CELLS else []
+        cells = [snapshot(column, self.checks.day_shift) for column in features]
+        for number, (column, values) in enumerate(zip(features, cells, strict=True), FIRST_FEATURE):
+            self._add(number, column.name, values, look.column_style(column.kind), column.levels)
+        inputs, last = (
+            page.area(HEADER + 1, FIRST_FEATURE, self.count, len(features)),
+            FIRST_FEATURE + len(features) - 1,
+        )
+        for index, (name, shown) in enumerate(identifiers(table).items()):
+            last += bool(index)
+            self._add(last if index else IDENTIFIER, name, shown, look.CENTRED, shown[:200])
+
+        lambdas = np.where(fit.trained_on, fit.lambdas, np.nan)
+        name = "Σλ" if len(fit.classes) > 2 else "λ − λ*" if fit.task == "regress" else "λ"
+        weights = self._add(LAMBDA, name, lambdas, look.figures(lambdas))
+        self.book.name("svm_lambda", weights)
+        self.watched.append(fingerprint(weights, lambdas, self.keys))
+        self._answers(
+            RowFormulas(page, fit, self.block, inputs, cells, last + 3, self.checks.day_shift) if live else None
+        )
+        self._held_out()
+        for rank, texts in enumerate(reason_texts(fit, self.study.reasons)[: len(table.features)]):
+            samples = [text for text in texts[:300] if text]
+            self._add(
+                FIRST_REASON + rank, _("Reason {rank}", rank=rank + 1), texts, replace(look.TEXT, indent=1), samples, 44
+            )
+
+        self.checks.fit += [if_present(self.keys[0], condition) for condition in self.watched]
+        body = page.area(HEADER + 1, 1, self.count, last)
+        if shaded:
+            page.highlight(body, f"${weights.row(0).plain}<>0", look.MARKED)
+        look.keep_in_view(page, HEADER, columns=2)
+        look.filtered(self.book, page, replace(body, top=HEADER))
+        page.sheet.print_area = replace(body, top=1, right=last if len(features) <= 10 else FIRST_FEATURE - 1).plain
+        return ResultCells(self.keys[0], inputs if features else None)
+
+    def _add(self, number: int, name: str, values: Any, style: look.Style, samples: Any = (), most: float = 34) -> Area:
+        """There is room beside the header for the filter's button."""
+        look.header(self.page, HEADER, number, name, look.fitting_width([f"{name[:16]}   ", *samples], most=most))
+        return self.page.down(HEADER + 1, number, values, style)
+
+    def _answers(self, formulas: RowFormulas | None) -> None:
+        study, fit, page, f = self.study, self.fit, self.page, self.study.answers.f[:, 0].copy()
+        f[list(study.answers.obstacles)] = np.nan
+        verdicts, style = study.verdicts, look.figures(f) if fit.task == "regress" else look.CENTRED
+        if formulas:
+            scoring = formulas.scoring
+            usable = np.flatnonzero(~np.isnan(scoring.stored).any(axis=0)).tolist()
+            self.watched += [fingerprint(scoring.x.column(at), scoring.stored[:, at], self.keys) for at in usable]
+        if len(fit.classes) <= 2:
+            cells = self._add(F, "f(x)", formulas.scoring.f() if formulas else f, look.figures(f))
+            self.book.name("svm_f", cells)
+            verdicts = following_cutoff(self.block, verdicts, fit.classes, cells)
+        verdicts = formulas.verdict(F) if formulas else verdicts
+        answers = self._add(PREDICTED, _("Predicted"), verdicts, style, [*fit.classes, NO_DATA])
+        self.book.name("svm_class", answers)
+        if fit.intervals:
+            ends: Any = np.where(study.answers.answered, fit.intervals.ends(f, study.stored), np.nan)
+            names = _("90% range, from"), _("90% range, to")
+            for number, name, values in zip(
+                (LOW, HIGH), names, formulas.range_ends(F, PREDICTED) if formulas else ends, strict=True
+            ):
+                self._add(number, name, values, style)
+        if not (target := study.table.target):
+            page.highlight(answers, f"{answers.row(0).plain}={literal(OUTLIER_CLASSES[0])}", look.ALARM)
+            return
+
+        truths = snapshot(target, self.checks.day_shift, None)
+        labels = self._add(
+            TARGET, target.name, truths, look.column_style("category" if fit.classes else target.kind), fit.classes
+        )
+        live = any(isinstance(verdict, Formula) for verdict in verdicts[:100])
+        marks = self._add(MARK, _("Right?") if fit.classes else _("Error"), _marks(study, live), style)
         page.highlight(marks, f"{marks.row(0).plain}={literal(_('wrong'))}", look.ALARM)
-        if live and fit.classes:
+        if formulas and fit.classes:
             codes = np.array([fit.classes.index(label) if label in fit.classes else np.nan for label in truths])
-            watched.append(labels_fingerprint(labels, block.row("classes", len(fit.classes)), codes, keys))
-        elif live:
-            watched.append(fingerprint(labels, truths, keys))
-    else:
-        page.highlight(answers, f"{answers.row(0).plain}={literal(OUTLIER_CLASSES[0])}", look.ALARM)
+            self.watched.append(
+                labels_fingerprint(labels, self.block.row("classes", len(fit.classes)), codes, self.keys)
+            )
+        elif formulas:
+            self.watched.append(fingerprint(labels, truths, self.keys))
 
-    checks.fit += [if_present(keys[0], condition) for condition in watched]
-    page.highlight(body, f"${weights.row(0).plain}<>0", look.MARKED)
-    look.keep_in_view(page, HEADER, columns=1)
-    page.sheet.print_area = replace(body, top=1).plain
+    def _held_out(self) -> None:
+        fit, figure = self.fit, self.study.held_out
+        if not fit.validation:
+            return
+        if fit.task == "regress":
+            cells = self._add(HELD_OUT, _("Held-out error"), figure[:, 0] - fit.y, look.figures(fit.y))
+        elif fit.binary:
+            name = _("Held-out: {probability}", probability=words.probability_of(fit.classes[fit.decision.focus]))
+            cells = self._add(HELD_OUT, name, figure[:, fit.decision.focus], look.PERCENT)
+        else:
+            own = np.take_along_axis(figure, np.nan_to_num(fit.y).astype(np.intp)[:, None], 1)[:, 0]
+            cells = self._add(HELD_OUT, _("Held-out probability of its label"), own, look.PERCENT)
+        self.book.name("svm_held_out", cells)
 
 
 def _marks(study: Study, live: bool) -> list[Any]:
@@ -126,4 +204,6 @@ def _marks(study: Study, live: bool) -> list[Any]:
 def _identifier(cell: Any) -> Any:
     if isinstance(cell, str):
         return int(cell) if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < 16 else cell or None
-    return label_text(cell) if is_fault(cell) or hasattr(cell, "year") else native_value(cell)
+    if hasattr(cell, "year"):
+        return str(cell).removesuffix(" 00:00:00")
+    return label_text(cell) if is_fault(cell) else native_value(cell)

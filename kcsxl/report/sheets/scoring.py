@@ -35,7 +35,10 @@ def measure_of(model: Model) -> Measure:
 class Scoring:
     """For the rows of `x`, which hold these `stored` values now. Working cells go from column `spare` on."""
 
-    def __init__(self, page: Page, model: Model, block: ModelCells, x: Area, stored: Floats, spare: int) -> None:
+    def __init__(
+        self, page: Page, model: Model, block: ModelCells, x: Area, stored: Floats, spare: int, whole: bool = True
+    ) -> None:
+        """Unless the rows are `whole`, a subclass says where their cells are, and limits do not apply."""
         self.page, self.model, self.block, self.x, self.stored = page, model, block, x, stored
         self.rows, self.many = range(x.top, x.bottom + 1), len(model.classes) > 2
         self.answers, self.ready = model.answer_stored(stored), np.isnan(stored).sum(axis=1) == 0
@@ -43,7 +46,13 @@ class Scoring:
         self.end = self.score_left + len(model.classes) if self.many else spare
         features = model.encoding.features
         self.measured = [i for i, feature in enumerate(features) if not (feature.is_trend and model.kernel.trend)]
-        self.is_array = len(features) > _WRITTEN_OUT
+        self.is_array = whole and len(features) > _WRITTEN_OUT
+        self._is_limited = whole and any(feature.is_limited for feature in features)
+        self.f_values = self.answers.f[:, 0]
+        if model.task == "outliers" and not whole:
+            self.f_values = (
+                model.kernel(model.encoding.vectors(stored), model.vectors) @ model.coefficients[:, 0] + model.w0
+            )
         if self.many:
             self._write_contests()
 
@@ -56,7 +65,7 @@ class Scoring:
                 total = f"IF({self._is_far(row)},0,{total})"
             return f"{total}+svm_w0"
 
-        return self.when_ready(text, self.answers.f[:, 0].tolist(), self.is_array)
+        return self.when_ready(text, self.f_values.tolist(), self.is_array)
 
     def verdict(self, row: int, f: str) -> str:
         """For a row that is ready. `f` is the cell with its f(x)."""
@@ -96,7 +105,7 @@ class Scoring:
         """`key` is the block's row for that end."""
         intervals = self.model.intervals
         assert intervals
-        count, by = len(intervals.starts), f if intervals.feature is None else self._cell(row, intervals.feature)
+        count, by = len(intervals.starts), f if intervals.feature is None else self.cell(row, intervals.feature)
         if count == 1:
             return f"{f}+{self.block.row(key)}"
         starts = self.block.row("band from", count - 1, left=3)
@@ -133,7 +142,7 @@ class Scoring:
         if not self.measured:
             return f"(0*{block.stored(2, 1)})"
         if not self.is_array:
-            return f"({'+'.join(self.term(index, self._cell(row, index), measure) for index in self.measured)})"
+            return f"({'+'.join(self.term(index, self.cell(row, index), measure) for index in self.measured)})"
         at = Operands("svm_rows", self.cells(row), *(("svm_centre", "svm_scale") if self._is_scaled else ()))
         kinds = defaultdict(list)
         for kind, feature in {features[index].kind: features[index] for index in self.measured}.items():
@@ -157,7 +166,7 @@ class Scoring:
             parts.append(f"{block.row('linear term')}*{self.measure(row, 'dot')}")
         if kernel.trend:
             index = self.model.encoding.kernel_order[-1]
-            parts.append(self.term(index, self._cell(row, index), "dot"))
+            parts.append(self.term(index, self.cell(row, index), "dot"))
         return f"({'+'.join(parts)})"
 
     def _best_class(self, row: int) -> str:
@@ -195,12 +204,8 @@ class Scoring:
         x, low, high = self.cells(row), self.block.row(low_key, self.x.width), self.block.row(high_key, self.x.width)
         return f'(({x}<{inclusive}{low})*({low}<>"")+({x}>{inclusive}{high})*({high}<>""))'
 
-    def _cell(self, row: int, index: int) -> str:
+    def cell(self, row: int, index: int) -> str:
         return f"${address(row, self.x.left + index)}"
-
-    @property
-    def _is_limited(self) -> bool:
-        return any(feature.is_limited for feature in self.model.encoding.features)
 
     @property
     def _is_scaled(self) -> bool:

@@ -1,84 +1,94 @@
-"""SVM Summary. Its figures and settings keep their rows from fit to fit, so that references to them hold."""
+"""SVM Summary: one screen and one printed page for whoever acts on the model, with the settings and notes below.
 
-import math
+Its figures and settings keep their rows from fit to fit, so that references to them hold.
+"""
+
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from kcsxl.kernels import RadialKernel
 from kcsxl.learning.metrics import Classified
 from kcsxl.messages import _
 from kcsxl.report import headline, look, words
 from kcsxl.report.charts import plots
-from kcsxl.report.sheets.model import privacy_line
+from kcsxl.report.charts.native import POINTS_A_CM
+from kcsxl.report.sheets.model import ModelCells, privacy_line
+from kcsxl.report.sheets.settings import WIDTHS, write_settings
 from kcsxl.report.study import Study
 from kcsxl.report.workings import Workings
 from kcsxl.workbook.names import UNUSED
 from kcsxl.workbook.record import Record
 from kcsxl.xlsx.address import Area
-from kcsxl.xlsx.page import ROW_HEIGHT, Formula, Page
+from kcsxl.xlsx.page import ROW_HEIGHT, Formula, Page, literal
 from kcsxl.xlsx.styles import Style
 
-_WIDTHS = (24, 22, 26)
 _TEXT = range(1, 4)
-_CHARACTERS, _BOLD_CHARACTERS = 78, 72
+_CHARACTERS, _BOLD_CHARACTERS = 76, 70
 _VALUE = replace(look.TEXT, wrap=True)
+_WARNING = replace(look.PROSE, colour=look.ALARM.colour)
+_FIGURES, _GAP = 13, 20
 
 
-def write_summary(page: Page, study: Study, record: Record, workings: Workings, no_solver: str | None) -> Area:
-    """Returns the table of settings."""
+def write_summary(
+    page: Page,
+    study: Study,
+    record: Record,
+    block: ModelCells,
+    workings: Workings,
+    absent: Collection[str | None],
+    shift: int,
+) -> Area:
+    """Returns the table of settings. `absent` says why there are no such and such sheets."""
     fit = study.fit
     look.open_page(page, words.title(fit), _("A support vector machine, fitted by kcsxl."))
-    for column, width in enumerate((*_WIDTHS, 3), 1):
+    for column, width in enumerate((*WIDTHS, 3, 104), 1):
         page.width(column, width)
 
-    _heading(page, 5, _("In short"))
-    about, bold = [words.data_line(study)], replace(look.PROSE, bold=True)
-    top = list(fit.validation.importances.items())[:3] if fit.validation and len(fit.encoding.names) > 2 else []
-    if leaning := [name for name, rise in top if rise > 0]:
-        about.append(_("It leans most on {names!q}.", names=leaning))
+    look.heading(page, 5, _("In short"), len(_TEXT))
+    bold, leading = replace(look.PROSE, bold=True), [headline.quality_line(study), headline.test_line(study)]
+    if fit.used.textbook:
+        leading = [words.solution_line(fit), " ".join(leading)]
     for row, text, style in (
-        (6, headline.quality_line(study), bold),
-        (7, headline.test_line(study), bold),
-        (8, " ".join(map(str, headline.cautions(study))), replace(look.PROSE, colour=look.ALARM.colour)),
-        (9, " ".join(about), look.PROSE),
-        (10, _("To answer for a new case, type it into the Predict sheet."), look.PROSE),
+        (6, leading[0], replace(bold, colour=look.ALARM.colour) if headline.warnings(study) else bold),
+        (7, leading[1], look.PROSE),
+        (8, " ".join(map(str, headline.cautions(study))), _WARNING),
+        (9, " ".join(filter(None, [words.drivers_line(fit), words.data_line(study)])), look.PROSE),
+        (10, _("To answer for a new case, type it into the Predict sheet."), replace(look.PROSE, colour=look.GREY)),
     ):
         look.paragraph(page, row, text, _TEXT, _BOLD_CHARACTERS if style.bold else _CHARACTERS, style)
+    if block.cutoff:
+        moved = _("The cut-off was changed since. The Decisions sheet has the figures for it.")
+        fitted = '""' if fit.cutoff is None else f"{fit.cutoff:.15G}"
+        same = f'{block.cutoff}=""' if fit.cutoff is None else f"IFERROR(ABS({block.cutoff}-{fitted})<1E-9,1)"
+        page.put(11, 1, Formula(f'IF({same},"",{literal(moved)})', ""), Style(colour=look.ALARM.colour))
 
-    _heading(page, 12, _("The fit"))
-    for row, (name, value, style) in enumerate(_figures(study), 13):
+    look.heading(page, _FIGURES - 1, _("The fit"), len(_TEXT))
+    for row, (name, value, style) in enumerate(_figures(study), _FIGURES):
         page.across(row, 1, [name, None, None], look.TEXT)
-        look.paragraph(page, row, value if isinstance(value, str) else "-", range(2, 4), 50, style)
+        look.paragraph(page, row, value if isinstance(value, str) else "-", range(2, 4), 48, style)
         page.put(row, 2, value, style)
+    _charts(page, study, workings, shift)
 
-    settings = _settings(page, row + 2, record)
-    _heading(page, settings.bottom + 2, _("Notes"))
-    notes = filter(None, [*study.changes, *words.notes(study), no_solver, privacy_line(fit)])
+    settings = write_settings(page, _GAP + 2, study, record, workings)
+    look.heading(page, settings.bottom + 2, _("Notes"), len(_TEXT))
+    notes = filter(None, [*study.changes, *words.notes(study), *absent, privacy_line(fit)])
     for row, note in enumerate(notes, settings.bottom + 3):
         look.paragraph(page, row, str(note), _TEXT, _CHARACTERS)
-
-    chart = plots.main_chart(workings, study)
-    page.sheet.add_chart(chart, "E5")
-    if isinstance(fit.kernel, RadialKernel) and math.isfinite(fit.kernel.support):
-        profile = plots.profile(workings, fit.kernel, fit.used.scale != "none")
-        page.sheet.add_chart(profile, f"E{row_below(page, 5, chart.height)}")
-    page.width(5, 104)
     page.sheet.page_setup.fitToHeight = 1
-    page.sheet.print_area = page.area(1, 1, row + 1, 5).plain
+    page.sheet.print_area = page.area(1, 1, _GAP, 5).plain
     return settings
 
 
-def row_below(page: Page, row: int, centimetres: float) -> int:
-    """The first row that is clear of a chart of this height."""
-    points = centimetres * 72 / 2.54 + 6
-    while points > 0:
-        points, row = points - page.heights.get(row, ROW_HEIGHT), row + 1
-    return row
-
-
-def _heading(page: Page, row: int, text: str) -> None:
-    page.across(row, 1, [text, None, None], look.HEADING)
-    page.heights[row] = 20
+def _charts(page: Page, study: Study, workings: Workings, shift: int) -> None:
+    """The row after the figures is as high as it takes to get past them."""
+    fit, charts, offset = study.fit, [plots.main_chart(workings, study, shift)], 0.0
+    if fit.validation and len(fit.encoding.names) > 2:
+        charts.append(plots.importance(workings, fit.validation.importances, fit.task == "regress", most=5))
+    for chart in charts:
+        look.place(page, chart, 5, 5, offset)
+        offset += chart.height + 0.2
+    above = sum(page.heights.get(row, ROW_HEIGHT) for row in range(5, _GAP))
+    page.heights[_GAP] = min(max(offset * POINTS_A_CM + 6 - above, ROW_HEIGHT), 409)
 
 
 def _figures(study: Study) -> list[tuple[str, Any, Style]]:
@@ -88,28 +98,13 @@ def _figures(study: Study) -> list[tuple[str, Any, Style]]:
     if isinstance(held, Classified):
         quality = held.accuracy, replace(_VALUE, number_format="0.0%")
     w0 = Formula("svm_w0", fit.w0) if len(fit.intercepts) == 1 else _("see the Model sheet")
+    solved = fit.used.outliers_by != "density"
     return [
         (_("Held-out RMSE") if fit.task == "regress" else _("Held-out accuracy"), *quality),
         (_("Kernel"), words.model_line(study), _VALUE),
-        (_("Reach of one row"), words.reach_line(fit), _VALUE),
+        (_("Kind of model"), words.form_line(fit) or _("The plain support vector machine."), _VALUE),
         (_("Support vectors"), fit.support_count, count),
-        (_("of which at the bound"), fit.bounded_count, count),
+        ("λ", _("on the Results sheet, for each row"), _VALUE),
         ("w0" if isinstance(w0, Formula) else _("w0 of each pair"), w0, look.figures(fit.intercepts, _VALUE)),
-        ("L", fit.objective, look.figures(fit.objective, _VALUE)),
-        (_("Status"), words.status_line(fit), _VALUE),
-        (_("Optimality gap"), fit.gap, replace(_VALUE, number_format="0.0E+00")),
+        ("L", fit.objective if solved else UNUSED, look.figures(fit.objective, _VALUE)),
     ]
-
-
-def _settings(page: Page, top: int, record: Record) -> Area:
-    _heading(page, top, _("Settings"))
-    advice = _("Change a yellow cell, save, and run kcsxl fit on this workbook.")
-    look.paragraph(page, top + 1, advice, _TEXT, 90, look.NOTE)
-    page.across(top + 2, 1, [_("Option"), _("Setting"), _("Used")], replace(look.HEADER, align="left"))
-    for row, (name, setting, used) in enumerate(record.option_rows(), top + 3):
-        page.put(row, 1, name, look.TEXT)
-        page.put(row, 2, setting, replace(look.INPUT, align="left", wrap=True))
-        page.put(row, 3, used, _VALUE)
-        lines = max(look.text_width(setting) / _WIDTHS[1], look.text_width(used) / _WIDTHS[2])
-        page.heights[row] = ROW_HEIGHT * min(math.ceil(lines), 3)
-    return Area(top + 3, 1, row, 3, page.title)

@@ -1,0 +1,101 @@
+"""A model's answers for a table of new rows, as columns to show."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kcsxl.cells.kinds import MISSING_TEXT
+from kcsxl.columns import Floats, label_text
+from kcsxl.messages import Message, _
+from kcsxl.model.fitted import Answers, Model
+from kcsxl.model.reasons import STRONGEST, Reason, affordable_rows, reasons_for
+from kcsxl.tables.table import Table
+
+_SECONDS_FOR_REASONS = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answered:
+    model: Model
+    table: Table
+
+    @cached_property
+    def answers(self) -> Answers:
+        return self.model.answer(self.table.features)
+
+    @cached_property
+    def figures(self) -> dict[str, list[Any]]:
+        """The prediction and, where the model has them, f, the probability and the range. None where there is none."""
+        model, answers = self.model, self.answers
+        columns = {"prediction": model.verdicts(answers)}
+        if len(model.classes) == 2:
+            columns["f"] = [None if row in answers.obstacles else f for row, f in enumerate(answers.f[:, 0].tolist())]
+        if model.decision.slopes:
+            columns["probability"] = self._where_answered(model.shown_probability(answers))
+        if model.intervals:
+            ends = model.intervals.ends(answers.f[:, 0], answers.stored)
+            columns["low"], columns["high"] = map(self._where_answered, ends)
+        return columns
+
+    @cached_property
+    def cautions(self) -> list[list[str]]:
+        return self.model.encoding.cautions(self.answers.stored)
+
+    @cached_property
+    def reasons(self) -> list[list[Reason]]:
+        return explained(self.model, self.table, self.answers, _SECONDS_FOR_REASONS)
+
+    @cached_property
+    def columns(self) -> dict[str, list[Any]]:
+        """The `figures`, and then the rest in words."""
+        model, columns = self.model, dict(self.figures)
+        if model.decision.slopes:
+            labels = [model.classes[1]] * len(self.table.rows) if model.binary else columns["prediction"]
+            columns["probability of"] = [
+                p if p is None else c for p, c in zip(columns["probability"], labels, strict=True)
+            ]
+        columns["caution"] = ["; ".join(found) or None for found in self.cautions]
+        return columns | {f"reason {rank}": texts for rank, texts in enumerate(reason_texts(model, self.reasons), 1)}
+
+    @property
+    def notes(self) -> list[Message]:
+        return [*self.table.notes, *reasons_note(self.model, len(self.table.rows), _SECONDS_FOR_REASONS)]
+
+    def _where_answered(self, values: Floats) -> list[float | None]:
+        return [value if ok else None for value, ok in zip(values.tolist(), self.answers.answered, strict=True)]
+
+
+def explained(model: Model, table: Table, answers: Answers, seconds: float) -> list[list[Reason]]:
+    """If there is no time for every row, those that somebody will ask about."""
+    if model.task == "regress":
+        interest = np.abs(answers.f[:, 0] - np.median(answers.f))
+    else:
+        interest = answers.scores[:, model.decision.focus]
+    rows = np.sort(np.argsort(-interest, kind="stable")[: _most_explained(model, seconds)])
+    return reasons_for(model, table.features, answers, rows)
+
+
+def reasons_note(model: Model, rows: int, seconds: float) -> list[Message]:
+    most = _most_explained(model, seconds)
+    return [Message("Only the {count:,} most striking rows have reasons.", count=most)] if rows > most else []
+
+
+def reason_texts(model: Model, reasons: list[list[Reason]]) -> list[list[str | None]]:
+    """A column for each rank, with entries such as: Temperature = 241 (+38 points)."""
+    pattern = "{:+,.4g}" if model.task == "regress" else "{:+.2g}"
+    points = _("{push} points", push="{:+.1f}") if model.decision.slopes else ""
+
+    def text(reason: Reason) -> str:
+        push = points.format(100 * reason.effect) if points else pattern.format(reason.effect)
+        if abs(reason.effect) >= 1e4:
+            push = f"{reason.effect:+,.0f}"
+        value = f"{reason.value:.7g}" if isinstance(reason.value, float) else label_text(reason.value)
+        return f"{reason.column} = {MISSING_TEXT if reason.value is None else value} ({push})"
+
+    return [[text(found[rank]) if rank < len(found) else None for found in reasons] for rank in range(STRONGEST)]
+
+
+def _most_explained(model: Model, seconds: float) -> int:
+    return max(affordable_rows(model, seconds), 200)
