@@ -1,6 +1,7 @@
 """The main job: a table in, a workbook out."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
@@ -17,6 +18,7 @@ from kcsxl.report.answers import Answered
 from kcsxl.report.book import model_workbook, result_workbook
 from kcsxl.report.study import Study
 from kcsxl.tables.sources import Source, open_source
+from kcsxl.tables.table import Table
 from kcsxl.workbook import references
 from kcsxl.workbook.destination import origin, result_destination
 from kcsxl.workbook.dials import Dials
@@ -70,9 +72,19 @@ def fit_workbook(
 def _study(source: Source, given: Options, previous: PreviousResult | None, frame: Any, output: Path) -> Study:
     table = table_to_learn(source, given, previous)
     testing, table = with_test_file(source, table, given, frame, output)
-    test_table = read_test_table(testing, table) if testing else None
-    listed = read_score_sheet(source, table) if table.options.score_sheet else None
+
+    def other_tables(features: Collection[str]) -> tuple[Table | None, Table | None]:
+        narrow = table.narrowed(features)
+        listed = read_score_sheet(source, narrow) if table.options.score_sheet else None
+        return read_test_table(testing, narrow) if testing else None, listed
+
+    # They are read first, so that a fault in them costs no wait. Whether they need the time, only the fit tells.
+    time = table.structure.time
+    timeless = [column.name for column in table.features if not time or column.name != time.name]
+    test_table, listed = other_tables(timeless) if timeless else (None, None)
     fit = fit_table(table, table.options)
+    if fit.encoding.names != timeless:
+        test_table, listed = other_tables(fit.encoding.names)
     in_the_file = {"test_sheet": test_table if testing is source else None, "score_sheet": listed}
     watched = {option: rows for option, rows in in_the_file.items() if rows}
     study = Study(

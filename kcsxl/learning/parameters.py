@@ -10,6 +10,8 @@ from kcsxl.options import AUTO, NONE, OPTIONS, Options
 
 STRONG: dict[str, Any] = {"distance": "cityblock", "loss": "squared", "column_weights": "learned", "linear_term": 0.25}
 """What suits business tables, whose columns differ in kind and in worth."""
+_LINEAR_TERM_OF_A_QUANTITY = 0.05
+"""Less, because a row that lies far out pulls at a line with the square of its error."""
 MOST_STRONG_ROWS = 50_000
 """That form stores nearly every row, and a sheet takes about a second to answer from this many."""
 _WIDTHS = {"beta", "radius", "coef0"}
@@ -84,7 +86,8 @@ def forms_for(options: Options, data: Dataset, searching: bool) -> list[Form]:
         forms.append(Form(**usual | asked))
         free = searching and not options.textbook and not given.keys() & _NUMBERS
         if kernel == "kcs" and free and len(data) <= MOST_STRONG_ROWS:
-            forms.append(Form(**usual | STRONG | asked))
+            usual |= STRONG | ({"linear_term": _LINEAR_TERM_OF_A_QUANTITY} if data.task == "regress" else {})
+            forms.append(Form(**usual | asked))
     return list(dict.fromkeys(forms))
 
 

@@ -11,6 +11,8 @@ _BINS, _PAIR_BINS = 8, 3
 _LEAST_SHARE = 1e-4
 _ROOT = 0.25
 """Weights are this power of the share of variance explained, so that a weak column is damped and not dropped."""
+_FARTHEST = 5.0
+"""Standard deviations."""
 _MOST_PAIRED = 150
 _BY_CHANCE = 6.0
 """Among thousands of idle pairs, hardly one explains more than this many times what chance would."""
@@ -27,7 +29,10 @@ def column_weights(encoding: Encoding, stored: Floats, data: Dataset) -> Floats:
         explained[index] = (sums[:, sizes > 0] ** 2 / sizes[sizes > 0]).sum() - (np.count_nonzero(sizes) - 1) * chance
     if 1 < len(explained) <= _MOST_PAIRED and target.shape[1] <= 4:
         explained = np.maximum(explained, _in_pairs(stored, target, shares, chance))
-    return np.maximum(explained, _LEAST_SHARE) ** _ROOT
+    # A column that is nearly always 0 would put its few other rows far from everything.
+    farthest = np.abs(stored - shares @ stored).max(axis=0) / (stored.std(axis=0) + 1e-300)
+    farthest[[feature.kind != "number" for feature in encoding.features]] = 0.0
+    return np.maximum(explained, _LEAST_SHARE) ** _ROOT * _FARTHEST / np.maximum(farthest, _FARTHEST)
 
 
 def _target(encoding: Encoding, stored: Floats, data: Dataset, shares: Floats) -> Floats:

@@ -25,6 +25,7 @@ _COMPILED_ABOVE = 250  # on more rows, a search repays loading the compiled loop
 _FIRST_SAMPLE = 1600  # a trial then has under 1,000 rows, and the whole sweep takes about a second
 _PRICE_OF_SPARSITY = 3e-3  # the loss that a smaller support may add: about a quarter point of accuracy
 _ASTRAY = 0.02  # a rise in loss that is no longer noise, but a poor local optimum
+_BEHIND = 0.06  # the share of the loss that a form does not make up in further trials
 _NOISE = 3e-4  # a fall in loss that is not worth a further step
 
 
@@ -80,17 +81,43 @@ class Search:
         totals = self.data.class_totals
         return bool(totals.max() > 2 * totals.min() and choice.skill < (0.2 if len(totals) == 2 else 0.1))
 
+    def _heats(self, climbers: list["_Climber"]) -> list[Choice]:
+        """Every form climbs on a few trials that judge every row once. Only those that may win go on to all."""
+        few, judged = [], set[int]()
+        for split in climbers[0].splits:
+            if not split.judging <= judged:
+                few += [other for other in climbers[0].splits if other.training == split.training]
+                judged = judged.union(*(other.judging for other in few))
+        early = [replace(climber, splits=few).climb(climber.space.scan()) for climber in climbers]
+        best = min(early, key=_by_loss)
+        return [
+            climber.climb([choice.parameters]) if self._may_win(choice, best) else choice._replace(is_out=True)
+            for climber, choice in zip(climbers, early, strict=True)
+        ]
+
+    def _may_win(self, choice: Choice, best: Choice) -> bool:
+        """Until some form has found the pattern, any may. The plain one gains most from further rows."""
+        margin = _BEHIND * (2 if choice.parameters.form.is_plain and len(self.samples) > 1 else 1)
+        behind = (
+            choice.loss - best.loss if self.data.task == "regress" else (choice.loss - best.loss) / (best.loss + 0.02)
+        )
+        return not choice.is_out and (best.skill < 0.15 or not behind > margin)
+
     def _race(self, forms: list[Form], splits: list[Split]) -> list[Choice]:
         first, *larger = self.samples
         climbers = [_Climber(Space(first.encoded(form), self.options), first, splits) for form in forms]
-        choices = [climber.climb(climber.space.scan()) for climber in climbers]
+        choices = self._heats(climbers) if len(forms) > 1 else [climbers[0].climb(climbers[0].space.scan())]
         for sample in larger:
             # Four times the rows cost at least four times the work.
             if 4 * min(choices, key=_by_loss).work > LONGEST_TRIAL * len(splits):
                 break
             moved = [replace(climber, trials=sample) for climber in climbers]
-            refined = [climber.climb(climber.seeds(choice)) for climber, choice in zip(moved, choices, strict=True)]
-            if math.isinf(min(refined, key=_by_loss).loss):
+            best = min(choices, key=_by_loss)
+            refined = [
+                climber.climb(climber.seeds(choice)) if self._may_win(choice, best) else choice._replace(is_out=True)
+                for climber, choice in zip(moved, choices, strict=True)
+            ]
+            if math.isinf(min(map(_by_loss, refined))):
                 break
             climbers, choices = moved, refined
         ranked = sorted(zip(climbers, choices, strict=True), key=lambda pair: _with_its_price(pair[1]))
@@ -158,9 +185,9 @@ class _Climber:
 
 
 def _by_loss(choice: Choice) -> float:
-    return choice.loss
+    return math.inf if choice.is_out else choice.loss
 
 
-def _with_its_price(choice: Choice) -> float:
+def _with_its_price(choice: Choice) -> tuple[bool, float]:
     """The plain form keeps few rows and a compact support, so it wins a tie."""
-    return choice.loss + (0.0 if choice.parameters.form.is_plain else _PRICE_OF_SPARSITY / 3)
+    return choice.is_out, choice.loss + (0.0 if choice.parameters.form.is_plain else _PRICE_OF_SPARSITY / 3)

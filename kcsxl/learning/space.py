@@ -44,8 +44,9 @@ class Space:
         self.centre = Parameters(form, given.get("tol", TOLERANCE), numbers)
         self.axes = {name: axis for name, axis in offered.items() if axis.values and name not in given}
         self.tightening = next((name for name, axis in self.axes.items() if axis.tightens), "")
-        moving = {self.tightening}.union(*self.kind.moves)
-        self.moves = [*self.kind.moves, *({name: 1} for name in self.axes if name not in moving)]
+        moves = ({"C": -1}, {"beta": 1, "C": -1}, {"beta": 1}) if form.distance == "cityblock" else self.kind.moves
+        moving = {self.tightening}.union(*moves)
+        self.moves = [*moves, *({name: 1} for name in self.axes if name not in moving)]
 
     def nearest(self, point: Parameters, **wanted: float) -> Parameters:
         """The lattice point nearest to this one, once the wanted values are put in."""
@@ -68,7 +69,8 @@ class Space:
         if self.rows.form.distance == "cityblock" and "beta" in self.axes:
             # This kernel has a cusp, which sees fine detail at any width. So its loss has one broad valley.
             C = self.unit * (10 if self.rows.data.task == "regress" else 1)
-            yield from (self.nearest(centre, beta=self.centre["beta"] * share, C=C) for share in (0.25, 1))
+            for share, factor in ((0.25, 1), (1, 0.3), (1, 10)):
+                yield self.nearest(centre, beta=self.centre["beta"] * share, C=C * factor)
             return
         if self.tightening:
             shapes = [centre.changed(**{self.tightening: value}) for value in self.axes[self.tightening].values]

@@ -1,10 +1,11 @@
 """Each task as a short builder of the solver's programme, and training a model from those programmes."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Floats, Mask
+from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.kernels import FAINT, Kernel, RadialKernel, make_kernel
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.encoded import Encoded
@@ -14,6 +15,8 @@ from kcsxl.model.fitted import OUTLIER_BELOW, Model
 from kcsxl.solver.evaluate import evaluate, reaching_rows
 from kcsxl.solver.programme import Batch, Box, Solution
 from kcsxl.solver.solve import solve
+
+_MOST_DENSE_MACHINES = 100
 
 
 def train(
@@ -38,11 +41,21 @@ def train(
         coefficients[:, machines.trained] = (solution.w / encoding.vectors(stored).diagonal()).T
     else:
         kept, support = _kept_rows(data, batch, solution, compiled), solution.c != 0
-        stored, coefficients = rows.stored[kept], np.zeros((kept.sum(), len(w0)))
         c = _with_loners_outside(data, batch, solution, compiled) if data.task == "outliers" else solution.c
-        coefficients[(np.cumsum(kept) - 1)[batch.rows[support]], machines.trained[batch.owners[support]]] = c[support]
+        places = (np.cumsum(kept) - 1)[batch.rows[support]], machines.trained[batch.owners[support]]
+        stored, coefficients = rows.stored[kept], _spread_out(c[support], places, (int(kept.sum()), len(w0)))
     problem = data.task, data.target, data.classes, kernel, encoding
     return Model(*problem, stored, coefficients, w0, solution.objective, "local optimum"), batch, solution
+
+
+def _spread_out(values: Floats, places: tuple[Indices, Indices], shape: tuple[int, int]) -> Any:
+    if shape[1] > _MOST_DENSE_MACHINES:
+        from scipy.sparse import csr_array
+
+        return csr_array((values, places), shape)
+    array = np.zeros(shape)
+    array[places] = values
+    return array
 
 
 def kernel_for(rows: Encoded, parameters: Parameters) -> Kernel:

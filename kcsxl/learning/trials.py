@@ -41,6 +41,8 @@ class Choice(NamedTuple):
     skill: float = 1.0
     """Balanced accuracy, on a scale from chance at 0 to perfect at 1."""
     work: float = 0.0
+    is_out: bool = False
+    """Whether it fell behind, and so has figures from fewer rows than the others."""
 
 
 class _Trial(NamedTuple):

@@ -191,7 +191,7 @@ def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
         kernel=kind(**parameters, trend=encoding.has_trend and not kind.linear),
         encoding=encoding,
         rows=np.array(rows).reshape(len(body), count),
-        coefficients=np.array(weights).reshape(len(body), machines),
+        weights_of_rows=np.array(weights).reshape(len(body), machines),
         intercepts=np.array([_number(head["w0"][count + machine]) for machine in range(machines)]),
         objective=_number(head["L"][0]),
         status=head["status"][0],

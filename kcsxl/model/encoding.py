@@ -54,7 +54,7 @@ class Encoding:
         return sorted(range(len(self.features)), key=lambda index: self.features[index].is_trend)
 
     def stored(self, columns: Sequence[Column]) -> Floats:
-        named = {column.name: column for column in columns}
+        named = self._named(columns)
         return np.column_stack([feature.stored(named[feature.name]) for feature in self.features])
 
     def vectors(self, stored: Floats) -> Floats:
@@ -93,9 +93,14 @@ class Encoding:
 
     def obstacles(self, columns: Sequence[Column], stored: Floats) -> dict[int, str]:
         """For each row that cannot be answered, why not."""
-        reasons, named = {}, {column.name: column for column in columns}
+        reasons, named = {}, self._named(columns)
         for row in np.flatnonzero(np.isnan(stored).any(axis=1)).tolist():
             name = self.features[int(np.isnan(stored[row]).argmax())].name
             code, levels = named[name].values[row], named[name].levels
             reasons[row] = f"missing {name}" if np.isnan(code) else f"unknown {name}: {label_text(levels[int(code)])}"
         return reasons
+
+    def _named(self, columns: Sequence[Column]) -> dict[str, Column]:
+        """New rows have just the `inputs`, however they are headed. Training rows may have a column that is unused."""
+        names = self.names if len(columns) == len(self.sources) else [column.name for column in columns]
+        return dict(zip(names, columns, strict=True))

@@ -67,7 +67,8 @@ class Model:
     kernel: Kernel
     encoding: Encoding
     rows: Floats = field(repr=False)
-    coefficients: Floats = field(repr=False)
+    weights_of_rows: Any = field(repr=False)
+    """The `coefficients`, perhaps as a sparse array: of 100 classes' machines, a row takes part in one in fifty."""
     intercepts: Floats = field(repr=False)
     objective: float
     """L, summed over the machines."""
@@ -95,6 +96,12 @@ class Model:
         """The probability from which the class to catch is the answer. With many classes there need be none."""
         decision = self.decision
         return decision.at_zero if decision.cutoff is None and decision.slopes and self.binary else decision.cutoff
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """[stored row, machine]"""
+        held = self.weights_of_rows
+        return held if isinstance(held, np.ndarray) else held.toarray()
 
     @cached_property
     def vectors(self) -> Floats:
@@ -157,7 +164,9 @@ class Model:
 
     def contests(self, stored: Floats, compiled: bool = False) -> tuple[Floats, Mask]:
         """Each machine's f, and whether each row is near the training data."""
-        sums, reached = evaluate(self.kernel, self.encoding.vectors(stored), self.vectors, self.coefficients, compiled)
+        sums, reached = evaluate(
+            self.kernel, self.encoding.vectors(stored), self.vectors, self.weights_of_rows, compiled
+        )
         far = self.encoding.far(stored)
         if self.task == "outliers":
             sums[far] = 0.0

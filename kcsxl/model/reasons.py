@@ -78,7 +78,7 @@ def reasons_for(model: "Model", columns: Sequence[Column], answers: "Answers", r
     if not len(rows):
         return found
     names = model.leading_columns
-    cells = {column.name: column.take(rows).as_typed() for column in columns if column.name in names}
+    cells = {name: column.take(rows).as_typed() for name, column in zip(model.encoding.names, columns, strict=True)}
     pushes = _pushes(model, answers.stored[rows], answers.classes[rows], names)
     either_way = (pushes.max(axis=1, keepdims=True) <= 0) | (model.task == "regress")
     strengths = np.where(either_way, np.abs(pushes), pushes)

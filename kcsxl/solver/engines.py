@@ -1,5 +1,6 @@
 """What the engines share: this machine's inner loops, whole kernels on top of them, and the spatial index."""
 
+import sys
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -20,12 +21,17 @@ _ROWS = range(1500, 1 << 22)
 """Fewer rows do not repay the tree, and more would overflow the tags of the sparse engine's tournament."""
 _MOST_COLUMNS = 16
 """In more, a tile's box is near almost every row."""
+_LOOPS = "kcsxl.solver.compiled.loops"
+
+
+def loops_are_loaded() -> bool:
+    return _LOOPS in sys.modules
 
 
 @cache
 def fastest_loops() -> ModuleType:
     try:
-        return import_module("kcsxl.solver.compiled.loops")
+        return import_module(_LOOPS)
     except ImportError:
         return plain
 

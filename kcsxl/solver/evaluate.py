@@ -5,7 +5,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.kernels import Kernel, RadialKernel
 from kcsxl.solver import explicit, plain, work
-from kcsxl.solver.engines import Targets, fastest_loops, spatial_index
+from kcsxl.solver.engines import Targets, fastest_loops, loops_are_loaded, spatial_index
 
 _DENSEST_SPARSE = 0.5
 """Higher than for a fit, since whole tiles of new rows walk the tree together."""
@@ -14,18 +14,23 @@ _DENSEST_SPARSE = 0.5
 def evaluate(
     kernel: Kernel, x: Floats, sources: Floats, weights: Floats, compiled: bool = False
 ) -> tuple[Floats, Mask]:
-    """K(x, sources) @ weights, and which rows of x any source reaches. Dot-product kernels reach everywhere."""
+    """K(x, sources) @ weights, and which rows of x any source reaches. Dot-product kernels reach everywhere.
+
+    The weights may be a sparse array.
+    """
     meter, radial = work.Meter(), isinstance(kernel, RadialKernel)
     if not len(x) or not len(sources):
         return np.zeros((len(x), weights.shape[1])), np.full(len(x), not radial)
-    large = work.of_values(len(x) * len(sources), x.shape[1]) > work.WORTH_COMPILING
+    worthwhile = work.WORTH_CALLING if loops_are_loaded() else work.WORTH_COMPILING
+    effort = work.of_values(len(x) * len(sources), x.shape[1])
+    large, compiled = effort > work.WORTH_COMPILING, compiled or effort > worthwhile
     if large and (terms := explicit.monomials(kernel, x.shape[1], len(x) + len(sources))):
         return explicit.lift(terms, x) @ (explicit.lift(terms, sources).T @ weights), np.ones(len(x), bool)
     if large and (tree := spatial_index(kernel, sources, _DENSEST_SPARSE)):
         from kcsxl.solver.compiled import sparse
 
         return sparse.sums(kernel, x, tree, weights, meter)
-    targets = Targets(fastest_loops() if large or compiled else plain, kernel, x, np.float64, meter)
+    targets = Targets(fastest_loops() if compiled else plain, kernel, x, np.float64, meter)
     return targets.sums(sources, weights), targets.reached | (not radial)
 
 

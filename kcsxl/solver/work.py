@@ -20,6 +20,8 @@ NUMPY_SLOWNESS = 20.0
 """Without numba a large fit's kernel values and steps weigh this much more, or budgets would not bound the wait."""
 WORTH_COMPILING = 0.3 / NUMPY_SLOWNESS
 """Loading the compiled loops takes about 0.3 s, which numpy would spend on this much work."""
+WORTH_CALLING = 2e-5
+"""Once they are loaded, only laying the rows out in tiles has to be repaid."""
 
 
 def of_values(count: float, columns: int) -> float:

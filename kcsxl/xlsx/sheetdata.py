@@ -54,6 +54,11 @@ def _cells(strip: Strip, rows: range, styles: StyleSheet) -> list[str]:
     opening = f'<c r="{letters(strip.column)}'
     style = f'" s="{styles.index(strip.style)}"' if strip.style else '"'
     visible = strip.style is not None and bool(strip.style.fill or strip.style.rule)
+    if isinstance(values, np.ndarray) and values.dtype == float and not visible:  # most of a large model is blank
+        cells, filled = [""] * len(rows), np.flatnonzero(np.isfinite(values))
+        for at, value in zip(filled.tolist(), values[filled].tolist(), strict=True):
+            cells[at] = f"{opening}{rows[at]}{style}><v>{value!r}</v></c>"
+        return cells
     return [
         f"{opening}{row}{style}{content}" if (content := _content(value, strip.column, row)) != "/>" or visible else ""
         for row, value in zip(rows, values.tolist() if isinstance(values, np.ndarray) else values, strict=True)

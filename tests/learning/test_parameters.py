@@ -7,6 +7,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 import kcsxl
 from kcsxl.columns import Column
 from kcsxl.learning import labels
+from kcsxl.options import FORM
 from tests.tables import rings
 
 
@@ -97,8 +98,8 @@ def test_the_task_follows_the_target(values, task):
 def test_used_has_just_what_applies_and_fits_the_same_model(options, chosen):
     x, t = rings(30)
     model = kcsxl.fit(x, t, **options)
-    assert set(model.used.given()) == {"task", "kernel", "scale", *options, *chosen.split()}
-    assert kcsxl.fit(x, t, **model.used.given()).lambdas.tolist() == model.lambdas.tolist()
+    assert set(model.used.given()) - set(FORM) == {"task", "kernel", "scale", *options, *chosen.split()}
+    assert kcsxl.fit(x, t, **model.used.given()).lambdas == pytest.approx(model.lambdas, abs=1e-9)
 
 
 @pytest.mark.parametrize(("option", "value"), [("positive", "maybe"), ("class_weight", "1=0"), ("kernel", "auto")])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import kcsxl
-from kcsxl.learning import fit, trials, validation
-from kcsxl.learning.splitting import Split, Splitter, among
+from kcsxl.learning import trials, validation
+from kcsxl.learning.splitting import Splitter, among
 from tests.tables import rings
 
 
@@ -21,27 +21,15 @@ def test_each_row_judges_once_and_never_in_its_own_search(folds):
             assert not split.training & split.judging
 
 
-class Forward:
-    """Five stretches of the source order, of which the last judges."""
-
-    def __init__(self, data, folds):
-        self.parts, self.fold_count = data.sources * 5 // len(data), 5
-        self.folds = [Split(frozenset(range(4)), frozenset({4}))]
-
-    def within(self, fold):
-        return [Split(frozenset(range(part)), frozenset({part})) for part in (2, 3)]
-
-
-def test_another_splitter_governs_the_search_and_validation(monkeypatch):
+def test_no_trial_or_fold_learns_from_rows_after_those_that_judge_it(monkeypatch):
     trained, train = set(), trials.train
 
     def recording(rows, *arguments):
         trained.add(tuple(sorted(rows.data.sources)))
         return train(rows, *arguments)
 
-    monkeypatch.setattr(fit, "splitter_for", Forward)
     monkeypatch.setattr(trials, "train", recording)
     monkeypatch.setattr(validation, "train", recording)
-    held = kcsxl.fit(rings(50)[0], np.arange(50) + 0.5).validation.held_out
+    held = kcsxl.fit(np.c_[np.arange(50), rings(50)[0]], np.arange(50) + 0.5, time="x1").validation.held_out
     assert trained == {tuple(range(rows)) for rows in (20, 30, 40)}
-    assert sorted(held.y) == list(np.arange(40, 50) + 0.5)
+    assert sorted(held.y) == list(np.arange(20, 50) + 0.5)

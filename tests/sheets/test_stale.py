@@ -37,7 +37,7 @@ def fitted(tmp_path, rows, **options):
         (set_named("svm_w0", 2.456), "a fitted cell"),
         (set_named("svm_lambda", 1e-6), "a fitted cell"),
         (set_named("svm_degree", 3), "a fitted cell"),
-        (set_cell("SVM Results", "H6", 1), "a fitted cell"),
+        (set_cell("SVM Results", "N6", 1), "a fitted cell"),
     ],
 )
 def test_a_change_makes_the_sheets_say_stale(delivery, change, cause, engine):

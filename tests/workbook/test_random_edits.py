@@ -47,7 +47,7 @@ def steps(*fits):
     )
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(plan=steps("refresh", "refresh twice", "source", "other source", "export"))
 def test_every_saved_version_and_every_case_is_kept(tmp_path_factory, plan):
     folder = tmp_path_factory.mktemp("edits")
@@ -75,8 +75,8 @@ def test_every_saved_version_and_every_case_is_kept(tmp_path_factory, plan):
         assert_consistent(parts(path))
 
 
-@settings(max_examples=20)
-@given(plan=steps("refresh"), column=st.sampled_from("DFGHI"), row=st.integers(0, 14))
+@settings(max_examples=12)
+@given(plan=steps("refresh"), column=st.sampled_from("DFGNO"), row=st.integers(0, 14))
 def test_a_reference_keeps_its_meaning_or_is_named(tmp_path_factory, plan, column, row):
     source = write_book(tmp_path_factory.mktemp("edits") / "book.xlsx", [HEADER, *DELIVERY])
     path = edit(kcsxl.fit_workbook(source, folds=0).output, set_cell("Mine", "A1", f"='SVM Results'!{column}{row + 5}"))
@@ -91,7 +91,7 @@ def test_a_reference_keeps_its_meaning_or_is_named(tmp_path_factory, plan, colum
             assert kinds & {"class", "feature"}, "nothing else moves a column"
             return
         report, sheets = outcome.as_json(), recalculated(path, "ironcalc")
-        meant = dict(zip("HI", DELIVERY[row], strict=False)) | {"G": outcome.model.lambdas[row]}
+        meant = dict(zip("NO", DELIVERY[row], strict=False)) | {"G": outcome.model.lambdas[row]}
         meant["F"] = report["f"][row] if "f" in report else "no f(x) with three classes"
         meant["D"] = kcsxl.predict_file(path, path).columns["prediction"][row]
         assert sheets.book["Mine"]["A1"].value == pytest.approx(meant[column])

@@ -58,14 +58,14 @@ def rule(sheets):
         (mine("='SVM Summary'!B18"), THIRD_CLASS, "Mine!B2"),
         (mine("='SVM Model'!B14"), set_option("kernel", "poly"), "Mine!B2"),
         (mine("=svm_gamma"), set_option("kernel", "rbf"), "Mine!B2"),
-        (mine("='SVM Results'!H5"), add_column("Load", lambda row: row % 5 + 0.5, at=1), "Mine!B2"),
+        (mine("='SVM Results'!N5"), add_column("Load", lambda row: row % 5 + 0.5, at=1), "Mine!B2"),
         (mine("=INDIRECT(\"'SVM Results'!F\"&5)"), THIRD_CLASS, "Mine!B2"),
         (mine("='SVM Results'!F7"), insert_a_row, "Mine!B2"),
         (mine("='SVM Results'!F7"), sort_rows, "Mine!B2"),
         (mine("=SUM('SVM Results'!G5:G19)"), add_rows([1, 1, "yes"]), "Mine!B2"),
-        (mine("='SVM Results'!P5"), set_cell("SVM Results", "P5", "my remark"), "Mine!B2"),
+        (mine("='SVM Results'!Z5"), set_cell("SVM Results", "Z5", "my remark"), "Mine!B2"),
         (mine("='SVM Predict'!B5"), THIRD_CLASS, "Mine!B2"),
-        (set_cell("SVM Predict", "H5", "=B5*2"), THIRD_CLASS, "SVM Predict!H5"),
+        (set_cell("SVM Predict", "K5", "=B5*2"), THIRD_CLASS, "SVM Predict!K5"),
         (define("score", "'SVM Results'!$F$5"), THIRD_CLASS, "the name score"),
         (chart_of_ours, THIRD_CLASS, 'a chart, pivot table or rule on "Mine"'),
         (rule, THIRD_CLASS, 'a chart, pivot table or rule on "Data"'),
@@ -83,8 +83,8 @@ def test_a_reference_that_would_change_its_meaning_stops_the_refresh(result, use
 @pytest.mark.parametrize("save", [lambda path: path, resave], ids=["openpyxl", "libreoffice"])
 def test_formulas_beside_predict_follow_their_columns(result, save):
     def work(sheets):
-        sheets.book["SVM Predict"]["G5"], sheets.book["SVM Predict"]["H4"] = "=E5*10+F5", "Doubled"
-        sheets.book["SVM Predict"]["H5"] = "=2*$G5&A5"
+        sheets.book["SVM Predict"]["J5"], sheets.book["SVM Predict"]["K4"] = "=H5*10+I5", "Doubled"
+        sheets.book["SVM Predict"]["K5"] = "=2*$J5&A5"
 
     edit(result, together(work, add_column("Load", lambda row: row % 5 + 0.5, at=1)))
     notes = kcsxl.fit_workbook(save(result), ignore="North (km)").as_json()["notes"]
@@ -126,8 +126,8 @@ def test_a_pivot_table_on_our_sheets_stops_the_refresh(result):
 
 @pytest.mark.parametrize("formula", ["=[1]Sheet1!A1", "=Mine!A1"])
 def test_a_case_that_needs_a_link_or_a_sheet_is_not_taken_where_there_is_none(result, delivery, formula):
-    edit(result, together(set_cell("Mine", "A1", 3), set_cell("SVM Predict", "E5", formula)))
+    edit(result, together(set_cell("Mine", "A1", 3), set_cell("SVM Predict", "H5", formula)))
     link(result, "xl/_rels/workbook.xml.rels", "externalLink", "xl/externalLinks/link1.xml")
-    with pytest.raises(kcsxl.OutputError, match=r"would lack.*SVM Predict!E5"):
+    with pytest.raises(kcsxl.OutputError, match=r"would lack.*SVM Predict!H5"):
         kcsxl.fit_workbook(delivery, force=True)
     assert Sheets(kcsxl.fit_workbook(result).output, values=False)["svm_predict_in"][0] == formula

@@ -85,7 +85,7 @@ def roc(workings: Workings, scored: Classified, which: str) -> Any:
     ):
         curve = scored.roc(index)
         assert curve is not None
-        curve = curve[np.unique(np.linspace(0, len(curve) - 1, 400).astype(int))]
+        curve = curve[np.unique(np.linspace(0, len(curve) - 1, 400 if len(aucs) == 2 else 60).astype(int))]
         plot.line(f"{label_text(scored.classes[index])[:20]}, AUC {aucs[index]:.3f}", curve[:, 0], curve[:, 1], colour)
     return plot.chart
 

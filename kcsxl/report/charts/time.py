@@ -22,11 +22,8 @@ def over_time(workings: Workings, study: Study, shift: int) -> Any:
     f = np.where(fit.trained_on, study.held_out[:, 0], np.where(study.answers.answered, study.answers.f[:, 0], np.nan))
     times, rows = time.values - shift, np.column_stack([f, *fit.intervals.ends(f, study.stored)])
     actual, later = _by_moment(times, fit.y[:, None]), np.empty((0, 2))
-    if (
-        test
-        and test.target
-        and (dates := next((c.values for c in test.features if c.name == time.name), None)) is not None
-    ):
+    if test and test.target and time.name in fit.encoding.names:
+        dates = test.features[fit.encoding.names.index(time.name)].values
         answers = fit.answer(test.features)
         later = _by_moment(dates - shift, test.target.values[:, None])
         times = np.append(times, dates - shift)

@@ -12,7 +12,7 @@ from kcsxl.model.encoding import OUTSIDE
 from kcsxl.model.fitted import NO_DATA, Model
 from kcsxl.report import look
 from kcsxl.report.sheets.model import ModelCells
-from kcsxl.report.sheets.scoring import Scoring
+from kcsxl.report.sheets.scoring import Scoring, filled_down
 from kcsxl.xlsx.address import Area, address, letters
 from kcsxl.xlsx.page import Formula, Page, literal
 
@@ -49,17 +49,21 @@ class RowFormulas:
 
     def verdict(self, f_column: int) -> list[Formula]:
         scoring, formulas = self.scoring, []
-        count = scoring.x.width
-        for row, verdict, entered in zip(self.rows, self.model.verdicts(scoring.answers), self.entered, strict=True):
+
+        def text(row: int) -> str:
             # Text compares above any number, so this finds the first working cell that holds a reason.
             x = scoring.cells(row)
             from_right = f"SUMPRODUCT(MAX(({x}>1E+300)*(COLUMN(${address(row, scoring.x.right)})-COLUMN({x}))))"
-            reason = f"INDEX({x},{count}-{from_right})" if self.translated else literal(NOT_A_NUMBER)
+            reason = f"INDEX({x},{scoring.x.width}-{from_right})" if self.translated else literal(NOT_A_NUMBER)
             unready = f'IF({self._filled(row)}<{self.inputs.width},"",{reason})'
-            text = f"IF({scoring.is_ready(row)},{scoring.verdict(row, address(row, f_column))},{unready})"
+            return f"IF({scoring.is_ready(row)},{scoring.verdict(row, address(row, f_column))},{unready})"
+
+        verdicts = self.model.verdicts(scoring.answers)
+        for one, verdict, entered in zip(filled_down(text, self.rows), verdicts, self.entered, strict=True):
             reasons = [cell if self.translated else NOT_A_NUMBER for cell in entered if isinstance(cell, str)]
-            value = "" if None in entered else reasons[0] if reasons else verdict
-            formulas.append(Formula(text, value, scoring.is_array))
+            formulas.append(
+                Formula(one, "" if None in entered else reasons[0] if reasons else verdict, scoring.is_array)
+            )
         return formulas
 
     def probability(self, f_column: int, verdict_column: int) -> list[Formula]:
@@ -85,13 +89,17 @@ class RowFormulas:
 
     def remark(self) -> list[Formula]:
         scoring, hint, formulas = self.scoring, _("fill in every column"), []
-        cautions = self.model.encoding.cautions(scoring.stored)
-        for row, entered, ready, found in zip(self.rows, self.entered, scoring.ready, cautions, strict=True):
-            text = f'IF(AND({self._filled(row)}>0,{self._filled(row)}<{self.inputs.width}),{literal(hint)},"")'
+
+        def text(row: int) -> str:
+            unready = f'IF(AND({self._filled(row)}>0,{self._filled(row)}<{self.inputs.width}),{literal(hint)},"")'
             if name := scoring.column_outside(row):
-                text = f'IF({scoring.is_ready(row)},IF({name}="","",{literal(OUTSIDE)}&{name}),{text})'
+                return f'IF({scoring.is_ready(row)},IF({name}="","",{literal(OUTSIDE)}&{name}),{unready})'
+            return unready
+
+        texts, cautions = filled_down(text, self.rows), self.model.encoding.cautions(scoring.stored)
+        for one, entered, ready, found in zip(texts, self.entered, scoring.ready, cautions, strict=True):
             value = hint if 0 < entered.count(None) < len(entered) else found[0] if ready and found else ""
-            formulas.append(Formula(text, value))
+            formulas.append(Formula(one, value))
         return formulas
 
     def _when_answered(self, text: Callable[[int], str], values: np.ndarray, verdict_column: int) -> list[Formula]:
@@ -104,16 +112,19 @@ class RowFormulas:
 
     def _write_translations(self, x: Area, entered: list[list[Any]]) -> None:
         """Working columns with each cell as the model stores it, or else with the reason that it cannot be."""
-        header, block = self.inputs.top - 1, self.block
         for index, (feature, values) in enumerate(zip(self.model.encoding.features, entered, strict=True)):
-            column, look_up = self.inputs.left + self.sources[index], partial(_look_up, block.words[index])
-            far = [str(block.row(key, left=2 + index)) if feature.is_limited else "" for key in LIMITS[::3]]
-            formulas = []
-            for row, value in zip(self.rows, values, strict=True):
-                cell = address(row, column)
-                text = feature.entered_formula(cell, f"{letters(column)}${header}", look_up, (far[0], far[1]))
-                formulas.append(Formula(f'IF(ISBLANK({cell}),"",{text})', "" if value is None else value))
-            self.page.down(header, x.left + index, [_("{name}, as stored", name=feature.name), *formulas], look.NOTE)
+            texts = filled_down(partial(self._translation, index), self.rows)
+            formulas = [
+                Formula(text, "" if value is None else value) for text, value in zip(texts, values, strict=True)
+            ]
+            self.page.down(x.top - 1, x.left + index, [_("{name}, as stored", name=feature.name), *formulas], look.NOTE)
+
+    def _translation(self, index: int, row: int) -> str:
+        feature, column, block = self.model.encoding.features[index], self.inputs.left + self.sources[index], self.block
+        low, high = (str(block.row(key, left=2 + index)) if feature.is_limited else "" for key in LIMITS[::3])
+        cell, name = address(row, column), f"{letters(column)}${self.inputs.top - 1}"
+        text = feature.entered_formula(cell, name, partial(_look_up, block.words[index]), (low, high))
+        return f'IF(ISBLANK({cell}),"",{text})'
 
     def _filled(self, row: int) -> str:
         return f"COUNTA(${address(row, self.inputs.left)}:${address(row, self.inputs.right)})"

@@ -14,6 +14,7 @@ from kcsxl.report import look, words
 from kcsxl.report.answers import reason_texts
 from kcsxl.report.sheets.formulas import RowFormulas
 from kcsxl.report.sheets.model import ModelCells
+from kcsxl.report.sheets.scoring import filled_down
 from kcsxl.report.sheets.staleness import StaleChecks, fingerprint, if_present, labels_fingerprint
 from kcsxl.report.study import Study
 from kcsxl.tables.table import Table
@@ -25,7 +26,7 @@ ROW, IDENTIFIER, TARGET, PREDICTED, MARK, F, LAMBDA, LOW, HIGH, HELD_OUT, FIRST_
 FIRST_FEATURE = FIRST_REASON + STRONGEST
 LIVE_ROWS = 2000
 LIVE_WORK = 10_000_000
-"""Rows × stored rows × (features + machines). Past this or `LIVE_ROWS`, recalculating would be slow."""
+"""Rows × stored rows × (features + machines), thrice with a linear term. Past this, recalculating would be slow."""
 FOLLOWING_ROWS = 100_000
 """Up to here, where f(x) is a value, the class still follows the cut-off."""
 
@@ -55,7 +56,8 @@ def following_cutoff(block: ModelCells, verdicts: list[Any], classes: tuple[Any,
     """Answers as values, but for each of two classes, which is read off its f(x) by the cut-off."""
     if not block.cutoff or len(classes) != 2 or len(verdicts) > FOLLOWING_ROWS:
         return verdicts
-    return [Formula(block.class_of(f.row(at).plain), v) if v in classes else v for at, v in enumerate(verdicts)]
+    texts = filled_down(lambda row: block.class_of(address(row, f.left)), range(f.top, f.bottom + 1))
+    return [Formula(text, v) if v in classes else v for text, v in zip(texts, verdicts, strict=True)]
 
 
 class ResultsSheet:
@@ -72,7 +74,8 @@ class ResultsSheet:
 
     def write(self) -> ResultCells:
         page, fit, table = self.page, self.fit, self.study.table
-        live = self.count <= LIVE_ROWS and self.count * (fit.rows.size + fit.coefficients.size) <= LIVE_WORK
+        work = self.count * (fit.rows.size + fit.coefficients.size) * (3 if fit.kernel.linear_term else 1)
+        live = self.count <= LIVE_ROWS and work <= LIVE_WORK
         shaded = 2 * fit.support_count <= self.count or not (fit.validation or fit.task == "outliers")
         about = [_("Shaded rows are support vectors.")] if shaded else []
         about.append(

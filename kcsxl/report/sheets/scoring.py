@@ -18,12 +18,18 @@ from kcsxl.model.features import Measure, Operands
 from kcsxl.model.fitted import NO_DATA, Model, pairs
 from kcsxl.report import look
 from kcsxl.report.sheets.model import ModelCells
-from kcsxl.xlsx.address import Area, address, letters
+from kcsxl.xlsx.address import MAX_ROWS, Area, address, letters
 from kcsxl.xlsx.page import Formula, Page, literal
 
 _WRITTEN_OUT = 16
 """Up to this many features the distance is written term by term. Beyond, it would outgrow a formula, so MMULT
 takes over; that is array-entered, since not every program sees an array in it otherwise."""
+
+
+def filled_down(text: Callable[[int], str], rows: range) -> list[str]:
+    """A formula that differs only by its row is put together once, for a row whose number stands nowhere else."""
+    pieces = text(MAX_ROWS + 1).split(str(MAX_ROWS + 1))
+    return [str(row).join(pieces) for row in rows]
 
 
 def measure_of(model: Model) -> Measure:
@@ -122,10 +128,14 @@ class Scoring:
         return text
 
     def when_ready(self, text: Callable[[int], str], values: Iterable[Any], array: bool = False) -> list[Formula]:
+        texts = self.for_each_row(lambda row: f'IF({self.is_ready(row)},{text(row)},"")')
         return [
-            Formula(f'IF({self.is_ready(row)},{text(row)},"")', value if ready else "", array)
-            for row, value, ready in zip(self.rows, values, self.ready, strict=True)
+            Formula(one, value if ready else "", array)
+            for one, value, ready in zip(texts, values, self.ready, strict=True)
         ]
+
+    def for_each_row(self, text: Callable[[int], str]) -> list[str]:
+        return filled_down(text, self.rows)
 
     def is_ready(self, row: int) -> str:
         return f"COUNT({self.cells(row)})={self.x.width}"

@@ -3,7 +3,7 @@
 The case's distance to each stored row is worked out once, and a variation only swaps one term of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,11 +37,14 @@ class Variations(Scoring):
             page.across(top + row, x.left, values.tolist(), look.NOTE)
         super().__init__(page, model, case.block, x, stored if case.ready[0] else stored * np.nan, x.right + 1, False)
 
+    def for_each_row(self, text: Callable[[int], str]) -> list[str]:
+        return list(map(text, self.rows))
+
     def is_ready(self, row: int) -> str:
         return self.case.is_ready(self.case.x.top)
 
     def measure(self, row: int, measure: Measure) -> str:
-        text = self.bases[measure].local
+        text = f"0+{self.bases[measure].local}"  # not every program applies ABS to each cell of a bare range
         for index in (index for index in self.by_row[row].places if index in self.case.measured):
             old, new = (
                 self.term(index, cell, measure)

@@ -75,7 +75,7 @@ def _leaders(tiles: int) -> Leaders:
 def _sums(curve: Curve, targets: Tree, sources: Tree, weights: Floats, meter: Meter) -> tuple[Floats, Mask]:
     count, totals = len(targets.x), Sums.zeroed(targets.tiles, weights)
     # Prediction needs the rows of weight 0, which are there to reach points; the gradient does not.
-    wanted = weights.any(axis=1) | (targets is not sources)
+    wanted = weights.any(axis=1) if targets is sources else np.ones(len(sources.x), bool)
     work = meter.kernel_values(count * wanted.sum() * sources.share_near(curve.cutoff), targets.x.shape[1])
 
     def add(first: int, last: int) -> None:

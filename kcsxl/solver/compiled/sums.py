@@ -1,6 +1,6 @@
 """Weighted sums of kernel values, a block at a time: `WIDTH` source rows against one tile of target rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,14 +23,20 @@ class Sums(NamedTuple):
     """The largest kernel value met, as [tile, lane]."""
 
     @staticmethod
-    def zeroed(tiles: Floats, weights: Floats) -> "Sums":
-        rows, machines = np.divmod(np.flatnonzero(weights != 0), max(weights.shape[1], 1))
+    def zeroed(tiles: Floats, weights: Any) -> "Sums":
+        """The weights may be a sparse array, by rows."""
+        if isinstance(weights, np.ndarray):
+            rows, machines = np.divmod(np.flatnonzero(weights != 0), max(weights.shape[1], 1))
+            values = weights[rows, machines]
+        else:
+            rows = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
+            machines, values = weights.indices.astype(np.intp), weights.data
         order = np.argsort(rows // WIDTH * weights.shape[1] + machines, kind="stable")
-        starts = np.searchsorted(rows, np.arange(0, len(weights) + WIDTH, WIDTH))
+        starts = np.searchsorted(rows, np.arange(0, weights.shape[0] + WIDTH, WIDTH))
         totals = aligned((len(tiles), weights.shape[1], WIDTH))
         strongest = aligned((len(tiles), WIDTH), tiles.dtype.type)
         totals[:], strongest[:] = 0, 0
-        return Sums(starts, machines[order], rows[order] % WIDTH, weights[rows, machines][order], totals, strongest)
+        return Sums(starts, machines[order], rows[order] % WIDTH, values[order], totals, strongest)
 
     def by_row(self, count: int) -> tuple[Floats, Mask]:
         """The sums of the first `count` target rows, and whether any source reached them."""

@@ -1,0 +1,98 @@
+"""Lots, customers and dates decide how rows are held out, without being asked for."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kcsxl
+from kcsxl.functions import calls
+from kcsxl.learning.splitting import among
+
+
+def customers(name="Customer ID", count=40, seed=0):
+    """The numbers tell who it is, and nothing about the label."""
+    random, who = np.random.default_rng(seed), np.repeat(np.arange(count), 4)
+    x = random.normal(size=(count, 4))[who] + random.normal(0, 0.05, (len(who), 4))
+    frame = pd.DataFrame(x, columns=list("abcd")).assign(Label=np.where(who % 2, "yes", "no"))
+    return frame.assign(**{name: [f"K{number:02}" for number in who]})
+
+
+def sales(name="Date", days=200):
+    random, day = np.random.default_rng(0), np.arange(days)
+    amount = 50 + 0.5 * day + 20 * (day % 7 == 5) + random.normal(0, 2, days)
+    return pd.DataFrame(
+        {name: pd.date_range("2024-01-01", periods=days), "Noise": random.random(days), "Sales": amount}
+    )
+
+
+@pytest.mark.parametrize("name", ["Customer ID", "ロット番号", "subject", "tag"])
+def test_a_group_is_found_held_out_whole_and_not_learned_from(name):
+    frame = customers(name)
+    model = kcsxl.fit(frame, target="Label")
+    splitter = model.validation.splitter
+    assert (splitter.scheme, splitter.by, model.encoding.names) == ("group", name, list("abcd"))
+    assert pd.Series(splitter.parts[model.merged]).groupby(frame[name]).nunique().max() == 1
+    assert model.validation.held_out.accuracy < 0.7
+    assert model.giveaways == []
+
+
+def test_the_group_can_be_named_ignored_or_turned_off():
+    frame = customers().sample(frac=1, random_state=0)
+    assert kcsxl.fit(frame, target="Label", ignore="Customer ID", C=1, beta=1).validation.splitter.by == "Customer ID"
+    flattered = kcsxl.fit(frame, target="Label", group="none", features="a,b,c,d", C=1, beta=1).validation
+    assert (flattered.splitter.scheme, flattered.held_out.accuracy > 0.9) == ("random", True)
+    with pytest.raises(kcsxl.InputError, match="fewer than three groups"):
+        kcsxl.fit(frame.assign(Site=np.resize(["A", "B"], 160)), target="Label", group="Site")
+
+
+@pytest.mark.parametrize("name", ["Lot size", "Machine", "Customer type"])
+def test_an_ordinary_category_is_no_group(name):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": random.normal(size=200), name: random.choice(list("ABCDEFGHIJKLMNOPQRST"), 200)})
+    model = kcsxl.fit(frame, frame["a"] > 0, C=1, beta=1)
+    assert (model.validation.splitter.scheme, model.encoding.names) == ("random", ["a", name])
+
+
+def test_time_is_judged_forward_and_its_trend_and_season_carry_on():
+    frame = sales(days=260)
+    model = kcsxl.fit(frame[:200], target="Sales")
+    splitter, times = model.validation.splitter, model.data.times
+    for split in (*splitter.folds, *splitter.for_choosing):
+        assert times[among(splitter.parts, split.training)].max() < times[among(splitter.parts, split.judging)].min()
+    assert (splitter.scheme, splitter.by, model.used.time_as) == ("time", "Date", ("trend", "weekday"))
+    assert np.sqrt(np.mean((model.predict(frame[200:]) - frame["Sales"][200:]) ** 2)) < 3
+    assert model.covers(frame[200:].assign(Noise=0.5)).all()
+    judged = frame["Sales"].to_numpy()[79:200]
+    assert model.validation.held_out.as_last_time == pytest.approx(np.sqrt(np.mean(np.diff(judged) ** 2)))
+
+
+@pytest.mark.parametrize(
+    ("name", "shuffled", "scheme"),
+    [
+        ("Date of birth", False, "random"),
+        ("生年月日", False, "random"),
+        ("Joined", True, "random"),
+        ("検査日", True, "time"),
+    ],
+)
+def test_only_a_time_of_record_orders_the_rows(name, shuffled, scheme):
+    frame = sales(name, 60).sample(frac=1, random_state=0) if shuffled else sales(name, 60)
+    assert kcsxl.fit(frame, target="Sales", C=10, epsilon=1).validation.splitter.scheme == scheme
+
+
+def test_a_date_that_tells_nothing_is_not_needed_for_an_answer(tmp_path):
+    frame = sales().assign(Sales=lambda frame: 10 * frame["Noise"])
+    report = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales").as_json()
+    assert (report["features"], report["left_out"]) == (["Noise"], {"Date": "the time of record"})
+    assert (report["validation"]["scheme"], report["validation"]["by"]) == ("time", "Date")
+    assert kcsxl.load(tmp_path / "out.xlsx").predict([[0.5]]) == pytest.approx([5], abs=0.1)
+
+
+@pytest.mark.parametrize("headed", [True, False])
+def test_the_worksheet_functions_do_the_same(headed):
+    frame = sales(days=130)
+    x = [[day.to_pydatetime(), noise] for day, noise in zip(frame["Date"], frame["Noise"], strict=True)]
+    head, t = [["Date", "Noise"]][:headed], [*[["Sales"]][:headed], *([value] for value in frame["Sales"][:100])]
+    answers = calls.predictions(calls.model_block(head + x[:100], t), head + x[100:])[headed:]
+    assert np.ravel(answers) == pytest.approx(kcsxl.fit(frame[:100], target="Sales").predict(frame[100:]))
+    assert ["scheme", "time"] in calls.validation(head + x[:100], t)

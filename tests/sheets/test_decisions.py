@@ -1,0 +1,209 @@
+"""The cut-off, What if, the lists and the rows to look at, recalculated by programs that know nothing of kcsxl."""
+
+import datetime
+import shutil
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import kcsxl
+from kcsxl.functions import calls
+from tests.edits import set_cell, set_named, together
+from tests.spreadsheets import (
+    ENGINES,
+    Sheets,
+    assert_stored_values_hold,
+    edit,
+    recalculated,
+    type_into_predict,
+    write_book,
+)
+
+HEADER = ["Part No", "Heat", "Line", "Damp", "Result"]
+MISLABELLED = (10, 20)
+
+
+def parts(count=130, seed=0):
+    """Bad at both ends of the heat, and on line C. Two rows well inside are labelled wrongly."""
+    random, rows = np.random.default_rng(seed), [HEADER]
+    for number in range(2, count + 2):
+        heat, line = round(random.normal(220, 7), 1), "AABBC"[number % 5]
+        heat = 220.0 + number / 20 if number in MISLABELLED else heat
+        bad = abs(heat - 220) + 7 * (line == "C") + random.normal(0, 1) > 11 or number in MISLABELLED
+        rows.append(
+            [f"P-{number}", heat, line, "NA" if number % 9 == 0 else round(random.random(), 2), "NG" if bad else "OK"]
+        )
+    return rows
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    sheets = {"Data": parts(), "May": [row[:-1] for row in parts(12, seed=1)]}
+    source = write_book(tmp_path_factory.mktemp("parts") / "parts.xlsx", sheets)
+    return kcsxl.fit_workbook(
+        source, score_sheet="May", distance="cityblock", loss="squared", column_weights="learned", linear_term=0.25
+    )
+
+
+@pytest.fixture
+def result(fitted, tmp_path):
+    return shutil.copy(fitted.output, tmp_path / "parts.xlsx")
+
+
+def frame(rows):
+    return pd.DataFrame([row[:4] for row in rows[1:]], columns=HEADER[:4])
+
+
+@ENGINES
+def test_every_stored_value_is_what_the_formulas_give(result, engine):
+    edit(
+        result, together(set_named("svm_whatif_row", 7), set_named("svm_cost_miss", 9), set_named("svm_cost_alarm", 1))
+    )
+    kcsxl.fit_workbook(type_into_predict(result, [[241, "A", "NA"], [300, "B", 0.5], [220, "C", 0.2]]))
+    assert_stored_values_hold(result, engine)
+    assert kcsxl.check(result).agrees
+
+
+@ENGINES
+def test_the_cutoff_cell_drives_the_counts_and_every_class(fitted, result, engine):
+    edit(
+        result, together(set_named("svm_cutoff", 0.12), set_named("svm_cost_miss", 20), set_named("svm_cost_alarm", 1))
+    )
+    sheets = recalculated(type_into_predict(result, [row[1:4] for row in parts()[1:31]]), engine)
+    bad, chances = np.array([row[-1] == "NG" for row in parts()[1:]]), np.array(sheets["svm_held_out"], float)
+    counts = [np.sum(bad & (chances >= 0.12)), np.sum(bad & ~(chances >= 0.12)), np.sum(~bad & (chances >= 0.12))]
+    assert [sheets[f"svm_{name}"][0] for name in ("caught", "missed", "false_alarms")] == counts
+    costs = [
+        20 * np.sum(bad & ~(chances >= p)) + np.sum(~bad & (chances >= p)) for p in (*sheets["svm_cheapest"], *chances)
+    ]
+    assert costs[0] == min(costs)
+
+    def expected(rows):
+        return np.where(fitted.model.predict_proba(frame(rows))[:, 0] >= 0.12, "NG", "OK").tolist()
+
+    assert sheets["svm_class"] == expected(parts()) != Sheets(fitted.output)["svm_class"]
+    assert (sheets["svm_predict_class"][:30], sheets["svm_list_class"]) == (
+        expected(parts()[:31]),
+        expected(parts(12, 1)),
+    )
+    assert sheets["svm_status"] == ["The fit is up to date."]
+    assert kcsxl.load(result).predict(frame(parts())).tolist() == expected(parts())
+
+
+def test_a_refresh_keeps_the_yellow_cells_and_answers_the_new_list(result):
+    work = [set_named("svm_cutoff", 0.12), set_named("svm_cost_miss", 20), set_named("svm_whatif_in", 236)]
+    edit(
+        result,
+        together(*work, set_named("svm_predict_id", "X-1"), set_cell("May", "B2", 240), set_cell("May", "B3", 220)),
+    )
+    assert kcsxl.fit_workbook(result).as_json()["options"]["cutoff"] == 0.12
+    sheets = Sheets(result)
+    kept = [sheets[name][0] for name in ("svm_cutoff", "svm_cost_miss", "svm_whatif_in", "svm_predict_id")]
+    assert (kept, sheets["svm_list_class"][:2]) == ([0.12, 20, 236, "X-1"], ["NG", "OK"])
+    assert kcsxl.fit_workbook(result, cutoff=0.4).model.cutoff == 0.4
+    with pytest.raises(kcsxl.InputError, match=r'B6: the cut-off is "90"'):
+        kcsxl.load(edit(result, set_named("svm_cutoff", 90)))
+
+
+@ENGINES
+def test_what_if_follows_a_typed_case_as_python_does(fitted, result, engine):
+    def type_in(sheets):
+        for (cell,), value in zip(sheets.cells("svm_whatif_in"), (235, "A", 0.4), strict=True):
+            cell.value = value
+
+    sheets, case = recalculated(edit(result, type_in), engine), [[235, "A", 0.4]]
+    assert (sheets["svm_whatif_class"], sheets["svm_whatif_reason"]) == (["NG"], ["Heat"])
+    assert sheets["svm_whatif_push"][0] == pytest.approx(fitted.model.reasons(case)[0][0].effect)
+
+
+def test_what_if_shows_both_ends_and_the_worst_line(fitted):
+    charts = {
+        chart.title.tx.rich.p[0].r[0].t: chart.series[0]
+        for chart in openpyxl.load_workbook(fitted.output)["SVM What if"]._charts
+    }
+    heat, line = (
+        [float(point.v) for point in values.numRef.numCache.pt] for values in (charts["Heat"].yVal, charts["Line"].val)
+    )
+    assert min(heat[0], heat[-1]) > 0.5 > 0.2 > heat[len(heat) // 2]
+    assert np.argmax(line) == 2
+
+
+def test_wrong_labels_head_the_list_and_results_has_a_filter(fitted):
+    book = Sheets(fitted.output).book
+    rows = [row[:2] for row in book["SVM Decisions"].values]
+    first = rows.index(("Row", "Part No")) + 1
+    assert set(rows[first : first + 3]) > {(number, f"P-{number}") for number in MISLABELLED}
+    assert book["SVM Results"].auto_filter.ref == "A4:P134"
+
+
+@ENGINES
+def test_predict_cautions_refuses_and_notices_rows_past_its_formulas(fitted, result, engine):
+    top = max(row[1] for row in parts()[1:])
+    cases = [[220, "A", 0.5], [top + 1, "A", 0.5], [400, "A", 0.5]]
+    sheets = recalculated(edit(type_into_predict(result, cases), set_cell("SVM Predict", "H140", 220)), engine)
+    remarks = ["", *["outside the training data: Heat"] * 2]
+    assert sheets["svm_predict_class"][:3] == ["OK", "NG", "no data nearby"]
+    assert [cell or "" for cell in sheets["svm_predict_remark"][:3]] == remarks
+    assert "past the formulas" in sheets.book["SVM Predict"]["A2"].value
+    assert sheets.cells("svm_predict_in")[0][1].number_format == "@"
+    block = [[cell.value for cell in row] for row in Sheets(fitted.output).cells("svm_model")]
+    assert calls.cautions(block, cases) == [[remark] for remark in remarks]
+    assert calls.probabilities(block, cases)[1] == pytest.approx(sheets["svm_predict_probability"][1:2])
+
+
+@pytest.mark.parametrize(("engine", "from_1904"), [("ironcalc", False), ("libreoffice", True)])
+def test_a_forecast_with_its_seasons_and_range(tmp_path, engine, from_1904):
+    random, book = np.random.default_rng(0), openpyxl.Workbook()
+    book.epoch = openpyxl.utils.datetime.MAC_EPOCH if from_1904 else book.epoch
+    days = [datetime.datetime(2024, 1, 1) + datetime.timedelta(5 * n) for n in range(150)]
+    for row in [
+        ["Date", "Sales"],
+        *([day, 100 + n + 9 * day.month + random.normal()] for n, day in enumerate(days[:140])),
+    ]:
+        book.active.append(row)
+    book.save(tmp_path / "sales.xlsx")
+    outcome = kcsxl.fit_workbook(tmp_path / "sales.xlsx", target="Sales", time_as="trend, month, weekday")
+    later = [[day] for day in days[140:]]
+    sheets = recalculated(type_into_predict(outcome.output, later), engine)
+    assert sheets["svm_predict_class"][:10] == pytest.approx(outcome.model.predict(later))
+    ends = np.column_stack([sheets["svm_predict_low"][:10], sheets["svm_predict_high"][:10]])
+    assert ends == pytest.approx(kcsxl.load(outcome.output).predict_range(later))
+    chart = openpyxl.load_workbook(outcome.output)["SVM Summary"]._charts[0]
+    assert chart.x_axis.scaling.min == 45292 - 1462 * from_1904
+
+
+@ENGINES
+def test_a_cutoff_among_many_classes(tmp_path, engine):
+    x = np.random.default_rng(0).normal(size=(90, 2))
+    labels = np.select([x[:, 0] > 1, x[:, 1] > 0], ["burnt", "bent"], "good")
+    outcome = kcsxl.fit_workbook(
+        write_book(tmp_path / "b.xlsx", [["a", "b", "Fault"], *zip(*x.T.tolist(), labels.tolist(), strict=True)])
+    )
+    answers = recalculated(edit(outcome.output, set_named("svm_cutoff", 0.05)), engine)["svm_class"]
+    assert answers == kcsxl.load(outcome.output).predict(x).tolist()
+    assert (np.array(answers) == "burnt").tolist() == (outcome.model.predict_proba(x)[:, 1] >= 0.05).tolist()
+
+
+def test_a_map_has_north_up_and_is_to_scale(tmp_path):
+    north, east = (np.random.default_rng(0).uniform([59.8, 10], [60.2, 11], (40, 2))).T.tolist()
+    rows = [
+        ["Latitude", "Longitude", "Served"],
+        *([y, x, "yes" if y > 60 else "no"] for y, x in zip(north, east, strict=True)),
+    ]
+    chart = openpyxl.load_workbook(kcsxl.fit_workbook(write_book(tmp_path / "b.xlsx", rows), folds=0).output)[
+        "SVM Summary"
+    ]._charts[0]
+    across, up = (axis.scaling.max - axis.scaling.min for axis in (chart.x_axis, chart.y_axis))
+    size, inner = chart.anchor.ext, chart.layout.manualLayout
+    assert chart.y_axis.scaling.min < 60 < chart.y_axis.scaling.max
+    assert (inner.w * size.width / across) / (inner.h * size.height / up) == pytest.approx(0.5, abs=0.01)
+
+
+def test_predict_gives_reasons_cautions_and_what_a_probability_is_of(cli, fitted, tmp_path):
+    new = write_book(tmp_path / "new.xlsx", [HEADER[:4], ["X", 235, "A", 0.5], ["Y", 500, "A", 0.5]])
+    report = cli("predict", fitted.output, new, "--json")
+    assert {key: report["reasons"][0][0][key] for key in ("column", "value")} == {"column": "Heat", "value": 235}
+    assert (report["cautions"], report["probability_of"]) == ([[], ["outside the training data: Heat"]], "OK")
+    assert 'Probability of "OK"' in cli("predict", fitted.output, new)
