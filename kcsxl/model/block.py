@@ -61,7 +61,7 @@ def to_block(model: Model) -> Block:
         ["classes", *model.classes],
         ["probability slopes", *decision.slopes],
         ["probability offsets", *decision.offsets],
-        ["class to catch", decision.focus + 1 if decision.slopes else None],
+        ["class to catch", decision.focus + 1 if model.classes else None],
         ["cut-off", decision.cutoff],
         ["status", model.status],
         ["L", model.objective],

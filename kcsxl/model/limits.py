@@ -58,6 +58,6 @@ def _rounded(far_below: float, least: float, most: float, far_above: float) -> L
     span = max(far_above - far_below, 1e-9 * abs(most))
     digits = 4 - math.floor(math.log10(span))
     step = 10.0**-digits
-    below = (round(math.floor(value / step + 1e-6) * step, digits) for value in (far_below, least))
-    above = (round(math.ceil(value / step - 1e-6) * step, digits) for value in (most, far_above))
+    below = (round((round(value / step) - 1) * step, digits) for value in (far_below, least))
+    above = (round((round(value / step) + 1) * step, digits) for value in (most, far_above))
     return Limits(*below, *above)

@@ -30,7 +30,10 @@ class Reason(NamedTuple):
 
 
 def typical_rows(encoding: Encoding, stored: Floats, weights: Floats) -> Floats:
-    """Three stored rows. A number has its median in each, and a category its three commonest values in turn."""
+    """Three stored rows. A category has its three commonest values in turn.
+
+    A number has the mean of its middle half in each, which unlike the median is nobody's own value.
+    """
     rows = np.empty((3, len(encoding.features)))
     for index, (feature, values) in enumerate(zip(encoding.features, stored.T, strict=True)):
         if isinstance(feature, Coded):
@@ -38,7 +41,8 @@ def typical_rows(encoding: Encoding, stored: Floats, weights: Floats) -> Floats:
             common = np.argsort(-totals, kind="stable")[:3]
             rows[:, index] = np.resize(common[totals[common] >= totals.max() / 5], 3)
         else:
-            rows[:, index] = 0.0 if feature.kind == "blank" else np.median(values)
+            middle = np.sort(values)[len(values) // 4 : len(values) - len(values) // 4]
+            rows[:, index] = 0.0 if feature.kind == "blank" else middle.mean()
     return rows
 
 

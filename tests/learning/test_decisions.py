@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import trim_mean
 from sklearn.linear_model import LogisticRegression
 
 import kcsxl
@@ -76,9 +77,9 @@ def test_a_planted_cause_is_the_first_reason():
     assert min(reason.effect for reason in firsts) > 0.3
 
 
-def test_for_a_line_a_push_is_the_slope_times_the_way_from_the_median():
+def test_for_a_line_a_push_is_the_slope_times_the_way_from_the_middle():
     x = np.random.default_rng(0).uniform(0, 10, (41, 2))
     model = kcsxl.fit(x, 3 * x[:, 0] - x[:, 1], kernel="linear", C=1e4, epsilon=0, folds=0)
     first, second = model.reasons([[9, 9]])[0]
     assert (first.column, second.column) == ("x1", "x2")
-    assert [first.effect, second.effect] == pytest.approx([3, -1] * (9 - np.median(x, axis=0)), abs=1e-4)
+    assert [first.effect, second.effect] == pytest.approx([3, -1] * (9 - trim_mean(x, 0.25)), abs=1e-4)
