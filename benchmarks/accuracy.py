@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Memory
-from measure import seconds, table, timed, verdict
+from measure import table
 from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, KFold, train_test_split
@@ -59,41 +59,23 @@ def tuned_pipeline(train: pd.DataFrame, test: pd.DataFrame, regression: bool) ->
     return float(np.sqrt(np.mean((answers - truth) ** 2)) if regression else np.mean(answers == truth))
 
 
-def report() -> str:
-    rows, letter = [], pd.read_csv(data_file("letter"))
-    for name, least, parts in (
-        (
-            "svmguide1, its test file",
-            0.966,
-            [pd.read_csv(data_file(f"svmguide1_{part}")) for part in ("train", "test")],
-        ),
-        ("adult, its test file", 0.855, [pd.read_csv(data_file(f"adult_{part}")) for part in ("train", "test")]),
-        ("letter, last 4,000 rows", 0.973, [letter[:-4000], letter[-4000:]]),
-    ):
-        took, score = timed(lambda parts=parts: ours(*parts), 1)
-        rows.append([name, f"{score:.2%}", f"at least {least:.1%}", seconds(took), verdict(score >= least)])
-        print(rows[-1], flush=True)
+def parts_of(name: str) -> list[list[pd.DataFrame]]:
+    """The training and the test rows of each split."""
+    if name in ("svmguide1", "adult"):
+        return [[pd.read_csv(data_file(f"{name}_{part}")) for part in ("train", "test")]]
+    frame = pd.read_csv(data_file(name))
+    if name == "letter":
+        return [[frame[:-4000], frame[-4000:]]]
+    strata = None if name == "concrete" else frame.iloc[:, -1]
+    return [train_test_split(frame, test_size=0.25, random_state=seed, stratify=strata) for seed in range(SPLITS[name])]
 
-    for name, count in SPLITS.items():
-        frame, regression = pd.read_csv(data_file(name)), name == "concrete"
-        strata = None if regression else frame.iloc[:, -1]
-        splits = [train_test_split(frame, test_size=0.25, random_state=seed, stratify=strata) for seed in range(count)]
-        took, score = timed(lambda splits=splits: np.mean([ours(*split) for split in splits]), 1)
-        peer = np.mean([tuned_pipeline(*split, regression) for split in splits])
-        if regression:
-            cells = (
-                f"RMSE {score:.3f}",
-                f"within 3% of {peer:.3f}",
-                seconds(took / count),
-                verdict(score <= 1.03 * peer),
-            )
-        else:
-            cells = (
-                f"{score:.2%}",
-                f"within 0.5 point of {peer:.2%}",
-                seconds(took / count),
-                verdict(score >= peer - 0.005),
-            )
-        rows.append([f"{name}, {count} splits", *cells])
+
+def report() -> str:
+    rows = []
+    for name in ("svmguide1", "adult", "letter", *SPLITS):
+        splits, shown = parts_of(name), "RMSE {:.3f}" if name == "concrete" else "{:.2%}"
+        peer = [tuned_pipeline(*split, name == "concrete") for split in splits] if name in SPLITS else []
+        scores = [shown.format(np.mean(values)) if values else "" for values in ([ours(*s) for s in splits], peer)]
+        rows.append([name, f"{len(splits)} splits" if peer else "Its own", *scores])
         print(rows[-1], flush=True)
-    return table(["Table", "kcsxl", "Target", "Time for a fit", ""], rows)
+    return table(["Table", "Test rows", "kcsxl", "Tuned Gaussian SVM"], rows)

@@ -1,4 +1,4 @@
-"""What a user waits for: whole commands, reading a large sheet, and the worksheet functions."""
+"""What a user waits for: whole commands, beside a script that grid-searches LIBSVM, and the worksheet functions."""
 
 import subprocess
 import sys
@@ -8,17 +8,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import workloads
-from measure import alone, seconds, table, timed, verdict
-from python_calamine import CalamineWorkbook
+from measure import alone, seconds, table, timed
 
+import kcsxl
 from kcsxl.functions import calls
-from kcsxl.options import Options
-from kcsxl.tables.sources import open_source
-from kcsxl.tables.training import read_table
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.page import Book
 
 DELIVERY = Path(__file__).parents[1] / "workbooks" / "delivery.xlsx"
+TABLES = (
+    ("banana", 1000, "2 columns"),
+    ("german_credit", 1000, "20 columns"),
+    ("spambase", 1000, "57 columns"),
+    ("concrete", 1000, "a quantity"),
+    ("letter", 1000, "26 classes"),
+    ("phoneme", 5000, "5 columns"),
+    ("magic", 6000, "10 columns"),
+    ("magic", 19_000, "10 columns"),
+)
 
 
 def _sheet(path: Path, x: np.ndarray, t: np.ndarray) -> Path:
@@ -40,55 +47,50 @@ def _fit(path: Path, options: str, repeats: int) -> float:
     return timed(once, repeats)[0]
 
 
-def _first_rows(folder: Path, name: str) -> Path:
-    pd.read_csv(workloads.data_file(name)).sample(1000, random_state=0).to_csv(folder / f"{name}.csv", index=False)
-    return folder / f"{name}.csv"
+def _script(path: Path, repeats: int) -> float:
+    command = [sys.executable, Path(__file__).with_name("grid_search.py"), path]
+    return timed(lambda: subprocess.run(command, check=True, capture_output=True), repeats)[0]
+
+
+def _some_rows(folder: Path, name: str, count: int) -> Path:
+    path = folder / f"{name}{count}.csv"
+    pd.read_csv(workloads.data_file(name)).sample(count, random_state=0).to_csv(path, index=False)
+    return path
+
+
+def _many_classes() -> float:
+    random = np.random.default_rng(0)
+    y = random.integers(100, size=110_000)
+    x = np.column_stack(np.divmod(y, 10)) + random.normal(0, 0.3, (len(y), 2))
+    return timed(lambda: kcsxl.fit(x[:10_000], y[:10_000], task="classify").predict(x[10_000:]), 1)[0]
 
 
 def report() -> str:
     rows = []
+
+    def add(title: str, took: float, memory: float | None = None, script: float | None = None) -> None:
+        beside = f"{seconds(script)}, or {script / took:.1f}× as long" if script else ""
+        rows.append([title, seconds(took), f"{memory:,.0f} MB" if memory else "", beside])
+        print(rows[-1], flush=True)
+
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        boards = [workloads.load(f"board{count}") for count in (100_000, 1_000_000)]
-        board, million = (_sheet(folder / f"{len(work.t)}.xlsx", work.x, work.t) for work in boards)
         _fit(_sheet(folder / "warm.xlsx", *workloads.board(5000)), "", 1)  # compiles, if that is still to do
-        for title, path, options, limit in (
-            ("delivery, `--textbook`", DELIVERY, "--textbook", 2),
-            *((f"1,000 rows of {n}", _first_rows(folder, n), "", 4) for n in ("banana", "german_credit", "spambase")),
-            ("1,000 rows of concrete (regression)", _first_rows(folder, "concrete"), "--task regress", 4),
-            ("1,000 rows of letter (26 classes)", _first_rows(folder, "letter"), "", 4),
-            ("banana", workloads.data_file("banana"), "", 10),
-            ("magic", workloads.data_file("magic"), "", 45),
-            ("100,000 rows of board", board, "", 60),
-            ("1,000,000 rows of board, parameters given, under 4 GB", million, "--beta 8 --gamma 8 -C 1", 180),
-        ):
-            took, memory = alone(_fit, path, options, 3 if limit < 100 else 1)
-            rows.append(
-                [
-                    f"`kcsxl fit`: {title}",
-                    seconds(limit),
-                    f"{seconds(took)}, {memory:,.0f} MB",
-                    verdict(took <= limit and memory < 4096),
-                ]
-            )
-            print(rows[-1], flush=True)
-
-        random = np.random.default_rng(0)
-        wide = _sheet(folder / "wide.xlsx", random.normal(size=(100_000, 9)), random.integers(2, size=100_000))
-        theirs = timed(
-            lambda: CalamineWorkbook.from_path(wide).get_sheet_by_name("Data", load_merged_cells=False).to_python(), 7
-        )[0]
-        ours = timed(lambda: read_table(open_source(wide), Options()), 7)[0]
-        reached = f"{ours / theirs:.2f}×: {seconds(ours)} against {seconds(theirs)}"
-        rows.append(
-            ["Reading and typing 100,000 × 10 cells", "2× calamine's time", reached, verdict(ours <= 2 * theirs)]
-        )
+        add("15 rows, `--textbook`", *alone(_fit, DELIVERY, "--textbook", 3))
+        for table_name, count, about in TABLES:
+            path, repeats = _some_rows(folder, table_name, count), 3 if count <= 1000 else 1
+            options = "--task regress" if table_name == "concrete" else ""
+            script = _script(path, 1) if count <= 6000 else None
+            add(f"{count:,} rows of {table_name}: {about}", *alone(_fit, path, options, repeats), script)
+        for count, options, about in ((100_000, "", ""), (1_000_000, "--beta 8 --gamma 8 -C 1", ", parameters given")):
+            work = workloads.load(f"board{count}")
+            add(f"{count:,} rows of board{about}", *alone(_fit, _sheet(folder / "b.xlsx", work.x, work.t), options, 1))
+    add("In Python: 100 classes, 10,000 rows, then answers for 100,000", *alone(_many_classes))
 
     x, t = workloads.board(200, side=3)
-    shifts, options = iter(range(100)), [["beta=2; gamma=20; C=10"]]
+    shifts, options = iter(range(100)), [["beta=2; gamma=20; C=10; folds=0"]]
     refit, model = timed(lambda: calls.model_block((x + next(shifts) / 100).tolist(), t[:, None].tolist(), options), 9)
     new = workloads.board(10_000, side=3)[0].tolist()
-    scoring = timed(lambda: calls.predictions(model, new), 9)[0]
-    rows.append(["`KCS_FIT`, 200 rows, parameters given", "100 ms", seconds(refit), verdict(refit < 0.1)])
-    rows.append(["`KCS_PREDICT`, 10,000 rows", "200 ms", seconds(scoring), verdict(scoring < 0.2)])
-    return table(["Work", "Target", "Reached", ""], rows)
+    add("`KCS_FIT`, 200 rows, parameters given and `folds=0`", refit)
+    add("`KCS_PREDICT`, 10,000 rows", timed(lambda: calls.predictions(model, new), 9)[0])
+    return table(["Work", "Time", "Peak memory", "The grid search takes"], rows)

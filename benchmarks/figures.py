@@ -155,5 +155,29 @@ def catching() -> str:
     return f"`--catch 0.9` caught {np.mean(shares):.1%} of new defects ({min(shares):.0%} to {max(shares):.0%})."
 
 
+def reasons() -> str:
+    """Each table has two causes among ten columns, and five labels of its clearest rows are then turned over."""
+    firsts, found = [], []
+    for seed in SEEDS:
+        x = np.random.default_rng(seed).normal(size=(1100, 10))
+        hot, worn = np.abs(x[:, 0]) > 1.7, x[:, 1] > 1.4
+        labels, planted = hot | worn, np.argsort(np.abs(x[:600, 0]) + x[:600, 1].clip(0))[:5]
+        labels[planted] = True
+        model = kcsxl.fit(numbers(x[:600]), labels[:600])
+        flagged = np.flatnonzero((hot ^ worn)[600:] & model.predict(x[600:])) + 600
+        firsts += [
+            why[0].column == ("v1" if hot[row] else "v2")
+            for row, why in zip(flagged, model.reasons(x[flagged]), strict=True)
+            if why
+        ]
+        held, rows = model.validation.held_out, model.data.sources[model.validation.rows]
+        doubted = rows[np.argsort(held.chances[np.arange(len(rows)), held.y.astype(int)])[:10]]
+        found.append(np.isin(planted, doubted).mean())
+    return (
+        f"The planted cause was the first reason for {np.mean(firsts):.1%} of flagged rows, "
+        f"and {np.mean(found):.0%} of five planted wrong labels were among the first ten listed."
+    )
+
+
 def report() -> str:
-    return "\n\n".join(part() for part in (accuracies, errors, probabilities, false_alarms, catching))
+    return "\n\n".join(part() for part in (accuracies, errors, probabilities, false_alarms, catching, reasons))

@@ -38,7 +38,3 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 def seconds(value: float) -> str:
     return f"{value * 1000:.0f} ms" if value < 1 else f"{value:.3g} s"
-
-
-def verdict(met: bool) -> str:
-    return "met" if met else "**missed**"

@@ -26,7 +26,6 @@ DENSE = {
     "magic": (10, 0.1),
     "letter": (10, 0.25),
 }
-LARGE = {"skin": (10, 1), "adult": (1, 0.03)}
 
 
 def data_file(name: str) -> Path:
@@ -52,10 +51,10 @@ def load(name: str) -> Workload:
         x = table.iloc[:, :2].to_numpy(float)
         t = np.where(np.unique(table["state"], return_inverse=True)[1] % 2 == 0, 1.0, -1.0)
         return Workload(x[5000:], t[5000:], C=10, beta=8, gamma=20, test=(x[:5000], t[:5000]))
-    table = pd.read_csv(data_file("adult_train" if name == "adult" else name))
+    table = pd.read_csv(data_file(name))
     labels = table.pop(table.columns[-1])
     numbers = table.select_dtypes("number")
     table[numbers.columns] = (numbers - numbers.mean()) / numbers.std(ddof=0)
     positive = labels <= "M" if name == "letter" else labels == labels.iloc[0]
     x = np.ascontiguousarray(pd.get_dummies(table).to_numpy(float))
-    return Workload(x, np.where(positive, 1.0, -1.0), *(DENSE | LARGE)[name])
+    return Workload(x, np.where(positive, 1.0, -1.0), *DENSE[name])

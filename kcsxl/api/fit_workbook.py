@@ -87,9 +87,9 @@ def _study(source: Source, given: Options, previous: PreviousResult | None, fram
         test_table, listed = other_tables(fit.encoding.names)
     in_the_file = {"test_sheet": test_table if testing is source else None, "score_sheet": listed}
     watched = {option: rows for option, rows in in_the_file.items() if rows}
-    study = Study(
-        fit, table.narrowed(fit.encoding.names), listed=Answered(fit, listed) if listed else None, watched=watched
-    )
+    study = Study(fit, table.narrowed(fit.encoding.names), watched=watched)
+    if listed:
+        study = replace(study, listed=Answered(fit, listed, fit.answer(listed.features)))
     if testing and test_table:
         name = table.options.test_sheet or testing.label
         study = replace(study, test=score_table(fit, test_table, name), test_name=name, test_table=test_table)

@@ -55,7 +55,7 @@ def predict_file(
     source = open_source(new, options.encoding)
     destination = Destination.at(Path(output), [".xlsx", ".csv"], [source.path, holder]) if output else None
     table = read_rows(source, options, fitted.encoding.inputs, passed_over=our_sheets(source.package).values())
-    predictions = Predictions(fitted, table)
+    predictions = Predictions(fitted, table, fitted.answer(table.features))
     return _written(predictions, destination, force) if destination else predictions
 
 

@@ -20,10 +20,7 @@ _SECONDS_FOR_REASONS = 10
 class Answered:
     model: Model
     table: Table
-
-    @cached_property
-    def answers(self) -> Answers:
-        return self.model.answer(self.table.features)
+    answers: Answers
 
     @cached_property
     def figures(self) -> dict[str, list[Any]]:

@@ -56,7 +56,7 @@ def rule(sheets):
         (mine("=INDEX(svm_f,1)"), THIRD_CLASS, "Mine!B2"),
         (mine("=svm_w0"), THIRD_CLASS, "Mine!B2"),
         (mine("='SVM Summary'!B18"), THIRD_CLASS, "Mine!B2"),
-        (mine("='SVM Model'!B14"), set_option("kernel", "poly"), "Mine!B2"),
+        (mine("='SVM Model'!B17"), set_option("kernel", "poly"), "Mine!B2"),
         (mine("=svm_gamma"), set_option("kernel", "rbf"), "Mine!B2"),
         (mine("='SVM Results'!N5"), add_column("Load", lambda row: row % 5 + 0.5, at=1), "Mine!B2"),
         (mine("=INDIRECT(\"'SVM Results'!F\"&5)"), THIRD_CLASS, "Mine!B2"),

@@ -20,7 +20,7 @@ def test_a_refresh_searches_again_for_what_was_auto_and_drops_what_no_longer_app
     again = kcsxl.fit_workbook(path).model
     assert (again.given.gamma, again.given.beta, bool(again.comparison)) == (7, None, True)
     assert kcsxl.fit_workbook(path, kernel="rbf", folds=0).model.kernel.name == "rbf"
-    assert "Not used" in Sheets(path).text("SVM Details")
+    assert "Not used" in Sheets(path).text("SVM Decisions")
 
 
 def test_a_given_range_grows_with_its_table_but_not_over_rows_that_it_left_out(delivery):

@@ -26,7 +26,7 @@ _TEXT = range(1, 4)
 _CHARACTERS, _BOLD_CHARACTERS = 76, 70
 _VALUE = replace(look.TEXT, wrap=True)
 _WARNING = replace(look.PROSE, colour=look.ALARM.colour)
-_FIGURES, _GAP = 13, 20
+_FIGURES, _GAP, _SETTINGS = 13, 20, 23
 
 
 def write_summary(
@@ -69,7 +69,7 @@ def write_summary(
         page.put(row, 2, value, style)
     _charts(page, study, workings, shift)
 
-    settings = write_settings(page, _GAP + 2, study, record, workings)
+    settings = write_settings(page, _SETTINGS, study, record, workings)
     look.heading(page, settings.bottom + 2, _("Notes"), len(_TEXT))
     notes = filter(None, [*study.changes, *words.notes(study), *absent, privacy_line(fit)])
     for row, note in enumerate(notes, settings.bottom + 3):
