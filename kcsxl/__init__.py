@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from kcsxl.api.fit_workbook import fit_workbook
     from kcsxl.api.load import load
     from kcsxl.api.predict import predict_file
-    from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError
+    from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError, UnclearError
     from kcsxl.kernels import kcs
     from kcsxl.model.fitted import Model
 
@@ -21,6 +21,7 @@ __all__ = [
     "Model",
     "NoSolutionError",
     "OutputError",
+    "UnclearError",
     "__version__",
     "check",
     "fit",
@@ -39,7 +40,7 @@ _HOMES = {
     "load": "api.load",
     "predict_file": "api.predict",
     "Model": "model.fitted",
-    **dict.fromkeys(["InputError", "KcsxlError", "NoSolutionError", "OutputError"], "errors"),
+    **dict.fromkeys(["InputError", "KcsxlError", "NoSolutionError", "OutputError", "UnclearError"], "errors"),
 }
 
 

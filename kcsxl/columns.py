@@ -3,7 +3,7 @@
 import unicodedata
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +19,45 @@ ALIKE = dict(zip("〇◯⚪✕✖✗✘☓╳−_", "○○○××××××- ", s
 _ALIKE = str.maketrans(ALIKE | dict.fromkeys("\ufeff\u200b\u200e\u200f\ufe0f", ""))
 
 
+class Reading(NamedTuple):
+    """What was settled about a column's cells in training, so that new rows are read alike. Each is a list of texts."""
+
+    missing: tuple[str, ...] = ()
+    """Codes that stand for a missing value, such as 9999."""
+    real: tuple[str, ...] = ()
+    """Words such as NA that are categories here."""
+    capitals: tuple[str, ...] = ()
+    """The letters whose case tells categories apart."""
+    bounds: tuple[str, ...] = ()
+    """The values beyond a limit of detection, such as <0.1."""
+    decimal: tuple[str, ...] = ()
+    dates: tuple[str, ...] = ()
+    """The decimal mark and the order of dates, if they mattered. They serve where new rows do not tell."""
+
+    @property
+    def marks(self) -> dict[str, str]:
+        """Keys and spreadsheets both ignore case, so a capital that matters is spelt with a mark."""
+        return {letter: f"^{letter.lower()}" for letter in self.capitals}
+
+    def key(self, label: object) -> str:
+        """What is the same in all spellings of one category."""
+        return label_key(label_text(label).translate(str.maketrans(self.marks)) if self.capitals else label)
+
+
+class Input(NamedTuple):
+    """A column that a model needs."""
+
+    name: str
+    kind: Kind
+    reading: Reading = Reading()
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """One value a row, as float64, with NaN where the value is missing.
 
     A date is its Excel serial in the 1900 system. A category is an index into `levels`, which differ
-    from each other even as `label_key` sees them.
+    from each other even as `reading.key` sees them.
     """
 
     name: str
@@ -33,6 +66,11 @@ class Column:
     levels: tuple[Label, ...] = ()
     unit: str = ""
     """The unit that was taken off every cell, such as the kg of "12 kg"."""
+    reading: Reading = Reading()
+
+    @property
+    def as_input(self) -> Input:
+        return Input(self.name, self.kind, self.reading)
 
     def take(self, rows: Indices | Mask) -> "Column":
         return replace(self, values=self.values[rows])

@@ -1,6 +1,7 @@
 """The errors a user can act on. Each is a `Message`: the place and the cause, and then the remedies."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from kcsxl.messages import Message, OptionName
 
@@ -26,6 +27,33 @@ class KcsxlError(ValueError):
 
 class InputError(KcsxlError):
     """The data, a file or an option cannot be used as it is."""
+
+
+class Choice(NamedTuple):
+    """One answer to a question: an option, its value as it would be typed, and what that means."""
+
+    option: str
+    value: str
+    meaning: Message
+
+    @property
+    def given(self) -> Message:
+        return Message("{option:{value}}", option=OptionName(self.option), value=self.value)
+
+    @property
+    def line(self) -> Message:
+        return Message("\n  {given}    {meaning}", given=self.given, meaning=self.meaning)
+
+
+class UnclearError(InputError):
+    """The input could be read in several ways. Trying again with any of the `choices` settles which.
+
+    The remedies spell the choices out, for a front end that cannot ask.
+    """
+
+    def __init__(self, cause: str, /, *remedies: str | Message, choices: Sequence[Choice], **values: Any) -> None:
+        super().__init__(cause, *remedies, **values)
+        self.choices = choices
 
 
 class NoSolutionError(KcsxlError):

@@ -5,7 +5,7 @@ What is given is used as given, and None means "choose". `learning.parameters` h
 
 import csv
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any
@@ -74,10 +74,15 @@ def _one_of(*choices: str, **synonyms: str) -> Values:
 def _names(value: Any) -> tuple[str, ...]:
     """From a list, or from text with commas. A name that holds one is put in quotes."""
     if not isinstance(value, str):
-        return tuple(map(label_text, value))
+        return tuple(map(label_text, value if isinstance(value, Iterable) else [value]))
     text = " ".join(value.splitlines())
     parts = next(csv.reader([text if '"' in text else text.replace("、", ",")], skipinitialspace=True))
     return tuple(part.strip() for part in parts if part.strip())
+
+
+def listed(names: Iterable[str]) -> str:
+    """Names as they are typed for an option that takes several."""
+    return ",".join('"{}"'.format(name.replace('"', '""')) if set(name) & set(',、"') else name for name in names)
 
 
 def _class_weights(value: Any) -> str:
@@ -189,6 +194,17 @@ class Options:
     cutoff: float | None = _option(
         DECISIONS, _SHARE, Message("The probability of that class from which it is the answer."), ("classify",),
         of_target=True)
+    categories: tuple[str, ...] | None = _option(
+        COLUMNS, _LIST, Message("Columns whose numbers are codes, and not quantities."))
+    numbers: tuple[str, ...] | None = _option(
+        COLUMNS, _LIST, Message("Columns that hold quantities or dates, though they look like codes."))
+    missing: tuple[str, ...] | None = _option(
+        READING, Values("CODES", _names), Message("What stands for a missing value, such as 9999 or age=99, or none."))
+    blank_label: Label | None = _option(
+        COLUMNS, Values("LABEL", lambda label: label), Message("The class of the rows whose label is blank."),
+        of_target=True)
+    match_case: tuple[str, ...] | None = _option(
+        COLUMNS, _LIST, Message("Columns in which RR and rr are different categories, or none."))
     # fmt: on
 
     cleared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
@@ -238,6 +254,9 @@ class Options:
                 dropped |= rivals
         if self.features:
             dropped.add("ignore")
+        for one, other in (("categories", "numbers"), ("numbers", "categories")):
+            kept = tuple(name for name in getattr(stored, one) or () if name not in (getattr(self, other) or ()))
+            stored = replace(stored, **dict[str, Any]({one: kept or None}))
         return replace(stored.without(dropped), **self.given())
 
     def resolved(self, task: str) -> "Options":

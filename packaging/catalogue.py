@@ -10,6 +10,7 @@ from babel.messages import Catalog, pofile
 SOURCE = Path(__file__).parents[1] / "kcsxl"
 TEMPLATE = Path(__file__).with_name("kcsxl.pot")
 SPEAKERS = {"_", "plural", "Message", "KcsxlError", "InputError", "NoSolutionError", "OutputError", "LockedError"}
+SPEAKERS |= {"UnclearError"}
 
 
 def calls() -> Iterator[tuple[str, str, ast.Call]]:

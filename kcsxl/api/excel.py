@@ -19,7 +19,7 @@ from kcsxl.report.live.sheets import CONFIGURATION, START, live_book
 from kcsxl.tables.ranges import Range
 from kcsxl.tables.sources import open_source
 from kcsxl.tables.structure import Structure
-from kcsxl.tables.table import Table
+from kcsxl.tables.table import Table, reading_options
 from kcsxl.workbook.destination import Destination, origin
 from kcsxl.workbook.refresh import table_to_learn
 from kcsxl.xlsx.graft import Graft
@@ -57,6 +57,7 @@ def _live(fit: Fit, table: Table) -> Live:
     time = fit.data.time if fit.data.time in fit.encoding.names else NONE
     pinned = replace(fit.used, positive=fit.classes[1] if fit.binary else None, folds=folds, textbook=None)
     pinned = replace(pinned, group=NONE, time=time, time_as=None if time == NONE else pinned.time_as)
+    pinned = replace(pinned, **reading_options(table))
     settings = [[name, as_setting(value)] for name, value in pinned.given().items()]
     x, t = _arguments(table)
     block = calls.model_block(x, t, settings)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kcsxl.cells.kinds import is_blank, is_ditto
 from kcsxl.errors import InputError
 from kcsxl.learning.fit import Fit, fit_columns, fit_table
 from kcsxl.messages import _
@@ -15,7 +16,7 @@ from kcsxl.tables import arrays
 from kcsxl.tables.names import Headings
 from kcsxl.tables.roles import named_roles
 from kcsxl.tables.structure import take_structure
-from kcsxl.tables.variables import typed_feature, typed_labels, typed_weights
+from kcsxl.tables.variables import all_features, typed_labels, typed_weights
 from kcsxl.xlsx.address import letters
 
 log = logging.getLogger("kcsxl")
@@ -46,9 +47,9 @@ def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:
         raise InputError("There are no labels.", 'Give y, or task="outliers".')
     names, columns = arrays.columns_of(X)
     roles = named_roles(Headings("X", names, [letters(index + 1) for index in range(len(names))]), options)
-    conventions = arrays.conventions_of(columns, options)
-    cells = [arrays.located(name, column, conventions) for name, column in zip(names, columns, strict=True)]
-    features = {index: typed_feature(cells[index]) for index in (roles.features if options.features else roles.rest)}
+    cells = arrays.cells_of(roles.headings, columns, roles.options)
+    conventions = cells[0].conventions
+    features = all_features({index: cells[index] for index in (roles.features if options.features else roles.rest)})
     structure = take_structure(roles, cells, features, None)
     if not features:
         raise roles.no_features()
@@ -57,7 +58,7 @@ def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:
     weighting = None if roles.weights is None else cells[roles.weights]
     if weights is not None:
         weighting = arrays.column_of(weights, "weights", len(columns[0]), conventions)
-    target = typed_labels(labels, ask_about_typos=False) if labels else None
+    target = typed_labels(labels, options, ask_about_typos=False) if labels else None
     arrays.log_notes([*cells, labels] if labels else cells)
     if structure.group and not options.group:
         log.warning(_("Rows of one {name!q} are held out together, and it is no feature.", name=structure.group.name))
@@ -72,4 +73,8 @@ def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:
 def _as_spelt(model: Fit, y: list[Any]) -> tuple[Any, ...]:
     """Each class in the caller's commonest spelling and type, so that predictions compare equal to y."""
     spellings = [Counter(y[row] for row in np.flatnonzero(model.y == index)) for index in range(len(model.classes))]
-    return tuple(max(counts, key=counts.__getitem__) for counts in spellings)
+    commonest = [max(counts, key=counts.__getitem__) for counts in spellings]
+    return tuple(
+        read if is_blank(own) or is_ditto(own) or own != own else own
+        for own, read in zip(commonest, model.classes, strict=True)
+    )

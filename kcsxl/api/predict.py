@@ -74,7 +74,7 @@ def predict_file(
     force: bool = False,
     **reading: Any,
 ) -> Predictions:
-    """Do what `kcsxl predict` does. `reading` takes sheet, range, encoding, decimal and dates."""
+    """Do what `kcsxl predict` does. `reading` takes sheet, range, encoding, decimal, dates and missing."""
     options = Options.parse(reading)
     fitted, holder = (model, None) if isinstance(model, Model) else (read_model(open_source(model)), Path(model))
     source = open_source(new, options.encoding)

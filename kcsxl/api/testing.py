@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kcsxl.errors import InputError
+from kcsxl.errors import InputError, UnclearError
 from kcsxl.messages import Message
 from kcsxl.options import Options
 from kcsxl.tables.scoring import read_rows
@@ -41,9 +41,12 @@ def read_test_table(source: Source, table: Table) -> Table:
     if table.target is None:
         raise InputError("{--test} compares answers with labels, and finding outliers has none.", "Use kcsxl predict.")
     options = replace(table.options, sheet=table.options.test_sheet, range=None)
-    features = [(column.name, column.kind) for column in table.features]
+    features = [column.as_input for column in table.features]
     try:
-        return read_rows(source, options, features, table.target.name, our_sheets(source.package).values())
+        return read_rows(source, options, features, table.target.as_input, our_sheets(source.package).values())
     except InputError as error:
+        if isinstance(error, UnclearError):  # --sheet and --range would choose the training table
+            offered = [choice for choice in error.choices if choice.option != "range"]
+            error.choices = [c._replace(option="test_sheet") if c.option == "sheet" else c for c in offered]
         error.option = "test_sheet" if error.option == "sheet" else error.option
         raise

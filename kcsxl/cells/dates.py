@@ -1,4 +1,7 @@
-"""Dates and times as people type them: 2024-01-05, 5/1/24, 5 Jan 2024, 2024年1月5日, 令和6年1月5日, 9:30."""
+"""Dates and times as people type them: 2024-01-05, 5/1/24, 5 Jan 2024, 2024年1月5日, 令和6年1月5日, 9:30.
+
+A month, such as 2020/01, 2020年1月 or Jan 2020, is its first day.
+"""
 
 import re
 import unicodedata
@@ -10,8 +13,14 @@ _MONTHS = "january february march april may june july august september october n
 _ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988, "昭和": 1925, "s": 1925}
 _CLOCK = re.compile(r"(?:^|[ t,]+)(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?(z| ?[-+]\d\d:?\d\d)?$")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?\([月火水木金土日]\)")
-_YEAR_FIRST = re.compile(rf"(?:(\d{{4}})|({'|'.join(_ERAS)})(\d{{1,2}}|元))[-/.年] ?(\d{{1,2}})[-/.月] ?(\d{{1,2}})日?")
-_YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
+_SPACING = re.compile(r" *([-/年月日]|令和|平成|昭和|(?<=\d)\.|(?<=\d )\.) *")
+_ERA = rf"({'|'.join(_ERAS)})(\d{{1,2}}|元)"
+_YEAR_FIRST = re.compile(rf"(?:(\d{{4}})|{_ERA})[-/.年 ](\d{{1,2}})[-/.月 ](\d{{1,2}})[日.]?")
+_YEAR_LAST = re.compile(r"(\d{1,2})([-/.]| (?=\d+ \d{4}))(\d{1,2})\2(\d{4}|\d{2})")
+_MONTH_LAST = re.compile(rf"(?:((?:19|20)\d\d)|{_ERA}(?=年))[-/年](\d{{1,2}})(?:月[分度]?)?")
+_MONTH_FIRST = re.compile(r"(\d{1,2})[-/]((?:19|20)\d\d)")
+_MONTH_NAMED = re.compile(r"([a-z]{3,9})\.?(?:,?[- /]?((?:19|20)\d\d)|-(\d\d))|((?:19|20)\d\d)[- /]([a-z]{3,9})")
+_SEASON = re.compile(r"\d\d(\d\d)[-/](\d\d)")
 _NAMED = re.compile(r"(?:(\d{1,2})\.?[- /]?([a-z]{3,9})\.?|([a-z]{3,9})\.?[- ](\d{1,2})),?[- /]?(\d{4}|\d{2})")
 
 
@@ -25,26 +34,48 @@ def parse_date(text: str, order: str) -> float | None:
         text = text[: clock.start()]
         if not text:
             return time / timedelta(days=1)
-    parts = _year_month_day(text, order)
+    text = _SPACING.sub(r"\1", " ".join(text.split()))
+    parts = _year_month_day(text, order) or _first_of_month(text)
     try:
         return serial(datetime(*parts) + time) if parts else None
     except (ValueError, OverflowError):
         return None
 
 
+def is_season(text: str) -> bool:
+    """Such as 2009-10, which runs into the next year and is no October."""
+    match = _SEASON.fullmatch(text.strip())
+    return bool(match and (int(match[1]) + 1) % 100 == int(match[2]))
+
+
 def _year_month_day(text: str, order: str) -> tuple[int, int, int] | None:
     if match := _YEAR_FIRST.fullmatch(text):
-        year = int(match[1]) if match[1] else _ERAS[match[2]] + int(match[3].replace("元", "1"))
-        return year, int(match[4]), int(match[5])
+        return _leading_year(match), int(match[4]), int(match[5])
     if match := _YEAR_LAST.fullmatch(text):
         first, second = int(match[1]), int(match[3])
-        day_first = order == "dmy" or match[2] == "."
-        return (_year(match[4]), second, first) if day_first else (_year(match[4]), first, second)
-    if match := _NAMED.fullmatch(text):
-        for month, name in enumerate(_MONTHS, 1):
-            if name.startswith(match[2] or match[3]):
-                return _year(match[5]), month, int(match[1] or match[4])
+        return (_year(match[4]), second, first) if order == "dmy" else (_year(match[4]), first, second)
+    if not _MONTH_NAMED.fullmatch(text) and (match := _NAMED.fullmatch(text)):
+        return _year(match[5]), _month(match[2] or match[3]), int(match[1] or match[4])
     return None
+
+
+def _first_of_month(text: str) -> tuple[int, int, int] | None:
+    if match := _MONTH_LAST.fullmatch(text):
+        return _leading_year(match), int(match[4]), 1
+    if match := _MONTH_FIRST.fullmatch(text):
+        return int(match[2]), int(match[1]), 1
+    if match := _MONTH_NAMED.fullmatch(text):
+        return _year(match[2] or match[3] or match[4]), _month(match[1] or match[5]), 1
+    return None
+
+
+def _month(word: str) -> int:
+    """0, which no date has, for any other word."""
+    return next((number for number, name in enumerate(_MONTHS, 1) if name.startswith(word)), 0)
+
+
+def _leading_year(match: re.Match[str]) -> int:
+    return int(match[1]) if match[1] else _ERAS[match[2]] + int(match[3].replace("元", "1"))
 
 
 def _year(digits: str) -> int:

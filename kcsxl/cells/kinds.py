@@ -10,15 +10,20 @@ from typing import Any
 
 from kcsxl.cells.dates import parse_date
 from kcsxl.cells.numbers import parse_number
-from kcsxl.columns import label_key, serial
+from kcsxl.columns import label_key, label_text, serial
 
 MISSING_TEXT = "NA"
 MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "?", "\\n"})
+BLANK_CATEGORY = "(blank)"
+"""What a missing category is called in a column where NA is a real one."""
+DITTO_MARKS = frozenset({"〃", "同上", "仝", '"', "″", "”", "＂", "''", "ditto", "Ditto"})
 _DASHES = {"-", "--", "---", "–", "—", "―", "ー"}
 NO_NUMBER_WORDS = frozenset({*_DASHES, ".", "..", "none", "missing", "不明", "欠損", "欠測"})
 _PLACEHOLDER = re.compile(
     r"n[./]? ?[dmrk]\.?|tb[acd]|unknown|pending|error|not \w+|no data|\?+|未(?:定|測定|検出)|不検出"
 )
+_PADDED = re.compile(r"[0０]\d+|=\"0\d+\"|'0\d+")
+_WRAPPED_CODE = re.compile(r"(-?\d+)\.0|(?:=\"|')(\d+)\"?")
 _ERROR = re.compile(r"#(?:N/A|NV|[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|GETTING_DATA|#{2,})|Err:5\d\d")
 
 
@@ -47,6 +52,21 @@ def is_missing(cell: Any) -> bool:
 def stands_for_no_number(cell: Any) -> bool:
     """A dash or the like: missing among numbers, though it could be a category among words."""
     return isinstance(cell, str) and label_key(cell) in NO_NUMBER_WORDS
+
+
+def is_ditto(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.strip() in DITTO_MARKS
+
+
+def is_padded(cell: Any) -> bool:
+    """Digits with a leading zero, such as 007, which a quantity would not have."""
+    return isinstance(cell, str) and bool(_PADDED.fullmatch(cell.strip()))
+
+
+def code_text(cell: Any) -> str:
+    """A category as text. Programs write the code 7 as 7.0, and as ="007" to keep its zeros."""
+    text = " ".join(label_text(cell).split())
+    return match[1] or match[2] if (match := _WRAPPED_CODE.fullmatch(text)) else text
 
 
 def is_dash(cell: Any) -> bool:

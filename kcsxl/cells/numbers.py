@@ -19,6 +19,7 @@ _DIGITS = {
     )
     for decimal, group in (".,", ",.")
 }
+_BOUND = re.compile(r"(?:(?P<below>[<≤≦])|[>≥≧])=? ?(?P<after>.+)|(?P<before>.+?) ?(?:(?P<under>未満|以下)|以上|超)")
 _WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^0-9\s.,/:+-][^0-9\s]{0,7})")
 _UNIT = re.compile(
     r"(?:[nμmcdhkg]?(?:m|g|l|s|n|pa|hz|v|w|wh|j|mol|cal|bar)|[mk]a|t|in|ft|mi|lbs?|oz|psi|rpm|ppm|mph|db|deg|°[cf]?|k|%"
@@ -43,6 +44,21 @@ def parse_number(text: str, decimal: str) -> float | None:
     exponent = int((match["exponent"] or "e0")[1:12]) - (2 if match["percent"] else 0)
     value = float(f"{signs}{digits}.{fraction}e{exponent}")
     return value if math.isfinite(value) else None
+
+
+def parse_bound(text: str, decimal: str) -> float | None:
+    """What stands in for a value beyond a limit of detection: half the limit for <0.1, and the limit for >100."""
+    match = _BOUND.fullmatch(unicodedata.normalize("NFKC", text).strip())
+    limit = parse_number(match["after"] or match["before"], decimal) if match else None
+    if match is None or limit is None:
+        return None
+    return limit / 2 if limit > 0 and (match["below"] or match["under"]) else limit
+
+
+def bound_digits(text: str) -> str:
+    """The limit in such a text. Any other text is returned as it is."""
+    match = _BOUND.fullmatch(unicodedata.normalize("NFKC", text).strip())
+    return match["after"] or match["before"] if match else text
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:

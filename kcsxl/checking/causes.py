@@ -42,7 +42,10 @@ class Evidence:
 def likely_causes(evidence: Evidence) -> list[Message]:
     theirs, ours = evidence.theirs, evidence.ours
     mended = replace(theirs, lambdas=np.abs(theirs.lambdas))
-    if (theirs.lambdas < -theirs.slack).any() and evidence.close(mended.sums, ours.sums):
+    if not evidence.balanced and (folded := _folded_bias(evidence)):
+        return [folded]
+    sizes_balance = abs(mended.balance) <= _SOLVED * mended.lambdas.sum()
+    if (theirs.lambdas < -theirs.slack).any() and sizes_balance and evidence.close(mended.sums, ours.sums):
         place = evidence.claim.lambdas.place(theirs.lambdas < 0)
         remedy = Message("Its size is right, so the cells may hold λt or −λ.")
         return [Message("A flipped sign: λ is negative in {place}.", remedy, place=place)]
@@ -51,6 +54,29 @@ def likely_causes(evidence: Evidence) -> list[Message]:
     if evidence.objective_within and np.ptp(theirs.sums - ours.sums) <= 2 * evidence.f_tolerance:
         return [_after_the_lambdas(evidence)]
     return [_not_our_maximum(evidence)]
+
+
+def _folded_bias(evidence: Evidence) -> Message | None:
+    """Many tutorials append a 1 to every row. That adds 1 to K, makes w0 = Σλt, and drops the constraint Σλt = 0."""
+    theirs, slack = evidence.theirs, 2 * evidence.f_tolerance
+    signed = bool((theirs.lambdas < -theirs.slack).any())
+    point = replace(theirs, lambdas=theirs.lambdas * theirs.t) if signed else theirs
+    margins = point.t * (point.sums + point.balance)
+    too_low = (margins < 1 - slack) & (point.lambdas < point.bounds - point.slack)
+    too_high = (margins > 1 + slack) & (point.lambdas > point.slack)
+    if point.outside.any() or too_low.any() or too_high.any():
+        return None
+    if evidence.close(point.sums + point.balance, evidence.our_f):
+        outcome = Message("Here f is the same, but the multipliers are not the λ of this problem.")
+    else:
+        outcome = Message("That also shrinks w0, so f differs.")
+    return Message(
+        "The bias is folded into the kernel: the sheet solves K + 1 without the constraint Σλt = 0, and its w0 is "
+        "Σλt = {w0:.6g}.",
+        *([Message("Its cells hold λt, with the sign of the class.")] if signed else []),
+        outcome,
+        w0=point.balance,
+    )
 
 
 def _broken_constraints(evidence: Evidence) -> Iterator[Message]:

@@ -43,6 +43,16 @@ class Claim:
     f: Figures | None = None
     objective: Figures | None = None
     notes: list[str] = field(default_factory=list)
+    sought: tuple[str, ...] = ()
+    """The figures that the sheet was searched for."""
+
+    @property
+    def not_found(self) -> list[str]:
+        return [
+            name
+            for name, found in (("w0", self.w0), ("f", self.f), ("L", self.objective))
+            if name in self.sought and not found
+        ]
 
     @property
     def used(self) -> dict[str, list[str]]:

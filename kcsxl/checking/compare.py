@@ -1,6 +1,6 @@
 """Theirs against ours. λ need not be unique, so the verdict rests on L, the constraints and f."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -33,15 +33,16 @@ class Line:
     """One quantity. For λ and f, the cell that is furthest off."""
 
     name: str
-    theirs: float
+    theirs: float | None
+    """None for a w0 or an f that the sheet was not found to have. L and Σλt are what follows from its λ."""
     ours: float
     within: bool | None
     """None where the quantity is not judged."""
     cell: str | None = None
 
     @property
-    def difference(self) -> float:
-        return self.theirs - self.ours
+    def difference(self) -> float | None:
+        return None if self.theirs is None else self.theirs - self.ours
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Reconciliation:
     changed_rows: list[int] = field(default_factory=list)
     """The source rows whose class differs."""
     notes: list[str] = field(default_factory=list)
+    not_found: list[str] = field(default_factory=list)
+    """The figures that were looked for in vain, and so were not compared."""
 
     @property
     def agrees(self) -> bool:
@@ -96,10 +99,12 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     lines = [
         Line("L", theirs.objective, fit.objective, objective_within),
         Line("Σλt", theirs.balance, 0.0, bool(balanced)),
-        Line("w0", w0, our_w0, None, claim.w0.cells[0] if claim.w0 else None),
+        Line("w0", w0 if claim.w0 else None, our_w0, None, claim.w0.cells[0] if claim.w0 else None),
         _furthest("λ", theirs.lambdas, ours.lambdas, False if theirs.outside.any() else None, claim.lambdas),
         _furthest("f", f, our_f, not f_off.any(), claim.f),
     ]
+    if shown is None:  # what follows from their λ is judged, but is not their f
+        lines[-1] = replace(lines[-1], theirs=None)
     description, sheet = kernel_line(fit.kernel, C=fit.used.C), claim.lambdas.sheet
     lambdas_off = np.abs(theirs.lambdas - ours.lambdas) > 10 * ours.slack
     solved, wrong_objective = all(line.within is not False for line in lines), []
@@ -112,7 +117,8 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     if solved:
         if lambdas_off.any():
             notes.append(_("λ differs from ours but gives the same L and f: this problem has more than one solution."))
-        return Reconciliation(description, sheet, lines, claim.used, wrong_objective, notes=notes + claim.notes)
+        notes += claim.notes
+        return Reconciliation(description, sheet, lines, claim.used, wrong_objective, {}, [], notes, claim.not_found)
 
     cells = {
         "λ": claim.lambdas.take(lambdas_off | theirs.outside).cells,
@@ -121,10 +127,14 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     }
     rows = claim.table.rows[used]
     evidence = Evidence(claim, rows, fit, theirs, ours, w0, f, our_f, objective_within, bool(balanced), tolerances.f)
+    if (theirs.lambdas * theirs.t >= 0).all() and theirs.outside.any():  # the cells hold λt, as the sheet's f expects
+        f = replace(theirs, lambdas=np.abs(theirs.lambdas)).sums + w0 if shown is None else shown
     changed = rows[(f > 0) != (our_f > 0)].tolist()
     causes = [str(cause) for cause in likely_causes(evidence)] + wrong_objective
     off = {name: found for name, found in cells.items() if found}
-    return Reconciliation(description, sheet, lines, claim.used, causes, off, changed, notes + claim.notes)
+    return Reconciliation(
+        description, sheet, lines, claim.used, causes, off, changed, notes + claim.notes, claim.not_found
+    )
 
 
 def _furthest(name: str, theirs: Floats, ours: Floats, within: bool | None, cells: Figures | None = None) -> Line:

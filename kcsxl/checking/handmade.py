@@ -69,16 +69,10 @@ def _read_claim(source: Source, options: Options, lambdas: str | None, w0: str |
     )
     notes = []
     if not intercept:
-        remedy = Message("To check yours, give {--w0:CELL}.")
-        if shown:
-            notes.append(Message("No value of w0 was found, so it was worked out from λ and f.", remedy))
-        else:
-            notes.append(Message("No value of w0 was found, so it was worked out from λ.", remedy))
+        notes.append(Message("No value of w0 was found.", "To check yours, give {--w0:CELL}."))
     if not shown:
-        notes.append(
-            Message("No values of f were found, so they were worked out from λ.", "To check yours, give {--f:COL}.")
-        )
-    return Claim(table, claimed, intercept, shown, objective, [str(note) for note in notes])
+        notes.append(Message("No values of f were found.", "To check yours, give {--f:COL}."))
+    return Claim(table, claimed, intercept, shown, objective, [str(note) for note in notes], ("w0", "f", "L"))
 
 
 def _for_each_row(table: Table, grid: Grid, place: Area, required: bool) -> Figures | None:

@@ -16,12 +16,29 @@ from kcsxl.tables.grid import Grid
 from kcsxl.tables.sources import Source
 from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area
 
-F_CAPTION = re.compile(r"f(?: ?\(.{1,8}\))?|fx")
-_LAMBDA_CAPTION = re.compile(r"(?:λ|lambdas?|α|alphas?) ?i?")
-_SCORE_CAPTION = re.compile(r"score|decision(?: value| function)?")
-_W0_CAPTION = re.compile(r"w[ _]?0 ?[=:]?")
-_BIAS_CAPTION = re.compile(r"(?:b|bias|intercept) ?[=:]?")
-_OBJECTIVE_CAPTION = re.compile(r"(?:l(?: ?\(.{1,8}\))?|objective) ?[=:]?")
+
+def _caption(symbols: str, words: str) -> re.Pattern[str]:
+    """A symbol, a word or both, as in b, 切片, 切片 b = and バイアス(b)."""
+    symbol, word = f"(?:{symbols})", f"(?:{words})"
+    return re.compile(rf"(?:{symbol}|{word}|{word} ?[(:]? ?{symbol}\)?|{symbol} ?[(:]? ?{word}\)?) ?[=:]?")
+
+
+_F = r"[fg](?: ?\(.{1,8}\))|f|fx"
+F_CAPTION = _caption(_F, "(?:識別|判別|決定|分類)(?:関数|式)(?:の?値)?|(?:識別|判別|決定)値")
+_LAMBDA_CAPTION = _caption(
+    r"(?:λ|lambdas?|α|alphas?) ?[in]?",
+    "(?:lagrange )?multipliers?|(?:未定)?乗数|双対変数|ラムダ|アルファ"
+    "|(?:ラグランジュ|ラグランジェ|lagrange) ?の?(?:未定)?(?:乗数|係数)",
+)
+_SCORE_CAPTION = _caption(
+    rf"{_F}|y ?\(x\)", r"score|decision(?: value| function)?|(?:判別|識別)?(?:スコア|得点)|出力値?"
+)
+_W0_CAPTION = re.compile(r"w ?0 ?[=:]?")
+_BIAS_CAPTION = _caption("w ?0|b|β ?0", "bias(?: term)?|intercept|切片|バイアス項?|定数項")
+_OBJECTIVE_CAPTION = _caption(
+    r"l ?d?(?: ?\(.{1,8}\))?",
+    "objective(?: function)?|(?:目的|評価|双対|ラグランジュ)関数(?:の?値)?|目的セル|ラグランジアン",
+)
 
 
 def locate_lambdas(source: Source, sheet: str | None, given: str | None) -> tuple[Grid, Area]:

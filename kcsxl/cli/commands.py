@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from kcsxl.cli import BAD_INPUT, DIFFERENCE, INTERRUPTED, terminal
+from kcsxl.cli.ask import asking
 from kcsxl.cli.parameters import GroupedHelp, option, with_options
 from kcsxl.errors import KcsxlError
 from kcsxl.examples import ABOUT
@@ -78,7 +80,8 @@ def fit(
     **options: Any,
 ) -> None:
     def fit_once(forced: bool) -> Any:
-        outcome = fit_workbook(file, output, in_place=in_place, force=forced, model_only=model_only, **options)
+        work = partial(fit_workbook, file, output, in_place=in_place, force=forced, model_only=model_only)
+        outcome = asking(work, options, quiet=json)
         terminal.say_json(outcome.as_json()) if json else terminal.say(*present.fitted(outcome))
         return outcome
 
@@ -104,7 +107,7 @@ def predict(
         from kcsxl.api.predict import predict_file
         from kcsxl.cli import present
 
-        result = predict_file(model, new, output, force=force, **options)
+        result = asking(partial(predict_file, model, new, output, force=force), options, quiet=json)
     terminal.say_json(result.as_json()) if json else terminal.say(*present.predicted(result))
 
 
@@ -128,9 +131,8 @@ def check(
         from kcsxl.api.check import check as reconcile
         from kcsxl.cli import present
 
-        result = reconcile(
-            book, lambdas=lambdas, w0=w0, f=f, objective_tolerance=objective, f_tolerance=f_off, **options
-        )
+        work = partial(reconcile, book, lambdas=lambdas, w0=w0, f=f, objective_tolerance=objective, f_tolerance=f_off)
+        result = asking(work, options, quiet=json)
     terminal.say_json(result.as_json()) if json else terminal.say(*present.checked(result))
     raise typer.Exit(0 if result.agrees else DIFFERENCE)
 
@@ -164,6 +166,6 @@ def excel(
         from kcsxl.api.excel import write_excel
         from kcsxl.report.live.sheets import STEPS, WINDOWS_ONLY
 
-        path = write_excel(data, output, force=force, **options)
+        path = asking(partial(write_excel, data, output, force=force), options)
     steps = [f"  {number}. {step}" for number, step in enumerate(STEPS, 1)]
     terminal.say(_("Wrote {path}. Once, before the first use:", path=path), *steps, WINDOWS_ONLY)

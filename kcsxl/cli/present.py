@@ -57,17 +57,22 @@ def predicted(result: "Predictions") -> Iterator[object]:
 
 def checked(result: "Reconciliation") -> Iterator[object]:
     where = _("Sheet {sheet!q}", sheet=result.sheet) if result.sheet else _("The workbook")
-    if result.agrees:
-        yield _("{where} agrees with the exact solve: {model}\n", where=where, model=result.model)
+    if not result.agrees:
+        yield _("{where} DIFFERS from the exact solve: {model}", where=where, model=result.model)
+    elif result.not_found:
+        yield _("{where} agrees with the exact solve in what was found: {model}", where=where, model=result.model)
     else:
-        yield _("{where} DIFFERS from the exact solve: {model}\n", where=where, model=result.model)
+        yield _("{where} agrees with the exact solve: {model}", where=where, model=result.model)
+    yield _("Not found, and so not compared: {names}.\n", names=result.not_found) if result.not_found else ""
     verdicts = {True: _("ok"), False: _("OFF"), None: ""}
     rows = [
         [f"{line.name} {line.cell or ''}", line.theirs, line.ours, f"{line.difference:.2g}", verdicts[line.within]]
+        if line.theirs is not None
+        else [line.name, _("not found"), line.ours, "", ""]
         for line in result.lines
     ]
     yield from _table([["", _("theirs"), _("ours"), _("difference"), ""], *rows], 8)
-    yield _("  (For λ and f, the cell that is furthest off.)\n")
+    yield _("  (For λ and f, the cell that is furthest off. L and Σλt are worked out from the sheet's λ.)\n")
     yield _("Cells used: {used}.", used="; ".join(f"{role} {some(cells, 10)}" for role, cells in result.used.items()))
     yield from (_("{name} is off in {cells:10}.", name=name, cells=cells) for name, cells in result.cells.items())
     if result.changed_rows:

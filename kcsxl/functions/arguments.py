@@ -15,7 +15,8 @@ FOR_KERNELS = {name for name, option in OPTIONS.items() if option.group is MODEL
 # Commas separate options too, except in class weights, in names, as the decimal mark and before a digit.
 _OPTION = re.compile(
     r"\s*class.weight\s*=[^;；\n,]*[=:][^;；\n]*"
-    r"|\s*(?:features|ignore|weights|positive|focus|group|time|time.as)\s*=(?:[^;；\n,]|,(?!\s*(?:[\w-]+\s*=|textbook\b)))*"
+    r"|\s*(?:features|ignore|weights|positive|focus|group|time|time.as|categories|numbers|missing|match.case)"
+    r"\s*=(?:[^;；\n,]|,(?!\s*(?:[\w-]+\s*=|textbook\b)))*"
     r"|\s*decimal\s*=\s*,|(?:[^;；\n,]|,(?=\s*\d))+",
     re.IGNORECASE,
 )

@@ -160,9 +160,7 @@ def _fitted(x: Range, t: Range | None, options: Range | None) -> tuple[Table, Fi
     """Cells that need the same fit share it. The key is the content, so nothing can go stale."""
     given = parse_options(options)
     table = training_rows(x, None if given.task == "outliers" else t or [[None]], given)
-    columns = [
-        (c.name, c.kind, c.levels, c.unit, hashlib.sha256(c.values.tobytes()).digest()) for c in table.typed_columns
-    ]
+    columns = [(c.as_input, c.levels, c.unit, hashlib.sha256(c.values.tobytes()).digest()) for c in table.typed_columns]
     key = repr((given, columns, [column and column.name for column in vars(table.structure).values()]))
     if key not in _fits:
         _fits[key] = fit_table(table, given)

@@ -8,12 +8,13 @@ import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from kcsxl.cells.kinds import is_blank, is_number, native_value
-from kcsxl.columns import Floats, label_key, label_text, whole
+from kcsxl.columns import Floats, Reading, label_key, label_text, whole
 from kcsxl.errors import InputError
 from kcsxl.kernels import KERNELS, RadialKernel
 from kcsxl.messages import Message
@@ -29,6 +30,8 @@ TITLE = "kcsxl model"
 VERSION = 2
 """Version 1 lacks only the checksum and some rows, so both are read alike."""
 LIMITS = ("far below", "least", "most", "far above")
+_READING = ("missing code", "real word", "capital", "beyond detection", "decimal mark", "date order")
+"""The rows for the parts of a `Reading`."""
 
 
 @dataclass(frozen=True)
@@ -89,11 +92,21 @@ def to_block(model: Model) -> Block:
             head.append([key, *(limit if math.isfinite(limit) else None for limit in limits)])
     if any(feature.unit for feature in features):
         head.append(["unit", *(feature.unit or None for feature in features)])
-    for index in range(max(len(feature.levels) for feature in features)):
-        head.append([f"category {index + 1}", *(f.levels[index] if index < len(f.levels) else None for f in features)])
+    for part, key in enumerate(_READING):
+        head += _list_rows(key, [feature.reading[part] for feature in features])
+    head += _list_rows("category", [feature.levels for feature in features])
     head.append(["w0", *gap, *model.intercepts.tolist()])
     head.append(["row", *names, *["coefficient"] * len(model.intercepts)])
     return Block(head, np.hstack([model.rows, model.coefficients]))
+
+
+def _list_rows(key: str, lists: list[tuple[str, ...]]) -> list[list[Any]]:
+    """Numbered rows in which each feature's list runs down its column."""
+    return [[f"{key} {number}", *row] for number, row in enumerate(zip_longest(*lists), 1)]
+
+
+def _list(head: dict[str, list[Any]], key: str, index: int) -> tuple[str, ...]:
+    return tuple(map(label_text, _filled([row[index] for name, row in head.items() if name.startswith(f"{key} ")])))
 
 
 def machine_names(model: Model) -> list[str]:
@@ -146,6 +159,7 @@ def _checksum(model: Model) -> tuple[int, float, float]:
     """
     features, words = model.encoding.features, [model.task, model.kernel.name, *model.classes]
     words += [word for feature in features for word in (feature.name, feature.kind, feature.unit, *feature.levels)]
+    words += [word for feature in features for part in feature.reading for word in part]
     scaling = [(feature.centre, feature.scale, feature.fill or 0.0) for feature in features]
     decision, limits, kernel = model.decision, model.encoding.limits, model.kernel
     numbers: list[Any] = [model.rows, model.coefficients, model.intercepts, scaling, limits[np.isfinite(limits)]]
@@ -211,7 +225,6 @@ def _intervals(head: dict[str, list[Any]]) -> Intervals:
 
 
 def _feature(head: dict[str, list[Any]], index: int) -> Feature:
-    levels = _filled([row[index] for key, row in head.items() if key.startswith("category ")])
     fill, scale = head["if missing"][index], _number(head["scale"][index])
     if not scale or head["kind"][index] not in FEATURES:
         raise InputError("The kind or scale of a column was edited.")
@@ -220,10 +233,11 @@ def _feature(head: dict[str, list[Any]], index: int) -> Feature:
         _number(head["centre"][index]),
         scale,
         None if is_blank(fill) else _number(fill),
-        tuple(map(label_text, levels)),
+        _list(head, "category", index),
         (_number(head["draw from"][index]), _number(head["draw to"][index])),
         label_text(head["unit"][index] or "") if "unit" in head else "",
         Limits(*(_limit(head, key, index, none) for key, none in zip(LIMITS, Limits(), strict=True))),
+        Reading(*(_list(head, key, index) for key in _READING)),
     )
 
 

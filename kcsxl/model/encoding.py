@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, Kind, Mask, label_text
+from kcsxl.columns import Column, Floats, Input, Mask, label_text
 from kcsxl.model.features import Coded, Feature
 
 OUTSIDE = "outside the training data: "
@@ -28,9 +28,9 @@ class Encoding:
         return [feature.name for feature in self.sources]
 
     @property
-    def inputs(self) -> list[tuple[str, Kind]]:
+    def inputs(self) -> list[Input]:
         """The columns that a new row needs."""
-        return [(feature.name, feature.reads) for feature in self.sources]
+        return [Input(feature.name, feature.reads, feature.reading) for feature in self.sources]
 
     def places(self, name: str) -> list[int]:
         """The features that come from one column."""

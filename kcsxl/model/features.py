@@ -7,6 +7,7 @@ feature, as a date gives a trend and a month.
 
 import math
 import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,8 +15,9 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from kcsxl.cells.kinds import MISSING_TEXT, MISSING_WORDS, NO_NUMBER_WORDS, is_number
-from kcsxl.columns import ALIKE, DAY_ZERO, Column, Floats, Kind, label_key, label_text
+from kcsxl.cells.kinds import BLANK_CATEGORY, DITTO_MARKS, MISSING_TEXT, MISSING_WORDS, NO_NUMBER_WORDS, is_number
+from kcsxl.cells.numbers import parse_bound, parse_number
+from kcsxl.columns import ALIKE, DAY_ZERO, Column, Floats, Kind, Reading, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.model.limits import Limits
 
@@ -79,6 +81,7 @@ class Feature:
     """Round limits a little beyond the training values, within which to draw the model."""
     unit: str = ""
     limits: Limits = Limits()
+    reading: Reading = Reading()
 
     @classmethod
     def learn(cls, column: Column, how: Learning) -> Self:
@@ -91,7 +94,7 @@ class Feature:
         centre, scale = _SCALINGS["standard" if cls.is_trend else how.scaling](values, how.weights)
         scale = scale if np.ptp(values) and scale else 1.0
         scale /= _TREND_WEIGHT if cls.is_trend else 1
-        return cls(column.name, centre, scale, fill, extent=_extent(values), unit=column.unit, limits=limits)
+        return cls(column.name, centre, scale, fill, (), _extent(values), column.unit, limits, column.reading)
 
     def weighted(self, weight: float) -> Self:
         return replace(self, scale=self.scale / weight)
@@ -111,7 +114,7 @@ class Feature:
 
     def entered(self, cell: Any, day_shift: int) -> float | str:
         """The stored number that a sheet makes of a cell, or else the reason that there is none."""
-        if is_number(cell):
+        if is_number(cell) and cell not in self._codes:
             return float(self._number(np.array(float(cell) + (day_shift if self.reads == "date" else 0))))
         return self.words.get(self._spelt(cell), f"not a {self.reads}: {self.name}")
 
@@ -120,7 +123,8 @@ class Feature:
         reason = f'"not a {self.reads}: "&{name}'
         word = look_up(self._spelt_formula(cell), reason) if self.words else reason
         number = f"MAX({far[0]},MIN({far[1]},{cell}))" if self.is_limited else self._number_formula(cell)
-        return f"IF(ISNUMBER({cell}),{number},{word})"
+        is_value = "".join(f"*({cell}<>{code:.15G})" for code in self._codes)
+        return f"IF(ISNUMBER({cell}){is_value},{number},{word})"
 
     @property
     def is_limited(self) -> bool:
@@ -159,7 +163,22 @@ class Feature:
     @cached_property
     def words(self) -> dict[str, float | str]:
         """What each word that may be typed stands for."""
-        return {} if self.fill is None else dict.fromkeys(sorted((MISSING_WORDS | NO_NUMBER_WORDS) - {""}), self.fill)
+        gap = f"missing {self.name}" if self.fill is None else self.fill
+        gaps = [] if self.fill is None else sorted((MISSING_WORDS | NO_NUMBER_WORDS) - {""})
+        # As text, a number has the decimal mark of the user's Excel.
+        gaps += [label_key(code).replace(".", mark) for code in self.reading.missing for mark in ".,"]
+        words: dict[str, float | str] = dict.fromkeys(gaps, gap)
+        for text in self.reading.bounds:
+            value = float(self._number(np.array(parse_bound(text, "."))))
+            words |= dict.fromkeys(
+                [text, text.replace(".", ","), f"{text[0]} {text[1:]}", text.translate(_WIDE)], value
+            )
+        return words
+
+    @cached_property
+    def _codes(self) -> list[float]:
+        """The numbers that stand for a missing value."""
+        return [number for code in self.reading.missing if (number := parse_number(code, ".")) is not None]
 
     def _number(self, values: Floats) -> Floats:
         """A value that is far outside stops at the limit, so that it cannot throw f out of all proportion."""
@@ -172,7 +191,7 @@ class Feature:
     def _swaps(self) -> dict[str, str]:
         """The look-alikes that could matter here. A formula has no way to ignore width, so `words` spells that out."""
         letters = set("".join(self.words))
-        return {odd: usual for odd, usual in (ALIKE | _SPACES).items() if usual in letters}
+        return {odd: usual for odd, usual in (ALIKE | _SPACES).items() if usual in letters} | self.reading.marks
 
     def _spelt(self, cell: Any) -> str:
         return " ".join(filter(None, label_text(cell).translate(str.maketrans(self._swaps)).split(" "))).lower()
@@ -210,7 +229,7 @@ class Blank(Feature):
 
     @classmethod
     def learn(cls, column: Column, how: Learning) -> Self:
-        return cls(column.name, fill=1.0, extent=(0.0, 1.0))
+        return cls(column.name, fill=1.0, extent=(0.0, 1.0), reading=column.reading)
 
     def _number(self, values: Floats) -> Floats:
         return np.zeros_like(values)
@@ -249,7 +268,8 @@ class Season(Coded):
     @classmethod
     def learn(cls, column: Column, how: Learning) -> Self:
         """A missing date is in no season."""
-        return cls(column.name, fill=float(cls("").size) if how.gaps or np.isnan(column.values).any() else None)
+        gaps = how.gaps or np.isnan(column.values).any()
+        return cls(column.name, fill=float(cls("").size) if gaps else None, reading=column.reading)
 
 
 class Month(Season):
@@ -283,7 +303,8 @@ class Category(Coded):
         known = ~np.isnan(column.values)
         levels = tuple(label_text(column.levels[code]) for code in np.unique(column.values[known]).astype(int))
         levels = levels if known.all() else (*levels, MISSING_TEXT)
-        return cls(column.name, levels=levels, limits=Limits(most=len(levels)) if how.expects_new else Limits())
+        limits = Limits(most=len(levels)) if how.expects_new else Limits()
+        return cls(column.name, levels=levels, limits=limits, reading=column.reading)
 
     @property
     def takes_new(self) -> bool:
@@ -294,9 +315,8 @@ class Category(Coded):
         return len(self.levels) + self.takes_new
 
     def stored(self, column: Column) -> Floats:
-        numbers = {label_key(level): number for number, level in enumerate(self.levels, 1)}
-        new = self.size if self.takes_new else math.nan
-        table = np.array([numbers.get(label_key(level), new) for level in (*column.levels, MISSING_TEXT)], float)
+        key, new = self.reading.key, self.size if self.takes_new else math.nan
+        table = np.array([self._numbers.get(key(level), new) for level in (*column.levels, self._gap)], float)
         return table[np.nan_to_num(column.values, nan=-1).astype(int)]
 
     def entered(self, cell: Any, day_shift: int) -> float | str:
@@ -315,16 +335,29 @@ class Category(Coded):
 
     @cached_property
     def words(self) -> dict[str, float | str]:
-        gap: float | str = float(self.size) if self.takes_new else f"missing {self.name}"
-        if self.levels[-1:] == (MISSING_TEXT,):
-            gap = float(len(self.levels))
-        words: dict[str, float | str] = dict.fromkeys(sorted(MISSING_WORDS - {""}), gap)
-        for number, level in enumerate(self.levels, 1):
-            key = label_key(level)
-            narrow = unicodedata.normalize("NFD", key).translate(_NARROW)
-            as_shown = " ".join(level.translate(str.maketrans(ALIKE | _SPACES)).split()).lower()
-            words |= dict.fromkeys([key, key.translate(_WIDE), narrow, as_shown], float(number))
-        return words
+        missing, key = f"missing {self.name}", self.reading.key
+        gap = self._numbers.get(key(self._gap), float(self.size) if self.takes_new else missing)
+        gaps = [*sorted(MISSING_WORDS - {""}), MISSING_TEXT, *self.reading.missing]
+        words: dict[str, float | str] = dict.fromkeys(map(key, gaps), gap)
+        if self.takes_new:  # a formula does not look at the row above, and must not take the mark for a new category
+            words |= dict.fromkeys(sorted(set(map(str.lower, DITTO_MARKS))), missing)
+        for spelt, number in self._numbers.items():
+            narrow = unicodedata.normalize("NFD", spelt).translate(_NARROW)
+            words |= dict.fromkeys([spelt, spelt.translate(_WIDE), narrow], number)
+        swaps = str.maketrans(ALIKE | _SPACES | self.reading.marks)
+        return words | {" ".join(level.translate(swaps).split()).lower(): words[key(level)] for level in self.levels}
+
+    @property
+    def _gap(self) -> str:
+        return BLANK_CATEGORY if self.reading.real else MISSING_TEXT
+
+    @cached_property
+    def _numbers(self) -> dict[str, float]:
+        """By key. Excel turns a typed 007 into 7, so a code is also known without its zeros, if that is clear."""
+        numbers = {self.reading.key(level): float(number) for number, level in enumerate(self.levels, 1)}
+        bare = {key: key.lstrip("0") or "0" for key in numbers if key.isdecimal()}
+        uses = Counter(bare.values())
+        return numbers | {short: numbers[key] for key, short in bare.items() if uses[short] == 1}
 
 
 FEATURES: dict[str, type[Feature]] = {

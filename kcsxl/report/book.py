@@ -9,6 +9,7 @@ from kcsxl.messages import Message, _
 from kcsxl.model.block import VERSION
 from kcsxl.model.fitted import Model
 from kcsxl.report import look
+from kcsxl.report.sheets.columns import write_columns
 from kcsxl.report.sheets.data import write_data
 from kcsxl.report.sheets.details import write_details
 from kcsxl.report.sheets.model import name_model, put_cutoff, write_model
@@ -80,8 +81,9 @@ def result_workbook(
             write_details(pages[role], study, workings)
         else:
             SolverSheet(book, pages[role], study).write()
+    write_columns(book, pages["columns"], study.table, checks)
     status = checks.write(book, manual=bool(host and host.manual_calculation))
-    for role in ("summary", "results", "predict"):
+    for role in ("summary", "results", "predict", "columns"):
         show_status(pages[role], status)
 
     charts = {f"charts on {role}": len(page.sheet._charts) for role, page in pages.items()}

@@ -2,18 +2,20 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kcsxl.cells.numbers import decimal_mark
-from kcsxl.columns import Column, Kind
+from kcsxl.columns import Column, Input
 from kcsxl.errors import InputError
 from kcsxl.messages import _
 from kcsxl.options import Options
 from kcsxl.tables.cells import SAMPLED_ROWS, Cells, Conventions
-from kcsxl.tables.names import has_all, model_columns
-from kcsxl.tables.variables import typed_feature
+from kcsxl.tables.names import Headings, has_all, model_columns
+from kcsxl.tables.variables import typed_inputs
+from kcsxl.tables.wishes import wishes_for
 from kcsxl.xlsx.address import MAX_COLUMNS
 
 
@@ -59,9 +61,9 @@ def column_of(values: Any, argument: str, rows: int, conventions: Conventions) -
     return located(name, column, conventions, argument)
 
 
-def new_columns(x: Any, features: Sequence[tuple[str, Kind]], inputs: Sequence[str]) -> list[Column]:
+def new_columns(x: Any, features: Sequence[Input], inputs: Sequence[str]) -> list[Column]:
     """A model's features from x. `inputs` are all the columns of the X that it was fitted to, if those are known."""
-    wanted = [name for name, kind in features]
+    wanted = [feature.name for feature in features]
     inputs = list(inputs or wanted)
     if hasattr(x, "to_frame") and len(x) <= MAX_COLUMNS and has_all([str(name) for name in x.index], wanted):
         x = x.to_frame().T  # one row of a DataFrame
@@ -72,7 +74,7 @@ def new_columns(x: Any, features: Sequence[tuple[str, Kind]], inputs: Sequence[s
         names = inputs if len(inputs) == len(names) else [""] * len(names)
     conventions, indices = conventions_of(columns, Options()), model_columns("X", names, wanted, headed)
     cells = [located(name, columns[index], conventions) for name, index in zip(wanted, indices, strict=True)]
-    typed = [typed_feature(column, kind) for column, (name, kind) in zip(cells, features, strict=True)]
+    typed = typed_inputs(cells, features)
     log_notes(cells)
     return typed
 
@@ -80,7 +82,15 @@ def new_columns(x: Any, features: Sequence[tuple[str, Kind]], inputs: Sequence[s
 def conventions_of(columns: list[Any], options: Options) -> Conventions:
     samples = [column[:: len(column) // SAMPLED_ROWS + 1] for column in columns if isinstance(column, list)]
     texts = (cell for row in zip(*samples, strict=True) for cell in row if isinstance(cell, str))
-    return Conventions(options.decimal, decimal_mark(texts) or ".", options.dates)
+    return Conventions(options.decimal, decimal_mark(texts), options.dates)
+
+
+def cells_of(headings: Headings, columns: list[Any], options: Options) -> list[Cells]:
+    conventions, wishes = conventions_of(columns, options), wishes_for(headings, options)
+    return [
+        replace(located(name, column, conventions), wishes=wish)
+        for name, column, wish in zip(headings.names, columns, wishes, strict=True)
+    ]
 
 
 def located(name: str, values: Any, conventions: Conventions, argument: str = "X") -> Cells:

@@ -17,6 +17,7 @@ from kcsxl.tables.grid import MAX_CELLS, Grid, check_size
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.address import Area
 from kcsxl.xlsx.package import Package, relationships_part
+from kcsxl.xlsx.runs import Formulas
 
 _AFFORDABLE_CELLS = 4_000_000  # calamine allocates the empty cells of a rectangle too
 _XLSB_DIMENSION = b"\x94\x01\x10"
@@ -41,7 +42,7 @@ class OtherWorkbook:
         return grid
 
 
-def package_grid(package: Package, name: str) -> Grid:
+def package_grid(package: Package, name: str, formulas: Formulas) -> Grid:
     entry = package.sheet(name)
     assert entry
     xml, file = scan.sheet_xml(package, entry.part), package.label
@@ -65,6 +66,8 @@ def package_grid(package: Package, name: str) -> Grid:
 
     if uncalculated := scan.uncalculated(xml):  # calamine shows these as blank, and trims them off
         grid.put([cell.top for cell in uncalculated], [cell.left for cell in uncalculated], UNCALCULATED)
+    if b"</f>" in xml:
+        grid.formulas = formulas.sheet(name)
     grid.hidden_rows = scan.hidden_rows(xml)
     grid.merged = scan.merged_downwards(xml)
     for part in package.related(entry.part, "table"):

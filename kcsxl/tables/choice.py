@@ -5,15 +5,19 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from kcsxl.columns import label_key
-from kcsxl.errors import InputError
+from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message, count_rows, quoted
 from kcsxl.options import Options
 from kcsxl.tables.finder import Region, find_regions, region_at
 from kcsxl.tables.names import has_all, rejoined
 from kcsxl.tables.sources import Source
+from kcsxl.tables.targets import is_named_like_a_target
 from kcsxl.xlsx.address import Area
 
 _DESCRIPTION = re.compile("about|description|info|information|notes|read ?me|説明|概要|はじめに")
+_STEPS = re.compile(
+    r"(?:iter(?:ation)?|epoch|step)s?\.?(?: ?(?:no\.?|#))?|反復(?:回数)?|繰り?返し(?:回数)?|エポック|ステップ"
+)
 
 
 def choose_region(
@@ -40,38 +44,67 @@ def choose_region(
         lambda region: not region.grid.hidden and not _DESCRIPTION.fullmatch(label_key(region.grid.sheet)),
     ):
         regions = list(filter(test, regions)) or regions
-    best = max(regions, key=_size)
-    rivals = [region for region in regions if region is best or not _is_minor(region, best)]
-    if len(rivals) > 1:
-        raise _which(source, rivals)
-    return replace(best, lesser=tuple(r.title for r in regions if r is not best and any(r.profile.numeric)))
+    tables = [region for region in regions if not _is_workings(region, regions)] or regions
+    ranked = sorted(tables, key=lambda region: _size(region) * (3 if _names_a_target(region) else 1), reverse=True)
+    leaders = ranked[0], max(tables, key=_size)
+    rivals = [r for r in ranked if not any(r is not leader and _is_minor(r, leader) for leader in leaders)]
+    if len(rivals) != 1:
+        raise _which(source, rivals or ranked)
+    return replace(rivals[0], lesser=tuple(r.title for r in regions if r is not rivals[0] and any(r.profile.numeric)))
 
 
 def _size(region: Region) -> float:
-    """Cells, of which words alone count for little: they are more often a description than data."""
-    return len(region.rows) * region.profile.width * (1 if any(region.profile.numeric) else 0.1)
+    """Cells, of which words that never repeat count for little: they are more often a description than data."""
+    like_data = any(region.profile.numeric) or _count_categories(region) > 1
+    return len(region.rows) * region.profile.width * (1 if like_data else 0.1)
+
+
+def _count_categories(region: Region) -> int:
+    return sum(1 < len(words) <= words.total() / 2 for words in region.profile.words)
+
+
+def _names_a_target(region: Region) -> bool:
+    return any(is_named_like_a_target(name) for name in region.names[1:])
+
+
+def _is_workings(region: Region, regions: list[Region]) -> bool:
+    """A log of iterations, or figures worked out from another table. A copy with as many rows could be the data."""
+    if len(regions) == 1:
+        return False
+    others = [other.area for other in regions if len(other.rows) != len(region.rows)]
+    is_log = _STEPS.fullmatch(label_key(region.names[0])) and not _count_categories(region)
+    return bool(is_log) or region.calculations.is_calculation(others)
 
 
 def _is_minor(region: Region, best: Region) -> bool:
     rows = len(region.rows)
     if list(map(label_key, region.names)) == list(map(label_key, best.names)) and all(region.named):
         return False
-    if not any(region.profile.numeric) or region.header is None:
+    unlabelled = not _names_a_target(region) and not _count_categories(region)
+    if region.grid is best.grid and unlabelled and _names_a_target(best) and rows < len(best.rows):
+        return True
+    if not (any(region.profile.numeric) or _count_categories(region) > 1) or region.header is None:
         return 2 * _size(region) <= _size(best)
     return (rows < 6 and 2 * _size(region) <= _size(best)) or (rows <= 30 and 10 * _size(region) <= _size(best))
 
 
-def _which(source: Source, regions: list[Region], *advice: Message) -> InputError:
+def _which(source: Source, regions: list[Region], *advice: Message) -> UnclearError:
     sheets, choices = [region.grid.sheet for region in regions], []
     for region in regions[:10]:
         sheet, names = region.grid.sheet, [quoted(name, 20) for name in region.names]
         contents = Message("{rows}: {names:4}", rows=count_rows(len(region.rows)), names=names)
         if sheet and sheets.count(sheet) == 1:
-            choices.append(Message("\n  {--sheet:{sheet}}    {contents}", sheet=sheet, contents=contents))
+            choices.append(Choice("sheet", sheet, contents))
         else:
-            choices.append(Message("\n  {--range:{cells}}    {contents}", cells=region.title, contents=contents))
-    return InputError(
-        "{file} holds {count} tables.", *advice, Message("Choose one:"), *choices, file=source.label, count=len(regions)
+            choices.append(Choice("range", region.title, contents))
+    return UnclearError(
+        "{file} holds {count} tables.",
+        *advice,
+        "Choose one:",
+        *(choice.line for choice in choices),
+        choices=choices,
+        file=source.label,
+        count=len(regions),
     )
 
 

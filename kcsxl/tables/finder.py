@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from kcsxl.tables.grid import Grid
 from kcsxl.tables.header import NUMBER, WORD, Profile, column_names, find_header, only_words, sort_of
 from kcsxl.tables.names import Headings
 from kcsxl.tables.reasons import Reason
+from kcsxl.tables.workings import Calculations
 from kcsxl.xlsx.address import Area, letters
 
 _WIDEST_SPACER = 2
@@ -43,6 +45,10 @@ class Region(Headings):
         """As it would be given to --range."""
         area = self.area
         return f"{str(area).rpartition('!')[0]}!{area.plain}" if area.sheet else area.plain
+
+    @cached_property
+    def calculations(self) -> Calculations:
+        return Calculations(self.grid, self.rows, self.columns)
 
     def values(self, column: int) -> list[Any]:
         """The data in one of the grid's columns. A cell merged downwards counts in each of its rows."""
@@ -163,7 +169,8 @@ def _region(grid: Grid, rows: Indices, columns: Indices) -> Region | None:
     header, profile = find_header(cells)
     heading, body = slice(header.start, header.stop), slice(header.stop, None)
 
-    extras = extra_rows(cells[body], grid.rows[rows[body]], counts[body], cells[heading], profile)
+    workings = Calculations(grid, rows[body], columns).rows_of_workings(profile)
+    extras = extra_rows(cells[body], grid.rows[rows[body]], counts[body], cells[heading], profile, workings)
     data = np.delete(rows[body], list(extras))
     if not len(data):
         return None

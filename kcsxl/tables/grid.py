@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,7 +13,11 @@ from kcsxl.errors import InputError
 from kcsxl.messages import Message, _, count_rows, some
 from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area, address
 
+if TYPE_CHECKING:
+    from kcsxl.xlsx.runs import SheetFormulas
+
 MAX_CELLS = 20_000_000
+_NAMED_CELLS = 10
 
 
 @dataclass(eq=False)
@@ -40,6 +44,8 @@ class Grid:
     """For a worksheet function's argument, its height before empty rows were trimmed off."""
     lengths: Indices | None = None
     """For a text file, the number of fields on each line."""
+    formulas: "SheetFormulas | None" = None
+    """For a sheet that has some, in a format that shows them."""
 
     @staticmethod
     def of(file: str, sheet: str | None, rows: Sequence[Sequence[Any]], top: int = 1, left: int = 1) -> "Grid":
@@ -59,8 +65,8 @@ class Grid:
 
     def place(self, rows: Sequence[int] | Indices, column: int) -> str:
         """Name some cells of one column: Sheet "Data", C14, C20 and 2 more."""
-        names = [address(self.rows[row], self.columns[column]) for row in rows[:4]]
-        return f"{self.where}, {some([*names, *[''] * (len(rows) - len(names))], 4)}"
+        names = [address(self.rows[row], self.columns[column]) for row in rows[:_NAMED_CELLS]]
+        return f"{self.where}, {some([*names, *[''] * (len(rows) - len(names))], _NAMED_CELLS)}"
 
     def area(self, rows: Indices, columns: Indices) -> Area:
         corners = self.rows[rows[0]], self.columns[columns[0]], self.rows[rows[-1]], self.columns[columns[-1]]

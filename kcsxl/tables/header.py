@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kcsxl.cells import kinds
-from kcsxl.cells.numbers import is_unit, parse_number, split_unit
+from kcsxl.cells.numbers import is_unit, parse_bound, parse_number, split_unit
 from kcsxl.columns import label_key, label_text
 from kcsxl.tables.names import BRACKETED
 
@@ -19,7 +19,7 @@ BLANK, NUMBER, WORD = range(3)
 
 
 def sort_of(cell: Any) -> int:
-    if kinds.is_missing(cell) or kinds.is_fault(cell):
+    if kinds.is_missing(cell) or kinds.is_fault(cell) or kinds.is_ditto(cell):
         return BLANK
     return NUMBER if kinds.is_quantity(cell) else WORD
 
@@ -137,7 +137,12 @@ def column_names(rows: list[list[Any]]) -> list[str]:
 
 
 def _sort_allowing_units(cell: Any) -> int:
-    return NUMBER if isinstance(cell, str) and split_unit(cell) else sort_of(cell)
+    return NUMBER if isinstance(cell, str) and (split_unit(cell) or _is_bound(cell)) else sort_of(cell)
+
+
+def _is_bound(text: str) -> bool:
+    """Such as <0.1. With whole numbers, it is as often a category or a header."""
+    return "." in text and parse_bound(text, ".") is not None
 
 
 def _repeats_later(cells: np.ndarray, index: int) -> bool:

@@ -1,6 +1,7 @@
-"""The roles that no option names: which columns have nothing to learn from, and which is the target."""
+"""The roles that no option names: which columns have nothing to learn from."""
 
 import re
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from kcsxl.cells.kinds import is_missing, is_quantity
 from kcsxl.columns import Column, label_key, label_text
 from kcsxl.errors import InputError
-from kcsxl.messages import Message
 from kcsxl.tables.cells import Cells
+from kcsxl.tables.header import WORD, sort_of
 from kcsxl.tables.reasons import Reason
 from kcsxl.tables.roles import Roles
-from kcsxl.tables.variables import typed_feature
+from kcsxl.tables.variables import each_typed, typed_feature
 
 MAX_CATEGORIES = 1000
 
@@ -26,31 +27,50 @@ _NUMBERED = re.compile(
     r"|lot|batch|run|test|ticket|policy|phone|reference|code)[ .-](?:number|index)"
 )
 _NOTES = re.compile(r"(?:comment|note|remark|memo|description|bemerkung)(?:s|en)?|備考|メモ|コメント|摘要|注記?")
-_TARGET = re.compile(
-    r"(?:.*[ .-])?(?:class|label|target|outcome)(?:es|s)?|t|t ?i|result|response|species|diagnosis|survived|churn"
-    r"|.*(?:判定|可否|合否|良否|ラベル|クラス|目的変数|教師)|正解|結果"
-)
 
 
-def usable_columns(roles: Roles, cells: list[Cells], headed: list[bool], seeking_target: bool) -> dict[int, Column]:
-    """Those of `roles.rest` that could be learned from or predicted. The others are added to `roles.left_out`."""
-    columns, seeking_features = {}, not roles.options.features
-    to_spare = len(roles.rest) > [seeking_target, seeking_features].count(True)
-    for index in roles.rest:
+def usable_columns(
+    roles: Roles, cells: list[Cells], headed: list[bool], seeking_target: bool, errors: dict[int, InputError]
+) -> dict[int, Column]:
+    """Those of `roles.rest` that could be learned from or predicted.
+
+    The others are added to `roles.left_out` or, if they have bad cells, to `errors`.
+    """
+    seeking_features, rest = not roles.options.features, [index for index in roles.rest if index not in roles.left_out]
+    to_spare = len(rest) > [seeking_target, seeking_features].count(True)
+    for index in rest:
         column = cells[index]
         marginal = any(headed) and not headed[index] and 2 * column.values.count("") > len(column.values)
-        reason = Reason.NOTES if marginal else _dismiss_by_name(column)
-        if not reason and (seeking_target or seeking_features):
-            try:
-                columns[index] = typed_feature(column)
-            except InputError:
-                if seeking_features:
-                    raise
-                continue  # beside named features, a column with bad cells is merely not the target
-            reason = _dismiss(columns[index], first=index == roles.rest[0] and to_spare)
-        if reason:
+        if column.wishes.categories is None and (reason := Reason.NOTES if marginal else _dismiss_by_name(column)):
+            roles.left_out[index] = reason
+    if not (seeking_target or seeking_features):
+        return {}
+    _dismiss_captions(roles, cells)
+    jobs = {index: partial(typed_feature, cells[index]) for index in rest if index not in roles.left_out}
+    # Beside named features, a column with bad cells is merely not the target.
+    columns = each_typed(jobs, errors if seeking_features else {})
+    for index, typed in columns.items():
+        reason = _dismiss(typed, first=index == rest[0] and to_spare)
+        if reason in (Reason.EMPTY, Reason.CONSTANT) or (reason and cells[index].wishes.categories is None):
             roles.left_out[index] = reason
     return {index: column for index, column in columns.items() if index not in roles.left_out}
+
+
+def _dismiss_captions(roles: Roles, cells: list[Cells]) -> None:
+    """At the table's right edge, a few remarks that never repeat, and the figures that stand beside them."""
+    edge: list[tuple[int, set[int]]] = []
+    for index in reversed(range(len(cells))):
+        values = cells[index].values
+        if 3 * values.count("") < 2 * len(values):
+            break
+        edge.insert(0, (index, {row for row, cell in enumerate(values) if cell != ""}))
+    captioned: set[int] = set()
+    for index, rows in edge:
+        entries = [cells[index].values[row] for row in rows]
+        remarks = len(set(entries)) == len(entries) > 1 and all(sort_of(cell) == WORD for cell in entries)
+        if (remarks or (rows and rows <= captioned)) and index in roles.rest and cells[index].wishes.categories is None:
+            roles.left_out.setdefault(index, Reason.NOTES)
+        captioned |= rows if remarks else set()
 
 
 def _dismiss_by_name(cells: Cells) -> Reason | None:
@@ -95,49 +115,3 @@ def _dismiss(column: Column, first: bool) -> Reason | None:
         if len(np.unique(known)) == len(known) == spread and known.min() in (0, 1, 2):
             return Reason.ROW_NUMBERS
     return None
-
-
-def choose_target(roles: Roles, columns: dict[int, Column]) -> int:
-    """The column that is named like a target, or else the one that looks like it. Where that is unclear, ask."""
-    where = roles.headings.where
-    if roles.features and len(columns) == 1:
-        return next(iter(columns))
-    if len(columns) < 2:
-        raise InputError(
-            "{where} has too few usable columns: learning needs a target and a feature, and both must vary.",
-            "Name the columns with {--target} and {--features}, or use {--task:outliers}.",
-            *roles.explanation(),
-            where=where,
-        )
-    keys = {index: label_key(column.name) for index, column in columns.items()}
-    counts = {index: _label_count(column) for index, column in columns.items()}
-    first, *_, last = order = list(columns)
-    labels = [index for index in order if counts[index]]
-    two_valued = [index for index in labels if counts[index] == 2]
-    # A short name such as t is as often a quantity, so it needs more to go on.
-    named = [i for i in order if _TARGET.fullmatch(keys[i]) and (i in labels or i == last or len(keys[i]) > 3)]
-
-    if last in named or (keys[last] == "y" and "x1" in keys.values()):
-        return last
-    if len(named) == 1 and (last not in two_valued or " " not in keys[named[0]]):
-        return named[0]
-    last_stands_out = order[-2] not in two_valued if last in two_valued else last in labels and not two_valued
-    if last_stands_out or roles.options.task == "regress":
-        return last
-    if len(labels) == 1 and (labels == [first] or two_valued):
-        return labels[0]
-    likeliest, *others = [columns[index].name for index in reversed(dict.fromkeys([*(named or labels), last]))]
-    remedies = [Message("Name it with {--target}, such as {--target:{name}}.", name=likeliest)]
-    if others:
-        remedies.append(Message("Other candidates: {names!q:8}.", names=others))
-    raise InputError("{where}: it is not clear which column to predict.", *remedies, *roles.explanation(), where=where)
-
-
-def _label_count(column: Column) -> int:
-    """The number of classes if the column could hold labels, and otherwise 0."""
-    known = column.values[~np.isnan(column.values)]
-    distinct = np.unique(known)
-    if column.kind == "category":
-        return len(distinct) if len(distinct) < max(len(known), 3) else 0
-    few = len(distinct) == 2 or (len(distinct) <= 10 and 3 * len(distinct) <= len(known))
-    return len(distinct) if few and (distinct == distinct.round()).all() else 0

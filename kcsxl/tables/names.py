@@ -21,6 +21,11 @@ class Headings:
     letters: list[str]
 
 
+def header_key(name: str) -> str:
+    """With the words of StoreID or zipCode set apart."""
+    return label_key(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
+
+
 def match_name(names: Sequence[str], wanted: str) -> int | None:
     """The column of that name or, failing that, the only one that differs from it by having a unit or none."""
     if wanted in names:

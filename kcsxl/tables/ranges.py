@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kcsxl.cells.kinds import is_blank
-from kcsxl.columns import Floats, Indices, Kind, label_key
+from kcsxl.columns import Floats, Indices, Input, Kind, label_key
 from kcsxl.errors import InputError
 from kcsxl.messages import _, count_rows
 from kcsxl.options import Options
@@ -74,9 +74,9 @@ def training_rows(x: Range, t: Range | None, options: Options) -> Table:
     return table
 
 
-def new_rows(x: Range, features: Sequence[tuple[str, Kind]]) -> Table:
+def new_rows(x: Range, features: Sequence[Input]) -> Table:
     """Under a header, the rows are read as a file's are. Without one, every row that is not empty is a case."""
-    wanted, kinds = [name for name, kind in features], [kind for name, kind in features]
+    wanted, kinds = [feature.name for feature in features], [feature.kind for feature in features]
     one_case_downwards = len(x[0]) == 1 < len(wanted) == len(x)
     one_feature_across = len(wanted) == len(x) == 1 < len(x[0]) and not wanted[0].endswith(_one_of("", len(x[0])))
     if one_case_downwards or one_feature_across:
@@ -92,11 +92,11 @@ def new_rows(x: Range, features: Sequence[tuple[str, Kind]]) -> Table:
     found = as_trained(found) if found and has_all(as_trained(found).names, wanted) else None
     if found is None or found.header is None:
         try:
-            return type_rows(as_trained(_every_row(grid, wanted, kinds)), Options(), wanted, kinds)
+            return type_rows(as_trained(_every_row(grid, wanted, kinds)), Options(), features)
         except InputError:
             if found is None:  # otherwise it is like the training range, with its totals or its empty column
                 raise
-    return type_rows(found, Options(), wanted, kinds)
+    return type_rows(found, Options(), features)
 
 
 def numbers(x: Range, name: str) -> tuple[Floats, Indices]:

@@ -9,6 +9,8 @@ class Reason(Enum):
     IGNORED = Message("ignored")
     DERIVED = Message("computed from the model's answers")
     FORMULAS = Message("formulas")
+    OF_TARGET = Message("computed from the target")
+    WORKINGS = Message("workings")
     EMPTY = Message("empty")
     CONSTANT = Message("constant")
     IDENTIFIER = Message("an identifier")

@@ -10,6 +10,7 @@ from kcsxl.messages import Message, _
 from kcsxl.options import NONE, Options
 from kcsxl.tables.names import Headings, match_name, rejoined
 from kcsxl.tables.reasons import Reason
+from kcsxl.tables.wishes import column_and_code
 
 
 @dataclass
@@ -54,10 +55,18 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
                     option=option,
                     name=name,
                 )
-    for option, pieces in (("features", options.features), ("ignore", options.ignore)):
-        if pieces:
+    for option in ("features", "ignore", "categories", "numbers", "match_case"):
+        pieces = getattr(options, option)
+        if pieces and not (option == "match_case" and list(map(label_key, pieces)) == [NONE]):
             found = [find_column(headings, name, option) for name in rejoined(names, pieces)]
             several[option] = list(dict.fromkeys(found))
+    if both := sorted({*several.get("categories", ())} & {*several.get("numbers", ())}):
+        raise InputError(
+            "{name!q} is in both {--categories} and {option}.",
+            "Take it out of one.",
+            option="numbers",
+            name=names[both[0]],
+        )
 
     target, weights = single.get("target"), single.get("weights")
     group, time = single.get("group"), single.get("time")
@@ -73,6 +82,11 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
     rest = sorted(set(range(len(names))) - {*features, *left_out, target, weights, group})
     exact: dict = {option: names[index] for option, index in single.items()}
     exact |= {option: tuple(names[index] for index in indices) for option, indices in several.items()}
+    if options.missing:
+        exact["missing"] = tuple(
+            f"{names[find_column(headings, name, 'missing')]}={code}" if name else code
+            for name, code in map(column_and_code, options.missing)
+        )
     features = [index for index in features if index not in left_out]
     return Roles(headings, replace(options, **exact), target, weights, group, time, features, rest, left_out)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kcsxl.columns import Indices, Kind
+from kcsxl.columns import Indices, Input, Kind
 from kcsxl.options import Options
 from kcsxl.tables.choice import choose_region
 from kcsxl.tables.finder import Region
@@ -13,34 +13,39 @@ from kcsxl.tables.names import match_name, model_columns
 from kcsxl.tables.reasons import Reason
 from kcsxl.tables.sources import Source
 from kcsxl.tables.table import Table, cells_of, reading_notes
-from kcsxl.tables.variables import typed_feature, typed_labels, typed_weights
+from kcsxl.tables.variables import typed_inputs, typed_labels, typed_weights
+from kcsxl.tables.wishes import Wishes
 
 
 def read_rows(
     source: Source,
     options: Options,
-    features: Sequence[tuple[str, Kind]],
-    target: str | None = None,
+    features: Sequence[Input],
+    target: Input | None = None,
     passed_over: Collection[str] = (),
 ) -> Table:
-    wanted = [name for name, _ in features] + ([target] if target else [])
-    region = choose_region(source, options, wanted, passed_over)
-    return type_rows(replace(region, where=source.label), options, wanted, [kind for _, kind in features])
+    region = choose_region(source, options, _names(features, target), passed_over)
+    return type_rows(replace(region, where=source.label), options, features, target)
 
 
-def type_rows(region: Region, options: Options, wanted: list[str], kinds: list[Kind]) -> Table:
-    """`wanted` names a feature for each of `kinds`, and then the target if there is to be one."""
-    indices = model_columns(region.where, region.names, wanted, headed=region.header is not None)
-    labelled = len(wanted) > len(kinds)
-    if not labelled:
-        region = _with_doubtful_rows(region, region.columns[indices], kinds)
+def type_rows(region: Region, options: Options, features: Sequence[Input], target: Input | None = None) -> Table:
+    indices = model_columns(region.where, region.names, _names(features, target), headed=region.header is not None)
+    if target is None:
+        region = _with_doubtful_rows(region, region.columns[indices], [feature.kind for feature in features])
     cells = cells_of(region, options)
-    used = [cells[index] for index in indices]
-    features = [typed_feature(column, kind) for column, kind in zip(used, kinds, strict=False)]
-    labels = typed_labels(used[-1], ask_about_typos=False) if labelled else None
-    weighted = match_name(region.names, options.weights) if labelled and options.weights else None
+    used, labels = [cells[index] for index in indices], None
+    columns = typed_inputs(used[: len(features)], features)
+    if target:
+        wishes = Wishes(categories=target.kind == "category" or None)
+        known = replace(used[-1], wishes=wishes, trained=target.reading)
+        labels = typed_labels(known, options, ask_about_typos=False)
+    weighted = match_name(region.names, options.weights) if target and options.weights else None
     weights = None if weighted is None else typed_weights(cells[weighted])
-    return Table(region, features, labels, weights, notes=reading_notes(region, used), options=options)
+    return Table(region, columns, labels, weights, notes=reading_notes(region, used), options=options)
+
+
+def _names(features: Sequence[Input], target: Input | None) -> list[str]:
+    return [column.name for column in (*features, target) if column]
 
 
 def _with_doubtful_rows(region: Region, columns: Indices, kinds: list[Kind]) -> Region:

@@ -76,9 +76,11 @@ def open_source(source: Any, encoding: str | None = None) -> Source:
 
 def package_source(package: Package, path: Path | None = None) -> Source:
     from kcsxl.tables.calamine import package_grid
+    from kcsxl.xlsx.runs import Formulas
 
+    formulas = Formulas(package)
     sheets = [sheet.name for sheet in package.sheets if sheet.relationship.kind == "worksheet"]
-    return Source(package.label, [*sheets], lambda sheet: package_grid(package, sheet or ""), path, package)
+    return Source(package.label, [*sheets], lambda sheet: package_grid(package, sheet or "", formulas), path, package)
 
 
 def _frame_grid(frame: Any) -> Grid:

@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, label_key
+from kcsxl.columns import Column, Floats
 from kcsxl.errors import InputError
 from kcsxl.tables.cells import Cells
+from kcsxl.tables.names import header_key
 from kcsxl.tables.reasons import Reason
 from kcsxl.tables.roles import Roles
 
 _FEWEST_GROUPS, _FEWEST_UNNAMED_GROUPS = 5, 15
 _FEWEST_MOMENTS = 5
+_NO_DATA = (Reason.DERIVED, Reason.OF_TARGET, Reason.WORKINGS)
 _TAG = r"(?:[ .-]?(?:id|no\.?|nr\.?|num|number|code|name|key|ref|#|番号|名|コード|ナンバー))"
 _ONE_OF_MANY = re.compile(
     r"(?:(?:production|material|study|製造|生産|原料|材料) ?)?"
@@ -41,9 +43,7 @@ class Structure:
 def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column], target: int | None) -> Structure:
     """As the options name it, or as it is found where the model will be judged. A group is taken from `features`."""
     options, group, time = roles.options, roles.group, roles.time
-    free = [
-        i for i in range(len(cells)) if i not in (target, roles.weights) and roles.left_out.get(i) is not Reason.DERIVED
-    ]
+    free = [i for i in range(len(cells)) if i not in (target, roles.weights) and roles.left_out.get(i) not in _NO_DATA]
     if options.validates and not options.time:
         time = _find_time({i: column for i in free if i != group and (column := features.get(i) or _dates(cells[i]))})
     if options.validates and not options.group:
@@ -67,19 +67,15 @@ def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column]
     return replace(structure, time=column)
 
 
-def _key(name: str) -> str:
-    return label_key(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
-
-
 def _categories(cells: Cells) -> Column:
-    return replace(cells, notes=[]).typed("category")
+    return cells.aside().typed("category")
 
 
 def _dates(cells: Cells) -> Column | None:
     """For a column that is no feature, and may hold anything."""
     with suppress(InputError):
-        if replace(cells, values=cells.values[:20], notes=[]).typed().kind == "date":
-            return replace(cells, notes=[]).typed()
+        if replace(cells.aside(), values=cells.values[:20]).typed().kind == "date":
+            return cells.aside().typed()
     return None
 
 
@@ -87,7 +83,7 @@ def _find_time(columns: dict[int, Column]) -> int | None:
     """A date by which the rows are in order, or whose header says that it is when they were recorded."""
     evidence = {}
     for index, column in columns.items():
-        key = _key(column.name)
+        key = header_key(column.name)
         counted = column.kind == "number" and _COUNTED_TIME.fullmatch(key)
         if not (column.kind == "date" or counted) or _NOT_OF_RECORD.search(key):
             continue
@@ -107,7 +103,7 @@ def _find_group(cells: dict[int, Cells], features: dict[int, Column]) -> int | N
     """By its header or else by its rows. Of several, the one with the largest groups holds the others."""
     evidence = {}
     for index, column in cells.items():
-        key, feature = _key(column.name), features.get(index)
+        key, feature = header_key(column.name), features.get(index)
         named, tagged = _ONE_OF_MANY.fullmatch(key), _TAGGED.fullmatch(key)
         if feature and feature.kind != "category" and not ((named or tagged) and _are_whole(feature.values)):
             continue

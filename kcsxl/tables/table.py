@@ -7,15 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from kcsxl.cells.kinds import is_quantity
 from kcsxl.cells.numbers import decimal_mark
-from kcsxl.columns import Column, Indices, Mask
+from kcsxl.columns import Column, Indices, Kind, Mask
 from kcsxl.errors import InputError
 from kcsxl.messages import Message, _, plural
-from kcsxl.options import Options
+from kcsxl.options import NONE, Options
 from kcsxl.tables.cells import SAMPLED_ROWS, Cells, Conventions
+from kcsxl.tables.doubts import suspect_codes
 from kcsxl.tables.finder import Region
 from kcsxl.tables.reasons import Reason
 from kcsxl.tables.structure import Structure
+from kcsxl.tables.variables import typed_feature
+from kcsxl.tables.wishes import wishes_for
 
 _UNICODE = ("ascii", "utf")
 
@@ -31,6 +35,8 @@ class Table:
     options: Options = Options()
     """Those that it was read with, with each column that they name under its exact header."""
     structure: Structure = field(default_factory=Structure)
+    remarks: dict[str, list[Message]] = field(default_factory=dict)
+    """What was decided about each column's role and its cells."""
 
     @property
     def identifier(self) -> str | None:
@@ -65,6 +71,16 @@ class Table:
         """How many values each feature lacks in these rows."""
         return {column.name: int(np.isnan(column.values[rows]).sum()) for column in self.features}
 
+    def apparent_kind(self, name: str) -> Kind | None:
+        """For a column that was left out, by its first rows. None if they are empty or cannot be read."""
+        region = replace(self.region, rows=self.region.rows[:SAMPLED_ROWS])
+        values = region.values(region.columns[region.names.index(name)])
+        try:
+            column = typed_feature(Cells(name, values, lambda positions: ""))
+        except InputError:
+            return None
+        return None if np.isnan(column.values).all() else column.kind
+
     def sheet_column(self, name: str) -> int:
         return int(self.region.grid.columns[self.region.columns[self.region.names.index(name)]])
 
@@ -74,11 +90,29 @@ class Table:
 
 def cells_of(region: Region, options: Options) -> list[Cells]:
     _refuse_long_lines(region)
-    conventions = Conventions(options.decimal, likely_decimal(region), options.dates)
+    conventions = Conventions(options.decimal, likely_decimal(region), options.dates, region.grid.delimiter)
     return [
-        Cells(name, region.values(column), partial(_place, region, column), conventions)
-        for name, column in zip(region.names, region.columns.tolist(), strict=True)
+        Cells(name, region.values(column), partial(_place, region, column), conventions, wishes)
+        for name, column, wishes in zip(region.names, region.columns.tolist(), wishes_for(region, options), strict=True)
     ]
+
+
+def reading_options(table: Table) -> dict[str, Any]:
+    """The options with which a copy of the typed columns is read as they were."""
+    columns = table.typed_columns
+    coded = [column for column in columns if any(map(is_quantity, column.levels))]
+    lists = {
+        "categories": [column.name for column in coded],
+        "numbers": [column.name for column in columns if column.name in (table.options.numbers or ())],
+        "match_case": [column.name for column in columns if column.reading.capitals],
+        "missing": [f"{column.name}={code}" for column in columns for code in column.reading.missing]
+        + [f"{column.name}={NONE}" for column in columns if column.reading.real or _keeps_a_suspect(column)],
+    }
+    return {option: tuple(entries) for option, entries in lists.items() if entries}
+
+
+def _keeps_a_suspect(column: Column) -> bool:
+    return column.kind == "number" and bool(suspect_codes(column.values))
 
 
 def _place(region: Region, column: int, positions: Sequence[int]) -> str:
@@ -89,10 +123,9 @@ def _place(region: Region, column: int, positions: Sequence[int]) -> str:
 
 
 def likely_decimal(region: Region) -> str | None:
-    """The decimal mark that the table as a whole suggests. Among semicolons, a point cannot be assumed."""
+    """The decimal mark that the table as a whole shows."""
     sample = region.grid.cells[np.ix_(region.rows[:: len(region.rows) // SAMPLED_ROWS + 1], region.columns)]
-    mark = decimal_mark(cell for cell in sample.flat if isinstance(cell, str))
-    return mark or (None if region.grid.delimiter == ";" else ".")
+    return decimal_mark(cell for cell in sample.flat if isinstance(cell, str))
 
 
 def reading_notes(region: Region, used: Sequence[Cells]) -> list[Message]:
@@ -131,13 +164,30 @@ def _refuse_long_lines(region: Region) -> None:
     lengths = grid.lengths[region.rows]
     width = int(np.median(lengths) if region.header is None else grid.lengths[region.header])
     too_long = region.rows[grid.filled[region.rows, width:].any(axis=1)]
+    if not too_long.size and any(region.named) and not region.named[-1]:
+        width = int(region.columns[np.flatnonzero(region.named)[-1]]) + 1
+        too_long = _spilling_rows(region, width)
     if too_long.size:
         raise InputError(
             "{file}, row {row} has {count} fields, but the table has {width} columns.",
+            *(
+                [Message("Also too long: row {rows:8}.", rows=grid.rows[too_long[1:]].tolist())]
+                if too_long[1:].size
+                else []
+            ),
             "Put quotes around any value that holds {mark!q}, or add the missing header.",
             file=grid.file,
             row=grid.rows[too_long[0]],
-            count=grid.lengths[too_long[0]],
+            count=np.flatnonzero(grid.filled[too_long[0]])[-1] + 1,
             width=width,
             mark=grid.delimiter,
         )
+
+
+def _spilling_rows(region: Region, width: int) -> Indices:
+    """Excel pads the header with empty fields. Beyond the names, a number or a label has spilt, but no remark."""
+    grid = region.grid
+    rows = region.rows[grid.filled[region.rows, width]]
+    beyond, last = grid.cells[rows, width].tolist(), set(grid.cells[region.rows, width - 1].tolist())
+    unnamed_labels = 2 * len(rows) > len(region.rows) and 2 * len(set(beyond)) <= len(beyond)
+    return rows[[unnamed_labels or is_quantity(cell) or cell in last for cell in beyond]] if len(rows) else rows

@@ -124,8 +124,14 @@ class Totals:
             return False  # like any other row, which spares a large table the sums
         if fraction and apart and all(len(v) and abs(x - v.mean()) <= v.std() / 2 for x, v in recent):
             return True  # means that were typed in, and may be out of date
+        row = self.body[index].tolist()
+        zeros = {at: 0.0 for at, numeric in enumerate(self.profile.numeric) if numeric and _number(row[at]) == 0}
+        columns = [(x, _numbers(self.body[above, at])) for at, x in (figures | zeros).items()]
+        # In a series that doubles, every value is about the sum of those before it.
+        telling = sum(bool(x) and not _doubles(values) for x, values in columns)
+        if telling < (1 if short or apart else 2):
+            return False
         means = len(figures) > 1 and any(x % 1 for x in figures.values())
-        columns = ((x, _numbers(self.body[above, at])) for at, x in figures.items())
         return all(_is_sum(x, values) or (means and _is_mean(x, values)) for x, values in columns)
 
     def _words_beside(self, index: int, caption: int | None) -> list[bool]:
@@ -158,6 +164,10 @@ def _numbers(cells: np.ndarray) -> Floats:
         if np.isfinite(values := cells.astype(float)).all():
             return values
     return np.array([x for x in map(_number, cells.tolist()) if x is not None and np.isfinite(x)], float)
+
+
+def _doubles(values: Floats) -> bool:
+    return len(values) > 2 and all(abs(values[:end].sum() - values[end]) <= 0.1 * abs(values[end]) for end in (-1, -2))
 
 
 def _is_sum(figure: float, values: Floats) -> bool:

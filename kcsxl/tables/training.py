@@ -1,20 +1,33 @@
 """Reading the table to learn from."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 
+from kcsxl.columns import Column
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.options import Options
+from kcsxl.tables.cells import Cells
 from kcsxl.tables.choice import choose_region
 from kcsxl.tables.finder import Region
 from kcsxl.tables.header import NUMBER, WORD, sort_of
-from kcsxl.tables.inference import choose_target, usable_columns
-from kcsxl.tables.roles import named_roles
+from kcsxl.tables.inference import usable_columns
+from kcsxl.tables.reasons import Reason
+from kcsxl.tables.roles import Roles, named_roles
 from kcsxl.tables.sources import Source
 from kcsxl.tables.structure import take_structure
 from kcsxl.tables.table import Table, cells_of, reading_notes, without_empty_rows
-from kcsxl.tables.variables import typed_feature, typed_labels, typed_weights
+from kcsxl.tables.targets import choose_target
+from kcsxl.tables.variables import (
+    ask_about_blank_labels,
+    ask_about_doubts,
+    each_typed,
+    refuse_any,
+    typed_feature,
+    typed_labels,
+    typed_weights,
+)
 from kcsxl.xlsx.address import Area
 
 
@@ -45,30 +58,76 @@ def type_table(region: Region, options: Options, derived: Collection[str] = (), 
 def _typed(region: Region, options: Options, derived: Collection[str], chosen: bool) -> Table:
     if len(region.rows) < 2:
         raise InputError("{where} has fewer than two rows of data.", "Add rows below the header.", where=region.where)
-    roles, cells = named_roles(region, options, derived), cells_of(region, options)
-    named = {index: typed_feature(cells[index]) for index in roles.features}
-    seeking = roles.target is None and options.task != "outliers"
-    found = usable_columns(roles, cells, region.named, seeking)
-    target = choose_target(roles, found) if seeking else roles.target
-    features = {index: column for index, column in (named if options.features else found).items() if index != target}
+    roles = named_roles(region, options, derived)
+    cells, errors = cells_of(region, roles.options), dict[int, InputError]()
+    target, features, remarks = _chosen(region, roles, cells, chosen, errors)
+
+    jobs: dict[int, Callable[[], Column]] = {}
+    if target is not None and options.task != "outliers":
+        errors.pop(target, None)
+        jobs[target] = partial(typed_labels, cells[target], options, ask_about_typos=options.task is None)
+    if roles.weights is not None:
+        jobs[roles.weights] = partial(typed_weights, cells[roles.weights])
+    others: dict[int | None, Column] = dict(each_typed(jobs, errors).items())
+    refuse_any(errors)
+    labels, weights = others.get(target), others.get(roles.weights)
+
     structure = take_structure(replace(roles, features=roles.features if chosen else []), cells, features, target)
     if not features:
         raise roles.no_features()
+    used = features | ({target: labels} if target is not None and labels else {})
+    ask_about_doubts([(cells[index], used[index]) for index in sorted(used)], roles.options)
+    if target is not None and labels:
+        ask_about_blank_labels(cells[target], labels)
 
-    labels = None
-    if target is not None and options.task != "outliers":
-        labels = typed_labels(cells[target], options.task is None, found.get(target))
-    weights = None if roles.weights is None else typed_weights(cells[roles.weights])
     left_out = {region.names[index]: reason for index, reason in sorted(roles.left_out.items())}
-    notes = reading_notes(
-        region, [column for index, column in enumerate(cells) if index in features or index == target]
-    )
+    # That a column was read as codes is also why it may have been left out.
+    said = {*used, *(index for index, reason in roles.left_out.items() if reason is Reason.IDENTIFIER)}
+    notes = reading_notes(region, [cells[index] for index in sorted(said)])
+    if target is not None and labels and (leaks := region.calculations.drawing_on(target, features)):
+        remedy = Message("If it is not known before the target is, take it out of {--features}.")
+        notes.append(
+            Message("{names!q:5} is computed from the target.", remedy, names=[region.names[i] for i in leaks])
+        )
     if region.lesser:
         notes.append(
             Message("Smaller tables were passed over: {titles}.", "Choose with {--range}.", titles=region.lesser)
         )
-    table = Table(region, list(features.values()), labels, weights, left_out, notes, roles.options, structure)
+    about = {region.names[index]: [*remarks.get(index, ()), *cells[index].notes] for index in said}
+    table = Table(region, list(features.values()), labels, weights, left_out, notes, roles.options, structure, about)
     return without_empty_rows(table)
+
+
+def _chosen(
+    region: Region, roles: Roles, cells: list[Cells], chosen: bool, errors: dict[int, InputError]
+) -> tuple[int | None, dict[int, Column], dict[int, list[Message]]]:
+    """The target, the features, and remarks on why. Columns with bad cells that would be used are added to `errors`."""
+    options, calculations, remarks = roles.options, region.calculations, {}
+    roles.left_out.update({index: Reason.WORKINGS for index in calculations.side_columns() if index in roles.rest})
+    named = each_typed({index: partial(typed_feature, cells[index]) for index in roles.features}, errors)
+    target, seeking = roles.target, roles.target is None and options.task != "outliers"
+    found = usable_columns(roles, cells, region.named, seeking, errors)
+    computed = calculations.computed_from([*found, *named, *errors])
+    if seeking:
+        # Errors in a column of formulas do not matter if it turns out to depend on the target.
+        if errors.keys() - computed:
+            refuse_any(errors)
+        target, why = choose_target(roles, found, [index for index in computed if index in found])
+        remarks[target] = [why]
+    features = {index: column for index, column in (named if options.features else found).items() if index != target}
+    if target is not None and options.task != "outliers" and not (options.features and chosen):
+        for index in calculations.drawing_on(target, roles.rest):
+            if roles.left_out.get(index) is not Reason.WORKINGS:
+                roles.left_out[index] = Reason.OF_TARGET
+            features.pop(index, None)
+            errors.pop(index, None)
+    fair = features.keys() - set(calculations.drawing_on(target, features) if target is not None else ())
+    remarks |= {
+        index: [Message("It is a formula of other columns, but not of the target.")]
+        for index in computed
+        if index in fair
+    }
+    return target, features, remarks
 
 
 def _refuse_sideways(region: Region) -> None:

@@ -1,33 +1,130 @@
 """A column of cells as a feature, as labels or as weights. Files, frames, arrays and ranges all come through here."""
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import partial
 
 import numpy as np
 
-from kcsxl.cells.kinds import is_blank, is_dash
-from kcsxl.columns import Column, Kind, label_key
-from kcsxl.errors import InputError
-from kcsxl.messages import Message
-from kcsxl.tables.cells import Cells
+from kcsxl.cells.kinds import is_blank, is_dash, is_missing, is_quantity
+from kcsxl.columns import Column, Input, Label, label_key, label_text
+from kcsxl.errors import Choice, InputError, UnclearError
+from kcsxl.messages import Message, count_rows
+from kcsxl.options import Options
+from kcsxl.tables import codes
+from kcsxl.tables.cells import Cells, together
+from kcsxl.tables.doubts import About, Doubt, question, suspect_codes
+from kcsxl.tables.wishes import Wishes
 
 _YES_OR_NO = {"y", "yes", "t", "true", "1", "n", "no", "f", "false", "0"}
+_OPPOSITES = [("NG", "OK"), ("×", "○"), ("1", "0"), ("yes", "no"), ("Y", "N"), ("TRUE", "FALSE"), ("fail", "pass")]
+_OPPOSITES += [
+    ("不良", "良"),
+    ("不良品", "良品"),
+    ("不合格", "合格"),
+    ("不可", "可"),
+    ("あり", "なし"),
+    ("有", "無"),
+    ("異常", "正常"),
+]
 
 
-def typed_feature(cells: Cells, kind: Kind | None = None) -> Column:
-    """As the `kind` that a model has for it or, in training, as what its cells show it to be."""
-    if kind:
-        return replace(cells, expects_units=True).typed(kind)
+def each_typed(jobs: Mapping[int, Callable[[], Column]], errors: dict[int, InputError]) -> dict[int, Column]:
+    """The columns that could be typed. Why the others could not is added to `errors`, to be reported together."""
+    columns = {}
+    for index, job in jobs.items():
+        try:
+            columns[index] = job()
+        except InputError as error:
+            errors[index] = error
+    return columns
+
+
+def refuse_any(errors: Mapping[int, InputError]) -> None:
+    if errors:
+        raise together([errors[index] for index in sorted(errors)])
+
+
+def typed_inputs(cells: Sequence[Cells], inputs: Sequence[Input]) -> list[Column]:
+    """New rows, read as a model's own were."""
+    errors: dict[int, InputError] = {}
+    jobs = {
+        index: partial(replace(column, trained=wanted.reading).typed, wanted.kind)
+        for index, (column, wanted) in enumerate(zip(cells, inputs, strict=True))
+    }
+    columns = each_typed(jobs, errors)
+    refuse_any(errors)
+    return list(columns.values())
+
+
+def all_features(cells: Mapping[int, Cells]) -> dict[int, Column]:
+    errors: dict[int, InputError] = {}
+    columns = each_typed({index: partial(typed_feature, column) for index, column in cells.items()}, errors)
+    refuse_any(errors)
+    return columns
+
+
+def typed_feature(cells: Cells) -> Column:
+    """In training: as the options say, or as its cells and its header show it to be."""
     remedy = Message("Correct these cells.", "Or leave the column out with {--ignore:{name}}.", name=cells.name)
-    column = replace(cells, remedy=remedy).typed()
+    column = _as_wished(replace(cells, remedy=remedy), labels=False)
     # A column of 1 or blank is a tick, like one of x or blank. As a number it would be constant.
     gaps = np.isnan(column.values)
-    ticks = column.kind == "number" and gaps.any() and not gaps.all() and (column.values[~gaps] == 1).all()
+    unsaid = column.kind == "number" and cells.wishes.categories is None
+    ticks = unsaid and gaps.any() and not gaps.all() and (column.values[~gaps] == 1).all()
     return replace(column, kind="category", values=column.values - 1, levels=("1",)) if ticks else column
 
 
+def ask_about_doubts(used: Iterable[tuple[Cells, Column]], options: Options) -> None:
+    """A code is offered for every column only if no other holds it as a real value."""
+    used = list(used)
+    if doubts := [doubt for cells, _column in used for doubt in cells.doubts]:
+        elsewhere = {
+            text
+            for text in {text for doubt in doubts if doubt.about is About.CODE for text in doubt.texts}
+            for cells, column in used
+            if not any(text in doubt.texts for doubt in cells.doubts)
+            and (text in column.levels or (not column.levels and float(text) in column.values))
+        }
+        raise question(doubts, options, elsewhere)
+
+
+def _as_wished(cells: Cells, labels: bool, seeking_codes: bool = True) -> Column:
+    categories = cells.wishes.categories
+    if categories:
+        return cells.typed("category", labels=labels)
+    column = cells.typed(quantities=categories is False, labels=labels)
+    if categories is None and seeking_codes and (evidence := _why_codes(cells, column, labels)):
+        cells.notes.clear()
+        remedy = Message("If they are quantities, give {--numbers:{name}}.", name=cells.name)
+        cells.note(Message(evidence.template, remedy, **evidence.values))
+        return cells.typed("category", labels=labels)
+    if column.kind == "number" and not cells.wishes.no_more_missing and (suspects := suspect_codes(column.values)):
+        rows = np.flatnonzero(np.isin(column.values, suspects)).tolist()
+        rest, texts = np.delete(column.values, rows), list(map(label_text, suspects))
+        cause = Message(
+            "{place}: {texts!q} in {name!q} looks like a code for a missing value. The rest run from {low} to {high}.",
+            place=cells.place(rows),
+            texts=texts,
+            name=cells.name,
+            low=label_text(float(np.nanmin(rest))),
+            high=label_text(float(np.nanmax(rest))),
+        )
+        cells.doubts.append(Doubt(About.CODE, cells.name, texts, cause))
+    return column
+
+
+def _why_codes(cells: Cells, column: Column, labels: bool) -> Message | None:
+    if code := codes.padded_code(column, cells.values):
+        return Message("{name!q} was read as codes, as {code!q} has a leading zero.", code=code)
+    if not labels and codes.is_headed_as_codes(column):
+        return Message("{name!q} was read as codes, as its header says.")
+    return None
+
+
 def typed_weights(cells: Cells) -> Column:
-    column = cells.typed("number")
+    column = replace(cells, wishes=Wishes()).typed("number")
     if wrong := np.flatnonzero(~(column.values >= 0)).tolist():
         place, found = cells.place(wrong), cells.values[wrong[0]]
         raise InputError(
@@ -36,24 +133,66 @@ def typed_weights(cells: Cells) -> Column:
     return column
 
 
-def typed_labels(cells: Cells, ask_about_typos: bool, already_typed: Column | None = None) -> Column:
-    labels = already_typed or cells.typed()
+def typed_labels(cells: Cells, options: Options, ask_about_typos: bool) -> Column:
+    """Earlier notes and doubts about the cells are dropped: they were of the column as a feature."""
+    cells.notes.clear()
+    cells.doubts.clear()
+    cells = _with_blanks_labelled(_sparing_classes(cells), options.blank_label)
+    labels = _as_wished(cells, labels=True, seeking_codes=options.task != "regress" and cells.trained is None)
     unlabelled = {cells.values[row] for row in np.flatnonzero(np.isnan(labels.values))}
     words = sorted(cell for cell in unlabelled if isinstance(cell, str) and not is_blank(cell))
+    words = [word for word in words if not is_quantity(word) and label_key(word) not in map(label_key, cells.missing)]
     if labels.kind == "category" and (dashes := _dashes_for_no_label(labels)):
-        labels = replace(cells, values=["" if is_dash(c) else c for c in cells.values], notes=[]).typed("category")
+        rest = ["" if is_dash(cell) else cell for cell in cells.values]
+        labels = replace(cells.aside(), values=rest).typed("category", labels=True)
         words += dashes
     for word in words:
         cells.note(Message("{word!q} in {name!q} was taken as no label.", "If it is a class, rename it.", word=word))
-    if ask_about_typos and len(labels.levels) > 2:
+    if ask_about_typos and len(labels.levels) > 2 and not labels.reading.capitals:
         _refuse_two_spellings(cells, _counts(labels))
         _refuse_lone_label(cells, labels)
     return labels
 
 
+def ask_about_blank_labels(cells: Cells, labels: Column) -> None:
+    """People often mark only the faults, and leave the good rows blank."""
+    marked = set(labels.cells()) - {None}
+    blanks = sum(map(is_blank, cells.values)) if len(marked) == 1 else 0
+    if not blanks:
+        return
+    (mark,) = marked
+    opposites = {label_key(a): b for pair in _OPPOSITES for a, b in (pair, pair[::-1])}
+    other = opposites.get(label_key(mark), f"not {label_text(mark)}")
+    raise UnclearError(
+        "Every label in {name!q} is {mark!q}, and {blanks:,} are blank.",
+        "If a blank is the other class, name it, as with {--blank-label:{other}}.",
+        choices=[Choice("blank_label", other, Message("A blank means {other!q}", other=other))],
+        name=cells.name,
+        mark=mark,
+        blanks=blanks,
+        other=other,
+    )
+
+
+def _with_blanks_labelled(cells: Cells, label: Label | None) -> Cells:
+    if label is None:
+        return cells
+    blank = [is_blank(cell) or cell != cell for cell in cells.values]
+    cells.note(Message("A blank in {name!q} was read as {label!q} ({rows}).", label=label, rows=count_rows(sum(blank))))
+    return replace(cells, values=[label if gap else cell for cell, gap in zip(cells.values, blank, strict=True)])
+
+
+def _sparing_classes(cells: Cells) -> Cells:
+    """A code that was given for every column, such as -1, does not take one of only two classes away."""
+    wishes = cells.wishes
+    if not wishes.general or len({label_key(cell) for cell in set(cells.values) if not is_missing(cell)}) > 2:
+        return cells
+    return replace(cells, wishes=wishes._replace(missing=tuple(c for c in wishes.missing if c not in wishes.general)))
+
+
 def _counts(labels: Column) -> dict[str, int]:
     counts = np.bincount(labels.values[~np.isnan(labels.values)].astype(np.intp))
-    return dict(zip(map(label_key, labels.levels), counts.tolist(), strict=False))
+    return dict(zip(map(labels.reading.key, labels.levels), counts.tolist(), strict=False))
 
 
 def _dashes_for_no_label(labels: Column) -> list[str]:

@@ -7,7 +7,8 @@ from kcsxl.kernels import KERNELS
 from kcsxl.xlsx.package import DefinedName, Package
 
 TITLES = {
-    role: f"SVM {role.title()}" for role in ("summary", "results", "predict", "details", "model", "solver", "workings")
+    role: f"SVM {role.title()}"
+    for role in ("summary", "results", "predict", "details", "model", "solver", "columns", "workings")
 }
 HEADER = 4
 """The row of the headers on Results and Predict."""
@@ -22,7 +23,7 @@ UNUSED = "–"
 _PARAMETERS = "|".join(name for kind in KERNELS.values() for name in kind.parameter_types())
 _OUR_NAME = re.compile(
     f"svm_(?:{_PARAMETERS}|model|classes|kind|rows|coef|w0|centre|scale|reach|lambda|f|class|status|stale|settings"
-    r"|format|cutoff|record|source|source_end|(?:predict|solver|sheet|digest)_\w+)"
+    r"|format|columns|cutoff|record|source|source_end|(?:predict|solver|sheet|digest)_\w+)"
 )
 
 

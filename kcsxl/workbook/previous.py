@@ -17,6 +17,7 @@ from kcsxl.model.fitted import Model
 from kcsxl.options import Options
 from kcsxl.tables.sources import Source, open_source
 from kcsxl.workbook import migrations, settings
+from kcsxl.workbook.columns import with_column_edits
 from kcsxl.workbook.entries import EnteredCases, PredictLayout
 from kcsxl.workbook.names import our_sheets
 from kcsxl.workbook.record import Record
@@ -65,7 +66,12 @@ class PreviousResult:
 
     @cached_property
     def settings(self) -> Options:
-        """What the Setting column asks for now or, if the Summary is gone, what it asked for at the last fit."""
+        """What the Setting column asks for, with any changes that were made on the Columns sheet."""
+        return with_column_edits(self.source, self._setting_cells, self.record.asked, self.record.used)
+
+    @cached_property
+    def _setting_cells(self) -> Options:
+        """If the Summary is gone, what they asked for at the last fit."""
         if not self._setting_rows:
             return self.record.asked
         typed = settings.from_cells({row[0]: row[1] for row in self._setting_rows})

@@ -17,7 +17,7 @@ from kcsxl.workbook import settings
 from kcsxl.workbook.names import UNUSED
 from kcsxl.xlsx.address import Area
 
-UNIT = "unit of "
+UNIT, DECIMAL, DATES = "unit of ", "decimal mark of ", "date order of "
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ class Record:
             held = fit.validation.held_out
             facts |= {"accuracy": held.accuracy} if isinstance(held, Classified) else {"rmse": held.error}
         facts |= {UNIT + column.name: column.unit for column in table.features if column.unit}
+        facts |= {DECIMAL + column.name: mark for column in table.features for mark in column.reading.decimal}
+        facts |= {DATES + column.name: order for column in table.features for order in column.reading.dates}
         return Record(asked, used, facts)
 
     @staticmethod

@@ -1,8 +1,9 @@
 """Reading the table to learn from, so that a refresh fits the same problem and never learns from our own answers."""
 
 from dataclasses import replace
+from typing import Any
 
-from kcsxl.columns import label_key
+from kcsxl.columns import Column, label_key
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.options import COLUMNS, FORM, KERNEL_SETTINGS, OPTIONS, Options
@@ -13,7 +14,7 @@ from kcsxl.tables.table import Table
 from kcsxl.tables.training import find_table, type_table
 from kcsxl.workbook.names import TITLES, is_our_name, our_sheets
 from kcsxl.workbook.previous import PreviousResult
-from kcsxl.workbook.record import UNIT
+from kcsxl.workbook.record import DATES, DECIMAL, UNIT
 from kcsxl.xlsx.address import MAX_ROWS, Area
 from kcsxl.xlsx.dependence import Dependants
 from kcsxl.xlsx.formulas import Reference
@@ -30,9 +31,14 @@ def table_to_learn(source: Source, given: Options, previous: PreviousResult | No
         return type_table(region, options, _derived(source, region))
 
     table = type_table(region, given.over(_still_meant(stored, given, previous, region)), _derived(source, region))
-    # A text file's units were taken off when its table was copied into the workbook.
-    units = [column.unit or previous.record.facts.get(UNIT + column.name, "") for column in table.features]
-    return replace(table, features=[replace(c, unit=unit) for c, unit in zip(table.features, units, strict=True)])
+    return replace(table, features=[_as_first_read(column, previous.record.facts) for column in table.features])
+
+
+def _as_first_read(column: Column, facts: dict[str, Any]) -> Column:
+    """A text file's units, marks and dates became plain numbers when its table was copied into the workbook."""
+    unit, mark, order = (facts.get(key + column.name, "") for key in (UNIT, DECIMAL, DATES))
+    decimal, dates = column.reading.decimal or tuple(mark.split()), column.reading.dates or tuple(order.split())
+    return replace(column, unit=column.unit or unit, reading=column.reading._replace(decimal=decimal, dates=dates))
 
 
 def _stored(previous: PreviousResult) -> Options:

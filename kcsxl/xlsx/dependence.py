@@ -51,9 +51,6 @@ class Dependants:
         if self.is_origin(reference) or reference.name in self.names:
             return True
         if table := self.package.tables.get(reference.name):
-            named = [i for i, name in enumerate(table.columns) if f"[{name}]" in reference.columns.replace("'", "")]
-            area = table.area
-            if named:
-                area = replace(area, left=area.left + min(named), right=area.left + max(named))
+            area = formulas.table_cells(table, reference)
             return self.is_origin(Reference(area.sheet, area)) or self.any_in(area)
         return bool(reference.area and self.any_in(replace(reference.area, sheet=reference.sheet)))

@@ -10,7 +10,7 @@ from openpyxl.formula.translate import Translator
 
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.address import EVERYWHERE, Area, address, column_number, letters
-from kcsxl.xlsx.package import Package, SheetEntry
+from kcsxl.xlsx.package import ExcelTable, Package, SheetEntry
 
 _CELL = r"\$?[A-Z]{1,3}\$?\d+"
 _TOKEN = re.compile(
@@ -60,6 +60,32 @@ def moved(formula: str, sheet: str, column: Callable[[int], int], row: Callable[
         return found[0].removesuffix(found["cells"]) + re.sub(r"\d+|[A-Za-z]+", part, found["cells"])
 
     return _TOKEN.sub(token, formula)
+
+
+def copied(formula: str, down: int, right: int) -> str:
+    """A formula as it is once it has been copied to another cell."""
+
+    def part(found: re.Match[str]) -> str:
+        if found[1]:
+            return found[0]
+        return (
+            str(max(int(found[2]) + down, 1))
+            if found[2].isdigit()
+            else letters(max(column_number(found[2]) + right, 1))
+        )
+
+    def token(found: re.Match[str]) -> str:
+        cells = found["cells"] or ""
+        return found[0].removesuffix(cells) + re.sub(r"(\$?)(\d+|[A-Za-z]+)", part, cells)
+
+    return _TOKEN.sub(token, formula)
+
+
+def table_cells(table: ExcelTable, reference: Reference) -> Area:
+    """The columns of an Excel table that a reference to it names."""
+    named = [index for index, name in enumerate(table.columns) if f"[{name}]" in re.sub("['@]", "", reference.columns)]
+    area = table.area
+    return replace(area, left=area.left + min(named), right=area.left + max(named)) if named else area
 
 
 def spelt_out(cells: Iterator[scan.Cell]) -> Iterator[scan.Cell]:

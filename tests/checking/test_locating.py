@@ -88,3 +88,37 @@ def test_each_choice_of_features_is_solved_once(tmp_path, monkeypatch):
     rows = [["a", "b", "c", "t", "λ"], *([a, b, 0, t, weight / 2] for a, b, t, weight in plain_rows()[1:])]
     assert not kcsxl.check(resave(edit(write_book(tmp_path / "hand.xlsx", rows), double))).agrees
     assert solved == [["a", "b"], ["c"], ["a", "b", "c"]]
+
+
+@pytest.mark.parametrize(
+    ("lambdas", "f", "w0"),
+    [
+        ("ラグランジュ乗数", "識別関数", "切片"),
+        ("未定乗数 α", "決定関数 f(x)", "バイアス（b）"),
+        ("λ（乗数）", "判別値", "定数項："),
+    ],
+)
+@pytest.mark.parametrize("error", [0, 0.8])
+def test_japanese_captions(tmp_path, lambdas, f, w0, error):
+    rows = plain_rows([f, *np.add(EXACT["f"], error).tolist()])
+    rows[0][3] = lambdas
+    rows += [[], ["目的関数", EXACT["objective"]], [w0, EXACT["w0"] + error]]
+    result = kcsxl.check(write_book(tmp_path / "hand.xlsx", rows))
+    assert (result.agrees, result.not_found, result.used["w0"]) == (not error, [], ["B19"])
+
+
+def test_what_was_not_found_is_said_and_never_shown_as_theirs(cli, tmp_path):
+    path = write_book(tmp_path / "hand.xlsx", plain_rows())
+    assert "Not found, and so not compared: w0, f and L." in cli("check", path).splitlines()[1]
+    lines = {line["name"]: line["theirs"] for line in cli("check", path, "--json")["lines"]}
+    assert (lines["w0"], lines["f"]) == (None, None)
+
+
+@pytest.mark.parametrize("alphas", [(-3.5, 0.75, 0.75), (3.5, 0.75, 0.75)])
+def test_a_bias_that_is_folded_into_the_kernel(tmp_path, alphas):
+    """With a 1 appended to each row, -3.5 (1, 0, 1) + 0.75 (3, 1, 1) + 0.75 (3, -1, 1) is (1, 0, -2): f = u - 2."""
+    rows = [[*row, alpha] for row, alpha in zip([[1, 0, -1], [3, 1, 1], [3, -1, 1]], alphas, strict=True)]
+    path = write_book(tmp_path / "hand.xlsx", [["u", "v", "t", "alpha"], *rows, [], ["b", -2]])
+    result = kcsxl.check(path, kernel="linear")
+    assert result.causes[0].startswith("The bias is folded into the kernel")
+    assert (result.agrees, result.changed_rows) == (False, [])

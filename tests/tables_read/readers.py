@@ -1,5 +1,6 @@
 """Short ways to read a table, and a small one to vary."""
 
+from kcsxl.columns import Input
 from kcsxl.options import Options
 from kcsxl.tables.scoring import read_rows
 from kcsxl.tables.sources import open_source
@@ -29,7 +30,7 @@ def read_sheet(tmp_path, rows, **keywords):
 
 
 def read_new(tmp_path, text, features=SIZES):
-    return read_rows(open_source(csv_file(tmp_path, text)), Options(), features)
+    return read_rows(open_source(csv_file(tmp_path, text)), Options(), [Input(*entry) for entry in features])
 
 
 def rows_in(table):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kcsxl.cells.kinds import is_fault, native_value
+from kcsxl.cells.numbers import bound_digits
 from kcsxl.report import look
 from kcsxl.tables.grid import Grid
 from kcsxl.tables.table import Table
@@ -28,6 +29,8 @@ def write_data(page: Page, table: Table) -> Grid:
         dated = column.kind == "date" if column else any(hasattr(cell, "year") for cell in values[:200])
         if column and column.kind != "category":
             known = ~np.isnan(column.values)
+            if column.reading.bounds:  # <0.1 is not the measurement 0.05
+                known &= [not isinstance(cell, str) or bound_digits(cell) == cell for cell in values[region.rows]]
             values[region.rows[known]] = column.values[known]
             rest[region.rows[known]] = False
         keep_text = bool(column) or not grid.delimiter

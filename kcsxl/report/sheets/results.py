@@ -90,10 +90,10 @@ def write_results(book: Book, page: Page, study: Study, block: ModelCells, check
         labels = add(TARGET, table.target.name, truths, look.column_style(kind), fit.classes)
         marks = add(MARK, _("Right?") if fit.classes else _("Error"), _marks(study, live), style)
         page.highlight(marks, f"{marks.row(0).plain}={literal(_('wrong'))}", look.ALARM)
-        if live and fit.classes:
+        if live and fit.classes and not table.target.reading.capitals:  # a sheet's = ignores case
             codes = np.array([fit.classes.index(label) if label in fit.classes else np.nan for label in truths])
             watched.append(labels_fingerprint(labels, block.row("classes", len(fit.classes)), codes, keys))
-        elif live:
+        elif live and not fit.classes:
             watched.append(fingerprint(labels, truths, keys))
     else:
         page.highlight(answers, f"{answers.row(0).plain}={literal(OUTLIER_CLASSES[0])}", look.ALARM)
@@ -113,7 +113,8 @@ def _marks(study: Study, live: bool) -> list[Any]:
         text = 'IF(COUNT({0},{1})=2,{1}-{0},"")'
         values = ["" if truth is None or isinstance(value, str) else value - truth for truth, value in pairs]
     else:
-        text = f'IF(ISBLANK({{0}}),"",IF({{0}}={{1}},{literal(right)},{literal(wrong)}))'
+        same = "EXACT({0},{1})" if study.table.target.reading.capitals else "{0}={1}"
+        text = f'IF(ISBLANK({{0}}),"",IF({same},{literal(right)},{literal(wrong)}))'
         values = ["" if truth is None else right if truth == verdict else wrong for truth, verdict in pairs]
     if not live:
         return [None if value == "" else value for value in values]

@@ -1,0 +1,123 @@
+"""What may or may not be real: 9999 among ages, NA among regions, and rr beside RR.
+
+A cell in doubt is read as it stands, which loses nothing. If its column is then used, the user is asked.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsxl.columns import Floats, label_key
+from kcsxl.errors import Choice, UnclearError
+from kcsxl.messages import Message
+from kcsxl.options import NONE, Options, listed
+
+SPELT_GAPS = frozenset({"na", "n/a", "nan", "nat", "null"})
+"""Those words for a missing value that are also North America, sodium, a name or a genotype."""
+
+_NINES = re.compile(r"-9|-?99+(?:\.9+)?|-9\.9+")
+_FAR = 3
+"""Times the range of the other values. Real tails, and values capped at 99,999, come closer than that."""
+_ANSWERS = frozenset("y n yes no ok ng t f true false on off ja oui non si".split())  # noqa: SIM905
+_ABBREVIATION = re.compile(r"[A-Z&/]{2,5}")
+_SYMBOL = re.compile(r"[A-Z][a-z]?")
+
+
+class About(Enum):
+    CODE = auto()
+    WORD = auto()
+    CASE = auto()
+
+
+class Doubt(NamedTuple):
+    about: About
+    column: str
+    texts: Sequence[str]
+    cause: Message
+
+
+def suspect_codes(values: Floats) -> list[float]:
+    """Runs of nines far from all other values, or negative where no other value is."""
+    known = values[~np.isnan(values)]
+    if not len(known) or not any(_NINES.fullmatch(f"{end:.15g}") for end in (known.min(), known.max())):
+        return []
+    distinct = np.unique(known)
+    nines = [value for value in {*distinct[:3].tolist(), *distinct[-3:].tolist()} if _NINES.fullmatch(f"{value:.15g}")]
+    others = distinct[~np.isin(distinct, nines)]
+    if len(others) < 2:
+        return []
+    low, high = others[0], others[-1]
+    reach = _FAR * (high - low)
+    return sorted(value for value in nines if not low - reach <= value <= high + reach or value <= -99 < 0 <= low)
+
+
+def may_be_real(word: str, count: int, others: Counter[str], of_labels: bool) -> bool:
+    """Whether a word such as NA is written like the column's other categories, or is too common to be a lost label."""
+    answers = set(map(label_key, others)) <= _ANSWERS
+    alike = any(
+        form.fullmatch(word) and 3 * sum(bool(form.fullmatch(other)) for other in others) >= 2 * len(others) > 0
+        for form in (_ABBREVIATION, _SYMBOL)
+    )
+    common = of_labels and count >= 3 and 4 * count >= others.total()
+    return (alike and not answers and count > 1) or common
+
+
+def spellings_by_case(counts: Counter[str]) -> list[list[str]]:
+    """Each group of texts that differ only in the case of their letters."""
+    groups = defaultdict(list)
+    for text in sorted(counts):
+        groups[text.lower()].append(text)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def case_may_matter(group: Sequence[str], counts: Counter[str]) -> bool:
+    """Male and male are one word typed carelessly. Short codes, and mixtures such as AaBb, may differ on purpose."""
+    common = [text for text in group if counts[text] > 1 and 20 * counts[text] >= max(map(counts.__getitem__, group))]
+    key = label_key(group[0])
+    if len(common) < 2 or key in _ANSWERS:
+        return False
+    letters = [letter for letter in key if letter.isalpha()]
+    careless = all(text in (text.lower(), text.upper(), text.title(), text.capitalize()) for text in common)
+    return len(letters) <= 2 or len(set(letters)) == 1 or not careless
+
+
+def telling_capitals(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    places = (set(letters) for group in groups for letters in zip(*group, strict=False))
+    return tuple(sorted({letter for letters in places if len(letters) > 1 for letter in letters if letter.isupper()}))
+
+
+def question(doubts: Sequence[Doubt], options: Options, elsewhere: Collection[str] = ()) -> UnclearError:
+    """About all the doubts of the first kind. The codes in `elsewhere` are real values in some other column."""
+    about = doubts[0].about
+    doubts = [doubt for doubt in doubts if doubt.about is about]
+    columns, given = [doubt.column for doubt in doubts], options.missing or ()
+    if about is About.CASE:
+        choices = [
+            Choice("match_case", listed(columns), Message("They differ")),
+            Choice("match_case", NONE, Message("They are the same")),
+        ]
+    else:
+        codes = [
+            text if about is About.CODE and text not in elsewhere else f"{doubt.column}={text}"
+            for doubt in doubts
+            for text in doubt.texts
+        ]
+        real = [f"{name}={NONE}" for name in columns]
+        choices = [
+            Choice("missing", listed([*given, *dict.fromkeys(codes)]), Message("It stands for a missing value")),
+            Choice("missing", listed([*given, *real]), Message("It is real")),
+        ]
+    causes = lines([doubt.cause for doubt in doubts])
+    return UnclearError("{causes}", "Choose one:", *(choice.line for choice in choices), choices=choices, causes=causes)
+
+
+def lines(messages: Sequence[Message]) -> Message:
+    """One under another. They are paired off, so that a thousand do not nest a thousand deep."""
+    if len(messages) == 1:
+        return messages[0]
+    half = len(messages) // 2
+    return Message("{first}\n{second}", first=lines(messages[:half]), second=lines(messages[half:]))
