@@ -163,7 +163,7 @@ def _checksum(model: Model) -> tuple[int, float, float]:
     scaling = [(feature.centre, feature.scale, feature.fill or 0.0) for feature in features]
     decision, limits, kernel = model.decision, model.encoding.limits, model.kernel
     numbers: list[Any] = [model.rows, model.coefficients, model.intercepts, scaling, limits[np.isfinite(limits)]]
-    numbers += [decision.slopes, decision.offsets, decision.focus, decision.cutoff or 0.0]
+    numbers += [decision.slopes, decision.offsets, decision.focus if decision.slopes else 0, decision.cutoff or 0.0]
     numbers += [*kernel.parameters.values(), kernel.linear_term, kernel.cityblock]
     if intervals := model.intervals:
         numbers += [intervals.starts, intervals.below, intervals.above]

@@ -30,7 +30,7 @@ def categories_of(cells: "Cells", counts: Counter[Any], present: list[Any], code
 
     keys = {cell: reading.key(text) for cell, text in texts.items()}
     shown = {keys[cell]: cell for cell in sorted(texts, key=lambda cell: (counts[cell], label_text(cell)))}
-    index = {key: position for position, key in enumerate(sorted(shown))}
+    index = {key: position for position, key in enumerate(sorted(shown, key=lambda key: (label_key(texts[shown[key]]), key)))}
     codes = {cell: index[key] for cell, key in keys.items()}
     levels = [shown[key] if isinstance(shown[key], bool) else texts[shown[key]] for key in index]
     if merged := {codes[cell] for cell in present if label_text(cell) != label_text(shown[keys[cell]])}:

@@ -73,9 +73,14 @@ class Totals:
             keys = {word: label_key(word) for word in words if isinstance(word, str)}
             keys = {word: key for word, key in keys.items() if _TOTAL.fullmatch(key) or _STATISTIC.fullmatch(key)}
             for index, cell in enumerate(self.body[:, column].tolist() if keys else ()):
-                if cell in keys and index not in self.others:
+                if cell in keys and index not in self.others and not self._is_beside_data(index, column):
                     captions[column, keys[cell]].append(index)
         return captions
+
+    def _is_beside_data(self, index: int, column: int) -> bool:
+        """Whether a caption stands in the margin of a complete row, and so belongs to some side calculation."""
+        usual = np.flatnonzero((self.body[:: len(self.body) // _RECENT_ROWS + 1] != "").mean(axis=0) > 0.5)
+        return len(usual) > 0 and column > usual[-1] and bool((self.body[index, usual] != "").all())
 
     def _is_total(
         self, index: int, column: int, key: str, once: bool, at_edge: bool, blocks: list[Indices], marked: set[int]
