@@ -1,4 +1,4 @@
-"""The held-out table that a fit is also judged on."""
+"""The tables beside the training one: that which a fit is also judged on, and that which it answers for."""
 
 import os
 from contextlib import suppress
@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from kcsxl.columns import Input
 from kcsxl.errors import InputError, UnclearError
 from kcsxl.messages import Message
 from kcsxl.options import Options
@@ -40,13 +41,23 @@ def with_test_file(
 def read_test_table(source: Source, table: Table) -> Table:
     if table.target is None:
         raise InputError("{--test} compares answers with labels, and finding outliers has none.", "Use kcsxl predict.")
-    options = replace(table.options, sheet=table.options.test_sheet, range=None)
+    return _other_rows(source, table, "test_sheet", table.target.as_input)
+
+
+def read_score_sheet(source: Source, table: Table) -> Table:
+    return _other_rows(source, table, "score_sheet")
+
+
+def _other_rows(source: Source, table: Table, option: str, target: Input | None = None) -> Table:
+    options = replace(table.options, sheet=getattr(table.options, option), range=None)
     features = [column.as_input for column in table.features]
     try:
-        return read_rows(source, options, features, table.target.as_input, our_sheets(source.package).values())
+        if options.sheet:
+            source.grid(options.sheet, option=option)
+        return read_rows(source, options, features, target, our_sheets(source.package).values())
     except InputError as error:
         if isinstance(error, UnclearError):  # --sheet and --range would choose the training table
             offered = [choice for choice in error.choices if choice.option != "range"]
-            error.choices = [c._replace(option="test_sheet") if c.option == "sheet" else c for c in offered]
-        error.option = "test_sheet" if error.option == "sheet" else error.option
+            error.choices = [c._replace(option=option) if c.option == "sheet" else c for c in offered]
+        error.option = option if error.option == "sheet" else error.option
         raise

@@ -18,6 +18,7 @@ from kcsxl.options import Options
 from kcsxl.tables.sources import Source, open_source
 from kcsxl.workbook import migrations, settings
 from kcsxl.workbook.columns import with_column_edits
+from kcsxl.workbook.dials import typed_cutoff
 from kcsxl.workbook.entries import EnteredCases, PredictLayout
 from kcsxl.workbook.names import our_sheets
 from kcsxl.workbook.record import Record
@@ -129,6 +130,8 @@ def read_model(source: Source, trusting: bool = False) -> Model:
     model = block.from_block(cells.tolist(), where, trusting)
     if not trusting and cells[0, 1] == 1 and migrations.model_was_edited(source, source.package):
         raise block.edited_model(where)
+    if model.decision.slopes and (cutoff := typed_cutoff(source, model.cutoff)) is not None:
+        return replace(model, decision=replace(model.decision, cutoff=cutoff))
     return model
 
 

@@ -43,7 +43,7 @@ def test_other_whole_numbers_are_quantities_unless_named(tmp_path, name):
 
 
 def test_codes_that_hardly_repeat_are_left_out(tmp_path):
-    assert read_sheet(tmp_path, with_column("Zip", range(90210, 90222))).identifier == "Zip"
+    assert read_sheet(tmp_path, with_column("Zip", range(90210, 90222))).identifiers == ["Zip"]
 
 
 def test_leading_zeros_are_kept_in_features_and_in_labels(tmp_path):
