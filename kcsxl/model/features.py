@@ -114,7 +114,9 @@ class Feature:
 
     def entered(self, cell: Any, day_shift: int) -> float | str:
         """The stored number that a sheet makes of a cell, or else the reason that there is none."""
-        if is_number(cell) and cell not in self._codes:
+        if is_number(cell) and cell in self._codes:
+            return self._if_missing
+        if is_number(cell):
             return float(self._number(np.array(float(cell) + (day_shift if self.reads == "date" else 0))))
         return self.words.get(self._spelt(cell), f"not a {self.reads}: {self.name}")
 
@@ -123,8 +125,10 @@ class Feature:
         reason = f'"not a {self.reads}: "&{name}'
         word = look_up(self._spelt_formula(cell), reason) if self.words else reason
         number = f"MAX({far[0]},MIN({far[1]},{cell}))" if self.is_limited else self._number_formula(cell)
-        is_value = "".join(f"*({cell}<>{code:.15G})" for code in self._codes)
-        return f"IF(ISNUMBER({cell}){is_value},{number},{word})"
+        if self._codes:
+            gap = f'"missing "&{name}' if self.fill is None else look_up(f'"{MISSING_TEXT.lower()}"', reason)
+            number = f"IF(OR({','.join(f'{cell}={code:.15G}' for code in self._codes)}),{gap},{number})"
+        return f"IF(ISNUMBER({cell}),{number},{word})"
 
     @property
     def is_limited(self) -> bool:
@@ -163,17 +167,18 @@ class Feature:
     @cached_property
     def words(self) -> dict[str, float | str]:
         """What each word that may be typed stands for."""
-        gap = f"missing {self.name}" if self.fill is None else self.fill
         gaps = [] if self.fill is None else sorted((MISSING_WORDS | NO_NUMBER_WORDS) - {""})
-        # As text, a number has the decimal mark of the user's Excel.
-        gaps += [label_key(code).replace(".", mark) for code in self.reading.missing for mark in ".,"]
-        words: dict[str, float | str] = dict.fromkeys(gaps, gap)
+        words = dict.fromkeys([*gaps, *map(label_key, self.reading.missing)], self._if_missing)
         for text in self.reading.bounds:
             value = float(self._number(np.array(parse_bound(text, "."))))
             words |= dict.fromkeys(
                 [text, text.replace(".", ","), f"{text[0]} {text[1:]}", text.translate(_WIDE)], value
             )
         return words
+
+    @property
+    def _if_missing(self) -> float | str:
+        return f"missing {self.name}" if self.fill is None else self.fill
 
     @cached_property
     def _codes(self) -> list[float]:

@@ -122,7 +122,12 @@ def _bands(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
             bands[-1] = np.append(bands[-1], run)
         else:
             bands.append(run)
-    return bands
+    return [part for band in bands for part in _apart_from_log(grid, rows, band)]
+
+
+def _apart_from_log(grid: Grid, rows: Indices, band: Indices) -> list[Indices]:
+    log = Calculations(grid, rows, band).log_of_iterations()
+    return [part for part in np.split(band, [log.start, log.stop]) if len(part)] if log else [band]
 
 
 def _only_spaced_apart(grid: Grid, rows: Indices, left: Indices, right: Indices) -> bool:

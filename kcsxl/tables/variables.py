@@ -55,7 +55,7 @@ def typed_inputs(cells: Sequence[Cells], inputs: Sequence[Input]) -> list[Column
     }
     columns = each_typed(jobs, errors)
     refuse_any(errors)
-    return list(columns.values())
+    return [replace(column, name=wanted.name) for column, wanted in zip(columns.values(), inputs, strict=True)]
 
 
 def all_features(cells: Mapping[int, Cells]) -> dict[int, Column]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kcsxl.xlsx.runs import Formulas, Run
 
 _FILLS_A_GAP = re.compile(r"\b(?:AVERAGE|MEDIAN|MODE|FORECAST|TREND|VLOOKUP|XLOOKUP|INDEX)", re.IGNORECASE)
+_COUNTS = re.compile(r"\$?[A-Z]+\d+[-+][\d.]+")
 _LINK = re.compile(r"\+?(?:'[^']+'|[\w.]+)!\$?[A-Z]+\$?\d+")
 
 
@@ -123,6 +124,20 @@ class Calculations:
         numeric = sum(sort_of(cell) == NUMBER for cell in self.grid.cells[self.rows[-1], self.columns])
         return 2 * len(derived) >= max(numeric, 1) or (bool(iterated) and len(worked) >= len(self.columns) - 1 > 0)
 
+    def log_of_iterations(self) -> slice | None:
+        """Two columns or more in which each row follows from the last, and which take no other column's rows."""
+        tall = [[run for run in runs if run.height > 2] for runs in self.runs]
+        for first in (at for at, runs in enumerate(tall) if any(map(self._looks_up, runs))):
+            stop = next((at for at in range(first, len(tall)) if not tall[at]), len(tall))
+            runs, area = (
+                [run for runs in tall[first:stop] for run in runs],
+                self.grid.area(self.rows, self.columns[first:stop]),
+            )
+            moving = (use.last for run in runs for use in self._book.uses(run) if use.first != use.last)
+            if stop - first > 1 and any(map(self._follows_on, runs)) and all(map(area.overlaps, moving)):
+                return slice(first, stop)
+        return None
+
     @property
     def _book(self) -> "Formulas":
         assert self.grid.formulas
@@ -174,8 +189,11 @@ class Calculations:
         here = (use.first for use in self._book.uses(run) if use.first.sheet == run.sheet)
         return any((area.top, area.bottom) != (run.top, run.top) for area in here)
 
+    def _looks_up(self, run: "Run") -> bool:
+        """Whether each cell draws on the row above it."""
+        above = replace(self.grid.area(self.rows, self.columns), top=run.bottom - 1, bottom=run.bottom - 1)
+        return run.height > 1 and any(u.first != u.last and u.last.overlaps(above) for u in self._book.uses(run))
+
     def _follows_on(self, run: "Run") -> bool:
         """A count such as =A2+1 is no iteration."""
-        above = replace(self.grid.area(self.rows, self.columns), top=run.bottom - 1, bottom=run.bottom - 1)
-        counts = re.fullmatch(r"\$?[A-Z]+\d+[-+][\d.]+", run.text)
-        return run.height > 1 and not counts and any(use.last.overlaps(above) for use in self._book.uses(run))
+        return self._looks_up(run) and not _COUNTS.fullmatch(run.text)

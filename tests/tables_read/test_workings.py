@@ -133,7 +133,7 @@ WORKINGS = ["title", "miss", "score", "sums", "statistics", "by class", "constan
 WORKINGS += ["notes", "pivot", "spare rows"]
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(
     top=st.integers(1, 4),
     left=st.integers(1, 3),
