@@ -238,9 +238,11 @@ class Cells:
     def _bounds(
         self, counts: Counter[Any], texts: list[str], numbers: dict[Any, float], mark: str, expected: bool
     ) -> dict[str, float]:
-        """Among measurements, <0.1 is one too. Beside a few whole numbers or other words, it is a category."""
+        """Among measurements, <0.1 is one too. In a scale such as 1, 2, 3 and >3, it is a category."""
         bounds = {text: value for text in texts if (value := parse_bound(text, mark)) is not None}
-        measured = len(numbers) > _FEW_VALUES or any(number % 1 for number in numbers.values())
+        plain = set(numbers.values())
+        is_scale = len(plain) <= _FEW_VALUES and (len(plain) < 3 or not plain.isdisjoint(bounds.values()))
+        measured = not is_scale or any(number % 1 for number in plain)
         if not bounds or not (expected or (measured and len(numbers) > len(texts) - len(bounds))):
             return {}
         self.note(

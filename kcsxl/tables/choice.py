@@ -15,9 +15,7 @@ from kcsxl.tables.targets import is_named_like_a_target
 from kcsxl.xlsx.address import Area
 
 _DESCRIPTION = re.compile("about|description|info|information|notes|read ?me|説明|概要|はじめに")
-_STEPS = re.compile(
-    r"(?:iter(?:ation)?|epoch|step)s?\.?(?: ?(?:no\.?|#))?|反復(?:回数)?|繰り?返し(?:回数)?|エポック|ステップ"
-)
+_STEPS = re.compile(r"(?:iter(?:ation)?|epoch)s?\.?(?: ?(?:no\.?|#))?|反復(?:回数)?|エポック")
 
 
 def choose_region(
@@ -44,13 +42,23 @@ def choose_region(
         lambda region: not region.grid.hidden and not _DESCRIPTION.fullmatch(label_key(region.grid.sheet)),
     ):
         regions = list(filter(test, regions)) or regions
-    tables = [region for region in regions if not _is_workings(region, regions)] or regions
+    workings = [region for region in regions if _is_workings(region, regions)]
+    tables = [region for region in regions if region not in workings]
+    if not any(map(_could_be_data, tables)):
+        tables, workings = regions, []
     ranked = sorted(tables, key=lambda region: _size(region) * (3 if _names_a_target(region) else 1), reverse=True)
     leaders = ranked[0], max(tables, key=_size)
     rivals = [r for r in ranked if not any(r is not leader and _is_minor(r, leader) for leader in leaders)]
     if len(rivals) != 1:
         raise _which(source, rivals or ranked)
-    return replace(rivals[0], lesser=tuple(r.title for r in regions if r is not rivals[0] and any(r.profile.numeric)))
+    lesser = tuple(region.title for region in tables if region is not rivals[0] and any(region.profile.numeric))
+    return replace(rivals[0], lesser=lesser, workings=tuple(region.title for region in workings))
+
+
+def _could_be_data(region: Region) -> bool:
+    """Unlike a block of constants."""
+    labelled = _names_a_target(region) or any(label_key(name) in ("t", "y") for name in region.names)
+    return len(region.columns) > 1 and len(region.rows) >= (4 if labelled or _count_categories(region) else 10)
 
 
 def _size(region: Region) -> float:

@@ -21,7 +21,7 @@ SPELT_GAPS = frozenset({"na", "n/a", "nan", "nat", "null"})
 
 _NINES = re.compile(r"-9|-?99+(?:\.9+)?|-9\.9+")
 _FAR = 3
-"""Times the range of the other values. Real tails, and values capped at 99,999, come closer than that."""
+"""Times the spread of the other values. A price of 999, or incomes capped at 99,999, come closer than that."""
 _ANSWERS = frozenset("y n yes no ok ng t f true false on off ja oui non si".split())  # noqa: SIM905
 _ABBREVIATION = re.compile(r"[A-Z&/]{2,5}")
 _SYMBOL = re.compile(r"[A-Z][a-z]?")
@@ -47,12 +47,18 @@ def suspect_codes(values: Floats) -> list[float]:
         return []
     distinct = np.unique(known)
     nines = [value for value in {*distinct[:3].tolist(), *distinct[-3:].tolist()} if _NINES.fullmatch(f"{value:.15g}")]
-    others = distinct[~np.isin(distinct, nines)]
-    if len(others) < 2:
+    others = known[~np.isin(known, nines)]
+    if not len(others) or others.min() == others.max():
         return []
-    low, high = others[0], others[-1]
-    reach = _FAR * (high - low)
-    return sorted(value for value in nines if not low - reach <= value <= high + reach or value <= -99 < 0 <= low)
+    low, first, third, high = np.percentile(others, (0, 25, 75, 100))
+    tailed = high > third + _FAR * (third - first)
+    suspects = []
+    for value in sorted(nines):
+        telling = value < 0 or (np.count_nonzero(known == value) > 2 and not tailed)
+        reach = (high - low) * (1 if telling else _FAR)
+        if not low - reach <= value <= high + reach or value <= -99 < 0 <= low:
+            suspects.append(value)
+    return suspects
 
 
 def may_be_real(word: str, count: int, others: Counter[str], of_labels: bool) -> bool:

@@ -34,6 +34,8 @@ class Region(Headings):
     profile: Profile = Profile([], [], 0)
     lesser: tuple[str, ...] = ()
     """The titles of smaller tables that were passed over for this one."""
+    workings: tuple[str, ...] = ()
+    """And of those that were taken for calculations."""
 
     @property
     def area(self) -> Area:

@@ -93,6 +93,10 @@ def _typed(region: Region, options: Options, derived: Collection[str], chosen: b
         notes.append(
             Message("Smaller tables were passed over: {titles}.", "Choose with {--range}.", titles=region.lesser)
         )
+    if region.workings:
+        notes.append(
+            Message("Taken for workings: {titles}.", "If one is the data, give {--range}.", titles=region.workings)
+        )
     about = {region.names[index]: [*remarks.get(index, ()), *cells[index].notes] for index in said}
     table = Table(region, list(features.values()), labels, weights, left_out, notes, roles.options, structure, about)
     return without_empty_rows(table)

@@ -115,14 +115,15 @@ class Calculations:
         ]
 
     def is_calculation(self, tables: Sequence[Area]) -> bool:
-        """Whether most of the numbers are worked out from one of these `tables`, or each row from the one before."""
+        """Whether nearly all columns are worked out from one of these `tables`, or each row from the one before.
+
+        Two typed columns could be a feature and a target, however many formulas stand beside them.
+        """
         worked = [at for at, runs in enumerate(self.runs) if runs and 2 * self.computed[:, at].sum() > len(self.rows)]
-        if not worked:
+        if not worked or len(self.columns) - len(worked) > 1:
             return False
-        derived = [at for at in worked if any(t.overlaps(area) for area in self._sources(at) for t in tables)]
-        iterated = [at for at in worked if any(map(self._follows_on, self.runs[at]))]
-        numeric = sum(sort_of(cell) == NUMBER for cell in self.grid.cells[self.rows[-1], self.columns])
-        return 2 * len(derived) >= max(numeric, 1) or (bool(iterated) and len(worked) >= len(self.columns) - 1 > 0)
+        derived = any(table.overlaps(area) for at in worked for area in self._sources(at) for table in tables)
+        return derived or any(self._follows_on(run) for at in worked for run in self.runs[at])
 
     def log_of_iterations(self) -> slice | None:
         """Two columns or more in which each row follows from the last, and which take no other column's rows."""

@@ -117,6 +117,18 @@ def test_no_row_is_dropped_because_doses_double(tmp_path, last):
     assert len(read(csv_file(tmp_path, text)).rows) == 12
 
 
+def test_a_table_whose_formulas_use_a_block_of_constants_is_still_the_data(tmp_path):
+    constants = ("Data", 1, 9, [["Term", "Value"], ["b0", -1], ["b1", 0.1], ["b2", 0.2]])
+    formulas = {
+        "Logit": "=$J$2+$J$3*A{r}+$J$4*B{r}",
+        "p": "=1/(1+EXP(-D{r}))",
+        "Odds": "=EXP(D{r})",
+        "LL": "=C{r}*E{r}",
+    }
+    table = read(with_columns(tmp_path, formulas, constants))
+    assert (table.region.area.plain, table.target.name, list(table.left_out)) == ("A1:G13", "Class", ["LL"])
+
+
 def test_a_table_of_words_is_not_lost_among_blocks_of_figures(tmp_path):
     data = [
         [sky, wind, "yes" if sky == "sun" else "no"] for sky in ("sun", "rain", "fog") for wind in ("low", "high") * 2

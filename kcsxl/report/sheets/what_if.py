@@ -244,7 +244,7 @@ class WhatIf:
         if fit.binary:
             watched = fit.decision.focus if fit.decision.slopes else 1
             rising, highest = (
-                f"B7={self.block.row('classes', left=2 + watched)}",
+                f"EXACT(B7,{self.block.row('classes', left=2 + watched)})",
                 fit.verdicts(case.answers)[0] == fit.classes[watched],
             )
         elif fit.task != "regress":
