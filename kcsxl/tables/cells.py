@@ -124,7 +124,7 @@ class Cells:
 
     def _typed(self, kind: Kind | None, only_quantities: bool, labels: bool) -> Column:
         if kind != "category" and (plain := self._plain_numbers()) is not None:
-            return self._without_codes(Column(self.name, kind or "number", plain), 0)
+            return self._without_codes(Column(self.name, kind or "number", plain), Counter())
         if isinstance(self.values, np.ndarray):
             return replace(self, values=self._listed)._typed(kind, only_quantities, labels)
         types = set(map(type, self.values))
@@ -162,10 +162,10 @@ class Cells:
             self.refuse(huge, Message("{found!q} is too large to compute with."))
         self._refuse_mixed_percentages(counts, quantities)
         values = np.array([quantities.get(cell, math.nan) for cell in self.values], float)
-        return self._without_codes(replace(column, kind=kind, values=values), sum(counts[cell] for cell in coded))
+        return self._without_codes(replace(column, kind=kind, values=values), _only(counts, coded))
 
     def _categories(self, counts: Counter[Any], present: list[Any], coded: set[Any], labels: bool) -> Column:
-        self._note_codes(sum(counts[cell] for cell in coded))
+        self._note_codes(_only(counts, coded))
         return categories_of(self, counts, present, coded, labels)
 
     def _without_ditto(self, marks: set[Any]) -> list[Any]:
@@ -180,19 +180,19 @@ class Cells:
         self.note(Message("In {name!q}, {mark!q} was read as the value above ({cells}).", mark=mark, cells=cells))
         return values
 
-    def _without_codes(self, column: Column, already: int) -> Column:
+    def _without_codes(self, column: Column, already: Counter[str]) -> Column:
         """`already` counts the cells that were known for codes by their text."""
         if not self.missing:
             return column
         coded = np.isin(column.values, [x for code in self.missing if (x := parse_number(code, ".")) is not None])
-        self._note_codes(already + int(coded.sum()))
+        self._note_codes(already + Counter(map(label_text, column.values[coded].tolist())))
         reading = column.reading._replace(missing=self.missing)
         return replace(column, values=np.where(coded, math.nan, column.values), reading=reading)
 
-    def _note_codes(self, count: int) -> None:
-        if count:
-            cells = _count_cells(count)
-            self.note(Message("In {name!q}, {codes!q} counted as missing ({cells}).", codes=self.missing, cells=cells))
+    def _note_codes(self, found: Counter[str]) -> None:
+        if found:
+            cells = _count_cells(found.total())
+            self.note(Message("In {name!q}, {codes!q} counted as missing ({cells}).", codes=sorted(found), cells=cells))
 
     def _as_missing(self, strays: list[Any]) -> list[Message]:
         if not all(map(kinds.is_placeholder, strays)):
@@ -379,6 +379,10 @@ class Cells:
             self.refuse(errors, Message("{found!q} is an error value in column {name!q}."))
         remedy = Message("Open the file in Excel or LibreOffice and save it, so that its formulas are calculated.")
         self.refuse(faults, Message("a formula in column {name!q} has no stored value."), remedy)
+
+
+def _only(counts: Counter[Any], cells: Collection[Any]) -> Counter[str]:
+    return sum((Counter({kinds.code_text(cell): counts[cell]}) for cell in cells), Counter())
 
 
 def _count_cells(count: int) -> str:
