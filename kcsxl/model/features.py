@@ -334,6 +334,9 @@ class Category(Coded):
             spelt = f'IF(ISLOGICAL({cell}),IF({cell},"TRUE","FALSE"),{spelt})'
         return look_up(spelt, str(self.size) if self.takes_new else f'"unknown "&{name}&": "&{cell}')
 
+    def dimension_formula(self, at: Operands) -> str:
+        return f"EXACT({at.x},{at.stored})/{at.scale}" if self.reading.capitals else super().dimension_formula(at)
+
     @property
     def dimension_names(self) -> list[str]:
         return [f"{self.name} = {level}" for level in (*self.levels, "…")][: self.size]
