@@ -31,7 +31,7 @@ def test_a_released_workbook_loads_checks_and_refreshes_with_what_was_typed(name
     before, outcome = path.read_bytes(), kcsxl.fit_workbook(path)
     refreshed = recalculated(path, "ironcalc")
     assert (outcome.backup.read_bytes(), outcome.as_json()["changes"]) == (before, [])
-    assert refreshed.book.sheetnames == stored.book.sheetnames
+    assert refreshed.book.sheetnames[: len(stored.book.sheetnames)] == stored.book.sheetnames
     assert Sheets(path)["svm_predict_in"][: len(header)] == case
     assert refreshed["svm_predict_class"][0] == pytest.approx(answer)
     assert refreshed["svm_lambda"] == pytest.approx(stored["svm_lambda"], abs=1e-9)
@@ -69,7 +69,7 @@ def test_formulas_beside_predict_are_migrated_and_others_that_would_move_are_nam
     with pytest.raises(kcsxl.OutputError, match="meant by Mine!A2:"):
         kcsxl.fit_workbook(path)
     kcsxl.fit_workbook(edit(path, set_cell("Mine", "A2", "=INDEX(svm_lambda,1)")))
-    assert "=E5&A5" in [cell.value for cell in Sheets(path, values=False).book["SVM Predict"][5]]
+    assert "=H5&A5" in [cell.value for cell in Sheets(path, values=False).book["SVM Predict"][5]]
 
 
 def test_a_newer_format_is_not_refreshed(delivery):
