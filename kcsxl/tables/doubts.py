@@ -88,7 +88,7 @@ def case_may_matter(group: Sequence[str], counts: Counter[str]) -> bool:
         return False
     letters = [letter for letter in key if letter.isalpha()]
     careless = all(text in (text.lower(), text.upper(), text.title(), text.capitalize()) for text in common)
-    return len(letters) <= 2 or len(set(letters)) == 1 or not careless
+    return len(key) <= 2 or len(set(letters)) == 1 or not careless
 
 
 def telling_capitals(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
