@@ -86,9 +86,9 @@ def case_may_matter(group: Sequence[str], counts: Counter[str]) -> bool:
     key = label_key(group[0])
     if len(common) < 2 or key in _ANSWERS:
         return False
-    letters = [letter for letter in key if letter.isalpha()]
+    short_code = key.isalnum() and (len(key) <= 2 or len(set(filter(str.isalpha, key))) == 1)
     careless = all(text in (text.lower(), text.upper(), text.title(), text.capitalize()) for text in common)
-    return len(key) <= 2 or len(set(letters)) == 1 or not careless
+    return short_code or not careless
 
 
 def telling_capitals(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
