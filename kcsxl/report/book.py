@@ -10,6 +10,7 @@ from kcsxl.model.block import VERSION
 from kcsxl.model.fitted import Model
 from kcsxl.report import look
 from kcsxl.report.sheets import solver, what_if
+from kcsxl.report.sheets.columns import write_columns
 from kcsxl.report.sheets.data import write_data
 from kcsxl.report.sheets.decisions import write_decisions
 from kcsxl.report.sheets.details import write_details
@@ -89,8 +90,9 @@ def result_workbook(
             write_list(book, pages[role], study.listed, block, shift)
         else:
             solver.SolverSheet(book, pages[role], study).write()
+    write_columns(book, pages["columns"], study.table, checks)
     status = checks.write(book, manual=bool(host and host.manual_calculation))
-    for role in filter(pages.__contains__, ("summary", "decisions", "whatif", "results", "predict", "list")):
+    for role in filter(pages.__contains__, ("summary", "decisions", "whatif", "results", "predict", "list", "columns")):
         show_status(pages[role], status)
 
     charts = {f"charts on {role}": len(page.sheet._charts) for role, page in pages.items()}

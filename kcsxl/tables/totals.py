@@ -73,9 +73,14 @@ class Totals:
             keys = {word: label_key(word) for word in words if isinstance(word, str)}
             keys = {word: key for word, key in keys.items() if _TOTAL.fullmatch(key) or _STATISTIC.fullmatch(key)}
             for index, cell in enumerate(self.body[:, column].tolist() if keys else ()):
-                if cell in keys and index not in self.others:
+                if cell in keys and index not in self.others and not self._is_beside_data(index, column):
                     captions[column, keys[cell]].append(index)
         return captions
+
+    def _is_beside_data(self, index: int, column: int) -> bool:
+        """Whether a caption stands in the margin of a complete row, and so belongs to some side calculation."""
+        usual = np.flatnonzero((self.body[:: len(self.body) // _RECENT_ROWS + 1] != "").mean(axis=0) > 0.5)
+        return len(usual) > 0 and column > usual[-1] and bool((self.body[index, usual] != "").all())
 
     def _is_total(
         self, index: int, column: int, key: str, once: bool, at_edge: bool, blocks: list[Indices], marked: set[int]
@@ -124,8 +129,14 @@ class Totals:
             return False  # like any other row, which spares a large table the sums
         if fraction and apart and all(len(v) and abs(x - v.mean()) <= v.std() / 2 for x, v in recent):
             return True  # means that were typed in, and may be out of date
+        row = self.body[index].tolist()
+        zeros = {at: 0.0 for at, numeric in enumerate(self.profile.numeric) if numeric and _number(row[at]) == 0}
+        columns = [(x, _numbers(self.body[above, at])) for at, x in (figures | zeros).items()]
+        # In a series that doubles, every value is about the sum of those before it.
+        telling = sum(bool(x) and not _doubles(values) for x, values in columns)
+        if telling < (1 if short or apart else 2):
+            return False
         means = len(figures) > 1 and any(x % 1 for x in figures.values())
-        columns = ((x, _numbers(self.body[above, at])) for at, x in figures.items())
         return all(_is_sum(x, values) or (means and _is_mean(x, values)) for x, values in columns)
 
     def _words_beside(self, index: int, caption: int | None) -> list[bool]:
@@ -158,6 +169,10 @@ def _numbers(cells: np.ndarray) -> Floats:
         if np.isfinite(values := cells.astype(float)).all():
             return values
     return np.array([x for x in map(_number, cells.tolist()) if x is not None and np.isfinite(x)], float)
+
+
+def _doubles(values: Floats) -> bool:
+    return len(values) > 2 and all(abs(values[:end].sum() - values[end]) <= 0.1 * abs(values[end]) for end in (-1, -2))
 
 
 def _is_sum(figure: float, values: Floats) -> bool:

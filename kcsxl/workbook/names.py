@@ -16,6 +16,7 @@ TITLES = {
     "details": "SVM Details",
     "model": "SVM Model",
     "solver": "SVM Solver",
+    "columns": "SVM Columns",
     "workings": "SVM Workings",
 }
 HEADER = 4
@@ -32,7 +33,7 @@ UNUSED = "–"
 _PARAMETERS = "|".join(name for kind in KERNELS.values() for name in kind.parameter_types())
 _OUR_NAME = re.compile(
     f"svm_(?:{_PARAMETERS}|model|classes|kind|rows|coef|w0|centre|scale|reach|lambda|f|class|status|stale|settings"
-    r"|format|cutoff|record|source|source_end|held_out"
+    r"|format|columns|cutoff|record|source|source_end|held_out"
     r"|caught|missed|false_alarms|cheapest|cost_miss|cost_alarm|(?:predict|solver|sheet|digest|whatif|list)_\w+)"
 )
 

@@ -162,12 +162,12 @@ class ResultsSheet:
         live = any(isinstance(verdict, Formula) for verdict in verdicts[:100])
         marks = self._add(MARK, _("Right?") if fit.classes else _("Error"), _marks(study, live), style)
         page.highlight(marks, f"{marks.row(0).plain}={literal(_('wrong'))}", look.ALARM)
-        if formulas and fit.classes:
+        if formulas and fit.classes and not target.reading.capitals:  # a sheet's = ignores case
             codes = np.array([fit.classes.index(label) if label in fit.classes else np.nan for label in truths])
             self.watched.append(
                 labels_fingerprint(labels, self.block.row("classes", len(fit.classes)), codes, self.keys)
             )
-        elif formulas:
+        elif formulas and not fit.classes:
             self.watched.append(fingerprint(labels, truths, self.keys))
 
     def _held_out(self) -> None:
@@ -194,7 +194,8 @@ def _marks(study: Study, live: bool) -> list[Any]:
         text = 'IF(COUNT({0},{1})=2,{1}-{0},"")'
         values = ["" if truth is None or isinstance(value, str) else value - truth for truth, value in pairs]
     else:
-        text = f'IF(ISBLANK({{0}}),"",IF({{0}}={{1}},{literal(right)},{literal(wrong)}))'
+        same = "EXACT({0},{1})" if study.table.target.reading.capitals else "{0}={1}"
+        text = f'IF(ISBLANK({{0}}),"",IF({same},{literal(right)},{literal(wrong)}))'
         values = ["" if truth is None else right if truth == verdict else wrong for truth, verdict in pairs]
     if not live:
         return [None if value == "" else value for value in values]
