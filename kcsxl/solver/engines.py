@@ -37,18 +37,15 @@ def fastest_loops() -> ModuleType:
 
 
 def matrix(loops: ModuleType, kernel: Kernel, x: Floats, box: Box, precision: type, meter: Meter) -> Floats:
-    """K(x, x) with the box's ridge. The loops know only the curve, and BLAS adds the product."""
-    K = loops.matrix(kernel.curve_only, kernel.measured(x), precision, meter)
-    if kernel.has_product:
-        multiplied: Floats = kernel.multiplied(x).astype(precision)
-        K += multiplied @ multiplied.T
+    """K(x, x) with the box's ridge."""
+    K = loops.matrix(kernel, x, precision, meter)
     if box.ridge is not None:
         K[np.diag_indices(len(K))] += box.ridge
     return K
 
 
 class Targets:
-    """Rows at which sums of kernel values are wanted, again and again."""
+    """Rows at which sums of kernel values are wanted, again and again. The loops know only the curve."""
 
     def __init__(self, loops: ModuleType, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
         self.kernel, self.multiplied = kernel, kernel.multiplied(x)

@@ -1,5 +1,7 @@
 """The dense engine's inner loops. `solver.plain` offers the same names in numpy."""
 
+from functools import partial
+
 import numpy as np
 
 from kcsxl.columns import Floats
@@ -7,8 +9,9 @@ from kcsxl.kernels import Kernel
 from kcsxl.solver import cores, plain
 from kcsxl.solver.compiled.jit import inline, jit
 from kcsxl.solver.compiled.lanes import WIDTH, filled, largest, load, maximum, store, tag, tagged
+from kcsxl.solver.compiled.products import Multiplied, add_products
 from kcsxl.solver.compiled.sums import Sums, add_block
-from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, new_block, padded
+from kcsxl.solver.compiled.tiles import Curve, aligned, curve_lanes, curve_of, new_block, padded, tiled
 from kcsxl.solver.compiled.wide import Sources, as_sources, as_targets, measure_block
 from kcsxl.solver.plain import State
 from kcsxl.solver.programme import BLOCKED, Box
@@ -22,11 +25,16 @@ move = inline(plain.move)
 def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     """K(x, x), as a view of a matrix whose rows are whole tiles."""
     work = meter.kernel_values(len(x) ** 2, x.shape[1], precision is np.float32)
-    curve, (tiles, origin) = curve_of(kernel), as_targets(kernel, x, precision)
-    points, K = as_sources(curve, x, origin, precision), aligned((len(x), len(tiles) * WIDTH), precision)
+    curve, (tiles, origin) = curve_of(kernel), as_targets(kernel, kernel.measured(x), precision)
+    points = as_sources(curve, kernel.measured(x), origin, precision)
+    K = aligned((len(x), len(tiles) * WIDTH), precision)
     cores.in_slices(
         lambda first, last: fill_matrix(curve, tiles, points, K, new_block(tiles), first, last), len(x), work
     )
+    if kernel.has_product:
+        rows = kernel.multiplied(x)
+        add = partial(add_products, K, tiled(rows, precision), Multiplied.of(rows, precision), np.arange(len(x)))
+        cores.in_slices(add, len(x), work)
     return K[:, : len(x)]
 
 

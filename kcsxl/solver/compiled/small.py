@@ -9,6 +9,7 @@ from kcsxl.solver import cores
 from kcsxl.solver.compiled.jit import inline, jit
 from kcsxl.solver.compiled.lanes import WIDTH, load, store
 from kcsxl.solver.compiled.loops import fill_matrix, smo_steps, state_of
+from kcsxl.solver.compiled.products import Multiplied, add_products
 from kcsxl.solver.compiled.tiles import Curve, aligned, curve_of, new_block, tiled
 from kcsxl.solver.compiled.wide import Sources, as_sources
 from kcsxl.solver.plain import State
@@ -19,14 +20,6 @@ _STEPS_A_ROW = 50
 """Most need a few. One that needs more is better finished by Newton steps."""
 
 
-class Sparse(NamedTuple):
-    """The rows whose dot products are added to the curve, and the terms of each that are not 0."""
-
-    rows: Floats
-    starts: Indices
-    columns: Indices
-
-
 class Joined(NamedTuple):
     """A `Batch` as numba can take it. c, g and each programme's count of steps are written in place."""
 
@@ -35,7 +28,7 @@ class Joined(NamedTuple):
     edges: Indices
     y: Floats
     ridge: Floats
-    multiplied: Sparse
+    multiplied: Multiplied
     state: State
     steps: Indices
 
@@ -56,17 +49,15 @@ def maximise(batch: Batch, chosen: Indices, c: Floats, tol: float, meter: Meter)
     """c and g, of which only the chosen programmes' parts mean anything."""
     box, sizes, steps = batch.box, np.diff(batch.edges), np.zeros(len(batch), np.intp)
     curve, x = curve_of(batch.kernel), np.ascontiguousarray(batch.kernel.measured(batch.x))
-    multiplied = np.ascontiguousarray(batch.kernel.multiplied(batch.x))
-    rows, columns = np.nonzero(multiplied)
-    sparse = Sparse(multiplied, np.searchsorted(rows, np.arange(len(x) + 1)), np.ascontiguousarray(columns))
+    multiplied = Multiplied.of(batch.kernel.multiplied(batch.x), np.float64)
     ridge = box.pull(np.ones(len(c)))
-    joined = Joined(x, batch.rows, batch.edges, batch.y, ridge, sparse, state_of(batch.y, c, box), steps)
+    joined = Joined(x, batch.rows, batch.edges, batch.y, ridge, multiplied, state_of(batch.y, c, box), steps)
     blank = np.zeros((-(-sizes[chosen].max() // WIDTH) * WIDTH, x.shape[1]))
 
     def run(first: int, last: int) -> None:
         tiles, (diagonal, *parts) = tiled(blank), aligned((len(State._fields), len(blank)))
         sources, state = as_sources(curve, blank, None, np.float64), State._make([*parts, float(box.epsilon)])
-        products = aligned((len(tiles), multiplied.shape[1], WIDTH))
+        products = aligned((len(tiles), multiplied.rows.shape[1], WIDTH))
         room = Room(tiles, products, sources, aligned((len(blank) ** 2,)), new_block(tiles), diagonal, state)
         _solve(curve, joined, chosen[first:last], room, tol)
 
@@ -85,7 +76,9 @@ def _solve(curve: Curve, joined: Joined, chosen: Indices, room: Room, tol: float
         _copy_in(joined, start, size, lanes, room)
         K = room.matrix[: size * lanes].reshape(size, lanes)
         fill_matrix(curve, room.tiles, room.sources, K, room.block, 0, size)
-        _add_product_and_ridge(K, joined, start, room.multiplied)
+        add_products(K, room.multiplied, joined.multiplied, joined.rows[start:], 0, size)
+        for n in range(size):
+            K[n, n] += joined.ridge[start + n]
         _gradient(K, joined.y[start:], state)
         joined.steps[index] = smo_steps(K, room.diagonal, state, tol, _STEPS_A_ROW * size)
         _gradient(K, joined.y[start:], state)
@@ -105,19 +98,6 @@ def _copy_in(joined: Joined, start: int, size: int, lanes: int, room: Room) -> N
             room.multiplied[n // WIDTH, k, n % WIDTH] = joined.multiplied.rows[joined.rows[at], k]
         own.g[n], own.c[n], own.lower[n], own.upper[n] = whole.g[at], whole.c[at], whole.lower[at], whole.upper[at]
         own.up[n], own.down[n] = (whole.up[at], whole.down[at]) if n < size else (-BLOCKED, BLOCKED)
-
-
-@inline
-def _add_product_and_ridge(K: Floats, joined: Joined, start: int, tiles: Floats) -> None:
-    (rows, starts, columns), across = joined.multiplied, K.shape[1] // WIDTH
-    for n in range(len(K)):
-        row = joined.rows[start + n]
-        for tile in range(across if rows.shape[1] else 0):
-            total = load(K, n * across + tile)
-            for term in range(starts[row], starts[row + 1]):
-                total = total + load(tiles, tile * rows.shape[1] + columns[term]) * rows[row, columns[term]]
-            store(K, n * across + tile, total)
-        K[n, n] += joined.ridge[start + n]
 
 
 @inline
