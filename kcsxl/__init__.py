@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from kcsxl.api.check import check
     from kcsxl.api.fit import fit
     from kcsxl.api.fit_workbook import fit_workbook
+    from kcsxl.api.formulas import write_formulas
     from kcsxl.api.load import load
     from kcsxl.api.predict import predict_file
     from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError
@@ -28,6 +29,7 @@ __all__ = [
     "kcs",
     "load",
     "predict_file",
+    "write_formulas",
 ]
 
 # Imported on first use, so that fitting arrays needs only numpy and scipy and the command line starts quickly.
@@ -38,6 +40,7 @@ _HOMES = {
     "kcs": "kernels",
     "load": "api.load",
     "predict_file": "api.predict",
+    "write_formulas": "api.formulas",
     "Model": "model.fitted",
     **dict.fromkeys(["InputError", "KcsxlError", "NoSolutionError", "OutputError"], "errors"),
 }

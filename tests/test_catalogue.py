@@ -16,7 +16,7 @@ from tests.spreadsheets import Sheets, edit, recalculated, type_into_predict, wr
 from tests.tables import mixed
 
 TOOL = runpy.run_path(str(Path(__file__).parents[1] / "packaging" / "catalogue.py"))
-OF_COMMANDS = {"o", "force", "in_place", "model_only", "lambdas", "w0", "f", "watch"}
+OF_COMMANDS = {"o", "force", "in_place", "model_only", "lambdas", "w0", "f", "watch", "empty", "room"}
 
 
 def test_the_template_is_current():

@@ -4,6 +4,7 @@ import runpy
 from pathlib import Path
 
 from kcsxl.api.example import write_example
+from kcsxl.api.formulas import write_formulas
 from kcsxl.examples import ABOUT
 
 FOLDER = Path(__file__).parent
@@ -11,4 +12,8 @@ FOLDER = Path(__file__).parent
 if __name__ == "__main__":
     for name in ABOUT:
         write_example(name, FOLDER, force=True)
+    for name in ("delivery", "template"):
+        path = FOLDER / f"{name}.formulas.xlsx"
+        path.unlink(missing_ok=True)
+        write_formulas(output=path, empty=name == "template")
     runpy.run_path(str(FOLDER / "reference" / "build.py"), run_name="__main__")

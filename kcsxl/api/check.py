@@ -6,9 +6,11 @@ from typing import Any
 from kcsxl.checking.compare import Reconciliation, Tolerances
 from kcsxl.checking.handmade import check_handmade
 from kcsxl.checking.own import OwnWorkbook
+from kcsxl.checking.refitting import check_formula_workbook
 from kcsxl.options import Options
 from kcsxl.tables.sources import open_source
 from kcsxl.workbook.previous import PreviousResult
+from kcsxl.workbook.refitting import FormulaWorkbook
 
 
 def check(
@@ -25,6 +27,8 @@ def check(
     given = Options.parse(options)
     source = open_source(book, given.encoding)
     tolerances = Tolerances(objective_tolerance or Tolerances.objective, f_tolerance or Tolerances.f)
+    if not lambdas and (workbook := FormulaWorkbook.within(source)):
+        return check_formula_workbook(workbook, given, tolerances)
     if not lambdas and (previous := PreviousResult.within(source)):
         return OwnWorkbook(previous, given, tolerances).check()
     return check_handmade(source, given, lambdas, w0, f, tolerances)

@@ -21,6 +21,7 @@ from kcsxl.workbook.destination import origin, result_destination
 from kcsxl.workbook.entries import EnteredCases
 from kcsxl.workbook.leftovers import left_behind
 from kcsxl.workbook.previous import PreviousResult, placing_errors
+from kcsxl.workbook.refitting import data_alone
 from kcsxl.workbook.refresh import table_to_learn
 from kcsxl.xlsx.package import Package
 
@@ -40,7 +41,7 @@ def fit_workbook(
     """Do what `kcsxl fit` does. `source` and `test` are each a path, a DataFrame or an openpyxl worksheet."""
     is_path = isinstance(test, str | PathLike)
     given = Options.parse(options | {"test": fspath(test) if is_path else None if test is None else ""})
-    opened = open_source(source, given.encoding)
+    opened, given = data_alone(open_source(source, given.encoding), given, in_place)
     previous = PreviousResult.within(opened)
     if previous and set(opened.sheets) <= set(previous.titles.values()):
         remedy = Message("Use it with kcsxl predict, or fit the data's file.")

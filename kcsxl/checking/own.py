@@ -40,6 +40,8 @@ class OwnWorkbook:
         lambdas = self._figures("solver_adj", count, sheet, required=True) if sheet else None
         if lambdas is None:
             return None
+        if size := self._figures("svm_solver_size", 1):  # before there was one, Solver changed λ itself
+            lambdas = replace(lambdas, values=lambdas.values * size.values[0])
         changed = {}
         for name, used in self.used.given().items():
             cells = self.source.named(f"svm_solver_{name}")

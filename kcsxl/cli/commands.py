@@ -167,3 +167,27 @@ def excel(
         path = write_excel(data, output, force=force, **options)
     steps = [f"  {number}. {step}" for number, step in enumerate(STEPS, 1)]
     terminal.say(_("Wrote {path}. Once, before the first use:", path=path), *steps, WINDOWS_ONLY)
+
+
+@app.command(
+    cls=GroupedHelp,
+    help=_("Write a workbook that refits itself as you type, in plain formulas. For two classes and up to 200 rows."),
+)
+@with_options(MODEL, DECISIONS, COLUMNS, READING, TESTING)
+def formulas(
+    data: Annotated[
+        Path | None, typer.Argument(metavar="DATA", help=_("A table, or else the delivery example."))
+    ] = None,
+    output: Output = None,
+    empty: Annotated[bool, option("empty", None, _("Write a template with no rows."), OUTPUT)] = False,
+    room: Annotated[int | None, option("room", "100|200", _("How many rows it can hold."), OUTPUT)] = None,
+    force: Force = False,
+    **options: Any,
+) -> None:
+    with _working():
+        from kcsxl.api.formulas import write_formulas
+
+        outcome = write_formulas(data, output, empty=empty, room=room, force=force, **options)
+    terminal.say(*outcome.notes, _("Wrote {path}, with room for {n} rows.", path=outcome.output, n=outcome.room))
+    if outcome.backup:
+        terminal.say(_("The previous version is kept as {backup}.", backup=outcome.backup))

@@ -25,7 +25,7 @@ def test_swapped_classes_in_our_own_model(delivery):
 def set_solver_lambdas(values):
     def change(sheets):
         for (cell,), value in zip(sheets.cells("solver_adj", "SVM Solver"), values, strict=True):
-            cell.value = value
+            cell.value = value / sheets["svm_solver_size"][0]
 
     return change
 
@@ -110,6 +110,7 @@ def test_an_optimiser_that_sees_only_the_saved_solver_model_reaches_our_objectiv
         tol=1e-13,
         options={"maxiter": 500},
     )
+    assert 0.3 < (found.x * unit).max() < 3.2  # Solver's own variables are of about 1
     assert calculate(found.x * unit, "solver_opt")[0] == pytest.approx(CASES[name]["expect"]["objective"], rel=1e-6)
     assert engine.get_cell_value(
         index, *(lambda cell: (cell.row, cell.column))(sheets.cells("svm_solver_optimal")[0][0])

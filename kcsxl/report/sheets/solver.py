@@ -63,10 +63,13 @@ class SolverSheet:
         self.K, self.ridge, self.squared = self.fit.kernel(vectors, vectors), self.fit.ridge, bool(self.fit.ridge.any())
         self.t, self.lam, self.bounds = 2 * self.fit.y[used] - 1, self.fit.lambdas[used], self.fit.bounds[used]
         self.costs, self.unbounded = self.fit.costs[used], bool(np.isinf(self.bounds).all())
+        self.size = 10.0 ** round(math.log10(self.lam.max()))
 
     def write(self) -> None:
-        advice = _("Clear or change λ, then choose Data > Solver > Solve. It is set up already.")
+        advice = _("Clear or change λ / size, then choose Data > Solver > Solve. It is set up already.")
         look.open_page(self.page, _("The manual method, step by step"), advice)
+        enabling = _("If Data has no Solver, enable it: File > Options > Add-ins > Go, and tick Solver Add-in.")
+        self.page.put(3, 1, enabling, look.NOTE)
         self._parameters()
         self._data()
         kernel_table = self._kernel_table()
@@ -89,7 +92,9 @@ class SolverSheet:
         self.limits = steps.figure(
             "C", as_setting(self.fit.used.C), _RIGHT if self.fit.used.C == math.inf else look.INPUT
         )
-        for name, cell in (self.parameters | {"C": self.limits}).items():
+        remark = _("Solver works best on numbers of about 1, so it changes λ divided by this.")
+        self.size_cell = steps.figure(_("Size of λ"), self.size, look.CELL, remark)
+        for name, cell in (self.parameters | {"C": self.limits, "size": self.size_cell}).items():
             self.book.name(f"svm_solver_{name}", cell, hidden=True)
 
     def _data(self) -> None:
@@ -97,19 +102,27 @@ class SolverSheet:
         steps.step(
             _("Step 1. The data, t and λ"),
             _(
-                "t is +1 for {classes[1]!q} and −1 for {classes[0]!q}. λ, in yellow, is what Solver changes. "
+                "t is +1 for {classes[1]!q} and −1 for {classes[0]!q}. λ / size, in yellow, is what Solver changes. "
                 "Rows with λ > 0 are the support vectors.",
                 classes=self.fit.classes,
             ),
         )
         self.x = self._features()
         self.labels = steps.column("t", self.t, look.CENTRED)
-        self.lambdas = steps.column("λ", self.lam, look.figures(self.lam, look.INPUT))
+        self.variables = steps.column(_("λ / size"), self.lam / self.size, look.figures(1, look.INPUT))
+        self.lambdas = steps.computed(
+            "λ", "{variable}*{size}", self.lam, look.figures(self.lam), variable=self.variables, size=self.size_cell
+        )
         self.lambda_t = f"{self.lambdas.local},{self.labels.local}"
         if C < math.inf and not np.allclose(self.costs, C, rtol=1e-12, atol=0):
             weights = steps.column(_("Weight"), self.costs / C, look.CELL)
             self.limits = steps.computed(
                 _("C × weight"), "{C}*{weight}", self.costs, look.CELL, C=self.limits, weight=weights
+            )
+        if not self.unbounded:
+            most = self.bounds / self.size
+            self.most = steps.computed(
+                _("Most λ / size"), "{most}/{size}", most, look.figures(most), most=self.limits, size=self.size_cell
             )
 
     def _features(self) -> Area:
@@ -170,18 +183,18 @@ class SolverSheet:
             L = Formula(f"{L.text}-{squares}/2", L.value - self.ridge @ self.lam**2 / 2)
         steps.step(_("Step 4. L and Σλt"), aim)
         objective = steps.figure("L", L, look.figures(L.value, _RESULT))
-        residue, size = float(self.lam @ self.t), 10.0 ** math.floor(math.log10(self.lam.max()))
+        residue = float(self.lam @ self.t)
         balance = steps.figure("Σλt", Formula(f"SUMPRODUCT({self.lambda_t})", residue), look.figures(1e-9))
-        scaled = Formula(f"{balance.local}/{steps.figure(_('Size of λ'), size, look.CELL).local}", residue / size)
+        scaled = Formula(f"{balance.local}/{self.size_cell.local}", residue / self.size)
         remark = _("Solver holds this at 0. Its precision is absolute, and would be too coarse for a small Σλt itself.")
         self._save_solver_model(objective, steps.figure(_("Σλt / size"), scaled, look.figures(1e-9), remark))
         return balance
 
     def _save_solver_model(self, objective: Area, balance: Area) -> None:
-        constraints: list[tuple[Area, int, Any]] = [(balance, _EQUAL, 0), (self.lambdas, _AT_LEAST, 0)]
+        constraints: list[tuple[Area, int, Any]] = [(balance, _EQUAL, 0), (self.variables, _AT_LEAST, 0)]
         if not self.unbounded:
-            constraints.append((self.lambdas, _AT_MOST, self.limits))
-        model = {"opt": objective, "adj": self.lambdas, "num": len(constraints), **_SOLVER_SETTINGS}
+            constraints.append((self.variables, _AT_MOST, self.most))
+        model = {"opt": objective, "adj": self.variables, "num": len(constraints), **_SOLVER_SETTINGS}
         for number, (left, relation, right) in enumerate(constraints, 1):
             model |= {f"lhs{number}": left, f"rel{number}": relation, f"rhs{number}": right}
         for key, value in model.items():

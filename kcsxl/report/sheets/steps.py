@@ -15,7 +15,7 @@ from kcsxl.xlsx.address import Area
 from kcsxl.xlsx.page import ROW_HEIGHT, Formula, Page, Values
 from kcsxl.xlsx.styles import Style
 
-_FIRST_ROW = 4
+_FIRST_ROW = 5
 _ROWS_A_PAGE = 56
 _COLUMN_WIDTH = 12.5
 _PRINTED_COLUMNS = 26
