@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kcsxl.errors import InputError, NoSolutionError
-from kcsxl.examples import data_file
+from kcsxl.examples import ABOUT, data_file
 from kcsxl.kernels import KCS
 from kcsxl.learning.fit import Fit, fit_table
 from kcsxl.learning.labels import distinct_labels, infer_task
@@ -74,6 +74,8 @@ def write_formulas(
     else:
         source, given = data_alone(source, given)
         plan = _plan(table_to_learn(source, given), room)
+        if data is None:
+            plan = replace(plan, notes=[*plan.notes, *map(str, ABOUT["delivery"])])
     log.info(_("Writing {file}", file=path.name))
     written = formula_book(plan)
     if written.w0 is None and not empty:

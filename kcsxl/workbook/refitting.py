@@ -90,7 +90,7 @@ class FormulaWorkbook:
 
     @cached_property
     def region(self) -> Region:
-        """Those columns and then the label, in a grid that holds nothing else."""
+        """Those columns and then the label, in a grid that holds nothing else. A half-typed row has no label here."""
         label = self.headers[-1]
         whole = self.source.grid(label.sheet)
         rows, columns = whole.rows[whole.rows >= label.top], np.array([*self.kinds, label.left])
@@ -99,6 +99,9 @@ class FormulaWorkbook:
         if len(kept) < 3 or not self.kinds:
             remedy = Message("Type them into sheet {sheet!q}.", sheet=label.sheet)
             raise InputError("{file} has fewer than two rows of data.", remedy, file=self.source.label)
+        for row in kept[1:]:
+            if any(map(is_blank, cells[row])):
+                cells[row, -1] = ""
         grid = Grid(whole.file, whole.sheet, cells[kept], kept + label.top, columns, headed=True)
         return region_under(grid, np.arange(1), np.arange(1, len(kept)), np.arange(len(columns)))
 

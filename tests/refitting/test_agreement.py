@@ -103,6 +103,6 @@ def test_room_for_200_rows_and_its_test_of_minverse(calc, tmp_path):
 
     calc.type("svm_minverse", [[0]])  # as it would come out in a spreadsheet that cannot
     assert calc.read("svm_status") == ["Solved"]
-    calc.type("Data!A76", frame.values[70:].tolist())
+    calc.type("Data!B76", frame.values[70:].tolist())
     assert "MINVERSE cannot take over 100 rows" in calc.read("svm_status")[0]
     assert calc.read("svm_w0") == [""]

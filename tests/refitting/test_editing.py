@@ -5,7 +5,7 @@ import pytest
 
 import kcsxl
 from tests.refitting.books import DELIVERY_BOOK, numbers
-from tests.tables import DELIVERY
+from tests.tables import DELIVERY, HEADER
 
 NEW = [18, 0, "no"]
 
@@ -27,11 +27,11 @@ def assert_model_of(book, rows, **options):
 
 def test_rows_are_added_inserted_deleted_sorted_and_moved(book, tmp_path):
     rows = [*DELIVERY, NEW]
-    book.type("Data!A21", [NEW])
+    book.type("Data!B21", [NEW])
     assert_model_of(book, rows)
 
     book.insert_rows("Data", 6, 2)
-    book.type("Data!A6", [[0, -17, "no"]])
+    book.type("Data!B6", [[0, -17, "no"]])
     rows = [[0, -17, "no"], None, *rows]
     assert_model_of(book, rows)
 
@@ -39,27 +39,30 @@ def test_rows_are_added_inserted_deleted_sorted_and_moved(book, tmp_path):
     rows = rows[4:]
     assert_model_of(book, rows)
 
-    book.sort("Data!A6:D105", 2)
+    book.sort("Data!B6:E105", 2)
     rows.sort(key=lambda row: row[1])
     assert_model_of(book, rows)
 
-    book.cut_and_paste("Data!A6:C7", "Data!A22")
+    book.cut_and_paste("Data!B6:D7", "Data!B22")
     rows = [None, None, *rows[2:], None, None, *rows[:2]]
     assert_model_of(book, rows)
 
-    book.insert_column("Data", 2)
+    book.insert_column("Data", 3)
     book.insert_rows("Data", 4, 1)
-    book.type("Data!B6", [["Driver"], ["A"], ["B"], ["C"]])
-    book.type("Data!A7", [[5]])
+    book.type("Data!C6", [["Driver"], ["A"], ["B"], ["C"]])
+    book.type("Data!B7", [[5, "A", None, "no"]])
     assert book.read("svm_status") == ["Solved. Half-typed rows are left out: 1, from row 7 on."]
     assert_model_of(book, rows)
 
     book.save(tmp_path / "saved.xlsx")
     assert kcsxl.check(tmp_path / "saved.xlsx").agrees
+    fitted = kcsxl.fit_workbook(tmp_path / "saved.xlsx", textbook=True).as_json()
+    assert fitted["features"] == HEADER[:2]
+    assert [fitted["w0"]] == pytest.approx(book.read("svm_w0"), abs=1e-6)
     book.open(tmp_path / "saved.xlsx")
     book.delete_rows("Data", 7, 200)
     assert "no complete row" in book.read("svm_status")[0]
-    book.type("Data!A7", [[east, None, north, label] for east, north, label in DELIVERY])
+    book.type("Data!B7", [[east, None, north, label] for east, north, label in DELIVERY])
     assert_model_of(book, DELIVERY)
 
 
@@ -74,17 +77,18 @@ def test_the_kernel_and_the_labels_are_cells(book):
 def test_there_is_no_answer_while_something_is_wrong(book):
     book.type("svm_predict_in", [[20, 0]])
     for changes, reason in [
-        ({"Data!C8": "yse"}, 'C8 on Data has the label "yse"'),
-        ({"Data!B9": "12 km"}, 'B9 on Data holds "12 km", which is not a number'),
-        ({"Data!A7": "=1/0"}, "A7 on Data holds"),
-        ({"Data!A106": 3}, "past the room, which ends at row 105"),
-        ({"Data!A21": 0, "Data!B21": 1, "Data!C21": "no"}, "no hard margin was found"),
+        ({"Data!D8": "yse"}, 'D8 on Data has the label "yse"'),
+        ({"Data!C9": "12 km"}, 'C9 on Data holds "12 km", which is not a number'),
+        ({"Data!B7": "=1/0"}, "B7 on Data holds"),
+        ({"Data!B106": 3}, "past the room, which ends at row 105"),
+        ({"Data!D90000": "no"}, "past the room"),
+        ({"Data!B21": 0, "Data!C21": 1, "Data!D21": "no"}, "no hard margin was found"),
         ({"svm_kernel": "kcs", "svm_gamma": 5}, "too small a γ"),
         ({"svm_kernel": "rbf", "svm_beta": -1}, "beta must be a positive number"),
         ({"svm_kernel": "sigmoid"}, "kernel must be one of"),
         ({"svm_C": None}, "C must be a positive number"),
         ({"svm_negative": "Yes"}, "two different labels"),
-        ({f"Data!C{row}": "yes" for row in range(6, 21)}, 'one class only. Add a row with the label "no"'),
+        ({f"Data!D{row}": "yes" for row in range(6, 21)}, 'one class only. Add a row with the label "no"'),
     ]:
         before = {place: book.read(place)[0] for place in changes}
         for place, value in changes.items():
@@ -97,6 +101,6 @@ def test_there_is_no_answer_while_something_is_wrong(book):
             book.type(place, [[None if value == "" else value]])
     assert book.read("svm_predict_f")[0] == pytest.approx(0.1159, abs=5e-5)
 
-    book.delete_column("Data", 2)
+    book.delete_column("Data", 3)
     assert "was deleted" in book.read("svm_status")[0]
     assert book.read("svm_w0") == [""]

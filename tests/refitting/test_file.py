@@ -64,6 +64,7 @@ def test_it_keeps_to_what_any_excel_takes(cells):
     assert not [
         c for sheet in cells.values() for c in sheet if not c.is_array and re.search("TRANSPOSE|MMULT", c.formula or "")
     ]
+    assert {(cell.row, cell.column) for cell in cells["Data"] if cell.formula} == {(3, 1)}  # outside what is read
     assert b"iterate" not in parts(DELIVERY_BOOK)["xl/workbook.xml"]
 
 
@@ -96,7 +97,7 @@ def test_no_plain_formula_can_miss_libreoffices_first_edit(cells):
 def test_the_chart_follows_the_model_in_the_users_units(calc):
     chart = etree.fromstring(parts(DELIVERY_BOOK)["xl/charts/chart1.xml"])
     calc.open(DELIVERY_BOOK)
-    calc.type("Data!A21", [[18, 0, "no"]])
+    calc.type("Data!B21", [[18, 0, "no"]])
     rows = [*DELIVERY, [18, 0, "no"]]
     model = kcsxl.fit([row[:2] for row in rows], [row[2] for row in rows], textbook=True)
 

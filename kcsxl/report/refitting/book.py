@@ -46,7 +46,7 @@ def formula_book(plan: Plan) -> Written:
     drawing = Drawing(work["chart"], fit)
     w0 = summary.finish(fit, drawing, titles)
     summary.page.sheet.add_chart(live_chart(drawing, plan), summary.chart_place)
-    sheets["data"].page.sheet.add_chart(live_chart(drawing, plan), address(HEADER + 2, len(headers) + 2))
+    sheets["data"].page.sheet.add_chart(live_chart(drawing, plan), address(HEADER + 2, headers[-1].left + 2))
 
     for sheet in sheets.values():
         status = sheet.formula(_STATUS_ROW, 1, str(fit.solution.status), replace(look.NOTE, italic=True))

@@ -24,8 +24,8 @@ def live_chart(drawing: Drawing, plan: Plan) -> Any:
     read = drawing.work.calculator.read
     dated = [column.kind == "date" and len(plan.features) <= 2 for column in plan.features]
     formats = [look.DATE_FORMAT if is_date else "General" for is_date in (*dated, False)]
-    axes = (Axis("-", number_format=code) for code in formats[:2])
-    plot = Plot(Workings(Book().page("-")), _("The rows and the boundary"), *axes)
+    x, y = (Axis("-", number_format=code) for code in formats[:2])
+    plot = Plot(Workings(Book().page("-")), _("The rows and the boundary"), x, y)
 
     def numbers(area: Area) -> data.NumRef:
         values = np.array(read(area), float).ravel().tolist()

@@ -79,7 +79,7 @@ class Readiness:
             yield number(name, _("a positive number, or auto"), words=(AUTO, ""))
         both = f"AND({takes(kernel, 'radius')},ISNUMBER({asked['beta']}),ISNUMBER({asked['radius']}))"
         yield Check(_("One width"), both, _("beta and radius both set the kernel's width. Clear one of them."))
-        enough = _("{n:g} or more. With too small a γ, these formulas cannot be sure of the optimum", n=LEAST_GAMMA)
+        enough = _("{n:g} or more. With too small a γ, the optimum is not certain", n=LEAST_GAMMA)
         yield number("gamma", enough, f"{{0}}<{LEAST_GAMMA:g}")
         yield number("degree", _("a whole number from 1 to 20"), "OR({0}<1,{0}>20,{0}<>INT({0}))")
         yield number("coef0", _("0 or a positive number"), "{0}<0")
@@ -103,7 +103,8 @@ class Readiness:
             _("Numbers"),
             f"MAX({rows.faults})>0",
             _(
-                '{cell} on {sheet} holds "{found}", which is not a number. Correct it, or have "{name}" read as a category.',
+                '{cell} on {sheet} holds "{found}", which is not a number. '
+                'Correct it, or have "{name}" read as a category.',
                 sheet=sheet,
                 **cell(faulty, f"INDEX({rows.faults},{faulty})"),
             ),
@@ -124,7 +125,7 @@ class Readiness:
             _("Room"),
             f"SUM({rows.past_room})>0",
             _(
-                "{sheet} has a row past the room, which ends at row {last}. Move it up, or use kcsxl fit for more rows.",
+                "{sheet} has a row past the room, which ends at row {last}. Move it up, or use kcsxl fit.",
                 sheet=sheet,
                 last=live(f"MAX({entries.sheet_rows})"),
             ),

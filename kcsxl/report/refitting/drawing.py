@@ -1,8 +1,10 @@
 """Workings: the points of the chart, in the user's units.
 
 Two columns of numbers give a map. Anything else gives f(x) for each row, which is drawn as the map of a surface whose
-height is the vertical axis itself. A line is broken by an empty cell. A point that is not needed has #N/A for y, but keeps
-an x, since a series with none would be drawn against 1, 2, 3 and stretch the axis.
+height is the vertical axis itself.
+
+A line is broken by an empty cell. A point that is not needed has #N/A for y, but keeps an x,
+since a series with none would be drawn against 1, 2, 3 and stretch the axis.
 """
 
 import math
@@ -86,8 +88,8 @@ class Drawing:
         least, most = work.figure(_("Least"), f"MIN({lowest})"), work.figure(_("Most"), f"MAX({highest})")
         spare = work.figure(_("Spare"), f"0.08*IF({most}>{least},{most}-{least},MAX(ABS({most}),1))")
         low, high = f"({least}-{spare})", f"({most}+{spare})"
-        start = work.figure(_("From"), f"IF(AND({low}>0,{low}<{high}*5/6),0,{low})")
-        end = work.figure(_("To"), f"IF(AND({high}<0,{high}>{low}*5/6),0,{high})")
+        start = work.figure(_("From"), f"IF(AND({least}>{spare}/2,{low}<{high}*5/6),0,{low})")
+        end = work.figure(_("To"), f"IF(AND({most}<-{spare}/2,{high}>{low}*5/6),0,{high})")
         rough = f"({end}-{start})/7"
         power = work.figure(_("Power of ten"), f"10^INT(LOG10({rough}))")
         tick = work.figure(

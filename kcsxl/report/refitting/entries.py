@@ -41,22 +41,31 @@ class Entries:
     holds: Area
 
 
+def column_style(kind: str, base: Style) -> Style:
+    """NA lines up with the numbers around it."""
+    return replace(base, align="right") if kind == "number" else look.column_style(kind, base)
+
+
 def input_style(kind: str) -> Style:
     """A category is text, or Excel would make a date of 5-9."""
-    style = look.column_style(kind, look.INPUT)
+    style = column_style(kind, look.INPUT)
     return replace(style, number_format="@") if kind == "category" else style
 
 
 def as_read(cell: object) -> str:
     """A number as it is, and anything else as `workbook.refitting.spelt` has it."""
     text = f'LOWER(TRIM(SUBSTITUTE({cell},"\u3000"," ")))'
-    return f'IF(ISERROR({cell}),{_ERROR},IF(ISLOGICAL({cell}),IF({cell},"true","false"),IF(ISNUMBER({cell}),{cell},{text})))'
+    value = f'IF(ISLOGICAL({cell}),IF({cell},"true","false"),IF(ISNUMBER({cell}),{cell},{text}))'
+    return f"IF(ISERROR({cell}),{_ERROR},{value})"
 
 
-def fetched(header: Area, sheet_row: object) -> str:
-    """The cell in a header's column."""
+def whole_column(header: Area) -> str:
     column = letters(header.left)
-    return f"INDEX({str(header).rpartition('!')[0]}!${column}:${column},{sheet_row})"
+    return f"{str(header).rpartition('!')[0]}!${column}:${column}"
+
+
+def fetched(header: Area, sheet_row: Area) -> str:
+    return f"INDEX({whole_column(header)},{sheet_row})"
 
 
 def read_entries(work: WorkSheet, headers: Sequence[Area], names: Sequence[Area], height: int) -> Entries:

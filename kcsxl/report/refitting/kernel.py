@@ -122,9 +122,7 @@ class KernelTable:
         )
         work.step(
             _("The table Q"),
-            _(
-                "t_i t_j (K / size + 1), with K measured from that row. The steps minimise ½ aQa − Σa, which is −L × size."
-            ),
+            _("t_i t_j (K / size + 1), with K measured from that row. Then ½ aQa − Σa is −L × size."),
         )
         centred = f"({K}-{shared}-TRANSPOSE({shared})+{corner})"
         self.Q = work.matrix(

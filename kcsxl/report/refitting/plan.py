@@ -106,9 +106,9 @@ def _comparison(fit: Fit, rival: Fit) -> str:
     rows = count_rows(int(fit.trained_on.sum()))
     held, rival_held = (model.validation and model.validation.held_out for model in (fit, rival))
     if not (isinstance(held, Classified) and isinstance(rival_held, Classified)):
-        return _("The first settings were not tested on held-out rows. kcsxl fit gives the same model with them.")
+        return _("As written, it is the model that kcsxl fit gives. It was not tested on held-out rows.")
     own = _(
-        "On the first {rows}, the first settings were right on {share:.0%} of held-out rows.",
+        "As written, with {rows}, it was right on {share:.0%} of held-out rows.",
         rows=rows,
         share=replace(held, decision=Decision(focus=held.decision.focus)).accuracy,
     )
@@ -118,13 +118,15 @@ def _comparison(fit: Fit, rival: Fit) -> str:
         other = _("kcsxl fit would choose the same model.")
     elif rival.comparison and not rival.comparison[0].parameters.form.is_plain:
         other = _(
-            "kcsxl fit would choose a model that weighs its columns, which formulas cannot refit: {share:.0%}.",
+            "kcsxl fit would choose one that weighs its columns, and is right on {share:.0%}.",
             share=rival_held.accuracy,
         )
     elif rival.decision.cutoff:
         other = _(
-            "kcsxl fit would choose {line}, and move the cut-off: {share:.0%}.", line=line, share=rival_held.accuracy
+            "kcsxl fit would choose {line}, move the cut-off, and be right on {share:.0%}.",
+            line=line,
+            share=rival_held.accuracy,
         )
     else:
-        other = _("kcsxl fit would choose {line}: {share:.0%}.", line=line, share=rival_held.accuracy)
+        other = _("kcsxl fit would choose {line}, which is right on {share:.0%}.", line=line, share=rival_held.accuracy)
     return _("{own} {other}", own=own, other=other)

@@ -5,12 +5,9 @@ from dataclasses import replace
 from enum import IntEnum
 
 from kcsxl.messages import _
-from kcsxl.report.refitting.entries import Holds, as_read, read_entries
+from kcsxl.report.refitting.entries import Holds, as_read, read_entries, whole_column
 from kcsxl.report.refitting.sheet import WorkSheet, each, live, sentence
 from kcsxl.xlsx.address import Area
-
-_WATCHED_ROWS = 20_000
-"""How far down an entry past the room is noticed."""
 
 
 class Kind(IntEnum):
@@ -22,7 +19,9 @@ class Kind(IntEnum):
 class Rows:
     """Tables are by position on Data as far as `place`, and from `source` on they have the complete rows first."""
 
-    def __init__(self, work: WorkSheet, headers: Sequence[Area], settings: Mapping[str, Area], kinds: Area, room: int):
+    def __init__(
+        self, work: WorkSheet, headers: Sequence[Area], settings: Mapping[str, Area], kinds: Area, room: int
+    ) -> None:
         """The last of the `headers` is the label's."""
         self.work, self.headers, self.room, self.width = work, headers, room, len(headers) - 1
         self._settings(settings, kinds)
@@ -87,7 +86,7 @@ class Rows:
         self.past_room = work.line(
             _("Entries past the room"),
             (
-                f"COUNTA({replace(header, bottom=_WATCHED_ROWS)})-COUNTA({header})-SUMPRODUCT(1*({column}>0))"
+                f"COUNTA({whole_column(header)})-COUNTA({replace(header, top=1)})-SUMPRODUCT(1*({column}>0))"
                 for header, column in zip(self.headers, holds, strict=True)
             ),
         )

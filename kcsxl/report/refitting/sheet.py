@@ -17,8 +17,12 @@ ANY_SIZE = "[=0]0;[<0.01]0.000E+00;0.0000"
 """A format for a positive number whose size changes with the data."""
 _MARK = "\0"
 _NAME = replace(look.SIDE, align="left")
-_HEADER = replace(look.HEADER, wrap=False)
-_COLUMN_WIDTH = 13.0
+_HEADER = replace(look.HEADER, wrap=False, align="right")
+_VALUE = Style(align="right")
+SCIENTIFIC = Style(number_format="0.000E+00;-0.000E+00;0")
+_COLUMN_WIDTH = 14.0
+_PRINTED_ROWS, _PRINTED_COLUMNS = 45, 13
+"""A first page. All the workings would take hundreds."""
 
 
 def live(formula: object) -> str:
@@ -94,6 +98,7 @@ class WorkSheet(Sheet):
         look.open_page(page, title, explanation)
         page.sheet.sheet_properties.tabColor = look.FAINT.colour
         page.sheet.sheet_format.defaultColWidth = _COLUMN_WIDTH
+        page.sheet.print_area = page.area(1, 1, _PRINTED_ROWS, _PRINTED_COLUMNS).plain
         self.row = self.end = 3
         self.names: list[str] = []
         self.numbers = page.area(1, 1)
@@ -115,7 +120,7 @@ class WorkSheet(Sheet):
     def line(self, name: str, texts: Iterable[str], array: bool = False) -> Area:
         """Formulas across, in the columns that a table has."""
         row = self._named_row(name)
-        cells = [self.formula(row, column, text, array=array) for column, text in enumerate(texts, 2)]
+        cells = [self.formula(row, column, text, _VALUE, array) for column, text in enumerate(texts, 2)]
         return replace(cells[0], right=cells[-1].right)
 
     def count_across(self, name: str, numbers: range) -> Area:
@@ -144,14 +149,14 @@ class WorkSheet(Sheet):
 
     def column(self, name: str | Area, texts: Iterable[str | None], array: bool = False) -> Area:
         area = self.reserve(name)
-        return self.formulas(area.top, area.left, texts, array=array)
+        return self.formulas(area.top, area.left, texts, _VALUE, array)
 
     def columns(self, names: Iterable[str | Area], texts: Iterable[Iterable[str]], array: bool = False) -> Area:
         areas = [self.column(name, column, array) for name, column in zip(names, texts, strict=True)]
         return replace(areas[0], right=areas[-1].right)
 
     def vector(self, name: str, text: str) -> Area:
-        return self.fill(self.reserve(name), text)
+        return self.fill(self.reserve(name), text, SCIENTIFIC)
 
     def matrix(self, height: int, width: int, text: str) -> Area:
         """A table of its own."""

@@ -1,16 +1,15 @@
 """Workings: a primal-dual interior-point method, with each of its steps written out.
 
-It minimises ½ aQa − Σa with Σat = 0 and a + s = cap, where z and u are the multipliers of a ≥ 0 and s ≥ 0, and b is that
-of Σat = 0. See Wright, "Primal-Dual Interior-Point Methods" (1997).
+It minimises ½ aQa − Σa with Σat = 0 and a + s = cap. z and u are the multipliers of a ≥ 0 and s ≥ 0, and b is that of
+Σat = 0.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from kcsxl.messages import _
 from kcsxl.report.refitting.kernel import KernelTable
 from kcsxl.report.refitting.rows import Rows
-from kcsxl.report.refitting.sheet import WorkSheet, part
+from kcsxl.report.refitting.sheet import SCIENTIFIC, WorkSheet, part
 from kcsxl.xlsx.address import Area
 
 STEPS = 50
@@ -128,15 +127,19 @@ class InteriorPoint:
         idle = f"OR({done},{n}>{two.stop})"
         schur = f"{matrix(two)}-MMULT({B_turned},MMULT({inverse},{B}))"
         lower = f"MMULT(MINVERSE({schur}),{sides(two)}-MMULT({B_turned},MMULT({inverse},{sides(one)})))"
-        x2 = work.fill(part(x, range(BLOCK, rows.room)), f"IF(OR({idle},{n}<={BLOCK}),0,{self._padded(lower)})")
-        upper = f"MMULT({inverse},{sides(one)}-MMULT({B},{replace(x2, bottom=x2.top + BLOCK - 1)}))"
-        work.fill(part(x, one), f"IF({idle},0,IF({n}<={BLOCK // 2},{directly(BLOCK // 2, BLOCK)},{upper}))")
+        lower = f"IF(OR({idle},{n}<={BLOCK}),0,{self._padded(lower)})"
+        work.fill(part(x, range(BLOCK, rows.room)), lower, SCIENTIFIC)
+        upper = f"MMULT({inverse},{sides(one)}-MMULT({B},{part(x, two)}))"
+        few = directly(BLOCK // 2, BLOCK)
+        work.fill(part(x, one), f"IF({idle},0,IF({n}<={BLOCK // 2},{few},{upper}))", SCIENTIFIC)
         if rows.room == two.stop:
             return str(x.column(0)), str(x.column(1))
 
         fewer = rows.room - BLOCK
         whole = f"IF({n}<={fewer},{directly(fewer, rows.room)},{directly(rows.room, rows.room)})"
-        large = work.fill(work.reserve(_("p, over 100"), _("w, over 100")), f"IF(OR({done},{n}<={two.stop}),0,{whole})")
+        large = work.fill(
+            work.reserve(_("p, over 100"), _("w, over 100")), f"IF(OR({done},{n}<={two.stop}),0,{whole})", SCIENTIFIC
+        )
         return f"({x.column(0)}+{large.column(0)})", f"({x.column(1)}+{large.column(1)})"
 
     def _padded(self, block: str) -> str:

@@ -171,9 +171,7 @@ class Summary:
                 "There is room for {n} rows. A half-typed row waits. Type NA for a value that is not known.",
                 n=self.plan.room,
             ),
-            _(
-                "Being right on its own rows says little about new ones. kcsxl fit tests that, and searches the settings."
-            ),
+            _("Being right on its own rows says little about new ones. kcsxl fit tests that."),
             _("KCS is not positive definite. With it, Solved means that no small change to λ can raise L."),
             *self.plan.notes,
         ]

@@ -11,7 +11,7 @@ from kcsxl.model.encoding import OUTSIDE
 from kcsxl.model.fitted import NO_DATA
 from kcsxl.report import look
 from kcsxl.report.refitting.cases import CASES, Cases
-from kcsxl.report.refitting.entries import HEADER, fetched, input_style
+from kcsxl.report.refitting.entries import HEADER, column_style, fetched, input_style
 from kcsxl.report.refitting.fit import SheetFit
 from kcsxl.report.refitting.plan import DataColumn, Plan
 from kcsxl.report.refitting.sheet import ANY_SIZE, Sheet, WorkSheet, each
@@ -22,6 +22,8 @@ from kcsxl.xlsx.address import Area
 from kcsxl.xlsx.page import Book, literal
 from kcsxl.xlsx.styles import Style
 
+_DATA_LEFT = 2
+"""Column A has the status. Formulas read whole columns, and reading that one would be a circular reference."""
 _F = replace(look.CELL, number_format="0.0000")
 _REMARK = replace(look.TEXT, colour=look.GREY, italic=True, indent=1)
 _PAST_THE_ROOM = Style(fill="FFFFFF", colour=look.ALARM.colour)
@@ -31,7 +33,8 @@ def write_data(book: Book, sheet: Sheet, plan: Plan) -> list[Area]:
     """Returns the headers of the features, the label and the note."""
     page, headers = sheet.page, []
     look.open_page(page, _("Data"), _("Type into the yellow cells. Rows may be inserted, deleted, sorted and moved."))
-    for number, column in enumerate((*plan.features, plan.label, plan.note), 1):
+    page.width(1, 2)
+    for number, column in enumerate((*plan.features, plan.label, plan.note), _DATA_LEFT):
         look.header(page, HEADER, number, column.name, _width(column) + 2)  # the filter's button takes some room
         headers.append(sheet.constants(HEADER, number, [column.name], look.HEADER))
         cells = [*column.cells, *[None] * (plan.room - len(column.cells))]
@@ -39,9 +42,9 @@ def write_data(book: Book, sheet: Sheet, plan: Plan) -> list[Area]:
     for number, header in enumerate(headers[:-1], 1):
         book.name(header_name(number), header, hidden=True)
     width = len(plan.features)
-    book.name("svm_data_x", page.area(HEADER + 1, 1, plan.room, width))
-    book.name("svm_data_t", page.area(HEADER + 1, width + 1, plan.room))
-    page.sheet.auto_filter.ref = page.area(HEADER, 1, plan.room + 1, len(headers)).plain
+    book.name("svm_data_x", page.area(HEADER + 1, _DATA_LEFT, plan.room, width))
+    book.name("svm_data_t", page.area(HEADER + 1, _DATA_LEFT + width, plan.room))
+    page.sheet.auto_filter.ref = page.area(HEADER, _DATA_LEFT, plan.room + 1, len(headers)).plain
     look.keep_in_view(page, HEADER)
     return headers
 
@@ -50,8 +53,11 @@ def mark_data(book: Book, sheet: Sheet, fit: SheetFit) -> None:
     """A list or a conditional format can refer to another sheet only through a name."""
     page, rows = sheet.page, fit.rows
     book.name("svm_labels", replace(fit.settings["positive"], bottom=fit.settings["negative"].bottom), hidden=True)
-    offer(page, page.area(HEADER + 1, rows.width + 1, rows.room), "svm_labels")
-    cells, position = page.area(HEADER + 1, 1, 2 * rows.room, rows.width + 1), f"ROW()-ROW({rows.headers[0].local})"
+    offer(page, page.area(HEADER + 1, rows.headers[-1].left, rows.room), "svm_labels")
+    cells, position = (
+        page.area(HEADER + 1, _DATA_LEFT, 2 * rows.room, rows.width + 1),
+        f"ROW()-ROW({rows.headers[0].local})",
+    )
     page.highlight(cells, f"{position}>{rows.room}", _PAST_THE_ROOM)
     for name, area in (("svm_data_faults", rows.faults), ("svm_data_mislabelled", rows.mislabelled)):
         book.name(name, area, hidden=True)
@@ -92,7 +98,7 @@ def write_results(book: Book, sheet: Sheet, plan: Plan, fit: SheetFit, headers: 
     for number, (header, column) in enumerate((label, *features, note), 6):
         cells = (fetched(header, row) for (row,) in each(rows.entries.sheet_rows))
         copies = [f'IFERROR(IF(ISBLANK({cell}),"",{cell}),"")' for cell in cells]
-        add(number, column.name, copies, look.column_style(column.kind), _width(column))
+        add(number, column.name, copies, column_style(column.kind, look.CELL), _width(column))
         sheet.formula(HEADER, number, f'IFERROR({header}&"","")', look.HEADER)
     first = marks.row(0).local.replace(f"${marks.top}", str(marks.top))
     page.highlight(replace(marks, left=2), f"OR({first}={literal(wrong)},{first}={literal(faulty)})", look.ALARM)
