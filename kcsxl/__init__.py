@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from kcsxl.api.formulas import write_formulas
     from kcsxl.api.load import load
     from kcsxl.api.predict import predict_file
-    from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError
+    from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError, UnclearError
     from kcsxl.kernels import kcs
     from kcsxl.model.fitted import Model
 
@@ -22,6 +22,7 @@ __all__ = [
     "Model",
     "NoSolutionError",
     "OutputError",
+    "UnclearError",
     "__version__",
     "check",
     "fit",
@@ -42,7 +43,7 @@ _HOMES = {
     "predict_file": "api.predict",
     "write_formulas": "api.formulas",
     "Model": "model.fitted",
-    **dict.fromkeys(["InputError", "KcsxlError", "NoSolutionError", "OutputError"], "errors"),
+    **dict.fromkeys(["InputError", "KcsxlError", "NoSolutionError", "OutputError", "UnclearError"], "errors"),
 }
 
 

@@ -5,7 +5,7 @@ What is given is used as given, and None means "choose". `learning.parameters` h
 
 import csv
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any
@@ -35,6 +35,8 @@ class Values:
     """From a value as people type it, to the value or to None if it is not allowed."""
     expected: Message | None = None
     """None for the user's own names, which may be any text, `auto` too."""
+    choices: tuple[str, ...] = ()
+    """For a drop-down."""
 
 
 @dataclass(frozen=True)
@@ -68,16 +70,21 @@ def _number(allowed: Callable[[float], bool], expected: Message, kind: type = fl
 def _one_of(*choices: str, **synonyms: str) -> Values:
     known = dict(zip(choices, choices, strict=True)) | synonyms
     expected = Message("one of {choices!q:9}", choices=choices)
-    return Values("|".join(choices), lambda value: known.get(label_key(value)), expected)
+    return Values("|".join(choices), lambda value: known.get(label_key(value)), expected, choices)
 
 
 def _names(value: Any) -> tuple[str, ...]:
     """From a list, or from text with commas. A name that holds one is put in quotes."""
     if not isinstance(value, str):
-        return tuple(map(label_text, value))
+        return tuple(map(label_text, value if isinstance(value, Iterable) else [value]))
     text = " ".join(value.splitlines())
     parts = next(csv.reader([text if '"' in text else text.replace("、", ",")], skipinitialspace=True))
     return tuple(part.strip() for part in parts if part.strip())
+
+
+def listed(names: Iterable[str]) -> str:
+    """Names as they are typed for an option that takes several."""
+    return ",".join('"{}"'.format(name.replace('"', '""')) if set(name) & set(',、"') else name for name in names)
 
 
 def _class_weights(value: Any) -> str:
@@ -135,7 +142,7 @@ class Options:
         MODEL, _one_of("standard", "minmax", "none"),
         Message("standard by default, but none if beta, radius or coef0 is given."))
     class_weight: str | None = _option(
-        MODEL, Values("W", _class_weights, Message("balanced, none or a list")),
+        MODEL, Values("W", _class_weights, Message("balanced, none or a list"), ("balanced", NONE)),
         Message('balanced, none, or a list such as "yes=3, no=1".'), ("classify",), of_target=True)
     positive: Label | None = _option(
         MODEL, Values("LABEL", lambda label: label), Message("The class for which f(x) > 0."), ("classify",),
@@ -189,6 +196,18 @@ class Options:
     cutoff: float | None = _option(
         DECISIONS, _SHARE, Message("The probability of that class from which it is the answer."), ("classify",),
         of_target=True)
+    score_sheet: str | None = _option(DECISIONS, _NAME, Message("A sheet of new rows to answer for, at each refresh."))
+    categories: tuple[str, ...] | None = _option(
+        COLUMNS, _LIST, Message("Columns whose numbers are codes, and not quantities."))
+    numbers: tuple[str, ...] | None = _option(
+        COLUMNS, _LIST, Message("Columns that hold quantities or dates, though they look like codes."))
+    missing: tuple[str, ...] | None = _option(
+        READING, Values("CODES", _names), Message("What stands for a missing value, such as 9999 or age=99, or none."))
+    blank_label: Label | None = _option(
+        COLUMNS, Values("LABEL", lambda label: label), Message("The class of the rows whose label is blank."),
+        of_target=True)
+    match_case: tuple[str, ...] | None = _option(
+        COLUMNS, _LIST, Message("Columns in which RR and rr are different categories, or none."))
     # fmt: on
 
     cleared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
@@ -236,8 +255,15 @@ class Options:
         for rivals in ({"beta", "radius"}, {"sheet", "range"}, {"test", "test_sheet"}, {"catch", "cutoff"}):
             if rivals & self.given().keys():
                 dropped |= rivals
+        if self.folds == 0:
+            dropped |= {"catch", "cutoff"}
+        if self.focus is not None and stored.focus is not None and label_key(self.focus) != label_key(stored.focus):
+            dropped.add("cutoff")
         if self.features:
             dropped.add("ignore")
+        for one, other in (("categories", "numbers"), ("numbers", "categories")):
+            kept = tuple(name for name in getattr(stored, one) or () if name not in (getattr(self, other) or ()))
+            stored = replace(stored, **dict[str, Any]({one: kept or None}))
         return replace(stored.without(dropped), **self.given())
 
     def resolved(self, task: str) -> "Options":
@@ -282,7 +308,7 @@ class Options:
 
 
 OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options) if entry.metadata}
-FOR_FILES = ("target", "sheet", "range", "encoding", "test", "test_sheet")
+FOR_FILES = ("target", "sheet", "range", "encoding", "test", "test_sheet", "score_sheet")
 """The options that mean nothing where the features and the labels are handed over as arrays or ranges."""
 
 

@@ -21,7 +21,7 @@ from kcsxl.report.refitting.plan import LEAST_GAMMA, MOST_COLUMNS, ROOMS, Plan
 from kcsxl.tables.sources import open_source
 from kcsxl.tables.table import Table
 from kcsxl.workbook.destination import Destination, origin
-from kcsxl.workbook.refitting import data_alone
+from kcsxl.workbook.refitting import data_alone, spelt
 from kcsxl.workbook.refresh import table_to_learn
 from kcsxl.xlsx.graft import new_workbook
 
@@ -111,6 +111,13 @@ def _refuse_options(given: Options, room: int | None) -> None:
 
 
 def _plan(table: Table, room: int | None) -> Plan:
+    for column in table.typed_columns:
+        if len(set(map(spelt, column.levels))) < len(column.levels):
+            raise InputError(
+                "{name!q} has values that differ only in their capitals, which the formulas do not tell apart.",
+                "Rename them, or use kcsxl fit.",
+                name=column.name,
+            )
     given, room = replace(table.options, task="classify"), _room_for(table, room)
     # A time of record is a number like any other, or else only orders the rows for validation.
     as_number = len(table.features) == 1 or bool(given.beta or given.radius or given.coef0 is not None)

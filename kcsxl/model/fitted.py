@@ -14,6 +14,7 @@ from kcsxl.kernels import Kernel
 from kcsxl.model.decision import Decision
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.intervals import Intervals
+from kcsxl.model.reasons import Reason, leading_columns, reasons_for
 from kcsxl.solver import evaluate
 from kcsxl.tables.arrays import new_columns
 
@@ -66,13 +67,16 @@ class Model:
     kernel: Kernel
     encoding: Encoding
     rows: Floats = field(repr=False)
-    coefficients: Floats = field(repr=False)
+    weights_of_rows: Any = field(repr=False)
+    """The `coefficients`, perhaps as a sparse array: of 100 classes' machines, a row takes part in one in fifty."""
     intercepts: Floats = field(repr=False)
     objective: float
     """L, summed over the machines."""
     status: str
     decision: Decision = field(default=Decision(), repr=False)
     intervals: Intervals | None = field(default=None, repr=False)
+    typical: Floats | None = field(default=None, repr=False)
+    """Stored rows against which a row's reasons are measured."""
     lambdas: Floats | None = field(default=None, repr=False)
     """λ of each training row, in the order given. For regression it is signed; for many classes, summed."""
     inputs: tuple[str, ...] = field(default=(), repr=False)
@@ -92,6 +96,12 @@ class Model:
         """The probability from which the class to catch is the answer. With many classes there need be none."""
         decision = self.decision
         return decision.at_zero if decision.cutoff is None and decision.slopes and self.binary else decision.cutoff
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """[stored row, machine]"""
+        held = self.weights_of_rows
+        return held if isinstance(held, np.ndarray) else held.toarray()
 
     @cached_property
     def vectors(self) -> Floats:
@@ -130,6 +140,15 @@ class Model:
         """For each row, a line for each column whose value is outside the training data."""
         return self.encoding.cautions(self._answer_all(X).stored)
 
+    def reasons(self, X: Any) -> list[list[Reason]]:
+        """For each row, up to three columns that do most for its answer, each with its `value` and `effect`."""
+        columns = new_columns(X, self.encoding.inputs, self.inputs)
+        return reasons_for(self, columns, self.answer(columns), np.arange(len(columns[0].values)))
+
+    @cached_property
+    def leading_columns(self) -> list[str]:
+        return leading_columns(self)
+
     def answer(self, columns: Sequence[Column]) -> Answers:
         stored = self.encoding.stored(columns)
         return self.answer_stored(stored, self.encoding.obstacles(columns, stored))
@@ -145,7 +164,9 @@ class Model:
 
     def contests(self, stored: Floats, compiled: bool = False) -> tuple[Floats, Mask]:
         """Each machine's f, and whether each row is near the training data."""
-        sums, reached = evaluate(self.kernel, self.encoding.vectors(stored), self.vectors, self.coefficients, compiled)
+        sums, reached = evaluate(
+            self.kernel, self.encoding.vectors(stored), self.vectors, self.weights_of_rows, compiled
+        )
         far = self.encoding.far(stored)
         if self.task == "outliers":
             sums[far] = 0.0

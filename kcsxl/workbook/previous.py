@@ -17,6 +17,8 @@ from kcsxl.model.fitted import Model
 from kcsxl.options import Options
 from kcsxl.tables.sources import Source, open_source
 from kcsxl.workbook import migrations, settings
+from kcsxl.workbook.columns import with_column_edits
+from kcsxl.workbook.dials import typed_cutoff
 from kcsxl.workbook.entries import EnteredCases, PredictLayout
 from kcsxl.workbook.names import our_sheets
 from kcsxl.workbook.record import Record
@@ -65,7 +67,12 @@ class PreviousResult:
 
     @cached_property
     def settings(self) -> Options:
-        """What the Setting column asks for now or, if the Summary is gone, what it asked for at the last fit."""
+        """What the Setting column asks for, with any changes that were made on the Columns sheet."""
+        return with_column_edits(self.source, self._setting_cells, self.record.asked, self.record.used)
+
+    @cached_property
+    def _setting_cells(self) -> Options:
+        """If the Summary is gone, what they asked for at the last fit."""
         if not self._setting_rows:
             return self.record.asked
         typed = settings.from_cells({row[0]: row[1] for row in self._setting_rows})
@@ -123,6 +130,8 @@ def read_model(source: Source, trusting: bool = False) -> Model:
     model = block.from_block(cells.tolist(), where, trusting)
     if not trusting and cells[0, 1] == 1 and migrations.model_was_edited(source, source.package):
         raise block.edited_model(where)
+    if model.decision.slopes and (cutoff := typed_cutoff(source, model.cutoff)) is not None:
+        return replace(model, decision=replace(model.decision, cutoff=cutoff))
     return model
 
 

@@ -115,6 +115,9 @@ def data_alone(source: Source, given: Options, in_place: bool = False) -> tuple[
         remedy = Message("Leave out {--in-place}, and the result is written beside it.")
         raise InputError("{file} has a model of its own, so no result can be added to it.", remedy, file=source.label)
     region = workbook.region
+    kinds = dict(zip(region.names, workbook.kinds.values(), strict=False))
+    categories, numbers = (tuple(name for name in kinds if kinds[name] == kind) for kind in ("category", "number"))
+    given = given.over(Options(categories=categories or None, numbers=numbers or None))
     if not given.target and given.task != "outliers":
         given = replace(given, target=region.names[-1])
         found = {label_key(cell) for cell in region.values(region.columns[-1]) if not is_blank(cell)}

@@ -87,3 +87,19 @@ def test_in_another_language_the_status_starts_the_same(tmp_path):
         messages.catalogue.reset(token)
     assert (outcome.status, outcome.w0) == ("Solved", pytest.approx(2.4559, abs=5e-5))
     assert kcsxl.check(outcome.output).agrees
+
+
+def test_codes_stay_categories_on_the_way_there_and_back(cli, tmp_path):
+    rows = [[*row[:2], 1 + index % 3, row[2]] for index, row in enumerate(DELIVERY)]
+    rows[3][0] = None
+    write_book(tmp_path / "book.xlsx", [[*HEADER[:2], "Van", HEADER[2]], *rows])
+    cli("formulas", "book.xlsx", "--categories", "Van")
+    direct = cli("fit", "book.xlsx", "--categories", "Van", "--json")
+    assert Sheets(tmp_path / "book.formulas.xlsx")["svm_w0"] == pytest.approx([direct["w0"]], abs=1e-6)
+    np.testing.assert_allclose(cli("fit", "book.formulas.xlsx", "--json")["f"], direct["f"])
+    assert cli("fit", "book.formulas.xlsx", "--ignore", "Van", "--json")["features"] == HEADER[:2]
+
+    for index, row in enumerate(rows):
+        row[2] = ("RR", "Rr", "rr")[index % 3]
+    write_book(tmp_path / "genes.xlsx", [[*HEADER[:2], "Gene", HEADER[2]], *rows])
+    assert "only in their capitals" in cli("formulas", "genes.xlsx", "--match-case", "Gene", code=2)

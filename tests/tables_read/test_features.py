@@ -27,7 +27,7 @@ def test_ordinary_columns_are_features(tmp_path, name, cells, start):
 
 @pytest.mark.parametrize(("name", "step"), [("Order number", 37), ("Wagon number", 1)])
 def test_serial_numbers_are_identifiers(tmp_path, name, step):
-    assert read_sheet(tmp_path, with_column(name, range(500, 500 + 12 * step, step))).identifier == name
+    assert read_sheet(tmp_path, with_column(name, range(500, 500 + 12 * step, step))).identifiers == [name]
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])

@@ -16,7 +16,7 @@ from kcsxl.workbook.refitting import BALANCED, KINDS, NOT_SOLVED, SOLVED
 from kcsxl.xlsx.address import Area
 
 GREATEST_GAP = 1e-6
-SCALINGS = tuple(OPTIONS["scale"].values.placeholder.split("|"))
+SCALINGS = OPTIONS["scale"].values.choices
 
 
 class Check(NamedTuple):

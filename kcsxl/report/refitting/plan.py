@@ -70,9 +70,9 @@ class Plan:
         in_words = all(isinstance(label, str) for label in classes)
         label = DataColumn(fit.target, "category" if in_words else AUTO, [classes[int(y)] for y in fit.y[rows]])
         note = DataColumn(_("Your note"), AUTO, [])
-        if table.identifier:
-            names = table.raw(table.identifier)
-            note = DataColumn(table.identifier, AUTO, [label_text(names[row]) or None for row in rows])
+        if table.identifiers:
+            names = table.raw(table.identifiers[0])
+            note = DataColumn(table.identifiers[0], AUTO, [label_text(names[row]) or None for row in rows])
 
         used = {name: as_setting(value) for name, value in fit.used.given().items() if name in _DEFAULTS}
         settings = _DEFAULTS | used | {"negative": classes[0], "positive": classes[1], "scaling": fit.used.scale}
