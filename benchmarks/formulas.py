@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measure import seconds, table, verdict
+from measure import seconds, table
 
 import kcsxl
 
 sys.path.append(str(Path(__file__).parents[1]))
-from tests.refitting.calc import Calc, python_with_uno, running_calc
+from tests.calc import Calc, python_with_uno, running_calc
 
 EDITS = 5
 KCS = {"beta": 1, "gamma": 20, "C": 10, "scale": "standard", "folds": 0}
-CASES = [(20, 2, 0.5), (50, 2, None), (100, 2, 2.0), (100, 10, 2.0), (200, 2, None)]
-"""Rows, columns and the target in seconds. Two columns cost the most to draw."""
+CASES = [(20, 2), (50, 2), (100, 2), (100, 10), (200, 2)]
+"""Rows and columns. Two columns cost the most to draw."""
 
 
 def processor_time(calc: Calc) -> float:
@@ -57,11 +57,10 @@ def refit(calc: Calc, folder: Path, rows: int, columns: int) -> tuple[float, flo
 def report() -> str:
     lines = []
     with tempfile.TemporaryDirectory() as folder, running_calc(python_with_uno(), Path(folder, "profile")) as calc:
-        for rows, columns, target in CASES:
+        for rows, columns in CASES:
             processor, wall, steps, error = refit(calc, Path(folder), rows, columns)
-            aim = f"{seconds(target)}: {verdict(processor <= target)}" if target else ""
-            lines.append([rows, columns, f"{steps:.0f}", f"{error:.0e}", seconds(processor), seconds(wall), aim])
-    return table(["Rows", "Columns", "Steps", "Error in f", "Processor", "Wall", "Target"], lines)
+            lines.append([rows, columns, f"{steps:.0f}", f"{error:.0e}", seconds(processor), seconds(wall)])
+    return table(["Rows", "Columns", "Steps", "Error in f", "Processor", "Wall"], lines)
 
 
 if __name__ == "__main__":

@@ -76,16 +76,12 @@ class SVC(ClassifierMixin, _machine("classify", probability=False)):  # type: ig
         return self._fit(X, codes, weights, class_weight=setting)
 
     def decision_function(self, X: Any) -> Floats:
-        X = self._checked(X)
-        f, model = self.model_.decision_function(X), self.model_
-        if model.binary:
-            f = np.column_stack([model.decision.threshold - f, f - model.decision.threshold])
-        scores = self._for_all_classes(f, -np.inf)
-        return scores[:, 1] if len(self.classes_) == 2 else scores
+        scores = self._scores(X)
+        return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
-        X = self._checked(X)
-        return self.classes_[self.model_.predict(X)]
+        winners = self._scores(X).argmax(axis=1)
+        return self.classes_[winners]
 
     @available_if(lambda self: self.probability)
     def predict_proba(self, X: Any) -> Floats:
@@ -95,6 +91,16 @@ class SVC(ClassifierMixin, _machine("classify", probability=False)):  # type: ig
         if not model.decision.slopes:
             model = replace(model, decision=Decision((1.0,) * count, (0.0,) * count))
         return self._for_all_classes(model.predict_proba(X), 0.0)
+
+    def _scores(self, X: Any) -> Floats:
+        """scikit-learn wants the class with the highest score, and with probabilities the likeliest."""
+        if self.probability:
+            return np.log(self.predict_proba(X) + 1e-300)
+        X = self._checked(X)
+        f, model = self.model_.decision_function(X), self.model_
+        if model.binary:
+            f = np.column_stack([model.decision.threshold - f, f - model.decision.threshold])
+        return self._for_all_classes(f, -np.inf)
 
     def _for_all_classes(self, values: Floats, absent: float) -> Floats:
         """A class whose rows all had weight 0 is not in the model."""

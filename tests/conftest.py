@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, Phase, settings
 from typer.testing import CliRunner
 
 from kcsxl.cli.commands import app
+from tests.calc import python_with_uno, running_calc
 from tests.spreadsheets import write_book
 from tests.tables import DELIVERY, HEADER
 
@@ -48,3 +49,14 @@ def cli(tmp_path, monkeypatch):
         return result.stderr if code == 2 else json.loads(result.stdout) if "--json" in arguments else result.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def calc(tmp_path_factory):
+    """A running LibreOffice."""
+    python = python_with_uno()
+    if not python:
+        stop = pytest.fail if os.environ.get("KCSXL_REQUIRE_LIBREOFFICE") else pytest.skip
+        stop("LibreOffice and its Python module uno are not both installed")
+    with running_calc(python, tmp_path_factory.mktemp("profile")) as running:
+        yield running

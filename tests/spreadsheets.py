@@ -15,6 +15,7 @@ import openpyxl
 import pytest
 from lxml import etree
 from openpyxl.utils import range_boundaries
+from openpyxl.utils.datetime import to_excel
 
 
 def parts(path):
@@ -150,6 +151,7 @@ def assert_stored_values_hold(path, engine):
         for place, cell in page._cells.items():
             if cell.data_type == "f":
                 before, after = (book.book[page.title].cell(*place).value for book in (stored, fresh))
+                before, after = (to_excel(x) if hasattr(x, "year") else x for x in (before, after))
                 where = f"{page.title}!{cell.coordinate}: {getattr(cell.value, 'text', cell.value)}"
                 if isinstance(before, int | float) and not isinstance(after, str | None):
                     assert after == pytest.approx(before, rel=1e-9, abs=1e-9), where

@@ -42,4 +42,5 @@ def test_class_weights_as_text_name_the_users_labels():
     ("kind", "own"), [(SVC, "C class_weight folds probability"), (SVR, "C epsilon folds"), (OneClassSVM, "nu")]
 )
 def test_the_parameters_are_the_options_of_the_task(kind, own):
-    assert set(kind().get_params()) == set(f"kernel beta gamma radius degree coef0 scale tol {own}".split())
+    own += " outliers_by" if kind is OneClassSVM else " distance loss column_weights linear_term"
+    assert set(kind().get_params()) == set(f"kernel beta gamma radius degree coef0 scale tol outside {own}".split())

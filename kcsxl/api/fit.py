@@ -37,9 +37,11 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
     # Late: the readers of files are slow to import.
     from kcsxl.tables.sources import open_source
     from kcsxl.tables.training import read_table
+    from kcsxl.workbook.refitting import data_alone
 
     given = Options.parse(options, without=("test", "test_sheet", "score_sheet"))
-    return fit_table(read_table(open_source(X, given.encoding), given), given)
+    source, given = data_alone(open_source(X, given.encoding), given)
+    return fit_table(read_table(source, given), given)
 
 
 def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:

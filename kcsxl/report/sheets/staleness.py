@@ -78,7 +78,9 @@ class StaleChecks:
         ):
             counts.append(self.workings.column(_("changed"), conditions).local)
             text = f"IF(SUM({counts[-1]})>0,{literal(f'STALE: {line}')},{text})"
-        cells = self.workings.column(_("status"), [Formula(text, status), Formula(f"SUM({','.join(counts)})", 0)])
+        # After opening, LibreOffice passes an array formula's first change on only to those that also use ROW().
+        total = Formula(f"SUM({','.join(counts)})+0*ROW()", 0)
+        cells = self.workings.column(_("status"), [Formula(f'IF(ROW()>0,{text},"")', status), total])
         book.name("svm_status", cells.row(0))
         book.name("svm_stale", cells.row(1), hidden=True)
         return Formula("svm_status", status)

@@ -1,0 +1,37 @@
+"""How long a result of 2,000 rows takes to answer in LibreOffice, on Linux."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+from boosting import split
+from formulas import processor_time, python_with_uno, running_calc
+from measure import seconds, table
+
+import kcsxl
+
+
+def report() -> str:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder, running_calc(python_with_uno(), Path(folder, "profile")) as calc:
+        for name in ("credit", "hotel"):
+            train, later = (part.dropna() for part in split(name, 2000, 0))
+            outcome = kcsxl.fit_workbook(train, Path(folder, f"{name}.xlsx"), target=train.columns[-1])
+            cases = later[outcome.model.encoding.names][:3].astype(object).to_numpy().tolist()
+            edits = {"svm_predict_in": [[case] for case in cases], "svm_whatif_row": [[[row]] for row in (5, 6, 7)]}
+            if outcome.model.classes:
+                edits["svm_cutoff"] = [[[cutoff]] for cutoff in (0.2, 0.3, 0.4)]
+            start = processor_time(calc)
+            calc.open(outcome.output)
+            calc.calculate()
+            cells = [seconds(processor_time(calc) - start)]
+            for place, values in edits.items():
+                times = []
+                for value in values:
+                    start = processor_time(calc)
+                    calc.type(place, value)
+                    calc.calculate()
+                    times.append(processor_time(calc) - start)
+                cells.append(seconds(statistics.median(times)))
+            rows.append([f"{name}, {len(cases[0])} columns", *cells, ""][:5])
+    return table(["Table", "Opening", "A case on Predict", "A case on What if", "A new cut-off"], rows)
