@@ -78,12 +78,12 @@ class StaleChecks:
         ):
             counts.append(self.workings.column(_("changed"), conditions).local)
             text = f"IF(SUM({counts[-1]})>0,{literal(f'STALE: {line}')},{text})"
-        # After opening, LibreOffice passes an array formula's first change on only to those that also use ROW().
-        total = Formula(f"SUM({','.join(counts)})+0*ROW()", 0)
-        cells = self.workings.column(_("status"), [Formula(f'IF(ROW()>0,{text},"")', status), total])
+        # After opening, LibreOffice passes an array formula's first change on only to other array formulas.
+        total = Formula(f"SUM({','.join(counts)})", 0, array=True)
+        cells = self.workings.column(_("status"), [Formula(text, status, array=True), total])
         book.name("svm_status", cells.row(0))
         book.name("svm_stale", cells.row(1), hidden=True)
-        return Formula("svm_status", status)
+        return Formula("svm_status", status, array=True)
 
     def _column(self, area: Area, cells: list[Any], table_size: int) -> Formula:
         kinds = set(map(type, cells))
