@@ -169,7 +169,8 @@ def fit_columns(
         (validation.held_out.decision, validation.intervals) if validation else (Decision(focus=focus), None)
     )
     lambdas = per_row(solved.lambdas[position] * shares)
-    model = replace(solved.model, decision=decision, intervals=intervals, lambdas=lambdas)
+    dated = task != "outliers" and target is not None and target.kind == "date"
+    model = replace(solved.model, decision=decision, intervals=intervals, lambdas=lambdas, dated=dated)
     return Fit(
         **{part.name: getattr(model, part.name) for part in fields(Model)},
         given=given,

@@ -57,11 +57,11 @@ def to_block(model: Model) -> Block:
     head: list[list[Any]] = [
         [TITLE, VERSION, " ".join(map(str, _checksum(model)))],
         ["task", model.task],
-        ["target", model.target],
+        ["target", model.target, "date" if model.dated else None],
         ["classes", *model.classes],
         ["probability slopes", *decision.slopes],
         ["probability offsets", *decision.offsets],
-        ["class to catch", decision.focus + 1 if decision.slopes else None],
+        ["class to catch", decision.focus + 1 if decision.slopes or decision.focus else None],
         ["cut-off", decision.cutoff],
         ["status", model.status],
         ["L", model.objective],
@@ -184,6 +184,7 @@ def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
     return Model(
         task=task,
         target=label_text(head["target"][0] or ""),
+        dated=head["target"][1] == "date",
         classes=classes,
         kernel=kind(**parameters, trend=encoding.has_trend and not kind.linear),
         encoding=encoding,

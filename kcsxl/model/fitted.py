@@ -77,6 +77,8 @@ class Model:
     """λ of each training row, in the order given. For regression it is signed; for many classes, summed."""
     inputs: tuple[str, ...] = field(default=(), repr=False)
     """After `fit(X, y)`, all the columns of X, so that an array like it can be scored though some were left out."""
+    dated: bool = field(default=False, repr=False)
+    """Whether the target was a date, so that the classes or values are serials."""
 
     @property
     def w0(self) -> Any:

@@ -36,7 +36,8 @@ def type_rows(region: Region, options: Options, wanted: list[str], kinds: list[K
         region = _with_doubtful_rows(region, region.columns[indices], kinds)
     cells = cells_of(region, options)
     used = [cells[index] for index in indices]
-    features = [typed_feature(column, kind) for column, kind in zip(used, kinds, strict=False)]
+    named = zip(used, kinds, wanted, strict=False)
+    features = [replace(typed_feature(column, kind), name=name) for column, kind, name in named]
     labels = typed_labels(used[-1], ask_about_typos=False) if labelled else None
     weighted = match_name(region.names, options.weights) if labelled and options.weights else None
     weights = None if weighted is None else typed_weights(cells[weighted])
