@@ -36,5 +36,5 @@ class OutputError(KcsxlError):
     """The result could not be written. Nothing was changed."""
 
 
-class LockedError(OutputError):
-    """Another program, usually Excel, holds the output open."""
+class LockedError(InputError, OutputError):
+    """Another program, usually Excel, holds the input or the output open."""

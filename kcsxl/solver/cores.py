@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
@@ -29,10 +29,14 @@ def each(function: Callable[[Item], Result], items: Iterable[Item], parallel: bo
         _thread.abandoned = abandoned
         return function(item)
 
+    futures: list[Future[Result]] = []
     try:
-        return list(_pool(os.getpid()).map(run, items))
+        futures.extend(_pool(os.getpid()).submit(run, item) for item in items)
+        return [_awaited(future) for future in futures]
     finally:
         abandoned.set()
+        for future in futures:
+            future.cancel()
 
 
 def stop_if_abandoned() -> None:
@@ -51,6 +55,13 @@ def in_slices(function: Callable[[int, int], object], count: int, seconds: float
         function(edges[index], edges[index + 1])
 
     each(run, range(len(edges) - 1))
+
+
+def _awaited(future: Future[Result]) -> Result:
+    """Windows hears Ctrl-C only between waits, so each is short."""
+    while not future.done():
+        wait([future], _LONGEST_SLICE)
+    return future.result()
 
 
 @cache

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from kcsxl.errors import InputError
+from kcsxl.errors import InputError, LockedError
 from kcsxl.messages import Message
+from kcsxl.xlsx.locks import is_lock
 from kcsxl.xlsx.package import Package
 
 MAX_FILE_BYTES = 2**30
@@ -27,6 +28,12 @@ def read_file(path: Path) -> bytes:
     except FileNotFoundError:
         raise InputError("There is no file {path}.", "Check its name and folder.", path=path) from None
     except OSError as error:
+        if is_lock(error, path):
+            raise LockedError(
+                "{path} is locked against reading, as a workbook on OneDrive is while Excel has it open.",
+                "Close it and run this again.",
+                path=path,
+            ) from error
         raise InputError(
             "{path} cannot be read: {why}.", "Name a file that you can open.", path=path, why=error.strerror
         ) from error

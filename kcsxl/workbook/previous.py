@@ -10,7 +10,7 @@ import numpy as np
 
 from kcsxl.cells.kinds import is_blank, is_number
 from kcsxl.columns import Indices, label_text
-from kcsxl.errors import InputError
+from kcsxl.errors import InputError, LockedError
 from kcsxl.messages import Message
 from kcsxl.model import block
 from kcsxl.model.fitted import Model
@@ -44,6 +44,8 @@ class PreviousResult:
     def at(path: Path) -> "PreviousResult | None":
         try:
             source = open_source(path)
+        except LockedError:
+            raise
         except InputError:
             return None
         return PreviousResult.within(source)

@@ -2,7 +2,9 @@
 
 import glob
 import os
+import random
 import stat
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,8 +12,12 @@ from pathlib import Path
 
 from kcsxl.errors import KcsxlError, LockedError, OutputError
 from kcsxl.messages import Message
+from kcsxl.xlsx.locks import is_lock
 
 ELSEWHERE = Message("Or choose another output with {--o}.")
+
+_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.5, 2, 2, 3) if os.name == "nt" else ()
+"""Seconds between tries. On Windows a virus scanner, an indexer or OneDrive holds each new file for a moment."""
 
 
 def check_writable(path: Path) -> None:
@@ -22,8 +28,7 @@ def check_writable(path: Path) -> None:
         if path.exists():
             _check_replaceable(path)
         clear_temporaries(path)
-        _temporary(path).touch()
-        _temporary(path).unlink()
+        _mode_of_new_file(path)
 
 
 def clear_temporaries(path: Path) -> None:
@@ -38,19 +43,17 @@ def save(path: Path, data: bytes, private_as: Sequence[Path], before_replacing: 
     temporary = _temporary(path)
     with writing(path):
         try:
-            temporary.touch()
-            usual = (path if path.exists() else temporary).stat().st_mode
-            temporary.unlink()  # whoever opened it just now could go on reading it
+            usual = path.stat().st_mode if path.exists() else _mode_of_new_file(path)
             temporary.touch(0o600, exist_ok=False)
             with temporary.open("wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             _set_mode(temporary, stat.S_IMODE(usual), [other for other in (path, *private_as) if other.exists()])
-            before_replacing()
-            temporary.replace(path.resolve())
+            _put_in_place(temporary, path, before_replacing)
         finally:
-            temporary.unlink(missing_ok=True)
+            with suppress(OSError):  # it is still held, and the next run clears it away
+                temporary.unlink()
 
 
 @contextmanager
@@ -61,13 +64,42 @@ def writing(path: Path) -> Iterator[None]:
     except KcsxlError:
         raise
     except (OSError, ValueError) as error:
-        if isinstance(error, PermissionError) and os.access(path, os.F_OK) and os.access(path.parent, os.W_OK):
+        if is_lock(error, getattr(error, "filename", None) or path, writing=True):
             remedy = Message("Close it and run this again.")
             raise LockedError("{path} is locked, probably because it is open in Excel.", remedy, path=path) from error
         remedy, cause = Message("Make room or allow writing there."), getattr(error, "strerror", None) or error
         raise OutputError(
             "{path} could not be written: {cause}. Nothing was changed.", remedy, ELSEWHERE, path=path, cause=cause
         ) from error
+
+
+def _put_in_place(temporary: Path, path: Path, before_replacing: Callable[[], object]) -> None:
+    """`before_replacing` comes before every try, since somebody may save during a pause."""
+    for pause in (0, *_PAUSES):
+        time.sleep(pause)
+        before_replacing()
+        with suppress(PermissionError):
+            temporary.replace(path.resolve())
+            return
+    if path.exists():
+        _check_replaceable(path)
+    raise OutputError(
+        "{path} could not be put in place: the new file is locked, perhaps by a virus scanner. Nothing was changed.",
+        "Run this again.",
+        ELSEWHERE,
+        path=path,
+    )
+
+
+def _mode_of_new_file(path: Path) -> int:
+    """Found by making one beside `path`. Windows deletes it once the last program has let go of it."""
+    probe = _temporary(path)
+    descriptor = os.open(probe, os.O_CREAT | os.O_EXCL | os.O_WRONLY | getattr(os, "O_TEMPORARY", 0), 0o666)
+    mode = os.fstat(descriptor).st_mode
+    os.close(descriptor)
+    with suppress(OSError):
+        probe.unlink()
+    return mode
 
 
 def _check_replaceable(path: Path) -> None:
@@ -78,16 +110,16 @@ def _check_replaceable(path: Path) -> None:
     # Only Windows refuses to open a file that a spreadsheet has open. Elsewhere there is just its lock file.
     for lock in (f"~${path.name}", f".~lock.{path.name}#"):
         if os.name != "nt" and os.access(path.with_name(lock), os.F_OK):
-            remedy = Message("Close it and run this again, or else delete {lock}.", lock=lock)
-            raise LockedError("{path} is open in a spreadsheet.", remedy, path=path)
+            remedy = Message("Close it and run this again, or else delete that file.")
+            raise LockedError("{path} is open in a spreadsheet, to judge by {lock}.", remedy, path=path, lock=lock)
     path.open("r+b").close()
 
 
 def _temporary(path: Path) -> Path:
-    """A long name is cut, to leave room for the ending, and is still told from others by its checksum."""
+    """A new name each time. A long one is cut, and is still told from others by its checksum."""
     folder, name = os.path.split(os.path.realpath(path))
     name = name if len(name) <= 40 else f"{name[:32]}{zlib.crc32(os.fsencode(name)):08x}"
-    return Path(folder, f".{name}.{os.getpid()}.tmp")
+    return Path(folder, f".{name}.{random.SystemRandom().randrange(10**9)}.tmp")
 
 
 def _set_mode(file: Path, mode: int, private_as: Sequence[Path]) -> None:

@@ -26,7 +26,7 @@ def test_an_unrelated_file_or_the_input_is_not_overwritten(delivery):
     ("broken", "error", "message"),
     [
         ((os, "fsync"), OSError(errno.ENOSPC, "No space left on device"), "No space left.*Nothing was changed"),
-        ((Path, "replace"), PermissionError(errno.EACCES, "Access is denied"), "locked|Access is denied"),
+        ((Path, "replace"), PermissionError(errno.EACCES, "Access is denied"), "locked"),
         ((os, "fsync"), KeyboardInterrupt(), None),
     ],
 )
