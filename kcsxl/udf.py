@@ -5,9 +5,36 @@ from collections.abc import Callable
 from typing import Any
 
 import xlwings
+from xlwings.conversion import ValueAccessor
 
 from kcsxl.functions.guards import FUNCTIONS, guarded_call
 from kcsxl.functions.help import FUNCTION_HELP, argument_help
+
+_WORTH_CLIPPING = 10_000
+"""Rows. For fewer, asking Excel where its data ends takes longer than fetching them all."""
+
+
+class _UsedRows(ValueAccessor):
+    """Fetches a tall range, such as a whole column, only as far down as its sheet is used. The rest is blank."""
+
+    @staticmethod
+    def reader(options: dict[str, Any]) -> Callable[[Any], None]:
+        fetch = ValueAccessor.reader(options)
+
+        def read(context: Any) -> None:
+            cells = context.range
+            if cells is None or cells.shape[0] < _WORTH_CLIPPING:
+                fetch(context)
+                return
+            (height, width), used = cells.shape, cells.sheet.used_range
+            kept = min(max(used.row + used.shape[0] - cells.row, 1), height)
+            context.range = cells.sheet.range(
+                (cells.row, cells.column), (cells.row + kept - 1, cells.column + width - 1)
+            )
+            fetch(context)
+            context.value += [[None] * width] * (height - kept)
+
+        return read
 
 
 def _register(name: str) -> Callable[..., Any]:
@@ -19,8 +46,10 @@ def _register(name: str) -> Callable[..., Any]:
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     call.__name__, call.__doc__, call.__annotations__ = name, str(FUNCTION_HELP[name]), {}
     for parameter in parameters:
-        call = xlwings.arg(parameter.name, ndim=2, err_to_str=True, doc=str(argument_help(name, parameter.name)))(call)
-    return xlwings.func(category="kcsxl", call_in_wizard=False)(call)
+        about = str(argument_help(name, parameter.name))
+        call = xlwings.arg(parameter.name, _UsedRows, ndim=2, err_to_str=True, doc=about)(call)
+    # Never call_in_wizard=False: its test for the wizard also holds while a workbook opens, and then gives 0.
+    return xlwings.func(category="kcsxl")(call)
 
 
 KCS_KERNEL = _register("KCS_KERNEL")

@@ -30,6 +30,7 @@ def connect():
     sys.modules["xlwings._win32patch"].CoClassBaseClass = type("CoClassBaseClass", (), {})
     sys.modules["pywintypes"].TimeType = datetime.datetime
     sys.modules["win32com.server.util"].unwrap.side_effect = ValueError
+    sys.modules["win32timezone"].TimeZoneInfo.utc.return_value = None
     ctypes.windll = ctypes.oledll = ctypes.PyDLL = MagicMock()
 
     from xlwings import _xlwindows, com_server, udfs

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections import OrderedDict
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
-from kcsxl.cells.kinds import is_fault
-from kcsxl.columns import Floats, Indices
+from kcsxl.cells.kinds import is_fault, is_number
+from kcsxl.columns import DAY_ZERO, Floats, Indices
 from kcsxl.errors import InputError
 from kcsxl.functions.arguments import FOR_KERNELS, parse_options
 from kcsxl.kernels import KERNELS, kcs, make_kernel
@@ -28,6 +29,7 @@ _FIGURES = {
     "regress": ("rmse", "baseline", "mae", "r2"),
 }
 _FURTHER_FIGURES = ("scheme", "by", "same_as_last", "focus", "caught", "missed", "false_alarms")
+_LAST_DAY = 2_958_465  # 9999-12-31
 _CACHED_FITS = 16
 _SPARE_ROWS = 10_000  # more empty rows than this mean that a whole column was selected
 _fits: OrderedDict[str, Fit] = OrderedDict()
@@ -109,7 +111,7 @@ def decisions(model: Range, new_x: Range) -> list[list[Any]]:
 
 def predictions(model: Range, new_x: Range) -> list[list[Any]]:
     fitted, table = _model_and_rows(model, new_x)
-    return _in_line(fitted.verdicts(fitted.answer(table.features)), table.rows, table)
+    return _in_line(_dated(fitted, fitted.verdicts(fitted.answer(table.features))), table.rows, table)
 
 
 def probabilities(model: Range, new_x: Range) -> list[list[Any]]:
@@ -130,6 +132,8 @@ def ranges(model: Range, new_x: Range) -> list[list[Any]]:
 
 def cautions(model: Range, new_x: Range) -> list[list[Any]]:
     fitted, table = _model_and_rows(model, new_x)
+    if not np.isfinite(fitted.encoding.limits).any() and any(column.kind != "category" for column in table.features):
+        raise InputError("This model keeps no limits of its training data.", "Fit it with outside=refuse.")
     found = fitted.encoding.cautions(fitted.encoding.stored(table.features))
     return _in_line(["; ".join(lines) for lines in found], table.rows, table)
 
@@ -182,6 +186,13 @@ def _model(cells: Range) -> Model:
 def _model_and_rows(model: Range, new_x: Range) -> tuple[Model, Table]:
     fitted = _model(model)
     return fitted, new_rows(new_x, fitted.encoding.inputs)
+
+
+def _dated(fitted: Model, values: list[Any]) -> list[Any]:
+    """As dates if the labels were. Excel turns them into the serials of the workbook's own calendar."""
+    if not fitted.dated:
+        return values
+    return [DAY_ZERO + timedelta(days=day) if is_number(day) and 0 <= day < _LAST_DAY else day for day in values]
 
 
 def _where_answered(values: Floats, answers: Answers, table: Table) -> list[list[Any]]:

@@ -9,7 +9,7 @@ from kcsxl.errors import KcsxlError
 from kcsxl.functions import calls
 from kcsxl.functions.arguments import FOR_FITTING, FOR_KERNELS
 from kcsxl.messages import Message
-from kcsxl.tables.ranges import Range
+from kcsxl.tables.ranges import Range, trimmed
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "KCS_KERNEL": calls.kernel,
@@ -47,17 +47,26 @@ def guarded_call(name: str, arguments: Sequence[Any], keywords: Mapping[str, Any
         logging.getLogger("kcsxl").exception("%s failed", name)
         remedy = Message("Check the ranges that it was given.")
         return _failure(name, Message("{name} failed with {error}.", remedy, name=name, error=type(error).__name__))
-    if not isinstance(result, list):
-        return result
-    return [[cell[:_LONGEST_TEXT] if isinstance(cell, str) else cell for cell in row] for row in result]
+    return [list(map(_for_excel, row)) for row in result] if isinstance(result, list) else _for_excel(result)
+
+
+def _for_excel(cell: Any) -> Any:
+    """Excel's numbers are floats. A large integer would travel as VT_I8, which 32-bit Excel does not know."""
+    if isinstance(cell, str):
+        return cell[:_LONGEST_TEXT]
+    return float(cell) if type(cell) is int else cell
 
 
 def _rows(value: Any) -> Range:
     """An omitted argument is a blank cell."""
     value = value.tolist() if hasattr(value, "tolist") else value
-    rows = value if isinstance(value, list | tuple) else [value]
+    rows: Any = value if isinstance(value, list | tuple) else [value]
     rows = rows if rows and isinstance(rows[0], list | tuple) else [rows or [None]]
-    return [[Fault("#ERROR") if type(cell) is int and cell in _COM_ERRORS else cell for cell in row] for row in rows]
+    used = [
+        [Fault("#ERROR") if type(cell) is int and cell in _COM_ERRORS else cell for cell in row]
+        for row in trimmed(rows)
+    ]
+    return used + [[None] * len(rows[0])] * (len(rows) - len(used))
 
 
 def _failure(name: str, message: Message) -> str:

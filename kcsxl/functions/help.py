@@ -7,7 +7,7 @@ FUNCTION_HELP = {
     "KCS_GRAM": Message("The kernel table: K for every pair of rows, without scaling."),
     "KCS_LAMBDAS": Message("The lambda of each row, from an exact solve of the dual problem."),
     "KCS_W0": Message("The constant w0 of the fitted f(x). With many classes, one for each pair."),
-    "KCS_FIT": Message("Fits a model and returns it as a block of cells, for KCS_F, KCS_PREDICT and KCS_BOUNDARY."),
+    "KCS_FIT": Message("Fits a model and returns it as a block of cells, for KCS_PREDICT and the others to read."),
     "KCS_VALIDATE": Message("How well the model does on held-out rows, and the parameters that it uses."),
     "KCS_F": Message("f(x) for each row. With many classes, a score for each class."),
     "KCS_PREDICT": Message("The class or value for each row, or else the reason that there is none."),

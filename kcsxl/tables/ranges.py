@@ -41,9 +41,11 @@ class _Argument(Grid):
 
 
 def trimmed(rows: Range) -> Range:
-    end = len(rows)
+    end, stride = len(rows), 1
     while end and rows[end - 1].count(None) + rows[end - 1].count("") == len(rows[end - 1]):
-        end -= 1
+        # A whole column ends in a million rows that are alike, so they are passed over in ever longer strides.
+        stride = stride * 2 if rows[max(end - stride * 2, 0) : end].count(rows[end - 1]) == stride * 2 else 1
+        end -= stride
     return rows[:end]
 
 

@@ -1,5 +1,6 @@
 """What the worksheet functions answer, called as Excel calls them."""
 
+import datetime
 import math
 import re
 
@@ -11,7 +12,7 @@ import kcsxl
 from kcsxl.functions import calls
 from tests.cases import SOLVABLE, UNSOLVABLE, assert_close
 from tests.excel_stand_in import NOT_AVAILABLE
-from tests.functions.delivery import EXACT, X, column
+from tests.functions.delivery import EXACT, T, X, column
 from tests.spreadsheets import Sheets
 from tests.tables import mixed, rings
 
@@ -86,3 +87,47 @@ def test_fits_are_shared_by_content_and_the_cache_is_bounded(monkeypatch):
     for shift in [*range(1, 30), 0]:
         calls.intercepts((x + shift).tolist(), t[:, None].tolist(), [["C=1"]])
     assert len(fits) == 31
+
+
+def test_probabilities_come_true(excel):
+    x, t = rings(200, noise=0.6)
+    model = excel.KCS_FIT(x.tolist(), t[:, None].tolist(), "kernel=rbf; beta=0.5; C=1")
+    new_x, new_t = rings(2000, seed=1, noise=0.6)
+    chances = np.array([np.nan if p == "" else p for p in column(excel.KCS_PROBABILITY(model, new_x.tolist()))])
+    for band in (chances < 0.3, chances > 0.7):
+        assert (new_t[band] == 1).mean() == pytest.approx(chances[band].mean(), abs=0.08)
+    assert column(excel.KCS_PROBABILITY(model, [[900, 900], [None, 1]])) == ["", ""]
+    assert "no probabilities" in excel.KCS_PROBABILITY(excel.KCS_FIT(X, T, "textbook"), X)
+    assert "no ranges" in excel.KCS_RANGE(model, X)
+
+
+def test_a_range_holds_nine_values_in_ten(excel):
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 10, (1300, 1))
+    y = 2 * x + random.normal(size=x.shape)
+    model = excel.KCS_FIT(x[:300].tolist(), y[:300].tolist(), "kernel=linear; C=10; epsilon=0.1")
+    low, high = np.array(excel.KCS_RANGE(model, x[300:].tolist())).T
+    assert ((low <= y[300:, 0]) & (y[300:, 0] <= high)).mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_caution_names_the_column_that_is_outside_the_data(excel):
+    model = excel.KCS_FIT([["East", "North"], *X], T, "textbook; outside=refuse")
+    beyond = max(row[1] for row in X) + 10
+    within, outside = column(excel.KCS_CAUTION(model, [X[0], [0, beyond]]))
+    assert (within, "North" in outside, "East" in outside) == ("", True, False)
+    assert "outside=refuse" in excel.KCS_CAUTION(excel.KCS_FIT(X, T, "textbook"), X)
+
+
+@pytest.mark.parametrize(
+    ("no", "yes"),
+    [
+        (datetime.datetime(2024, 4, 1), datetime.datetime(2024, 10, 1)),
+        (4901234567890.0, 4901234567891.0),
+        (False, True),
+    ],
+)
+def test_a_label_comes_back_as_the_kind_of_value_that_it_was(excel, no, yes):
+    labels = [[yes if label == "yes" else no] for (label,) in T]
+    model = excel.KCS_FIT(X, labels, "textbook")
+    assert [(type(label), label) for label in column(excel.KCS_PREDICT(model, X))] == [(type(t), t) for (t,) in labels]
+    assert int not in {type(cell) for row in model for cell in row}
