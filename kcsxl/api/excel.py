@@ -1,14 +1,13 @@
 """The macro-enabled workbook in which the worksheet functions are already in place."""
 
-import sys
 from dataclasses import replace
-from datetime import timedelta
-from importlib.util import find_spec
+from datetime import datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from kcsxl.columns import DAY_ZERO
+from kcsxl.api.excel_setup import Setup, set_up, xlwings_file
+from kcsxl.columns import DAY_ZERO, serial
 from kcsxl.errors import InputError, KcsxlError
 from kcsxl.examples import data_file
 from kcsxl.functions import calls
@@ -30,8 +29,8 @@ MAX_ROWS = 5000
 
 def write_excel(
     data: Any = None, output: str | PathLike[str] | None = None, *, force: bool = False, **options: Any
-) -> Path:
-    """Do what `kcsxl excel` does, and return the path written."""
+) -> tuple[Path, Setup]:
+    """Do what `kcsxl excel` does. Returns the path written, and what was and was not set up."""
     given = Options.parse(options)
     source = open_source(data_file("delivery") if data is None else data, given.encoding)
     beside = source.path if data is not None and source.path else Path("delivery")
@@ -44,18 +43,20 @@ def write_excel(
         raise InputError(
             "A live workbook takes up to {n:,} rows, without weights.", "Use kcsxl fit --watch.", n=MAX_ROWS
         )
-    graft = Graft(_template())
-    graft.put(live_book(_live(fit_table(table, given), table)))
+    fit, setup, graft = fit_table(table, given), set_up(), Graft(_template())
+    graft.put(live_book(_live(fit, table, setup)))
     destination.write(graft.package(origin(beside.resolve())).data)
-    return path
+    return path, setup
 
 
-def _live(fit: Fit, table: Table) -> Live:
+def _live(fit: Fit, table: Table, setup: Setup) -> Live:
     """The stored values are the functions' own, so the sheets are right before Python has been connected."""
     # With nothing left to choose, only a cut-off needs held-out rows at each edit.
     folds, table = None if fit.used.cutoff else 0, replace(table.narrowed(fit.encoding.names), structure=Structure())
     time = fit.data.time if fit.data.time in fit.encoding.names else NONE
-    pinned = replace(fit.used, positive=fit.classes[1] if fit.binary else None, folds=folds, textbook=None)
+    # The cut-off must stay with its class when another becomes the rarest.
+    focus = fit.classes[fit.decision.focus] if fit.used.cutoff else None
+    pinned = replace(fit.used, focus=focus, folds=folds, textbook=None)
     pinned = replace(pinned, group=NONE, time=time, time_as=None if time == NONE else pinned.time_as)
     settings = [[name, as_setting(value)] for name, value in pinned.given().items()]
     x, t = _arguments(table)
@@ -64,14 +65,15 @@ def _live(fit: Fit, table: Table) -> Live:
         boundary = calls.boundary(block)
     except KcsxlError:
         boundary = []
-    answers = calls.lambdas(x, t, settings), calls.decisions(block, x), calls.predictions(block, x)
-    return Live(fit, table, settings, block, *answers, boundary, sys.executable)
+    predictions = [[serial(cell) if isinstance(cell, datetime) else cell] for (cell,) in calls.predictions(block, x)]
+    answers = calls.lambdas(x, t, settings), calls.decisions(block, x), predictions
+    return Live(fit, table, settings, block, *answers, boundary, str(setup.interpreter), setup.steps)
 
 
 def _arguments(table: Table) -> tuple[Range, Range | None]:
     """x and t as Excel will hand them over, with dates as dates."""
     columns = data_columns(table)
-    for cells, column in zip(columns, table.features, strict=False):
+    for cells, column in zip(columns, table.typed_columns, strict=True):
         if column.kind == "date":
             cells[1:] = [None if days is None else DAY_ZERO + timedelta(days=days) for days in cells[1:]]
     x = [list(row) for row in zip(*columns[: len(table.features)], strict=True)]
@@ -80,11 +82,11 @@ def _arguments(table: Table) -> tuple[Range, Range | None]:
 
 def _template() -> Package:
     """xlwings' quickstart workbook, which has its VBA reference set, with the sheets named as ours are."""
-    spec = find_spec("xlwings")
-    if spec is None or spec.origin is None:
-        raise InputError("xlwings is not installed.", "Run: pip install xlwings")
-    template = Package(Path(spec.origin).with_name("quickstart.xlsm").read_bytes(), "xlwings' template")
+    template = Package(xlwings_file("quickstart.xlsm").read_bytes(), "xlwings' template")
     graft = Graft(template)
     graft.rename(template.sheets[0].name, START)
     graft.rename("_xlwings.conf", CONFIGURATION)
+    # A setting for pictures, of which there are none, has a value that Microsoft's validator refuses.
+    markup = graft.workbook
+    markup.remove([node for node in markup.items("extLst") if "defaultImageDpi" in markup.text(node)])
     return graft.package()

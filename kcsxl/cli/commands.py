@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kcsxl.cli import BAD_INPUT, DIFFERENCE, INTERRUPTED, terminal
+from kcsxl.cli import BAD_INPUT, DIFFERENCE, INTERRUPTED, desktop, terminal
 from kcsxl.cli.parameters import GroupedHelp, option, with_options
 from kcsxl.errors import KcsxlError
 from kcsxl.examples import ABOUT
@@ -19,6 +19,7 @@ OUTPUT, SHEET = _("Output"), _("Your sheet")
 Output = Annotated[str | None, option("output", "OUT", _("Where to write."), OUTPUT)]
 Force = Annotated[bool, option("force", None, _("Write even where kcsxl would stop. A backup is kept."), OUTPUT)]
 Json = Annotated[bool, option("json", None, _("Print one JSON object."), OUTPUT)]
+Open = Annotated[bool, option("open", None, _("Open the workbook once it is written."), OUTPUT)]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -74,20 +75,31 @@ def fit(
     force: Force = False,
     model_only: Annotated[bool, option("model_only", None, _("Write only Predict and Model."), OUTPUT)] = False,
     watch: Annotated[bool, option("watch", None, _("Fit again each time FILE is saved."), OUTPUT)] = False,
+    wait: Annotated[
+        bool, option("wait", None, _("If Excel has a file open, wait until it is closed."), OUTPUT)
+    ] = False,
+    open_result: Open = False,
     json: Json = False,
     **options: Any,
 ) -> None:
     def fit_once(forced: bool) -> Any:
         outcome = fit_workbook(file, output, in_place=in_place, force=forced, model_only=model_only, **options)
         terminal.say_json(outcome.as_json()) if json else terminal.say(*present.fitted(outcome))
+        if open_result:
+            desktop.open_file(outcome.output)
         return outcome
 
     with _working():
         from kcsxl.api.fit_workbook import fit_workbook
         from kcsxl.cli import present
-        from kcsxl.cli.watch import keep_fitting
+        from kcsxl.cli.watch import keep_fitting, once_unlocked
 
-        keep_fitting(file, fit_once, force) if watch else fit_once(force)
+        if watch:
+            keep_fitting(file, fit_once, force)
+        elif wait:
+            once_unlocked(file, lambda: fit_once(force))
+        else:
+            fit_once(force)
 
 
 @app.command(cls=GroupedHelp, help=_("Answer for new rows: on the screen, or with -o in an .xlsx or .csv file."))
@@ -158,12 +170,29 @@ def excel(
     ] = None,
     output: Output = None,
     force: Force = False,
+    open_result: Open = False,
     **options: Any,
 ) -> None:
     with _working():
         from kcsxl.api.excel import write_excel
-        from kcsxl.report.live.sheets import STEPS, WINDOWS_ONLY
 
-        path = write_excel(data, output, force=force, **options)
-    steps = [f"  {number}. {step}" for number, step in enumerate(STEPS, 1)]
-    terminal.say(_("Wrote {path}. Once, before the first use:", path=path), *steps, WINDOWS_ONLY)
+        path, setup = write_excel(data, output, force=force, **options)
+    steps = [f"  {number}. {step}" for number, step in enumerate(setup.steps, 1)]
+    terminal.say(*setup.notes, _("Wrote {path}. Once, before the first use:", path=path), *steps)
+    if open_result:
+        desktop.open_file(path)
+
+
+@app.command(cls=GroupedHelp, help=_("Put a shortcut to drop tables on onto the desktop, and under Send to. Windows."))
+def shortcut(
+    remove: Annotated[bool, option("remove", None, _("Take the shortcuts away again."), OUTPUT)] = False,
+) -> None:
+    with _working():
+        terminal.say(*(desktop.remove_shortcuts() if remove else desktop.add_shortcuts()))
+
+
+@app.command(hidden=True, context_settings={"ignore_unknown_options": True})
+def drop(command: str, files: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    from kcsxl.cli.drop import run_dropped
+
+    raise typer.Exit(run_dropped(run, command, files or []))

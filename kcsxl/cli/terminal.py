@@ -1,6 +1,7 @@
 """Printing: on any console, with users' text kept inert, and with progress on standard error."""
 
 import codecs
+import io
 import json
 import logging
 import os
@@ -21,16 +22,20 @@ _QUIET_SECONDS = 5
 
 
 def prepare() -> None:
-    """A console that lacks a character gets it spelt out or escaped, rather than a crash."""
+    """Pipes and files get UTF-8. A stream that lacks a character gets it spelt out or escaped, rather than a crash."""
 
     def spell(error: Any) -> tuple[str, int]:
         letters = error.object[error.start : error.end]
         return "".join(_SPELT.get(letter) or ascii(letter)[1:-1] for letter in letters), error.end
 
     codecs.register_error("kcsxl", spell)
+    # pythonw has no streams.
+    sys.stdin, sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdin, sys.stdout, sys.stderr))
     for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="kcsxl")
+        if isinstance(stream, io.TextIOWrapper):
+            # On Japanese Windows the programs at the other end of a pipe, such as more and PowerShell, expect cp932.
+            settled = stream.isatty() or stream.encoding == "cp932" or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=stream.encoding if settled else "utf-8", errors="kcsxl")
 
 
 @contextmanager

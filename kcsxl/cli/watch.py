@@ -1,4 +1,4 @@
-"""Fitting again each time a file is saved."""
+"""Waiting on a file: to fit again each time it is saved, or to fit once it is closed."""
 
 import time
 from collections.abc import Callable
@@ -19,27 +19,40 @@ def keep_fitting(file: Path, run: Callable[[bool], Outcome], force: bool) -> Non
     if not file.is_file():
         raise InputError("There is no file {path}.", "Check its name and folder.", path=file)
     terminal.say(_("Watching {file}. Press Ctrl-C to stop.", file=file), error=True)
-    handled, waiting = None, False
+    handled: Stamp = None
+
+    def attempt() -> Outcome:
+        nonlocal handled
+        handled = _stamp(file)
+        return run(force)
+
     try:
         while True:
-            stamp = _settled(file)
-            if stamp in (None, handled):
+            if _settled(file) in (None, handled):
                 continue
             try:
-                outcome = run(force)
-            except LockedError as error:
-                if not waiting:
-                    terminal.say(error, _("Waiting until it is closed."), error=True)
-                waiting = True
-                continue
+                outcome = once_unlocked(file, attempt)
             except KcsxlError as error:
                 terminal.say(error, _("Waiting for the next save."), error=True)
             else:
                 force = False
-                stamp = _stamp(file) if outcome.in_place else stamp
-            handled, waiting = stamp, False
+                handled = _stamp(file) if outcome.in_place else handled
     except KeyboardInterrupt:
         terminal.say(_("Stopped watching."), error=True)
+
+
+def once_unlocked(file: Path, run: Callable[[], Outcome]) -> Outcome:
+    """Try again for as long as another program holds the input or the output, but never in the middle of a save."""
+    told = None
+    while True:
+        try:
+            return run()
+        except LockedError as error:
+            if error.cause != told:
+                terminal.say(error.cause, _("Waiting until it is closed. Save any changes first."), error=True)
+            told = error.cause
+        while _settled(file) is None:
+            continue
 
 
 def _settled(file: Path) -> Stamp:

@@ -1,6 +1,7 @@
 """The command line as a process: consoles, signals, streams and --watch."""
 
 import json
+import locale
 import os
 import signal
 import subprocess
@@ -16,6 +17,7 @@ from tests.spreadsheets import parts, write_book
 from tests.tables import DELIVERY, HEADER
 
 KCSXL = [sys.executable, "-m", "kcsxl"]
+NOES = [row[2] for row in DELIVERY].count("no")
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "cp1252", "ascii"])
@@ -26,6 +28,17 @@ def test_any_console_gets_the_summary_and_no_control_character(tmp_path, encodin
     assert (run.returncode, run.stderr) == (0, b"")
     assert '"[red]' in text
     assert '"b?31m"' in text
+
+
+def test_a_pipe_gets_japanese_answers_whatever_the_locale(tmp_path):
+    path = write_book(
+        tmp_path / "data.xlsx", [HEADER, *([x, y, "合格" if t == "yes" else "不合格"] for x, y, t in DELIVERY)]
+    )
+    plain = {name: value for name, value in os.environ.items() if name != "PYTHONIOENCODING"}
+    plain |= {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    model = kcsxl.fit_workbook(path, textbook=True).output
+    printed = subprocess.run([*KCSXL, "predict", model, path], capture_output=True, env=plain, check=True).stdout
+    assert printed.decode("cp932" if locale.getencoding() == "cp932" else "utf-8").count("不合格") == NOES
 
 
 def test_version(cli):

@@ -1,14 +1,17 @@
-"""What the live workbook holds, and how a function is entered into it."""
+"""What the live workbook holds, and how its data is referred to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from kcsxl.learning.fit import Fit
+from kcsxl.messages import Message
 from kcsxl.tables.ranges import Range
 from kcsxl.tables.table import Table
-from kcsxl.xlsx.address import Area
-from kcsxl.xlsx.page import NOT_AVAILABLE, Formula, Page
-from kcsxl.xlsx.styles import Style
+
+SPARE_CLASSES = 2
+SPARE_ROWS = 200
+"""For rows that are inserted, beyond the empty ones that the Data sheet starts with."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,13 @@ class Live:
     boundary: Range
     """Empty if the model has none that can be drawn."""
     interpreter: str
+    steps: Sequence[Message]
+    """What the user has to do before the functions work."""
+
+    @property
+    def most_classes(self) -> int:
+        """0 unless the task is to classify."""
+        return len(self.fit.classes) + SPARE_CLASSES if self.fit.task == "classify" else 0
 
 
 def data_columns(table: Table) -> list[list[Any]]:
@@ -33,12 +43,8 @@ def data_columns(table: Table) -> list[list[Any]]:
     return [[column.name, *column.cells(), *spare] for column in table.typed_columns]
 
 
-def enter_array(page: Page, area: Area, text: str, values: Range, style: Style, top_style: Style | None = None) -> None:
-    """A plain formula in a file does not spill, so a function is array-entered. Its spare cells are #N/A."""
-    for offset in range(area.width):
-        cells = [row[offset] if offset < len(row) else NOT_AVAILABLE for row in values]
-        cells += [NOT_AVAILABLE] * (area.height - len(cells))
-        page.down(area.top, area.left + offset, cells, style)
-        page.put(
-            area.top, area.left + offset, cells[0] if offset else Formula(text, cells[0], area), top_style or style
-        )
+def data_cell(table: Table, row: int, column: int) -> str:
+    """By position, from 0 for the header: a reference to the cell itself would break when its row is deleted."""
+    if column < len(table.features):
+        return f"INDEX(kcs_x,{row + 1},{column + 1})"
+    return f"INDEX(kcs_t,{row + 1},1)"

@@ -1,62 +1,48 @@
 """The sheets of the live workbook."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from kcsxl.cells.kinds import is_number
 from kcsxl.columns import label_text
-from kcsxl.messages import Message, _
+from kcsxl.messages import _
 from kcsxl.report import look
+from kcsxl.report.live.calls import Results, write_model, write_results
 from kcsxl.report.live.chart import live_chart
-from kcsxl.report.live.content import Live, data_columns, enter_array
+from kcsxl.report.live.content import Live, data_columns
+from kcsxl.report.workings import Workings
 from kcsxl.xlsx.address import Area, address
-from kcsxl.xlsx.page import Book, Page
+from kcsxl.xlsx.page import Book, Formula, Page, literal
 from kcsxl.xlsx.styles import Style
 
 START, CONFIGURATION = "Start", "xlwings.conf"
-STEPS = (
-    Message("In a terminal, run: xlwings addin install"),
-    Message(
-        "In Excel, under File > Options > Trust Center > Trust Center Settings > Macro Settings, tick "
-        '"Trust access to the VBA project object model".'
-    ),
-    Message("Open this workbook and enable its macros."),
-    Message('On the xlwings tab click "Import Functions", then press Ctrl+Alt+F9 and save.'),
-)
-WINDOWS_ONLY = Message(
-    "xlwings has worksheet functions on Windows only. Elsewhere, kcsxl fit --watch refits each time you save."
-)
 
 _HEADER = 4
-_SPARE_OPTIONS = 3
-_SPARE_CATEGORIES = 20
+_SPARE_OPTIONS = 5
+_UNSEEN_HEADER = replace(look.HEADER, fill=None)
 
 
 def live_book(live: Live) -> Book:
     book = Book()
-    start, data, model, feed = (book.page(title) for title in (START, "Data", "Model", "Chart data"))
-    training = f"kcs_x,{'kcs_t' if live.table.target else 0},kcs_options"
-    _write_start(start)
-    cells = _write_data(book, data, live)
-    f = _write_answers(data, live, cells, training)
-    options = _write_options(book, data, live, f.right + 3, training)
-    _write_model(book, model, live, cells.height, training)
+    start, data, options, model, hidden = map(book.page, (START, "Data", "Options", "Model", "Workings"))
+    hidden.sheet.sheet_state, workings = "hidden", Workings(hidden)
+    _write_start(start, live)
+    _write_options(book, options, live)
+    write_model(book, model, live)
+    results = write_results(workings, live)
+    last = _write_answers(data, live, _write_data(book, data, live).right + 1, results)
 
-    feed.sheet.sheet_state = "hidden"
-    data.sheet.add_chart(live_chart(feed, live, cells, f), address(_HEADER, options.right + 2))
-    for column in range(1, options.right + 2):
-        data.width(column, 3 if column in (options.left - 1, options.right + 1) else 14)
-    data.width(options.right + 2, 104)
-    data.sheet.print_area = data.area(1, 1, max(len(live.table.rows) + 10, 34), options.right + 2).plain
-
-    configuration = book.page(CONFIGURATION)
-    configuration.across(1, 1, ["Interpreter_Win", live.interpreter])
-    configuration.across(2, 1, ["UDF Modules", "kcsxl.udf"])
-    configuration.width(1, 18)
-    configuration.width(2, 60)
+    data.sheet.add_chart(live_chart(workings, live, results), address(_HEADER + 1, last + 1))
+    for column in range(1, last + 1):
+        data.width(column, 12)
+    data.width(last + 1, 104)
+    data.sheet.print_area = data.area(1, 1, max(len(live.table.rows) + 10, 34), last + 1).plain
+    _write_configuration(book.page(CONFIGURATION), live)
     return book
 
 
-def _write_start(page: Page) -> None:
+def _write_start(page: Page, live: Live) -> None:
     look.open_page(
         page,
         _("A model that refits as you add rows"),
@@ -66,26 +52,33 @@ def _write_start(page: Page) -> None:
     page.width(1, 4)
     page.width(2, 90)
     page.put(4, 1, _("Once, before the first use"), look.STEP)
-    for number, step in enumerate(STEPS, 1):
+    for number, step in enumerate(live.steps, 1):
         page.put(4 + number, 1, f"{number}.", look.PROSE)
         look.paragraph(page, 4 + number, str(step), range(2, 3), 90)
-    page.put(
-        6 + len(STEPS),
-        1,
+    notes = [
         _("Until then the sheets show the values stored when they were written, or #NAME?."),
-        look.NOTE,
-    )
-    look.paragraph(page, 7 + len(STEPS), str(WINDOWS_ONLY), range(1, 3), 95, replace(look.PROSE, colour=look.GREY))
+        _(
+            "On another computer, which must have Windows, run kcsxl excel once. Then copy the first row of the "
+            "xlwings.conf sheet from the workbook that it writes into this one."
+        ),
+    ]
+    for row, note in enumerate(notes, 6 + len(live.steps)):
+        look.paragraph(page, row, note, range(1, 3), 95, replace(look.PROSE, colour=look.GREY))
 
 
 def _write_data(book: Book, page: Page, live: Live) -> Area:
     look.open_page(
-        page, _("Data"), _("Type new rows into the yellow cells. A row with no label is scored, not trained on.")
+        page,
+        _("Data"),
+        _(
+            "Type new rows into the yellow cells. A row with no label is scored, not trained on. "
+            "After inserting a row, fill its answers down from the row above."
+        ),
     )
     columns = data_columns(live.table)
     for number, (cells, column) in enumerate(zip(columns, live.table.typed_columns, strict=True), 1):
         page.down(_HEADER, number, cells, look.column_style(column.kind, look.INPUT))
-        page.down(_HEADER - 1, number, [None, column.name], look.HEADER)
+        look.header(page, _HEADER, number, column.name, 12)
     page.sheet.freeze_panes = address(_HEADER + 1, 1)
     area = page.area(_HEADER, 1, len(columns[0]), len(columns))
     book.name("kcs_x", replace(area, right=len(live.table.features)))
@@ -94,45 +87,72 @@ def _write_data(book: Book, page: Page, live: Live) -> Area:
     return area
 
 
-def _write_answers(page: Page, live: Live, data: Area, training: str) -> Area:
-    """The functions return a blank for the header row, so their captions stand one row higher."""
+def _write_answers(page: Page, live: Live, left: int, results: Results) -> int:
+    """Every row has the same formulas, which find its answers by its position. Returns the last column."""
     fit = live.fit
-    scores = [f"f: {label_text(label)}" for label in fit.classes] if len(fit.classes) > 2 else ["f(x)"]
-    page.across(_HEADER - 1, data.right + 1, ["λ", *scores, _("Predicted")], look.HEADER)
-    f = page.area(_HEADER, data.right + 2, data.height, len(scores))
-    lambdas, verdicts = (page.area(_HEADER, left, data.height) for left in (f.left - 1, f.right + 1))
+
+    def write(column: int, caption: Any, source: Area, values: Sequence[Any], style: Style, needed: str = "") -> None:
+        text = f"INDEX({source},ROW()-ROW($A${_HEADER})+1,1)"
+        cells = [Formula(f'IF({needed},{text},"")' if needed else text, value) for value in values[1:]]
+        page.down(_HEADER + 1, column, cells, style)
+        page.put(_HEADER, column, caption, look.HEADER)
+
     f_style = look.figures([cell for row in live.f for cell in row if is_number(cell)])
     verdict_style = f_style if fit.task == "regress" else look.CENTRED
-    enter_array(page, lambdas, f"KCS_LAMBDAS({training})", live.lambdas, look.figures(fit.lambdas), look.HEADER)
-    enter_array(page, f, "KCS_F(kcs_model,kcs_x)", live.f, f_style, look.HEADER)
-    enter_array(page, verdicts, "KCS_PREDICT(kcs_model,kcs_x)", live.predictions, verdict_style, look.HEADER)
-    return f
+    if fit.dated:
+        verdict_style = look.column_style("date", look.CENTRED)
+    write(left, "λ", results.lambdas, [row[0] for row in live.lambdas], look.figures(fit.lambdas))
+    write(left + 1, _("Predicted"), results.predictions, [row[0] for row in live.predictions], verdict_style)
+
+    w0_caption, *captions = _captions(live, results.classes)
+    for index, caption in enumerate(captions):
+        values = [row[index] if index < len(row) else "" for row in live.f]
+        needed = f'{page.area(_HEADER, left + 2 + index).local}<>""' if index else ""
+        spare = index >= len(live.f[0])
+        style = replace(f_style, rule=None) if spare else f_style
+        write(left + 2 + index, caption, results.f.column(index), values, style, needed)
+        if spare:  # it is unseen until a class needs it
+            page.highlight(page.put(_HEADER, left + 2 + index, caption, _UNSEEN_HEADER), needed, look.HEADER)
+    page.put(_HEADER - 1, left, w0_caption, look.SIDE)
+    page.put(_HEADER - 1, left + 1, Formula(str(results.w0), float(fit.intercepts[0])), look.figures(fit.intercepts))
+    return left + 1 + results.f.width
 
 
-def _write_options(book: Book, page: Page, live: Live, left: int, training: str) -> Area:
-    rows, intercepts = [*live.settings, *[[None, None]] * _SPARE_OPTIONS], live.fit.intercepts
-    options = page.area(_HEADER + 1, left, len(rows), 2)
-    book.name("kcs_options", options)
-    page.across(_HEADER, left, [_("Option"), _("Value")], look.HEADER)
-    for row, setting in enumerate(rows, options.top):
-        page.across(row, left, setting, replace(look.INPUT, align="left"))
-    w0 = page.area(options.bottom + 2, options.right)
-    page.put(w0.top, left, "w0" if len(intercepts) == 1 else _("First w0"), look.SIDE)
-    enter_array(page, w0, f"KCS_W0({training})", [[float(intercepts[0])]], look.figures(intercepts))
-    return options
+def _captions(live: Live, classes: Area | None) -> list[str | Formula]:
+    """Of w0 and of each column of f. Two classes share one of each; of more, each has a score and each pair a w0."""
+    if classes is None:
+        return ["w0", "f(x)"]
+    labels, first = live.fit.classes if len(live.fit.classes) > 2 else (), _("First w0")
+    many = f'{classes.row(2)}<>""'
+    captions: list[str | Formula] = [Formula(f'IF({many},{literal(first)},"w0")', first if labels else "w0")]
+    for index in range(classes.height):
+        label, otherwise = classes.row(index), "" if index else "f(x)"
+        shown = f"f: {label_text(labels[index])}" if index < len(labels) else otherwise
+        captions.append(Formula(f'IF(AND({many},{label}<>""),"f: "&{label},{literal(otherwise)})', shown))
+    return captions
 
 
-def _write_model(book: Book, page: Page, live: Live, most_rows: int, training: str) -> None:
-    """With room for every row to become a support vector, and for two more classes."""
-    fit, width = live.fit, len(live.block[0])
+def _write_options(book: Book, page: Page, live: Live) -> None:
     look.open_page(
-        page, _("The model"), _("KCS_FIT returns this block for the other functions to read. #N/A is spare room.")
+        page, _("Options"), _("Those of kcsxl fit. Clear one, and folds too, to have it searched for at each change.")
     )
-    height = len(live.block) - len(fit.rows) + max(most_rows, len(fit.rows)) + _SPARE_CATEGORIES
-    block = page.area(_HEADER, 1, height, width + (2 * len(fit.classes) + 1 if fit.task == "classify" else 0))
-    book.name("kcs_model", block)
-    enter_array(page, block, f"KCS_FIT({training})", live.block, Style())
-    page.highlight(block, f"ISNA({block.row(0).column(0).plain})", Style(colour="FFFFFF"))
-    for column in range(1, block.right + 1):
-        page.width(column, 18)
-    page.sheet.print_area = page.area(1, 1, len(live.block) + _HEADER, max(width, 6)).plain
+    rows = [*live.settings, *[[None, None]] * _SPARE_OPTIONS]
+    book.name("kcs_options", page.area(_HEADER + 1, 1, len(rows), 2))
+    page.across(_HEADER, 1, [_("Option"), _("Value")], look.HEADER)
+    for row, setting in enumerate(rows, _HEADER + 1):
+        page.across(row, 1, setting, replace(look.INPUT, align="left"))
+    page.width(1, 20)
+    page.width(2, 24)
+
+
+def _write_configuration(page: Page, live: Live) -> None:
+    """On OneDrive a workbook's folder is a web address, and xlwings fails when it adds that to Python's path."""
+    rows = [
+        ["Interpreter_Win", live.interpreter],
+        ["UDF Modules", "kcsxl.udf"],
+        ["Add_Workbook_To_PYTHONPATH", "False"],
+    ]
+    for number, row in enumerate(rows, 1):
+        page.across(number, 1, row)
+    page.width(1, 30)
+    page.width(2, 60)

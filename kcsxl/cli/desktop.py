@@ -1,0 +1,69 @@
+"""The user's desktop: opening a workbook, and the shortcuts that tables are dropped on."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from kcsxl.cli import terminal
+from kcsxl.errors import InputError, OutputError
+from kcsxl.messages import _
+
+SHORTCUT = "Fit (kcsxl).lnk"
+_CREATE_FOLDER = 0x8000
+
+
+def open_file(path: Path) -> None:
+    """In the program that a double-click would start. The file is written, so a failure here is only mentioned."""
+    try:
+        if sys.platform == "win32":
+            os.startfile(path.absolute())
+        else:
+            # Not waited for, as xdg-open may last as long as the spreadsheet does.
+            program, nowhere = "open" if sys.platform == "darwin" else "xdg-open", subprocess.DEVNULL
+            subprocess.Popen(
+                [program, path.absolute()], stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
+            )
+    except OSError:
+        terminal.say(_("No program was found to open {path}. Open it yourself.", path=path), error=True)
+
+
+def add_shortcuts() -> Iterator[str]:
+    paths = _shortcut_paths()
+    import pythoncom
+    from win32com.shell import shell
+
+    link = pythoncom.CoCreateInstance(shell.CLSID_ShellLink, None, pythoncom.CLSCTX_INPROC_SERVER, shell.IID_IShellLink)
+    link.SetPath(str(Path(sys.executable).with_name("python.exe")))  # pythonw would have no window to ask in
+    link.SetArguments("-P -m kcsxl drop fit")  # -P, or a .py file beside the dropped table could be imported
+    link.SetDescription(_("Drop a table here to fit a model to it."))
+    for path in paths:
+        try:
+            link.QueryInterface(pythoncom.IID_IPersistFile).Save(str(path), True)
+        except pythoncom.com_error as error:
+            raise OutputError("{path} could not be written.", "Allow writing to its folder.", path=path) from error
+        yield _("Wrote {path}", path=path)
+    yield _("Drop a table on the shortcut, or right-click the table and choose Send to.")
+
+
+def remove_shortcuts() -> Iterator[str]:
+    from kcsxl.xlsx.save import writing
+
+    found = [path for path in _shortcut_paths() if path.exists()]
+    for path in found:
+        with writing(path):
+            path.unlink()
+        yield _("Removed {path}", path=path)
+    if not found:
+        yield _("There were no shortcuts to remove.")
+
+
+def _shortcut_paths() -> list[Path]:
+    """Windows is asked where the folders are, because OneDrive moves the desktop."""
+    if sys.platform != "win32":
+        raise InputError("The shortcuts are for Windows.", "Here, run kcsxl fit FILE --open.")
+    from win32com.shell import shell, shellcon
+
+    folders = shellcon.CSIDL_DESKTOPDIRECTORY, shellcon.CSIDL_SENDTO
+    return [Path(shell.SHGetFolderPath(0, folder | _CREATE_FOLDER, None, 0), SHORTCUT) for folder in folders]

@@ -1,0 +1,78 @@
+"""Running a command from Explorer, on the files that were dropped, in a window that would close as soon as it ends."""
+
+import shlex
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+
+from kcsxl.cli import BAD_INPUT, INTERRUPTED, terminal
+from kcsxl.messages import _
+
+Run = Callable[[list[str]], None]
+
+_OPTIONS = {"fit": ["--open", "--wait"], "excel": ["--open"]}
+"""For each command that takes a file."""
+
+
+def run_dropped(run: Run, command: str, files: list[str]) -> int:
+    """Returns the worst exit code. A file that fails does not stop the others, but Ctrl-C does."""
+    if command not in _OPTIONS:
+        code = _exit_code(run, [command])
+        _typed(_("\nPress Enter to close this window."))
+        return code
+    codes = []
+    for file in files or _asked_for():
+        codes.append(_with_retries(run, [command, *_OPTIONS[command]], file))
+        if codes[-1] == INTERRUPTED:
+            break
+    if codes and codes[-1] not in (BAD_INPUT, INTERRUPTED):  # after bad input, Enter has just been pressed
+        _typed(_("\nPress Enter to close this window."))
+    return max(codes, default=BAD_INPUT)
+
+
+def _with_retries(run: Run, arguments: list[str], file: str) -> int:
+    """An error may advise an option, and whoever dropped the file has nowhere else to give it."""
+    given: list[str] = []
+    while (code := _exit_code(run, [*arguments, *given, "--", file])) == BAD_INPUT:
+        if given:
+            terminal.say(_("That was with: {options}", options=" ".join(given)), error=True)
+        typed = _typed(_("\nTo try again with options, type them all. Or press Enter to leave this file."))
+        if not typed:
+            break
+        given = _words(typed)
+    return code
+
+
+def _words(line: str) -> list[str]:
+    """As Windows would part them: only double quotes group, and a backslash is itself."""
+    words = shlex.shlex(line + '"' * (line.count('"') % 2), posix=True)
+    words.whitespace_split, words.quotes, words.escape, words.commenters = True, '"', "", ""
+    words.whitespace += "\u3000"
+    return list(words)
+
+
+def _asked_for() -> list[str]:
+    """A file that is dropped on a console is typed into it, in quotes if it has a space."""
+    name = _typed(_("Drop a workbook or a CSV file into this window, and press Enter.")).strip('"')
+    return [name] if name else []
+
+
+def _typed(prompt: str) -> str:
+    """Nothing, if there is nobody to ask."""
+    if sys.stdin.isatty():
+        terminal.say(prompt, error=True)
+        with suppress(EOFError):
+            return input().strip()
+    return ""
+
+
+def _exit_code(run: Run, arguments: list[str]) -> int:
+    try:
+        run(arguments)
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except Exception:  # a fault of ours, which must stay on the screen to be reported
+        traceback.print_exc()
+        return 1
+    return 0
