@@ -20,7 +20,7 @@ from kcsxl.xlsx.markup import Markup, escape
 from kcsxl.xlsx.package import DefinedName, Package, SheetEntry, relationships_part, seal
 from kcsxl.xlsx.page import Book, Page
 from kcsxl.xlsx.sheetdata import extent, sheet_data
-from kcsxl.xlsx.styles import StyleSheet
+from kcsxl.xlsx.styles import BLANK_STYLES, StyleSheet
 
 _TYPES = "[Content_Types].xml"
 _LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -36,7 +36,9 @@ def blank_package(title: str) -> Package:
     """A workbook with one empty sheet, for a page of that title to replace."""
     workbook = Workbook()
     workbook.active.title, workbook.active.sheet_view.tabSelected, workbook.properties.creator = title, False, None
-    return _saved(workbook)
+    graft = Graft(_saved(workbook))
+    graft.parts["xl/styles.xml"] = StyleSheet(BLANK_STYLES).finish()
+    return graft.package()
 
 
 def new_workbook(book: Book) -> "Graft":

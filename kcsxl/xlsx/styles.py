@@ -10,6 +10,13 @@ _ORDER = (
 _BUILT_IN_FORMATS = {"General": 0, "0": 1, "#,##0": 3, "0%": 9, "@": 49}
 _FIRST_CUSTOM_FORMAT = 164
 
+BLANK_STYLES = (
+    b'<styleSheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><fonts count="1"><font>'
+    b'<sz val="11"/><color theme="1"/><name val="Calibri"/><family val="2"/><scheme val="minor"/></font></fonts>'
+    b'<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
+)
+"""For a new workbook. openpyxl's has the parts of its font in an order that Microsoft's validator refuses."""
+
 
 @dataclass(frozen=True)
 class Style:
@@ -46,8 +53,8 @@ class StyleSheet:
             ("fills", 2, '<fill><patternFill patternType="gray125"/></fill>'),
             ("fonts", 1, '<font><sz val="11"/><name val="Calibri"/></font>'),
             ("borders", 1, "<border/>"),
-            ("cellStyleXfs", 1, "<xf/>"),
-            ("cellXfs", 1, "<xf/>"),
+            ("cellStyleXfs", 1, '<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>'),
+            ("cellXfs", 1, '<xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/>'),
         ):
             if len(self._entries(section)) < count:
                 self._add(section, entry)
