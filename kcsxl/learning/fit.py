@@ -171,7 +171,8 @@ def fit_columns(
     )
     typical = typical_rows(rows.encoding, rows.stored, data.weights)
     lambdas = per_row(solved.lambdas[position] * shares)
-    model = replace(solved.model, decision=decision, intervals=intervals, typical=typical, lambdas=lambdas)
+    dated = task != "outliers" and target is not None and target.kind == "date"
+    model = replace(solved.model, decision=decision, intervals=intervals, typical=typical, lambdas=lambdas, dated=dated)
     return Fit(
         **{part.name: getattr(model, part.name) for part in fields(Model)},
         given=given,

@@ -22,7 +22,7 @@ from kcsxl.solver.engines import is_sparse
 from kcsxl.solver.work import LONGEST_CLIMB, LONGEST_TRIAL
 
 _COMPILED_ABOVE = 250  # on more rows, a search repays loading the compiled loops
-_FIRST_SAMPLE = 1600  # a trial then has under 1,000 rows, and the whole sweep takes about a second
+_FIRST_SAMPLE = 1300  # a trial is then small enough to be solved in one call
 _PRICE_OF_SPARSITY = 3e-3  # the loss that a smaller support may add: about a quarter point of accuracy
 _ASTRAY = 0.02  # a rise in loss that is no longer noise, but a poor local optimum
 _BEHIND = 0.06  # the share of the loss that a form does not make up in further trials
@@ -113,8 +113,11 @@ class Search:
                 break
             moved = [replace(climber, trials=sample) for climber in climbers]
             best = min(choices, key=_by_loss)
+            choices = [choice._replace(is_out=not self._may_win(choice, best)) for choice in choices]
+            if all(choice.is_out or choice.parameters.form.distance == "cityblock" for choice in choices):
+                break
             refined = [
-                climber.climb(climber.seeds(choice)) if self._may_win(choice, best) else choice._replace(is_out=True)
+                choice if choice.is_out else climber.refine(choice)
                 for climber, choice in zip(moved, choices, strict=True)
             ]
             if math.isinf(min(map(_by_loss, refined))):
@@ -132,10 +135,16 @@ class _Climber:
     trials: Trials
     splits: list[Split]
 
-    def seeds(self, earlier: Choice) -> list[Parameters]:
+    def refine(self, earlier: Choice) -> Choice:
+        """With more rows. The city-block kernel's best numbers hardly move, so it is only judged again."""
+        if earlier.parameters.form.distance == "cityblock":
+            return self.trials.judge([earlier.parameters], self.splits, patience=2)[0]
+        return self.climb(self._seeds(earlier))
+
+    def _seeds(self, earlier: Choice) -> list[Parameters]:
         """The choice on a thinner sample, and the narrower widths that it may have been too thin to see."""
         space, point = self.space, earlier.parameters
-        if "beta" not in space.axes or point.form.distance == "cityblock":
+        if "beta" not in space.axes:
             return [point]
         # Only a width that more rows bring within reach is worth a trial.
         finest = space.narrow(point)[0]["beta"]

@@ -15,6 +15,7 @@ from kcsxl.solver.work import Meter
 
 _WORKING_SET = 1024  # its matrix, 4 MB of float32, stays in the cache
 _ALL_AT_ONCE = 1280  # a second set would cost more than these few extra rows
+_ALL_WITH_A_RIDGE = 3000  # most rows are then free, and sets of them converge slowly
 _LARGEST_SET = 2048  # the exact engine may have to factor it
 _PATIENCE = 40  # working sets without real progress, after which they are made larger
 _ROUNDS = 60  # one or two are usual, so this many is a stall
@@ -44,7 +45,7 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
     x = programme.x - programme.x.mean(axis=0) if precision is np.float32 else programme.x
     active, box = np.arange(len(c)), programme.box
     targets = Targets(loops, kernel, x, precision, meter)
-    size = len(c) if len(c) <= _ALL_AT_ONCE else _WORKING_SET
+    size = len(c) if len(c) <= (_ALL_AT_ONCE if box.ridge is None else _ALL_WITH_A_RIDGE) else _WORKING_SET
     chosen = np.empty(0, np.intp)
     best, waited = np.inf, 0
     while True:
