@@ -9,9 +9,15 @@ Beside those of `str.format`, a template has these fields:
 """
 
 import gettext
+import io
+import locale
+import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
 from string import Formatter
 from typing import Any
 
@@ -20,7 +26,42 @@ from kcsxl.columns import label_text
 Spelling = Callable[[str, str], str | None]
 """How a front end writes an option and its value, if any. None for an option that it does not take."""
 
-catalogue = ContextVar("catalogue", default=gettext.NullTranslations())  # noqa: B039
+LANGUAGES = ("en", "ja")
+CATALOGUES = Path(__file__).with_name("locale")
+_chosen: ContextVar[str | None] = ContextVar("language", default=None)
+
+
+def language() -> str:
+    return _chosen.get() or _system_language()
+
+
+@contextmanager
+def speaking(chosen: str | None) -> Iterator[None]:
+    """In this language or, without one, in the same as before."""
+    token = _chosen.set(chosen or _chosen.get())
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
+
+
+@cache
+def _system_language() -> str:
+    """Windows names its locale Japanese_Japan, and the others ja_JP."""
+    names = [os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG")]
+    name = next(filter(None, names), None) or locale.setlocale(locale.LC_CTYPE)
+    return next((code for code in LANGUAGES if name.lower().startswith(code)), "en")
+
+
+@cache
+def _catalogue(code: str) -> gettext.NullTranslations:
+    if code == "en":
+        return gettext.NullTranslations()
+    import polib
+
+    return gettext.GNUTranslations(
+        io.BytesIO(polib.pofile(str(CATALOGUES / f"{code}.po"), encoding="utf-8").to_binary())
+    )
 
 
 def flag(option: str, value: str = "") -> str:
@@ -64,7 +105,7 @@ def _(template: str, /, **values: Any) -> str:
 
 
 def plural(one: str, many: str, count: int) -> str:
-    return catalogue.get().ngettext(one, many, count).format(count=count)
+    return _catalogue(language()).ngettext(one, many, count).format(count=count)
 
 
 def count_rows(count: int) -> str:
@@ -74,7 +115,7 @@ def count_rows(count: int) -> str:
 def quoted(value: object, limit: int = 60) -> str:
     """A user's text as it goes into a message: in quotes, on one line and not too long."""
     text = " ".join(label_text(value).split())
-    return f'"{text if len(text) <= limit else text[: limit - 1] + "…"}"'
+    return _('"{text}"', text=text if len(text) <= limit else text[: limit - 1] + "…")
 
 
 def some(items: Sequence[object], limit: int = 3) -> str:
@@ -84,7 +125,7 @@ def some(items: Sequence[object], limit: int = 3) -> str:
         shown.append(_("{count:,} more", count=len(items) - limit))
     if len(shown) < 2:
         return "".join(shown)
-    return _("{others} and {last}", others=", ".join(shown[:-1]), last=shown[-1])
+    return _("{others} and {last}", others=_(", ").join(shown[:-1]), last=shown[-1])
 
 
 class OptionName(str):
@@ -96,7 +137,7 @@ class _Wording(Formatter):
         self.spelling, self.possible = spelling, True
 
     def text(self, template: str, values: dict[str, Any]) -> str:
-        return self.vformat(catalogue.get().gettext(template), (), values)
+        return self.vformat(_catalogue(language()).gettext(template), (), values)
 
     def get_value(self, key: Any, args: Any, kwargs: Any) -> Any:
         return OptionName(key[2:].replace("-", "_")) if key.startswith("--") else kwargs[key]

@@ -13,13 +13,13 @@ from typing import Any
 from kcsxl.columns import Label, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.kernels import KERNELS, RadialKernel
-from kcsxl.messages import Message
+from kcsxl.messages import LANGUAGES, Message
 
 AUTO = "auto"
 TASKS = ("classify", "regress", "outliers")
 KERNEL_SETTINGS = tuple(dict.fromkeys(name for kind in KERNELS.values() for name in kind.settings))
 MODEL, COLUMNS, READING, TESTING = Message("Model"), Message("Columns"), Message("Reading"), Message("Testing")
-DECISIONS = Message("Decisions")
+DECISIONS, LANGUAGE = Message("Decisions"), Message("Language")
 NONE = "none"
 TIME_USES = ("trend", "month", "weekday")
 FORM = ("distance", "loss", "column_weights", "linear_term", "time_as", "outside", "outliers_by")
@@ -208,6 +208,8 @@ class Options:
         of_target=True)
     match_case: tuple[str, ...] | None = _option(
         COLUMNS, _LIST, Message("Columns in which RR and rr are different categories, or none."))
+    lang: str | None = _option(
+        LANGUAGE, _one_of(*LANGUAGES), Message("By default a workbook's own language, or else the system's."))
     # fmt: on
 
     cleared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
@@ -308,7 +310,7 @@ class Options:
 
 
 OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options) if entry.metadata}
-FOR_FILES = ("target", "sheet", "range", "encoding", "test", "test_sheet", "score_sheet")
+FOR_FILES = ("target", "sheet", "range", "encoding", "test", "test_sheet", "score_sheet", "lang")
 """The options that mean nothing where the features and the labels are handed over as arrays or ranges."""
 
 

@@ -1,14 +1,21 @@
-"""Extract all that kcsxl says into the gettext template beside this file: python packaging/catalogue.py"""
+"""Bring each translation in kcsxl/locale up to date with all that kcsxl says: python packaging/catalogue.py"""
 
 import ast
 import io
 from collections.abc import Iterator
 from pathlib import Path
 
+from babel import Locale
 from babel.messages import Catalog, pofile
 
 SOURCE = Path(__file__).parents[1] / "kcsxl"
-TEMPLATE = Path(__file__).with_name("kcsxl.pot")
+HEADER = r"""# Translated by a language model.
+msgid ""
+msgstr ""
+"Content-Type: text/plain; charset=utf-8\n"
+"Plural-Forms: nplurals=1; plural=0;\n"
+
+"""
 SPEAKERS = {"_", "plural", "Message", "KcsxlError", "InputError", "NoSolutionError", "OutputError", "LockedError"}
 SPEAKERS |= {"UnclearError"}
 
@@ -33,11 +40,18 @@ def extract() -> Catalog:
     return catalogue
 
 
-def template() -> bytes:
-    text = io.BytesIO()
-    pofile.write_po(text, extract(), width=0, omit_header=True)
-    return b'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n' + text.getvalue()
+def updated(path: Path) -> bytes:
+    """New messages are left empty, and those that are gone are dropped."""
+    with path.open("rb") as file:
+        known, catalogue, text = pofile.read_po(file), extract(), io.BytesIO()
+    catalogue.locale = Locale(path.stem)
+    for message in filter(lambda message: message.id, catalogue):
+        old = known.get(message.id)
+        message.string = old.string if old else ("",) if message.pluralizable else ""
+    pofile.write_po(text, catalogue, width=0, omit_header=True)
+    return HEADER.encode() + text.getvalue()
 
 
 if __name__ == "__main__":
-    TEMPLATE.write_bytes(template())
+    for translation in (SOURCE / "locale").glob("*.po"):
+        translation.write_bytes(updated(translation))

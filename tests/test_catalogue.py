@@ -1,11 +1,15 @@
 """All that kcsxl says is in one catalogue, and no result depends on its wording."""
 
 import ast
-import gettext
+import os
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
+from string import Formatter
 
+import polib
 import pytest
 
 import kcsxl
@@ -19,8 +23,20 @@ TOOL = runpy.run_path(str(Path(__file__).parents[1] / "packaging" / "catalogue.p
 OF_COMMANDS = {"o", "force", "in_place", "model_only", "lambdas", "w0", "f", "watch", "empty", "room"}
 
 
-def test_the_template_is_current():
-    assert TOOL["TEMPLATE"].read_text("utf-8") == TOOL["template"]().decode(), "run python packaging/catalogue.py"
+JAPANESE = messages.CATALOGUES / "ja.po"
+
+
+def fields(template):
+    """Each with its conversion and format, which may hold another."""
+    return {
+        (name, conversion, spec) for _text, name, spec, conversion in Formatter().parse(template) if name is not None
+    }
+
+
+def test_every_message_is_translated_with_its_fields():
+    assert JAPANESE.read_text("utf-8") == TOOL["updated"](JAPANESE).decode(), "run python packaging/catalogue.py"
+    pairs = [(entry.msgid, entry.msgstr or entry.msgstr_plural.get(0)) for entry in polib.pofile(str(JAPANESE))]
+    assert [english for english, japanese in pairs if not japanese or fields(english) != fields(japanese)] == []
 
 
 def test_no_text_is_put_together_before_it_is_translated():
@@ -38,32 +54,16 @@ def test_every_option_that_is_advised_exists():
     assert {"ignore", "target"} <= advised <= OPTIONS.keys() | OF_COMMANDS
 
 
-class Mirror(gettext.NullTranslations):
-    """A language in which no English word survives."""
-
-    def gettext(self, message):
-        return re.sub(r"\{[^{}]*(?:\{[^{}]*\})?\}|[a-z]+", lambda word: word[0] if "{" in word[0] else "字", message)
-
-    def ngettext(self, one, many, count):
-        return self.gettext(many)
-
-
-@pytest.fixture
-def mirrored():
-    token = messages.catalogue.set(Mirror())
-    yield
-    messages.catalogue.reset(token)
-
-
-def test_a_workbook_in_another_language_fits_and_refreshes_alike(tmp_path, request):
+def test_a_workbook_in_another_language_fits_and_refreshes_alike(tmp_path):
     rows = mixed(40)
     source = write_book(tmp_path / "book.xlsx", rows)
     english = kcsxl.fit_workbook(source, tmp_path / "english.xlsx").as_json()
 
-    request.getfixturevalue("mirrored")
-    outcome = kcsxl.fit_workbook(source)
+    outcome = kcsxl.fit_workbook(source, lang="ja")
     assert "Learned from" not in Sheets(outcome.output).text("SVM Summary")
-    assert outcome.as_json()["f"] == english["f"]
+    with messages.speaking("ja"):
+        report = outcome.as_json()
+    assert [report[key] for key in ("f", "left_out", "status")] == [english[key] for key in ("f", "left_out", "status")]
 
     type_into_predict(outcome.output, [rows[1][1:-1]])
     edit(outcome.output, set_cell("Mine", "A1", "='SVM Results'!F5"))
@@ -71,6 +71,22 @@ def test_a_workbook_in_another_language_fits_and_refreshes_alike(tmp_path, reque
     refreshed = kcsxl.fit_workbook(outcome.output).as_json()
     sheets = recalculated(outcome.output, "ironcalc")
     assert sheets["svm_predict_f"][0] == pytest.approx(refreshed["f"][0]) == sheets.book["Mine"]["A1"].value
+    assert not sheets["svm_status"][0].isascii(), "it keeps its language"
+    assert sheets.book.sheetnames[:-1] == Sheets(tmp_path / "english.xlsx").book.sheetnames
+
+
+@pytest.mark.parametrize(("arguments", "system"), [(["--lang", "ja"], "C"), ([], "ja_JP.UTF-8")])
+def test_help_and_errors_follow_the_option_or_else_the_system(tmp_path, arguments, system):
+    def said(*more):
+        command, environment = (
+            [sys.executable, "-m", "kcsxl", "fit", *more, *arguments],
+            os.environ | {"LC_MESSAGES": system},
+        )
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
+        return done.stdout + done.stderr
+
+    assert "列" in said("--help")
+    assert "ファイル" in said(tmp_path / "absent.xlsx")
 
 
 def test_an_error_has_its_cause_apart_from_its_remedy():

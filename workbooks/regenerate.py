@@ -11,9 +11,9 @@ FOLDER = Path(__file__).parent
 
 if __name__ == "__main__":
     for name in ABOUT:
-        write_example(name, FOLDER, force=True)
+        write_example(name, FOLDER, force=True, lang="en")
     for name in ("delivery", "template"):
-        path = FOLDER / f"{name}.formulas.xlsx"
-        path.unlink(missing_ok=True)
-        write_formulas(output=path, empty=name == "template")
+        for lang, path in (("en", FOLDER / f"{name}.formulas.xlsx"), ("ja", FOLDER / f"{name}.formulas.ja.xlsx")):
+            path.unlink(missing_ok=True)
+            write_formulas(output=path, empty=name == "template", lang=lang)
     runpy.run_path(str(FOLDER / "reference" / "build.py"), run_name="__main__")

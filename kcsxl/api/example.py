@@ -6,12 +6,16 @@ from pathlib import Path
 from kcsxl.errors import InputError
 from kcsxl.examples import ABOUT
 from kcsxl.examples.lessons import example_book
+from kcsxl.messages import speaking
+from kcsxl.options import Options
 from kcsxl.workbook.destination import Destination, origin
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.save import writing
 
 
-def write_example(name: str = "delivery", output: str | PathLike[str] | None = None, *, force: bool = False) -> Path:
+def write_example(
+    name: str = "delivery", output: str | PathLike[str] | None = None, *, force: bool = False, lang: str | None = None
+) -> Path:
     if name not in ABOUT:
         raise InputError("There is no example {name!q}.", "The examples are {names}.", name=name, names=list(ABOUT))
     path = Path(output or ".")
@@ -20,5 +24,6 @@ def write_example(name: str = "delivery", output: str | PathLike[str] | None = N
             path /= f"{name}.xlsx"
     destination = Destination.at(path, [".xlsx"], [])
     destination.refuse_to_replace(force)
-    destination.write(new_workbook(example_book(name)).package(origin(name)).data)
+    with speaking(Options.parse({"lang": lang}).lang):
+        destination.write(new_workbook(example_book(name)).package(origin(name)).data)
     return path

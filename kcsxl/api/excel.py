@@ -12,6 +12,7 @@ from kcsxl.errors import InputError, KcsxlError
 from kcsxl.examples import data_file
 from kcsxl.functions import calls
 from kcsxl.learning.fit import Fit, fit_table
+from kcsxl.messages import speaking
 from kcsxl.options import NONE, Options, as_setting
 from kcsxl.report.live.content import Live, data_columns
 from kcsxl.report.live.sheets import CONFIGURATION, START, live_book
@@ -20,6 +21,7 @@ from kcsxl.tables.sources import open_source
 from kcsxl.tables.structure import Structure
 from kcsxl.tables.table import Table, reading_options
 from kcsxl.workbook.destination import Destination, origin
+from kcsxl.workbook.refitting import data_alone
 from kcsxl.workbook.refresh import table_to_learn
 from kcsxl.xlsx.graft import Graft
 from kcsxl.xlsx.package import Package
@@ -32,13 +34,18 @@ def write_excel(
 ) -> tuple[Path, Setup]:
     """Do what `kcsxl excel` does. Returns the path written, and what was and was not set up."""
     given = Options.parse(options)
+    with speaking(given.lang):
+        return _written(data, output, force, given)
+
+
+def _written(data: Any, output: Any, force: bool, given: Options) -> tuple[Path, Setup]:
     source = open_source(data_file("delivery") if data is None else data, given.encoding)
     beside = source.path if data is not None and source.path else Path("delivery")
     path = Path(output) if output else beside.with_name(f"{beside.stem}.live.xlsm")
     destination = Destination.at(path, [".xlsm"], [source.path])
     destination.refuse_to_replace(force)
 
-    table = table_to_learn(source, given)
+    table = table_to_learn(*data_alone(source, given))
     if len(table.rows) > MAX_ROWS or table.weights:
         raise InputError(
             "A live workbook takes up to {n:,} rows, without weights.", "Use kcsxl fit --watch.", n=MAX_ROWS

@@ -11,7 +11,7 @@ from kcsxl.api.outcome import Outcome
 from kcsxl.api.testing import read_score_sheet, read_test_table, with_test_file
 from kcsxl.errors import InputError
 from kcsxl.learning.fit import fit_table, score_table
-from kcsxl.messages import Message, _
+from kcsxl.messages import Message, _, speaking
 from kcsxl.options import Options
 from kcsxl.report import words
 from kcsxl.report.answers import Answered
@@ -57,14 +57,18 @@ def fit_workbook(
 
     log.info(_("Reading {file}", file=opened.label))
     with placing_errors(opened, given):
-        study = _study(opened, given, previous, None if is_path else test, destination.path)
+        last = previous or replaced
+        lang = given.lang or (previous and previous.settings.lang) or (last and (last.record.used.lang or "en")) or None
+        with speaking(lang):
+            study = _study(opened, given, previous, None if is_path else test, destination.path)
     log.info(_("Writing {file}", file=destination.path.name))
     made_from = _origin(opened, study, model_only)
-    if model_only:
-        study = replace(study, notes=[*study.notes, *words.disclosures(study.fit)])
-        package = model_workbook(study.fit).package(made_from)
-    else:
-        study, package = _result(study, opened.package, previous, replaced, made_from, force)
+    with speaking(lang):
+        if model_only:
+            study = replace(study, notes=[*study.notes, *words.disclosures(study.fit)])
+            package = model_workbook(study.fit).package(made_from)
+        else:
+            study, package = _result(study, opened.package, previous, replaced, made_from, force)
     backup = destination.write(package.data)
     kept = left_behind(replaced, package, backup, destination.in_place, not model_only) if backup else []
     return Outcome(study, destination.path, destination.in_place, backup, kept)

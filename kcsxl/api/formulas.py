@@ -14,7 +14,7 @@ from kcsxl.kernels import KCS
 from kcsxl.learning.fit import Fit, fit_table
 from kcsxl.learning.labels import distinct_labels, infer_task
 from kcsxl.learning.parameters import STRONG, Form
-from kcsxl.messages import Message, _
+from kcsxl.messages import Message, _, speaking
 from kcsxl.options import DECISIONS, MODEL, NONE, TESTING, Options
 from kcsxl.report.refitting.book import formula_book
 from kcsxl.report.refitting.plan import LEAST_GAMMA, MOST_COLUMNS, ROOMS, Plan
@@ -53,6 +53,11 @@ def write_formulas(
 ) -> FormulasOutcome:
     """Do what `kcsxl formulas` does. `data` is a path, a DataFrame or an openpyxl worksheet."""
     given = Options.parse(options)
+    with speaking(given.lang):
+        return _written(data, output, empty, room, force, replace(given, lang=None))
+
+
+def _written(data: Any, output: Any, empty: bool, room: int | None, force: bool, given: Options) -> FormulasOutcome:
     _refuse_options(given, room)
     if empty and (data is not None or given.given()):
         raise InputError("{--empty} takes no table and no options.", "Type them into the workbook.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kcsxl.learning.fit import Fit
-from kcsxl.messages import Message
+from kcsxl.messages import Message, speaking
 from kcsxl.options import as_setting
 from kcsxl.report import headline, words
 from kcsxl.report.study import Study
@@ -30,6 +30,8 @@ class Outcome:
         study, fit, table = self.study, self.study.fit, self.study.table
         validation, used = fit.validation, fit.trained_on
         notes = [*headline.warnings(study), *headline.cautions(study), *words.notes(study)]
+        with speaking("en"):  # programs compare these
+            skipped = study.skipped
         report = {
             "output": str(self.output),
             "backup": self.backup and str(self.backup),
@@ -39,11 +41,11 @@ class Outcome:
             "task": fit.task,
             "target": fit.target or None,
             "features": fit.encoding.names,
-            "left_out": {name: str(reason) for name, reason in table.left_out.items()},
+            "left_out": {name: reason.in_english for name, reason in table.left_out.items()},
             "classes": fit.class_counts,
             "positive": list(fit.class_counts)[1] if fit.binary else None,
             "rows": table.rows[used].tolist(),
-            "skipped": [{"row": row, "reason": reason} for row, reason in study.skipped.items()],
+            "skipped": [{"row": row, "reason": reason} for row, reason in skipped.items()],
             "kernel": {"name": fit.kernel.name, **fit.kernel.parameters},
             "options": {name: as_setting(value) for name, value in used_options(fit).items()},
             "status": fit.status,

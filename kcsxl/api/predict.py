@@ -9,6 +9,7 @@ from typing import Any
 
 from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import label_text
+from kcsxl.messages import speaking
 from kcsxl.model.fitted import Model
 from kcsxl.options import Options
 from kcsxl.report.answers import Answered
@@ -37,7 +38,7 @@ class Predictions(Answered):
             "probability_of": self.model.classes[1] if self.model.binary and self.model.decision.slopes else None,
             "cautions": self.cautions,
             "reasons": [[reason._asdict() for reason in found] for found in self.reasons],
-            "skipped": [{"row": row, "reason": str(reason)} for row, reason in self.table.skipped.items()],
+            "skipped": [{"row": row, "reason": reason.in_english} for row, reason in self.table.skipped.items()],
         }
 
 
@@ -56,7 +57,8 @@ def predict_file(
     destination = Destination.at(Path(output), [".xlsx", ".csv"], [source.path, holder]) if output else None
     table = read_rows(source, options, fitted.encoding.inputs, passed_over=our_sheets(source.package).values())
     predictions = Predictions(fitted, table, fitted.answer(table.features))
-    return _written(predictions, destination, force) if destination else predictions
+    with speaking(options.lang):
+        return _written(predictions, destination, force) if destination else predictions
 
 
 def _written(predictions: Predictions, destination: Destination, force: bool) -> Predictions:

@@ -10,9 +10,14 @@ def main() -> None:
     # Looking for garbage among the imported modules, at the usual rate and at exit, takes a fifth of a short run.
     gc.set_threshold(200_000)
     try:
-        from kcsxl.cli import commands  # only now, so that Ctrl-C during the imports is caught too
+        # Imports come only now, so that Ctrl-C during them is caught too. The help is worded as it is imported.
+        from kcsxl.messages import LANGUAGES, speaking
 
-        commands.run(sys.argv[1:])
+        words = " ".join(sys.argv[1:]).replace("--lang=", "--lang ").lower()
+        with speaking(next((code for code in LANGUAGES if f"--lang {code}" in words), None)):
+            from kcsxl.cli import commands
+
+            commands.run(sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     finally:

@@ -13,8 +13,8 @@ from kcsxl.cli.ask import asking
 from kcsxl.cli.parameters import GroupedHelp, option, with_options
 from kcsxl.errors import KcsxlError
 from kcsxl.examples import ABOUT
-from kcsxl.messages import _
-from kcsxl.options import COLUMNS, DECISIONS, MODEL, READING, TESTING
+from kcsxl.messages import _, speaking
+from kcsxl.options import COLUMNS, DECISIONS, LANGUAGE, MODEL, READING, TESTING, Options
 from kcsxl.version import __version__
 
 OUTPUT, SHEET = _("Output"), _("Your sheet")
@@ -41,6 +41,9 @@ def _show_version(wanted: bool) -> None:
 @app.callback(help=_("Kernel support vector machines for people who work in Excel."))
 def root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help=_("Show the version."))] = False,
+    lang: Annotated[
+        str | None, typer.Option("--lang", metavar="en|ja", help=_("The language of the messages."))
+    ] = None,
 ) -> None:
     pass
 
@@ -69,7 +72,7 @@ def _working() -> Iterator[None]:
         "On a workbook that kcsxl wrote, this refreshes the result in place."
     ),
 )
-@with_options(MODEL, DECISIONS, COLUMNS, READING, TESTING)
+@with_options(MODEL, DECISIONS, COLUMNS, READING, TESTING, LANGUAGE)
 def fit(
     file: Annotated[Path, typer.Argument(metavar="FILE", help=_("A workbook or CSV file with the table."))],
     output: Output = None,
@@ -106,7 +109,7 @@ def fit(
 
 
 @app.command(cls=GroupedHelp, help=_("Answer for new rows: on the screen, or with -o in an .xlsx or .csv file."))
-@with_options(READING)
+@with_options(READING, LANGUAGE)
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help=_("A workbook that kcsxl fit wrote."))],
     new: Annotated[Path, typer.Argument(metavar="NEW", help=_("A table of new rows. Columns are matched by name."))],
@@ -126,7 +129,7 @@ def predict(
 @app.command(
     cls=GroupedHelp, help=_("Compare a workbook with an exact solve, and say why it differs. Exits with 1 if so.")
 )
-@with_options(MODEL, COLUMNS, READING)
+@with_options(MODEL, COLUMNS, READING, LANGUAGE)
 def check(
     book: Annotated[Path, typer.Argument(metavar="BOOK", help=_("A kcsxl result, or a sheet made by hand."))],
     lambdas: Annotated[str | None, option("lambdas", "COL", _("The header, letter or cells of lambda."), SHEET)] = None,
@@ -150,22 +153,24 @@ def check(
 
 
 @app.command(cls=GroupedHelp, help=_("Write an example workbook to try kcsxl on."))
+@with_options(LANGUAGE)
 def example(
     name: Annotated[str, typer.Argument(metavar="NAME", help=", ".join(ABOUT))] = next(iter(ABOUT)),
     output: Output = None,
     force: Force = False,
+    **options: Any,
 ) -> None:
     with _working():
         from kcsxl.api.example import write_example
 
-        path = write_example(name, output, force=force)
+        path = write_example(name, output, force=force, **options)
     terminal.say(_("Wrote {path}. Next:", path=path), f'  kcsxl fit "{path}"')
 
 
 @app.command(
     cls=GroupedHelp, help=_("Write a macro-enabled workbook that refits as rows are added. For Excel on Windows.")
 )
-@with_options(MODEL, DECISIONS, COLUMNS, READING)
+@with_options(MODEL, DECISIONS, COLUMNS, READING, LANGUAGE)
 def excel(
     data: Annotated[
         Path | None, typer.Argument(metavar="DATA", help=_("A table, or else the delivery example."))
@@ -186,10 +191,12 @@ def excel(
 
 
 @app.command(cls=GroupedHelp, help=_("Put a shortcut to drop tables on onto the desktop, and under Send to. Windows."))
+@with_options(LANGUAGE)
 def shortcut(
     remove: Annotated[bool, option("remove", None, _("Take the shortcuts away again."), OUTPUT)] = False,
+    **options: Any,
 ) -> None:
-    with _working():
+    with _working(), speaking(Options.parse(options).lang):
         terminal.say(*(desktop.remove_shortcuts() if remove else desktop.add_shortcuts()))
 
 
@@ -204,7 +211,7 @@ def drop(command: str, files: Annotated[list[str] | None, typer.Argument()] = No
     cls=GroupedHelp,
     help=_("Write a workbook that refits itself as you type, in plain formulas. For two classes and up to 200 rows."),
 )
-@with_options(MODEL, DECISIONS, COLUMNS, READING, TESTING)
+@with_options(MODEL, DECISIONS, COLUMNS, READING, TESTING, LANGUAGE)
 def formulas(
     data: Annotated[
         Path | None, typer.Argument(metavar="DATA", help=_("A table, or else the delivery example."))

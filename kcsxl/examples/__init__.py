@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kcsxl.messages import Message
+from kcsxl.messages import Message, language
 
 ABOUT = {
     "delivery": (
@@ -20,4 +20,6 @@ ABOUT = {
 
 
 def data_file(name: str) -> Path:
-    return Path(__file__).with_name(f"{name}.csv")
+    """With its words in the language at hand, if there is such a file."""
+    own = Path(__file__).with_name(f"{name}.{language()}.csv")
+    return own if own.exists() else own.with_name(f"{name}.csv")

@@ -83,12 +83,7 @@ class Search:
 
     def _heats(self, climbers: list["_Climber"]) -> list[Choice]:
         """Every form climbs on a few trials that judge every row once. Only those that may win go on to all."""
-        few, judged = [], set[int]()
-        for split in climbers[0].splits:
-            if not split.judging <= judged:
-                few += [other for other in climbers[0].splits if other.training == split.training]
-                judged = judged.union(*(other.judging for other in few))
-        early = [replace(climber, splits=few).climb(climber.space.scan()) for climber in climbers]
+        early = [replace(climber, splits=_few(climber.splits)).climb(climber.space.scan()) for climber in climbers]
         best = min(early, key=_by_loss)
         return [
             climber.climb([choice.parameters]) if self._may_win(choice, best) else choice._replace(is_out=True)
@@ -109,9 +104,9 @@ class Search:
         choices = self._heats(climbers) if len(forms) > 1 else [climbers[0].climb(climbers[0].space.scan())]
         for sample in larger:
             # Four times the rows cost at least four times the work.
-            if 4 * min(choices, key=_by_loss).work > LONGEST_TRIAL * len(splits):
+            if 4 * min(choices, key=_by_loss).work > LONGEST_TRIAL * len(climbers[0].splits):
                 break
-            moved = [replace(climber, trials=sample) for climber in climbers]
+            moved = [replace(climber, trials=sample, splits=_few(splits)) for climber in climbers]
             best = min(choices, key=_by_loss)
             choices = [choice._replace(is_out=not self._may_win(choice, best)) for choice in choices]
             if all(choice.is_out or choice.parameters.form.distance == "cityblock" for choice in choices):
@@ -191,6 +186,16 @@ class _Climber:
 
     def _judge(self, point: Parameters, warm: Parameters, patience: float = 1.0) -> Choice:
         return self.trials.judge([point], self.splits, warm, patience)[0]
+
+
+def _few(splits: list[Split]) -> list[Split]:
+    """Those of as few trials as judge every part that the splits do."""
+    few, judged = [], set[int]()
+    for split in splits:
+        if not split.judging <= judged:
+            few += [other for other in splits if other.training == split.training]
+            judged = judged.union(*(other.judging for other in few))
+    return few
 
 
 def _by_loss(choice: Choice) -> float:

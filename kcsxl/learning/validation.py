@@ -16,7 +16,7 @@ from kcsxl.learning.encoded import Encoded
 from kcsxl.learning.metrics import Classified, Scored, judge
 from kcsxl.learning.parameters import Parameters
 from kcsxl.learning.search import Search
-from kcsxl.learning.splitting import ONE_FOLD_ABOVE, Split, Splitter, among
+from kcsxl.learning.splitting import Split, Splitter, among
 from kcsxl.learning.tasks import train
 from kcsxl.learning.trials import ROUGH
 from kcsxl.messages import Message, _
@@ -27,6 +27,9 @@ from kcsxl.options import Options
 from kcsxl.solver import cores
 from kcsxl.solver.programme import TOLERANCE
 from kcsxl.solver.solve import EXACT_ROWS
+
+_ROUGH_ABOVE = 2500
+"""Rows. Among so many, a gap of a hundredth moves no figure."""
 
 log = logging.getLogger("kcsxl")
 
@@ -69,7 +72,7 @@ def cross_validate(
     """Each fold judges numbers that were chosen without it. With one fold, those are the final ones."""
     data, folds = rows.data, splitter.folds
     compiled = search.compiled if search else len(data) > EXACT_ROWS
-    tol = options.tol or (TOLERANCE if len(data) <= ONE_FOLD_ABOVE else ROUGH)
+    tol = options.tol or (TOLERANCE if len(data) <= _ROUGH_ABOVE else ROUGH)
     # An early period is too short to choose by. Choosing flatters an RMSE less than having fewer rows harms it.
     nested = len(folds) > 1 and not (splitter.scheme == "time" and data.task == "regress")
     chosen = {fold: search.within(fold, final.form) if search and nested else final for fold in folds}

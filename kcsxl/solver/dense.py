@@ -15,7 +15,7 @@ from kcsxl.solver.work import Meter
 
 _WORKING_SET = 1024  # its matrix, 4 MB of float32, stays in the cache
 _ALL_AT_ONCE = 1280  # a second set would cost more than these few extra rows
-_ALL_WITH_A_RIDGE = 3000  # most rows are then free, and sets of them converge slowly
+_ALL_WITH_A_RIDGE = 4096  # most rows are then free, and sets of them converge slowly
 _LARGEST_SET = 2048  # the exact engine may have to factor it
 _PATIENCE = 40  # working sets without real progress, after which they are made larger
 _ROUNDS = 60  # one or two are usual, so this many is a stall

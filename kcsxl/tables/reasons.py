@@ -27,5 +27,10 @@ class Reason(Enum):
     STRAY_CELL = Message("a stray cell")
     NO_VALUES = Message("no values")
 
+    @property
+    def in_english(self) -> str:
+        """For programs."""
+        return str(self.value.template)
+
     def __str__(self) -> str:
         return str(self.value)

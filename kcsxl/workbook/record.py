@@ -10,7 +10,7 @@ import numpy as np
 from kcsxl.columns import label_text
 from kcsxl.learning.fit import Fit
 from kcsxl.learning.metrics import Classified
-from kcsxl.messages import Message, count_rows
+from kcsxl.messages import Message, count_rows, language
 from kcsxl.options import AUTO, DECISIONS, MODEL, NONE, OPTIONS, Options
 from kcsxl.tables.table import Table
 from kcsxl.workbook import settings
@@ -48,6 +48,7 @@ class Record:
             group=fit.data.group or NONE,
             time=fit.data.time or NONE,
             catch=None,
+            lang=language(),
         )
         if used.beta and used.scale != "none" and not asked.radius:
             used = replace(used, radius=None)  # a radius that is typed in is in the columns' own units

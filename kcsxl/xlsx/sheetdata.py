@@ -54,8 +54,11 @@ def _cells(strip: Strip, rows: range, styles: StyleSheet) -> list[str]:
     opening = f'<c r="{letters(strip.column)}'
     style = f'" s="{styles.index(strip.style)}"' if strip.style else '"'
     visible = strip.style is not None and bool(strip.style.fill or strip.style.rule)
-    if isinstance(values, np.ndarray) and values.dtype == float and not visible:  # most of a large model is blank
-        cells, filled = [""] * len(rows), np.flatnonzero(np.isfinite(values))
+    if isinstance(values, np.ndarray) and values.dtype == float:  # most cells are, and most of a large model are blank
+        filled = np.flatnonzero(np.isfinite(values))
+        cells = (
+            [f"{opening}{row}{style}/>" for row in rows] if visible and len(filled) < len(rows) else [""] * len(rows)
+        )
         for at, value in zip(filled.tolist(), values[filled].tolist(), strict=True):
             cells[at] = f"{opening}{rows[at]}{style}><v>{value!r}</v></c>"
         return cells

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kcsxl.messages import _
 from kcsxl.xlsx.markup import Markup, canonical, escape
 
 _ORDER = (
@@ -16,6 +17,11 @@ BLANK_STYLES = (
     b'<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
 )
 """For a new workbook. openpyxl's has the parts of its font in an order that Microsoft's validator refuses."""
+
+
+def font_name() -> str:
+    """A translation names one that has its script."""
+    return _("Calibri")
 
 
 @dataclass(frozen=True)
@@ -62,9 +68,7 @@ class StyleSheet:
     def index(self, style: Style | None) -> int:
         if style not in self.indices:
             assert style
-            font = (
-                f'<font>{_emphasis(style)}<sz val="{style.size}"/>{_colour(style.colour)}<name val="Calibri"/></font>'
-            )
+            font = f'<font>{_emphasis(style)}<sz val="{style.size}"/>{_colour(style.colour)}<name val="{font_name()}"/></font>'
             fill = f'<fill><patternFill patternType="solid">{_colour(style.fill, "fgColor")}</patternFill></fill>'
             border = f'<border><bottom style="thin">{_colour(style.rule)}</bottom></border>'
             self.indices[style] = self._intern(

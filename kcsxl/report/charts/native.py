@@ -29,6 +29,7 @@ from kcsxl.columns import DAY_ZERO, serial
 from kcsxl.report import look
 from kcsxl.report.workings import Workings
 from kcsxl.xlsx.address import Area
+from kcsxl.xlsx.styles import font_name
 
 EMU_A_POINT = 12_700
 POINTS_A_CM = 72 / 2.54
@@ -305,7 +306,8 @@ def _line(colour: str, width: float, dash: str = "solid") -> LineProperties:
 
 
 def _font(size: int, bold: bool = False) -> drawn.CharacterProperties:
-    return drawn.CharacterProperties(sz=100 * size, b=bold, solidFill=look.INK, latin=drawn.Font("Calibri"))
+    face = drawn.Font(font_name())
+    return drawn.CharacterProperties(sz=100 * size, b=bold, solidFill=look.INK, latin=face, ea=face)
 
 
 def _text_style(size: int, bold: bool = False) -> RichText:
