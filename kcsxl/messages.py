@@ -48,7 +48,7 @@ def speaking(chosen: str | None) -> Iterator[None]:
 @cache
 def _system_language() -> str:
     """Windows names its locale Japanese_Japan, and the others ja_JP."""
-    names = [os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG")]
+    names = [os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")]
     name = next(filter(None, names), None) or locale.setlocale(locale.LC_CTYPE)
     return next((code for code in LANGUAGES if name.lower().startswith(code)), "en")
 

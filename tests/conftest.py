@@ -11,8 +11,7 @@ from tests.calc import python_with_uno, running_calc
 from tests.spreadsheets import write_book
 from tests.tables import DELIVERY, HEADER
 
-os.environ["LC_MESSAGES"] = "C"  # the tests read English, whatever the system speaks
-os.environ.pop("LC_ALL", None)
+os.environ["LANGUAGE"] = "en"  # the tests read English, whatever the system speaks
 
 settings.register_profile(
     "seeded",

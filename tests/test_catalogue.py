@@ -80,7 +80,7 @@ def test_help_and_errors_follow_the_option_or_else_the_system(tmp_path, argument
     def said(*more):
         command, environment = (
             [sys.executable, "-m", "kcsxl", "fit", *more, *arguments],
-            os.environ | {"LC_MESSAGES": system},
+            os.environ | {"LANGUAGE": system},
         )
         done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
         return done.stdout + done.stderr

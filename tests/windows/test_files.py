@@ -15,11 +15,20 @@ import win32file
 from machine import CODE_PAGE, EXACT, JAPANESE, KCSXL, Console, held, named, run, until
 
 import kcsxl
+from kcsxl import messages
 from kcsxl.xlsx import save
 
 
 def result_of(table):
     return table.with_suffix(".svm.xlsx")
+
+
+@pytest.mark.code_page
+def test_the_language_is_that_of_windows(monkeypatch, table):
+    assert "教師データ" in run(KCSXL, "fit", table, "--textbook", "--lang", "ja")
+    for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
+        monkeypatch.delenv(name, raising=False)
+    assert messages._system_language.__wrapped__() == {932: "ja", 1252: "en"}[CODE_PAGE]
 
 
 @pytest.mark.code_page

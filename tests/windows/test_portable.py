@@ -68,6 +68,16 @@ def test_a_dropped_result_is_refreshed_once_excel_has_closed_it(table, opened):
     assert named(result, "svm_w0") == pytest.approx(w0)
 
 
+def test_an_unclear_target_is_asked_for_by_number(folder, opened):
+    rows = "".join(f"{n * 7 % 11 + 0.5},{n % 2},{n * 3.5}\n" for n in range(12))
+    (folder / "demand.csv").write_text(f"Heat,Offer,Shipped\n{rows}")
+    with Console(FIT, folder / "demand.csv") as console:
+        console.await_text("Type a number")
+        console.type("1\n")
+        console.await_text('Predicting "Shipped"')
+        assert until(opened) == [folder / "demand.svm.xlsx"]
+
+
 def test_a_double_click_asks_for_a_file_and_an_error_stays_on_the_screen(folder):
     (folder / "empty.csv").touch()
     with Console(FIT) as console:
