@@ -10,7 +10,7 @@ import typer
 
 from kcsxl.cli import BAD_INPUT, DIFFERENCE, INTERRUPTED, desktop, terminal
 from kcsxl.cli.ask import asking
-from kcsxl.cli.parameters import GroupedHelp, option, with_options
+from kcsxl.cli.parameters import GroupedHelp, MainHelp, option, with_options
 from kcsxl.errors import KcsxlError
 from kcsxl.examples import ABOUT
 from kcsxl.messages import _, speaking
@@ -38,7 +38,7 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(help=_("Kernel support vector machines for people who work in Excel."))
+@app.callback(cls=MainHelp, help=_("Kernel support vector machines for people who work in Excel."))
 def root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help=_("Show the version."))] = False,
     lang: Annotated[

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from kcsxl.messages import Message, _, flag
 from kcsxl.options import OPTIONS, SWITCH
@@ -39,8 +39,29 @@ def with_options(*groups: Message) -> Callable[[Callable[..., None]], Callable[.
     return decorate
 
 
+def _translated(help_text: str) -> str:
+    """Typer has no way to translate its own words."""
+    for english, own in {
+        "Usage:": _("Usage:"),
+        "Options:": _("Options:"),
+        "Commands:": _("Commands:"),
+        "[required]": _("[required]"),
+        "Show this message and exit.": _("Show this message and exit."),
+    }.items():
+        help_text = help_text.replace(english, own)
+    return help_text
+
+
+class MainHelp(TyperGroup):
+    def get_help(self, ctx: Any) -> str:
+        return _translated(super().get_help(ctx))
+
+
 class GroupedHelp(TyperCommand):
     """Typer shows groups only in its boxed help, which a Japanese or a piped console garbles."""
+
+    def get_help(self, ctx: Any) -> str:
+        return _translated(super().get_help(ctx))
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         groups = defaultdict(list)

@@ -31,7 +31,8 @@ def fitted(outcome: "Outcome") -> Iterator[object]:
     yield from filter(None, [words.drivers_line(fit), words.form_line(fit)])
     yield f"\n  {words.model_line(study)}"
     if fit.used.outliers_by != "density":
-        yield _("  L = {fit.objective:.8g}{w0}; {fit.status}, gap {fit.gap:.0e}", fit=fit, w0=w0)
+        status = _("optimal") if fit.status == "optimal" else _("local optimum")
+        yield _("  L = {fit.objective:.8g}{w0}; {status}, gap {fit.gap:.0e}", fit=fit, w0=w0, status=status)
         yield _("  {support}, {count:,} at the bound", support=support, count=fit.bounded_count)
     yield ""
     if len(fit.by_kernel) > 1:
@@ -49,8 +50,9 @@ def predicted(result: "Predictions") -> Iterator[object]:
         columns = result.figures | {"reason": reason_texts(model, reasons)[0]}
         if any(result.cautions[:_MOST_ROWS]):
             columns["caution"] = ["; ".join(found) for found in result.cautions[:_MOST_ROWS]]
-        header = [words.shown_probability(model) if name == "probability" else name for name in columns]
-        yield from _table([["row", *header], *zip(rows[:_MOST_ROWS], *columns.values(), strict=False)], 6)
+        captions = {"prediction": _("prediction"), "reason": _("reason"), "caution": _("caution")}
+        header = [words.shown_probability(model) if key == "probability" else captions.get(key, key) for key in columns]
+        yield from _table([[_("row"), *header], *zip(rows[:_MOST_ROWS], *columns.values(), strict=False)], 6)
         if len(rows) > _MOST_ROWS:
             yield _("and {count:,} more. Write them all with {--o}.", count=len(rows) - _MOST_ROWS)
     for row, reason in list(result.table.skipped.items())[:10]:

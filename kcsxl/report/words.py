@@ -44,7 +44,7 @@ def data_line(study: Study) -> str:
     lines = [
         _("Learned from {rows}, using {names!q:4}.", rows=count_rows(fit.trained_on.sum()), names=fit.encoding.names)
     ]
-    if counts := [f"{count:,} {quoted(label)}" for label, count in reversed(fit.class_counts.items())]:
+    if counts := [_("{n:,} {label!q}", n=n, label=label) for label, n in reversed(fit.class_counts.items())]:
         lines.append(_("There are {counts:6}.", counts=counts))
     return " ".join(filter(None, [*lines, cutoff_line(fit)]))
 

@@ -30,10 +30,10 @@ class Written(NamedTuple):
 
 def formula_book(plan: Plan) -> Written:
     book, calculator = Book(), Calculator()
-    titles = {"summary": _("Summary"), "data": _("Data"), "results": _("Results"), "predict": _("Predict")}
+    titles = {role: role.title() for role in ("summary", "data", "results", "predict")}
     sheets = {role: Sheet(book.page(title), calculator) for role, title in titles.items()}
     work = {
-        role: WorkSheet(book.page(f"{number} {title}"), calculator, title, explanation)
+        role: WorkSheet(book.page(f"{number} {role.title()}"), calculator, title, explanation)
         for number, (role, (title, explanation)) in enumerate(_workings().items(), 1)
     }
 
