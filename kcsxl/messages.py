@@ -105,7 +105,7 @@ def _(template: str, /, **values: Any) -> str:
 
 
 def plural(one: str, many: str, count: int) -> str:
-    return _catalogue(language()).ngettext(one, many, count).format(count=count)
+    return _catalogue(language()).ngettext(one, many, int(count)).format(count=count)
 
 
 def count_rows(count: int) -> str:

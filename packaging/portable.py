@@ -29,6 +29,8 @@ PROGRAMS = {
 }
 """Each runs kcsxl with these arguments, and then with its own."""
 
+READ_ME = {"Read me.txt": "portable.txt", "はじめにお読みください.txt": "portable.ja.txt"}
+
 LIBRARIES = ("bzip2", "libexpat", "libffi", "liblzma", "libmpdec", "libzlib", "zstd")
 """What Python's own modules load, less what kcsxl has no use for: Tk, SQLite and OpenSSL."""
 MICROSOFT_RUNTIME = "vc14_runtime"
@@ -48,7 +50,8 @@ def build(output: Path, with_runtime: bool) -> None:
         contents += add_packages(python, licences)
         contents += add_programs(folder, licences)
         write_text(licences / "Contents.txt", "\n".join(sorted(contents, key=str.casefold)) + "\n")
-        write_text(folder / "Read me.txt", Path(__file__).with_name("portable.txt").read_text("utf-8"))
+        for name, source in READ_ME.items():
+            write_text(folder / name, Path(__file__).with_name(source).read_text("utf-8"))
         shutil.copy(PROJECT / "kcsxl" / "examples" / "delivery.csv", folder / "Example.csv")
         # xlwings runs Python with -B, and a shared folder may be read-only, so nothing would be compiled later.
         # Unpacking changes the files' times, which is why the compiled ones do not depend on them.

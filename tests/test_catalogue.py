@@ -1,6 +1,7 @@
 """All that kcsxl says is in one catalogue, and no result depends on its wording."""
 
 import ast
+import csv
 import os
 import re
 import runpy
@@ -14,8 +15,10 @@ import pytest
 
 import kcsxl
 from kcsxl import messages
+from kcsxl.examples import data_file
 from kcsxl.options import OPTIONS
 from tests.edits import add_rows, set_cell
+from tests.refitting.books import SHIPPED
 from tests.spreadsheets import Sheets, edit, recalculated, type_into_predict, write_book
 from tests.tables import mixed
 
@@ -37,6 +40,28 @@ def test_every_message_is_translated_with_its_fields():
     assert JAPANESE.read_text("utf-8") == TOOL["updated"](JAPANESE).decode(), "run python packaging/catalogue.py"
     pairs = [(entry.msgid, entry.msgstr or entry.msgstr_plural.get(0)) for entry in polib.pofile(str(JAPANESE))]
     assert [english for english, japanese in pairs if not japanese or fields(english) != fields(japanese)] == []
+
+
+def test_japanese_needs_nothing_more_of_code_page_932_than_english_does():
+    entries = polib.pofile(str(JAPANESE))
+    added = {letter for entry in entries for letter in entry.msgstr if letter not in entry.msgid}
+    assert [letter for letter in added if not letter.encode("cp932", "ignore")] == []
+
+
+def test_the_japanese_delivery_example_has_the_same_numbers_and_classes():
+    def rows(language):
+        with messages.speaking(language):
+            return list(csv.reader(data_file("delivery").read_text("utf-8").splitlines()))[1:]
+
+    labels = {"yes": "可", "no": "不可"}
+    assert rows("ja") == [[east, north, labels[label]] for east, north, label in rows("en")]
+
+
+def test_the_formula_workbook_keeps_its_sheet_names_in_japanese():
+    english, japanese = (Sheets(SHIPPED / f"delivery.formulas{code}.xlsx") for code in ("", ".ja"))
+    assert japanese.book.sheetnames == english.book.sheetnames
+    assert japanese["svm_w0"] == pytest.approx(english["svm_w0"])
+    assert "教師データ" in japanese.text("Summary")
 
 
 def test_no_text_is_put_together_before_it_is_translated():
@@ -85,7 +110,9 @@ def test_help_and_errors_follow_the_option_or_else_the_system(tmp_path, argument
         done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
         return done.stdout + done.stderr
 
-    assert "列" in said("--help")
+    help_text = said("--help")
+    assert "列" in help_text
+    assert not re.search("Usage|required|Show this", help_text)
     assert "ファイル" in said(tmp_path / "absent.xlsx")
 
 

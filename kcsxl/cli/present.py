@@ -51,6 +51,7 @@ def predicted(result: "Predictions") -> Iterator[object]:
         if any(result.cautions[:_MOST_ROWS]):
             columns["caution"] = ["; ".join(found) for found in result.cautions[:_MOST_ROWS]]
         captions = {"prediction": _("prediction"), "reason": _("reason"), "caution": _("caution")}
+        captions |= {"low": _("low"), "high": _("high")}
         header = [words.shown_probability(model) if key == "probability" else captions.get(key, key) for key in columns]
         yield from _table([[_("row"), *header], *zip(rows[:_MOST_ROWS], *columns.values(), strict=False)], 6)
         if len(rows) > _MOST_ROWS:

@@ -149,4 +149,5 @@ def paragraph(page: Page, row: int, text: str, columns: range, characters: float
     """Text wrapped across some columns that are `characters` wide together."""
     page.put(row, columns[0], text, style)
     page.sheet.merge_cells(start_row=row, end_row=row, start_column=columns[0], end_column=columns[-1])
-    page.heights[row] = ROW_HEIGHT * math.ceil(text_width(text) / characters) + 3 if text else 1
+    length = text_width(text) + 0.4 * (text_width(text) - len(text))  # a kanji is wider than two letters of prose
+    page.heights[row] = ROW_HEIGHT * math.ceil(length / characters) + 3 if text else 1

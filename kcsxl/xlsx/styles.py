@@ -68,7 +68,8 @@ class StyleSheet:
     def index(self, style: Style | None) -> int:
         if style not in self.indices:
             assert style
-            font = f'<font>{_emphasis(style)}<sz val="{style.size}"/>{_colour(style.colour)}<name val="{font_name()}"/></font>'
+            face = f'<name val="{font_name()}"/>'
+            font = f'<font>{_emphasis(style)}<sz val="{style.size}"/>{_colour(style.colour)}{face}</font>'
             fill = f'<fill><patternFill patternType="solid">{_colour(style.fill, "fgColor")}</patternFill></fill>'
             border = f'<border><bottom style="thin">{_colour(style.rule)}</bottom></border>'
             self.indices[style] = self._intern(

@@ -69,7 +69,7 @@ def predicted_against_actual(workings: Workings, scored: Scored, which: str, hei
     plot = Plot(
         workings, _("Predicted against actual, {which}", which=which), axis, replace(axis, title=_("Predicted")), height
     )
-    plot.dots(_("Rows"), actual, predicted, look.BLUE, _dot_size(len(shown)))
+    plot.dots(_("Each row"), actual, predicted, look.BLUE, _dot_size(len(shown)))
     plot.line(_("Perfect"), [axis.low, axis.high], [axis.low, axis.high], look.INK, 1, "dash")
     return plot.chart
 
@@ -258,7 +258,7 @@ def _rows(plot: Plot, study: Study, places: Floats, heights: Floats) -> None:
     )
     classes = _classes(study)[shown]
     for index in range(count)[:: -1 if count == 2 else 1]:
-        name = label_text(fit.classes[index])[:20] if fit.classes else _("Rows")
+        name = label_text(fit.classes[index])[:20] if fit.classes else _("Each row")
         if fit.binary:
             name += " (+1)" if index else " (−1)"
         shape, colour = MARKERS[(1 - index if count == 2 else index) % len(MARKERS)], _colour(study, index)

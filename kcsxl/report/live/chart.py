@@ -53,7 +53,7 @@ def live_chart(workings: Workings, live: Live, results: Results) -> Any:
             colour, marker = look.PALETTE[index], MARKERS[index % len(MARKERS)]
             plot.linked_dots(name, across, _up(workings, x, y, members), colour, 7, marker)
     else:
-        plot.linked_dots(_("Rows"), across, _up(workings, x, y), look.BLUE, 7, "circle")
+        plot.linked_dots(_("Each row"), across, _up(workings, x, y), look.BLUE, 7, "circle")
 
     if results.boundary:
         x, y = (_Cells.of(results.boundary.column(axis), [point[axis] for point in live.boundary]) for axis in (0, 1))
