@@ -64,13 +64,17 @@ def calibrated(scores: Floats, y: Indices, weights: Floats, focus: int) -> Decis
 
 
 def catching(decision: Decision, scores: Floats, y: Indices, weights: Floats, share: float) -> Decision:
-    """With the highest cut-off at which a new row of the focus class is caught with at least this chance."""
+    """With the cut-off at which a new row of the focus class is caught with this chance, and no fewer of these are.
+
+    The k-th lowest of n rows has k / (n + 1) of all future ones below it.
+    """
     mine = y == decision.focus
     chances = decision.probabilities(scores[mine])[:, decision.focus]
     order = np.argsort(chances, kind="stable")
-    missed = np.cumsum(weights[mine][order]) / (weights[mine].sum() + weights[mine].mean())
-    lowest = float(chances[order[max(int((missed <= 1 - share + 1e-12).sum()), 1) - 1]])
-    return replace(decision, cutoff=just_below(lowest))
+    running = np.cumsum(weights[mine][order])
+    expected = np.interp(1 - share, running / (running[-1] + weights[mine].mean()), chances[order])
+    spared = min(int((running <= (1 - share + 1e-12) * running[-1]).sum()), len(order) - 1)
+    return replace(decision, cutoff=just_below(float(min(expected, chances[order[spared]]))))
 
 
 def just_below(chance: float) -> float:

@@ -11,7 +11,8 @@ from kcsxl.model.features import Coded
 from kcsxl.model.intervals import COVERAGE, Intervals
 
 _ROWS_A_BAND = 60
-"""With fewer, the ends of a band would rest on its two or three worst rows."""
+"""With fewer, the ends of a band would rest on its two or three worst rows. It then has only a scale of its own."""
+_ROWS_A_SCALE = 25
 _MOST_BANDS = 6
 _MOST_CATEGORIES = 12
 _TAIL = (1 - COVERAGE) / 2
@@ -33,9 +34,15 @@ def intervals_from(f: Floats, y: Floats, weights: Floats, stored: Floats, encodi
     feature, starts = choice
     bands = np.searchsorted(starts[1:], f if feature is None else stored[:, feature], "right")
     members = [bands == band for band in range(len(starts))]
+    # Each error is measured by the others of its band, as a new row's will be, and by two usual ones.
+    counts, sums = (
+        np.bincount(bands, minlength=len(starts)) + 2,
+        np.bincount(bands, sizes, len(starts)) + 2 * sizes.mean(),
+    )
+    relative = errors * (counts[bands] - 1) / (sums[bands] - sizes)
     ends = [
-        _ends(errors, weights) if 3 * rows.sum() < 2 * _ROWS_A_BAND else _ends(errors[rows], weights[rows])
-        for rows in members
+        _ends(errors[rows], weights[rows]) if 3 * rows.sum() >= 2 * _ROWS_A_BAND else _ends(relative * scale, weights)
+        for rows, scale in zip(members, sums / counts, strict=True)
     ]
     below, above = zip(*ends, strict=True)
     return Intervals(feature, tuple(starts.tolist()), below, above)
@@ -60,8 +67,8 @@ def drifting_intervals(errors: Floats, times: Floats, folds: int) -> Intervals |
 
 def _bandings(f: Floats, stored: Floats, encoding: Encoding) -> Iterator[tuple[int | None, Floats]]:
     """A trend is passed over, since every new row would fall into its last band."""
-    count = min(len(f) // _ROWS_A_BAND, _MOST_BANDS)
-    if count < 2:
+    count = min(max(len(f) // _ROWS_A_BAND, 2), _MOST_BANDS)
+    if len(f) < 2 * _ROWS_A_SCALE:
         return
     if not encoding.has_trend:
         yield None, _quantiles(f, count)

@@ -1,5 +1,7 @@
 """Columns that all but fix the target, found by how well each predicts it alone."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices
@@ -21,7 +23,14 @@ def giveaways(data: Dataset) -> list[str]:
     # A value that only marks its own lot would look like one, so lots are held out whole.
     parts = np.unique(sample.groups, return_inverse=True)[1] if data.group else np.arange(len(sample))
     columns = (column for column in sample.columns if column.name != data.time)
-    return [column.name for column in columns if _tells(column, sample, parts % FOLDS)]
+    # A few huge values hold nearly all the variance, so a column must tell the order of the others too.
+    views = [sample, replace(sample, y=_ranks(sample.y))] if data.task == "regress" else [sample]
+    return [column.name for column in columns if all(_tells(column, view, parts % FOLDS) for view in views)]
+
+
+def _ranks(values: Floats) -> Floats:
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
 
 
 def _tells(column: Column, data: Dataset, parts: Indices) -> bool:
@@ -35,7 +44,8 @@ def _tells(column: Column, data: Dataset, parts: Indices) -> bool:
         return bool(mistakes >= 5 and wrong <= max(_STILL_WRONG * mistakes, 1))
     unexplained = min(np.mean((guess[:, 0] - y) ** 2) for guess in guesses) / (y.var() or 1.0)
     if column.kind != "category" and known.mean() > 0.9 and column.values[known].std() and y[known].std():
-        unexplained = min(unexplained, 1 - np.corrcoef(column.values[known], y[known])[0, 1] ** 2)
+        values = column.values[known]
+        unexplained = min(unexplained, *(1 - np.corrcoef(x, y[known])[0, 1] ** 2 for x in (values, _ranks(values))))
     return bool(y.var() and unexplained < _UNEXPLAINED)
 
 

@@ -11,6 +11,7 @@ from kcsxl.columns import Floats, Indices, Label, Mask, label_text, whole
 from kcsxl.model.decision import Decision
 
 FEW_ROWS = 100  # on fewer, an accuracy is uncertain by up to ten points or more
+_STRAY_ROWS = 5  # among many classes, one with fewer is not what the table is about
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,11 +25,12 @@ class Scored:
     counts: Indices
     classes: tuple[Label, ...]
     decision: Decision
-    independent: int
-    """How many of the rows, or else groups, are evidence of their own."""
+    groups: Indices | None = None
     mean: Floats | None = None
     last: Floats | None = None
     """Forward in time: the mean as it was known beforehand, and the answer that was right last time."""
+    series: tuple[str, ...] = ()
+    """The columns, such as the shop, within which that last time is sought."""
 
     @property
     def rows(self) -> int:
@@ -155,7 +157,19 @@ class Classified(Scored):
     def is_about_catching(self) -> bool:
         """Whether accuracy would mislead: the class to catch is rare, or has a cut-off of its own."""
         share = self.confusion[self.decision.focus].sum() / self.confusion.sum()
-        return bool(share) and (share < 0.5 / len(self.classes) or self.decision.cutoff is not None)
+        stray = len(self.classes) > 2 and self.counts[self.y == self.decision.focus].sum() < _STRAY_ROWS
+        return bool(share) and ((share < 0.5 / len(self.classes) and not stray) or self.decision.cutoff is not None)
+
+    @cached_property
+    def independent(self) -> float:
+        """What the rows are worth as evidence: less, the more those of a group share a label or a mistake."""
+        if self.groups is None:
+            return len(self.y)
+        group = np.unique(self.groups, return_inverse=True)[1]
+        facts = [self.y == self.decision.focus, self.decision.classes(self.scores) == self.y]
+        deviations = [fact - fact.mean() for fact in facts if 0 < fact.mean() < 1]
+        effects = [np.square(np.bincount(group, each)).sum() / np.square(each).sum() for each in deviations]
+        return len(self.y) / max([1.0, *effects])
 
     @property
     def as_last_time(self) -> float | None:
@@ -163,10 +177,10 @@ class Classified(Scored):
 
     @property
     def no_better(self) -> bool:
-        if not self.is_about_catching:
-            best = max(self.baseline, self.as_last_time or 0.0)
-            return self.accuracy <= best + math.sqrt(best * (1 - best) / self.independent)
-        return not self.tells_apart
+        best = max(self.baseline, self.as_last_time or 0.0)
+        if self.accuracy > best + math.sqrt(best * (1 - best) / self.independent):
+            return False
+        return not (self.is_about_catching and self.tells_apart)
 
     @property
     def tells_apart(self) -> bool:
@@ -244,7 +258,7 @@ def judge(
     classes: tuple[Label, ...],
     decision: Decision,
 ) -> Scored:
-    return (Classified if classes else Regressed)(y, scores, answered, weights, counts, classes, decision, len(y))
+    return (Classified if classes else Regressed)(y, scores, answered, weights, counts, classes, decision)
 
 
 def _shares(parts: Floats, wholes: Floats) -> list[float | None]:

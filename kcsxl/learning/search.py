@@ -26,6 +26,7 @@ _FIRST_SAMPLE = 1300  # a trial is then small enough to be solved in one call
 _PRICE_OF_SPARSITY = 3e-3  # the loss that a smaller support may add: about a quarter point of accuracy
 _ASTRAY = 0.02  # a rise in loss that is no longer noise, but a poor local optimum
 _BEHIND = 0.06  # the share of the loss that a form does not make up in further trials
+_LUCK = 2.0  # in loss times rows: about what one surprising row costs
 _NOISE = 3e-4  # a fall in loss that is not worth a further step
 
 
@@ -98,6 +99,15 @@ class Search:
         )
         return not choice.is_out and (best.skill < 0.15 or not behind > margin)
 
+    def _with_its_price(self, choice: Choice) -> tuple[bool, float]:
+        """The plain form keeps few rows and a compact support, so it wins a tie.
+
+        But it cannot tell what a category is worth beside a number, so there it must lead by more than luck.
+        """
+        mixed = len({column.kind == "category" for column in self.data.columns}) > 1
+        price = _PRICE_OF_SPARSITY / 3 - (_LUCK / len(self.data) if mixed else 0.0)
+        return choice.is_out, choice.loss + (0.0 if choice.parameters.form.is_plain else price)
+
     def _race(self, forms: list[Form], splits: list[Split]) -> list[Choice]:
         first, *larger = self.samples
         climbers = [_Climber(Space(first.encoded(form), self.options), first, splits) for form in forms]
@@ -118,7 +128,7 @@ class Search:
             if math.isinf(min(map(_by_loss, refined))):
                 break
             climbers, choices = moved, refined
-        ranked = sorted(zip(climbers, choices, strict=True), key=lambda pair: _with_its_price(pair[1]))
+        ranked = sorted(zip(climbers, choices, strict=True), key=lambda pair: self._with_its_price(pair[1]))
         return [climber.tighten(choice) if climber is ranked[0][0] else choice for climber, choice in ranked]
 
 
@@ -200,8 +210,3 @@ def _few(splits: list[Split]) -> list[Split]:
 
 def _by_loss(choice: Choice) -> float:
     return math.inf if choice.is_out else choice.loss
-
-
-def _with_its_price(choice: Choice) -> tuple[bool, float]:
-    """The plain form keeps few rows and a compact support, so it wins a tie."""
-    return choice.is_out, choice.loss + (0.0 if choice.parameters.form.is_plain else _PRICE_OF_SPARSITY / 3)

@@ -33,6 +33,8 @@ class Splitter:
     """Deals the rows at random, evenly by class. Fold k is made of the parts k, k + fold_count, and so on."""
 
     scheme, by = "random", ""
+    backward: tuple[Split, ...] = ()
+    """What judges the rows that no fold does, so that a wrong label among them can still be found."""
 
     def __init__(self, data: Dataset, folds: int | None) -> None:
         units = data.groups if data.group else data.points
@@ -75,6 +77,8 @@ class Forward(Splitter):
         self.parts = periods[moment]
         self._steps = [Split(frozenset(range(part)), frozenset({part})) for part in range(1, count)]
         self.folds = self._steps[1:] if folds or len(data) <= ONE_FOLD_ABOVE else self._steps[-1:]
+        if len(self.folds) > 1:
+            self.backward = (Split(frozenset(range(2, count)), frozenset({0, 1})),)
 
     def within(self, fold: Split) -> list[Split]:
         return self._steps[: self._steps.index(fold)][-2:]

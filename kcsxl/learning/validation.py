@@ -13,6 +13,7 @@ from kcsxl.learning import calibration, importance
 from kcsxl.learning.conformal import drifting_intervals, intervals_from
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.encoded import Encoded
+from kcsxl.learning.last_time import last_time
 from kcsxl.learning.metrics import Classified, Scored, judge
 from kcsxl.learning.parameters import Parameters
 from kcsxl.learning.search import Search
@@ -34,6 +35,13 @@ _ROUGH_ABOVE = 2500
 log = logging.getLogger("kcsxl")
 
 
+class Judged(NamedTuple):
+    model: Model
+    rows: Indices
+    scores: Floats
+    answered: Mask
+
+
 @dataclass(frozen=True, eq=False)
 class Validation:
     held_out: Scored
@@ -44,6 +52,10 @@ class Validation:
     models: list[tuple[Model, Dataset]] = field(repr=False)
     """Each fold's, with the rows that judge it."""
     compiled: bool = field(repr=False)
+    nested: bool = field(repr=False)
+    """Whether each fold judged numbers that were chosen without it."""
+    earliest: Judged | None = field(repr=False)
+    """Classes in time: the rows that only ever train, judged by the later ones. They are in no figure."""
 
     @property
     def folds(self) -> int:
@@ -59,13 +71,6 @@ class Validation:
         return self.held_out.figures() | {"folds": self.folds, "scheme": splitter.scheme, "by": splitter.by or None}
 
 
-class _Judged(NamedTuple):
-    model: Model
-    rows: Indices
-    scores: Floats
-    answered: Mask
-
-
 def cross_validate(
     rows: Encoded, splitter: Splitter, final: Parameters, search: Search | None, options: Options, focus: int
 ) -> Validation:
@@ -74,22 +79,24 @@ def cross_validate(
     compiled = search.compiled if search else len(data) > EXACT_ROWS
     tol = options.tol or (TOLERANCE if len(data) <= _ROUGH_ABOVE else ROUGH)
     # An early period is too short to choose by. Choosing flatters an RMSE less than having fewer rows harms it.
-    nested = len(folds) > 1 and not (splitter.scheme == "time" and data.task == "regress")
-    chosen = {fold: search.within(fold, final.form) if search and nested else final for fold in folds}
+    nested = len(folds) == 1 or not (search and splitter.scheme == "time" and data.task == "regress")
+    chosen = {fold: search.within(fold, final.form) if search and nested and folds[1:] else final for fold in folds}
+    looking_back = [(split, final) for split in splitter.backward if data.task == "classify"]
     log.info(_("Judging on held-out rows"))
-    sides = {fold: Encoded(data.take(among(splitter.parts, fold.training)), final.form) for fold in folds}
+    splits = [*folds, *(split for split, _final in looking_back)]
+    sides = {split: Encoded(data.take(among(splitter.parts, split.training)), final.form) for split in splits}
 
-    def run(job: tuple[Split, Parameters]) -> _Judged:
+    def run(job: tuple[Split, Parameters]) -> Judged:
         fold, parameters = job
         model = train(sides[fold], replace(parameters, tol=tol), compiled)[0]
         held = np.flatnonzero(among(splitter.parts, fold.judging))
         stored = model.encoding.stored(data.take(held).columns)
         answers = model.answer_stored(stored, compiled=compiled)
-        return _Judged(model, held, answers.scores, answers.covered & ~np.isnan(stored).any(axis=1))
+        return Judged(model, held, answers.scores, answers.covered & ~np.isnan(stored).any(axis=1))
 
     # Probabilities must suit the final numbers, since the scale of f depends on them.
     calibrating = [(fold, final) for fold in folds] if data.task == "classify" else []
-    jobs = dict.fromkeys([*chosen.items(), *calibrating])
+    jobs = dict.fromkeys([*chosen.items(), *calibrating, *looking_back])
     done = dict(zip(jobs, cores.each(run, jobs, compiled), strict=True))
     own, finals = [done[job] for job in chosen.items()], [done[job] for job in calibrating]
     if len(data.classes) == 2:
@@ -97,7 +104,7 @@ def cross_validate(
     held, scores, answered = (np.concatenate(part) for part in list(zip(*own, strict=True))[1:])
     truth, intervals = data.take(held), None
     scored = judge(truth.y, scores, answered, truth.weights, truth.counts, data.classes, Decision(focus=focus))
-    scored = replace(scored, independent=len(np.unique(truth.groups if data.group else held)))
+    scored = replace(scored, groups=truth.groups if data.group else None)
     if isinstance(scored, Classified):
         scored = replace(scored, decision=_decision(np.concatenate([fold.scores for fold in finals]), scored, options))
     else:
@@ -105,13 +112,15 @@ def cross_validate(
             intervals = drifting_intervals(truth.y - scores[:, 0], truth.times, len(folds))
         intervals = intervals or intervals_from(scores[:, 0], truth.y, truth.weights, rows.stored[held], rows.encoding)
     if splitter.scheme == "time":
-        means = [np.full(len(fold.rows), side.data.mean) for fold, side in zip(own, sides.values(), strict=True)]
-        scored = replace(scored, mean=np.concatenate(means), last=_last_time(data)[held])
+        means = [np.full(len(judged.rows), sides[fold].data.mean) for fold, judged in zip(folds, own, strict=True)]
+        series, last = last_time(data, held)
+        scored = replace(scored, mean=np.concatenate(means), last=last, series=series)
     models = [(replace(fold.model, decision=scored.decision), data.take(fold.rows)) for fold in finals or own]
-    return Validation(scored, held, splitter, intervals, models, compiled)
+    earliest = done[looking_back[0]] if looking_back else None
+    return Validation(scored, held, splitter, intervals, models, compiled, nested, earliest)
 
 
-def _on_the_scale_of(final: _Judged, own: _Judged) -> _Judged:
+def _on_the_scale_of(final: Judged, own: Judged) -> Judged:
     """A fold's own numbers rank its rows, and the final numbers give the ranks their f. So one cut-off fits all."""
     scores = np.empty_like(own.scores)
     scores[np.argsort(own.scores[:, 1], kind="stable")] = final.scores[np.argsort(final.scores[:, 1], kind="stable")]
@@ -135,14 +144,3 @@ def _decision(calibrating: Floats, held: Classified, options: Options) -> Decisi
     if options.cutoff or options.C or options.class_weight or not held.tells_apart:
         return replace(decision, cutoff=options.cutoff)
     return calibration.with_a_voice(decision, scores, y, weights)
-
-
-def _last_time(data: Dataset) -> Floats:
-    """For each row, the mean value or the commonest class at the moment before its own."""
-    assert data.times is not None
-    moment = np.unique(data.times, return_inverse=True)[1]
-    if data.task == "regress":
-        answers = np.bincount(moment, data.weights * data.y) / np.bincount(moment, data.weights)
-    else:
-        answers = np.argmax([np.bincount(moment, data.weights * (data.y == y)) for y in range(len(data.classes))], 0)
-    return answers[np.maximum(moment - 1, 0)].astype(float)

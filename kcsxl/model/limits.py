@@ -7,7 +7,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Mask
 
-_WILD_GAP = 20
+WILD_GAP = 20
 """In spans of all the other values. The tail of an income or a price comes nowhere near it."""
 
 
@@ -49,7 +49,7 @@ def wild(values: Floats) -> Mask:
     if len(known) < 10:
         return np.zeros(len(values), bool)
     low, high = np.partition(known, [few, -1 - few])[[few, -1 - few]]
-    gap = _WILD_GAP * (high - low) or math.inf
+    gap = WILD_GAP * (high - low) or math.inf
     return (values < low - gap) | (values > high + gap)
 
 

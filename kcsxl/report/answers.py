@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kcsxl.cells.kinds import MISSING_TEXT
-from kcsxl.columns import Floats, label_text
+from kcsxl.columns import Floats, Indices, label_text
 from kcsxl.messages import Message, _
 from kcsxl.model.fitted import Answers, Model
 from kcsxl.model.reasons import STRONGEST, Reason, affordable_rows, reasons_for
@@ -37,6 +37,12 @@ class Answered:
         return columns
 
     @cached_property
+    def chances_of_focus(self) -> list[float | None]:
+        """What a person compares with the cut-off. With many classes, it is the probability of the answer."""
+        flipped = self.model.binary and self.model.decision.focus == 0
+        return [1 - p if flipped and p is not None else p for p in self.figures["probability"]]
+
+    @cached_property
     def cautions(self) -> list[list[str]]:
         return self.model.encoding.cautions(self.answers.stored)
 
@@ -54,7 +60,8 @@ class Answered:
                 p if p is None else c for p, c in zip(columns["probability"], labels, strict=True)
             ]
         columns["caution"] = ["; ".join(found) or None for found in self.cautions]
-        return columns | {f"reason {rank}": texts for rank, texts in enumerate(reason_texts(model, self.reasons), 1)}
+        texts_by_rank = reason_texts(model, self.reasons, self.answers.classes)
+        return columns | {f"reason {rank}": texts for rank, texts in enumerate(texts_by_rank, 1)}
 
     @property
     def notes(self) -> list[Message]:
@@ -79,19 +86,29 @@ def reasons_note(model: Model, rows: int, seconds: float) -> list[Message]:
     return [Message("Only the {count:,} most striking rows have reasons.", count=most)] if rows > most else []
 
 
-def reason_texts(model: Model, reasons: list[list[Reason]]) -> list[list[str | None]]:
-    """A column for each rank, with entries such as: Temperature = 241 (+38 points)."""
-    pattern = "{:+,.4g}" if model.task == "regress" else "{:+.2g}"
-    points = _("{push} points", push="{:+.1f}") if model.decision.slopes else ""
+def reason_texts(model: Model, reasons: list[list[Reason]], classes: Indices) -> list[list[str | None]]:
+    """A column for each rank, with entries such as: Temperature = 241 (+38.2 points for NG).
 
-    def text(reason: Reason) -> str:
-        push = points.format(100 * reason.effect) if points else pattern.format(reason.effect)
-        if abs(reason.effect) >= 1e4:
-            push = f"{reason.effect:+,.0f}"
+    The class is named, because a change of the cut-off changes the answer beside it.
+    """
+    marks = {"push": "{push}", "label": "{label}"}
+    pattern = _("{push} points for {label}", **marks) if model.decision.slopes else _("{push} for {label}", **marks)
+
+    def text(reason: Reason, answer: int) -> str:
+        effect = reason.effect * (100 if model.decision.slopes else 1)
+        if model.task == "regress":
+            push = f"{effect:+,.0f}" if abs(effect) >= 1e4 else f"{effect:+,.4g}"
+        else:
+            label = model.classes[0 if model.task == "outliers" else answer]
+            push = f"{effect:+.2f}" if abs(effect) < 1 else f"{effect:+.1f}"
+            push = pattern.format(push=push, label=label_text(label))
         value = f"{reason.value:.7g}" if isinstance(reason.value, float) else label_text(reason.value)
         return f"{reason.column} = {MISSING_TEXT if reason.value is None else value} ({push})"
 
-    return [[text(found[rank]) if rank < len(found) else None for found in reasons] for rank in range(STRONGEST)]
+    rows = list(zip(reasons, classes.tolist(), strict=False))
+    return [
+        [text(found[rank], answer) if found[rank:] else None for found, answer in rows] for rank in range(STRONGEST)
+    ]
 
 
 def _most_explained(model: Model, seconds: float) -> int:

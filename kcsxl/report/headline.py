@@ -63,6 +63,11 @@ def cautions(study: Study) -> Iterator[Message]:
         sizes = np.bincount(held.y.astype(np.intp), held.counts, len(fit.classes))
         if rare := [label for label, size in zip(fit.classes, sizes, strict=True) if size < 10]:
             yield Message("{rare!q}: too few rows were judged for the figures of such a class to mean much.", rare=rare)
+    if isinstance(held, Classified) and fit.given.catch and 2 * held.catch.false_alarms > held.catch.others:
+        yield Message(
+            "To catch that many it flags most rows, because the last few to catch look like any other.",
+            "Check their labels on Decisions, or catch fewer.",
+        )
     for column in (*table.features, table.target if fit.task == "regress" else None):
         if column and column.kind == "number" and (odd := np.flatnonzero(wild(column.values))).size:
             yield Message(
@@ -86,6 +91,12 @@ def _unseen(splitter: Splitter) -> str:
     return _("rows that it had not seen")
 
 
+def _the_same(scored: Scored) -> str:
+    if scored.series:
+        return _("the same as last time for each {names!q}", names=scored.series)
+    return _("the same as last time")
+
+
 def _verdict(held: Scored) -> str:
     if not held.no_better:
         return ""
@@ -103,14 +114,18 @@ def _giveaway_line(study: Study) -> str:
     names, without = study.fit.giveaways, study.fit.without_giveaways
     if not names:
         return ""
-    line = _("But {names!q} alone gives the answer away.", names=names)
+    if len(names) == 1:
+        lines, them = [_("{names!q} alone gives the answer away.", names=names)], _("it")
+    else:
+        lines, them = [_("Each of {names!q} alone gives the answer away.", names=names)], _("them")
     if isinstance(without, Regressed):
-        line += " " + _("Without it, the model is off by {rmse}.", rmse=number(without.rmse, 3))
+        lines.append(_("Without {them}, the model is off by {rmse}.", them=them, rmse=number(without.rmse, 3)))
     elif isinstance(without, Classified):
-        line += " " + _("Without it, the model is right {share:.1%} of the time.", share=without.accuracy)
+        right = without.accuracy
+        lines.append(_("Without {them}, the model is right {share:.1%} of the time.", them=them, share=right))
         if without.is_about_catching:
-            line += " " + _catch_line(without)
-    return f"{line} {_('If it is not known beforehand, leave it out with {--ignore}.')}"
+            lines.append(_catch_line(without))
+    return " ".join([*lines, _("What is not known beforehand should be left out with {--ignore}.")])
 
 
 def _catch_line(scored: Classified) -> str:
@@ -142,7 +157,7 @@ def _score(scored: Scored, where: str) -> str:
             lines.append(_("Half its answers are within {share}%.", share=number(100 * scored.percentage_error, 2)))
         lines.append(_("Always answering the mean would be off by {rmse}.", rmse=number(scored.baseline, 3)))
         if last is not None:
-            lines.append(_("Answering the same as last time would be off by {rmse}.", rmse=number(last, 3)))
+            lines.append(_("Answering {same} would be off by {rmse}.", same=_the_same(scored), rmse=number(last, 3)))
         gaps = _(
             "Rows with no data nearby or an unseen value are judged by f(x) all the same: {n:,}.", n=scored.unanswered
         )
@@ -163,6 +178,6 @@ def _score(scored: Scored, where: str) -> str:
                 _("Always answering the commonest class would score {share:.1%}.", share=scored.baseline),
             ]
             if last is not None:
-                lines.append(_("Answering the same as last time would score {share:.1%}.", share=last))
+                lines.append(_("Answering {same} would score {share:.1%}.", same=_the_same(scored), share=last))
         gaps = _("Rows with no data nearby or an unseen value count as misses: {n:,}.", n=scored.unanswered)
     return " ".join([*lines, gaps] if scored.unanswered else lines)

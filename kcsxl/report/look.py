@@ -87,12 +87,6 @@ def column_style(kind: str, base: Style = CELL) -> Style:
     return replace(base, align="center") if kind == "category" else base
 
 
-def input_style(kind: str) -> Style:
-    """In a General cell, Excel would turn the category 5-9 into a date and 01 into a number."""
-    style = column_style(kind, INPUT)
-    return replace(style, number_format="@") if kind == "category" else style
-
-
 def heading(page: Page, row: int, text: str, columns: int) -> None:
     page.across(row, 1, [text, *[None] * (columns - 1)], HEADING)
     page.heights[row] = 20

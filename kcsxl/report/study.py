@@ -58,6 +58,8 @@ class Study:
             held = validation.held_out
             shown = held.chances if isinstance(held, Classified) else held.scores
             figures[validation.rows] = np.where(held.answered[:, None], shown, np.nan)  # type: ignore[arg-type]
+            if early := validation.earliest:
+                figures[early.rows[early.answered]] = held.decision.probabilities(early.scores[early.answered])
         return figures[fit.merged]
 
     @cached_property

@@ -54,7 +54,7 @@ def probability_of(label: Label) -> str:
 
 
 def shown_probability(model: Model) -> str:
-    return probability_of(model.classes[1]) if model.binary else _("Probability of the answer")
+    return probability_of(model.classes[model.decision.focus]) if model.binary else _("Probability of the answer")
 
 
 def solution_line(fit: Fit) -> str:
@@ -154,6 +154,8 @@ def notes(study: Study) -> Iterator[Message]:
     gaps = table.gaps(fit.trained_on)
     if listed := [_("{amount} in {name!q}", amount=f"{count:,}", name=name) for name, count in gaps.items() if count]:
         rule = Message("A missing number takes its column's median; a missing category counts as NA.")
+        if fit.used.column_weights == "learned":
+            rule = Message("That a value is missing is learned from, like any other value.")
         yield Message("Missing values: {listed:6}.", rule, listed=listed)
     yield from _structure_notes(study)
     if fit.used.class_weight and not fit.given.class_weight:

@@ -76,6 +76,8 @@ def _evident(columns: dict[int, Column], rivals: list[Column], task: str | None)
         return named[0], by_name
     if any(is_named_like_a_target(column.name) for column in rivals):
         return None
+    if all(columns[index].kind == "date" for index in order[:-1]) and columns[last].kind != "date":
+        return last, Message("The other columns are dates.")
     if task == "regress":
         return (last, Message("It is the last column.")) if columns[last].kind != "category" else None
     if order[-2] not in two_valued if last in two_valued else last in labels and not two_valued:

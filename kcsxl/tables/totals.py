@@ -17,11 +17,14 @@ from kcsxl.tables.header import NUMBER, WORD, Profile, sort_of
 _CERTAIN = re.compile(r"(?:grand |sub ?-?)totals?\b.{0,12}|.{0,20} sub-?total|(?:.{0,10} )?[合総小]計:?")
 _PLAIN = re.compile(r"(?:totals?|sum|summe|gesamt|計):?")
 _TOTAL = re.compile(rf"{_CERTAIN.pattern}|{_PLAIN.pattern}|totals?\b.{{0,12}}|.{{0,20}} total|.{{0,10}}[合総小集]計")
+_MAY_BE_TOTAL = re.compile(r".{1,12}計")
+"""東京計 is a total, and 温度計 a thermometer. Only the sums can tell."""
 _MEAN = re.compile(r"(?:mean|average|avg|平均値?)[.:]?")
 _STATISTIC = re.compile(
     rf"{_MEAN.pattern}|(?:median|count|min(?:imum)?|max(?:imum)?|std?\.? ?dev|std|sd|standard deviation|variance"
     r"|件数|中央値|最[大小]値?|標準偏差)[.:]?"
 )
+_CAPTIONS = (_TOTAL, _MAY_BE_TOTAL, _STATISTIC)
 _HINTS = ("total", "sum", "gesamt", "計", "mean", "average", "avg", "平均")
 _EDGE_ROWS = 8  # room for a block of statistics
 _FEWEST_ROWS = 6  # fewer rows add up by chance too often
@@ -71,7 +74,7 @@ class Totals:
                 for hint in filter(joined.__contains__, _HINTS):
                     words |= {text for text in set(texts) if hint in text.lower()}
             keys = {word: label_key(word) for word in words if isinstance(word, str)}
-            keys = {word: key for word, key in keys.items() if _TOTAL.fullmatch(key) or _STATISTIC.fullmatch(key)}
+            keys = {word: key for word, key in keys.items() if any(kind.fullmatch(key) for kind in _CAPTIONS)}
             for index, cell in enumerate(self.body[:, column].tolist() if keys else ()):
                 if cell in keys and index not in self.others and not self._is_beside_data(index, column):
                     captions[column, keys[cell]].append(index)
@@ -88,6 +91,8 @@ class Totals:
         """`blocks` are the runs of rows that it might sum up, and `marked` the rows that may not be data."""
         if self.profile.numeric[column] or _CERTAIN.fullmatch(key):
             return True
+        if _MAY_BE_TOTAL.fullmatch(key) and not _TOTAL.fullmatch(key):
+            return any(self._adds_up(index, rows) for rows in blocks)
         beside = self._words_beside(index, column)
         if beside and all(beside):
             at_edge = once = False  # it has all the labels and categories of a real row
@@ -106,6 +111,11 @@ class Totals:
             if telling and ((once and summed) or len(agreeing) == len(columns)):
                 return True
         return False
+
+    def _adds_up(self, index: int, rows: Indices) -> bool:
+        columns = [(x, _numbers(self.body[rows, at])) for at, x in self._figures(index).items()]
+        agreeing = [x for x, values in columns if np.count_nonzero(values) > 1 and _is_sum(x, values)]
+        return 2 * len(agreeing) > len(columns)
 
     def _uncaptioned(self, skipped: set[int]) -> set[int]:
         """The last rows, if they hold nothing but the sums or the means of the rows above them."""

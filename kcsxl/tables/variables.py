@@ -1,5 +1,6 @@
 """A column of cells as a feature, as labels or as weights. Files, frames, arrays and ranges all come through here."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -17,6 +18,7 @@ from kcsxl.tables.cells import Cells, together
 from kcsxl.tables.doubts import About, Doubt, question, suspect_codes
 from kcsxl.tables.wishes import Wishes
 
+_KINDS_OF_FAULT = re.compile(r"defect|fault|fail|error|reject|\bng|不良|欠陥|異常|不具合|故障|不適合|判定")
 _YES_OR_NO = {"y", "yes", "t", "true", "1", "n", "no", "f", "false", "0"}
 _OPPOSITES = [("NG", "OK"), ("×", "○"), ("1", "0"), ("yes", "no"), ("Y", "N"), ("TRUE", "FALSE"), ("fail", "pass")]
 _OPPOSITES += [
@@ -156,22 +158,37 @@ def typed_labels(cells: Cells, options: Options, ask_about_typos: bool) -> Colum
 
 def ask_about_blank_labels(cells: Cells, labels: Column) -> None:
     """People often mark only the faults, and leave the good rows blank."""
-    marked = set(labels.cells()) - {None}
-    blanks = sum(map(is_blank, cells.values)) if len(marked) == 1 else 0
-    if not blanks:
+    marked, blank = set(labels.cells()) - {None}, np.array(list(map(is_blank, cells.values)))
+    if not (marked and blank.any()):
         return
-    (mark,) = marked
     opposites = {label_key(a): b for pair in _OPPOSITES for a, b in (pair, pair[::-1])}
-    other = opposites.get(label_key(mark), f"not {label_text(mark)}")
-    raise UnclearError(
-        "Every label in {name!q} is {mark!q}, and {blanks:,} are blank.",
-        "If a blank is the other class, name it, as with {--blank-label:{other}}.",
-        choices=[Choice("blank_label", other, Message("A blank means {other!q}", other=other))],
-        name=cells.name,
-        mark=mark,
-        blanks=blanks,
-        other=other,
-    )
+    if len(marked) == 1:
+        (mark,) = marked
+        other = opposites.get(label_key(mark), f"not {label_text(mark)}")
+        raise UnclearError(
+            "Every label in {name!q} is {mark!q}, and {blanks:,} are blank.",
+            "If a blank is the other class, name it, as with {--blank-label:{other}}.",
+            choices=[Choice("blank_label", other, Message("A blank means {other!q}", other=other))],
+            name=cells.name,
+            mark=mark,
+            blanks=blank.sum(),
+            other=other,
+        )
+    # Rows that wait for their answer stand at the end, and a table that has an OK of its own needs no blank for it.
+    among = np.count_nonzero(blank[: np.flatnonzero(~blank)[-1]])
+    if not labels.levels or among < max(_counts(labels).values()) or opposites.keys() & map(label_key, marked):
+        return
+    remedy = Message("If a blank is a class, name it, as with {--blank-label:OK}.")
+    if _KINDS_OF_FAULT.search(label_key(cells.name)):
+        raise UnclearError(
+            "{name!q} may mark only the faults: it is blank in {blanks:,} rows among them.",
+            remedy,
+            "If it is not known, type NA there.",
+            choices=[Choice("blank_label", "OK", Message("A blank means {other!q}", other="OK"))],
+            name=cells.name,
+            blanks=among,
+        )
+    cells.note(Message("In {name!q}, blanks are commoner than any label, and were taken as no label.", remedy))
 
 
 def _with_blanks_labelled(cells: Cells, label: Label | None) -> Cells:

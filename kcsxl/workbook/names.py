@@ -22,8 +22,10 @@ TITLES = {
 HEADER = 4
 """The row of the headers on Results and Predict."""
 
-ANSWERS = {"class": 1, "f": 2, "probability": 3, "low": 4, "high": 5, "remark": 6}
-"""The columns of Predict that come before the inputs, whatever the model."""
+ANSWERS = {"class": 1, "f": 2, "probability": 3, "negative": 4, "low": 5, "high": 6, "remark": 7}
+"""The columns of Predict that come before the inputs, whatever the model.
+
+`negative` is the probability of the negative class, which is shown instead where that is the class to catch."""
 
 ID = len(ANSWERS) + 1
 FIRST_INPUT = ID + 1

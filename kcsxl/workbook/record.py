@@ -115,6 +115,8 @@ class Record:
             figures = [format(record.facts[key], pattern) for record in (old, self) if key in record.facts]
             if len(set(figures)) == 2:
                 yield Message("Held-out {name} went from {old} to {now}.", name=figure, old=figures[0], now=figures[1])
+        if (self.asked.given().keys() - old.asked.given().keys()) & {"C", "beta"} and not moves and self.used.folds:
+            yield Message("The settings were chosen on these same rows, so the held-out figures now flatter.")
 
 
 def _shown(cell: Any) -> str:

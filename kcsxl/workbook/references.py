@@ -100,7 +100,7 @@ def refuse_changed_meanings(uses: Iterator[Use], old: PreviousResult, package: P
     if changed:
         raise OutputError(
             "This fit would change what is meant by {places:5}: the cells referred to would hold something else.",
-            "Use names such as svm_f and svm_w0 there, which follow.",
+            "Use names such as svm_f and svm_w0 there, which follow, or look the row up by its ID.",
             "Or give {--force}, and correct the references afterwards.",
             places=list(dict.fromkeys(changed)),
         )

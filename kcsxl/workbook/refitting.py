@@ -84,7 +84,9 @@ class FormulaWorkbook:
         for header, setting in zip(self.headers, map(spelt, self.cells("svm_kinds")), strict=False):
             cells = grid.cells[np.ix_(*grid.within(replace(header, top=header.top + 1, bottom=MAX_ROWS)))].ravel()
             if setting != "ignore" and not all(map(is_blank, cells)):
-                found = "category" if all(isinstance(cell, str | bool) for cell in cells) else "number"
+                numbers = sum(not isinstance(cell, str | bool) for cell in cells)
+                texts = sum(isinstance(cell, str | bool) and spelt(cell) not in ("", NOT_KNOWN) for cell in cells)
+                found = "number" if numbers and 2 * numbers >= texts else "category"
                 kinds[header.left] = setting if setting in ("number", "category") else found
         return kinds
 

@@ -12,7 +12,7 @@ from kcsxl.tables.roles import find_column
 from kcsxl.tables.sources import Source
 from kcsxl.tables.table import Table
 from kcsxl.tables.training import find_table, type_table
-from kcsxl.workbook.dials import typed_cutoff
+from kcsxl.workbook.dials import Dials, typed_cutoff
 from kcsxl.workbook.names import TITLES, is_our_name, our_sheets
 from kcsxl.workbook.previous import PreviousResult
 from kcsxl.workbook.record import DATES, DECIMAL, UNIT
@@ -49,8 +49,9 @@ def _stored(previous: PreviousResult) -> Options:
         _same(stored.cutoff or 0, asked.cutoff or 0) and _same(stored.catch or 0, asked.catch or 0)
     ):
         stored = replace(stored, cutoff=min(max(cutoff, 1e-12), 1 - 1e-12), catch=None)
-    if stored.cutoff and stored.focus is None:
-        stored = replace(stored, focus=used.focus)  # a cut-off is of one class, whichever is the rarer now
+    dials = Dials.read(previous.source)
+    if (stored.cutoff or stored.catch or dials.miss_cost or dials.alarm_cost) and stored.focus is None:
+        stored = replace(stored, focus=used.focus)  # they are about one class, whichever is the rarer now
     same_radius = _same(stored.radius, used.radius)
     if same_radius and stored.beta:
         stored = replace(stored, radius=None)

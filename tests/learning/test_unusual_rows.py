@@ -50,10 +50,10 @@ def test_just_outside_gets_a_caution_and_far_outside_no_answer():
 
 def test_one_wild_value_is_named_and_does_not_wreck_the_scaling(tmp_path):
     frame, y = parts()
-    frame.loc[5, "Heat"] = 999_999
+    frame.loc[5, "Heat"] = 123_456
     report = kcsxl.fit_workbook(frame.assign(Result=y), tmp_path / "out.xlsx").as_json()
     assert report["validation"]["accuracy"] > 0.93
-    assert any(note.startswith('"Heat" is 999999 in row 7') for note in report["notes"])
+    assert any(note.startswith('"Heat" is 123456 in row 7') for note in report["notes"])
 
 
 def test_a_new_category_is_answered_only_where_new_ones_keep_coming():

@@ -6,11 +6,9 @@ import numpy as np
 import pytest
 
 import kcsxl
-from kcsxl import messages
 from tests.refitting.books import DELIVERY_BOOK, TEMPLATE
 from tests.spreadsheets import Sheets, assert_stored_values_hold, rewrite, write_book
 from tests.tables import DELIVERY, HEADER, mixed
-from tests.test_catalogue import Mirror
 
 
 def test_the_settings_come_from_the_search_and_are_compared_with_fit(cli, tmp_path):
@@ -80,11 +78,7 @@ def test_check_notices_values_that_are_out_of_date(cli, tmp_path):
 
 def test_in_another_language_the_status_starts_the_same(tmp_path):
     source = write_book(tmp_path / "book.xlsx", [HEADER, *DELIVERY])
-    token = messages.catalogue.set(Mirror())
-    try:
-        outcome = kcsxl.write_formulas(source, textbook=True)
-    finally:
-        messages.catalogue.reset(token)
+    outcome = kcsxl.write_formulas(source, textbook=True, lang="ja")
     assert (outcome.status, outcome.w0) == ("Solved", pytest.approx(2.4559, abs=5e-5))
     assert kcsxl.check(outcome.output).agrees
 

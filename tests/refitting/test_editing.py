@@ -74,6 +74,13 @@ def test_the_kernel_and_the_labels_are_cells(book):
     assert book.read("svm_predict_class")[:3] == ["yes", "no data nearby", ""]
 
 
+def test_a_wild_value_is_named(book):
+    book.type("svm_C", [[1]])
+    book.type("svm_scaling", [["standard"]])
+    book.type("Data!B7", [[9999]])
+    assert book.read("svm_status") == [f'Solved. Take care: "{HEADER[0]}" has 9999, wildly far from its other values.']
+
+
 def test_there_is_no_answer_while_something_is_wrong(book):
     book.type("svm_predict_in", [[20, 0]])
     for changes, reason in [
@@ -86,6 +93,7 @@ def test_there_is_no_answer_while_something_is_wrong(book):
         ({"svm_kernel": "kcs", "svm_gamma": 5}, "too small a γ"),
         ({"svm_kernel": "rbf", "svm_beta": -1}, "beta must be a positive number"),
         ({"svm_kernel": "sigmoid"}, "kernel must be one of"),
+        ({f"Data!C{row}": None for row in range(7, 21)}, f'"{HEADER[1]}" on Data is empty in 14 labelled rows'),
         ({"svm_C": None}, "C must be a positive number"),
         ({"svm_negative": "Yes"}, "two different labels"),
         ({f"Data!D{row}": "yes" for row in range(6, 21)}, 'one class only. Add a row with the label "no"'),

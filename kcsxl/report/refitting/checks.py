@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kcsxl.kernels import KERNELS
 from kcsxl.messages import _
+from kcsxl.model.limits import WILD_GAP
 from kcsxl.options import AUTO, OPTIONS
 from kcsxl.report.refitting.kernel import LIMIT, KernelTable, takes
 from kcsxl.report.refitting.plan import LEAST_GAMMA
@@ -130,6 +131,17 @@ class Readiness:
                 last=live(f"MAX({entries.sheet_rows})"),
             ),
         )
+        lacking = f"MATCH(MAX({rows.gaps}),{rows.gaps},0)"
+        yield Check(
+            _("Columns"),
+            f"AND(ABS(SUM({rows.t}))={rows.count},MAX({rows.gaps})>2*{rows.count})",
+            _(
+                '"{name}" on {sheet} is empty in {count} labelled rows. Fill it in, or clear the column.',
+                name=live(f"INDEX({rows.names},{lacking})"),
+                count=live(f"MAX({rows.gaps})"),
+                sheet=sheet,
+            ),
+        )
         yield Check(
             _("Rows"), f"{rows.count}=0", _("there is no complete row yet. Type some into {sheet}.", sheet=sheet)
         )
@@ -202,5 +214,12 @@ class Solution:
             count=live(f"SUM({rows.half_typed})"),
             row=live(f"INDEX({rows.entries.sheet_rows},MATCH(1,{rows.half_typed},0))"),
         )
+        wildest = f"MATCH(MAX({rows.wildness}),{rows.wildness},0)"
+        wild = _(
+            'Take care: "{name}" has {value}, wildly far from its other values.',
+            name=live(f"INDEX({rows.names},{wildest})"),
+            value=live(f"INDEX({rows.farthest},{wildest})"),
+        )
         solved = f'"{SOLVED}"&IF(SUM({rows.half_typed})=0,"",". "&{sentence(left_out)})'
+        solved += f'&IF(MAX({rows.wildness})<{WILD_GAP},"",IF(SUM({rows.half_typed})=0,". "," ")&{sentence(wild)})'
         self.status = work.figure(_("Status"), f'IF({self.solved},{solved},"{NOT_SOLVED}: "&{reason})')

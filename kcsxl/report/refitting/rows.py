@@ -9,6 +9,8 @@ from kcsxl.report.refitting.entries import Holds, as_read, read_entries, whole_c
 from kcsxl.report.refitting.sheet import WorkSheet, each, live, sentence
 from kcsxl.xlsx.address import Area
 
+_ROWS_TO_JUDGE_BY = 12
+
 
 class Kind(IntEnum):
     UNUSED = 0
@@ -75,11 +77,14 @@ class Rows:
         work, holds = self.work, self._across(self.entries.holds)
         work.step(
             _("The columns"),
-            _("Kind 0 is not in use, 1 is numbers and 2 is categories. Unless it is set, one number makes it 1."),
+            _(
+                "Kind 0 is not in use, 1 is numbers and 2 is categories. Unless set, it is 1 if a third are numbers."
+            ),
         )
         kinds = []
         for asked, column in zip(self._across(self.asked_kinds), holds, strict=False):
-            numeric = f'OR({asked}="number",AND({asked}<>"category",SUMPRODUCT(1*({column}={Holds.NUMBER}))>0))'
+            numbers, texts = (f"SUMPRODUCT(1*({column}={held}))" for held in (Holds.NUMBER, Holds.TEXT))
+            numeric = f'OR({asked}="number",AND({asked}<>"category",{numbers}>0,2*{numbers}>={texts}))'
             unused = f'OR({asked}="ignore",MAX({column})<{Holds.NOT_KNOWN})'
             kinds.append(f"IF({unused},{Kind.UNUSED},IF({numeric},{Kind.NUMBER},{Kind.CATEGORY}))")
         self.kinds = work.line(_("Kind"), kinds)
@@ -122,6 +127,13 @@ class Rows:
         self.place = work.column(
             _("Count so far"), (f"SUM({replace(cell, top=self.complete.top)})" for (cell,) in each(self.complete))
         )
+        self.gaps = work.line(
+            _("Labelled rows that lack it"),
+            (
+                f"({kind}>0)*SUMPRODUCT(({self.signs}<>0)*({column}<{Holds.NOT_KNOWN}))"
+                for kind, column in zip(self._across(self.kinds), self._across(holds), strict=True)
+            ),
+        )
         self.count = work.figure("n", f"SUM({self.complete})", _("The number of complete rows."))
 
     def _gather(self) -> None:
@@ -155,6 +167,21 @@ class Rows:
             ),
         )
 
+    def _wild_values(self, columns: list[Area]) -> None:
+        """A code such as 9999 squeezes all the other rows together."""
+        work, ends = (
+            self.work,
+            list(zip(columns, *map(self._across, (self.lows, self.highs, self.medians)), strict=True)),
+        )
+        self.farthest = work.line(
+            _("Farthest"), (f"IF({high}-{middle}>{middle}-{low},{high},{low})" for _x, low, high, middle in ends)
+        )
+        ratios = []
+        for (x, _low, _high, middle), far in zip(ends, self._across(self.farthest), strict=True):
+            rest = f"(LARGE({x},3)-LARGE({x},COUNT({x})-2))"
+            ratios.append(f"IF(COUNT({x})<{_ROWS_TO_JUDGE_BY},0,IF({rest}=0,0,ABS({far}-{middle})/{rest}))")
+        self.wildness = work.line(_("Over the range of the rest"), ratios)
+
     def _scale(self) -> None:
         work, scaling, columns = self.work, self.settings["scaling"], self._across(self.numbers)
         work.step(
@@ -167,6 +194,7 @@ class Rows:
 
         self.lows = work.line(_("Least"), (f"MIN({x})" for x in columns))
         self.highs = work.line(_("Most"), (f"MAX({x})" for x in columns))
+        self._wild_values(columns)
         self.centres = work.line(
             _("Centre"), (f"IF(COUNT({x})=0,0,{by_scaling(f'AVERAGE({x})', f'MIN({x})', 0)})" for x in columns)
         )

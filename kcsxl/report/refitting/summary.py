@@ -110,11 +110,12 @@ class Summary:
             negative=live(self.settings["negative"]),
         )
         self._live_paragraph(7, f'IFERROR({sentence(counts)},"")')
-        self._paragraph(
-            8,
-            self.plan.comparison
-            or _("To begin, name your two labels under Settings, and type over the headers on {data}.", **titles),
-        )
+        if self.plan.comparison:
+            self._paragraph(8, self.plan.comparison)
+        else:
+            begin = _("To begin, name your two labels under Settings, and type over the headers on {data}.", **titles)
+            self._paragraph(8, begin)
+            self.sheet.formula(8, 1, f'IF({solution.solved},"",{literal(begin)})', look.PROSE)
         self._paragraph(
             9,
             _(

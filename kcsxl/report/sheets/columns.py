@@ -89,7 +89,7 @@ def _reason(table: Table, name: str, role: str, column: Column | None) -> str:
         why = table.left_out.get(name, unlisted)
         parts.append(_("Left out, as you asked.") if why is Reason.IGNORED else _("Left out: {why}.", why=why))
     elif name in ((options.features or ()) if role == "feature" else [getattr(options, role)]):
-        parts.append(_("As you asked."))
+        parts.append(_("As in the settings."))
     if role == "group":
         parts.append(_("Its rows are held out together, and it is no feature."))
     if role == "time":

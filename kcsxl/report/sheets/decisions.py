@@ -22,7 +22,7 @@ from kcsxl.xlsx.page import Book, Formula, Page, literal
 _LISTED = 20
 _MOST_CANDIDATES = 300
 _AIMS = (0.5, 0.8, 0.9, 0.95)
-_WIDTHS = (27, 15, 15, 15, 15, 34)
+_WIDTHS = (27, 15, 15, 15, 15, 42)
 _TEXT = range(1, 5)
 _ASIDE = replace(look.PROSE, colour=look.GREY)
 
@@ -39,7 +39,7 @@ def write_decisions(book: Book, page: Page, study: Study, block: ModelCells, wor
     for column, width in enumerate(_WIDTHS, 1):
         page.width(column, width)
     bottom = _write_rows(page, top, study)
-    page.width(len(_WIDTHS) + 1, 26)
+    page.width(len(_WIDTHS) + 1, 18)
     page.sheet.page_setup.fitToHeight = 1
     page.sheet.print_area = page.area(1, 1, bottom, len(_WIDTHS) + 1).plain
 
@@ -208,7 +208,7 @@ def _write_rows(page: Page, top: int, study: Study) -> int:
         (name, cells, look.CENTRED),
     ]
     columns += zip(headers, values, styles, strict=True)
-    reasons = reason_texts(fit, [study.reasons[row] for row in rows])[0]
+    reasons = reason_texts(fit, [study.reasons[row] for row in rows], study.answers.classes[rows])[0]
     for number, (header, shown, style) in enumerate(columns, 1):
         look.header(page, top + 2, number, header, _WIDTHS[number - 1])
         page.down(top + 3, number, [shown[row] for row in rows], style)

@@ -66,15 +66,15 @@ class RowFormulas:
             )
         return formulas
 
-    def probability(self, f_column: int, verdict_column: int) -> list[Formula]:
-        """Of the positive class or, with many classes, of the class shown."""
-        scoring = self.scoring
+    def probability(self, f_column: int, verdict_column: int, negative: bool = False) -> list[Formula]:
+        """Of the positive or the `negative` class or, with many classes, of the class shown."""
+        scoring, chances = self.scoring, self.model.shown_probability(self.scoring.answers)
 
         def text(row: int) -> str:
-            of = scoring.number_of_answer(row) if scoring.many else "2"
+            of = scoring.number_of_answer(row) if scoring.many else "1" if negative else "2"
             return scoring.probability(row, address(row, f_column), of)
 
-        return self._when_answered(text, self.model.shown_probability(scoring.answers), verdict_column)
+        return self._when_answered(text, 1 - chances if negative else chances, verdict_column)
 
     def range_ends(self, f_column: int, verdict_column: int) -> list[list[Formula]]:
         assert self.model.intervals

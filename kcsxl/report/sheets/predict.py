@@ -1,7 +1,9 @@
 """SVM Predict: empty rows in which plain formulas answer for whatever is typed. The answers come first."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from kcsxl.cells.kinds import MISSING_TEXT
 from kcsxl.messages import _
@@ -38,10 +40,7 @@ def write_predict(book: Book, page: Page, model: Model, block: ModelCells, entri
     for number, feature in enumerate(features, FIRST_INPUT):
         entered = entries.columns.get(number, EnteredColumn("", {})).cells
         cells = [entered.get(row) for row in range(height)]
-        # In a cell for text, Excel would show a formula instead of working it out.
-        has_formulas = any(isinstance(cell, Formula) for cell in cells)
-        style = look.column_style(feature.reads, look.INPUT) if has_formulas else look.input_style(feature.reads)
-        offer_levels(page, page.down(HEADER + 1, number, cells, style), model, block, feature)
+        offer_levels(page, page.down(HEADER + 1, number, cells, input_style(feature, cells)), model, block, feature)
         look.header(page, HEADER, number, feature.name, look.fitting_width([feature.name[:20], *feature.levels], 12))
         values.append([cell.value if isinstance(cell, Formula) else cell for cell in cells])
 
@@ -55,6 +54,16 @@ def write_predict(book: Book, page: Page, model: Model, block: ModelCells, entri
         book.name("svm_predict_workings", page.area(1, working[0], MAX_ROWS, len(working)), hidden=True)
     look.keep_in_view(page, HEADER, columns=1)
     page.sheet.print_area = page.area(1, 1, HEADER + max(entries.height, 25), last).plain
+
+
+def input_style(feature: Feature, cells: Sequence[Any]) -> look.Style:
+    """A category's cells are for text, or Excel would turn 5-9 into a date and 01 into a number.
+
+    But in such a cell Excel shows a formula instead of working it out, and LibreOffice makes TRUE a 1.
+    """
+    style = look.column_style(feature.reads, look.INPUT)
+    no_text = any(isinstance(cell, Formula) for cell in cells) or {"true", "false"} & feature.words.keys()
+    return replace(style, number_format="@") if feature.reads == "category" and not no_text else style
 
 
 def offer_levels(page: Page, cells: Area, model: Model, block: ModelCells, feature: Feature) -> None:
@@ -105,11 +114,16 @@ def _write_answers(book: Book, page: Page, model: Model, formulas: RowFormulas) 
         look.unused(page, HEADER, ANSWERS["f"])
     else:
         add("f", "f(x)", formulas.scoring.f(), f_style, 12)
-    for key in ("probability", "low", "high"):
+    for key in ("probability", "negative", "low", "high"):
         look.unused(page, HEADER, ANSWERS[key])
     if model.decision.slopes:
         chances = formulas.probability(ANSWERS["f"], ANSWERS["class"])
-        add("probability", words.shown_probability(model), chances, look.PERCENT, 14)
+        header = words.probability_of(model.classes[1]) if model.binary else words.shown_probability(model)
+        add("probability", header, chances, look.PERCENT, 14)
+        if model.binary:
+            chances = formulas.probability(ANSWERS["f"], ANSWERS["class"], negative=True)
+            add("negative", words.probability_of(model.classes[0]), chances, look.PERCENT, 14)
+            page.width(ANSWERS["negative" if model.decision.focus else "probability"], 14, hidden=True)
     if model.intervals:
         low, high = formulas.range_ends(ANSWERS["f"], ANSWERS["class"])
         add("low", _("90% range, from"), low, f_style, 12)

@@ -39,6 +39,8 @@ def write_list(book: Book, page: Page, answered: Answered, block: ModelCells, sh
     page.down(HEADER + 1, 1, table.rows, look.CENTRED)
     f = page.area(HEADER + 1, 2 + _ANSWERS.index("f"), len(table.rows))
     columns["prediction"] = following_cutoff(block, columns["prediction"], model.classes, f)
+    if "probability" in columns:
+        columns["probability"] = answered.chances_of_focus
     headers = {"prediction": _("Predicted"), "f": "f(x)", "probability": words.shown_probability(model)}
     headers |= {"low": _("90% range, from"), "high": _("90% range, to"), "caution": _("Remark")}
     headers |= {f"reason {rank}": _("Reason {rank}", rank=rank) for rank in range(1, STRONGEST + 1)}

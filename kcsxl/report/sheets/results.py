@@ -109,7 +109,8 @@ class ResultsSheet:
             RowFormulas(page, fit, self.block, inputs, cells, last + 3, self.checks.day_shift) if live else None
         )
         self._held_out()
-        for rank, texts in enumerate(reason_texts(fit, self.study.reasons)[: len(table.features)]):
+        reasons = reason_texts(fit, self.study.reasons, self.study.answers.classes)
+        for rank, texts in enumerate(reasons[: len(table.features)]):
             samples = [text for text in texts[:300] if text]
             self._add(
                 FIRST_REASON + rank, _("Reason {rank}", rank=rank + 1), texts, replace(look.TEXT, indent=1), samples, 44

@@ -60,7 +60,7 @@ def write_summary(
         moved = _("The cut-off was changed since. The Decisions sheet has the figures for it.")
         fitted = '""' if fit.cutoff is None else f"{fit.cutoff:.15G}"
         same = f'{block.cutoff}=""' if fit.cutoff is None else f"IFERROR(ABS({block.cutoff}-{fitted})<1E-9,1)"
-        page.put(11, 1, Formula(f'IF({same},"",{literal(moved)})', ""), Style(colour=look.ALARM.colour))
+        page.put(4, 1, Formula(f'IF({same},"",{literal(moved)})', ""), Style(colour=look.ALARM.colour))
 
     look.heading(page, _FIGURES - 1, _("The fit"), len(_TEXT))
     for row, (name, value, style) in enumerate(_figures(study), _FIGURES):

@@ -14,7 +14,7 @@ from kcsxl.report import look, words
 from kcsxl.report.charts import decisions as charts
 from kcsxl.report.sheets.formulas import RowFormulas
 from kcsxl.report.sheets.model import ModelCells
-from kcsxl.report.sheets.predict import offer_levels
+from kcsxl.report.sheets.predict import input_style, offer_levels
 from kcsxl.report.sheets.results import ResultCells, snapshot
 from kcsxl.report.sheets.variations import Variation, Variations
 from kcsxl.report.study import Study
@@ -106,7 +106,7 @@ class WhatIf:
             if typed is None:
                 value = snapshot(column.take(np.array(found)), self.shift)[0] if found else usual_value
             page.put(row, _NAME, feature.name, look.TEXT)
-            cell = page.put(row, _TYPED, typed, replace(look.input_style(feature.reads), align="center"))
+            cell = page.put(row, _TYPED, typed, replace(input_style(feature, [typed]), align="center"))
             offer_levels(page, cell, self.fit, self.block, feature)
             style = replace(look.column_style(feature.reads), align="center")
             page.put(row, _USED, Formula(f"IF(ISBLANK({cell.plain}),{fallback},{cell.plain})", value), style)
