@@ -61,6 +61,8 @@ class Kernel(ABC):
     """This times x·y is added to K."""
     trend: bool = field(default=False, kw_only=True, repr=False)
     """Whether the last dimension is kept out of the measure, and its product added to K. So it carries on for ever."""
+    growth: float = field(default=0.0, kw_only=True, repr=False)
+    """That product is multiplied by 1 + this times x·y, so that each kind of row can have a slope of its own."""
 
     @classmethod
     def parameter_types(cls) -> dict[str, Any]:
@@ -121,7 +123,7 @@ class Kernel(ABC):
 
     @property
     def curve_only(self) -> Self:
-        return replace(self, linear_term=0.0, trend=False)
+        return replace(self, linear_term=0.0, trend=False, growth=0.0)
 
     def measured(self, x: Floats) -> Floats:
         """The dimensions that the measure sees."""
@@ -136,6 +138,8 @@ class Kernel(ABC):
             parts.append(math.sqrt(self.linear_term) * self.measured(x))
         if self.trend:
             parts.append(x[:, -1:])
+        if self.growth:
+            parts.append(math.sqrt(self.growth) * x[:, -1:] * self.measured(x))
         return np.hstack(parts)
 
     def diagonal(self, x: Floats) -> Floats:

@@ -21,7 +21,7 @@ KERNEL_SETTINGS = tuple(dict.fromkeys(name for kind in KERNELS.values() for name
 MODEL, COLUMNS, READING, TESTING = Message("Model"), Message("Columns"), Message("Reading"), Message("Testing")
 DECISIONS, LANGUAGE = Message("Decisions"), Message("Language")
 NONE = "none"
-TIME_USES = ("trend", "month", "weekday")
+TIME_USES = ("trend", "growth", "month", "weekday")
 FORM = ("distance", "loss", "column_weights", "linear_term", "time_as", "outside", "outliers_by")
 """The options that the width, C and the other numbers get their meaning from."""
 
@@ -97,6 +97,7 @@ def _time_uses(value: Any) -> tuple[str, ...] | None:
     words = set(map(label_key, _names(value)))
     if words in ({NONE}, {"number"}):
         return tuple(words)
+    words |= {"trend"} if "growth" in words else set()
     return tuple(use for use in TIME_USES if use in words) if words <= set(TIME_USES) else None
 
 
@@ -171,8 +172,8 @@ class Options:
         COLUMNS, _COLUMN, Message("The lot, customer or subject whose rows are held out together, or none."))
     time: str | None = _option(COLUMNS, _COLUMN, Message("The time of record, by which to judge forward, or none."))
     time_as: tuple[str, ...] | None = _option(
-        MODEL, Values("USES", _time_uses, Message("any of trend, month and weekday, or else number or none")),
-        Message("How to learn from that time: any of trend, month and weekday, or number or none."), of_target=True)
+        MODEL, Values("USES", _time_uses, Message("any of trend, growth, month and weekday, or number or none")),
+        Message("How to learn from that time: trend, growth, month, weekday; or number or none."), of_target=True)
     distance: str | None = _option(
         MODEL, _one_of("euclidean", "cityblock"), Message("The distance in kcs or rbf."), _LABELLED)
     loss: str | None = _option(

@@ -4,6 +4,7 @@ import csv
 import datetime
 
 import numpy as np
+import pandas as pd
 
 from tests.cases import DELIVERY_CSV
 
@@ -43,3 +44,14 @@ def mixed(count=60, labels=("buy", "leave"), numbers=1, seed=0):
         region = ["North", "South*", "<East", None][int(random.integers(4))]
         rows.append([f"C-{index:04}", *spend, joined, region, bool(random.integers(2)), labels[kind]])
     return rows
+
+
+def shops(months):
+    """Three of unlike size, each of which grows by 3% of its first month's sales."""
+    random = np.random.default_rng(0)
+    rows = [
+        [month, shop, size * (1 + 0.03 * number) * random.normal(1, 0.01)]
+        for number, month in enumerate(pd.date_range("2021-01-01", periods=months, freq="MS"))
+        for shop, size in (("North", 1000), ("South", 500), ("West", 200))
+    ]
+    return pd.DataFrame(rows, columns=["Month", "Shop", "Sales"])

@@ -117,9 +117,7 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     if solved:
         if lambdas_off.any():
             notes.append(
-                _(
-                    "λ differs from ours but gives the same L and f: there is more than one solution, or nearly so."
-                )
+                _("λ differs from ours but gives the same L and f: there is more than one solution, or nearly so.")
             )
         notes += claim.notes
         return Reconciliation(description, sheet, lines, claim.used, wrong_objective, {}, [], notes, claim.not_found)

@@ -37,5 +37,7 @@ def _error(model: Model, stored: Floats, truth: Dataset, compiled: bool) -> floa
     if truth.task == "regress":
         return float(np.sqrt(np.average((answers.f[:, 0] - truth.y) ** 2, weights=truth.weights)))
     totals = truth.class_totals
-    missed = np.bincount(truth.strata, truth.weights * (answers.classes != truth.y), len(totals))
+    # As if the classes were equally common, so that neither a rare class nor the cut-off decides what matters.
+    likeliest = (model.decision.probabilities(answers.scores) / np.where(totals > 0, totals, np.inf)).argmax(axis=1)
+    missed = np.bincount(truth.strata, truth.weights * (likeliest != truth.y), len(totals))
     return float(np.mean(missed[totals > 0] / totals[totals > 0]))

@@ -11,6 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
+from kcsxl.kernels import KERNELS, RadialKernel
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.parameters import Form, Parameters, time_is_open
 from kcsxl.learning.space import Space
@@ -73,7 +74,10 @@ class Search:
             best = min(choice.loss for choice in trials.judge(list(dict.fromkeys(space.scan())), splits))
             return (best if data.task == "regress" else math.log(best)) + 0.02 * len(chosen)
 
-        return min(sets, key=loss) or (NONE,)
+        best = min(sets, key=loss)
+        if "trend" in best and data.task == "regress" and issubclass(KERNELS[form.kernel], RadialKernel):
+            best = min(best, ("trend", "growth", *best[1:]), key=loss)
+        return best or (NONE,)
 
     def _neglects_a_class(self, choice: Choice) -> bool:
         """With the hinge loss, f may then lie flat at the margin of the common class, and rank nothing."""

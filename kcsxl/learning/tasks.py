@@ -63,7 +63,8 @@ def kernel_for(rows: Encoded, parameters: Parameters) -> Kernel:
     kernel = make_kernel(form.kernel, parameters.numbers, rows.encoding.dimensions)
     linear_term = form.linear_term and form.linear_term / rows.variance
     trend = rows.encoding.has_trend and not kernel.linear
-    return replace(kernel, cityblock=form.distance == "cityblock", linear_term=linear_term, trend=trend)
+    growth = 1 / rows.variance if "growth" in form.time_as and isinstance(kernel, RadialKernel) else 0.0
+    return replace(kernel, cityblock=form.distance == "cityblock", linear_term=linear_term, trend=trend, growth=growth)
 
 
 def weights_of(data: Dataset, parameters: Parameters) -> Floats:

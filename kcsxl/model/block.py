@@ -74,6 +74,7 @@ def to_block(model: Model) -> Block:
     if isinstance(kernel, RadialKernel):
         head.append(["reach", kernel.reach])
         head += [["distance", "cityblock" if kernel.cityblock else "euclidean"], ["linear term", kernel.linear_term]]
+        head.append(["growth", kernel.growth])
     if intervals := model.intervals:
         head.append(["ranges by", 0 if intervals.feature is None else intervals.feature + 1])
         head += [["band from", *intervals.starts], ["low end", *intervals.below], ["high end", *intervals.above]]
@@ -166,7 +167,7 @@ def _checksum(model: Model) -> tuple[int, float, float]:
     decision, limits, kernel = model.decision, model.encoding.limits, model.kernel
     numbers: list[Any] = [model.rows, model.coefficients, model.intercepts, scaling, limits[np.isfinite(limits)]]
     numbers += [decision.slopes, decision.offsets, decision.focus if decision.slopes else 0, decision.cutoff or 0.0]
-    numbers += [*kernel.parameters.values(), kernel.linear_term, kernel.cityblock]
+    numbers += [*kernel.parameters.values(), kernel.linear_term, kernel.growth, kernel.cityblock]
     if intervals := model.intervals:
         numbers += [intervals.starts, intervals.below, intervals.above]
     terms = np.arcsinh(1e30 * np.concatenate([np.ravel(part) for part in numbers]))
@@ -194,6 +195,7 @@ def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
     parameters = {name: number(_number(head[name][0])) for name, number in kind.parameter_types().items()}
     if "distance" in head:
         parameters |= {"cityblock": head["distance"][0] == "cityblock", "linear_term": _number(head["linear term"][0])}
+        parameters["growth"] = _number(head["growth"][0])
     encoding = Encoding(features)
     typical = [list(map(_number, row[:count])) for key, row in head.items() if key.startswith("typical ")]
     rows = [[_number(cell) for cell in row[:count]] for row in body]

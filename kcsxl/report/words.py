@@ -90,7 +90,7 @@ def form_line(fit: Fit) -> str:
     if len({choice.parameters.form.is_plain for choice in fit.comparison}) < 2:
         return _("The model {parts:4}.", parts=parts) if parts else ""
     if parts:
-        return _("A model that {parts:4} did better on held-out rows than the plain one.", parts=parts)
+        return _("A model that {parts:4} did as well on held-out rows as the plain one, or better.", parts=parts)
     return _("The plain model did best on held-out rows, or as well as one that weighs its columns.")
 
 
@@ -110,6 +110,8 @@ def equation(kernel: Kernel) -> str:
         parts.append(_("the linear term times x·y is added"))
     if kernel.trend:
         parts.append(_("the product of the two trends is added"))
+    if kernel.growth:
+        parts.append(_("that product is multiplied by 1 + growth × x·y"))
     return "; ".join(parts)
 
 
@@ -192,6 +194,7 @@ def _structure_notes(study: Study) -> Iterator[Message]:
         )
     if time:
         words = {"trend": _("a trend"), "month": _("the month"), "weekday": _("the weekday"), "number": _("a number")}
+        words["growth"] = _("a slope for each kind of row")
         if used := [words[use] for use in uses if use in words]:
             use = Message("The model takes {uses} from it.", uses=used)
         else:

@@ -83,3 +83,24 @@ def test_for_a_line_a_push_is_the_slope_times_the_way_from_the_middle():
     first, second = model.reasons([[9, 9]])[0]
     assert (first.column, second.column) == ("x1", "x2")
     assert [first.effect, second.effect] == pytest.approx([3, -1] * (9 - trim_mean(x, 0.25)), abs=1e-4)
+
+
+def test_what_matters_does_not_hang_on_the_cutoff():
+    x, y = defects(500)
+    usual, low = (kcsxl.fit(x, y, C=1, beta=0.2, loss="squared", cutoff=c).validation.importances for c in (0.5, 0.001))
+    assert usual == low
+    assert next(iter(low)) == "x1"
+
+
+def test_a_few_huge_values_make_no_giveaway():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(60, 2))
+    y = random.normal(size=60)
+    x[:3, 0], y[:3] = [300, 310, 320], [3000, 3100, 3200]
+    assert kcsxl.fit(x, y, folds=0).giveaways == []
+
+
+def test_a_class_of_one_row_decides_no_verdict():
+    x = np.random.default_rng(0).normal(size=(61, 1))
+    held = kcsxl.fit(x, [*np.digitize(x[:60, 0], [-0.5, 0.5]), 3]).validation.held_out
+    assert (held.is_about_catching, held.no_better) == (False, False)

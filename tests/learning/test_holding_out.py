@@ -7,6 +7,7 @@ import pytest
 import kcsxl
 from kcsxl.functions import calls
 from kcsxl.learning.splitting import among
+from tests.tables import shops
 
 
 def customers(name="Customer ID", count=40, seed=0):
@@ -96,3 +97,28 @@ def test_the_worksheet_functions_do_the_same(headed):
     answers = calls.predictions(calls.model_block(head + x[:100], t), head + x[100:])[headed:]
     assert np.ravel(answers) == pytest.approx(kcsxl.fit(frame[:100], target="Sales").predict(frame[100:]))
     assert ["scheme", "time"] in calls.validation(head + x[:100], t)
+
+
+def test_each_shop_has_its_own_slope_and_its_own_last_time():
+    frame = shops(52)
+    model = kcsxl.fit(frame[:120], target="Sales")
+    assert model.predict(frame[120:]) == pytest.approx(frame["Sales"][120:], rel=0.06)
+    steps = frame[:120].groupby("Shop")["Sales"].diff()[48:]
+    assert model.validation.held_out.as_last_time == pytest.approx(np.sqrt(np.mean(steps**2)))
+
+
+def test_lots_that_share_nothing_do_not_make_a_good_model_look_like_chance():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"Lot": [f"L{row // 25}" for row in range(300)], "Heat": random.normal(size=300)})
+    held = kcsxl.fit(frame, random.random(300) < 1 / (1 + np.exp(3 - 2 * frame["Heat"]))).validation.held_out
+    assert not held.no_better
+    assert held.independent > 150
+    assert kcsxl.fit(customers(), target="Label").validation.held_out.independent == pytest.approx(40)
+
+
+def test_a_wrong_label_among_the_earliest_rows_is_found(tmp_path):
+    frame = sales(days=120).assign(Sales=lambda frame: np.where(frame["Noise"] > 0.5, "high", "low"))
+    row = int(frame["Noise"][:40].argmax())
+    frame.loc[row, "Sales"] = "low"
+    held_out = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales").study.held_out
+    assert np.nanargmin(np.where(frame["Sales"] == "low", held_out[:, 1], np.nan)) == row

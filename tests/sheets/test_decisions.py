@@ -20,6 +20,7 @@ from tests.spreadsheets import (
     type_into_predict,
     write_book,
 )
+from tests.tables import shops
 
 HEADER = ["Part No", "Heat", "Line", "Damp", "Result"]
 MISLABELLED = (10, 20)
@@ -142,12 +143,15 @@ def test_wrong_labels_head_the_list_and_results_has_a_filter(fitted):
 def test_predict_cautions_refuses_and_notices_rows_past_its_formulas(fitted, result, engine):
     top = max(row[1] for row in parts()[1:])
     cases = [[220, "A", 0.5], [top + 1, "A", 0.5], [400, "A", 0.5]]
-    sheets = recalculated(edit(type_into_predict(result, cases), set_cell("SVM Predict", "H140", 220)), engine)
+    sheets = recalculated(edit(type_into_predict(result, cases), set_cell("SVM Predict", "I140", 220)), engine)
     remarks = ["", *["outside the training data: Heat"] * 2]
     assert sheets["svm_predict_class"][:3] == ["OK", "NG", "no data nearby"]
     assert [cell or "" for cell in sheets["svm_predict_remark"][:3]] == remarks
     assert "past the formulas" in sheets.book["SVM Predict"]["A2"].value
     assert sheets.cells("svm_predict_in")[0][1].number_format == "@"
+    assert sheets["svm_predict_negative"][1] == pytest.approx(1 - sheets["svm_predict_probability"][1])
+    widths = Sheets(fitted.output).book["SVM Predict"].column_dimensions
+    assert (widths["C"].hidden, widths["D"].hidden) == (True, False), "the class to catch is the one shown"
     block = [[cell.value for cell in row] for row in Sheets(fitted.output).cells("svm_model")]
     assert calls.cautions(block, cases) == [[remark] for remark in remarks]
     assert calls.probabilities(block, cases)[1] == pytest.approx(sheets["svm_predict_probability"][1:2])
@@ -206,4 +210,21 @@ def test_predict_gives_reasons_cautions_and_what_a_probability_is_of(cli, fitted
     report = cli("predict", fitted.output, new, "--json")
     assert {key: report["reasons"][0][0][key] for key in ("column", "value")} == {"column": "Heat", "value": 235}
     assert (report["cautions"], report["probability_of"]) == ([[], ["outside the training data: Heat"]], "OK")
-    assert 'Probability of "OK"' in cli("predict", fitted.output, new)
+    shown = cli("predict", fitted.output, new)
+    assert 'Probability of "NG"' in shown
+    assert f"{1 - report['probability'][0]:.6g}" in shown
+    assert "points for NG)" in shown
+
+
+@ENGINES
+def test_each_shop_has_its_own_slope_in_the_formulas(tmp_path, engine):
+    rows = shops(30)
+    path = tmp_path / "shops.xlsx"
+    outcome = kcsxl.fit_workbook(rows[:72], path, target="Sales", time_as="growth")
+    assert_stored_values_hold(path, engine)
+    later = [[month.to_pydatetime(), shop] for month, shop, _sales in rows[72:].values]
+    answers = recalculated(type_into_predict(path, later), engine)["svm_predict_class"][: len(later)]
+    assert answers == pytest.approx(kcsxl.load(path).predict(later))
+    assert answers == pytest.approx(rows["Sales"][72:].tolist(), rel=0.08)
+    assert kcsxl.check(path).agrees
+    assert 'for each "Shop"' in outcome.as_json()["headline"]

@@ -28,3 +28,17 @@ def test_what_is_merged_or_taken_as_no_label_is_said_once(tmp_path):
     merged, missing, dash = (note.cause() for note in table.notes)
     assert merged.endswith('merged into "○".')
     assert (missing, dash) == ('"NA" in "Class" was taken as no label.', '"-" in "Class" was taken as no label.')
+
+
+def test_blanks_among_kinds_of_fault_are_asked_about(tmp_path):
+    rows = labelled([None, "scratch", None, "chip"])
+    assert "--blank-label" in str(read_sheet(tmp_path, rows).notes[0])
+    rows[0][1] = "Defect"
+    with pytest.raises(kcsxl.InputError, match="--blank-label OK"):
+        read_sheet(tmp_path, rows)
+    assert set(read_sheet(tmp_path, rows, blank_label="OK").target.levels) == {"OK", "scratch", "chip"}
+
+
+def test_beside_dates_alone_the_last_column_is_the_target(tmp_path):
+    rows = [["Date", "Takings"], *([f"2024-01-{day:02}", day * 1.5] for day in range(1, 13))]
+    assert read_sheet(tmp_path, rows).target.name == "Takings"

@@ -59,3 +59,12 @@ def test_a_category_may_be_called_total_or_average(tmp_path):
 def test_every_named_row_to_predict_is_kept(tmp_path):
     table = read_new(tmp_path, "Name,Load,Width\nAl,80,3\nMax,20,\nBo,,\nCy,50,5\nTotal Oil,30,4\n\nMeasured in May\n")
     assert (table.raw("Name"), table.skipped) == (["Al", "Max", "Bo", "Cy", "Total Oil"], {8: Reason.NOTE})
+
+
+def test_a_name_that_ends_like_a_total_is_one_only_if_it_adds_up(tmp_path):
+    def block(rows, name):
+        return [*rows, [name, sum(row[1] for row in rows), sum(row[2] for row in rows), None]]
+
+    meter = ["温度計", 2.5, 30.5, 1]
+    rows = [PART_HEADER, *block(PARTS[:6], "東京計"), *block(PARTS[6:], "大阪 計"), meter]
+    assert read_sheet(tmp_path, rows).rows.tolist() == [*range(2, 8), *range(9, 15), 16]

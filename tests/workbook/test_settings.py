@@ -148,3 +148,12 @@ def test_a_wrong_setting_is_placed(delivery, name, value, message):
 def test_a_model_without_data_cannot_be_refreshed(delivery):
     with pytest.raises(kcsxl.InputError, match="a model but no data"):
         kcsxl.fit_workbook(kcsxl.fit_workbook(delivery, model_only=True).output)
+
+
+def test_catch_stays_with_its_class_when_the_other_becomes_the_rarer(tmp_path):
+    rows = mixed(40)
+    first = kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", rows), catch=0.9)
+    focus = first.as_json()["validation"]["focus"]
+    more = [[f"N-{n}", *row[1:]] for n, row in enumerate(mixed(8, seed=1)[1:]) if row[-1] == focus]
+    edit(first.output, add_rows(*more))
+    assert kcsxl.fit_workbook(first.output).as_json()["validation"]["focus"] == focus

@@ -77,9 +77,7 @@ class Rows:
         work, holds = self.work, self._across(self.entries.holds)
         work.step(
             _("The columns"),
-            _(
-                "Kind 0 is not in use, 1 is numbers and 2 is categories. Unless set, it is 1 if a third are numbers."
-            ),
+            _("Kind 0 is not in use, 1 is numbers and 2 is categories. Unless set, it is 1 if a third are numbers."),
         )
         kinds = []
         for asked, column in zip(self._across(self.asked_kinds), holds, strict=False):

@@ -9,6 +9,7 @@ from kcsxl.columns import Floats
 from kcsxl.learning.calibration import catching, just_below
 from kcsxl.learning.metrics import Classified
 from kcsxl.messages import _
+from kcsxl.model.reasons import reasons_for
 from kcsxl.report import look
 from kcsxl.report.answers import reason_texts
 from kcsxl.report.charts.decisions import trade
@@ -208,10 +209,12 @@ def _write_rows(page: Page, top: int, study: Study) -> int:
         (name, cells, look.CENTRED),
     ]
     columns += zip(headers, values, styles, strict=True)
-    reasons = reason_texts(fit, [study.reasons[row] for row in rows], study.answers.classes[rows])[0]
+    answers = replace(study.answers, classes=likeliest) if fit.task == "classify" else study.answers
+    why = reasons_for(fit, table.features, answers, np.array(rows, np.intp))
+    reasons = reason_texts(fit, [why[row] for row in rows], answers.classes[rows])[0]
     for number, (header, shown, style) in enumerate(columns, 1):
         look.header(page, top + 2, number, header, _WIDTHS[number - 1])
         page.down(top + 3, number, [shown[row] for row in rows], style)
-    look.header(page, top + 2, len(_WIDTHS), _("Strongest reason for its answer"), _WIDTHS[-1])
+    look.header(page, top + 2, len(_WIDTHS), _("Strongest reason"), _WIDTHS[-1])
     page.down(top + 3, len(_WIDTHS), reasons, replace(look.TEXT, indent=1))
     return top + 2 + len(rows)

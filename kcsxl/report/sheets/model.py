@@ -17,7 +17,7 @@ from kcsxl.xlsx.page import Book, Formula, Page
 
 TOP = 6
 _PRINTED_ROWS = 80
-_CHECKED = {"if missing", "probability slopes", "probability offsets", "cut-off", "linear term", *LIMITS}
+_CHECKED = {"if missing", "probability slopes", "probability offsets", "cut-off", "linear term", "growth", *LIMITS}
 _CHECKED |= {"band from", "low end", "high end"}
 """The rows of numbers that formulas read by their addresses."""
 

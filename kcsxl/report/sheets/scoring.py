@@ -177,6 +177,8 @@ class Scoring:
         if kernel.trend:
             index = self.model.encoding.kernel_order[-1]
             parts.append(self.term(index, self.cell(row, index), "dot"))
+        if kernel.growth:
+            parts[-1] += f"*(1+{block.row('growth')}*{self.measure(row, 'dot')})"
         return f"({'+'.join(parts)})"
 
     def _best_class(self, row: int) -> str:

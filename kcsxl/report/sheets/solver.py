@@ -89,6 +89,8 @@ class SolverSheet:
         self.parameters = {name: steps.figure(name, value, look.INPUT) for name, value in kernel.parameters.items()}
         if kernel.linear_term:
             self.linear_term = steps.figure(_("linear term"), kernel.linear_term, look.CELL)
+        if kernel.growth:
+            self.growth = steps.figure(_("growth"), kernel.growth, look.CELL)
         self.limits = steps.figure(
             "C", as_setting(self.fit.used.C), _RIGHT if self.fit.used.C == math.inf else look.INPUT
         )
@@ -164,6 +166,8 @@ class SolverSheet:
             text += f"+{self.linear_term.local}*{_MEASURES['dot']}"
         if kernel.trend:
             text += "+{2}*{3}"
+        if kernel.growth and x.width:
+            text += f"*(1+{self.growth.local}*{_MEASURES['dot']})"
         rows, trends = _rows(x if x.width else self.x), _rows(self.x.column(self.x.width - 1))
         return self.steps.square(lambda i, j: text.format(rows[i], rows[j], trends[i], trends[j]), self.K)
 

@@ -73,4 +73,5 @@ class Variations(Scoring):
 
 
 def _measures(case: Scoring) -> list[Measure]:
-    return [measure_of(case.model), "dot"] if case.model.kernel.linear_term else [measure_of(case.model)]
+    kernel = case.model.kernel
+    return [measure_of(case.model), "dot"] if kernel.linear_term or kernel.growth else [measure_of(case.model)]
