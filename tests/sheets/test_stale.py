@@ -128,7 +128,7 @@ def test_times_and_durations_are_no_change(tmp_path, monkeypatch, copied, start,
 
     monkeypatch.setattr("kcsxl.report.sheets.staleness._MOST_COPIED", 1000 if copied else 0)
     path = edit(write_book(tmp_path / "b.xlsx", with_column("Taken", start + np.arange(1, 16) / 17)), show)
-    outcome = kcsxl.fit_workbook(path)
+    outcome = kcsxl.fit_workbook(path, time="none")
     assert (outcome.model.encoding.names[0], status(outcome.output, engine)) == ("Taken", "The fit is up to date.")
 
 

@@ -43,7 +43,7 @@ def test_a_refresh_takes_in_rows_and_settings_and_keeps_typing_and_references(de
     assert sheets["svm_predict_notes"][1] == "the depot"
     assert [row[0] for row in sheets.book["Mine"].values] == pytest.approx([model.w0] * 2)
     assert sheets["svm_status"] == ["The fit is up to date."]
-    assert sum(name.startswith("SVM") for name in sheets.book.sheetnames) == 8
+    assert sum(name.startswith("SVM") for name in sheets.book.sheetnames) == 9
 
 
 @SAVES

@@ -69,7 +69,7 @@ def test_formulas_beside_predict_are_migrated_and_others_that_would_move_are_nam
     with pytest.raises(kcsxl.OutputError, match="meant by Mine!A2:"):
         kcsxl.fit_workbook(path)
     kcsxl.fit_workbook(edit(path, set_cell("Mine", "A2", "=INDEX(svm_lambda,1)")))
-    assert "=H5&A5" in [cell.value for cell in Sheets(path, values=False).book["SVM Predict"][5]]
+    assert "=I5&A5" in [cell.value for cell in Sheets(path, values=False).book["SVM Predict"][5]]
 
 
 def test_a_newer_format_is_not_refreshed(delivery):
