@@ -49,8 +49,9 @@ class Validation:
     """Which rows of the dataset those are."""
     splitter: Splitter = field(repr=False)
     intervals: Intervals | None = field(repr=False)
-    models: list[tuple[Model, Dataset]] = field(repr=False)
-    """Each fold's, with the rows that judge it."""
+    data: Dataset = field(repr=False)
+    judges: list[Judged] = field(repr=False)
+    """Each fold's model, with the rows that it had not seen."""
     compiled: bool = field(repr=False)
     nested: bool = field(repr=False)
     """Whether each fold judged numbers that were chosen without it."""
@@ -64,7 +65,7 @@ class Validation:
     @cached_property
     def importances(self) -> dict[str, float]:
         log.info(_("Measuring which columns matter"))
-        return importance.importances(self.models, self.compiled)
+        return importance.importances([(fold.model, self.data.take(fold.rows)) for fold in self.judges], self.compiled)
 
     def figures(self) -> dict[str, Any]:
         splitter = self.splitter
@@ -115,9 +116,12 @@ def cross_validate(
         means = [np.full(len(judged.rows), sides[fold].data.mean) for fold, judged in zip(folds, own, strict=True)]
         series, last = last_time(data, held)
         scored = replace(scored, mean=np.concatenate(means), last=last, series=series)
-    models = [(replace(fold.model, decision=scored.decision), data.take(fold.rows)) for fold in finals or own]
-    earliest = done[looking_back[0]] if looking_back else None
-    return Validation(scored, held, splitter, intervals, models, compiled, nested, earliest)
+
+    def deciding(fold: Judged) -> Judged:
+        return fold._replace(model=replace(fold.model, decision=scored.decision))
+
+    judges, earliest = list(map(deciding, finals or own)), deciding(done[looking_back[0]]) if looking_back else None
+    return Validation(scored, held, splitter, intervals, data, judges, compiled, nested, earliest)
 
 
 def _on_the_scale_of(final: Judged, own: Judged) -> Judged:

@@ -94,14 +94,15 @@ def reason_texts(model: Model, reasons: list[list[Reason]], classes: Indices) ->
     marks = {"push": "{push}", "label": "{label}"}
     pattern = _("{push} points for {label}", **marks) if model.decision.slopes else _("{push} for {label}", **marks)
 
+    pattern = _("rarity {push}", **marks) if model.task == "outliers" else pattern
+
     def text(reason: Reason, answer: int) -> str:
         effect = reason.effect * (100 if model.decision.slopes else 1)
         if model.task == "regress":
             push = f"{effect:+,.0f}" if abs(effect) >= 1e4 else f"{effect:+,.4g}"
         else:
-            label = model.classes[0 if model.task == "outliers" else answer]
             push = f"{effect:+.2f}" if abs(effect) < 1 else f"{effect:+.1f}"
-            push = pattern.format(push=push, label=label_text(label))
+            push = pattern.format(push=push, label=label_text(model.classes[answer]))
         value = f"{reason.value:.7g}" if isinstance(reason.value, float) else label_text(reason.value)
         return f"{reason.column} = {MISSING_TEXT if reason.value is None else value} ({push})"
 

@@ -1,17 +1,17 @@
 """Everything that the result sheets are made from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Floats, Mask
+from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.learning.fit import Fit
 from kcsxl.learning.metrics import Classified, Scored, judge
 from kcsxl.messages import Message, _
 from kcsxl.model.fitted import Answers
-from kcsxl.model.reasons import Reason
+from kcsxl.model.reasons import Reason, reasons_for
 from kcsxl.report.answers import Answered, explained
 from kcsxl.tables.table import Table
 
@@ -48,6 +48,19 @@ class Study:
     @cached_property
     def reasons(self) -> list[list[Reason]]:
         return explained(self.fit, self.table, self.answers, SECONDS_FOR_REASONS)
+
+    def reasons_unseen(self, rows: Indices, classes: Indices) -> list[list[Reason]]:
+        """For these classes, from the model that judged each row. The final one has learned its label by heart."""
+        validation, found = self.fit.validation, dict[int, list[Reason]]()
+        assert validation
+        for fold in filter(None, [*validation.judges, validation.earliest]):
+            own = np.isin(self.fit.merged[rows], fold.rows)
+            columns = [column.take(rows[own]) for column in self.table.features]
+            answers = replace(fold.model.answer(columns), classes=classes[own])
+            found.update(
+                zip(rows[own].tolist(), reasons_for(fold.model, columns, answers, np.arange(own.sum())), strict=True)
+            )
+        return [found[row] for row in rows.tolist()]
 
     @cached_property
     def held_out(self) -> Floats:

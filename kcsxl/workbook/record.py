@@ -115,7 +115,8 @@ class Record:
             figures = [format(record.facts[key], pattern) for record in (old, self) if key in record.facts]
             if len(set(figures)) == 2:
                 yield Message("Held-out {name} went from {old} to {now}.", name=figure, old=figures[0], now=figures[1])
-        if (self.asked.given().keys() - old.asked.given().keys()) & {"C", "beta"} and not moves and self.used.folds:
+        newly_given = self.asked.given().keys() - old.asked.given().keys()
+        if newly_given & {"C", "beta"} and not moves and old.facts.keys() & {"accuracy", "rmse"}:
             yield Message("The settings were chosen on these same rows, so the held-out figures now flatter.")
 
 

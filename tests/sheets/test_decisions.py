@@ -23,7 +23,7 @@ from tests.spreadsheets import (
 from tests.tables import shops
 
 HEADER = ["Part No", "Heat", "Line", "Damp", "Result"]
-MISLABELLED = (10, 20)
+MISLABELLED = (10, 22)
 
 
 def parts(count=130, seed=0):
@@ -31,7 +31,7 @@ def parts(count=130, seed=0):
     random, rows = np.random.default_rng(seed), [HEADER]
     for number in range(2, count + 2):
         heat, line = round(random.normal(220, 7), 1), "AABBC"[number % 5]
-        heat = 220.0 + number / 20 if number in MISLABELLED else heat
+        heat = 214.5 + number / 3 if number in MISLABELLED else heat
         bad = abs(heat - 220) + 7 * (line == "C") + random.normal(0, 1) > 11 or number in MISLABELLED
         rows.append(
             [f"P-{number}", heat, line, "NA" if number % 9 == 0 else round(random.random(), 2), "NG" if bad else "OK"]
@@ -136,6 +136,7 @@ def test_wrong_labels_head_the_list_and_results_has_a_filter(fitted):
     rows = [row[:2] for row in book["SVM Decisions"].values]
     first = rows.index(("Row", "Part No")) + 1
     assert set(rows[first : first + 3]) > {(number, f"P-{number}") for number in MISLABELLED}
+    assert all("points for OK" in row[5] for row in book["SVM Decisions"].values if row[0] in MISLABELLED)
     assert book["SVM Results"].auto_filter.ref == "A4:P134"
 
 

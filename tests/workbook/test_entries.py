@@ -26,7 +26,7 @@ def test_a_refresh_takes_in_rows_and_settings_and_keeps_typing_and_references(de
     work = together(
         add_rows([1, 1, "yes"], [30, 30, "no"]),
         set_option("C", 0.5),
-        *(set_cell("SVM Predict", *cell) for cell in {"H6": "=Data!A4", "I6": 2, "J6": "the depot"}.items()),
+        *(set_cell("SVM Predict", *cell) for cell in {"I6": "=Data!A4", "J6": 2, "K6": "the depot"}.items()),
         set_cell("Mine", "A1", "=svm_w0"),
         set_cell("Mine", "A2", "='SVM Summary'!B18"),
     )
@@ -54,12 +54,12 @@ def test_fitting_the_source_again_keeps_what_was_typed(tmp_path, save, labels):
     kcsxl.fit_workbook(write_book(source, mixed(33, labels)), ignore="Joined")
     page = Sheets(path).book["SVM Predict"]
     assert Sheets(path)["svm_predict_in"][:3] == [100, "North", True]
-    assert (page["K4"].value, page["K5"].value) == ("Joined", day)
+    assert (page["L4"].value, page["L5"].value) == ("Joined", day)
 
 
 def a_row_inserted_on_top(sheets):
     sheets.book["SVM Predict"].insert_rows(5)
-    define("svm_predict_in", "'SVM Predict'!$H$6:$I$105")(sheets)
+    define("svm_predict_in", "'SVM Predict'!$I$6:$J$105")(sheets)
 
 
 def every_row_deleted(sheets):
@@ -70,7 +70,7 @@ def every_row_deleted(sheets):
 
 @pytest.mark.parametrize("change", [a_row_inserted_on_top, every_row_deleted])
 def test_typed_cases_and_added_columns_survive_changes_to_the_rows(delivery, change):
-    cells = {"H5": 5.5, "I5": -2, "J5": "newest", "M4": "Actual", "M5": "yes"}
+    cells = {"I5": 5.5, "J5": -2, "K5": "newest", "M4": "Actual", "M5": "yes"}
     work = together(change, *(set_cell("SVM Predict", *cell) for cell in cells.items()))
     page = Sheets(kcsxl.fit_workbook(edit(kcsxl.fit_workbook(delivery).output, work)).output).book["SVM Predict"]
     assert {address: page[address].value for address in cells} == cells

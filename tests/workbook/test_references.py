@@ -65,7 +65,7 @@ def rule(sheets):
         (mine("=SUM('SVM Results'!G5:G19)"), add_rows([1, 1, "yes"]), "Mine!B2"),
         (mine("='SVM Results'!Z5"), set_cell("SVM Results", "Z5", "my remark"), "Mine!B2"),
         (mine("='SVM Predict'!B5"), THIRD_CLASS, "Mine!B2"),
-        (set_cell("SVM Predict", "K5", "=B5*2"), THIRD_CLASS, "SVM Predict!K5"),
+        (set_cell("SVM Predict", "L5", "=B5*2"), THIRD_CLASS, "SVM Predict!L5"),
         (define("score", "'SVM Results'!$F$5"), THIRD_CLASS, "the name score"),
         (chart_of_ours, THIRD_CLASS, 'a chart, pivot table or rule on "Mine"'),
         (rule, THIRD_CLASS, 'a chart, pivot table or rule on "Data"'),
@@ -126,8 +126,8 @@ def test_a_pivot_table_on_our_sheets_stops_the_refresh(result):
 
 @pytest.mark.parametrize("formula", ["=[1]Sheet1!A1", "=Mine!A1"])
 def test_a_case_that_needs_a_link_or_a_sheet_is_not_taken_where_there_is_none(result, delivery, formula):
-    edit(result, together(set_cell("Mine", "A1", 3), set_cell("SVM Predict", "H5", formula)))
+    edit(result, together(set_cell("Mine", "A1", 3), set_cell("SVM Predict", "I5", formula)))
     link(result, "xl/_rels/workbook.xml.rels", "externalLink", "xl/externalLinks/link1.xml")
-    with pytest.raises(kcsxl.OutputError, match=r"would lack.*SVM Predict!H5"):
+    with pytest.raises(kcsxl.OutputError, match=r"would lack.*SVM Predict!I5"):
         kcsxl.fit_workbook(delivery, force=True)
     assert Sheets(kcsxl.fit_workbook(result).output, values=False)["svm_predict_in"][0] == formula

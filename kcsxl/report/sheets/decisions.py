@@ -9,7 +9,6 @@ from kcsxl.columns import Floats
 from kcsxl.learning.calibration import catching, just_below
 from kcsxl.learning.metrics import Classified
 from kcsxl.messages import _
-from kcsxl.model.reasons import reasons_for
 from kcsxl.report import look
 from kcsxl.report.answers import reason_texts
 from kcsxl.report.charts.decisions import trade
@@ -209,9 +208,11 @@ def _write_rows(page: Page, top: int, study: Study) -> int:
         (name, cells, look.CENTRED),
     ]
     columns += zip(headers, values, styles, strict=True)
-    answers = replace(study.answers, classes=likeliest) if fit.task == "classify" else study.answers
-    why = reasons_for(fit, table.features, answers, np.array(rows, np.intp))
-    reasons = reason_texts(fit, [why[row] for row in rows], answers.classes[rows])[0]
+    why, classes = [study.reasons[row] for row in rows], study.answers.classes[rows]
+    if fit.task == "classify":
+        classes = likeliest[rows]
+        why = study.reasons_unseen(np.array(rows, np.intp), classes)
+    reasons = reason_texts(fit, why, classes)[0]
     for number, (header, shown, style) in enumerate(columns, 1):
         look.header(page, top + 2, number, header, _WIDTHS[number - 1])
         page.down(top + 3, number, [shown[row] for row in rows], style)
