@@ -62,6 +62,15 @@ def monthly(random: Random) -> Tables:
     return dated({"sales": sales}, 60, "MS")
 
 
+def shops(random: Random) -> Tables:
+    """Each grows in proportion to its size."""
+    month, size = np.repeat(np.arange(60), 5), np.tile(random.uniform(100, 1000, 5), 60)
+    sales = size * (1 + 0.01 * month) * random.normal(1, 0.1, 12)[month % 12] * random.normal(1, 0.04, 300)
+    dates = pd.date_range("2021-01-01", periods=60, freq="MS")[month]
+    frame = pd.DataFrame({"date": dates, "shop": np.tile(list("ABCDE"), 60), "sales": sales})
+    return frame[:240], frame[240:]
+
+
 def wandering(random: Random) -> Tables:
     return dated({"price": 1000 + np.cumsum(random.normal(0, 8, 440))}, 365)
 
@@ -103,6 +112,7 @@ def errors() -> str:
         "Independent rows, with uneven noise": uneven,
         "Daily sales with a trend": daily,
         "Monthly sales with a season": monthly,
+        "The same for five shops": shops,
         "A price that wanders": wandering,
     }.items():
         runs = []

@@ -83,8 +83,8 @@ def test_a_reference_that_would_change_its_meaning_stops_the_refresh(result, use
 @pytest.mark.parametrize("save", [lambda path: path, resave], ids=["openpyxl", "libreoffice"])
 def test_formulas_beside_predict_follow_their_columns(result, save):
     def work(sheets):
-        sheets.book["SVM Predict"]["J5"], sheets.book["SVM Predict"]["K4"] = "=H5*10+I5", "Doubled"
-        sheets.book["SVM Predict"]["K5"] = "=2*$J5&A5"
+        sheets.book["SVM Predict"]["K5"], sheets.book["SVM Predict"]["L4"] = "=I5*10+J5", "Doubled"
+        sheets.book["SVM Predict"]["L5"] = "=2*$K5&A5"
 
     edit(result, together(work, add_column("Load", lambda row: row % 5 + 0.5, at=1)))
     notes = kcsxl.fit_workbook(save(result), ignore="North (km)").as_json()["notes"]
