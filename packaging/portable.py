@@ -53,6 +53,8 @@ def build(output: Path, with_runtime: bool) -> None:
         for name, source in READ_ME.items():
             write_text(folder / name, Path(__file__).with_name(source).read_text("utf-8"))
         shutil.copy(PROJECT / "kcsxl" / "examples" / "delivery.csv", folder / "Example.csv")
+        japanese = (PROJECT / "kcsxl" / "examples" / "delivery.ja.csv").read_text("utf-8")
+        (folder / "サンプル.csv").write_text(japanese, "utf-8-sig")  # without the mark, Excel would show it garbled
         # xlwings runs Python with -B, and a shared folder may be read-only, so nothing would be compiled later.
         # Unpacking changes the files' times, which is why the compiled ones do not depend on them.
         compileall.compile_dir(

@@ -21,6 +21,8 @@ _DIGITS = {
 }
 _BOUND = re.compile(r"(?:(?P<below>[<≤≦])|[>≥≧])=? ?(?P<after>.+)|(?P<before>.+?) ?(?:(?P<under>未満|以下)|以上|超)")
 _WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^0-9\s.,/:+-][^0-9\s]{0,7})")
+_NAMING = re.compile(r"号.{0,3}|番(?!目).{0,3}|班|組|課|係|工場|ライン|直|型")
+"""After a number these make a name, as in 3号機, machine 3."""
 _UNIT = re.compile(
     r"(?:[nμmcdhkg]?(?:m|g|l|s|n|pa|hz|v|w|wh|j|mol|cal|bar)|[mk]a|t|in|ft|mi|lbs?|oz|psi|rpm|ppm|mph|db|deg|°[cf]?|k|%"
     r"|sec|min|h|hrs?|(?:hour|day|week|month|year)s?|pcs|[$¥€£]|usd|eur|jpy|[千万]?円|[個人歳回件秒分日年度]|時間)\^?[23]?"
@@ -80,4 +82,4 @@ def is_unit(text: str) -> bool:
 def split_unit(text: str) -> tuple[str, str] | None:
     """ "12 kg" as ("12", "kg")."""
     match = _WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", text).translate(_SIGNS).strip())
-    return (match[1], match[2]) if match else None
+    return (match[1], match[2]) if match and not _NAMING.fullmatch(match[2]) else None

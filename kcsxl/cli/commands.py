@@ -115,6 +115,7 @@ def predict(
     new: Annotated[Path, typer.Argument(metavar="NEW", help=_("A table of new rows. Columns are matched by name."))],
     output: Output = None,
     force: Force = False,
+    open_result: Open = False,
     json: Json = False,
     **options: Any,
 ) -> None:
@@ -124,6 +125,8 @@ def predict(
 
         result = asking(partial(predict_file, model, new, output, force=force), options, quiet=json)
     terminal.say_json(result.as_json()) if json else terminal.say(*present.predicted(result))
+    if open_result and result.output:
+        desktop.open_file(result.output)
 
 
 @app.command(

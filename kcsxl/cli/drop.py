@@ -5,6 +5,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from kcsxl.cli import BAD_INPUT, INTERRUPTED, terminal
 from kcsxl.messages import _
@@ -21,14 +22,33 @@ def run_dropped(run: Run, command: str, files: list[str]) -> int:
         code = _exit_code(run, [command])
         _typed(_("\nPress Enter to close this window."))
         return code
-    codes = []
-    for file in files or _asked_for():
-        codes.append(_with_retries(run, [command, *_OPTIONS[command]], file))
-        if codes[-1] == INTERRUPTED:
+    codes, files = [], files or _asked_for()
+    model = _model_among(files) if command == "fit" else None
+    for file in files:
+        if model is None:
+            codes.append(_with_retries(run, [command, *_OPTIONS[command]], file))
+        elif file != model:
+            answers = Path(file).with_name(f"{Path(file).stem}.answers.xlsx")
+            codes.append(
+                _with_retries(run, ["predict", "--open", f"--output={answers}", str(Path(model).absolute())], file)
+            )
+        if INTERRUPTED in codes:
             break
     if codes and codes[-1] not in (BAD_INPUT, INTERRUPTED):  # after bad input, Enter has just been pressed
         _typed(_("\nPress Enter to close this window."))
     return max(codes, default=BAD_INPUT)
+
+
+def _model_among(files: list[str]) -> str | None:
+    """One result among tables may be meant to answer for them, or to be refreshed while they are fitted."""
+    results = [file for file in files if Path(file).stem.lower().endswith((".svm", ".model"))]
+    if len(results) != 1 or len(files) == 1:
+        return None
+    question = _(
+        "Type 1 to have {model} answer for the rows of the other files, or 2 to fit each file. Then press Enter.",
+        model=Path(results[0]).name,
+    )
+    return results[0] if _typed(question) in ("1", "１") else None
 
 
 def _with_retries(run: Run, arguments: list[str], file: str) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.kernels import short
+from kcsxl.learning.metrics import STRAY_ROWS
 from kcsxl.model.decision import Decision
 
 _FLATTEST = 1e-2
@@ -90,7 +91,7 @@ def with_a_voice(decision: Decision, scores: Floats, y: Indices, weights: Floats
     """
     mine, chances = y == decision.focus, decision.probabilities(scores)[:, decision.focus]
     rate = float(np.average(mine, weights=weights))
-    if not 0 < rate < 0.7 / scores.shape[1]:
+    if not 0 < rate < 0.7 / scores.shape[1] or mine.sum() < STRAY_ROWS:
         return decision
     caught = np.average(scores[mine].argmax(axis=1) == decision.focus, weights=weights[mine])
     if caught >= _HARDLY_EVER:

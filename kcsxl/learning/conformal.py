@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kcsxl.columns import Floats
+from kcsxl.columns import Floats, Indices
 from kcsxl.kernels import short
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.features import Coded
@@ -19,20 +19,8 @@ _TAIL = (1 - COVERAGE) / 2
 
 
 def intervals_from(f: Floats, y: Floats, weights: Floats, stored: Floats, encoding: Encoding) -> Intervals:
-    """The bands are those that best tell large errors from small ones, if any do so by more than chance."""
-    errors, best = y - f, 0.0
-    choice: tuple[int | None, Floats] = None, np.zeros(1)
-    sizes = np.abs(errors) + 1e-9 * np.abs(errors).mean() + 1e-300
-    for feature, starts in _bandings(f, stored, encoding):
-        bands = np.searchsorted(starts[1:], f if feature is None else stored[:, feature], "right")
-        counts, sums = np.bincount(bands), np.bincount(bands, sizes)
-        # The gain in log-likelihood if errors are Laplace with a scale for each band, less a price for each.
-        scales = sums[counts > 0] / counts[counts > 0] / sizes.mean()
-        gain = -counts[counts > 0] @ np.log(scales) - (len(starts) - 1) * (1.5 if feature is None else 3.0)
-        if gain > best:
-            best, choice = gain, (feature, starts)
-    feature, starts = choice
-    bands = np.searchsorted(starts[1:], f if feature is None else stored[:, feature], "right")
+    errors = y - f
+    sizes, (feature, starts, bands) = _sizes(errors), _best_bands(f, errors, stored, encoding)
     members = [bands == band for band in range(len(starts))]
     # Each error is measured by the others of its band, as a new row's will be, and by two usual ones.
     counts, sums = (
@@ -48,21 +36,49 @@ def intervals_from(f: Floats, y: Floats, weights: Floats, stored: Floats, encodi
     return Intervals(feature, tuple(starts.tolist()), below, above)
 
 
-def drifting_intervals(errors: Floats, times: Floats, folds: int) -> Intervals | None:
+def drifting_intervals(
+    f: Floats, y: Floats, times: Floats, folds: int, stored: Floats, encoding: Encoding
+) -> Intervals | None:
     """Errors that run on from one time to the next are worth only a few, and say little about their own tails.
 
     Their range is then Student's, for that few. None if they are worth enough for `intervals_from`.
     """
     from scipy.special import stdtrit
 
-    moment = np.unique(times, return_inverse=True)[1]
+    errors, moment = y - f, np.unique(times, return_inverse=True)[1]
     run = np.bincount(moment, errors) / np.bincount(moment)
     likeness = min(max(float(run[1:] @ run[:-1] / (run @ run or 1.0)), 0.0), 1.0)
     worth = max(len(run) * (1 - likeness) / (1 + likeness), folds)
     if likeness < 0.5 or worth > _ROWS_A_BAND / 2:
         return None
-    half = short(stdtrit(worth, 1 - _TAIL) * np.sqrt(np.mean(errors**2) * (1 + 1 / worth)), 4)
-    return Intervals(None, (0.0,), (-half,), (half,))
+    # Such errors differ from one period to the next, and so seem to differ along any column that drifts.
+    feature, starts, bands = _best_bands(f, errors, stored, encoding, categories_only=True)
+    squares = [np.mean((errors[bands == band] if band in bands else errors) ** 2) for band in range(len(starts))]
+    halves = [short(stdtrit(worth, 1 - _TAIL) * np.sqrt(square * (1 + 1 / worth)), 4) for square in squares]
+    return Intervals(feature, tuple(starts.tolist()), tuple(-half for half in halves), tuple(halves))
+
+
+def _sizes(errors: Floats) -> Floats:
+    return np.abs(errors) + 1e-9 * np.abs(errors).mean() + 1e-300
+
+
+def _best_bands(
+    f: Floats, errors: Floats, stored: Floats, encoding: Encoding, categories_only: bool = False
+) -> tuple[int | None, Floats, Indices]:
+    """Those that best tell large errors from small ones, if any do so by more than chance, and each row's band."""
+    best, sizes = 0.0, _sizes(errors)
+    choice: tuple[int | None, Floats, Indices] = None, np.zeros(1), np.zeros(len(f), np.intp)
+    for feature, starts in _bandings(f, stored, encoding):
+        if categories_only and (feature is None or encoding.features[feature].kind != "category"):
+            continue
+        bands = np.searchsorted(starts[1:], f if feature is None else stored[:, feature], "right")
+        counts, sums = np.bincount(bands), np.bincount(bands, sizes)
+        # The gain in log-likelihood if errors are Laplace with a scale for each band, less a price for each.
+        scales = sums[counts > 0] / counts[counts > 0] / sizes.mean()
+        gain = -counts[counts > 0] @ np.log(scales) - (len(starts) - 1) * (1.5 if feature is None else 3.0)
+        if gain > best:
+            best, choice = gain, (feature, starts, bands)
+    return choice
 
 
 def _bandings(f: Floats, stored: Floats, encoding: Encoding) -> Iterator[tuple[int | None, Floats]]:

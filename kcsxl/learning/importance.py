@@ -38,6 +38,8 @@ def _error(model: Model, stored: Floats, truth: Dataset, compiled: bool) -> floa
         return float(np.sqrt(np.average((answers.f[:, 0] - truth.y) ** 2, weights=truth.weights)))
     totals = truth.class_totals
     # As if the classes were equally common, so that neither a rare class nor the cut-off decides what matters.
-    likeliest = (model.decision.probabilities(answers.scores) / np.where(totals > 0, totals, np.inf)).argmax(axis=1)
-    missed = np.bincount(truth.strata, truth.weights * (likeliest != truth.y), len(totals))
+    odds = model.decision.probabilities(answers.scores) / np.where(totals > 0, totals, np.inf)
+    # A row is missed by the chance that other classes get, so a lesser cause shows though it turns no answer.
+    own = odds[np.arange(len(odds)), truth.strata] / (odds.sum(axis=1) + 1e-300)
+    missed = np.bincount(truth.strata, truth.weights * (1 - own), len(totals))
     return float(np.mean(missed[totals > 0] / totals[totals > 0]))

@@ -11,7 +11,7 @@ from kcsxl.columns import Floats, Indices, Label, Mask, label_text, whole
 from kcsxl.model.decision import Decision
 
 FEW_ROWS = 100  # on fewer, an accuracy is uncertain by up to ten points or more
-_STRAY_ROWS = 5  # among many classes, one with fewer is not what the table is about
+STRAY_ROWS = 5  # a class with fewer is too small to steer the cut-off, or the headline of many classes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,7 +157,7 @@ class Classified(Scored):
     def is_about_catching(self) -> bool:
         """Whether accuracy would mislead: the class to catch is rare, or has a cut-off of its own."""
         share = self.confusion[self.decision.focus].sum() / self.confusion.sum()
-        stray = len(self.classes) > 2 and self.counts[self.y == self.decision.focus].sum() < _STRAY_ROWS
+        stray = len(self.classes) > 2 and self.counts[self.y == self.decision.focus].sum() < STRAY_ROWS
         return bool(share) and ((share < 0.5 / len(self.classes) and not stray) or self.decision.cutoff is not None)
 
     @cached_property

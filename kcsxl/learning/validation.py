@@ -109,9 +109,10 @@ def cross_validate(
     if isinstance(scored, Classified):
         scored = replace(scored, decision=_decision(np.concatenate([fold.scores for fold in finals]), scored, options))
     else:
+        f, stored = scores[:, 0], rows.stored[held]
         if splitter.scheme == "time" and truth.times is not None:
-            intervals = drifting_intervals(truth.y - scores[:, 0], truth.times, len(folds))
-        intervals = intervals or intervals_from(scores[:, 0], truth.y, truth.weights, rows.stored[held], rows.encoding)
+            intervals = drifting_intervals(f, truth.y, truth.times, len(folds), stored, rows.encoding)
+        intervals = intervals or intervals_from(f, truth.y, truth.weights, stored, rows.encoding)
     if splitter.scheme == "time":
         means = [np.full(len(judged.rows), sides[fold].data.mean) for fold, judged in zip(folds, own, strict=True)]
         series, last = last_time(data, held)

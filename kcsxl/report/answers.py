@@ -101,6 +101,8 @@ def reason_texts(model: Model, reasons: list[list[Reason]], classes: Indices) ->
         if model.task == "regress":
             push = f"{effect:+,.0f}" if abs(effect) >= 1e4 else f"{effect:+,.4g}"
         else:
+            if model.binary and effect < 0:
+                effect, answer = -effect, 1 - answer
             push = f"{effect:+.2f}" if abs(effect) < 1 else f"{effect:+.1f}"
             push = pattern.format(push=push, label=label_text(model.classes[answer]))
         value = f"{reason.value:.7g}" if isinstance(reason.value, float) else label_text(reason.value)

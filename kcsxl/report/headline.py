@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kcsxl.columns import label_text
 from kcsxl.kernels import Linear
 from kcsxl.learning.metrics import Classified, Regressed, Scored
 from kcsxl.learning.splitting import FEWEST_OF_A_CLASS, FEWEST_ROWS, Splitter
@@ -68,6 +69,10 @@ def cautions(study: Study) -> Iterator[Message]:
             "To catch that many it flags most rows, because the last few to catch look like any other.",
             "Check their labels on Decisions, or catch fewer.",
         )
+    if weak := _weak_series(study):
+        yield Message(
+            "For {weak!q:6}, the same as last time is much closer than the model.", "Fit those rows apart.", weak=weak
+        )
     for column in (*table.features, table.target if fit.task == "regress" else None):
         if column and column.kind == "number" and (odd := np.flatnonzero(wild(column.values))).size:
             yield Message(
@@ -81,6 +86,19 @@ def cautions(study: Study) -> Iterator[Message]:
         yield Message(
             "The linear kernel cannot find outliers among rows that surround the origin.", "Use another kernel."
         )
+
+
+def _weak_series(study: Study) -> list[str]:
+    """The errors of a large shop hide those of a small one."""
+    validation = study.fit.validation
+    if not validation or not isinstance(held := validation.held_out, Regressed) or not held.series or held.no_better:
+        return []
+    assert held.last is not None
+    columns = [column.take(validation.rows) for column in validation.data.columns if column.name in held.series]
+    keys = [" / ".join(map(label_text, cells)) for cells in zip(*(column.cells() for column in columns), strict=True)]
+    names, series = np.unique(keys, return_inverse=True)
+    own, naive = (np.bincount(series, (answers - held.y) ** 2) for answers in (held.scores[:, 0], held.last))
+    return names[own > 4 * naive].tolist()
 
 
 def _unseen(splitter: Splitter) -> str:

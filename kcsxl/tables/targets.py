@@ -9,6 +9,7 @@ from kcsxl.columns import Column, label_key
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message
 from kcsxl.tables.names import BRACKETED, header_key
+from kcsxl.tables.reasons import Reason
 from kcsxl.tables.roles import Roles
 
 _TARGET = re.compile(
@@ -42,6 +43,17 @@ def choose_target(roles: Roles, columns: dict[int, Column], computed: Collection
             "Name the columns with {--target} and {--features}, or use {--task:outliers}.",
             *roles.explanation(),
             where=where,
+        )
+    names = roles.headings.names
+    constant = [names[index] for index, reason in roles.left_out.items() if reason is Reason.CONSTANT]
+    if (unvaried := list(filter(is_named_like_a_target, constant))) and not _named(columns):
+        raise InputError(
+            "{where}: {name!q} is the same in every row, so there is nothing to learn.",
+            "Add rows of another class.",
+            "Or choose another {--target}.",
+            "Or use {--task:outliers}.",
+            where=where,
+            name=unvaried[0],
         )
     # The user's own verdict may be a formula. A column that is headed as a prediction is not that verdict.
     rivals = [columns[index] for index in computed if not _PREDICTED.fullmatch(header_key(columns[index].name))]

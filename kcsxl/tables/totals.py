@@ -29,6 +29,7 @@ _HINTS = ("total", "sum", "gesamt", "計", "mean", "average", "avg", "平均")
 _EDGE_ROWS = 8  # room for a block of statistics
 _FEWEST_ROWS = 6  # fewer rows add up by chance too often
 _RECENT_ROWS = 200
+_MOST_DOUBTFUL = 200  # more names that end in 計 are a column of instruments
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,12 @@ class Totals:
     """The rows already known not to be data."""
 
     def rows(self) -> set[int]:
-        captions = self._captions()
+        captions, perhaps = {}, []
+        for (column, key), rows in self._captions().items():
+            if _TOTAL.fullmatch(key) or _STATISTIC.fullmatch(key):
+                captions[column, key] = rows
+            else:
+                perhaps += rows
         marked = {*self.others, *(index for rows in captions.values() for index in rows)}
         breaks = np.array([-1, *sorted(marked)])
         first = next((index for index in range(len(self.body)) if index not in marked), 0)
@@ -58,6 +64,12 @@ class Totals:
                 votes.append(self._is_total(index, column, key, len(rows) == 1, at_edge, blocks, marked))
             if 2 * sum(votes) > len(votes):
                 found.update(rows)
+        for index in sorted(perhaps)[:_MOST_DOUBTFUL]:
+            skipped = {*self.others, *found}
+            since = max((row for row in skipped if row < index), default=-1)
+            above = np.delete(np.arange(index), [row for row in skipped if row < index])
+            if self._adds_up(index, above[above > since]) or self._adds_up(index, above):
+                found.add(index)
         return found | self._uncaptioned({*self.others, *found})
 
     def _captions(self) -> dict[tuple[int, str], list[int]]:
@@ -91,8 +103,6 @@ class Totals:
         """`blocks` are the runs of rows that it might sum up, and `marked` the rows that may not be data."""
         if self.profile.numeric[column] or _CERTAIN.fullmatch(key):
             return True
-        if _MAY_BE_TOTAL.fullmatch(key) and not _TOTAL.fullmatch(key):
-            return any(self._adds_up(index, rows) for rows in blocks)
         beside = self._words_beside(index, column)
         if beside and all(beside):
             at_edge = once = False  # it has all the labels and categories of a real row

@@ -77,7 +77,7 @@ class Destination:
         with writing(backup):
             older = _contents(backup)
             if older not in (None, self.found) and (origin is None or origin_of(older) != origin):
-                folder = self.path.with_name(f"{self.path.stem}.backups")
+                folder = older_versions(backup)
                 folder.mkdir(exist_ok=True)
                 saved = time.strftime("%Y-%m-%d %H%M%S", time.localtime(backup.stat().st_mtime))
                 names = (f"{saved}{f' ({n})' if n > 1 else ''}{backup.suffix}" for n in itertools.count(1))
@@ -111,6 +111,11 @@ def result_destination(source: Source, refreshing: bool, output: Any, in_place: 
         raise InputError("{source} has no file beside which to write.", "Give the output's path.", source=source.label)
     path = source.path.with_name(f"{source.path.stem}.{'model' if refreshing else 'svm'}{suffix}")
     return Destination.at(path, [suffix], [source.path])
+
+
+def older_versions(backup: Path) -> Path:
+    """The folder NAME.backups, beside NAME.backup.xlsx."""
+    return backup.with_name(f"{backup.stem}s")
 
 
 def origin(*parts: object) -> str:

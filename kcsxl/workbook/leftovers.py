@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from kcsxl.messages import Message
+from kcsxl.workbook.destination import older_versions
 from kcsxl.workbook.previous import PreviousResult
 from kcsxl.xlsx.package import Package
 
@@ -10,7 +11,9 @@ from kcsxl.xlsx.package import Package
 def left_behind(
     old: PreviousResult | None, new: Package, backup: Path, in_place: bool, took_cases: bool
 ) -> list[Message]:
-    kept = Message("The previous version is kept as {backup}.", backup=backup)
+    folder = older_versions(backup)
+    older = [Message("Older ones are in {folder}.", folder=folder.name)] if folder.is_dir() else []
+    kept = Message("The previous version is kept as {backup}.", *older, backup=backup)
     if old is None or old.package.origin is not None:
         return [kept]
     package = old.package

@@ -46,6 +46,15 @@ class Keyboard(io.StringIO):
         return True
 
 
+def test_a_result_that_is_dropped_with_a_table_answers_for_it(delivery, opened, monkeypatch):
+    result = kcsxl.fit_workbook(delivery, textbook=True).output
+    (new := delivery.with_name("new.csv")).write_text("North (km),East (km)\n0,20\n")
+    monkeypatch.setattr(sys, "stdin", Keyboard("1\n\n"))
+    assert drop.run_dropped(commands.run, "fit", [str(new), str(result)]) == 0
+    assert opened == [new.with_name("new.answers.xlsx")]
+    assert list(Sheets(opened[0]).book.active.values)[1][2:4] == ("yes", pytest.approx(0.1159, abs=1e-4))
+
+
 def test_it_asks_for_a_file_and_after_an_error_for_options(delivery, opened, monkeypatch):
     result = delivery.with_name("my result.xlsx")
     result.write_text("somebody's")

@@ -46,7 +46,7 @@ def test_row_weights_set_the_probabilities_and_the_figures():
 
 def test_catch_and_cutoff():
     (x, y), (new, truth) = defects(1500), defects(6000, seed=1)
-    model = kcsxl.fit(x, y, catch=0.9, C=0.1, beta=0.2, loss="squared")
+    model = kcsxl.fit(x, y, catch="90%", C=0.1, beta=0.2, loss="squared")
     assert 0.84 < np.mean(model.predict(new[truth == "NG"]) == "NG") < 0.97
     model = kcsxl.fit(x[:300], y[:300], cutoff=0.97, focus="OK", C=0.1, beta=0.2, loss="squared")
     assert ((model.predict(new) == "OK") == (model.predict_proba(new)[:, 1] >= 0.97)).all()
@@ -104,3 +104,4 @@ def test_a_class_of_one_row_decides_no_verdict():
     x = np.random.default_rng(0).normal(size=(61, 1))
     held = kcsxl.fit(x, [*np.digitize(x[:60, 0], [-0.5, 0.5]), 3]).validation.held_out
     assert (held.is_about_catching, held.no_better) == (False, False)
+    assert held.decision.cutoff is None

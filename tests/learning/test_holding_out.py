@@ -122,3 +122,11 @@ def test_a_wrong_label_among_the_earliest_rows_is_found(tmp_path):
     frame.loc[row, "Sales"] = "low"
     held_out = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales").study.held_out
     assert np.nanargmin(np.where(frame["Sales"] == "low", held_out[:, 1], np.nan)) == row
+
+
+def test_a_small_shop_that_is_forecast_badly_is_named(tmp_path):
+    frame = shops(40)
+    frame["Sales"] *= 1 + np.random.default_rng(0).normal(0, 0.1, 120) * (frame["Shop"] == "North")
+    frame.loc[frame["Shop"] == "West", "Sales"] = 5.0
+    notes = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales", time_as="growth").as_json()["notes"]
+    assert any('"West", the same as last time is much closer' in note and "North" not in note for note in notes)

@@ -3,7 +3,7 @@
 import pytest
 
 import kcsxl
-from tests.tables_read.readers import PARTS, read_sheet
+from tests.tables_read.readers import PART_HEADER, PARTS, read_sheet, with_column
 
 
 def labelled(labels):
@@ -42,3 +42,13 @@ def test_blanks_among_kinds_of_fault_are_asked_about(tmp_path):
 def test_beside_dates_alone_the_last_column_is_the_target(tmp_path):
     rows = [["Date", "Takings"], *([f"2024-01-{day:02}", day * 1.5] for day in range(1, 13))]
     assert read_sheet(tmp_path, rows).target.name == "Takings"
+
+
+def test_a_verdict_that_never_varies_is_named(tmp_path):
+    with pytest.raises(kcsxl.InputError, match='"Class" is the same in every row'):
+        read_sheet(tmp_path, [PART_HEADER, *([*row[:3], "OK"] for row in PARTS)])
+
+
+def test_numbered_machines_are_categories(tmp_path):
+    table = read_sheet(tmp_path, with_column("設備", ["1号機", "2号機", "3号機"] * 4))
+    assert table.features[0].levels == ("1号機", "2号機", "3号機")

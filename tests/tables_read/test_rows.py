@@ -66,5 +66,5 @@ def test_a_name_that_ends_like_a_total_is_one_only_if_it_adds_up(tmp_path):
         return [*rows, [name, sum(row[1] for row in rows), sum(row[2] for row in rows), None]]
 
     meter = ["温度計", 2.5, 30.5, 1]
-    rows = [PART_HEADER, *block(PARTS[:6], "東京計"), *block(PARTS[6:], "大阪 計"), meter]
+    rows = [PART_HEADER, *block([*PARTS[:3], meter, *PARTS[4:6]], "東京計"), *block(PARTS[6:], "大阪 計"), meter]
     assert read_sheet(tmp_path, rows).rows.tolist() == [*range(2, 8), *range(9, 15), 16]

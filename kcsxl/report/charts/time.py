@@ -28,14 +28,14 @@ def over_time(workings: Workings, study: Study, shift: int) -> Any:
         np.column_stack([f, *fit.intervals.ends(f, study.stored)]),
     )
     actual, later = _points(times, fit.y), np.empty((0, 2))
-    if test and test.target and time.name in fit.encoding.names:
-        dates = _within(series, test, test.features[fit.encoding.names.index(time.name)].values)
-        answers = fit.answer(test.features)
-        later = _points(dates - shift, test.target.values)
-        times = np.append(times, dates - shift)
-        rows = np.vstack(
-            [rows, np.column_stack([answers.f[:, 0], *fit.intervals.ends(answers.f[:, 0], answers.stored)])]
-        )
+    for table in (test, study.listed.table if study.listed else None):
+        if table and time.name in fit.encoding.names:
+            dates = _within(series, table, table.features[fit.encoding.names.index(time.name)].values) - shift
+            answers = fit.answer(table.features)
+            f = np.where(answers.answered, answers.f[:, 0], np.nan)
+            later = _points(dates, table.target.values) if table is test and table.target else later
+            times = np.append(times, dates)
+            rows = np.vstack([rows, np.column_stack([f, *fit.intervals.ends(f, answers.stored)])])
     forecast = _by_moment(times, rows)
 
     moments = np.concatenate([actual[:, 0], later[:, 0], forecast[:, 0]])

@@ -122,10 +122,10 @@ def write_predict(book: Book, sheet: Sheet, work: WorkSheet, plan: Plan, fit: Sh
 
     cases, position = Cases(work, headers, fit), f"ROW()-ROW({headers[0]})"
     labels = [plan.settings["positive"], plan.settings["negative"], NO_DATA]
-    remark = look.fitting_width([OUTSIDE + column.name for column in plan.features], most=40)
+    remark = look.fitting_width([OUTSIDE + column.name for column in plan.features], 40, 44)
     for number, (key, name, answers, style, width) in enumerate(
         (
-            ("class", _("Predicted"), cases.classes, replace(look.CENTRED, bold=True), look.fitting_width(labels, 24)),
+            ("class", _("Predicted"), cases.classes, replace(look.CENTRED, bold=True), look.fitting_width(labels, 30)),
             ("f", "f(x)", cases.f, _F, 12),
             ("remark", _("Remark"), cases.remarks, _REMARK, remark),
         ),
@@ -140,4 +140,4 @@ def write_predict(book: Book, sheet: Sheet, work: WorkSheet, plan: Plan, fit: Sh
 
 def _width(column: DataColumn) -> float:
     words = {cell for cell in column.cells if isinstance(cell, str)}
-    return look.fitting_width([column.name[:20], *words], 12 if column.kind == "date" else 10)
+    return look.fitting_width([column.name[:20], *words], 13 if column.kind == "date" else 14)

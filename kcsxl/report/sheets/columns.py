@@ -22,7 +22,7 @@ _REASON_WIDTH = 84
 
 
 def write_columns(book: Book, page: Page, table: Table, checks: StaleChecks) -> None:
-    how = _("To read a column otherwise, change its yellow cells, save, and run kcsxl fit on this workbook.")
+    how = _("To read a column otherwise, change its yellow cells, save, and drop this on Fit or run kcsxl fit on it.")
     look.open_page(page, _("How the columns were read"), how)
     names, typed = table.region.names, {column.name: column for column in table.typed_columns}
     kinds = [typed[name].kind if name in typed else table.apparent_kind(name) or UNUSED for name in names]

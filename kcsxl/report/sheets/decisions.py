@@ -211,7 +211,8 @@ def _write_rows(page: Page, top: int, study: Study) -> int:
     why, classes = [study.reasons[row] for row in rows], study.answers.classes[rows]
     if fit.task == "classify":
         classes = likeliest[rows]
-        why = study.reasons_unseen(np.array(rows, np.intp), classes)
+        unseen = study.reasons_unseen(np.array(rows, np.intp), classes)
+        why = [[reason for reason in found if reason.effect > 0] for found in unseen]
     reasons = reason_texts(fit, why, classes)[0]
     for number, (header, shown, style) in enumerate(columns, 1):
         look.header(page, top + 2, number, header, _WIDTHS[number - 1])

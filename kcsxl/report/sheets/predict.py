@@ -9,9 +9,9 @@ from kcsxl.cells.kinds import MISSING_TEXT
 from kcsxl.messages import _
 from kcsxl.model.encoding import OUTSIDE
 from kcsxl.model.features import Feature
-from kcsxl.model.fitted import NO_DATA, Model
+from kcsxl.model.fitted import Model
 from kcsxl.report import look, words
-from kcsxl.report.sheets.formulas import RowFormulas
+from kcsxl.report.sheets.formulas import NOT_A_NUMBER, RowFormulas
 from kcsxl.report.sheets.model import ModelCells
 from kcsxl.workbook.entries import EnteredCases, EnteredColumn
 from kcsxl.workbook.names import ANSWERS, FIRST_INPUT, HEADER, ID
@@ -41,7 +41,7 @@ def write_predict(book: Book, page: Page, model: Model, block: ModelCells, entri
         entered = entries.columns.get(number, EnteredColumn("", {})).cells
         cells = [entered.get(row) for row in range(height)]
         offer_levels(page, page.down(HEADER + 1, number, cells, input_style(feature, cells)), model, block, feature)
-        look.header(page, HEADER, number, feature.name, look.fitting_width([feature.name[:20], *feature.levels], 12))
+        look.header(page, HEADER, number, feature.name, look.fitting_width([feature.name[:20], *feature.levels], 13))
         values.append([cell.value if isinstance(cell, Formula) else cell for cell in cells])
 
     last = _write_own_columns(book, page, entries, inputs.right + 1, height)
@@ -107,7 +107,7 @@ def _write_answers(book: Book, page: Page, model: Model, formulas: RowFormulas) 
     f_style = look.figures(model.answer_stored(model.rows[:: len(model.rows) // 50 + 1]).f if regression else 1.0)
     style, width = (
         replace(f_style if regression else look.CENTRED, bold=True),
-        look.fitting_width([*model.classes, NO_DATA], 22),
+        look.fitting_width([*model.classes, *(f"{NOT_A_NUMBER}: {name}" for name in model.encoding.names)], 22),
     )
     add("class", _("Predicted"), formulas.verdict(ANSWERS["f"]), style, width)
     if many:

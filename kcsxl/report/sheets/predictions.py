@@ -84,4 +84,4 @@ def _write_table(page: Page, top: int, left: int, table: Table, shift: int) -> N
             ]
             kind = "date" if any(hasattr(cell, "year") for cell in raw[:200]) else "number"
         page.down(top + 1, number, cells, look.column_style(kind))
-        look.header(page, top, number, name, look.fitting_width([f"{name}   "], 12))
+        look.header(page, top, number, name, look.fitting_width([f"{name}   "], 13))

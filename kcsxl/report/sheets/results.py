@@ -91,7 +91,8 @@ class ResultsSheet:
         features = table.features if self.count * len(table.features) <= SNAPSHOT_CELLS else []
         cells = [snapshot(column, self.checks.day_shift) for column in features]
         for number, (column, values) in enumerate(zip(features, cells, strict=True), FIRST_FEATURE):
-            self._add(number, column.name, values, look.column_style(column.kind), column.levels)
+            samples = [look.DATE_FORMAT] if column.kind == "date" else column.levels
+            self._add(number, column.name, values, look.column_style(column.kind), samples)
         inputs, last = (
             page.area(HEADER + 1, FIRST_FEATURE, self.count, len(features)),
             FIRST_FEATURE + len(features) - 1,

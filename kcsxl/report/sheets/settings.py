@@ -21,7 +21,7 @@ _FOR_TEXT_FILES = ("decimal", "dates", "encoding")
 
 def write_settings(page: Page, top: int, study: Study, record: Record, workings: Workings) -> Area:
     look.heading(page, top, _("Settings"), len(WIDTHS))
-    advice = _("Change a yellow cell, save, and run kcsxl fit on this workbook.")
+    advice = _("Change a yellow cell, save, and drop this workbook on Fit or run kcsxl fit on it.")
     look.paragraph(page, top + 1, advice, range(1, 4), 90, look.NOTE)
     page.across(top + 2, 1, [_("Option"), _("Setting"), _("Used")], replace(look.HEADER, align="left"))
     for row, (name, setting, used) in enumerate(record.option_rows(), top + 3):

@@ -72,8 +72,8 @@ class StaleChecks:
             )
         text, counts = literal(current), []
         for conditions, line in (
-            (self.settings, _("a setting has changed. Save, and run kcsxl fit on this workbook to apply it.")),
-            (self.data, _("the data has changed since this fit. Run kcsxl fit on this workbook to refresh it.")),
+            (self.settings, _("a setting has changed. Save, and drop this workbook on Fit or run kcsxl fit on it.")),
+            (self.data, _("the data has changed. Save, and drop this workbook on Fit or run kcsxl fit on it.")),
             (self.fit, _("a fitted cell was edited, so the answers may be wrong. Undo that, or run kcsxl fit again.")),
         ):
             counts.append(self.workings.column(_("changed"), conditions).local)
