@@ -1,4 +1,4 @@
-"""How long the formula workbook takes to refit in LibreOffice, on Linux: python benchmarks/formulas.py"""
+"""How long the formula workbook takes to refit in LibreOffice, on Linux."""
 
 import os
 import statistics
@@ -61,7 +61,3 @@ def report() -> str:
             processor, wall, steps, error = refit(calc, Path(folder), rows, columns)
             lines.append([rows, columns, f"{steps:.0f}", f"{error:.0e}", seconds(processor), seconds(wall)])
     return table(["Rows", "Columns", "Steps", "Error in f", "Processor", "Wall"], lines)
-
-
-if __name__ == "__main__":
-    print(report())

@@ -34,8 +34,9 @@ def read_file(path: Path) -> bytes:
                 "Close it and run this again.",
                 path=path,
             ) from error
+        why = Message("it is a folder") if path.is_dir() else error.strerror  # Windows says that it is denied
         raise InputError(
-            "{path} cannot be read: {why}.", "Name a file that you can open.", path=path, why=error.strerror
+            "{path} cannot be read: {why}.", "Name a file that you can open.", path=path, why=why
         ) from error
 
 
