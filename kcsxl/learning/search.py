@@ -27,7 +27,6 @@ _FIRST_SAMPLE = 1300  # a trial is then small enough to be solved in one call
 _PRICE_OF_SPARSITY = 3e-3  # the loss that a smaller support may add: about a quarter point of accuracy
 _ASTRAY = 0.02  # a rise in loss that is no longer noise, but a poor local optimum
 _BEHIND = 0.06  # the share of the loss that a form does not make up in further trials
-_LUCK = 2.0  # in loss times rows: about what one surprising row costs
 _NOISE = 3e-4  # a fall in loss that is not worth a further step
 
 
@@ -109,7 +108,7 @@ class Search:
         But it cannot tell what a category is worth beside a number, so there it must lead by more than luck.
         """
         mixed = len({column.kind == "category" for column in self.data.columns}) > 1
-        price = _PRICE_OF_SPARSITY / 3 - (_LUCK / len(self.data) if mixed else 0.0)
+        price = _PRICE_OF_SPARSITY / 3 - (choice.luck if mixed else 0.0)
         return choice.is_out, choice.loss + (0.0 if choice.parameters.form.is_plain else price)
 
     def _race(self, forms: list[Form], splits: list[Split]) -> list[Choice]:

@@ -29,6 +29,11 @@ ROUGH = 0.01
 """A gap that is small enough to judge a model by."""
 _MOST_SCORES = 40_000
 """Enough to tell one choice from the next."""
+_SURPRISE = 2.0
+"""What one row adds to the summed loss if its class was thought unlikely."""
+
+_Measures = tuple[float, float, float, float]
+"""The loss, score, skill and luck of a `Choice`."""
 
 log = logging.getLogger("kcsxl")
 
@@ -40,6 +45,8 @@ class Choice(NamedTuple):
     """Accuracy or RMSE in the trials. It guided the choice, so it flatters."""
     skill: float = 1.0
     """Balanced accuracy, on a scale from chance at 0 to perfect at 1."""
+    luck: float = 0.0
+    """By how much the loss might be lower by chance."""
     work: float = 0.0
     is_out: bool = False
     """Whether it fell behind, and so has figures from fewer rows than the others."""
@@ -112,10 +119,10 @@ class Trials:
             work += trial.work
         rows, scores, covered = map(np.concatenate, zip(*judged, strict=True))
         measure = _regression_loss if data.task == "regress" else _classification_loss
-        return Choice(point, *measure(data.y[rows], data.weights[rows], scores, covered), work)
+        return Choice(point, *measure(data.y[rows], data.weights[rows], scores, covered, len(data)), work)
 
 
-def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask) -> tuple[float, float, float]:
+def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int) -> _Measures:
     """Half the log-loss once the scores are calibrated, plus the share of rows with no data nearby.
 
     It is smoother than the error rate, and tells candidates apart even where all answer with the majority class.
@@ -126,10 +133,15 @@ def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Ma
     totals, chance = np.bincount(classes, weights), 1 / scores.shape[1]
     recalls = np.bincount(classes, weights * right)[totals > 0] / totals[totals > 0]
     loss = log_loss / 2 + float(np.average(~covered, weights=weights))
-    return loss, float(np.average(right, weights=weights)), float((recalls.mean() - chance) / (1 - chance))
+    skill = float((recalls.mean() - chance) / (1 - chance))
+    return loss, float(np.average(right, weights=weights)), skill, _SURPRISE / rows
 
 
-def _regression_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask) -> tuple[float, float, float]:
-    """The logarithm of the RMSE, plus the share of rows with no data nearby."""
-    rmse = math.sqrt(np.average((scores[:, 0] - y) ** 2, weights=weights))
-    return math.log(rmse + 1e-300) + float((~covered).mean()), rmse, 1 - rmse / (float(y.std()) or 1.0)
+def _regression_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int) -> _Measures:
+    """The logarithm of the RMSE, plus the share of rows with no data nearby. Its luck is one standard error."""
+    squares = (scores[:, 0] - y) ** 2
+    rmse, luck = (
+        math.sqrt(np.average(squares, weights=weights)),
+        squares.std() / (squares.mean() or 1.0) / 2 / rows**0.5,
+    )
+    return math.log(rmse + 1e-300) + float((~covered).mean()), rmse, 1 - rmse / (float(y.std()) or 1.0), float(luck)
