@@ -1,13 +1,43 @@
 """Write every workbook in this folder again: python workbooks/regenerate.py"""
 
+import datetime
 import runpy
 from pathlib import Path
+
+import numpy as np
+import openpyxl
+from openpyxl.styles import Font
 
 from kcsxl.api.example import write_example
 from kcsxl.api.formulas import write_formulas
 from kcsxl.examples import ABOUT
 
 FOLDER = Path(__file__).parent
+
+
+def write_inspection_log() -> None:
+    """Invented parts, which fail when too hot or too cold, and more often on line C. Humidity plays no part."""
+    random, book = np.random.default_rng(0), openpyxl.Workbook()
+    log, may = book.worksheets[0], book.create_sheet("May")
+    header = ["Part No", "Date", "Lot", "Line", "Temperature", "Pressure", "Humidity", "Result"]
+    log.title = "Log"
+    log.append(header)
+    may.append(header[:-1])
+    for number in range(1260):
+        day, line = datetime.date(2026, 1, 1) + datetime.timedelta(number // 10), "ABC"[random.integers(3)]
+        heat, pressure, humidity = random.normal([220, 5, 50], [6, 0.4, 8]).round(1).tolist()
+        odds = (heat - 220) ** 2 / 18 + 3 * (line == "C") + 3 * (5 - pressure) - 10
+        row = [f"P-{number + 1:04}", day, f"L-{number // 10 + 1:03}", line, heat, pressure, humidity]
+        if day.month == 5:
+            may.append(row)
+        else:
+            log.append([*row, "NG" if random.logistic() < odds else "OK"])
+    for sheet in book:
+        sheet.freeze_panes = "A2"
+        for cell in sheet[1]:
+            cell.font, sheet.column_dimensions[cell.column_letter].width = Font(bold=True), 13
+    book.save(FOLDER / "inspection.xlsx")
+
 
 if __name__ == "__main__":
     for name in ABOUT:
@@ -16,4 +46,5 @@ if __name__ == "__main__":
         for lang, path in (("en", FOLDER / f"{name}.formulas.xlsx"), ("ja", FOLDER / f"{name}.formulas.ja.xlsx")):
             path.unlink(missing_ok=True)
             write_formulas(output=path, empty=name == "template", lang=lang)
+    write_inspection_log()
     runpy.run_path(str(FOLDER / "reference" / "build.py"), run_name="__main__")

@@ -10,11 +10,13 @@ from kcsxl.api.example import write_example
 FOLDER = Path(__file__).parent
 
 
-def picture(name: str, book: Path, page: int, x: int, y: int, width: int, height: int, dpi: int) -> None:
-    """Part of a printed page, in pixels."""
+def picture(name: str, book: Path, words: str, x: int, y: int, width: int, height: int, dpi: int) -> None:
+    """Part of the first printed page that has these words, in pixels."""
     pdf = book.with_suffix(".pdf")
     if not pdf.exists():
         subprocess.run(["soffice", "--headless", "--convert-to", "pdf", "--outdir", book.parent, book], check=True)
+    pages = subprocess.run(["pdftotext", pdf, "-"], check=True, capture_output=True, text=True).stdout.split("\f")
+    page = next(number for number, text in enumerate(pages, 1) if words in text)
     crop = f"-f {page} -l {page} -r {dpi} -x {x} -y {y} -W {width} -H {height}"
     subprocess.run(["pdftoppm", "-png", "-singlefile", *crop.split(), pdf, FOLDER / name], check=True)
 
@@ -24,9 +26,14 @@ if __name__ == "__main__":
         delivery, dose = write_example("delivery", scratch), write_example("dose", scratch)
         textbook = kcsxl.fit_workbook(delivery, textbook=True).output
         compact = kcsxl.fit_workbook(delivery, Path(scratch, "kcs.xlsx"), radius=30).output
-        picture("kernel-trick", textbook, 2, 50, 50, 1550, 722, 140)
-        picture("dose", dose, 2, 50, 50, 1550, 880, 140)
-        picture("summary", textbook, 3, 80, 80, 1540, 750, 200)
-        picture("solver", textbook, 7, 50, 50, 1550, 1000, 140)
-        picture("solver-answer", textbook, 9, 50, 50, 800, 640, 140)
-        picture("kcs", compact, 3, 725, 200, 880, 1030, 200)
+        log = FOLDER.parents[1] / "workbooks" / "inspection.xlsx"
+        parts = kcsxl.fit_workbook(log, Path(scratch, "parts.xlsx"), catch=0.9, score_sheet="May").output
+        picture("kernel-trick", textbook, "About,", 50, 50, 1550, 722, 140)
+        picture("dose", dose, "About,", 50, 50, 1550, 880, 140)
+        picture("summary", textbook, "SVM Summary,", 50, 50, 1470, 740, 140)
+        picture("solver", textbook, "SVM Solver,", 50, 50, 1550, 1000, 140)
+        picture("solver-answer", textbook, "Step 6", 50, 50, 800, 630, 140)
+        picture("kcs", compact, "SVM Summary,", 680, 165, 835, 620, 140)
+        picture("inspection", parts, "SVM Summary,", 50, 50, 1470, 740, 140)
+        picture("decisions", parts, "SVM Decisions,", 70, 70, 1400, 1040, 200)
+        picture("what-if", parts, "SVM What if,", 50, 50, 1515, 665, 140)

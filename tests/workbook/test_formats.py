@@ -38,6 +38,38 @@ def test_a_released_workbook_loads_checks_and_refreshes_with_what_was_typed(name
     assert not [name for name in refreshed.book.defined_names if "digest" in name]
 
 
+@SAVES
+@pytest.mark.parametrize("name", ["2-decisions", "2-forecast-ja", "2-outliers", "2-classes", "2-model-only"])
+def test_format_2_gives_the_answers_that_it_stored(name, tmp_path, save):
+    stored, path = Sheets(FOLDER / f"{name}.xlsx"), save(released(name, tmp_path))
+    header = [cell.offset(-1).value for cell in stored.cells("svm_predict_in")[0]]
+    case, answer = stored["svm_predict_in"][: len(header)], stored["svm_predict_class"][0]
+    assert kcsxl.load(path).predict(pd.DataFrame([case], columns=header)).item() == pytest.approx(answer)
+    if name == "2-model-only":
+        return
+    outcome, refreshed = kcsxl.fit_workbook(path), recalculated(path, "ironcalc")
+    assert (outcome.in_place, refreshed.book.sheetnames) == (True, stored.book.sheetnames)
+    assert Sheets(path)["svm_predict_in"][: len(header)] == case
+    assert refreshed["svm_predict_class"][0] == pytest.approx(answer)
+    assert refreshed["svm_lambda"] == pytest.approx(stored["svm_lambda"], abs=1e-6)
+    assert refreshed.book["SVM Summary"]["A1"].value == stored.book["SVM Summary"]["A1"].value
+
+
+def test_format_2_keeps_its_cutoff_costs_and_list(tmp_path):
+    stored, refreshed = (
+        Sheets(FOLDER / "2-decisions.xlsx"),
+        Sheets(kcsxl.fit_workbook(released("2-decisions", tmp_path)).output),
+    )
+    assert refreshed["svm_cutoff"] + refreshed["svm_cost_miss"] + refreshed["svm_cost_alarm"] == [0.2, 50, 2]
+    assert refreshed["svm_list_class"] == stored["svm_list_class"]
+
+
+def test_a_released_formula_workbook_is_checked_and_fitted(tmp_path):
+    path = released("2-formulas", tmp_path)
+    assert kcsxl.check(path).agrees
+    assert kcsxl.fit_workbook(path, textbook=True).model.w0 == pytest.approx(CASES["delivery_poly"]["expect"]["w0"])
+
+
 def test_the_delivery_model_of_format_1_gives_the_reference_answers():
     expect = CASES["delivery_poly"]["expect"]
     assert_close(kcsxl.load(FOLDER / "1-delivery.xlsx").decision_function(expect["new_x"]), expect["new_f"])
