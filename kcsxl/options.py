@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any
 
-from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import Label, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.kernels import KERNELS, RadialKernel
@@ -59,10 +58,9 @@ def _option(*row: Any, **more: Any) -> Any:
 
 def _number(allowed: Callable[[float], bool], expected: Message, kind: type = float) -> Values:
     def read(value: Any) -> Any:
-        if isinstance(value, str) and label_key(value).endswith("%"):
-            value = parse_number(value, ".")
+        text = label_key(value).replace("∞", "inf").replace("%", "e-2") if isinstance(value, str | bool) else value
         try:
-            number = float(label_key(value).replace("∞", "inf") if isinstance(value, str | bool) else value)
+            number = float(text)
         except (TypeError, ValueError):
             return None
         return kind(number) if allowed(number) else None
