@@ -21,7 +21,7 @@ KERNEL_SETTINGS = tuple(dict.fromkeys(name for kind in KERNELS.values() for name
 MODEL, COLUMNS, READING, TESTING = Message("Model"), Message("Columns"), Message("Reading"), Message("Testing")
 DECISIONS, LANGUAGE = Message("Decisions"), Message("Language")
 NONE = "none"
-TIME_USES = ("trend", "growth", "month", "weekday")
+TIME_USES = ("trend", "growth", "month", "weekday", "proportional")
 FORM = ("distance", "loss", "column_weights", "linear_term", "time_as", "outside", "outliers_by")
 """The options that the width, C and the other numbers get their meaning from."""
 
@@ -173,8 +173,8 @@ class Options:
         COLUMNS, _COLUMN, Message("The lot, customer or subject whose rows are held out together, or none."))
     time: str | None = _option(COLUMNS, _COLUMN, Message("The time of record, by which to judge forward, or none."))
     time_as: tuple[str, ...] | None = _option(
-        MODEL, Values("USES", _time_uses, Message("any of trend, growth, month and weekday, or number or none")),
-        Message("How to learn from that time: trend, growth, month, weekday; or number or none."), of_target=True)
+        MODEL, Values("USES", _time_uses, Message("any of {uses:5}, or else number or none", uses=TIME_USES)),
+        Message("How to learn from that time: any of {uses:5}, or number or none.", uses=TIME_USES), of_target=True)
     distance: str | None = _option(
         MODEL, _one_of("euclidean", "cityblock"), Message("The distance in kcs or rbf."), _LABELLED)
     loss: str | None = _option(

@@ -1,11 +1,13 @@
 """Training rows in an order that depends only on their values, with repeated rows merged."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices, Label, Mask
 
+_UNLIKE = 3  # the errors of the largest series then count for nine times those of the least
 _FEWEST_IN_A_SAMPLE = 50  # rows of each class, so that every part still has some to judge by
 
 
@@ -76,6 +78,21 @@ class Dataset:
         return None if values is None else np.nan_to_num(values, nan=np.nanmin(values))
 
     @property
+    def has_series(self) -> bool:
+        """Whether rows of several shops or products may run side by side, sharing their moments."""
+        times, categories = self.times, any(column.kind == "category" for column in self.columns)
+        return categories and times is not None and len(self) >= 1.5 * len(np.unique(times))
+
+    @cached_property
+    def sizes(self) -> Floats | None:
+        """For positive series of very unlike size, such as a store's sales and a kiosk's: the mean of each row's."""
+        if self.task != "regress" or not self.has_series or self.y.min() <= 0:
+            return None
+        codes = (np.unique(c.values, return_inverse=True)[1] for c in self.columns if c.kind == "category")
+        means = max(((np.bincount(code, self.y) / np.bincount(code))[code] for code in codes), key=_unlikeness)
+        return means if _unlikeness(means) > _UNLIKE else None
+
+    @property
     def mean(self) -> float:
         return float(np.average(self.y, weights=self.weights))
 
@@ -95,6 +112,11 @@ class Dataset:
         shares = np.minimum(np.maximum(share, _FEWEST_IN_A_SAMPLE / sizes), 1.0)[self.strata]
         kept = np.random.RandomState(1).random_sample(len(self)) < shares
         return replace(self, weights=self.weights * share / shares).take(kept), kept
+
+
+def _unlikeness(sizes: Floats) -> float:
+    """A few odd rows make no series."""
+    return float(np.quantile(sizes, 0.95) / np.quantile(sizes, 0.05))
 
 
 def _changes(values: Floats | Indices) -> Mask:

@@ -1,7 +1,7 @@
 """Training rows with the encoding that is learned from them, and from no others."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from kcsxl.errors import InputError
 from kcsxl.learning.dataset import Dataset
 from kcsxl.learning.parameters import Form
 from kcsxl.learning.relevance import column_weights
+from kcsxl.messages import Message
 from kcsxl.model import limits
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.features import FEATURES, Blank, Coded, DateTrend, Feature, Learning, Trend
@@ -37,6 +38,20 @@ class Encoded:
     data: Dataset
     form: Form
 
+    @property
+    def logarithmic(self) -> bool:
+        return self.data.task == "regress" and "proportional" in self.form.time_as
+
+    @cached_property
+    def learned(self) -> Dataset:
+        """With the target as the machines see it. In its logarithm, effects that multiply add up."""
+        if not self.logarithmic:
+            return self.data
+        if self.data.y.min() <= 0:
+            remedy = Message("Take proportional out of {--time-as}.")
+            raise InputError("{name!q} is not always above 0.", remedy, option="time_as", name=self.data.target)
+        return replace(self.data, y=np.log(self.data.y))
+
     @cached_property
     def encoding(self) -> Encoding:
         encoding = Encoding(tuple(self._features()))
@@ -55,7 +70,7 @@ class Encoded:
         if self.form.column_weights == "equal":
             return encoding
         stored = encoding.stored(self.data.columns)
-        weights, spreads = column_weights(encoding, stored, self.data), self._spreads(encoding, stored)
+        weights, spreads = column_weights(encoding, stored, self.learned), self._spreads(encoding, stored)
         # The rows are as far apart as before, so that a width means the same whichever rows the weights are from.
         power = 1 if self.form.distance == "cityblock" else 2
         weights *= ((spreads.sum() or 1.0) / (spreads @ weights**power or 1.0)) ** (1 / power)
@@ -86,7 +101,7 @@ class Encoded:
 
     @cached_property
     def machines(self) -> Machines:
-        data = self.data
+        data = self.learned
         if data.task != "classify":
             # The median is taken off the target and put back into w0, so that a large offset costs no digits.
             centre, first = np.median(data.y, keepdims=True), np.zeros(1, np.intp)

@@ -8,10 +8,9 @@ from kcsxl.learning.dataset import Dataset
 
 def last_time(data: Dataset, judged: Indices) -> tuple[tuple[str, ...], Floats]:
     """The columns that tell one series from another, and that answer for each of the `judged` rows."""
-    categories = {column.name: column.values for column in data.columns if column.kind == "category"}
-    assert data.times is not None
-    if len(data) < 1.5 * len(np.unique(data.times)):  # series run side by side, so their rows share moments
-        categories.clear()
+    categories = {
+        column.name: column.values for column in data.columns if column.kind == "category" and data.has_series
+    }
     answers = {}
     for names in [(), *((name,) for name in categories), tuple(categories)]:
         keys = np.nan_to_num(np.column_stack([np.zeros(len(data)), *map(categories.__getitem__, names)]), nan=-1)

@@ -73,10 +73,12 @@ class Search:
             best = min(choice.loss for choice in trials.judge(list(dict.fromkeys(space.scan())), splits))
             return (best if data.task == "regress" else math.log(best)) + 0.02 * len(chosen)
 
-        best = min(sets, key=loss)
-        if "trend" in best and data.task == "regress" and issubclass(KERNELS[form.kernel], RadialKernel):
-            best = min(best, ("trend", "growth", *best[1:]), key=loss)
-        return best or (NONE,)
+        if data.task == "regress" and issubclass(KERNELS[form.kernel], RadialKernel):
+            promising = sets if data.has_series else [min(sets, key=loss)]
+            sets += [("trend", "growth", *chosen[1:]) for chosen in promising if "trend" in chosen]
+        if data.sizes is not None:
+            sets += [(*chosen, "proportional") for chosen in sets]
+        return min(sets, key=loss) or (NONE,)
 
     def _neglects_a_class(self, choice: Choice) -> bool:
         """With the hinge loss, f may then lie flat at the margin of the common class, and rank nothing."""

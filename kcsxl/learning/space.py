@@ -17,7 +17,7 @@ class Space:
     """A lattice of one kernel's parameters. `centre` has those that were given, and the default of the others."""
 
     def __init__(self, rows: Encoded, options: Options) -> None:
-        self.kind, given, data, form = KERNELS[rows.form.kernel], options.given(), rows.data, rows.form
+        self.kind, given, data, form = KERNELS[rows.form.kernel], options.given(), rows.learned, rows.form
         self.rows, squared = rows, form.loss == "squared"
         # The C that a search regards as 1. It follows the target's spread, and offsets very small or large weights.
         spread = 1.0 if squared else data.spread

@@ -23,7 +23,7 @@ def train(
     rows: Encoded, parameters: Parameters, compiled: bool, start: Floats | None = None, budget: float = 0.0
 ) -> tuple[Model, Batch, Solution]:
     """The last three arguments are those of `solve`. The status is left at what holds for any kernel."""
-    data, encoding, machines = rows.data, rows.encoding, rows.machines
+    data, encoding, machines = rows.learned, rows.encoding, rows.machines
     kernel = kernel_for(rows, parameters)
     box, total = _CONSTRAINTS[data.task](machines.y, weights_of(data, parameters)[machines.rows], parameters)
     # A one-class f is no larger than Σc, which may be tiny.
@@ -45,7 +45,8 @@ def train(
         places = (np.cumsum(kept) - 1)[batch.rows[support]], machines.trained[batch.owners[support]]
         stored, coefficients = rows.stored[kept], _spread_out(c[support], places, (int(kept.sum()), len(w0)))
     problem = data.task, data.target, data.classes, kernel, encoding
-    return Model(*problem, stored, coefficients, w0, solution.objective, "local optimum"), batch, solution
+    model = Model(*problem, stored, coefficients, w0, solution.objective, "local optimum", logarithmic=rows.logarithmic)
+    return model, batch, solution
 
 
 def _spread_out(values: Floats, places: tuple[Indices, Indices], shape: tuple[int, int]) -> Any:

@@ -118,8 +118,10 @@ class Trials:
             judged.append((held[mine], trial.scores[mine], trial.covered[mine]))
             work += trial.work
         rows, scores, covered = map(np.concatenate, zip(*judged, strict=True))
-        measure = _regression_loss if data.task == "regress" else _classification_loss
-        return Choice(point, *measure(data.y[rows], data.weights[rows], scores, covered, len(data)), work)
+        judging = data.y[rows], data.weights[rows], scores, covered, len(data)
+        if data.task == "regress":
+            return Choice(point, *_regression_loss(*judging, 1.0 if data.sizes is None else data.sizes[rows]), work)
+        return Choice(point, *_classification_loss(*judging), work)
 
 
 def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int) -> _Measures:
@@ -137,11 +139,15 @@ def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Ma
     return loss, float(np.average(right, weights=weights)), skill, _SURPRISE / rows
 
 
-def _regression_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int) -> _Measures:
-    """The logarithm of the RMSE, plus the share of rows with no data nearby. Its luck is one standard error."""
-    squares = (scores[:, 0] - y) ** 2
-    rmse, luck = (
-        math.sqrt(np.average(squares, weights=weights)),
-        squares.std() / (squares.mean() or 1.0) / 2 / rows**0.5,
-    )
-    return math.log(rmse + 1e-300) + float((~covered).mean()), rmse, 1 - rmse / (float(y.std()) or 1.0), float(luck)
+def _regression_loss(
+    y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int, sizes: Floats | float
+) -> _Measures:
+    """The logarithm of the RMSE, plus the share of rows with no data nearby. Its luck is one standard error.
+
+    Errors count against the `sizes` of their series, or a large shop would decide for all.
+    """
+    errors = scores[:, 0] - y
+    rmse, squares = math.sqrt(np.average(errors**2, weights=weights)), (errors / sizes) ** 2
+    loss = math.log(np.average(squares, weights=weights) + 1e-300) / 2 + float((~covered).mean())
+    luck = float(squares.std() / (squares.mean() or 1.0) / 2 / math.sqrt(rows))
+    return loss, rmse, 1 - rmse / (float(y.std()) or 1.0), luck

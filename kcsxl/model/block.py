@@ -75,6 +75,8 @@ def to_block(model: Model) -> Block:
         head.append(["reach", kernel.reach])
         head += [["distance", "cityblock" if kernel.cityblock else "euclidean"], ["linear term", kernel.linear_term]]
         head.append(["growth", kernel.growth])
+    if model.logarithmic:
+        head.append(["the sum is", "ln f"])
     if intervals := model.intervals:
         head.append(["ranges by", 0 if intervals.feature is None else intervals.feature + 1])
         head += [["band from", *intervals.starts], ["low end", *intervals.below], ["high end", *intervals.above]]
@@ -167,7 +169,7 @@ def _checksum(model: Model) -> tuple[int, float, float]:
     decision, limits, kernel = model.decision, model.encoding.limits, model.kernel
     numbers: list[Any] = [model.rows, model.coefficients, model.intercepts, scaling, limits[np.isfinite(limits)]]
     numbers += [decision.slopes, decision.offsets, decision.focus if decision.slopes else 0, decision.cutoff or 0.0]
-    numbers += [*kernel.parameters.values(), kernel.linear_term, kernel.growth, kernel.cityblock]
+    numbers += [*kernel.parameters.values(), kernel.linear_term, kernel.growth, kernel.cityblock, model.logarithmic]
     if intervals := model.intervals:
         numbers += [intervals.starts, intervals.below, intervals.above]
     terms = np.arcsinh(1e30 * np.concatenate([np.ravel(part) for part in numbers]))
@@ -204,6 +206,7 @@ def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
         task=task,
         target=label_text(head["target"][0] or ""),
         dated=head["target"][1] == "date",
+        logarithmic="the sum is" in head,
         classes=classes,
         kernel=kind(**parameters, trend=encoding.has_trend and not kind.linear),
         encoding=encoding,

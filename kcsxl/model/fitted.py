@@ -22,6 +22,7 @@ NO_DATA = "no data nearby"
 OUTLIER_CLASSES = ("outlier", "normal")
 OUTLIER_BELOW = -1e-6
 """The rows that define the edge have f = 0 give or take rounding, and count as normal."""
+GREATEST_EXPONENT = 100
 _CONTESTS_AT_ONCE = 4_000_000
 """32 MB of f. With 100 classes, each row has 4,950."""
 
@@ -83,6 +84,8 @@ class Model:
     """After `fit(X, y)`, all the columns of X, so that an array like it can be scored though some were left out."""
     dated: bool = field(default=False, repr=False)
     """Whether the target was a date, so that the classes or values are serials."""
+    logarithmic: bool = field(default=False, repr=False)
+    """Whether the sum is the logarithm of the quantity, so that f is its exponential."""
 
     @property
     def w0(self) -> Any:
@@ -172,7 +175,8 @@ class Model:
         far = self.encoding.far(stored)
         if self.task == "outliers":
             sums[far] = 0.0
-        return sums + self.intercepts, reached & ~far
+        f = sums + self.intercepts
+        return np.exp(np.minimum(f, GREATEST_EXPONENT)) if self.logarithmic else f, reached & ~far
 
     def verdicts(self, answers: Answers) -> list[Any]:
         """What a sheet shows for each row: the class or value, or else the reason that there is none."""

@@ -60,7 +60,7 @@ def cautions(study: Study) -> Iterator[Message]:
                 Message("The true accuracy may be anywhere from {ends[0]:.0%} to {ends[1]:.0%}.", ends=held.interval)
             ]
         yield Message("{count} different rows are too few for these figures to mean much.", *span, count=len(held.y))
-    elif isinstance(held, Classified):
+    if isinstance(held, Classified) and (not held.few or fit.given.catch):
         sizes = np.bincount(held.y.astype(np.intp), held.counts, len(fit.classes))
         if rare := [label for label, size in zip(fit.classes, sizes, strict=True) if size < 10]:
             yield Message("{rare!q}: too few rows were judged for the figures of such a class to mean much.", rare=rare)
@@ -91,7 +91,7 @@ def cautions(study: Study) -> Iterator[Message]:
 def _weak_series(study: Study) -> list[str]:
     """The errors of a large shop hide those of a small one."""
     validation = study.fit.validation
-    if not validation or not isinstance(held := validation.held_out, Regressed) or not held.series or held.no_better:
+    if not validation or not isinstance(held := validation.held_out, Regressed) or not held.series:
         return []
     assert held.last is not None
     columns = [column.take(validation.rows) for column in validation.data.columns if column.name in held.series]
@@ -142,7 +142,7 @@ def _giveaway_line(study: Study) -> str:
         right = without.accuracy
         lines.append(_("Without {them}, the model is right {share:.1%} of the time.", them=them, share=right))
         if without.is_about_catching:
-            lines.append(_catch_line(without))
+            lines.append(_("Then: {catch}", catch=_catch_line(without)))
     return " ".join([*lines, _("What is not known beforehand should be left out with {--ignore}.")])
 
 

@@ -194,7 +194,7 @@ def _structure_notes(study: Study) -> Iterator[Message]:
         )
     if time:
         words = {"trend": _("a trend"), "month": _("the month"), "weekday": _("the weekday"), "number": _("a number")}
-        words["growth"] = _("a slope for each kind of row")
+        words |= {"growth": _("a slope for each kind of row"), "proportional": _("changes in proportion to size")}
         if used := [words[use] for use in uses if use in words]:
             use = Message("The model takes {uses} from it.", uses=used)
         else:

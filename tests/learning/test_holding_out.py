@@ -130,3 +130,13 @@ def test_a_small_shop_that_is_forecast_badly_is_named(tmp_path):
     frame.loc[frame["Shop"] == "West", "Sales"] = 5.0
     notes = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales", time_as="growth").as_json()["notes"]
     assert any('"West", the same as last time is much closer' in note and "North" not in note for note in notes)
+
+
+def test_a_small_shop_has_a_season_of_its_own_size():
+    frame = shops(48)
+    frame["Sales"] *= (1 + 0.3 * np.sin(frame["Month"].dt.month)) * np.where(frame["Shop"] == "West", 0.02, 1)
+    model = kcsxl.fit(frame[:126], target="Sales")
+    assert model.predict(frame[126:]) == pytest.approx(frame["Sales"][126:], rel=0.2)
+    assert (model.predict_range(frame[126:]) > 0).all()
+    with pytest.raises(kcsxl.InputError, match='"Sales" is not always above 0'):
+        kcsxl.fit(frame.assign(Sales=frame["Sales"] - 10), target="Sales", time_as="proportional")

@@ -218,14 +218,15 @@ def test_predict_gives_reasons_cautions_and_what_a_probability_is_of(cli, fitted
 
 
 @ENGINES
-def test_each_shop_has_its_own_slope_in_the_formulas(tmp_path, engine):
+@pytest.mark.parametrize(("time_as", "within"), [("growth", 0.08), ("trend, proportional", 0.12)])
+def test_each_shop_has_its_own_slope_in_the_formulas(tmp_path, engine, time_as, within):
     rows = shops(30)
     path = tmp_path / "shops.xlsx"
-    outcome = kcsxl.fit_workbook(rows[:72], path, target="Sales", time_as="growth")
+    outcome = kcsxl.fit_workbook(rows[:72], path, target="Sales", time_as=time_as)
     assert_stored_values_hold(path, engine)
     later = [[month.to_pydatetime(), shop] for month, shop, _sales in rows[72:].values]
     answers = recalculated(type_into_predict(path, later), engine)["svm_predict_class"][: len(later)]
     assert answers == pytest.approx(kcsxl.load(path).predict(later))
-    assert answers == pytest.approx(rows["Sales"][72:].tolist(), rel=0.08)
+    assert answers == pytest.approx(rows["Sales"][72:].tolist(), rel=within)
     assert kcsxl.check(path).agrees
     assert 'for each "Shop"' in outcome.as_json()["headline"]

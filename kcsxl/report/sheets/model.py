@@ -65,7 +65,8 @@ def privacy_line(model: Model) -> str:
 def write_model(page: Page, model: Model) -> ModelCells:
     block, count = to_block(model), len(model.encoding.features)
     look.open_page(page, _("The model"), privacy_line(model))
-    page.put(3, 1, _("f(x) = Σ coefficient · K(x, row) + w0, with {K}.", K=words.equation(model.kernel)), look.NOTE)
+    equation = _("f(x) = Σ coefficient · K(x, row) + w0, with {K}.", K=words.equation(model.kernel))
+    page.put(3, 1, f"ln {equation}" if model.logarithmic else equation, look.NOTE)
     page.put(4, 1, _("K sees each number as (value − centre) / scale. A category is stored as its number."), look.NOTE)
 
     for offset, row in enumerate(block.head):

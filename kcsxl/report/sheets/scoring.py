@@ -15,7 +15,7 @@ from kcsxl.kernels import RadialKernel
 from kcsxl.messages import _
 from kcsxl.model.block import LIMITS, machine_names
 from kcsxl.model.features import Measure, Operands
-from kcsxl.model.fitted import NO_DATA, Model, pairs
+from kcsxl.model.fitted import GREATEST_EXPONENT, NO_DATA, Model, pairs
 from kcsxl.report import look
 from kcsxl.report.sheets.model import ModelCells
 from kcsxl.xlsx.address import MAX_ROWS, Area, address, letters
@@ -69,7 +69,7 @@ class Scoring:
             total = f"SUMPRODUCT(svm_coef*{self._kernel(row)})"
             if self.model.task == "outliers" and self._is_limited:
                 total = f"IF({self._is_far(row)},0,{total})"
-            return f"{total}+svm_w0"
+            return f"EXP(MIN({GREATEST_EXPONENT},{total}+svm_w0))" if self.model.logarithmic else f"{total}+svm_w0"
 
         return self.when_ready(text, self.f_values.tolist(), self.is_array)
 
