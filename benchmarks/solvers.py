@@ -39,10 +39,10 @@ def _run(solver: str, name: str) -> Run:
             return SVC(C=work.C, gamma=work.beta, tol=1e-3, cache_size=1000).fit(work.x[rows], work.t[rows])
 
     fit(slice(None, None, len(work.t) // 4000))  # loads each library's compiled code
-    quick = solver == "kcsxl" or len(work.t) < 10_000
-    fit_time, model = timed(fit, 5 if quick else 1)
+    repeats = 15 if len(work.t) < 10_000 else 5 if solver == "kcsxl" else 1
+    fit_time, model = timed(fit, repeats)
     x, t = work.test or (work.x[::10], work.t[::10])
-    predict_time, answers = timed(lambda: model.predict(x), 5 if quick else 1)
+    predict_time, answers = timed(lambda: model.predict(x), repeats)
     return Run(fit_time, predict_time, float(np.mean(answers == t)), _objective(model, work))
 
 

@@ -29,6 +29,9 @@ ROUGH = 0.01
 """A gap that is small enough to judge a model by."""
 _MOST_SCORES = 40_000
 """Enough to tell one choice from the next."""
+_MOST_EXACT_SCORES = 200_000
+"""Of more, a trial keeps three digits, which is still finer than its gap."""
+_MOST_COEFFICIENTS = 8_000_000
 _SURPRISE = 2.0
 """What one row adds to the summed loss if its class was thought unlikely."""
 
@@ -55,7 +58,6 @@ class Choice(NamedTuple):
 class _Trial(NamedTuple):
     scores: Floats
     covered: Mask
-    c: Floats
     work: float
 
 
@@ -74,6 +76,7 @@ class Trials:
         self.encoded = cache(partial(Encoded, data))
         self.sides: dict[tuple[Form, frozenset[int]], _Sides] = {}
         self.trials: dict[tuple[Parameters, frozenset[int]], _Trial | None] = {}
+        self.solutions: dict[tuple[Parameters, frozenset[int]], Floats] = {}
 
     def judge(
         self, points: list[Parameters], splits: Sequence[Split], warm: Parameters | None = None, patience: float = 1.0
@@ -87,7 +90,13 @@ class Trials:
         log.info(_("Choosing parameters on {rows:,} rows: {trials:,} trials", rows=len(self.parts), trials=trials))
         done = cores.each(lambda key: self._trial(*key, warm, patience * self.budget), new, self.compiled)
         self.trials.update(zip(new, done, strict=True))
+        self._forget_solutions(keeping={warm, *points})
         return [self._choice(point, splits) for point in points]
+
+    def _forget_solutions(self, keeping: set[Parameters | None]) -> None:
+        """Only a table of many classes has so many numbers. A later trial may then start from nothing."""
+        if sum(c.size for c in self.solutions.values()) > _MOST_COEFFICIENTS:
+            self.solutions = {key: c for key, c in self.solutions.items() if key[0] in keeping}
 
     def _divide(self, form: Form, parts: frozenset[int]) -> _Sides:
         held = ~among(self.parts, parts)
@@ -96,16 +105,19 @@ class Trials:
 
     def _trial(self, point: Parameters, parts: frozenset[int], warm: Parameters | None, budget: float) -> _Trial | None:
         start, sides = None, self.sides[point.form, parts]
-        if warm and (earlier := self.trials.get((warm, parts))):
+        if warm and (earlier := self.solutions.get((warm, parts))) is not None:
             growth = 1.0 if point["C"] == warm["C"] else point["C"] / warm["C"]
-            start = earlier.c * (growth if point.form.loss == "hinge" else math.sqrt(growth))
+            start = earlier * (growth if point.form.loss == "hinge" else math.sqrt(growth))
         rough = replace(point, tol=max(point.tol, ROUGH))
         try:
             model, _batch, solution = train(sides.training, rough, self.compiled, start, budget)
         except UnsolvedError:
             return None
         answers = model.answer_stored(sides.stored, compiled=self.compiled)
-        return _Trial(answers.scores, answers.covered, solution.c, solution.work)
+        scores, self.solutions[point, parts] = answers.scores, solution.c
+        if self.data.task == "classify" and scores.size > _MOST_EXACT_SCORES:
+            scores = scores.clip(-1e4, 1e4).astype(np.float16)
+        return _Trial(scores, answers.covered, solution.work)
 
     def _choice(self, point: Parameters, splits: Sequence[Split]) -> Choice:
         """A point with no solution has infinite loss."""
@@ -115,7 +127,7 @@ class Trials:
                 return Choice(point, math.inf, math.nan, work=self.budget * len(splits))
             held = self.sides[point.form, split.training].held
             mine = among(self.parts[held], split.judging)
-            judged.append((held[mine], trial.scores[mine], trial.covered[mine]))
+            judged.append((held[mine], trial.scores[mine].astype(float), trial.covered[mine]))
             work += trial.work
         rows, scores, covered = map(np.concatenate, zip(*judged, strict=True))
         judging = data.y[rows], data.weights[rows], scores, covered, len(data)

@@ -23,8 +23,8 @@ OUTLIER_CLASSES = ("outlier", "normal")
 OUTLIER_BELOW = -1e-6
 """The rows that define the edge have f = 0 give or take rounding, and count as normal."""
 GREATEST_EXPONENT = 100
-_CONTESTS_AT_ONCE = 4_000_000
-"""32 MB of f. With 100 classes, each row has 4,950."""
+_CONTESTS_AT_ONCE = 1_500_000
+"""12 MB of f. With 100 classes, each row has 4,950."""
 
 
 def pairs(classes: int) -> list[tuple[int, int]]:

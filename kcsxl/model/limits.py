@@ -22,8 +22,11 @@ class Limits(NamedTuple):
 
 def beyond_range(values: Floats) -> Limits:
     """Far is a quarter of the training range further out, or more where the values are few or trail off."""
-    values = values[~wild(values)]
-    least, low, high, most = np.quantile(values, [0, 0.01, 0.99, 1]).tolist()
+    values = np.sort(values[~wild(values)])
+    # np.quantile would take most of the time of a search on a wide table.
+    least, low, high, most = np.interp(
+        np.array([0, 0.01, 0.99, 1]) * (len(values) - 1), np.arange(len(values)), values
+    ).tolist()
     margin = (most - least) * (0.25 + 4 / len(values)) or abs(most) or 1.0
     if (values == values.round()).all():
         margin = max(margin, 2.5)  # a count that has been 0 or 1 may well be 2

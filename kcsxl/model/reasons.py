@@ -71,17 +71,20 @@ def affordable_rows(model: "Model", seconds: float) -> int:
     return int(seconds / (tries * one))
 
 
-def reasons_for(model: "Model", columns: Sequence[Column], answers: "Answers", rows: Indices) -> list[list[Reason]]:
+def reasons_for(
+    model: "Model", columns: Sequence[Column], answers: "Answers", rows: Indices, names: list[str] | None = None
+) -> list[list[Reason]]:
     """For every row of `answers`, strongest first, though only `rows` that have an answer are explained.
 
     For a class or an outlier, only what pushes towards the answer is a reason, unless nothing does.
+    `names` are the columns to try.
     """
     found: list[list[Reason]] = [[] for _row in answers.f]
     answered = answers.answered | (model.task == "outliers")
     rows = rows[answered[rows] & ~np.isnan(answers.stored[rows]).any(axis=1)]
     if not len(rows):
         return found
-    names = model.leading_columns
+    names = names or model.leading_columns
     cells = {name: column.take(rows).as_typed() for name, column in zip(model.encoding.names, columns, strict=True)}
     pushes = _pushes(model, answers.stored[rows], answers.classes[rows], names)
     either_way = (pushes.max(axis=1, keepdims=True) <= 0) | (model.task == "regress")

@@ -58,7 +58,11 @@ class Study:
             columns = [column.take(rows[own]) for column in self.table.features]
             answers = replace(fold.model.answer(columns), classes=classes[own])
             found.update(
-                zip(rows[own].tolist(), reasons_for(fold.model, columns, answers, np.arange(own.sum())), strict=True)
+                zip(
+                    rows[own].tolist(),
+                    reasons_for(fold.model, columns, answers, np.arange(own.sum()), self.fit.leading_columns),
+                    strict=True,
+                )
             )
         return [found[row] for row in rows.tolist()]
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -136,6 +137,7 @@ def column_names(rows: list[list[Any]]) -> list[str]:
     return names
 
 
+@lru_cache(maxsize=4096, typed=True)
 def _sort_allowing_units(cell: Any) -> int:
     return NUMBER if isinstance(cell, str) and (split_unit(cell) or _is_bound(cell)) else sort_of(cell)
 
