@@ -47,7 +47,7 @@ def predicted(result: "Predictions") -> Iterator[object]:
     if not result.output:
         model, first = result.model, np.arange(min(len(rows), _MOST_ROWS))
         reasons = reasons_for(model, result.table.features, result.answers, first)[:_MOST_ROWS]
-        columns = result.figures | {"reason": reason_texts(model, reasons, result.answers.classes)[0]}
+        columns = result.figures | {"reason": reason_texts(model, reasons, None)[0]}
         if "probability" in columns:
             columns["probability"] = result.chances_of_focus
         if any(result.cautions[:_MOST_ROWS]):

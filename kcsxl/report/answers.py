@@ -86,32 +86,32 @@ def reasons_note(model: Model, rows: int, seconds: float) -> list[Message]:
     return [Message("Only the {count:,} most striking rows have reasons.", count=most)] if rows > most else []
 
 
-def reason_texts(model: Model, reasons: list[list[Reason]], classes: Indices) -> list[list[str | None]]:
+def reason_texts(model: Model, reasons: list[list[Reason]], classes: Indices | None) -> list[list[str | None]]:
     """A column for each rank, with entries such as: Temperature = 241 (+38.2 points for NG).
 
-    The class is named, because a change of the cut-off changes the answer beside it.
+    On a sheet the `classes` are named, because a change of the cut-off changes the answer beside them.
     """
     marks = {"push": "{push}", "label": "{label}"}
-    pattern = _("{push} points for {label}", **marks) if model.decision.slopes else _("{push} for {label}", **marks)
+    pattern = _("{push} points", **marks) if model.decision.slopes else "{push}"
+    if model.task == "outliers":
+        pattern = _("rarity {push}", **marks)
+    elif classes is not None:
+        pattern = _("{push} for {label}", push=pattern, label="{label}")
 
-    pattern = _("rarity {push}", **marks) if model.task == "outliers" else pattern
-
-    def text(reason: Reason, answer: int) -> str:
-        effect = reason.effect * (100 if model.decision.slopes else 1)
+    def text(reason: Reason, row: int) -> str:
+        effect, answer = reason.effect * (100 if model.decision.slopes else 1), 0 if classes is None else classes[row]
         if model.task == "regress":
             push = f"{effect:+,.0f}" if abs(effect) >= 1e4 else f"{effect:+,.4g}"
         else:
-            if model.binary and effect < 0:
+            if model.binary and effect < 0 and classes is not None:
                 effect, answer = -effect, 1 - answer
             push = f"{effect:+.2f}" if abs(effect) < 1 else f"{effect:+.1f}"
             push = pattern.format(push=push, label=label_text(model.classes[answer]))
         value = f"{reason.value:.7g}" if isinstance(reason.value, float) else label_text(reason.value)
         return f"{reason.column} = {MISSING_TEXT if reason.value is None else value} ({push})"
 
-    rows = list(zip(reasons, classes.tolist(), strict=False))
-    return [
-        [text(found[rank], answer) if found[rank:] else None for found, answer in rows] for rank in range(STRONGEST)
-    ]
+    rows = list(enumerate(reasons))
+    return [[text(found[rank], row) if found[rank:] else None for row, found in rows] for rank in range(STRONGEST)]
 
 
 def _most_explained(model: Model, seconds: float) -> int:

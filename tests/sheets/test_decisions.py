@@ -214,7 +214,7 @@ def test_predict_gives_reasons_cautions_and_what_a_probability_is_of(cli, fitted
     shown = cli("predict", fitted.output, new)
     assert 'Probability of "NG"' in shown
     assert f"{1 - report['probability'][0]:.6g}" in shown
-    assert "points for NG)" in shown
+    assert "Heat = 235 (+" in shown
 
 
 @ENGINES

@@ -52,7 +52,7 @@ def test_a_dropped_table_is_fitted_and_opened_and_the_window_stays(table, opened
         assert (until(opened), console.process.poll()) == ([result], None)
         console.type("\n")
         assert console.process.wait(30) == 0
-    assert run(KCSXL, "predict", result, table).count("合格 ") == 15
+    assert run(KCSXL, "predict", result, table).count("合格") == 15
 
 
 def test_a_dropped_result_is_refreshed_once_excel_has_closed_it(table, opened):
