@@ -31,6 +31,7 @@ from kcsxl.model.decision import Decision
 from kcsxl.model.fitted import OUTLIER_CLASSES, Model
 from kcsxl.model.reasons import typical_rows
 from kcsxl.options import AUTO, DECISIONS, MODEL, NONE, Options
+from kcsxl.solver.cores import one_blas_thread
 from kcsxl.solver.programme import Cause, UnsolvedError
 from kcsxl.solver.solve import EXACT_ROWS, is_concave
 from kcsxl.tables.structure import Structure
@@ -126,6 +127,7 @@ def fit_table(table: "Table", options: Options) -> Fit:
     return fit_columns(table.features, table.target, options, weights, table.structure, lambda index: str(rows[index]))
 
 
+@one_blas_thread()
 def fit_columns(
     columns: Sequence[Column],
     target: Column | None,

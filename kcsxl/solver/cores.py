@@ -2,10 +2,13 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,6 +19,7 @@ _WORTH_A_THREAD = 2e-4
 """Seconds of work. Waking a thread for less costs more than it saves."""
 _LONGEST_SLICE = 0.2
 _thread = threading.local()
+_limiting = threading.Lock()
 
 
 def each(function: Callable[[Item], Result], items: Iterable[Item], parallel: bool = True) -> list[Result]:
@@ -31,12 +35,29 @@ def each(function: Callable[[Item], Result], items: Iterable[Item], parallel: bo
 
     futures: list[Future[Result]] = []
     try:
-        futures.extend(_pool(os.getpid()).submit(run, item) for item in items)
-        return [_awaited(future) for future in futures]
+        with one_blas_thread():
+            futures.extend(_pool(os.getpid()).submit(run, item) for item in items)
+            return [_awaited(future) for future in futures]
     finally:
         abandoned.set()
         for future in futures:
             future.cancel()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The threads of BLAS spin while they wait. Among ours, they make a factorisation several times slower.
+
+    The setting belongs to the whole process, so only the first to come changes it, and puts it back.
+    """
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _limiting.release()
 
 
 def stop_if_abandoned() -> None:
@@ -68,3 +89,8 @@ def _awaited(future: Future[Result]) -> Result:
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool for each process, since a fork inherits no threads."""
     return ThreadPoolExecutor(COUNT, "kcsxl")
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()

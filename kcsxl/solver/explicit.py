@@ -13,12 +13,14 @@ from scipy.linalg import lapack
 
 from kcsxl.columns import Floats
 from kcsxl.kernels import Kernel
+from kcsxl.solver import cores
 from kcsxl.solver.programme import Box, Cause, Iterate, Programme, UnsolvedError
 from kcsxl.solver.work import Meter
 
 _MOST_COLUMNS, _MOST_TERMS = 1000, 300  # a step costs their square, and unlike columns, terms cost SMO nothing
 _MOST_ENTRIES = 1e8  # Φ is held whole, in 800 MB
 _STEPS = 150  # twenty are usual
+_ROWS_AT_ONCE = 8192  # fixed, so that the rounding is the same on any number of cores
 
 Monomial = tuple[tuple[int, ...], float]
 """The columns that are multiplied together, and the weight of that product in the kernel."""
@@ -90,8 +92,7 @@ def _interior_point(Phi: Floats, y: Floats, box: Box, total: float, unit: float,
         if mu < 1e-13 * a.max():
             break
         ease = 1 / (z / a + v / b)
-        rooted = A * np.sqrt(ease)[:, None]
-        factor, failed = lapack.dpotrf(rooted.T @ rooted * (1 + 1e-14 * np.eye(len(E))) + np.diag(E))
+        factor, failed = lapack.dpotrf(_gram(A, ease) * (1 + 1e-14 * np.eye(len(E))) + np.diag(E))
         if failed:
             break
 
@@ -112,3 +113,14 @@ def _interior_point(Phi: Floats, y: Floats, box: Box, total: float, unit: float,
     a = np.where(a < z * size, 0.0, np.where(b < v * size, U, a))
     bounds = np.concatenate([box.upper[rising], box.lower[falling]])
     return np.bincount(rows, np.where(a == U, bounds, s * a * unit), len(y)).astype(float), theta[:-1] * unit
+
+
+def _gram(A: Floats, weights: Floats) -> Floats:
+    """AᵀWA, with the rows shared among the cores."""
+
+    def part(first: int) -> Floats:
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        rooted = A[rows] * np.sqrt(weights[rows])[:, None]
+        return rooted.T @ rooted
+
+    return np.sum(cores.each(part, range(0, len(A), _ROWS_AT_ONCE)), axis=0)
