@@ -80,7 +80,7 @@ def report() -> str:
         for table_name, count, about in TABLES:
             path, repeats = _some_rows(folder, table_name, count), 3 if count <= 1000 else 1
             options = "--task regress" if table_name == "concrete" else ""
-            script = _script(path, 1) if count <= 6000 else None
+            script = _script(path, repeats)
             add(f"{count:,} rows of {table_name}: {about}", *alone(_fit, path, options, repeats), script)
         for count, options, about in ((100_000, "", ""), (1_000_000, "--beta 8 --gamma 8 -C 1", ", parameters given")):
             work = workloads.load(f"board{count}")
