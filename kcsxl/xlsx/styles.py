@@ -36,6 +36,8 @@ class Style:
     fill: str | None = None
     rule: str | None = None
     """The colour of a line under the cell."""
+    boxed: bool = False
+    """Whether that line is at its sides too."""
     align: str = "general"
     vertical: str = "center"
     wrap: bool = False
@@ -71,12 +73,13 @@ class StyleSheet:
             name = f'<name val="{font_name()}"/>'
             font = f'<font>{_emphasis(style)}<sz val="{style.size}"/>{_colour(style.colour)}{name}</font>'
             fill = f'<fill><patternFill patternType="solid">{_colour(style.fill, "fgColor")}</patternFill></fill>'
-            border = f'<border><bottom style="thin">{_colour(style.rule)}</bottom></border>'
+            sides = ("left", "right", "bottom") if style.boxed else ("bottom",)
+            border = "".join(f'<{side} style="thin">{_colour(style.rule)}</{side}>' for side in sides)
             self.indices[style] = self._intern(
                 "cellXfs",
                 f'<xf numFmtId="{self._format(style.number_format)}" fontId="{self._intern("fonts", font)}" '
                 f'fillId="{self._intern("fills", fill) if style.fill else 0}" '
-                f'borderId="{self._intern("borders", border) if style.rule else 0}" xfId="0" '
+                f'borderId="{self._intern("borders", f"<border>{border}</border>") if style.rule else 0}" xfId="0" '
                 'applyNumberFormat="1" applyFont="1" applyFill="1" applyBorder="1" applyAlignment="1">'
                 f'<alignment horizontal="{style.align}" vertical="{style.vertical}" wrapText="{int(style.wrap)}" '
                 f'indent="{style.indent}"/></xf>',

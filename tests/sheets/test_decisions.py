@@ -119,6 +119,34 @@ def test_what_if_follows_a_typed_case_as_python_does(fitted, result, engine):
     assert sheets["svm_whatif_push"][0] == pytest.approx(fitted.model.reasons(case)[0][0].effect)
 
 
+@ENGINES
+def test_what_if_names_the_largest_push_when_all_go_against_the_answer(result, engine):
+    def type_in(sheets):
+        for (cell,), value in zip(sheets.cells("svm_whatif_in"), (233, "C"), strict=True):
+            cell.value = value
+
+    kcsxl.fit_workbook(result, features=["Heat", "Line"], cutoff=0.99999)
+    sheets = recalculated(edit(result, type_in), engine)
+    heat, line = sheets["svm_whatif_push"]
+    assert heat > line > 0
+    assert (sheets["svm_whatif_class"], sheets["svm_whatif_reason"]) == (["OK"], ["Heat"])
+
+
+def test_what_if_draws_its_curve_through_the_case(result):
+    kcsxl.fit_workbook(edit(result, set_named("svm_whatif_in", 227.7)))
+    charts = openpyxl.load_workbook(result)["SVM What if"]._charts
+    (heat,) = (chart for chart in charts if chart.title.tx.rich.p[0].r[0].t == "Heat")
+    curve, (dot,) = (
+        [
+            (float(x.v), float(y.v))
+            for x, y in zip(one.xVal.numRef.numCache.pt, one.yVal.numRef.numCache.pt, strict=True)
+        ]
+        for one in heat.series
+    )
+    assert dot[0] == 227.7
+    assert dot in curve
+
+
 def test_what_if_shows_both_ends_and_the_worst_line(fitted):
     charts = {
         chart.title.tx.rich.p[0].r[0].t: chart.series[0]

@@ -12,6 +12,7 @@ from kcsxl.model.fitted import NO_DATA
 from kcsxl.model.reasons import MOST_COLUMNS, alternatives
 from kcsxl.report import look, words
 from kcsxl.report.charts import decisions as charts
+from kcsxl.report.charts.native import Linked
 from kcsxl.report.sheets.formulas import RowFormulas
 from kcsxl.report.sheets.model import ModelCells
 from kcsxl.report.sheets.predict import input_style, offer_levels
@@ -19,7 +20,7 @@ from kcsxl.report.sheets.results import ResultCells, snapshot
 from kcsxl.report.sheets.variations import Variation, Variations
 from kcsxl.report.study import Study
 from kcsxl.workbook.dials import Dials
-from kcsxl.xlsx.address import Area, address
+from kcsxl.xlsx.address import address
 from kcsxl.xlsx.page import Book, Formula, Page, literal
 
 _MOST_STORED = 50_000
@@ -73,7 +74,7 @@ class WhatIf:
         shown_values, levels = self._levels(f, shown, level)
         self._pushes(pushed, level, levels)
         self._charts(sweeps, shown, shown_values, level + 1)
-        for column in range(_WORKINGS, level + 2):
+        for column in range(_WORKINGS, level + 3):
             page.width(column, 12, hidden=True)
         for column, width in enumerate((look.fitting_width(self.names, 24), 15, 15, 12, 2, 42, 42, 42), 1):
             page.width(column, width)
@@ -238,7 +239,7 @@ class WhatIf:
         area = page.area(_TOP, _PUSH, len(self.names))
         self.book.name("svm_whatif_push", area)
 
-        # The strongest is the largest for a quantity, and otherwise the one that pushes most towards the answer.
+        # The strongest pushes most towards the answer. For a quantity, or if none does, it is the largest.
         high, low, highest = f"MAX({area.local})", f"MIN({area.local})", np.nanmax(pushes) >= -np.nanmin(pushes)
         rising = f"{high}>=-{low}"
         if fit.binary:
@@ -249,10 +250,11 @@ class WhatIf:
             )
         elif fit.task != "regress":
             rising, highest = "1>0", True
-        strongest = f"IF({rising},{high},{low})"
+        strongest = f"IF(IF({rising},{high}>0,{low}>=0),{high},{low})"
+        highest = np.nanmax(pushes) > 0 if highest else np.nanmin(pushes) >= 0
         name = self.names[int(np.nanargmax(pushes) if highest else np.nanargmin(pushes))]
         text = f"INDEX({page.area(_TOP, _NAME, len(self.names)).local},MATCH({strongest},{area.local},0))"
-        slight, usual = short(0.01 * (fit.data.spread if fit.task == "regress" else 1.0)), _("a typical case")
+        slight, usual = short(0.01 * (fit.data.spread if fit.task == "regress" else 1.0)), _("none stands out")
         text = f"IF(ABS({strongest})<{slight:G},{literal(usual)},{text})"
         name = usual if abs(pushes[self.names.index(name)]) < slight else name
         page.put(10, _NAME, _("Strongest reason"), look.TEXT)
@@ -266,23 +268,35 @@ class WhatIf:
         page.put(11, _NAME, about, replace(look.NOTE, size=9))
 
     def _charts(self, sweeps: list[_Sweep], shown: int, values: Floats, left: int) -> None:
-        page = self.page
+        page, across = self.page, 2 if len(sweeps) <= 4 else 3
         number_format = '[>1]"";0.0%' if self.fit.decision.slopes else "General"
-        for number, (column, rows) in enumerate(sweeps):
-            heights = page.area(_CASE + rows[0], shown, len(rows)), values[rows].tolist()
-            cells = list(snapshot(column, self.shift))
-            along: Area = page.down(
-                _CASE + rows[0], left, list(map(label_text, cells)) if column.kind == "category" else cells, look.NOTE
-            )
+        for number, sweep in enumerate(sweeps):
+            column, rows = sweep
             if column.kind == "category":
-                chart = charts.by_category(
-                    column.name, self.caption, along, list(map(label_text, cells)), heights, number_format
-                )
+                labels = list(map(label_text, snapshot(column, self.shift)))
+                along = page.down(_CASE + rows[0], left, labels, look.NOTE)
+                heights = page.area(_CASE + rows[0], shown, len(rows)), values[rows].tolist()
+                chart = charts.by_category(column.name, self.caption, along, labels, heights, number_format)
             else:
                 at = self.names.index(column.name)
                 value = self.values[at] if isinstance(self.values[at], float) else np.nan
                 here = (page.area(_TOP + at, _USED), [value]), (page.area(_CASE, shown), [float(values[0])])
+                x, y = self._through(here[0], sweep, shown, values, left)
                 chart = charts.along_number(
-                    self.block.workings, column, self.caption, (along, cells), heights, here, number_format, self.shift
+                    self.block.workings, column, self.caption, x, y, here, number_format, self.shift
                 )
-            page.sheet.add_chart(chart, address(5 + 13 * (number // 3), _FIRST_CHART + number % 3))
+            page.sheet.add_chart(chart, address(5 + 13 * (number // across), _FIRST_CHART + number % across))
+
+    def _through(self, case: Linked, sweep: _Sweep, shown: int, values: Floats, left: int) -> tuple[Linked, Linked]:
+        """The curve's x and y. The case replaces the point nearest to it, so that its dot is on the curve."""
+        points, (cell, (value,)) = snapshot(sweep.column, self.shift), case
+        near, ready = short(np.diff(points).min() / 2), self.case.scoring.ready[0]
+        taken = np.abs(value - points) < near
+        x, y = np.where(taken, value, points).tolist(), np.where(taken, values[0], values[sweep.rows]).tolist()
+        rows = [_CASE + index for index in sweep.rows]
+        for row, point, along, height in zip(rows, points, x, y, strict=True):
+            test = f"IF(ISNUMBER({cell.local}),ABS({cell.local}-({point:.15G}))<{near:G},1<0)"
+            heights = f"{address(_CASE, shown)},{address(row, shown)}"
+            self.page.put(row, left, Formula(f"IF({test},{cell.local},{point:.15G})", along), look.NOTE)
+            self.page.put(row, left + 1, Formula(f"IF({test},{heights})", height if ready else ""), look.NOTE)
+        return (self.page.area(rows[0], left, len(rows)), x), (self.page.area(rows[0], left + 1, len(rows)), y)
