@@ -19,11 +19,12 @@ from kcsxl.cells.kinds import BLANK_CATEGORY, DITTO_MARKS, MISSING_TEXT, MISSING
 from kcsxl.cells.numbers import parse_bound, parse_number
 from kcsxl.columns import ALIKE, DAY_ZERO, Column, Floats, Kind, Reading, label_key, label_text
 from kcsxl.errors import InputError
-from kcsxl.model.limits import Limits
+from kcsxl.model.limits import Limits, far_in_time
 
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
 _SPACES = dict.fromkeys("\u3000\xa0＿", " ")
+_TEN_YEARS, _MANY_PERIODS = 3653, 100
 _TREND_WEIGHT = 2
 """Beside a standardised column. It lets a trend be steep at little cost."""
 
@@ -88,8 +89,9 @@ class Feature:
         known = ~np.isnan(column.values)
         fill = _median(column.values[known], how.weights[known]) if how.gaps or not known.all() else None
         values = np.where(known, column.values, fill or 0.0)
-        # Later dates are expected, and so is more of a trend.
         limits = how.limits(values) if how.limits and cls.kind == "number" else Limits()
+        if how.limits and cls.is_trend:
+            limits = far_in_time(values, _TEN_YEARS if cls.reads == "date" else _MANY_PERIODS)
         values = np.clip(values, limits.far_below, limits.far_above)
         centre, scale = _SCALINGS["standard" if cls.is_trend else how.scaling](values, how.weights)
         scale = scale if np.ptp(values) and scale else 1.0
@@ -124,7 +126,8 @@ class Feature:
         """`look_up` finds some text among `words`, or else gives its second argument. `far` refers to the limits."""
         reason = f'"not a {self.reads}: "&{name}'
         word = look_up(self._spelt_formula(cell), reason) if self.words else reason
-        number = f"MAX({far[0]},MIN({far[1]},{cell}))" if self.is_limited else self._number_formula(cell)
+        number = self._number_formula(cell)
+        number = f"MAX({far[0]},MIN({far[1]},{number}))" if self.is_limited else number
         if self._codes:
             gap = f'"missing "&{name}' if self.fill is None else look_up(f'"{MISSING_TEXT.lower()}"', reason)
             number = f"IF(OR({','.join(f'{cell}={code:.15G}' for code in self._codes)}),{gap},{number})"

@@ -45,6 +45,13 @@ def fences(values: Floats) -> Limits:
     return _rounded(below, float(inside.min()), float(inside.max()), above)
 
 
+def far_in_time(values: Floats, reach: float) -> Limits:
+    """Other times are expected, but not a mistyped year: five spans away, and at least `reach`."""
+    margin = max(5 * float(np.ptp(values)), reach)
+    first, last = float(values.min()) - margin, float(values.max()) + margin
+    return _rounded(first, first, last, last)
+
+
 def wild(values: Floats) -> Mask:
     """The few values, such as 999999, that a huge gap parts from the rest."""
     known = values[~np.isnan(values)]
