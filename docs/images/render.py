@@ -36,4 +36,4 @@ if __name__ == "__main__":
         picture("kcs", compact, "SVM Summary,", 680, 165, 835, 620, 140)
         picture("inspection", parts, "SVM Summary,", 50, 50, 1470, 740, 140)
         picture("decisions", parts, "SVM Decisions,", 70, 70, 1400, 1040, 200)
-        picture("what-if", parts, "SVM What if,", 50, 50, 1190, 665, 140)
+        picture("what-if", parts, "SVM What if,", 50, 50, 1200, 680, 140)

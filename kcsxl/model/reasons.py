@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 STRONGEST = 3
 MOST_COLUMNS = 12
 """Of a wider table, only those that move the answers most are tried. Any sensor can fail, so outliers try all."""
-_FAINTEST_DENSITY = 1e-30
+FAINTEST_DENSITY = 1e-30
 _SLIGHT = 0.05
 """Beside a row's strongest reason, a smaller share is not worth a mention."""
 
@@ -114,7 +114,7 @@ def _pushes(model: "Model", stored: Floats, classes: Indices, names: list[str]) 
 def _level(model: "Model", stored: Floats, classes: Indices) -> Floats:
     if model.task == "outliers":
         sums = evaluate(model.kernel, model.encoding.vectors(stored), model.vectors, model.coefficients)[0][:, 0]
-        return -np.log(sums.clip(0) + _FAINTEST_DENSITY) if isinstance(model.kernel, RadialKernel) else -sums
+        return -np.log(sums.clip(0) + FAINTEST_DENSITY) if isinstance(model.kernel, RadialKernel) else -sums
     scores = model.answer_stored(stored).scores
     levels = model.decision.probabilities(scores) if model.decision.slopes else scores
     return levels[np.arange(len(stored)), classes]

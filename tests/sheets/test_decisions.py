@@ -132,6 +132,44 @@ def test_what_if_names_the_largest_push_when_all_go_against_the_answer(result, e
     assert (sheets["svm_whatif_class"], sheets["svm_whatif_reason"]) == (["OK"], ["Heat"])
 
 
+@ENGINES
+def test_what_if_names_no_reason_where_it_gives_no_answer(result, engine):
+    sheets = recalculated(edit(result, set_named("svm_whatif_in", 1e9)), engine)
+    assert (sheets["svm_whatif_class"], sheets["svm_whatif_reason"][0] or "") == (["no data nearby"], "")
+
+
+@ENGINES
+def test_what_if_names_the_sensor_of_a_very_rare_case(tmp_path, engine):
+    random = np.random.default_rng(0)
+    shake = random.normal(3, 0.5, 120)
+    x = np.column_stack([shake, 4 * shake + random.normal(0, 0.6, 120), random.normal(60, 4, 120)]).round(2)
+    source = write_book(tmp_path / "b.xlsx", [["Shake", "Current", "Heat"], *x.tolist()])
+    outcome, case = kcsxl.fit_workbook(source, task="outliers"), [5.2, 8, 72]
+
+    def type_in(sheets):
+        for (cell,), value in zip(sheets.cells("svm_whatif_in"), case, strict=True):
+            cell.value = value
+
+    sheets, reason = recalculated(edit(outcome.output, type_in), engine), outcome.model.reasons([case])[0][0]
+    assert sheets["svm_whatif_reason"] == [reason.column]
+    assert max(sheets["svm_whatif_push"]) == pytest.approx(reason.effect)
+
+
+@pytest.mark.parametrize(("engine", "from_1904"), [("ironcalc", False), ("libreoffice", True)])
+def test_a_trend_does_not_run_on_to_a_mistyped_year(tmp_path, engine, from_1904):
+    days = [datetime.datetime(2024, 1, 1) + datetime.timedelta(7 * week) for week in range(60)]
+    rows = [["Date", "Ads", "Sales"], *([day, week % 3, 100.5 + 2 * week + week % 3] for week, day in enumerate(days))]
+    book = openpyxl.load_workbook(source := write_book(tmp_path / "b.xlsx", rows))
+    book.epoch = openpyxl.utils.datetime.MAC_EPOCH if from_1904 else book.epoch
+    book.save(source)
+    path = kcsxl.fit_workbook(source, target="Sales").output
+    cases = [[datetime.datetime(year, 3, 1), 1] for year in (2027, 1925, 2205)]
+    sheets = recalculated(type_into_predict(path, cases), engine)
+    assert sheets["svm_predict_class"][:3] == [pytest.approx(432, abs=5), "no data nearby", "no data nearby"]
+    assert sheets["svm_predict_remark"][1:3] == ["outside the training data: Date"] * 2
+    assert kcsxl.load(path).covers(cases).tolist() == [True, False, False]
+
+
 def test_what_if_draws_its_curve_through_the_case(result):
     kcsxl.fit_workbook(edit(result, set_named("svm_whatif_in", 227.7)))
     charts = openpyxl.load_workbook(result)["SVM What if"]._charts

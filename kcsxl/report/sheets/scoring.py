@@ -56,9 +56,8 @@ class Scoring:
         self._is_limited = whole and any(feature.is_limited for feature in features)
         self.f_values = self.answers.f[:, 0]
         if model.task == "outliers" and not whole:
-            self.f_values = (
-                model.kernel(model.encoding.vectors(stored), model.vectors) @ model.coefficients[:, 0] + model.w0
-            )
+            self.totals = model.kernel(model.encoding.vectors(stored), model.vectors) @ model.coefficients[:, 0]
+            self.f_values = self.totals + model.w0
         if self.many:
             self._write_contests()
 
@@ -66,12 +65,16 @@ class Scoring:
         """f(x) of a model with one machine."""
 
         def text(row: int) -> str:
-            total = f"SUMPRODUCT(svm_coef*{self._kernel(row)})"
+            total = self.total(row)
             if self.model.task == "outliers" and self._is_limited:
                 total = f"IF({self._is_far(row)},0,{total})"
             return f"EXP(MIN({GREATEST_EXPONENT},{total}+svm_w0))" if self.model.logarithmic else f"{total}+svm_w0"
 
         return self.when_ready(text, self.f_values.tolist(), self.is_array)
+
+    def total(self, row: int) -> str:
+        """The kernel sum of a model with one machine."""
+        return f"SUMPRODUCT(svm_coef*{self._kernel(row)})"
 
     def verdict(self, row: int, f: str) -> str:
         """For a row that is ready. `f` is the cell with its f(x)."""

@@ -9,7 +9,7 @@ from kcsxl.columns import Column, Floats, label_key, label_text
 from kcsxl.kernels import RadialKernel, short
 from kcsxl.messages import _
 from kcsxl.model.fitted import NO_DATA
-from kcsxl.model.reasons import MOST_COLUMNS, alternatives
+from kcsxl.model.reasons import FAINTEST_DENSITY, MOST_COLUMNS, alternatives
 from kcsxl.report import look, words
 from kcsxl.report.charts import decisions as charts
 from kcsxl.report.charts.native import Linked
@@ -21,7 +21,7 @@ from kcsxl.report.sheets.variations import Variation, Variations
 from kcsxl.report.study import Study
 from kcsxl.workbook.dials import Dials
 from kcsxl.xlsx.address import address
-from kcsxl.xlsx.page import Book, Formula, Page, literal
+from kcsxl.xlsx.page import ROW_HEIGHT, Book, Formula, Page, literal
 
 _MOST_STORED = 50_000
 _MOST_CLASSES = 12
@@ -76,7 +76,7 @@ class WhatIf:
         self._charts(sweeps, shown, shown_values, level + 1)
         for column in range(_WORKINGS, level + 3):
             page.width(column, 12, hidden=True)
-        for column, width in enumerate((look.fitting_width(self.names, 24), 15, 15, 12, 2, 42, 42, 42), 1):
+        for column, width in enumerate((look.fitting_width(self.names, 24), 18, 15, 12, 2, 42, 42, 42), 1):
             page.width(column, width)
         page.sheet.page_setup.fitToHeight = 1
         page.sheet.print_area = page.area(1, 1, max(min(_TOP + len(self.names), 60), 31), _FIRST_CHART + 2).plain
@@ -134,9 +134,10 @@ class WhatIf:
                 _("Answer"),
                 page.down(_CASE, verdict, formulas := case.verdict(f)),
                 formulas[0].value,
-                replace(number, bold=True, fill=look.SHADE),
+                replace(number, bold=True, fill=look.SHADE, wrap=True),
             )
         ]
+        page.heights[7] = 2 * ROW_HEIGHT  # room to say why there is no answer
         self.book.name("svm_whatif_class", page.area(7, _TYPED))
         if fit.intervals:
             for row, name, (end,) in zip(
@@ -213,14 +214,17 @@ class WhatIf:
             )
         page.down(_CASE, shown, varied.when_ready(text, values.tolist()), look.NOTE)
 
-        levels, pattern = values, "{}"
-        if fit.task == "outliers" and isinstance(fit.kernel, RadialKernel):
-            levels, pattern = -np.log((values - fit.w0).clip(0) + 1e-12), "-LN(MAX({}-svm_w0,0)+1E-12)"
-        elif fit.task == "outliers":
-            levels, pattern = -values, "-{}"
-        page.down(
-            _CASE, level, varied.when_ready(lambda row: pattern.format(address(row, shown)), levels.tolist()), look.NOTE
-        )
+        by_density = fit.task == "outliers" and isinstance(fit.kernel, RadialKernel)
+        sign = "-" if fit.task == "outliers" else ""
+        levels = -np.log(varied.totals.clip(0) + FAINTEST_DENSITY) if by_density else -values if sign else values
+
+        def level_text(row: int) -> str:
+            """A faint density is summed anew, since f has lost its digits to w0."""
+            return sign + (
+                f"LN(MAX({varied.total(row)},0)+{FAINTEST_DENSITY:G})" if by_density else address(row, shown)
+            )
+
+        page.down(_CASE, level, varied.when_ready(level_text, levels.tolist()), look.NOTE)
         return values, levels
 
     def _pushes(self, pushed: dict[str, tuple[range, Floats]], level: int, levels: Floats) -> None:
@@ -257,6 +261,8 @@ class WhatIf:
         slight, usual = short(0.01 * (fit.data.spread if fit.task == "regress" else 1.0)), _("none stands out")
         text = f"IF(ABS({strongest})<{slight:G},{literal(usual)},{text})"
         name = usual if abs(pushes[self.names.index(name)]) < slight else name
+        text = f'IF(B7={literal(NO_DATA)},"",{text})'
+        name = "" if fit.verdicts(case.answers)[0] == NO_DATA else name
         page.put(10, _NAME, _("Strongest reason"), look.TEXT)
         page.put(10, _TYPED, case.when_ready(lambda row: text, [name])[0], replace(look.TEXT, bold=True))
         self.book.name("svm_whatif_reason", page.area(10, _TYPED))
@@ -290,7 +296,7 @@ class WhatIf:
     def _through(self, case: Linked, sweep: _Sweep, shown: int, values: Floats, left: int) -> tuple[Linked, Linked]:
         """The curve's x and y. The case replaces the point nearest to it, so that its dot is on the curve."""
         points, (cell, (value,)) = snapshot(sweep.column, self.shift), case
-        near, ready = short(np.diff(points).min() / 2), self.case.scoring.ready[0]
+        near, ready = short(0.51 * np.diff(points).min(), 3), self.case.scoring.ready[0]
         taken = np.abs(value - points) < near
         x, y = np.where(taken, value, points).tolist(), np.where(taken, values[0], values[sweep.rows]).tolist()
         rows = [_CASE + index for index in sweep.rows]
