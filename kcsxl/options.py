@@ -15,6 +15,8 @@ from kcsxl.errors import InputError
 from kcsxl.kernels import KERNELS, RadialKernel
 from kcsxl.messages import LANGUAGES, Message
 
+WIDTHS = {"beta", "radius", "coef0"}
+"""Once one is given, it was meant for the columns as they are."""
 AUTO = "auto"
 TASKS = ("classify", "regress", "outliers")
 KERNEL_SETTINGS = tuple(dict.fromkeys(name for kind in KERNELS.values() for name in kind.settings))

@@ -6,7 +6,7 @@ from typing import Any
 
 from kcsxl.kernels import KERNELS, RadialKernel
 from kcsxl.learning.dataset import Dataset
-from kcsxl.options import AUTO, NONE, OPTIONS, Options
+from kcsxl.options import AUTO, NONE, OPTIONS, WIDTHS, Options
 
 STRONG: dict[str, Any] = {"distance": "cityblock", "loss": "squared", "column_weights": "learned", "linear_term": 0.25}
 """What suits business tables, whose columns differ in kind and in worth."""
@@ -14,8 +14,7 @@ _LINEAR_TERM_OF_A_QUANTITY = 0.05
 """Less, because a row that lies far out pulls at a line with the square of its error."""
 MOST_STRONG_ROWS = 50_000
 """That form stores nearly every row, and a sheet takes about a second to answer from this many."""
-_WIDTHS = {"beta", "radius", "coef0"}
-_NUMBERS = {*_WIDTHS, "C", "epsilon", "degree"}
+_NUMBERS = {*WIDTHS, "C", "epsilon", "degree"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def forms_for(options: Options, data: Dataset, searching: bool) -> list[Form]:
     for kernel in KERNELS if options.kernel == AUTO else [given["kernel"]]:
         usual: dict[str, Any] = {"kernel": kernel, "time_as": _usual_time(given, data)}
         if data.task == "outliers" and issubclass(KERNELS[kernel], RadialKernel):
-            usual["outliers_by"] = options.outliers_by or ("svm" if given.keys() & {*_WIDTHS, "gamma"} else "density")
+            usual["outliers_by"] = options.outliers_by or ("svm" if given.keys() & {*WIDTHS, "gamma"} else "density")
         if (searching and open_numbers(kernel, options)) or usual.get("outliers_by") == "density":
             usual["outside"] = "refuse"
         forms.append(Form(**usual | asked))
@@ -92,11 +91,11 @@ def forms_for(options: Options, data: Dataset, searching: bool) -> list[Form]:
 
 
 def time_is_open(options: Options, data: Dataset) -> bool:
-    return bool(data.time) and not options.time_as and not options.given().keys() & _WIDTHS
+    return bool(data.time) and not options.time_as and not options.given().keys() & WIDTHS
 
 
 def _usual_time(given: dict[str, Any], data: Dataset) -> tuple[str, ...]:
-    """Where validation does not say. A width that is given was meant for the columns as they are."""
-    if data.time and given.keys() & _WIDTHS:
+    """Where validation does not say."""
+    if data.time and given.keys() & WIDTHS:
         return ("number",)
     return ("trend",) if data.time and (data.task == "regress" or len(data.columns) == 1) else (NONE,)

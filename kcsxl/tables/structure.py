@@ -8,6 +8,7 @@ import numpy as np
 
 from kcsxl.columns import Column, Floats
 from kcsxl.errors import InputError
+from kcsxl.options import WIDTHS
 from kcsxl.tables.cells import Cells
 from kcsxl.tables.names import header_key
 from kcsxl.tables.reasons import Reason
@@ -45,7 +46,8 @@ def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column]
     options, group, time = roles.options, roles.group, roles.time
     free = [i for i in range(len(cells)) if i not in (target, roles.weights) and roles.left_out.get(i) not in _NO_DATA]
     if options.validates and not options.time:
-        time = _find_time({i: column for i in free if i != group and (column := features.get(i) or _dates(cells[i]))})
+        known = features | {i: cells[i].typed() for i in free if roles.left_out.get(i) is Reason.ROW_NUMBERS}
+        time = _find_time({i: column for i in free if i != group and (column := known.get(i) or _dates(cells[i]))})
     if options.validates and not options.group:
         # A column that the user asked to learn from is no group. Nor is the only one that there is to learn from.
         kept = {time, *roles.features, *(features if len(features) == 1 else ())}
@@ -64,6 +66,13 @@ def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column]
             option="time",
             name=column.name,
         )
+    may_be_a_trend = options.time_as or (options.validates and not options.given().keys() & WIDTHS)
+    if roles.left_out.get(time) in (Reason.ROW_NUMBERS, Reason.IDENTIFIER) and may_be_a_trend and not options.features:
+        # Weeks 1 to 52 only look like row numbers.
+        del roles.left_out[time]
+        features[time] = column
+        for index in sorted(features):
+            features[index] = features.pop(index)
     return replace(structure, time=column)
 
 

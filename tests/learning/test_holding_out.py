@@ -81,6 +81,15 @@ def test_only_a_time_of_record_orders_the_rows(name, shuffled, scheme):
     assert kcsxl.fit(frame, target="Sales", C=10, epsilon=1).validation.splitter.scheme == scheme
 
 
+@pytest.mark.parametrize(("name", "options"), [("Week", {}), ("週", {}), ("Run No", {"time": "Run No"})])
+def test_periods_that_look_like_row_numbers_carry_a_trend(tmp_path, name, options):
+    price = np.random.default_rng(0).uniform(5, 9, 52).round(2)
+    frame = pd.DataFrame({name: range(1, 53), "Price": price, "Sales": 100 + 2 * np.arange(1, 53) - 3 * price})
+    path = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales", **options).output
+    assert kcsxl.fit_workbook(path).model.predict([[60, 7]]) == pytest.approx([199], abs=2)
+    assert kcsxl.fit(frame, target="Sales", beta=1, C=1, **options).encoding.names == ["Price"]
+
+
 def test_a_date_that_tells_nothing_is_not_needed_for_an_answer(tmp_path):
     frame = sales().assign(Sales=lambda frame: 10 * frame["Noise"])
     report = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales").as_json()

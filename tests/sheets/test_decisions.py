@@ -136,6 +136,7 @@ def test_what_if_names_the_largest_push_when_all_go_against_the_answer(result, e
 def test_what_if_names_no_reason_where_it_gives_no_answer(result, engine):
     sheets = recalculated(edit(result, set_named("svm_whatif_in", 1e9)), engine)
     assert (sheets["svm_whatif_class"], sheets["svm_whatif_reason"][0] or "") == (["no data nearby"], "")
+    assert not any(sheets["svm_whatif_push"])
 
 
 @ENGINES

@@ -231,14 +231,18 @@ class WhatIf:
         page, fit, case = self.page, self.fit, self.case.scoring
         style = look.figures(fit.y if fit.task == "regress" else 100.0)
         digits = "0.0%" if fit.decision.slopes else style.number_format.split(";")[0]
-        pushes = np.full(len(self.names), np.nan)
+        pushes, refused = np.full(len(self.names), np.nan), fit.verdicts(case.answers)[0] == NO_DATA
+
+        def if_answered(text: str, value: Any) -> Formula:
+            return case.when_ready(lambda row: f'IF(B7={literal(NO_DATA)},"",{text})', ["" if refused else value])[0]
+
         for name, (rows, shares) in pushed.items():
             at = self.names.index(name)
             pushes[at] = levels[0] - shares @ levels[rows]
             others = "".join(
                 f"-{round(3 * share)}*{address(_CASE + row, level)}/3" for row, share in zip(rows, shares, strict=True)
             )
-            (push,) = case.when_ready(lambda row, others=others: address(_CASE, level) + others, [pushes[at]])  # type: ignore[misc]
+            push = if_answered(address(_CASE, level) + others, pushes[at])
             page.put(_TOP + at, _PUSH, push, replace(look.CELL, number_format=f"+{digits};-{digits};{digits}"))
         area = page.area(_TOP, _PUSH, len(self.names))
         self.book.name("svm_whatif_push", area)
@@ -261,10 +265,8 @@ class WhatIf:
         slight, usual = short(0.01 * (fit.data.spread if fit.task == "regress" else 1.0)), _("none stands out")
         text = f"IF(ABS({strongest})<{slight:G},{literal(usual)},{text})"
         name = usual if abs(pushes[self.names.index(name)]) < slight else name
-        text = f'IF(B7={literal(NO_DATA)},"",{text})'
-        name = "" if fit.verdicts(case.answers)[0] == NO_DATA else name
         page.put(10, _NAME, _("Strongest reason"), look.TEXT)
-        page.put(10, _TYPED, case.when_ready(lambda row: text, [name])[0], replace(look.TEXT, bold=True))
+        page.put(10, _TYPED, if_answered(text, name), replace(look.TEXT, bold=True))
         self.book.name("svm_whatif_reason", page.area(10, _TYPED))
         for column in (_NAME, _PUSH):
             page.highlight(page.area(_TOP, column, len(self.names)), f"$A{_TOP}=$B$10", look.MARKED)
