@@ -22,13 +22,16 @@ MAX_DIMENSIONS = 4000
 
 
 class Machines(NamedTuple):
-    """Each machine's rows and y, as a `Batch` has them. With many classes there is a machine for each pair."""
+    """Each machine's rows and y, as a `Batch` has them. With many classes there is a machine for each pair.
+
+    A search keeps them for every split, so those of classes are in small types.
+    """
 
     trained: Indices
     """A fold can lack a rare class, and so cannot train all of them."""
-    rows: Indices
+    rows: np.ndarray
     edges: Indices
-    y: Floats
+    y: np.ndarray
     offsets: Floats
     """Added to each w0. For a machine that is not trained it is all of f, and the missing class loses."""
 
@@ -112,8 +115,8 @@ class Encoded:
         rows = [np.sort(np.concatenate([members[label] for label in both[index]])) for index in held]
         sizes = [len(part) for part in rows]
         joined = np.concatenate([np.empty(0, np.intp), *rows])
-        t = np.where(data.y[joined] == np.repeat(both[held, 1], sizes), 1.0, -1.0)
-        return Machines(held, joined, np.cumsum([0, *sizes]), t, present[both] @ [-1.0, 1.0])
+        t = np.where(data.y[joined] == np.repeat(both[held, 1], sizes), 1, -1).astype(np.int8)
+        return Machines(held, joined.astype(np.int32), np.cumsum([0, *sizes]), t, present[both] @ [-1.0, 1.0])
 
     def _features(self) -> Iterator[Feature]:
         data, form = self.data, self.form

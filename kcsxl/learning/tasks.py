@@ -25,10 +25,11 @@ def train(
     """The last three arguments are those of `solve`. The status is left at what holds for any kernel."""
     data, encoding, machines = rows.learned, rows.encoding, rows.machines
     kernel = kernel_for(rows, parameters)
-    box, total = _CONSTRAINTS[data.task](machines.y, weights_of(data, parameters)[machines.rows], parameters)
+    y, members = np.asarray(machines.y, float), np.asarray(machines.rows, np.intp)
+    box, total = _CONSTRAINTS[data.task](y, weights_of(data, parameters)[members], parameters)
     # A one-class f is no larger than Σc, which may be tiny.
     unit = min(total, 1.0) if data.task == "outliers" else data.spread
-    batch = Batch(kernel, rows.vectors, machines.y, box, total, unit, rows=machines.rows, edges=machines.edges)
+    batch = Batch(kernel, rows.vectors, y, box, total, unit, rows=members, edges=machines.edges)
     solution = solve(batch, parameters.tol, compiled, start, budget)
     if data.task == "outliers":
         solution = _with_the_edge_inside(batch, solution)
