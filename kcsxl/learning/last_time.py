@@ -8,9 +8,8 @@ from kcsxl.learning.dataset import Dataset
 
 def last_time(data: Dataset, judged: Indices) -> tuple[tuple[str, ...], Floats]:
     """The columns that tell one series from another, and that answer for each of the `judged` rows."""
-    categories = {
-        column.name: column.values for column in data.columns if column.kind == "category" and data.has_series
-    }
+    columns = data.columns if data.has_series else ()
+    categories = {column.name: column.values for column in columns if column.kind == "category"}
     answers = {}
     for names in [(), *((name,) for name in categories), tuple(categories)]:
         keys = np.nan_to_num(np.column_stack([np.zeros(len(data)), *map(categories.__getitem__, names)]), nan=-1)

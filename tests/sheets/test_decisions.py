@@ -39,6 +39,14 @@ def parts(count=130, seed=0):
     return rows
 
 
+def what_if(*case):
+    def type_in(sheets):
+        for (cell,), value in zip(sheets.cells("svm_whatif_in"), case, strict=True):
+            cell.value = value
+
+    return type_in
+
+
 @pytest.fixture(scope="module")
 def fitted(tmp_path_factory):
     sheets = {"Data": parts(), "May": [row[:-1] for row in parts(12, seed=1)]}
@@ -110,23 +118,15 @@ def test_a_refresh_keeps_the_yellow_cells_and_answers_the_new_list(result):
 
 @ENGINES
 def test_what_if_follows_a_typed_case_as_python_does(fitted, result, engine):
-    def type_in(sheets):
-        for (cell,), value in zip(sheets.cells("svm_whatif_in"), (235, "A", 0.4), strict=True):
-            cell.value = value
-
-    sheets, case = recalculated(edit(result, type_in), engine), [[235, "A", 0.4]]
+    sheets, case = recalculated(edit(result, what_if(235, "A", 0.4)), engine), [[235, "A", 0.4]]
     assert (sheets["svm_whatif_class"], sheets["svm_whatif_reason"]) == (["NG"], ["Heat"])
     assert sheets["svm_whatif_push"][0] == pytest.approx(fitted.model.reasons(case)[0][0].effect)
 
 
 @ENGINES
 def test_what_if_names_the_largest_push_when_all_go_against_the_answer(result, engine):
-    def type_in(sheets):
-        for (cell,), value in zip(sheets.cells("svm_whatif_in"), (233, "C"), strict=True):
-            cell.value = value
-
     kcsxl.fit_workbook(result, features=["Heat", "Line"], cutoff=0.99999)
-    sheets = recalculated(edit(result, type_in), engine)
+    sheets = recalculated(edit(result, what_if(233, "C")), engine)
     heat, line = sheets["svm_whatif_push"]
     assert heat > line > 0
     assert (sheets["svm_whatif_class"], sheets["svm_whatif_reason"]) == (["OK"], ["Heat"])
@@ -147,11 +147,7 @@ def test_what_if_names_the_sensor_of_a_very_rare_case(tmp_path, engine):
     source = write_book(tmp_path / "b.xlsx", [["Shake", "Current", "Heat"], *x.tolist()])
     outcome, case = kcsxl.fit_workbook(source, task="outliers"), [5.2, 8, 72]
 
-    def type_in(sheets):
-        for (cell,), value in zip(sheets.cells("svm_whatif_in"), case, strict=True):
-            cell.value = value
-
-    sheets, reason = recalculated(edit(outcome.output, type_in), engine), outcome.model.reasons([case])[0][0]
+    sheets, reason = recalculated(edit(outcome.output, what_if(*case)), engine), outcome.model.reasons([case])[0][0]
     assert sheets["svm_whatif_reason"] == [reason.column]
     assert max(sheets["svm_whatif_push"]) == pytest.approx(reason.effect)
 

@@ -214,17 +214,18 @@ class WhatIf:
             )
         page.down(_CASE, shown, varied.when_ready(text, values.tolist()), look.NOTE)
 
-        by_density = fit.task == "outliers" and isinstance(fit.kernel, RadialKernel)
-        sign = "-" if fit.task == "outliers" else ""
-        levels = -np.log(varied.totals.clip(0) + FAINTEST_DENSITY) if by_density else -values if sign else values
-
-        def level_text(row: int) -> str:
-            """A faint density is summed anew, since f has lost its digits to w0."""
-            return sign + (
-                f"LN(MAX({varied.total(row)},0)+{FAINTEST_DENSITY:G})" if by_density else address(row, shown)
+        if fit.task != "outliers":
+            levels = values
+            formulas = varied.when_ready(lambda row: address(row, shown), levels.tolist())
+        elif isinstance(fit.kernel, RadialKernel):  # a faint density is summed anew, since f has lost its digits to w0
+            levels = -np.log(varied.totals.clip(0) + FAINTEST_DENSITY)
+            formulas = varied.when_ready(
+                lambda row: f"-LN(MAX({varied.total(row)},0)+{FAINTEST_DENSITY:G})", levels.tolist()
             )
-
-        page.down(_CASE, level, varied.when_ready(level_text, levels.tolist()), look.NOTE)
+        else:
+            levels = -values
+            formulas = varied.when_ready(lambda row: f"-{address(row, shown)}", levels.tolist())
+        page.down(_CASE, level, formulas, look.NOTE)
         return values, levels
 
     def _pushes(self, pushed: dict[str, tuple[range, Floats]], level: int, levels: Floats) -> None:
