@@ -17,7 +17,7 @@ from openpyxl.worksheet.properties import PageSetupProperties
 from kcsxl.messages import _
 from kcsxl.workbook.names import UNUSED
 from kcsxl.xlsx.address import Area, address
-from kcsxl.xlsx.page import ROW_HEIGHT, Book, Page
+from kcsxl.xlsx.page import ROW_HEIGHT, Page
 from kcsxl.xlsx.styles import Style
 
 BLUE, ORANGE, INK, GREY, LINE, SHADE, NAVY = ("0072B2", "D55E00", "1F2328", "5F6B76", "D0D7DE", "DAE9F3", "1B3A57")
@@ -97,9 +97,9 @@ def offer(page: Page, cells: Area, choices: Area) -> None:
     page.sheet.add_data_validation(DataValidation("list", formula1=str(choices), allow_blank=True, sqref=cells.plain))
 
 
-def filtered(book: Book, page: Page, table: Area) -> None:
+def filtered(page: Page, table: Area) -> None:
+    """Give a table filter buttons. openpyxl defines the hidden name that goes with them."""
     page.sheet.auto_filter.ref = table.plain
-    book.name("_xlnm._FilterDatabase", table, page.title, hidden=True)
 
 
 def place(page: Page, chart: Any, row: int, column: int, below: float = 0.0, right: float = 0.0) -> None:

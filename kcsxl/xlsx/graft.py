@@ -90,7 +90,7 @@ class Graft:
             [n for n in nodes if (n.attributes["name"].casefold(), n.attributes.get("localSheetId")) in gone]
         )
         fragments = []
-        for name in names:
+        for name in {key(name): name for name in names}.values():  # a name must be unique within its scope
             scope = f' localSheetId="{key(name)[1]}"' if name.sheet else ""
             hidden = ' hidden="1"' if name.hidden else ""
             fragments.append(f'<definedName name="{name.name}"{scope}{hidden}>{escape(name.text)}</definedName>')

@@ -9,7 +9,7 @@ import pytest
 import kcsxl
 from tests.cases import CASES, assert_close
 from tests.edits import add_column, define, set_cell, set_named, together
-from tests.spreadsheets import Sheets, edit, recalculated, resave
+from tests.spreadsheets import Sheets, edit, parts, recalculated, resave
 
 FOLDER = Path(__file__).parents[1] / "formats"
 SAVES = pytest.mark.parametrize("save", [lambda path: path, resave], ids=["as written", "libreoffice"])
@@ -107,3 +107,10 @@ def test_formulas_beside_predict_are_migrated_and_others_that_would_move_are_nam
 def test_a_newer_format_is_not_refreshed(delivery):
     with pytest.raises(kcsxl.InputError, match=r"format version 99\. Upgrade"):
         kcsxl.fit_workbook(edit(kcsxl.fit_workbook(delivery).output, define("svm_format", "99")))
+
+
+def test_a_refresh_mends_the_filter_name_that_format_2_defined_twice(tmp_path):
+    path, name = released("2-classes", tmp_path), b'name="_xlnm._FilterDatabase"'
+    assert parts(path)["xl/workbook.xml"].count(name) == 2
+    kcsxl.fit_workbook(path)
+    assert parts(path)["xl/workbook.xml"].count(name) == 1

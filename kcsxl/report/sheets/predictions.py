@@ -26,7 +26,7 @@ def predictions_book(answered: Answered) -> Book:
     for number, (name, values) in enumerate(answered.columns.items(), 1 + len(table.region.names)):
         _write_answer(page, 1, number, name, name, values, answered)
     look.keep_in_view(page, 1)
-    look.filtered(book, page, page.area(1, 1, len(table.rows) + 1, number))
+    look.filtered(page, page.area(1, 1, len(table.rows) + 1, number))
     return book
 
 
@@ -52,7 +52,7 @@ def write_list(book: Book, page: Page, answered: Answered, block: ModelCells, sh
     book.name("svm_list_class", page.area(HEADER + 1, 2, len(table.rows)))
     _write_table(page, HEADER, number + 1, table, shift)
     look.keep_in_view(page, HEADER, columns=2)
-    look.filtered(book, page, page.area(HEADER, 1, len(table.rows) + 1, number + len(table.region.names)))
+    look.filtered(page, page.area(HEADER, 1, len(table.rows) + 1, number + len(table.region.names)))
 
 
 def _write_answer(

@@ -122,7 +122,7 @@ class ResultsSheet:
         if shaded:
             page.highlight(body, f"${weights.row(0).plain}<>0", look.MARKED)
         look.keep_in_view(page, HEADER, columns=2)
-        look.filtered(self.book, page, replace(body, top=HEADER))
+        look.filtered(page, replace(body, top=HEADER))
         page.sheet.print_area = replace(body, top=1, right=last if len(features) <= 10 else FIRST_FEATURE - 1).plain
         return ResultCells(self.keys[0], inputs if features else None)
 
