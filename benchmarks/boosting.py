@@ -13,7 +13,7 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from workloads import data_file
 
 import kcsxl
-from kcsxl.tables.arrays import new_columns
+from kcsxl.reading.arrays import new_columns
 
 CLASSES = ("credit", "hmda", "lending", "email", "oj", "mlc_churn", "wa_churn", "hpc")
 AMOUNTS = ("ames", "college", "diamonds", "hitters", "hotel", "nmes", "sacramento")

@@ -11,7 +11,7 @@ import workloads
 from measure import alone, seconds, table, timed
 
 import kcsxl
-from kcsxl.functions import calls
+from kcsxl.worksheet_functions import calls
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.page import Book
 

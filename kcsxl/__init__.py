@@ -9,12 +9,12 @@ if TYPE_CHECKING:
     from kcsxl.api.check import check
     from kcsxl.api.fit import fit
     from kcsxl.api.fit_workbook import fit_workbook
-    from kcsxl.api.formulas import write_formulas
     from kcsxl.api.load import load
     from kcsxl.api.predict import predict_file
+    from kcsxl.api.write_formulas import write_formulas
     from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError, UnclearError
-    from kcsxl.kernels import kcs
-    from kcsxl.model.fitted import Model
+    from kcsxl.model.frozen import Model
+    from kcsxl.svm.kernels import kcs
 
 __all__ = [
     "InputError",
@@ -38,11 +38,11 @@ _HOMES = {
     "check": "api.check",
     "fit": "api.fit",
     "fit_workbook": "api.fit_workbook",
-    "kcs": "kernels",
+    "kcs": "svm.kernels",
     "load": "api.load",
     "predict_file": "api.predict",
-    "write_formulas": "api.formulas",
-    "Model": "model.fitted",
+    "write_formulas": "api.write_formulas",
+    "Model": "model.frozen",
     **dict.fromkeys(["InputError", "KcsxlError", "NoSolutionError", "OutputError", "UnclearError"], "errors"),
 }
 

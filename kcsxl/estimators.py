@@ -17,10 +17,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from kcsxl.api.fit import fit
 from kcsxl.columns import Floats
 from kcsxl.errors import InputError
-from kcsxl.learning.labels import class_weights
 from kcsxl.model.decision import Decision
-from kcsxl.model.fitted import OUTLIER_BELOW
+from kcsxl.model.frozen import OUTLIER_BELOW
 from kcsxl.options import MODEL, OPTIONS
+from kcsxl.training.labels import class_weights
 
 
 class _Machine(BaseEstimator):

@@ -12,8 +12,8 @@ from typing import Any
 
 from kcsxl.columns import Label, label_key, label_text
 from kcsxl.errors import InputError
-from kcsxl.kernels import KERNELS, RadialKernel
 from kcsxl.messages import LANGUAGES, Message
+from kcsxl.svm.kernels import KERNELS, RadialKernel
 
 WIDTHS = {"beta", "radius", "coef0"}
 """Once one is given, it was meant for the columns as they are."""

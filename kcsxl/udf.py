@@ -7,8 +7,8 @@ from typing import Any
 import xlwings
 from xlwings.conversion import ValueAccessor
 
-from kcsxl.functions.guards import FUNCTIONS, guarded_call
-from kcsxl.functions.help import FUNCTION_HELP, argument_help
+from kcsxl.worksheet_functions.guards import FUNCTIONS, guarded_call
+from kcsxl.worksheet_functions.help import FUNCTION_HELP, argument_help
 
 _WORTH_CLIPPING = 10_000
 """Rows. For fewer, asking Excel where its data ends takes longer than fetching them all."""

@@ -18,9 +18,9 @@ from kcsxl import messages
 from kcsxl.examples import data_file
 from kcsxl.options import OPTIONS
 from tests.edits import add_rows, set_cell
-from tests.refitting.books import SHIPPED
 from tests.spreadsheets import Sheets, edit, recalculated, type_into_predict, write_book
 from tests.tables import mixed
+from tests.template.books import SHIPPED
 
 TOOL = runpy.run_path(str(Path(__file__).parents[1] / "packaging" / "catalogue.py"))
 OF_COMMANDS = {"o", "force", "in_place", "model_only", "lambdas", "w0", "f", "watch", "empty", "room"}

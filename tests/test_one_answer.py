@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import kcsxl
-from kcsxl.functions import calls
+from kcsxl.worksheet_functions import calls
 from tests.spreadsheets import ENGINES, recalculated, type_into_predict, write_book
 
 CATEGORIES = [

@@ -9,7 +9,7 @@ import openpyxl
 from openpyxl.styles import Font
 
 from kcsxl.api.example import write_example
-from kcsxl.api.formulas import write_formulas
+from kcsxl.api.write_formulas import write_formulas
 from kcsxl.examples import ABOUT
 
 FOLDER = Path(__file__).parent

@@ -5,12 +5,12 @@ from typing import Any
 
 from kcsxl.checking.compare import Reconciliation, Tolerances
 from kcsxl.checking.handmade import check_handmade
-from kcsxl.checking.own import OwnWorkbook
-from kcsxl.checking.refitting import check_formula_workbook
+from kcsxl.checking.own_result import OwnWorkbook
 from kcsxl.options import Options
-from kcsxl.tables.sources import open_source
-from kcsxl.workbook.previous import PreviousResult
-from kcsxl.workbook.refitting import FormulaWorkbook
+from kcsxl.reading.sources.source import open_source
+from kcsxl.result.refresh.previous import PreviousResult
+from kcsxl.template.check import check_formula_workbook
+from kcsxl.template.read_back import FormulaWorkbook
 
 
 def check(

@@ -8,7 +8,7 @@ from kcsxl.examples import ABOUT
 from kcsxl.examples.lessons import example_book
 from kcsxl.messages import speaking
 from kcsxl.options import Options
-from kcsxl.workbook.destination import Destination, origin
+from kcsxl.result.destination import Destination, origin
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.save import writing
 

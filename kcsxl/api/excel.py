@@ -10,19 +10,19 @@ from kcsxl.api.excel_setup import Setup, set_up, xlwings_file
 from kcsxl.columns import DAY_ZERO, serial
 from kcsxl.errors import InputError, KcsxlError
 from kcsxl.examples import data_file
-from kcsxl.functions import calls
-from kcsxl.learning.fit import Fit, fit_table
+from kcsxl.live_workbook.content import Live, data_columns
+from kcsxl.live_workbook.sheets import CONFIGURATION, START, live_book
 from kcsxl.messages import speaking
 from kcsxl.options import NONE, Options, as_setting
-from kcsxl.report.live.content import Live, data_columns
-from kcsxl.report.live.sheets import CONFIGURATION, START, live_book
-from kcsxl.tables.ranges import Range
-from kcsxl.tables.sources import open_source
-from kcsxl.tables.structure import Structure
-from kcsxl.tables.table import Table, reading_options
-from kcsxl.workbook.destination import Destination, origin
-from kcsxl.workbook.refitting import data_alone
-from kcsxl.workbook.refresh import table_to_learn
+from kcsxl.reading.roles.group_and_time import Structure
+from kcsxl.reading.sources.source import open_source
+from kcsxl.reading.table import Table, reading_options
+from kcsxl.reading.worksheet_ranges import Range
+from kcsxl.result.destination import Destination, origin
+from kcsxl.result.refresh.same_problem import table_to_learn
+from kcsxl.template.read_back import data_alone
+from kcsxl.training.fit import Fit, fit_table
+from kcsxl.worksheet_functions import calls
 from kcsxl.xlsx.graft import Graft
 from kcsxl.xlsx.package import Package
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.cells.kinds import is_blank, is_ditto
 from kcsxl.errors import InputError
-from kcsxl.learning.fit import Fit, fit_columns, fit_table
+from kcsxl.formula.address import letters
 from kcsxl.messages import _
 from kcsxl.options import FOR_FILES, Options
-from kcsxl.tables import arrays
-from kcsxl.tables.names import Headings
-from kcsxl.tables.roles import named_roles
-from kcsxl.tables.structure import take_structure
-from kcsxl.tables.variables import all_features, typed_labels, typed_weights
-from kcsxl.xlsx.address import letters
+from kcsxl.reading import arrays
+from kcsxl.reading.cells.kinds import is_blank, is_ditto
+from kcsxl.reading.cells.typed_columns import all_features, typed_labels, typed_weights
+from kcsxl.reading.headings import Headings
+from kcsxl.reading.roles.group_and_time import take_structure
+from kcsxl.reading.roles.named_roles import named_roles
+from kcsxl.training.fit import Fit, fit_columns, fit_table
 
 log = logging.getLogger("kcsxl")
 
@@ -35,9 +35,9 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
         return _fit_arrays(X, y, weights, Options.parse(options, without=FOR_FILES))
 
     # Late: the readers of files are slow to import.
-    from kcsxl.tables.sources import open_source
-    from kcsxl.tables.training import read_table
-    from kcsxl.workbook.refitting import data_alone
+    from kcsxl.reading.sources.source import open_source
+    from kcsxl.reading.training_table import read_table
+    from kcsxl.template.read_back import data_alone
 
     given = Options.parse(options, without=("test", "test_sheet", "score_sheet"))
     source, given = data_alone(open_source(X, given.encoding), given)

@@ -7,26 +7,26 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+from kcsxl.api.other_tables import read_score_sheet, read_test_table, with_test_file
 from kcsxl.api.outcome import Outcome
-from kcsxl.api.testing import read_score_sheet, read_test_table, with_test_file
 from kcsxl.errors import InputError
-from kcsxl.learning.fit import fit_table, score_table
 from kcsxl.messages import Message, _, speaking
 from kcsxl.options import Options
-from kcsxl.report import words
-from kcsxl.report.answers import Answered
-from kcsxl.report.book import model_workbook, result_workbook
-from kcsxl.report.study import Study
-from kcsxl.tables.sources import Source, open_source
-from kcsxl.tables.table import Table
-from kcsxl.workbook import references
-from kcsxl.workbook.destination import origin, result_destination
-from kcsxl.workbook.dials import Dials
-from kcsxl.workbook.entries import EnteredCases
-from kcsxl.workbook.leftovers import left_behind
-from kcsxl.workbook.previous import PreviousResult, placing_errors
-from kcsxl.workbook.refitting import data_alone
-from kcsxl.workbook.refresh import table_to_learn
+from kcsxl.reading.sources.source import Source, open_source
+from kcsxl.reading.table import Table
+from kcsxl.result import words
+from kcsxl.result.book import model_workbook, result_workbook
+from kcsxl.result.destination import origin, result_destination
+from kcsxl.result.findings import Study
+from kcsxl.result.refresh import user_references
+from kcsxl.result.refresh.entered_cases import EnteredCases
+from kcsxl.result.refresh.entered_cells import Dials
+from kcsxl.result.refresh.left_behind import left_behind
+from kcsxl.result.refresh.previous import PreviousResult, placing_errors
+from kcsxl.result.refresh.same_problem import table_to_learn
+from kcsxl.result.table_answers import Answered
+from kcsxl.template.read_back import data_alone
+from kcsxl.training.fit import fit_table, score_table
 from kcsxl.xlsx.package import Package
 
 log = logging.getLogger("kcsxl")
@@ -129,9 +129,9 @@ def _result(
         graft.recalculate_on_opening()  # the user's formulas may refer to the cells that changed
     package = graft.package(made_from)
     if previous:
-        references.refuse_changed_meanings(references.uses_in(previous), previous, package, force)
+        user_references.refuse_changed_meanings(user_references.uses_in(previous), previous, package, force)
     if donor:
-        references.refuse_changed_meanings(references.uses_among(entries), donor, package, force)
+        user_references.refuse_changed_meanings(user_references.uses_among(entries), donor, package, force)
     return replace(study, changes=changes), package
 
 

@@ -5,10 +5,10 @@ from os import PathLike
 
 import numpy as np
 
-from kcsxl.cells.kinds import is_number
-from kcsxl.model.fitted import Model
-from kcsxl.tables.sources import open_source
-from kcsxl.workbook.previous import read_model, source_order
+from kcsxl.model.frozen import Model
+from kcsxl.reading.cells.kinds import is_number
+from kcsxl.reading.sources.source import open_source
+from kcsxl.result.refresh.previous import read_model, source_order
 
 
 def load(path: str | PathLike[str]) -> Model:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from kcsxl.learning.fit import Fit
 from kcsxl.messages import Message, speaking
 from kcsxl.options import as_setting
-from kcsxl.report import headline, words
-from kcsxl.report.study import Study
-from kcsxl.workbook.settings import used_options
+from kcsxl.result import headline, words
+from kcsxl.result.findings import Study
+from kcsxl.result.setting_cells import used_options
+from kcsxl.training.fit import Fit
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from kcsxl.cells.numbers import parse_number
 from kcsxl.columns import label_text
 from kcsxl.messages import speaking
-from kcsxl.model.fitted import Model
+from kcsxl.model.frozen import Model
 from kcsxl.options import Options
-from kcsxl.report.answers import Answered
-from kcsxl.report.sheets.predictions import TITLE, predictions_book
-from kcsxl.tables.scoring import read_rows
-from kcsxl.tables.sources import open_source
-from kcsxl.tables.table import likely_decimal
-from kcsxl.workbook.destination import Destination, origin
-from kcsxl.workbook.names import our_sheets
-from kcsxl.workbook.previous import read_model
+from kcsxl.reading.cells.numbers import parse_number
+from kcsxl.reading.new_rows import read_rows
+from kcsxl.reading.sources.source import open_source
+from kcsxl.reading.table import likely_decimal
+from kcsxl.result.destination import Destination, origin
+from kcsxl.result.names import our_sheets
+from kcsxl.result.refresh.previous import read_model
+from kcsxl.result.sheets.scored_list import TITLE, predictions_book
+from kcsxl.result.table_answers import Answered
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.package import SIGNATURE
 

@@ -9,10 +9,10 @@ from scipy.optimize import minimize_scalar
 from kcsxl.checking.claim import Claim
 from kcsxl.checking.dual_point import DualPoint
 from kcsxl.columns import Floats, Indices
-from kcsxl.kernels import KCS, Gaussian, Kernel, Linear, Polynomial
-from kcsxl.learning.fit import Fit
 from kcsxl.messages import Message, flag
-from kcsxl.report.words import kernel_line
+from kcsxl.result.words import kernel_line
+from kcsxl.svm.kernels import KCS, Gaussian, Kernel, Linear, Polynomial
+from kcsxl.training.fit import Fit
 
 _SOLVED = 0.02
 """The optimality gap below which a λ is taken for a solution."""

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.cells.kinds import UNCALCULATED
 from kcsxl.columns import Floats
+from kcsxl.formula.address import Area, address
 from kcsxl.messages import quoted, some
-from kcsxl.tables.cells import Cells
-from kcsxl.tables.grid import Grid
-from kcsxl.tables.table import Table
-from kcsxl.xlsx.address import Area, address
+from kcsxl.reading.cells.column_cells import Cells
+from kcsxl.reading.cells.kinds import UNCALCULATED
+from kcsxl.reading.sources.grid import Grid
+from kcsxl.reading.table import Table
 
 
 @dataclass(frozen=True, eq=False)

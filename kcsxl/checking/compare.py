@@ -9,11 +9,11 @@ from kcsxl.checking.causes import Evidence, likely_causes
 from kcsxl.checking.claim import Claim, Figures, columns_used
 from kcsxl.checking.dual_point import DualPoint
 from kcsxl.columns import Floats, label_key
-from kcsxl.learning.fit import Fit
 from kcsxl.messages import _
-from kcsxl.model.fitted import Model
-from kcsxl.report.words import kernel_line
-from kcsxl.tables.table import Table
+from kcsxl.model.frozen import Model
+from kcsxl.reading.table import Table
+from kcsxl.result.words import kernel_line
+from kcsxl.training.fit import Fit
 
 
 @dataclass(frozen=True)

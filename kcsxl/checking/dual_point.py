@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from kcsxl.columns import Floats
-from kcsxl.kernels import Kernel
-from kcsxl.solver import Box, evaluate
+from kcsxl.svm.evaluate import evaluate
+from kcsxl.svm.kernels import Kernel
+from kcsxl.svm.programme import Box
 
 RESIDUE = 1e-3
 """A λ nearer to a limit than this share of the largest λ counts as being on it."""

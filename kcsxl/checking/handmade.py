@@ -7,17 +7,17 @@ import numpy as np
 
 from kcsxl.checking.claim import Claim, Figures, column_area, read_figures
 from kcsxl.checking.compare import Reconciliation, Tolerances, reconcile
+from kcsxl.checking.data_finder import DataFinder
 from kcsxl.checking.locate import locate_f, locate_lambdas, locate_objective, locate_w0
-from kcsxl.checking.workings import DataFinder
 from kcsxl.errors import InputError, KcsxlError
-from kcsxl.learning.fit import fit_table
+from kcsxl.formula.address import MAX_ROWS, Area
 from kcsxl.messages import Message
 from kcsxl.options import Options
-from kcsxl.tables.grid import Grid
-from kcsxl.tables.reasons import Reason
-from kcsxl.tables.sources import Source
-from kcsxl.tables.table import Table
-from kcsxl.xlsx.address import MAX_ROWS, Area
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.sources.grid import Grid
+from kcsxl.reading.sources.source import Source
+from kcsxl.reading.table import Table
+from kcsxl.training.fit import fit_table
 
 
 def check_handmade(

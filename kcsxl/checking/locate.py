@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.cells.kinds import is_fault, is_quantity
 from kcsxl.columns import label_key
 from kcsxl.errors import InputError
+from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
 from kcsxl.messages import Message
-from kcsxl.tables.grid import Grid
-from kcsxl.tables.sources import Source
-from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area
+from kcsxl.reading.cells.kinds import is_fault, is_quantity
+from kcsxl.reading.sources.grid import Grid
+from kcsxl.reading.sources.source import Source
 
 
 def _caption(symbols: str, words: str) -> re.Pattern[str]:

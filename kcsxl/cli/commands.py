@@ -226,7 +226,7 @@ def formulas(
     **options: Any,
 ) -> None:
     with _working():
-        from kcsxl.api.formulas import write_formulas
+        from kcsxl.api.write_formulas import write_formulas
 
         outcome = asking(partial(write_formulas, data, output, empty=empty, room=room, force=force), options)
     terminal.say(*outcome.notes, _("Wrote {path}, with room for {n} rows.", path=outcome.output, n=outcome.room))

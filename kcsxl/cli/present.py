@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kcsxl.columns import label_text
+from kcsxl.layout.look import text_width
 from kcsxl.messages import _, count_rows, plural, some
 from kcsxl.model.reasons import reasons_for
-from kcsxl.report import headline, words
-from kcsxl.report.answers import reason_texts
-from kcsxl.report.look import text_width
-from kcsxl.report.sheets.details import comparison_table
+from kcsxl.result import headline, words
+from kcsxl.result.sheets.details import comparison_table
+from kcsxl.result.table_answers import reason_texts
 
 if TYPE_CHECKING:
     from kcsxl.api.outcome import Outcome

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from kcsxl.examples import ABOUT, data_file
-from kcsxl.kernels import KCS, Gaussian
+from kcsxl.formula.address import address
+from kcsxl.layout import look
+from kcsxl.layout.charts import Axis, Plot
+from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.report import look
-from kcsxl.report.charts.native import Axis, Plot
-from kcsxl.report.sheets.data import as_cell
-from kcsxl.report.workings import Workings
-from kcsxl.xlsx.address import address
+from kcsxl.result.sheets.data_copy import as_cell
+from kcsxl.svm.kernels import KCS, Gaussian
 from kcsxl.xlsx.page import Book, Formula, Page
 
 _GAMMAS = (1, 2, 5, 10, 20)

@@ -13,18 +13,18 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.cells.kinds import is_blank, is_number, native_value
 from kcsxl.columns import Floats, Reading, label_key, label_text, whole
 from kcsxl.errors import InputError
-from kcsxl.kernels import KERNELS, RadialKernel
 from kcsxl.messages import Message
 from kcsxl.model.decision import Decision
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.features import FEATURES, Feature
-from kcsxl.model.fitted import Model, pairs
+from kcsxl.model.frozen import Model, pairs
 from kcsxl.model.intervals import Intervals
 from kcsxl.model.limits import Limits
 from kcsxl.options import TASKS
+from kcsxl.reading.cells.kinds import is_blank, is_number, native_value
+from kcsxl.svm.kernels import KERNELS, RadialKernel
 
 TITLE = "kcsxl model"
 VERSION = 2

@@ -7,7 +7,7 @@ import numpy as np
 from contourpy import contour_generator
 
 from kcsxl.columns import Floats, Mask
-from kcsxl.model.fitted import Model
+from kcsxl.model.frozen import Model
 
 MOST_BOUNDARY_POINTS = 1500
 """What KCS_BOUNDARY returns at most, and so what a sheet keeps room for."""

@@ -15,11 +15,18 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from kcsxl.cells.kinds import BLANK_CATEGORY, DITTO_MARKS, MISSING_TEXT, MISSING_WORDS, NO_NUMBER_WORDS, is_number
-from kcsxl.cells.numbers import parse_bound, parse_number
 from kcsxl.columns import ALIKE, DAY_ZERO, Column, Floats, Kind, Reading, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.model.limits import Limits, far_in_time
+from kcsxl.reading.cells.kinds import (
+    BLANK_CATEGORY,
+    DITTO_MARKS,
+    MISSING_TEXT,
+    MISSING_WORDS,
+    NO_NUMBER_WORDS,
+    is_number,
+)
+from kcsxl.reading.cells.numbers import parse_bound, parse_number
 
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}

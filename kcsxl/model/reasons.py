@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices
-from kcsxl.kernels import RadialKernel
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.features import Coded
-from kcsxl.solver import evaluate, work
+from kcsxl.svm import work
+from kcsxl.svm.evaluate import evaluate
+from kcsxl.svm.kernels import RadialKernel
 
 if TYPE_CHECKING:
-    from kcsxl.model.fitted import Answers, Model
+    from kcsxl.model.frozen import Answers, Model
 
 STRONGEST = 3
 MOST_COLUMNS = 12

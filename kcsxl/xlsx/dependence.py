@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from kcsxl.xlsx import formulas
-from kcsxl.xlsx.address import Area
-from kcsxl.xlsx.formulas import Reference, references
+from kcsxl.formula.address import Area
+from kcsxl.xlsx import stored_formulas
 from kcsxl.xlsx.package import Package, SheetEntry
+from kcsxl.xlsx.stored_formulas import Reference, references
 
 
 class Dependants:
@@ -22,7 +22,7 @@ class Dependants:
             (name.name.casefold(), list(references(name.text, name.sheet))) for name in package.names
         ]
         for sheet in sheets:
-            found = [*formulas.in_cells(package, sheet), *formulas.pivots(package, sheet)]
+            found = [*stored_formulas.in_cells(package, sheet), *stored_formulas.pivots(package, sheet)]
             waiting += [(cells, list(references(text, sheet.name))) for cells, text in found]
 
         # A chain that runs down a sheet, or up it, is followed to its end in one pass.
@@ -51,6 +51,6 @@ class Dependants:
         if self.is_origin(reference) or reference.name in self.names:
             return True
         if table := self.package.tables.get(reference.name):
-            area = formulas.table_cells(table, reference)
+            area = stored_formulas.table_cells(table, reference)
             return self.is_origin(Reference(area.sheet, area)) or self.any_in(area)
         return bool(reference.area and self.any_in(replace(reference.area, sheet=reference.sheet)))

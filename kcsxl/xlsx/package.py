@@ -12,8 +12,8 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from kcsxl.errors import InputError
+from kcsxl.formula.address import Area
 from kcsxl.messages import Message
-from kcsxl.xlsx.address import Area
 
 MAX_UNPACKED_GB = 2
 SIGNATURE = b"Written by kcsxl"

@@ -14,7 +14,7 @@ from openpyxl.formatting.rule import Rule
 from openpyxl.worksheet.worksheet import Worksheet
 
 from kcsxl.errors import OutputError
-from kcsxl.xlsx.address import MAX_COLUMNS, MAX_ROWS, Area, letters
+from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area, letters
 from kcsxl.xlsx.package import DefinedName
 from kcsxl.xlsx.styles import Style
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from kcsxl.xlsx.address import Area, column_number, letters
+from kcsxl.formula.address import Area, column_number, letters
 from kcsxl.xlsx.package import Package, unescape
 
 _PLAIN_NUMBER = r'<c r="([A-Z]+)\d+"(?: s="\d+")?><v>([^<]+)</v></c>'

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.xlsx.address import Area, address, letters
+from kcsxl.formula.address import Area, address, letters
 from kcsxl.xlsx.markup import escape
 from kcsxl.xlsx.page import NOT_AVAILABLE, Formula, Page, Strip
 from kcsxl.xlsx.styles import StyleSheet

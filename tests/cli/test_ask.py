@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from kcsxl.cli import ask
 from kcsxl.cli.commands import app
-from tests.tables_read.readers import csv_file
+from tests.reading.readers import csv_file
 
 
 @pytest.fixture

@@ -121,7 +121,7 @@ def test_a_scanner_that_catches_every_file_it_can_does_no_harm(table):
 def test_ctrl_c_is_heard_while_other_threads_work():
     """The work ends only if it is told to, so without that this would never finish."""
     code = """
-from kcsxl.solver import cores
+from kcsxl.svm import cores
 import time
 def work(item):
     print("working", flush=True)
@@ -159,4 +159,4 @@ def test_the_compiled_solver_runs():
     inside = (x**2).sum(axis=1) < 2
     model = kcsxl.fit(x[:5000], inside[:5000], radius=0.6, C=10, folds=0)
     assert (model.predict(x[5000:]) == inside[5000:]).mean() > 0.98
-    assert "kcsxl.solver.compiled.loops" in sys.modules
+    assert "kcsxl.svm.compiled.loops" in sys.modules

@@ -17,7 +17,7 @@ import pytest
 from excel_side import NOT_AVAILABLE, OMITTED, SPILL, Excel, Range, Sheet
 from machine import CODE_PAGE, DELIVERY, EXACT, JAPANESE, KCSXL, PORTABLE, run
 
-from kcsxl.functions.guards import FUNCTIONS
+from kcsxl.worksheet_functions.guards import FUNCTIONS
 
 X, T = [row[:2] for row in DELIVERY], [row[2:] for row in DELIVERY]
 ON_ONEDRIVE = "https://d.docs.live.net/0123456789abcdef/Documents/delivery.live.xlsm"

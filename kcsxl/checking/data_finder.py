@@ -1,0 +1,110 @@
+"""Telling the data on a hand-made sheet from its workings."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kcsxl.checking.locate import F_CAPTION
+from kcsxl.columns import Mask, label_key
+from kcsxl.errors import InputError
+from kcsxl.formula.address import Area
+from kcsxl.options import Options
+from kcsxl.reading.cells.kinds import is_number
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.headings import rejoined
+from kcsxl.reading.regions.finder import Region, find_regions
+from kcsxl.reading.regions.header import sort_of
+from kcsxl.reading.sources.grid import Grid
+from kcsxl.reading.sources.source import Source
+from kcsxl.reading.table import Table
+from kcsxl.reading.training_table import find_table, type_table
+from kcsxl.xlsx import scan
+
+
+@dataclass
+class DataFinder:
+    source: Source
+    options: Options
+    grid: Grid
+    lambdas: Area
+    f_name: str | None
+
+    def table(self) -> Table:
+        """People put the data left of λ and their workings right of it, so look there first and then further."""
+        failures, column = [], self.lambdas.left
+        beside = self.lambdas.width == 1 and not self.options.range
+        for right in (column, column + 1, int(self.grid.columns[-1])) if beside else ():
+            try:
+                if region := self._beside_lambdas(right):
+                    return self._typed(region)
+            except InputError as error:
+                failures.append(error)
+        try:
+            return self._typed(find_table(self.source, replace(self.options, target=self.options.target or "t")))
+        except InputError as error:
+            raise (failures[0] if failures else error) from None
+
+    def _beside_lambdas(self, right: int) -> Region | None:
+        place = self.lambdas
+        regions = find_regions(self.grid, Area(max(place.top - 1, 1), 1, place.bottom, right))
+        near = [r for r in regions if len(r.rows) > 1 and r.area.left <= place.left <= r.area.right + 2]
+        return min(near, key=lambda region: region.area.top, default=None)
+
+    def _typed(self, region: Region) -> Table:
+        """Type the table without λ, f and the columns that formulas work out, unless one of those is t."""
+        options, grid = self.options, region.grid
+        typed_in = self._typed_in(region)
+        region = replace(region, rows=region.rows[: _data_height(region, typed_in)])
+        ignore, signs, formulas = rejoined(region.names, options.ignore or ()), [], []
+        named = (*rejoined(region.names, options.features or ()), options.target)
+        for position, (name, column) in enumerate(zip(region.names, region.columns, strict=True)):
+            if self._holds_lambdas(region)[position] or F_CAPTION.fullmatch(label_key(name)) or name == self.f_name:
+                ignore.append(name)
+            elif {label_key(cell).lstrip("+") for cell in grid.cells[region.rows, column]} == {"1", "-1"}:
+                signs.append(name)
+            elif typed_in.any() and not typed_in[0, position] and name not in named:
+                formulas.append(name)
+        signs.sort(key=lambda name: label_key(name).startswith("t"))
+        target = options.target or (signs[-1] if signs else None)
+        table = type_table(region, replace(options, ignore=(*ignore, *formulas), target=target))
+        worked_out = [name for name in formulas if name not in ignore and is_number(table.raw(name)[0])]
+        table.left_out.update(dict.fromkeys(worked_out, Reason.FORMULAS))
+
+        assert table.target
+        labels = table.target.values
+        if len(np.unique(labels[~np.isnan(labels)])) != 2:
+            raise InputError(
+                "{where}: {name!q} is not two classes.",
+                "Name t with {--target}.",
+                where=grid.where,
+                name=table.target.name,
+            )
+        if options.features or len(labels) < 5:
+            return table
+        # A sheet often has the label twice: in words, and as t.
+        features = [column for column in table.features if len(set(zip(column.values, labels, strict=True))) > 2]
+        return replace(table, features=features or table.features)
+
+    def _holds_lambdas(self, region: Region) -> Mask:
+        here = region.grid is self.grid and self.lambdas.top <= region.area.bottom and self.lambdas.width == 1
+        return (region.grid.columns[region.columns] == self.lambdas.left) & here
+
+    def _typed_in(self, region: Region) -> Mask:
+        """Which of the region's cells hold a constant other than λ."""
+        grid, package, formulas = region.grid, self.source.package, set()
+        if package and (sheet := package.sheet(grid.sheet or "")):
+            cells = scan.cells(scan.sheet_xml(package, sheet.part), scan.shared_strings(package))
+            formulas = {(cell.row, cell.column) for cell in cells if cell.formula is not None}
+        rows, columns = grid.rows[region.rows].tolist(), grid.columns[region.columns].tolist()
+        constant = np.array([[(row, column) not in formulas for column in columns] for row in rows])
+        return grid.filled[np.ix_(region.rows, region.columns)] & constant & ~self._holds_lambdas(region)
+
+
+def _data_height(region: Region, typed_in: Mask) -> int:
+    """The data ends at the first row that is mostly unlike its first, or at all unlike it after a gap."""
+    columns = typed_in[0]
+    sorts = np.frompyfunc(sort_of, 1, 1)(region.grid.cells[np.ix_(region.rows, region.columns[columns])])
+    alike = ((sorts == sorts[0]) & typed_in[:, columns]).sum(axis=1)
+    after_gap = np.append(False, np.diff(region.grid.rows[region.rows]) > 1)
+    ends = np.flatnonzero((2 * alike < columns.sum()) | (after_gap & (alike < columns.sum())))
+    return int(ends[0]) if len(ends) else len(region.rows)

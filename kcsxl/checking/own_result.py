@@ -1,0 +1,70 @@
+"""A result of kcsxl's, solved again with the options that it used."""
+
+import math
+from dataclasses import replace
+
+from kcsxl.checking.claim import Claim, Figures, read_figures
+from kcsxl.checking.compare import Reconciliation, Tolerances, reconcile, reconcile_model
+from kcsxl.errors import InputError
+from kcsxl.options import KERNEL_SETTINGS, MODEL, NONE, Options
+from kcsxl.reading.cells.kinds import is_number
+from kcsxl.result.refresh.previous import PreviousResult, read_model, source_order
+from kcsxl.result.refresh.same_problem import table_to_learn
+from kcsxl.training.fit import fit_table
+
+
+class OwnWorkbook:
+    def __init__(self, result: PreviousResult, given: Options, tolerances: Tolerances) -> None:
+        self.result, self.source, self.given, self.tolerances = result, result.source, given, tolerances
+        if result.record.used.range is None:
+            raise InputError("{file} has no data to check against.", "Check the full result.", file=self.source.label)
+        self.model, used = read_model(self.source, trusting=True), result.record.used
+        # Used may show a compact kernel's width both ways. The model's own parameters say it once.
+        own: dict = {name: value for name, value in self.model.kernel.parameters.items() if name in KERNEL_SETTINGS}
+        self.used = replace(Options(**used.without(KERNEL_SETTINGS).given(MODEL)), **own, folds=0)
+        columns = Options(task=used.task, target=used.target, features=used.features, weights=used.weights)
+        columns = replace(columns, group=used.group or NONE, time=used.time or NONE)
+        if not used.outliers_by and used.task == "outliers":
+            self.used = replace(self.used, outliers_by="svm")  # all that there was in format 1
+        self.table = table_to_learn(self.source, given.over(columns), result)
+        self.fit = fit_table(self.table, given.over(self.used))
+
+    def check(self) -> Reconciliation:
+        """The solution stands on up to three sheets, and any may have been changed. The first to differ is shown."""
+        found = [self._solver_sheet(), self._results_sheet()] if self.fit.binary else []
+        results = [*filter(None, found), reconcile_model(self.model, self.fit, self.table, self.tolerances)]
+        return next((result for result in results if not result.agrees), results[0])
+
+    def _solver_sheet(self) -> Reconciliation | None:
+        count, sheet = int(self.fit.trained_on.sum()), self.result.titles.get("solver")
+        lambdas = self._figures("solver_adj", count, sheet, required=True) if sheet else None
+        if lambdas is None:
+            return None
+        if size := self._figures("svm_solver_size", 1):  # before there was one, Solver changed λ itself
+            lambdas = replace(lambdas, values=lambdas.values * size.values[0])
+        changed = {}
+        for name, used in self.used.given().items():
+            cells = self.source.named(f"svm_solver_{name}")
+            if cells is not None and is_number(cells[0, 0]) and not math.isclose(cells[0, 0], used):
+                changed[name] = cells[0, 0]
+        fit = fit_table(self.table, self.given.over(Options.parse(changed).over(self.used))) if changed else self.fit
+        w0, f = self._figures("svm_solver_w0", 1), self._figures("svm_solver_f", count)
+        claim = Claim(self.table, lambdas, w0, f, self._figures("solver_opt", 1, sheet))
+        return reconcile(claim, fit, self.tolerances)
+
+    def _results_sheet(self) -> Reconciliation | None:
+        used = self.fit.trained_on
+        lambdas, f = self._figures("svm_lambda", len(used), required=True), self._figures("svm_f", len(used))
+        if lambdas is None:
+            return None
+        rows = source_order(self.source)[used]
+        claim = Claim(self.table, lambdas.take(rows), self._figures("svm_w0", 1), f.take(rows) if f else None)
+        return reconcile(claim, self.fit, self.tolerances)
+
+    def _figures(self, name: str, count: int, sheet: str | None = None, required: bool = False) -> Figures | None:
+        area = self.result.package.area(name, sheet)
+        if area and area.height != count:
+            raise InputError(
+                "The data in {file} has gained or lost rows.", "Fit it again first.", file=self.source.label
+            )
+        return read_figures(self.source.grid(area.sheet), area, required) if area else None

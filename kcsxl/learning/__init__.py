@@ -1,1 +1,0 @@
-"""From typed columns to a fitted, validated model."""

@@ -1,0 +1,1 @@
+"""The workbook that `kcsxl excel` writes, whose formulas call the worksheet functions."""

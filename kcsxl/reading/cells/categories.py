@@ -1,0 +1,68 @@
+"""A column of cells as categories. Spellings with one key are one category, shown in its commonest spelling."""
+
+import math
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kcsxl.columns import Column, Reading, label_key, label_text
+from kcsxl.messages import Message
+from kcsxl.reading.cells import ambiguities, kinds
+from kcsxl.reading.cells.ambiguities import About, Doubt
+
+if TYPE_CHECKING:
+    from kcsxl.reading.cells.column_cells import Cells
+
+
+def categories_of(cells: "Cells", counts: Counter[Any], present: list[Any], coded: set[Any], labels: bool) -> Column:
+    """`counts` has every cell. Those that are not `present` look missing, and the `coded` ones are known to be."""
+    texts, words = {cell: kinds.code_text(cell) for cell in present}, {}
+    for cell in counts.keys() - coded - texts.keys():
+        if label_key(cell) in ambiguities.SPELT_GAPS and isinstance(cell, str):
+            words[cell] = cell.strip()
+    reading = cells.trained or _settled(cells, counts, texts, words, labels)
+    reading = reading._replace(missing=cells.missing)
+    texts |= {cell: word for cell, word in words.items() if label_key(word) in map(label_key, reading.real)}
+    if reading.real and not labels:
+        texts = dict.fromkeys(counts, kinds.BLANK_CATEGORY) | texts
+
+    keys = {cell: reading.key(text) for cell, text in texts.items()}
+    shown = {keys[cell]: cell for cell in sorted(texts, key=lambda cell: (counts[cell], label_text(cell)))}
+    index = {
+        key: position for position, key in enumerate(sorted(shown, key=lambda key: (label_key(texts[shown[key]]), key)))
+    }
+    codes = {cell: index[key] for cell, key in keys.items()}
+    levels = [shown[key] if isinstance(shown[key], bool) else texts[shown[key]] for key in index]
+    if merged := {codes[cell] for cell in present if label_text(cell) != label_text(shown[keys[cell]])}:
+        kept = [levels[code] for code in sorted(merged)]
+        cells.note(Message("In {name!q}, look-alike spellings were merged into {kept!q:5}.", kept=kept))
+    values = np.array([codes.get(cell, math.nan) for cell in cells.values], float)
+    return Column(cells.name, "category", values, tuple(levels), reading=reading)
+
+
+def _settled(
+    cells: "Cells", counts: Counter[Any], texts: dict[Any, str], words: dict[Any, str], labels: bool
+) -> Reading:
+    """Which of the `words` for a missing value are real, and which capitals matter."""
+    spellings: Counter[str] = Counter()
+    for cell, text in texts.items():
+        spellings[text] += counts[cell]
+
+    real = words if cells.wishes.all_real else {}
+    # Where a feature has no other gap, NA is a category of its own whatever it means.
+    if not real and (labels or len(counts) > len(texts) + 1):
+        real = {
+            cell: word for cell, word in words.items() if ambiguities.may_be_real(word, counts[cell], spellings, labels)
+        }
+        if real and not cells.wishes.no_more_missing:
+            cause = Message("{found!q} in {name!q} could be a name, or could mean that the value is not known.")
+            cells.doubts.append(Doubt(About.WORD, cells.name, sorted(set(real.values())), cells.placed(real, cause)))
+
+    groups = [] if cells.wishes.match_case is False else ambiguities.spellings_by_case(spellings)
+    if cells.wishes.match_case is None:
+        groups = [group for group in groups if ambiguities.case_may_matter(group, spellings)]
+        if groups:
+            cause = Message("In {name!q}, {texts!q:6} differ only in case.", name=cells.name, texts=groups[0])
+            cells.doubts.append(Doubt(About.CASE, cells.name, groups[0], cause))
+    return Reading(real=tuple(sorted(set(real.values()))), capitals=ambiguities.telling_capitals(groups))

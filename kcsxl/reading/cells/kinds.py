@@ -1,0 +1,108 @@
+"""The few kinds of cell. A blank cell is None or "", and an error cell is a `Fault`."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from kcsxl.columns import label_key, label_text, serial
+from kcsxl.reading.cells.dates import parse_date
+from kcsxl.reading.cells.numbers import parse_number
+
+MISSING_TEXT = "NA"
+MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "?", "\\n"})
+BLANK_CATEGORY = "(blank)"
+"""What a missing category is called in a column where NA is a real one."""
+DITTO_MARKS = frozenset({"〃", "同上", "仝", '"', "″", "”", "＂", "''", "ditto", "Ditto"})
+_DASHES = {"-", "--", "---", "–", "—", "―", "ー"}
+NO_NUMBER_WORDS = frozenset({*_DASHES, ".", "..", "none", "missing", "不明", "欠損", "欠測"})
+_PLACEHOLDER = re.compile(
+    r"n[./]? ?[dmrk]\.?|tb[acd]|unknown|pending|error|not \w+|no data|\?+|未(?:定|測定|検出)|不検出"
+)
+_PADDED = re.compile(r"[0０]\d+|=\"0\d+\"|'0\d+")
+_WRAPPED_CODE = re.compile(r"(-?\d+)\.0|(?:=\"|')(\d+)\"?")
+_ERROR = re.compile(r"#(?:N/A|NV|[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|GETTING_DATA|#{2,})|Err:5\d\d")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """An error value such as #N/A, or a formula that was never calculated."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+UNCALCULATED = Fault("a formula with no stored value")
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def is_missing(cell: Any) -> bool:
+    """Blank, or a word for "not known"."""
+    return cell is None or (label_key(cell) in MISSING_WORDS if not is_number(cell) else math.isnan(cell))
+
+
+def stands_for_no_number(cell: Any) -> bool:
+    """A dash or the like: missing among numbers, though it could be a category among words."""
+    return isinstance(cell, str) and label_key(cell) in NO_NUMBER_WORDS
+
+
+def is_ditto(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.strip() in DITTO_MARKS
+
+
+def is_padded(cell: Any) -> bool:
+    """Digits with a leading zero, such as 007, which a quantity would not have."""
+    return isinstance(cell, str) and bool(_PADDED.fullmatch(cell.strip()))
+
+
+def code_text(cell: Any) -> str:
+    """A category as text. Programs write the code 7 as 7.0, and as ="007" to keep its zeros."""
+    text = " ".join(label_text(cell).split())
+    return match[1] or match[2] if (match := _WRAPPED_CODE.fullmatch(text)) else text
+
+
+def is_dash(cell: Any) -> bool:
+    return label_key(cell) in _DASHES
+
+
+def is_placeholder(cell: Any) -> bool:
+    """A word such as n.d. or tbd, which stands where a number should and does not say what it is."""
+    return stands_for_no_number(cell) or bool(_PLACEHOLDER.fullmatch(label_key(cell)))
+
+
+def is_fault(cell: Any) -> bool:
+    return isinstance(cell, Fault) or (isinstance(cell, str) and bool(_ERROR.fullmatch(cell.strip())))
+
+
+def is_number(cell: Any) -> bool:
+    return isinstance(cell, Real | Decimal) and not isinstance(cell, bool)
+
+
+def native_value(cell: Any) -> float | None:
+    """A number, date, time or duration as the number that Excel would hold."""
+    if is_number(cell):
+        return float(cell)
+    if isinstance(cell, date):
+        return serial(cell)
+    if isinstance(cell, time):
+        cell = timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second, microseconds=cell.microsecond)
+    return cell / timedelta(days=1) if isinstance(cell, timedelta) else None
+
+
+def is_quantity(cell: Any) -> bool:
+    """Whether the cell is a number or a date under any convention."""
+    if not isinstance(cell, str):
+        return native_value(cell) is not None
+    if not any(map(str.isdigit, cell[:12])):
+        return False
+    return any(parse_number(cell, mark) is not None for mark in ".,") or any(
+        parse_date(cell, order) is not None for order in ("dmy", "mdy")
+    )

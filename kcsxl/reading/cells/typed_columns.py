@@ -1,0 +1,247 @@
+"""A column of cells as a feature, as labels or as weights. Files, frames, arrays and ranges all come through here."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import partial
+
+import numpy as np
+
+from kcsxl.columns import Column, Input, Label, label_key, label_text
+from kcsxl.errors import Choice, InputError, UnclearError
+from kcsxl.messages import Message, count_rows
+from kcsxl.options import Options
+from kcsxl.reading.cells import codes
+from kcsxl.reading.cells.ambiguities import About, Doubt, question, suspect_codes
+from kcsxl.reading.cells.column_cells import Cells, together
+from kcsxl.reading.cells.kinds import is_blank, is_dash, is_missing, is_quantity
+from kcsxl.reading.cells.overrides import Wishes
+
+_KINDS_OF_FAULT = re.compile(r"defect|fault|fail|error|reject|\bng|不良|欠陥|異常|不具合|故障|不適合|判定")
+_YES_OR_NO = {"y", "yes", "t", "true", "1", "n", "no", "f", "false", "0"}
+_OPPOSITES = [("NG", "OK"), ("×", "○"), ("1", "0"), ("yes", "no"), ("Y", "N"), ("TRUE", "FALSE"), ("fail", "pass")]
+_OPPOSITES += [
+    ("不良", "良"),
+    ("不良品", "良品"),
+    ("不合格", "合格"),
+    ("不可", "可"),
+    ("あり", "なし"),
+    ("有", "無"),
+    ("異常", "正常"),
+]
+
+
+def each_typed(jobs: Mapping[int, Callable[[], Column]], errors: dict[int, InputError]) -> dict[int, Column]:
+    """The columns that could be typed. Why the others could not is added to `errors`, to be reported together."""
+    columns = {}
+    for index, job in jobs.items():
+        try:
+            columns[index] = job()
+        except InputError as error:
+            errors[index] = error
+    return columns
+
+
+def refuse_any(errors: Mapping[int, InputError]) -> None:
+    if errors:
+        raise together([errors[index] for index in sorted(errors)])
+
+
+def typed_inputs(cells: Sequence[Cells], inputs: Sequence[Input]) -> list[Column]:
+    """New rows, read as a model's own were."""
+    errors: dict[int, InputError] = {}
+    jobs = {
+        index: partial(replace(column, trained=wanted.reading).typed, wanted.kind)
+        for index, (column, wanted) in enumerate(zip(cells, inputs, strict=True))
+    }
+    columns = each_typed(jobs, errors)
+    refuse_any(errors)
+    return [replace(column, name=wanted.name) for column, wanted in zip(columns.values(), inputs, strict=True)]
+
+
+def all_features(cells: Mapping[int, Cells]) -> dict[int, Column]:
+    errors: dict[int, InputError] = {}
+    columns = each_typed({index: partial(typed_feature, column) for index, column in cells.items()}, errors)
+    refuse_any(errors)
+    return columns
+
+
+def typed_feature(cells: Cells) -> Column:
+    """In training: as the options say, or as its cells and its header show it to be."""
+    remedy = Message("Correct these cells.", "Or leave the column out with {--ignore:{name}}.", name=cells.name)
+    column = _as_wished(replace(cells, remedy=remedy), labels=False)
+    # A column of 1 or blank is a tick, like one of x or blank. As a number it would be constant.
+    gaps = np.isnan(column.values)
+    unsaid = column.kind == "number" and cells.wishes.categories is None
+    ticks = unsaid and gaps.any() and not gaps.all() and (column.values[~gaps] == 1).all()
+    return replace(column, kind="category", values=column.values - 1, levels=("1",)) if ticks else column
+
+
+def ask_about_doubts(used: Iterable[tuple[Cells, Column]], options: Options) -> None:
+    """A code is offered for every column only if no other holds it as a real value."""
+    used = list(used)
+    if doubts := [doubt for cells, _column in used for doubt in cells.doubts]:
+        elsewhere = {
+            text
+            for text in {text for doubt in doubts if doubt.about is About.CODE for text in doubt.texts}
+            for cells, column in used
+            if not any(text in doubt.texts for doubt in cells.doubts)
+            and (text in column.levels or (not column.levels and float(text) in column.values))
+        }
+        raise question(doubts, options, elsewhere)
+
+
+def _as_wished(cells: Cells, labels: bool, seeking_codes: bool = True) -> Column:
+    categories = cells.wishes.categories
+    if categories:
+        return cells.typed("category", labels=labels)
+    column = cells.typed(quantities=categories is False, labels=labels)
+    if categories is None and seeking_codes and (evidence := _why_codes(cells, column, labels)):
+        cells.notes.clear()
+        remedy = Message("If they are quantities, give {--numbers:{name}}.", name=cells.name)
+        cells.note(Message(evidence.template, remedy, **evidence.values))
+        return cells.typed("category", labels=labels)
+    if column.kind == "number" and not cells.wishes.no_more_missing and (suspects := suspect_codes(column.values)):
+        rows = np.flatnonzero(np.isin(column.values, suspects)).tolist()
+        rest, texts = np.delete(column.values, rows), list(map(label_text, suspects))
+        cause = Message(
+            "{place}: {texts!q} in {name!q} looks like a code for a missing value. The rest run from {low} to {high}.",
+            place=cells.place(rows),
+            texts=texts,
+            name=cells.name,
+            low=label_text(float(np.nanmin(rest))),
+            high=label_text(float(np.nanmax(rest))),
+        )
+        cells.doubts.append(Doubt(About.CODE, cells.name, texts, cause))
+    return column
+
+
+def _why_codes(cells: Cells, column: Column, labels: bool) -> Message | None:
+    if code := codes.padded_code(column, cells.values):
+        return Message("{name!q} was read as codes, as {code!q} has a leading zero.", code=code)
+    if not labels and codes.is_headed_as_codes(column):
+        return Message("{name!q} was read as codes, as its header says.")
+    return None
+
+
+def typed_weights(cells: Cells) -> Column:
+    column = replace(cells, wishes=Wishes()).typed("number")
+    if wrong := np.flatnonzero(~(column.values >= 0)).tolist():
+        place, found = cells.place(wrong), cells.values[wrong[0]]
+        raise InputError(
+            "{place}: {found!q} is not a weight.", "Give every row one of 0 or more.", place=place, found=found
+        )
+    return column
+
+
+def typed_labels(cells: Cells, options: Options, ask_about_typos: bool) -> Column:
+    """Earlier notes and doubts about the cells are dropped: they were of the column as a feature."""
+    cells.notes.clear()
+    cells.doubts.clear()
+    cells = _with_blanks_labelled(_sparing_classes(cells), options.blank_label)
+    labels = _as_wished(cells, labels=True, seeking_codes=options.task != "regress" and cells.trained is None)
+    unlabelled = {cells.values[row] for row in np.flatnonzero(np.isnan(labels.values))}
+    words = sorted(cell for cell in unlabelled if isinstance(cell, str) and not is_blank(cell))
+    words = [word for word in words if not is_quantity(word) and label_key(word) not in map(label_key, cells.missing)]
+    if labels.kind == "category" and (dashes := _dashes_for_no_label(labels)):
+        rest = ["" if is_dash(cell) else cell for cell in cells.values]
+        labels = replace(cells.aside(), values=rest).typed("category", labels=True)
+        words += dashes
+    for word in words:
+        cells.note(Message("{word!q} in {name!q} was taken as no label.", "If it is a class, rename it.", word=word))
+    if ask_about_typos and len(labels.levels) > 2 and not labels.reading.capitals:
+        _refuse_two_spellings(cells, _counts(labels))
+        _refuse_lone_label(cells, labels)
+    return labels
+
+
+def ask_about_blank_labels(cells: Cells, labels: Column) -> None:
+    """People often mark only the faults, and leave the good rows blank."""
+    marked, blank = set(labels.cells()) - {None}, np.array(list(map(is_blank, cells.values)))
+    if not (marked and blank.any()):
+        return
+    opposites = {label_key(a): b for pair in _OPPOSITES for a, b in (pair, pair[::-1])}
+    if len(marked) == 1:
+        (mark,) = marked
+        other = opposites.get(label_key(mark), f"not {label_text(mark)}")
+        raise UnclearError(
+            "Every label in {name!q} is {mark!q}, and {blanks:,} are blank.",
+            "If a blank is the other class, name it, as with {--blank-label:{other}}.",
+            choices=[Choice("blank_label", other, Message("A blank means {other!q}", other=other))],
+            name=cells.name,
+            mark=mark,
+            blanks=blank.sum(),
+            other=other,
+        )
+    # Rows that wait for their answer stand at the end, and a table that has an OK of its own needs no blank for it.
+    among = np.count_nonzero(blank[: np.flatnonzero(~blank)[-1]])
+    if not labels.levels or among < max(_counts(labels).values()) or opposites.keys() & map(label_key, marked):
+        return
+    remedy = Message("If a blank is a class, name it, as with {--blank-label:OK}.")
+    if _KINDS_OF_FAULT.search(label_key(cells.name)):
+        raise UnclearError(
+            "{name!q} may mark only the faults: it is blank in {blanks:,} rows among them.",
+            remedy,
+            "If it is not known, type NA there.",
+            choices=[Choice("blank_label", "OK", Message("A blank means {other!q}", other="OK"))],
+            name=cells.name,
+            blanks=among,
+        )
+    cells.note(Message("In {name!q}, blanks are commoner than any label, and were taken as no label.", remedy))
+
+
+def _with_blanks_labelled(cells: Cells, label: Label | None) -> Cells:
+    if label is None:
+        return cells
+    blank = [is_blank(cell) or cell != cell for cell in cells.values]
+    cells.note(Message("A blank in {name!q} was read as {label!q} ({rows}).", label=label, rows=count_rows(sum(blank))))
+    return replace(cells, values=[label if gap else cell for cell, gap in zip(cells.values, blank, strict=True)])
+
+
+def _sparing_classes(cells: Cells) -> Cells:
+    """A code that was given for every column, such as -1, does not take one of only two classes away."""
+    wishes = cells.wishes
+    if not wishes.general or len({label_key(cell) for cell in set(cells.values) if not is_missing(cell)}) > 2:
+        return cells
+    return replace(cells, wishes=wishes._replace(missing=tuple(c for c in wishes.missing if c not in wishes.general)))
+
+
+def _counts(labels: Column) -> dict[str, int]:
+    counts = np.bincount(labels.values[~np.isnan(labels.values)].astype(np.intp))
+    return dict(zip(map(labels.reading.key, labels.levels), counts.tolist(), strict=False))
+
+
+def _dashes_for_no_label(labels: Column) -> list[str]:
+    """A dash beside two classes or more is no label, unless it is the opposite of + or the commonest of them."""
+    counts = _counts(labels)
+    dashes = [key for key in counts if is_dash(key)]
+    if len(counts) - len(dashes) < 2 or {"+", "±"} & counts.keys() or max(counts, key=counts.__getitem__) in dashes:
+        return []
+    return dashes
+
+
+def _refuse_lone_label(cells: Cells, labels: Column) -> None:
+    """A label that stands once, beside two others or much like one, would otherwise become a class of its own."""
+    counts = _counts(labels)
+    common = {key: level for key, level in zip(counts, labels.levels, strict=True) if counts[key] >= 3}
+    for lone in [key for key, count in counts.items() if count == 1]:
+        if any(len(counts) == 3 or SequenceMatcher(None, lone, key).ratio() >= 0.65 for key in common):
+            cells.refuse(
+                {cell for cell in cells.values if label_key(cell) == lone},
+                Message("{found!q} stands only once in column {name!q}, beside {usual!q:4}.", usual=[*common.values()]),
+                Message("Correct it.", "Or give {--task:classify} if it really is a class of its own."),
+            )
+
+
+def _refuse_two_spellings(cells: Cells, counts: dict[str, int]) -> None:
+    """Y, N, yes and no are two classes, and so are M, F, male and female."""
+    initials = {key for key in counts if key.isalpha() and len(key) == 1}
+    shortened = len(initials) > 1 and sorted(initials) == sorted(key[0] for key in counts.keys() - initials)
+    if shortened or counts.keys() <= _YES_OR_NO:
+        usual = counts.keys() - initials if shortened else set(sorted(counts, key=counts.__getitem__)[-2:])
+        cells.refuse(
+            {cell for cell in set(cells.values) if label_key(cell) in counts.keys() - usual},
+            Message("{found!q} seems to be another spelling in {name!q}, beside {usual!q}.", usual=sorted(usual)),
+            Message("Spell each class one way.", "Or give {--task:classify} if they really differ."),
+        )

@@ -1,0 +1,91 @@
+"""Finding columns by name, in a file, a frame, an array or a range."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kcsxl.columns import label_key
+from kcsxl.errors import InputError
+from kcsxl.messages import plural
+from kcsxl.reading.cells.numbers import is_unit
+
+BRACKETED = re.compile(r" ?[(\[][^()\[\]]*[)\]]$")
+
+
+@dataclass(frozen=True, eq=False)
+class Headings:
+    """What a user can call the columns of a table."""
+
+    where: str
+    names: list[str]
+    letters: list[str]
+
+
+def header_key(name: str) -> str:
+    """With the words of StoreID or zipCode set apart."""
+    return label_key(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
+
+
+def match_name(names: Sequence[str], wanted: str) -> int | None:
+    """The column of that name or, failing that, the only one that differs from it by having a unit or none."""
+    if wanted in names:
+        return names.index(wanted)
+    keys, key = [label_key(name) for name in names], label_key(wanted)
+    if key in keys:
+        return keys.index(key)
+    close = [index for index, name in enumerate(keys) if BRACKETED.sub("", name) == key]
+    unit = BRACKETED.search(key)
+    if unit and is_unit(unit[0].strip("()[] ")):
+        close += [index for index, name in enumerate(keys) if name == key[: unit.start()]]
+    return close[0] if len(close) == 1 else None
+
+
+def has_all(names: Sequence[str], wanted: Sequence[str]) -> bool:
+    return all(match_name(names, name) is not None for name in wanted)
+
+
+def model_columns(where: str, names: list[str], wanted: list[str], headed: bool) -> list[int]:
+    """Where each of a model's columns is: by name or, in a table with no header, by position."""
+    if names == wanted or (not headed and len(names) == len(wanted) and not has_all(names, wanted)):
+        return list(range(len(wanted)))
+    absent = [name for name in wanted if match_name(names, name) is None]
+    if absent and headed:
+        raise InputError(
+            "{where} has no column {absent!q:5}, which the model needs. It has {names!q:8}.",
+            "Head the columns as they were in training.",
+            where=where,
+            absent=absent,
+            names=names,
+        )
+    if absent:
+        raise InputError(
+            "{where} has {columns}, but the model needs {count}: {wanted!q:8}.",
+            "Give those columns in that order, or head them as they were in training.",
+            where=where,
+            columns=plural("{count:,} column", "{count:,} columns", len(names)),
+            count=len(wanted),
+            wanted=wanted,
+        )
+    return [index for name in wanted if (index := match_name(names, name)) is not None]
+
+
+def rejoined(names: Sequence[str], pieces: Sequence[str]) -> list[str]:
+    """In a list, a header that holds commas arrives in pieces. The longest run that makes a header is joined again."""
+    if has_all(names, pieces):
+        return list(pieces)
+    keys = [_comma_key(name) for name in names]
+    longest = 1 + max(key.count(",") for key in keys)
+    joined, start = [], 0
+    while start < len(pieces):
+        name, length = pieces[start], 1
+        for stop in range(start + 1, min(start + longest, len(pieces)) + 1):
+            index = match_name(keys, _comma_key(",".join(pieces[start:stop])))
+            if index is not None and "," in keys[index]:
+                name, length = names[index], stop - start
+        joined.append(name)
+        start += length
+    return joined
+
+
+def _comma_key(name: str) -> str:
+    return re.sub("(?: ?[,、] ?)+", ",", label_key(name)).strip(",")

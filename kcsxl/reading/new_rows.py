@@ -1,0 +1,63 @@
+"""Reading a table of rows to put to a model."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kcsxl.columns import Indices, Input, Kind
+from kcsxl.options import Options
+from kcsxl.reading.cells.overrides import Wishes
+from kcsxl.reading.cells.typed_columns import typed_inputs, typed_labels, typed_weights
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.headings import match_name, model_columns
+from kcsxl.reading.regions.choice import choose_region
+from kcsxl.reading.regions.finder import Region
+from kcsxl.reading.sources.source import Source
+from kcsxl.reading.table import Table, cells_of, reading_notes
+
+
+def read_rows(
+    source: Source,
+    options: Options,
+    features: Sequence[Input],
+    target: Input | None = None,
+    passed_over: Collection[str] = (),
+) -> Table:
+    region = choose_region(source, options, _names(features, target), passed_over)
+    return type_rows(replace(region, where=source.label), options, features, target)
+
+
+def type_rows(region: Region, options: Options, features: Sequence[Input], target: Input | None = None) -> Table:
+    indices = model_columns(region.where, region.names, _names(features, target), headed=region.header is not None)
+    if target is None:
+        region = _with_doubtful_rows(region, region.columns[indices], [feature.kind for feature in features])
+    cells = cells_of(region, options)
+    used, labels = [cells[index] for index in indices], None
+    columns = typed_inputs(used[: len(features)], features)
+    if target:
+        wishes = Wishes(categories=target.kind == "category" or None)
+        known = replace(used[-1], wishes=wishes, trained=target.reading)
+        labels = typed_labels(known, options, ask_about_typos=False)
+    weighted = match_name(region.names, options.weights) if target and options.weights else None
+    weights = None if weighted is None else typed_weights(cells[weighted])
+    return Table(region, columns, labels, weights, notes=reading_notes(region, used), options=options)
+
+
+def _names(features: Sequence[Input], target: Input | None) -> list[str]:
+    return [column.name for column in (*features, target) if column]
+
+
+def _with_doubtful_rows(region: Region, columns: Indices, kinds: list[Kind]) -> Region:
+    """A name with no values yet looks like a note, and the category Average like a total. Both are owed an answer."""
+    filled, worded = region.grid.filled, np.array(kinds) == "category"
+
+    def is_data(row: int, reason: Reason) -> bool:
+        if reason is Reason.TOTAL:
+            return bool(worded.any() and filled[row, columns].all())
+        follows_on = filled[row - 1, region.columns].any()
+        return reason is Reason.NOTE and bool(follows_on) and not filled[row, columns[~worded]].any()
+
+    rows = {row for row, reason in region.skipped.items() if is_data(row, reason)}
+    skipped = {row: reason for row, reason in region.skipped.items() if row not in rows}
+    return replace(region, rows=np.union1d(region.rows, list(rows)), skipped=skipped) if rows else region

@@ -1,0 +1,1 @@
+"""Finding the table on a sheet: its header, its rows, and what around it is not data."""

@@ -1,0 +1,200 @@
+"""Telling data from the workings around it, by what the sheet's formulas refer to."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kcsxl.columns import Indices, Mask
+from kcsxl.formula.address import Area
+from kcsxl.reading.cells.kinds import is_blank
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.regions.header import NUMBER, Profile, sort_of
+from kcsxl.reading.sources.grid import Grid
+
+if TYPE_CHECKING:
+    from kcsxl.xlsx.formula_runs import Formulas, Run
+
+_FILLS_A_GAP = re.compile(r"\b(?:AVERAGE|MEDIAN|MODE|FORECAST|TREND|VLOOKUP|XLOOKUP|INDEX)", re.IGNORECASE)
+_COUNTS = re.compile(r"\$?[A-Z]+\d+[-+][\d.]+")
+_LINK = re.compile(r"\+?(?:'[^']+'|[\w.]+)!\$?[A-Z]+\$?\d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Calculations:
+    """The formulas in some rows and columns of a grid. Positions count within those."""
+
+    grid: Grid
+    rows: Indices
+    columns: Indices
+
+    @cached_property
+    def runs(self) -> list[list["Run"]]:
+        """For each column, those that have a cell in the rows."""
+        formulas = self.grid.formulas
+        if formulas is None or not len(self.rows):
+            return [[] for _column in self.columns]
+        found = (formulas.within(self._area(position)) for position in range(len(self.columns)))
+        return [[run for run in runs if self._count(run)] for runs in found]
+
+    @cached_property
+    def computed(self) -> Mask:
+        """Which cells hold a formula."""
+        mask = np.zeros((len(self.rows), len(self.columns)), bool)
+        for position, runs in enumerate(self.runs):
+            for run in runs:
+                mask[self._span(run), position] = True
+        return mask
+
+    def rows_of_workings(self, profile: Profile) -> dict[int, Reason]:
+        """The rows that sum others up, and those that hold calculations where the others hold data."""
+        if not any(self.runs):
+            return {}
+        filled = self.grid.filled[np.ix_(self.rows, self.columns)]
+        typed = filled & ~self.computed
+        usual = 2 * typed.sum(axis=0) > len(self.rows)
+        in_table = 2 * filled.sum(axis=0) > len(self.rows)
+        summing: Counter[int] = Counter()
+        totals: set[int] = set()
+        for position in np.flatnonzero(in_table).tolist():
+            for run in self._exceptions(position):
+                ranges = [use.swept for use in self._book.uses(run) if use.first.height > 1]
+                if any(self._rows_in(area) > 1 for area in ranges):
+                    rows = range(len(self.rows))[self._span(run)]
+                    summing.update(rows)
+                    if any(map(self._area(position).overlaps, ranges)) and not _FILLS_A_GAP.search(run.text):
+                        totals.update(rows)
+
+        reasons = {}
+        lacking = self.computed[:, in_table].any(axis=1) & ~typed[:, usual].all(axis=1)
+        for row in {*summing, *np.flatnonzero(lacking).tolist()}:
+            entries = sum(self._is_entry(row, at, profile) for at in np.flatnonzero(typed[row] & in_table).tolist())
+            complete = usual.any() and typed[row, usual].all() and entries
+            if not complete and row in summing and (entries <= summing[row] or (row in totals and usual.any())):
+                reasons[row] = Reason.TOTAL if row in totals else Reason.WORKINGS
+            elif usual.any() and not typed[row, usual].any() and not self.computed[row, usual].any():
+                reasons[row] = Reason.NO_VALUES  # formulas that were filled down beyond the data
+            elif usual.any() and not entries and self._draws_on_other_rows(row, in_table):
+                reasons[row] = Reason.WORKINGS
+        return reasons
+
+    def side_columns(self) -> list[int]:
+        """The mostly empty columns that hold statistics of the table, or constants for its formulas."""
+        if not any(self.runs):
+            return []
+        sparse = 2 * self.grid.filled[np.ix_(self.rows, self.columns)].sum(axis=0) <= len(self.rows)
+        uses = [use for runs in self.runs for run in runs if run.height > 2 for use in self._book.uses(run)]
+        constants = [use.first for use in uses if use.first == use.last and use.first.height == 1]
+        return [
+            position
+            for position in np.flatnonzero(sparse).tolist()
+            if any(map(self._area(position).overlaps, constants)) or any(map(self._leaves_its_row, self.runs[position]))
+        ]
+
+    def drawing_on(self, column: int, among: Collection[int]) -> list[int]:
+        """Those columns that depend on one, or on the cells that it is merely a link to."""
+        areas = [self._area(column)]
+        for run in self.runs[column]:
+            if _LINK.fullmatch(run.text):
+                areas += [use.swept for use in self._book.uses(run)]
+        others = (position for position in among if position != column and self.runs[position])
+        return [at for at in others if any(area.overlaps(source) for area in areas for source in self._sources(at))]
+
+    def computed_from(self, among: Collection[int]) -> list[int]:
+        """Those of the columns that are worked out from others of them."""
+        return [
+            position
+            for position in among
+            if self.runs[position]
+            and 2 * self.computed[:, position].sum() > len(self.rows)
+            and any(self._area(at).overlaps(area) for area in self._sources(position) for at in among if at != position)
+        ]
+
+    def is_calculation(self, tables: Sequence[Area]) -> bool:
+        """Whether nearly all columns are worked out from one of these `tables`, or each row from the one before.
+
+        Two typed columns could be a feature and a target, however many formulas stand beside them.
+        """
+        worked = [at for at, runs in enumerate(self.runs) if runs and 2 * self.computed[:, at].sum() > len(self.rows)]
+        if not worked or len(self.columns) - len(worked) > 1:
+            return False
+        derived = any(table.overlaps(area) for at in worked for area in self._sources(at) for table in tables)
+        return derived or any(self._follows_on(run) for at in worked for run in self.runs[at])
+
+    def log_of_iterations(self) -> slice | None:
+        """Two columns or more in which each row follows from the last, and which take no other column's rows."""
+        tall = [[run for run in runs if run.height > 2] for runs in self.runs]
+        for first in (at for at, runs in enumerate(tall) if any(map(self._looks_up, runs))):
+            stop = next((at for at in range(first, len(tall)) if not tall[at]), len(tall))
+            runs, area = (
+                [run for runs in tall[first:stop] for run in runs],
+                self.grid.area(self.rows, self.columns[first:stop]),
+            )
+            moving = (use.last for run in runs for use in self._book.uses(run) if use.first != use.last)
+            if stop - first > 1 and any(map(self._follows_on, runs)) and all(map(area.overlaps, moving)):
+                return slice(first, stop)
+        return None
+
+    @property
+    def _book(self) -> "Formulas":
+        assert self.grid.formulas
+        return self.grid.formulas.book
+
+    @cached_property
+    def _numbers(self) -> Indices:
+        return self.grid.rows[self.rows]
+
+    @cached_property
+    def _known_sources(self) -> dict[int, set[Area]]:
+        return {}
+
+    def _sources(self, position: int) -> set[Area]:
+        if position not in self._known_sources:
+            self._known_sources[position] = self._book.sources(self.runs[position])
+        return self._known_sources[position]
+
+    def _area(self, position: int) -> Area:
+        return self.grid.area(self.rows, self.columns[position : position + 1])
+
+    def _span(self, cells: "Run | Area") -> slice:
+        return slice(*np.searchsorted(self._numbers, (cells.top, cells.bottom + 1)).tolist())
+
+    def _count(self, cells: "Run | Area") -> int:
+        span = self._span(cells)
+        return int(span.stop - span.start)
+
+    def _rows_in(self, area: Area) -> int:
+        return self._count(area) if area.overlaps(self.grid.area(self.rows, self.columns)) else 0
+
+    def _exceptions(self, position: int) -> list["Run"]:
+        """The runs that are not the column's own formula, as a running total or a share of the sum is."""
+        shapes: Counter[object] = Counter()
+        for run in self.runs[position]:
+            shapes[run.shape] += self._count(run)
+        return [run for run in self.runs[position] if 2 * shapes[run.shape] <= len(self.rows)]
+
+    def _is_entry(self, row: int, position: int, profile: Profile) -> bool:
+        """Whether a typed cell is data, and not a caption."""
+        cell = self.grid.cells[self.rows[row], self.columns[position]]
+        return not is_blank(cell) and (sort_of(cell) == NUMBER or profile.is_familiar(position, cell))
+
+    def _draws_on_other_rows(self, row: int, columns: Mask) -> bool:
+        runs = (run for at in np.flatnonzero(columns).tolist() for run in self._exceptions(at))
+        return any(run.top <= self._numbers[row] <= run.bottom and self._leaves_its_row(run) for run in runs)
+
+    def _leaves_its_row(self, run: "Run") -> bool:
+        here = (use.first for use in self._book.uses(run) if use.first.sheet == run.sheet)
+        return any((area.top, area.bottom) != (run.top, run.top) for area in here)
+
+    def _looks_up(self, run: "Run") -> bool:
+        """Whether each cell draws on the row above it."""
+        above = replace(self.grid.area(self.rows, self.columns), top=run.bottom - 1, bottom=run.bottom - 1)
+        return run.height > 1 and any(u.first != u.last and u.last.overlaps(above) for u in self._book.uses(run))
+
+    def _follows_on(self, run: "Run") -> bool:
+        """A count such as =A2+1 is no iteration."""
+        return self._looks_up(run) and not _COUNTS.fullmatch(run.text)

@@ -1,0 +1,141 @@
+"""Choosing one table from a source, or asking which."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from kcsxl.columns import label_key
+from kcsxl.errors import Choice, InputError, UnclearError
+from kcsxl.formula.address import Area
+from kcsxl.messages import Message, count_rows, quoted
+from kcsxl.options import Options
+from kcsxl.reading.headings import has_all, rejoined
+from kcsxl.reading.regions.finder import Region, find_regions, region_at
+from kcsxl.reading.roles.target_choice import is_named_like_a_target
+from kcsxl.reading.sources.source import Source
+
+_DESCRIPTION = re.compile("about|description|info|information|notes|read ?me|説明|概要|はじめに")
+_STEPS = re.compile(r"(?:iter(?:ation)?|epoch)s?\.?(?: ?(?:no\.?|#))?|反復(?:回数)?|エポック")
+
+
+def choose_region(
+    source: Source,
+    options: Options,
+    wanted: Sequence[str] = (),
+    passed_over: Collection[str | None] = (),
+    near: Area | None = None,
+) -> Region:
+    """`wanted` are headers that the table is expected to have."""
+    sheets = [sheet for sheet in source.sheets if sheet not in passed_over]
+    if options.range:
+        return _named_region(source, options, sheets)
+    grids = [source.grid(sheet) for sheet in ([options.sheet] if options.sheet else sheets)]
+    regions = [region for grid in grids for region in find_regions(grid)]
+    if not regions:
+        where = grids[0].where if len(grids) == 1 else source.label
+        raise InputError("{where} holds no table.", "Put a header row and the rows of data on a sheet.", where=where)
+
+    for test in (
+        lambda region: near and region.area.overlaps(near),
+        lambda region: wanted and has_all(region.names, rejoined(region.names, wanted)),
+        lambda region: len(region.columns) > 1 and len(region.rows) > 1,
+        lambda region: not region.grid.hidden and not _DESCRIPTION.fullmatch(label_key(region.grid.sheet)),
+    ):
+        regions = list(filter(test, regions)) or regions
+    workings = [region for region in regions if _is_workings(region, regions)]
+    tables = [region for region in regions if region not in workings]
+    if not any(map(_could_be_data, tables)):
+        tables, workings = regions, []
+    ranked = sorted(tables, key=lambda region: _size(region) * (3 if _names_a_target(region) else 1), reverse=True)
+    leaders = ranked[0], max(tables, key=_size)
+    rivals = [r for r in ranked if not any(r is not leader and _is_minor(r, leader) for leader in leaders)]
+    if len(rivals) != 1:
+        raise _which(source, rivals or ranked)
+    lesser = tuple(region.title for region in tables if region is not rivals[0] and any(region.profile.numeric))
+    return replace(rivals[0], lesser=lesser, workings=tuple(region.title for region in workings))
+
+
+def _could_be_data(region: Region) -> bool:
+    """Unlike a block of constants."""
+    labelled = _names_a_target(region) or any(label_key(name) in ("t", "y") for name in region.names)
+    return len(region.columns) > 1 and len(region.rows) >= (4 if labelled or _count_categories(region) else 10)
+
+
+def _size(region: Region) -> float:
+    """Cells, of which words that never repeat count for little: they are more often a description than data."""
+    like_data = any(region.profile.numeric) or _count_categories(region) > 1
+    return len(region.rows) * region.profile.width * (1 if like_data else 0.1)
+
+
+def _count_categories(region: Region) -> int:
+    return sum(1 < len(words) <= words.total() / 2 for words in region.profile.words)
+
+
+def _names_a_target(region: Region) -> bool:
+    return any(is_named_like_a_target(name) for name in region.names[1:])
+
+
+def _is_workings(region: Region, regions: list[Region]) -> bool:
+    """A log of iterations, or figures worked out from another table. A copy with as many rows could be the data."""
+    if len(regions) == 1:
+        return False
+    others = [other.area for other in regions if len(other.rows) != len(region.rows)]
+    is_log = _STEPS.fullmatch(label_key(region.names[0])) and not _count_categories(region)
+    return bool(is_log) or region.calculations.is_calculation(others)
+
+
+def _is_minor(region: Region, best: Region) -> bool:
+    rows = len(region.rows)
+    if list(map(label_key, region.names)) == list(map(label_key, best.names)) and all(region.named):
+        return False
+    unlabelled = not _names_a_target(region) and not _count_categories(region)
+    if region.grid is best.grid and unlabelled and _names_a_target(best) and rows < len(best.rows):
+        return True
+    if not (any(region.profile.numeric) or _count_categories(region) > 1) or region.header is None:
+        return 2 * _size(region) <= _size(best)
+    return (rows < 6 and 2 * _size(region) <= _size(best)) or (rows <= 30 and 10 * _size(region) <= _size(best))
+
+
+def _which(source: Source, regions: list[Region], *advice: Message) -> UnclearError:
+    sheets, choices = [region.grid.sheet for region in regions], []
+    for region in regions[:10]:
+        sheet, names = region.grid.sheet, [quoted(name, 20) for name in region.names]
+        contents = Message("{rows}: {names:4}", rows=count_rows(len(region.rows)), names=names)
+        if sheet and sheets.count(sheet) == 1:
+            choices.append(Choice("sheet", sheet, contents))
+        else:
+            choices.append(Choice("range", region.title, contents))
+    return UnclearError(
+        "{file} holds {count} tables.",
+        *advice,
+        "Choose one:",
+        *(choice.line for choice in choices),
+        choices=choices,
+        file=source.label,
+        count=len(regions),
+    )
+
+
+def _named_region(source: Source, options: Options, sheets: list[str | None]) -> Region:
+    text = options.range or ""
+    at_fault = {"option": "range", "file": source.label, "text": text}
+    names = source.package.names if source.package else []
+    scopes = [name for name in names if name.name.casefold() == text.casefold() and name.area]
+    area = next((name.area for name in sorted(scopes, key=lambda name: name.sheet != options.sheet)), None)
+    area = area or Area.parse(text)
+    if area is None or (area.sheet is None and area.height == area.width == 1):
+        tables = {name.casefold(): found for sheet in sheets for name, found in source.grid(sheet).tables.items()}
+        area = tables.get(text.casefold())
+    if area is None:
+        raise InputError("{file} has no range {text!q}.", "Give cells such as B3:F40, a table or a name.", **at_fault)
+
+    if area.sheet and source.sheets != [None]:
+        grids = [source.grid(area.sheet, option="range")]
+    else:
+        grids = [source.grid(sheet) for sheet in ([options.sheet] if options.sheet else sheets)]
+    regions = [region for grid in grids if (region := region_at(grid, area))]
+    if not regions:
+        raise InputError("{file} has no rows of data in {text!q}.", "Check the range and the sheet.", **at_fault)
+    if len(regions) > 1:
+        raise _which(source, regions, Message("Keep {--range} as it is."))
+    return regions[0]

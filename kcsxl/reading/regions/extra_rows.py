@@ -1,0 +1,84 @@
+"""The rows within a table that are not data: repeated headers, totals, notes and workings."""
+
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import Indices, label_key
+from kcsxl.reading.cells import kinds
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.regions.header import BLANK, NUMBER, WORD, Profile, only_words, sort_of
+from kcsxl.reading.regions.totals import Totals
+
+_LAST_ROWS = 6  # footnotes may fill a whole row
+_FAR_BELOW = 20  # rows: about a screenful
+
+
+def extra_rows(
+    body: np.ndarray, numbers: Indices, counts: Indices, header: np.ndarray, profile: Profile, known: dict[int, Reason]
+) -> dict[int, Reason]:
+    """What each such row of `body` is. `numbers` are the rows' own, and `counts` say how many cells each fills.
+    The `known` ones are those that formulas have shown not to be data.
+
+    Only the short rows and the last few can be notes, so this is quick. A row of spaces is `EMPTY`.
+    """
+    reasons = dict(known)
+    for row in header:
+        column = int((row != "").argmax())
+        for index in np.flatnonzero(body[:, column] == row[column]).tolist():
+            if list(map(label_key, body[index])) == list(map(label_key, row)):
+                reasons[index] = Reason.REPEATED_HEADER
+
+    odd = np.union1d(np.flatnonzero(counts < profile.width), np.arange(len(body))[-_LAST_ROWS:]).tolist()
+    for index in (index for index in odd if index not in reasons):
+        row = body[index].tolist()
+        filled = [column for column, cell in enumerate(row) if not kinds.is_blank(cell)]
+        if not filled:
+            reasons[index] = Reason.EMPTY
+        elif _is_note(row, filled, profile):
+            reasons[index] = Reason.NOTE
+        elif len(filled) == 1 and index > 0 and numbers[index] - numbers[index - 1] > _FAR_BELOW:
+            reasons[index] = Reason.STRAY_CELL
+    reasons |= dict.fromkeys(Totals(body, numbers, profile, reasons).rows(), Reason.TOTAL)
+    return dict.fromkeys(_typed_workings(body, numbers, profile, reasons), Reason.WORKINGS) | reasons
+
+
+def _typed_workings(body: np.ndarray, numbers: Indices, profile: Profile, others: dict[int, Reason]) -> list[int]:
+    """The blocks below the data, after a gap or a total, in which no row is like data and some cell is unlike it."""
+    rest = np.delete(np.arange(len(body)), list(others))
+    blocks = np.split(rest, np.flatnonzero(np.diff(numbers[rest]) > 1) + 1)
+    found: list[int] = []
+    for block in reversed(blocks[1:]):
+        unlike = False
+        for index in block.tolist():
+            fitting, odd = _likeness(body[index].tolist(), profile)
+            if 3 * fitting > 2 * profile.width:
+                return found
+            unlike |= odd
+        if unlike:
+            found += block.tolist()
+    return found
+
+
+def _likeness(row: list[Any], profile: Profile) -> tuple[int, bool]:
+    """How many cells are like their columns, and whether any is a caption among numbers or a figure among words.
+
+    A row that has one of the table's labels is like data in every cell: what else it holds are typing errors.
+    """
+    fitting, odd, labelled = 0, False, False
+    for column, cell in enumerate(row):
+        sort, numeric, words = sort_of(cell), profile.numeric[column], profile.words[column]
+        caption = sort == WORD and not any(map(str.isdigit, str(cell)[:2])) and not kinds.is_placeholder(cell)
+        misplaced = caption if numeric else sort == NUMBER and words.total() > 2
+        odd |= misplaced
+        fitting += sort != BLANK and not misplaced
+        labelled |= profile.is_familiar(column, cell) and words[label_key(cell)] > 2
+    full = sum(not kinds.is_blank(cell) for cell in row) >= profile.width
+    return len(row) if labelled and full else fitting, odd
+
+
+def _is_note(row: list[Any], filled: list[int], profile: Profile) -> bool:
+    if len(filled) == 1:
+        return len(row) > 1 and sort_of(row[filled[0]]) == WORD
+    unfamiliar = not any(profile.is_familiar(column, row[column]) for column in filled)
+    return any(profile.numeric) and len(filled) < profile.width and only_words(row) and unfamiliar

@@ -1,0 +1,197 @@
+"""Finding the tables on a sheet."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import Indices, label_key
+from kcsxl.formula.address import Area, letters
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.headings import Headings
+from kcsxl.reading.regions.calculations import Calculations
+from kcsxl.reading.regions.extra_rows import extra_rows
+from kcsxl.reading.regions.header import NUMBER, WORD, Profile, column_names, find_header, only_words, sort_of
+from kcsxl.reading.sources.grid import Grid
+
+_WIDEST_SPACER = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Region(Headings):
+    """A table's place in a grid. Rows and columns are indices into the grid."""
+
+    grid: Grid
+    columns: Indices
+    named: list[bool]
+    """Whether each column's name comes from a header."""
+    header: int | None
+    rows: Indices
+    skipped: dict[int, Reason] = field(default_factory=dict)
+    """The rows within the table that are not data, and what they are."""
+    profile: Profile = Profile([], [], 0)
+    lesser: tuple[str, ...] = ()
+    """The titles of smaller tables that were passed over for this one."""
+    workings: tuple[str, ...] = ()
+    """And of those that were taken for calculations."""
+
+    @property
+    def area(self) -> Area:
+        top = self.rows[0] if self.header is None else self.header
+        return self.grid.area(np.array([top, self.rows[-1]]), self.columns)
+
+    @property
+    def title(self) -> str:
+        """As it would be given to --range."""
+        area = self.area
+        return f"{str(area).rpartition('!')[0]}!{area.plain}" if area.sheet else area.plain
+
+    @cached_property
+    def calculations(self) -> Calculations:
+        return Calculations(self.grid, self.rows, self.columns)
+
+    def values(self, column: int) -> list[Any]:
+        """The data in one of the grid's columns. A cell merged downwards counts in each of its rows."""
+        if not len(self.rows):
+            return []
+        grid, first, last = self.grid, self.rows[0], self.rows[-1]
+        contiguous = last - first + 1 == len(self.rows)
+        cells = grid.cells[first : last + 1, column] if contiguous else grid.cells[self.rows, column]
+        number = int(grid.columns[column])
+        if merged := [area for area in grid.merged if area.left == number]:
+            cells, numbers = cells.copy(), grid.rows[self.rows]
+            for area in merged:
+                top, end = np.searchsorted(numbers, (area.top, area.bottom + 1))
+                if top < end and numbers[top] == area.top:
+                    cells[top:end] = cells[top]
+        return cells.tolist()
+
+
+def find_regions(grid: Grid, within: Area | None = None) -> list[Region]:
+    if within:
+        return list(_search(grid, *grid.within(within)))
+    everything = np.arange(len(grid.rows)), np.arange(len(grid.columns))
+    if grid.headed:
+        return [region] if (region := _region(grid, *everything)) else []
+    found = list(_search(grid, *everything))
+    for area in grid.tables.values():
+        if not any(_continues(region, area) for region in found):
+            found = [region for region in found if not region.area.overlaps(area)]
+            found += filter(None, [region_at(grid, area)])
+    return found
+
+
+def region_at(grid: Grid, area: Area) -> Region | None:
+    """The table that fills an area which the user named."""
+    return _region(grid, *grid.within(area))
+
+
+def region_under(grid: Grid, heading: Indices, rows: Indices, columns: Indices) -> Region:
+    """The table with these rows of data, under a header of up to two rows."""
+    names = column_names(grid.cells[np.ix_(heading, columns)].tolist()) if len(heading) else [""] * len(columns)
+    lettered = [letters(number) for number in grid.columns[columns].tolist()]
+    full = _distinct([name or f"Column {letter}" for name, letter in zip(names, lettered, strict=True)])
+    header = int(heading[-1]) if len(heading) else None
+    return Region(grid.where, full, lettered, grid, columns, [bool(name) for name in names], header, rows)
+
+
+def _continues(region: Region, table: Area) -> bool:
+    """An Excel table knows its own edges, unless a program that does not know it has added rows below."""
+    area = region.area
+    return (area.top, area.left, area.right) == (table.top, table.left, table.right) and area.bottom > table.bottom
+
+
+def _search(grid: Grid, rows: Indices, columns: Indices) -> Iterator[Region]:
+    """Cut at empty columns, then at new headers, until nothing more comes apart."""
+    bands = _bands(grid, rows, columns)
+    for band in bands:
+        parts = _stacked(grid, rows[grid.filled[np.ix_(rows, band)].any(axis=1)], band)
+        for part in parts:
+            if len(bands) > 1 or len(parts) > 1:
+                yield from _search(grid, part, band)
+            elif region := _region(grid, part, band):
+                yield region
+
+
+def _bands(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
+    """The runs of columns that are in use."""
+    used = columns[grid.filled[np.ix_(rows, columns)].any(axis=0)]
+    bands: list[Indices] = []
+    for run in np.split(used, np.flatnonzero(np.diff(used) > 1) + 1) if len(used) else ():
+        if bands and _only_spaced_apart(grid, rows, bands[-1], run):
+            bands[-1] = np.append(bands[-1], run)
+        else:
+            bands.append(run)
+    return [part for band in bands for part in _apart_from_log(grid, rows, band)]
+
+
+def _apart_from_log(grid: Grid, rows: Indices, band: Indices) -> list[Indices]:
+    log = Calculations(grid, rows, band).log_of_iterations()
+    return [part for part in np.split(band, [log.start, log.stop]) if len(part)] if log else [band]
+
+
+def _only_spaced_apart(grid: Grid, rows: Indices, left: Indices, right: Indices) -> bool:
+    """Whether two runs of columns are one table: they fill the same rows, and their headers differ."""
+    if grid.columns[right[0]] - grid.columns[left[-1]] > _WIDEST_SPACER + 1:
+        return False
+    on_left, on_right = (grid.filled[np.ix_(rows, side)].mean(axis=1) > 0.5 for side in (left, right))
+    shared = rows[on_left & on_right]
+    if len(shared) < max(3, 0.8 * (on_left | on_right).sum()):
+        return False
+    words = [{label_key(c) for c in grid.cells[shared[0], side] if sort_of(c) == WORD} for side in (left, right)]
+    return not words[0] & words[1]
+
+
+def _stacked(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
+    """Split non-empty rows wherever, after a gap, a header unlike the last one stands above numbers."""
+    counts = grid.filled[np.ix_(rows, columns)].sum(axis=1)
+    wide = np.flatnonzero(counts > 1)
+    after_gap = wide[np.append(True, np.diff(rows[wide]) > 1)] if len(wide) else wide
+    starts, current = [0], None
+    for index in after_gap.tolist():
+        if not only_words(grid.cells[rows[index], columns].tolist()):
+            continue
+        last = index
+        while last + 1 < len(rows) and last < index + 3 and only_words(grid.cells[rows[last + 1], columns].tolist()):
+            last += 1
+        if last + 1 < len(rows) and NUMBER in map(sort_of, grid.cells[rows[last + 1], columns].tolist()):
+            header = [label_key(cell) for cell in grid.cells[rows[last], columns]]
+            if header != current and (current or (wide < index).sum() > 1):
+                starts.append(index)
+            current = header
+    return np.split(rows, starts[1:])
+
+
+def _region(grid: Grid, rows: Indices, columns: Indices) -> Region | None:
+    filled = grid.filled[np.ix_(rows, columns)]
+    counts = filled.sum(axis=1)
+    rows, columns, counts = rows[counts > 0], columns[filled.any(axis=0)], counts[counts > 0]
+    if not len(rows):
+        return None
+    if grid.headed:
+        return region_under(grid, rows[:1], rows[1:], columns) if len(rows) > 1 else None
+    cells = grid.cells if grid.cells.shape == (len(rows), len(columns)) else grid.cells[np.ix_(rows, columns)]
+    header, profile = find_header(cells)
+    heading, body = slice(header.start, header.stop), slice(header.stop, None)
+
+    workings = Calculations(grid, rows[body], columns).rows_of_workings(profile)
+    extras = extra_rows(cells[body], grid.rows[rows[body]], counts[body], cells[heading], profile, workings)
+    data = np.delete(rows[body], list(extras))
+    if not len(data):
+        return None
+    skipped: dict[int, Reason] = {int(rows[body][i]): why for i, why in extras.items() if why is not Reason.EMPTY}
+    for index in range(header.start):
+        if counts[index] >= profile.width and not only_words(cells[index].tolist()):
+            skipped[int(rows[index])] = Reason.ABOVE_HEADER
+    return replace(region_under(grid, rows[heading], data, columns), skipped=skipped, profile=profile)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    taken: dict[str, str] = {}
+    for name in names:
+        candidates = (name if copy == 1 else f"{name} ({copy})" for copy in range(1, len(names) + 1))
+        free = next(candidate for candidate in candidates if label_key(candidate) not in taken)
+        taken[label_key(free)] = free
+    return list(taken.values())

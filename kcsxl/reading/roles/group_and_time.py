@@ -1,0 +1,155 @@
+"""The columns that say which rows belong together and when each was recorded. They decide how rows are held out."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kcsxl.columns import Column, Floats
+from kcsxl.errors import InputError
+from kcsxl.options import WIDTHS
+from kcsxl.reading.cells.column_cells import Cells
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.headings import header_key
+from kcsxl.reading.roles.named_roles import Roles
+
+_FEWEST_GROUPS, _FEWEST_UNNAMED_GROUPS = 5, 15
+_FEWEST_MOMENTS = 5
+_NO_DATA = (Reason.DERIVED, Reason.OF_TARGET, Reason.WORKINGS)
+_TAG = r"(?:[ .-]?(?:id|no\.?|nr\.?|num|number|code|name|key|ref|#|番号|名|コード|ナンバー))"
+_ONE_OF_MANY = re.compile(
+    r"(?:(?:production|material|study|製造|生産|原料|材料) ?)?"
+    r"(?:lot|batch|charge(?= ?(?:nr|no|id))|wafer|cust(?:omer)?|client|subj(?:ect)?(?! ?name)|patient|participant"
+    r"|person|respondent|user|member|household|account|employee|student|donor|animal|speaker|specimen"
+    r"|ロット|バッチ|顧客|お客様|得意先|取引先|会員|患者|被験者|症例|個体|世帯|社員|利用者|ユーザー?)" + _TAG + "?"
+)
+_TAGGED = re.compile(r"(?:.+?)?" + _TAG)
+_NOT_OF_RECORD = re.compile(r"birth|\bborn\b|\bd\.?o\.?b\b|geburt|naissance|生年|誕生")
+_OF_RECORD = re.compile(
+    r"(?:(?:record|order|sales?|invoice|transaction|inspection|measurement|sample|sampling|test|production|log|report"
+    r"|observation|visit|ship|shipping|purchase|event|reading) ?)?(?:date|time|date ?time|time ?stamp|day|week|month"
+    r"|period|datum)|(?:recorded|measured|inspected|sold|ordered|logged|created) (?:at|on)|日付|日時|時刻|年月日?|月|週"
+    r"|(?:記録|検査|測定|計測|製造|生産|受注|注文|出荷|販売|売上|取引|発生|実施|購入)(?:日|日時|日付|年月日?|月|時刻)"
+)
+_COUNTED_TIME = re.compile(r"(?:fiscal )?year|yr|week|month|day|period|quarter|年度?|週|期")
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    group: Column | None = None
+    time: Column | None = None
+
+
+def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column], target: int | None) -> Structure:
+    """As the options name it, or as it is found where the model will be judged. A group is taken from `features`."""
+    options, group, time = roles.options, roles.group, roles.time
+    free = [i for i in range(len(cells)) if i not in (target, roles.weights) and roles.left_out.get(i) not in _NO_DATA]
+    if options.validates and not options.time:
+        known = features | {i: cells[i].typed() for i in free if roles.left_out.get(i) is Reason.ROW_NUMBERS}
+        time = _find_time({i: column for i in free if i != group and (column := known.get(i) or _dates(cells[i]))})
+    if options.validates and not options.group:
+        # A column that the user asked to learn from is no group. Nor is the only one that there is to learn from.
+        kept = {time, *roles.features, *(features if len(features) == 1 else ())}
+        group = _find_group({index: cells[index] for index in free if index not in kept}, features)
+    structure = Structure(None if group is None else _categories(cells[group]))
+    if group is not None:
+        features.pop(group, None)
+        roles.left_out[group] = Reason.GROUP
+    if time is None:
+        return structure
+    column = features.get(time) or cells[time].typed()
+    if column.kind == "category" or np.isnan(column.values).all():
+        raise InputError(
+            "{name!q} holds no dates or numbers, so it cannot be {option}.",
+            "Name another column.",
+            option="time",
+            name=column.name,
+        )
+    may_be_a_trend = options.time_as or (options.validates and not options.given().keys() & WIDTHS)
+    if roles.left_out.get(time) in (Reason.ROW_NUMBERS, Reason.IDENTIFIER) and may_be_a_trend and not options.features:
+        # Weeks 1 to 52 only look like row numbers.
+        del roles.left_out[time]
+        features[time] = column
+        for index in sorted(features):
+            features[index] = features.pop(index)
+    return replace(structure, time=column)
+
+
+def _categories(cells: Cells) -> Column:
+    return cells.aside().typed("category")
+
+
+def _dates(cells: Cells) -> Column | None:
+    """For a column that is no feature, and may hold anything."""
+    with suppress(InputError):
+        if replace(cells.aside(), values=cells.values[:20]).typed().kind == "date":
+            return cells.aside().typed()
+    return None
+
+
+def _find_time(columns: dict[int, Column]) -> int | None:
+    """A date by which the rows are in order, or whose header says that it is when they were recorded."""
+    evidence = {}
+    for index, column in columns.items():
+        key = header_key(column.name)
+        counted = column.kind == "number" and _COUNTED_TIME.fullmatch(key)
+        if not (column.kind == "date" or counted) or _NOT_OF_RECORD.search(key):
+            continue
+        known = column.values[~np.isnan(column.values)]
+        if len(known) < 0.9 * len(column.values) or len(np.unique(known)) < _FEWEST_MOMENTS:
+            continue
+        steps = np.sign(np.diff(known))
+        order = abs(steps.sum()) / np.count_nonzero(steps)
+        # A month that runs from 1 to 12 and starts again is a season, and not a time.
+        ordered, named = order == 1 if counted else order >= 0.7, not counted and _OF_RECORD.fullmatch(key)
+        if ordered or named:
+            evidence[index] = (column.kind == "date", bool(ordered), bool(named), order)
+    return max(evidence, key=evidence.__getitem__, default=None)
+
+
+def _find_group(cells: dict[int, Cells], features: dict[int, Column]) -> int | None:
+    """By its header or else by its rows. Of several, the one with the largest groups holds the others."""
+    evidence = {}
+    for index, column in cells.items():
+        key, feature = header_key(column.name), features.get(index)
+        named, tagged = _ONE_OF_MANY.fullmatch(key), _TAGGED.fullmatch(key)
+        if feature and feature.kind != "category" and not ((named or tagged) and _are_whole(feature.values)):
+            continue
+        if not (named or tagged or feature or isinstance(column.values[0], str)):
+            continue
+        with suppress(InputError):
+            codes = (feature or _categories(column)).values
+            count, known = len(np.unique(codes[~np.isnan(codes)])), np.count_nonzero(~np.isnan(codes))
+            if known < 1.25 * count or 2 * known < len(codes):
+                continue
+            others = [other for at, other in features.items() if at != index]
+            if count >= _FEWEST_GROUPS and (named or (count >= _FEWEST_UNNAMED_GROUPS and _rows_tell(codes, others))):
+                evidence[index] = (bool(named), -count)
+    return max(evidence, key=evidence.__getitem__, default=None)
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool((np.nan_to_num(values) % 1 == 0).all())
+
+
+def _rows_tell(codes: Floats, others: list[Column]) -> bool:
+    """Whether a row's group can be told from its numbers, so that a model could recognise it instead of learning.
+
+    Where each group's rows stand together, new rows bring new groups, and less evidence will do.
+    """
+    from scipy.spatial.distance import cdist
+
+    numbers = [column.values for column in others if column.kind == "number" and np.nanstd(column.values)]
+    if not numbers:
+        return False
+    x = np.nan_to_num(np.column_stack([(values - np.nanmean(values)) / np.nanstd(values) for values in numbers]))
+    runs = 1 + np.count_nonzero(np.diff(np.nan_to_num(codes, nan=-1)))
+    together = runs <= 1.2 * len(np.unique(codes))
+    whole_groups = np.argsort(codes, kind="stable")[:4000]
+    x, codes = x[whole_groups], codes[whole_groups]
+    asked = np.arange(len(x))[:: len(x) // 300 + 1]
+    distances = cdist(x[asked], x, "sqeuclidean")
+    distances[distances == 0] = np.inf
+    told, chance = np.mean(codes[distances.argmin(axis=1)] == codes[asked]), np.mean(codes[asked, None] == codes)
+    return bool(told >= max(0.3 if together else 0.8, 4 * chance))

@@ -1,0 +1,106 @@
+"""What the options say that each column is for."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from kcsxl.columns import label_key
+from kcsxl.errors import InputError
+from kcsxl.messages import Message, _
+from kcsxl.options import NONE, Options
+from kcsxl.reading.cells.overrides import column_and_code
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.headings import Headings, match_name, rejoined
+
+
+@dataclass
+class Roles:
+    """Columns by position. `rest` are those that no option names."""
+
+    headings: Headings
+    options: Options
+    """With each column under its exact header."""
+    target: int | None
+    weights: int | None
+    group: int | None
+    time: int | None
+    features: list[int]
+    rest: list[int]
+    left_out: dict[int, Reason]
+
+    def explanation(self) -> list[Message]:
+        """For a failure: the columns that were left out, if any were."""
+        names = self.headings.names
+        listed = [_("{name!q} ({reason})", name=names[index], reason=why) for index, why in self.left_out.items()]
+        return [Message("Left out: {columns:5}.", columns=listed)] if listed else []
+
+    def no_features(self) -> InputError:
+        remedies = *self.explanation(), Message("Name some with {--features}.")
+        return InputError("{where} has no column to learn from.", *remedies, where=self.headings.where)
+
+
+def named_roles(headings: Headings, options: Options, derived: Collection[str] = ()) -> Roles:
+    """`derived` are the headers of columns computed from the model's own answers."""
+    names, single, several = headings.names, {}, {}
+    for option in ("target", "weights", "group", "time"):
+        wanted = getattr(options, option)
+        if option in ("group", "time") and label_key(wanted) == NONE and wanted not in names:
+            continue
+        if wanted:
+            single[option] = find_column(headings, wanted, option)
+            if (name := names[single[option]]) in derived:
+                raise InputError(
+                    "{name!q} is computed from the model's own answers, so it cannot be used for {option}.",
+                    "Name another column.",
+                    option=option,
+                    name=name,
+                )
+    for option in ("features", "ignore", "categories", "numbers", "match_case"):
+        pieces = getattr(options, option)
+        if pieces and not (option == "match_case" and list(map(label_key, pieces)) == [NONE]):
+            found = [find_column(headings, name, option) for name in rejoined(names, pieces)]
+            several[option] = list(dict.fromkeys(found))
+    if both := sorted({*several.get("categories", ())} & {*several.get("numbers", ())}):
+        raise InputError(
+            "{name!q} is in both {--categories} and {option}.",
+            "Take it out of one.",
+            option="numbers",
+            name=names[both[0]],
+        )
+
+    target, weights = single.get("target"), single.get("weights")
+    group, time = single.get("group"), single.get("time")
+    features, ignored = several.get("features", []), several.get("ignore", [])
+    if target is not None and target in (*features, *ignored, weights, group, time):
+        raise InputError(
+            "{name!q} is the target, so it cannot have another role too.",
+            "Take it out of {--features}, {--ignore}, {--weights}, {--group} and {--time}.",
+            name=names[target],
+        )
+    left_out = dict.fromkeys(ignored, Reason.IGNORED)
+    left_out |= {index: Reason.DERIVED for index, name in enumerate(names) if name in derived}
+    rest = sorted(set(range(len(names))) - {*features, *left_out, target, weights, group})
+    exact: dict = {option: names[index] for option, index in single.items()}
+    exact |= {option: tuple(names[index] for index in indices) for option, indices in several.items()}
+    if options.missing:
+        exact["missing"] = tuple(
+            f"{names[find_column(headings, name, 'missing')]}={code}" if name else code
+            for name, code in map(column_and_code, options.missing)
+        )
+    features = [index for index in features if index not in left_out]
+    return Roles(headings, replace(options, **exact), target, weights, group, time, features, rest, left_out)
+
+
+def find_column(region: Headings, wanted: str, option: str) -> int:
+    """By header or, failing that, by letter."""
+    if (index := match_name(region.names, wanted)) is not None:
+        return index
+    if (letter := wanted.strip().upper()) in region.letters:
+        return region.letters.index(letter)
+    if close := get_close_matches(wanted, region.names, 1):
+        hint = Message("Did you mean {name!q}?", name=close[0])
+    else:
+        hint = Message("It has {names!q:12}.", names=region.names)
+    raise InputError(
+        "{where} has no column {name!q} for {option}.", hint, option=option, where=region.where, name=wanted
+    )

@@ -1,0 +1,147 @@
+"""Which column is the target, where no option says."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from kcsxl.columns import Column, label_key
+from kcsxl.errors import Choice, InputError, UnclearError
+from kcsxl.messages import Message
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.headings import BRACKETED, header_key
+from kcsxl.reading.roles.named_roles import Roles
+
+_TARGET = re.compile(
+    r"(?:.*[ .-])?(?:class|label|target|outcome)(?:es|s)?|t|t ?i|result|response|species|diagnosis|survived|churn"
+    r"|.*(?:判定|可否|合否|良否|ラベル|クラス|目的変数|教師)|正解|結果"
+)
+_OUTCOME = re.compile(
+    r"(?:.*[ .-])?(?:price|sales|revenue|profit|cost|demand|yield|output|salary|strength|rent|amount|units|sold|y)"
+    r"|.*(?:価格|売上高?|出荷[数量]|販売[数量]|需要|利益|収[率量]|歩留ま?り?|強度|来客数|家賃|金額)"
+)
+_PREDICTED = re.compile(r".*(?:\bpred(?:icted|iction)?\b|forecast|estimate|fitted|予測|推定).*")
+_MOST_CHOICES = 40
+
+
+def is_named_like_a_target(name: str) -> bool:
+    return len(key := label_key(name)) > 1 and bool(_TARGET.fullmatch(key))
+
+
+def choose_target(roles: Roles, columns: dict[int, Column], computed: Collection[int]) -> tuple[int, Message]:
+    """The column that is named like a target, or else the one that looks like it, and why. If that is unclear, ask.
+
+    One that is `computed` from other columns is offered, but never taken.
+    """
+    where = roles.headings.where
+    typed = {index: column for index, column in columns.items() if index not in computed}
+    if roles.features and len(typed) == len(columns) == 1:
+        return next(iter(typed)), Message("It is the only column that is no feature.")
+    if len(columns) < 2 and not (roles.features and columns):
+        raise InputError(
+            "{where} has too few usable columns: learning needs a target and a feature, and both must vary.",
+            "Name the columns with {--target} and {--features}, or use {--task:outliers}.",
+            *roles.explanation(),
+            where=where,
+        )
+    names = roles.headings.names
+    constant = [names[index] for index, reason in roles.left_out.items() if reason is Reason.CONSTANT]
+    if (unvaried := list(filter(is_named_like_a_target, constant))) and not _named(columns):
+        raise InputError(
+            "{where}: {name!q} is the same in every row, so there is nothing to learn.",
+            "Add rows of another class.",
+            "Or choose another {--target}.",
+            "Or use {--task:outliers}.",
+            where=where,
+            name=unvaried[0],
+        )
+    # The user's own verdict may be a formula. A column that is headed as a prediction is not that verdict.
+    rivals = [columns[index] for index in computed if not _PREDICTED.fullmatch(header_key(columns[index].name))]
+    if len(typed) > 1 and (found := _evident(typed, rivals, roles.options.task)):
+        return found
+
+    ranked = _ranked(columns, computed)
+    likeliest, *others = [columns[index].name for index in ranked]
+    remedies = [Message("Name it with {--target}, such as {--target:{name}}.", name=likeliest)]
+    if others:
+        remedies.append(Message("Other candidates: {names!q:12}.", names=others))
+    choices = [Choice("target", columns[i].name, _described(columns[i], i in computed)) for i in ranked[:_MOST_CHOICES]]
+    raise UnclearError(
+        "{where}: it is not clear which column to predict.",
+        *remedies,
+        *roles.explanation(),
+        choices=choices,
+        where=where,
+    )
+
+
+def _evident(columns: dict[int, Column], rivals: list[Column], task: str | None) -> tuple[int, Message] | None:
+    keys = {index: label_key(column.name) for index, column in columns.items()}
+    first, *_rest, last = order = list(columns)
+    labels = [index for index in order if _label_count(columns[index])]
+    two_valued = [index for index in labels if _label_count(columns[index]) == 2]
+    named, by_name = _named(columns), Message("It is headed like a target.")
+
+    if last in named or (keys[last] == "y" and "x1" in keys.values()):
+        return last, by_name
+    if len(named) == 1 and (last not in two_valued or " " not in keys[named[0]]):
+        return named[0], by_name
+    if any(is_named_like_a_target(column.name) for column in rivals):
+        return None
+    if all(columns[index].kind == "date" for index in order[:-1]) and columns[last].kind != "date":
+        return last, Message("The other columns are dates.")
+    if task == "regress":
+        return (last, Message("It is the last column.")) if columns[last].kind != "category" else None
+    if order[-2] not in two_valued if last in two_valued else last in labels and not two_valued:
+        return last, Message("It is the last column, and looks like labels.")
+    # A yes or no in the middle is as often a feature of a quantity at the end.
+    at_an_end = labels == [first] or (labels == two_valued and columns[last].kind == "date")
+    contested = _is_outcome(columns[last]) or any(map(_label_count, rivals))
+    if len(labels) == 1 and ((at_an_end and not contested) or (task == "classify" and (at_an_end or two_valued))):
+        return labels[0], Message("No other column looks like labels.")
+    return None
+
+
+def _named(columns: dict[int, Column]) -> list[int]:
+    """A short name such as t is as often a quantity, so it needs more to go on."""
+    keys, last = {index: label_key(column.name) for index, column in columns.items()}, max(columns)
+    matching = [index for index, key in keys.items() if _TARGET.fullmatch(key) and not _PREDICTED.fullmatch(key)]
+    return [index for index in matching if _label_count(columns[index]) or index == last or len(keys[index]) > 3]
+
+
+def _ranked(columns: dict[int, Column], computed: Collection[int]) -> list[int]:
+    """The likeliest first: by its header, then by standing at an end, then by holding few labels."""
+    typed, named = [index for index in columns if index not in computed] or list(columns), _named(columns)
+
+    def likelihood(index: int) -> tuple[bool, ...]:
+        column, count = columns[index], _label_count(columns[index])
+        leads = index == typed[0] and bool(count)
+        evidence = _is_outcome(column), index == typed[-1], leads, count == 2, bool(count)
+        return index in named, index not in computed, column.kind != "date", *evidence
+
+    return sorted(columns, key=likelihood)[::-1]
+
+
+def _described(column: Column, computed: bool) -> Message:
+    values = sorted(set(column.cells()) - {None}, key=str)
+    if column.kind == "date":
+        contents = Message("dates")
+    elif column.levels or _label_count(column):
+        contents = Message("{values!q:4}", values=values)
+    else:
+        contents = Message("numbers from {low:,.6g} to {high:,.6g}", low=min(values), high=max(values))
+    return Message("{contents}, by a formula", contents=contents) if computed else contents
+
+
+def _is_outcome(column: Column) -> bool:
+    return column.kind == "number" and bool(_OUTCOME.fullmatch(BRACKETED.sub("", header_key(column.name))))
+
+
+def _label_count(column: Column) -> int:
+    """The number of classes if the column could hold labels, and otherwise 0."""
+    known = column.values[~np.isnan(column.values)]
+    distinct = np.unique(known)
+    if column.kind == "category":
+        return len(distinct) if len(distinct) < max(len(known), 3) else 0
+    few = len(distinct) == 2 or (len(distinct) <= 10 and 3 * len(distinct) <= len(known))
+    return len(distinct) if few and (distinct == distinct.round()).all() else 0

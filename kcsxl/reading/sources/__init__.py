@@ -1,0 +1,1 @@
+"""Files, worksheets and DataFrames as grids of cells."""

@@ -1,0 +1,192 @@
+"""A typed table that knows where its cells are."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import Column, Indices, Kind, Mask
+from kcsxl.errors import InputError
+from kcsxl.messages import Message, _, plural
+from kcsxl.options import NONE, Options
+from kcsxl.reading.cells.ambiguities import suspect_codes
+from kcsxl.reading.cells.column_cells import SAMPLED_ROWS, Cells, Conventions
+from kcsxl.reading.cells.kinds import is_quantity
+from kcsxl.reading.cells.numbers import decimal_mark
+from kcsxl.reading.cells.overrides import wishes_for
+from kcsxl.reading.cells.typed_columns import typed_feature
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.regions.finder import Region
+from kcsxl.reading.roles.group_and_time import Structure
+
+_UNICODE = ("ascii", "utf")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    region: Region
+    features: list[Column]
+    target: Column | None
+    weights: Column | None = None
+    left_out: dict[str, Reason] = field(default_factory=dict)
+    notes: list[Message] = field(default_factory=list)
+    options: Options = Options()
+    """Those that it was read with, with each column that they name under its exact header."""
+    structure: Structure = field(default_factory=Structure)
+    remarks: dict[str, list[Message]] = field(default_factory=dict)
+    """What was decided about each column's role and its cells."""
+
+    @property
+    def identifiers(self) -> list[str]:
+        """The columns that are no features but say which row it is, those that tell each row apart first."""
+        telling = [Reason.IDENTIFIER, Reason.ROW_NUMBERS, Reason.GROUP, Reason.TIME]
+        return [name for reason in telling for name, why in self.left_out.items() if why is reason]
+
+    @property
+    def rows(self) -> Indices:
+        """The sheet's number for each row."""
+        return self.region.grid.rows[self.region.rows]
+
+    @property
+    def skipped(self) -> dict[int, Reason]:
+        """The sheet's rows within the table that are not in `rows`, and why."""
+        return {int(self.region.grid.rows[row]): reason for row, reason in sorted(self.region.skipped.items())}
+
+    @property
+    def typed_columns(self) -> list[Column]:
+        """The features, the target and the weights, with the group and the time if they are no features."""
+        columns = (*self.features, self.structure.group, self.structure.time, self.target, self.weights)
+        return list({column.name: column for column in columns if column}.values())
+
+    def narrowed(self, names: Collection[str]) -> "Table":
+        """With only these features. All that a fit ever drops is a time of record."""
+        dropped = {column.name: Reason.TIME for column in self.features if column.name not in names}
+        features = [column for column in self.features if column.name in names]
+        return replace(self, features=features, left_out=self.left_out | dropped)
+
+    def gaps(self, rows: Mask) -> dict[str, int]:
+        """How many values each feature lacks in these rows."""
+        return {column.name: int(np.isnan(column.values[rows]).sum()) for column in self.features}
+
+    def apparent_kind(self, name: str) -> Kind | None:
+        """For a column that was left out, by its first rows. None if they are empty or cannot be read."""
+        region = replace(self.region, rows=self.region.rows[:SAMPLED_ROWS])
+        values = region.values(region.columns[region.names.index(name)])
+        try:
+            column = typed_feature(Cells(name, values, lambda positions: ""))
+        except InputError:
+            return None
+        return None if np.isnan(column.values).all() else column.kind
+
+    def sheet_column(self, name: str) -> int:
+        return int(self.region.grid.columns[self.region.columns[self.region.names.index(name)]])
+
+    def raw(self, name: str) -> list[Any]:
+        return self.region.values(self.region.columns[self.region.names.index(name)])
+
+
+def cells_of(region: Region, options: Options) -> list[Cells]:
+    _refuse_long_lines(region)
+    conventions = Conventions(options.decimal, likely_decimal(region), options.dates, region.grid.delimiter)
+    return [
+        Cells(name, region.values(column), partial(_place, region, column), conventions, wishes)
+        for name, column, wishes in zip(region.names, region.columns.tolist(), wishes_for(region, options), strict=True)
+    ]
+
+
+def reading_options(table: Table) -> dict[str, Any]:
+    """The options with which a copy of the typed columns is read as they were."""
+    columns = table.typed_columns
+    coded = [column for column in columns if any(map(is_quantity, column.levels))]
+    lists = {
+        "categories": [column.name for column in coded],
+        "numbers": [column.name for column in columns if column.name in (table.options.numbers or ())],
+        "match_case": [column.name for column in columns if column.reading.capitals],
+        "missing": [f"{column.name}={code}" for column in columns for code in column.reading.missing]
+        + [f"{column.name}={NONE}" for column in columns if column.reading.real or _keeps_a_suspect(column)],
+    }
+    return {option: tuple(entries) for option, entries in lists.items() if entries}
+
+
+def _keeps_a_suspect(column: Column) -> bool:
+    return column.kind == "number" and bool(suspect_codes(column.values))
+
+
+def _place(region: Region, column: int, positions: Sequence[int]) -> str:
+    grid, rows = region.grid, region.rows[list(positions)]
+    if grid.lengths is not None and grid.lengths[rows[0]] < np.median(grid.lengths[region.rows]):
+        return _("{place} (row {row} has too few fields)", place=grid.place(rows, column), row=grid.rows[rows[0]])
+    return grid.place(rows, column)
+
+
+def likely_decimal(region: Region) -> str | None:
+    """The decimal mark that the table as a whole shows."""
+    sample = region.grid.cells[np.ix_(region.rows[:: len(region.rows) // SAMPLED_ROWS + 1], region.columns)]
+    return decimal_mark(cell for cell in sample.flat if isinstance(cell, str))
+
+
+def reading_notes(region: Region, used: Sequence[Cells]) -> list[Message]:
+    grid, notes = region.grid, []
+    if grid.encoding and not grid.encoding.lower().startswith(_UNICODE):
+        notes.append(
+            Message("The text was read as {name}.", "If it looks garbled, give {--encoding}.", name=grid.encoding)
+        )
+    if grid.hidden_rows and (hidden := int(np.isin(grid.rows[region.rows], list(grid.hidden_rows)).sum())):
+        rows = plural("{count:,} hidden or filtered row", "{count:,} hidden or filtered rows", hidden)
+        notes.append(Message("{rows} counted like any other.", "To leave a row out, clear its label.", rows=rows))
+    return notes + [note for cells in used for note in cells.notes]
+
+
+def without_empty_rows(table: Table) -> Table:
+    dropped = np.isnan(np.array([column.values for column in table.features])).min(axis=0)
+    if not dropped.any() or dropped.all():
+        return table
+    region, group, time = table.region, table.structure.group, table.structure.time
+    skipped = region.skipped | dict.fromkeys(region.rows[dropped].tolist(), Reason.NO_VALUES)
+    return replace(
+        table,
+        region=replace(region, rows=region.rows[~dropped], skipped=skipped),
+        features=[column.take(~dropped) for column in table.features],
+        target=table.target and table.target.take(~dropped),
+        weights=table.weights and table.weights.take(~dropped),
+        structure=Structure(*(column and column.take(~dropped) for column in (group, time))),
+    )
+
+
+def _refuse_long_lines(region: Region) -> None:
+    """In a text file, a separator too many shifts every value after it."""
+    grid = region.grid
+    if grid.lengths is None:
+        return
+    lengths = grid.lengths[region.rows]
+    width = int(np.median(lengths) if region.header is None else grid.lengths[region.header])
+    too_long = region.rows[grid.filled[region.rows, width:].any(axis=1)]
+    if not too_long.size and any(region.named) and not region.named[-1]:
+        width = int(region.columns[np.flatnonzero(region.named)[-1]]) + 1
+        too_long = _spilling_rows(region, width)
+    if too_long.size:
+        raise InputError(
+            "{file}, row {row} has {count} fields, but the table has {width} columns.",
+            *(
+                [Message("Also too long: row {rows:8}.", rows=grid.rows[too_long[1:]].tolist())]
+                if too_long[1:].size
+                else []
+            ),
+            "Put quotes around any value that holds {mark!q}, or add the missing header.",
+            file=grid.file,
+            row=grid.rows[too_long[0]],
+            count=np.flatnonzero(grid.filled[too_long[0]])[-1] + 1,
+            width=width,
+            mark=grid.delimiter,
+        )
+
+
+def _spilling_rows(region: Region, width: int) -> Indices:
+    """Excel pads the header with empty fields. Beyond the names, a number or a label has spilt, but no remark."""
+    grid = region.grid
+    rows = region.rows[grid.filled[region.rows, width]]
+    beyond, last = grid.cells[rows, width].tolist(), set(grid.cells[region.rows, width - 1].tolist())
+    unnamed_labels = 2 * len(rows) > len(region.rows) and 2 * len(set(beyond)) <= len(beyond)
+    return rows[[unnamed_labels or is_quantity(cell) or cell in last for cell in beyond]] if len(rows) else rows

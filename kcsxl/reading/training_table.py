@@ -1,0 +1,152 @@
+"""Reading the table to learn from."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+
+from kcsxl.columns import Column
+from kcsxl.errors import InputError
+from kcsxl.formula.address import Area
+from kcsxl.messages import Message
+from kcsxl.options import Options
+from kcsxl.reading.cells.column_cells import Cells
+from kcsxl.reading.cells.typed_columns import (
+    ask_about_blank_labels,
+    ask_about_doubts,
+    each_typed,
+    refuse_any,
+    typed_feature,
+    typed_labels,
+    typed_weights,
+)
+from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.regions.choice import choose_region
+from kcsxl.reading.regions.finder import Region
+from kcsxl.reading.regions.header import NUMBER, WORD, sort_of
+from kcsxl.reading.roles.group_and_time import take_structure
+from kcsxl.reading.roles.named_roles import Roles, named_roles
+from kcsxl.reading.roles.target_choice import choose_target
+from kcsxl.reading.roles.unusable_columns import usable_columns
+from kcsxl.reading.sources.source import Source
+from kcsxl.reading.table import Table, cells_of, reading_notes, without_empty_rows
+
+
+def read_table(source: Source, options: Options, passed_over: Collection[str | None] = ()) -> Table:
+    return type_table(find_table(source, options, passed_over), options)
+
+
+def find_table(
+    source: Source, options: Options, passed_over: Collection[str | None] = (), near: Area | None = None
+) -> Region:
+    """Of several tables, one that overlaps `near` comes first, and then one with the columns that the options name."""
+    wanted = [name for name in (options.target, *(options.features or ())) if name]
+    return choose_region(source, options, wanted, passed_over, near)
+
+
+def type_table(region: Region, options: Options, derived: Collection[str] = (), chosen: bool = True) -> Table:
+    """`derived` are the headers of columns computed from the model's own answers, which are never read.
+
+    Any features in the options were `chosen` one by one, or else are simply all the columns that were selected.
+    """
+    try:
+        return _typed(region, options, derived, chosen)
+    except InputError:
+        _refuse_sideways(region)
+        raise
+
+
+def _typed(region: Region, options: Options, derived: Collection[str], chosen: bool) -> Table:
+    if len(region.rows) < 2:
+        raise InputError("{where} has fewer than two rows of data.", "Add rows below the header.", where=region.where)
+    roles = named_roles(region, options, derived)
+    cells, errors = cells_of(region, roles.options), dict[int, InputError]()
+    target, features, remarks = _chosen(region, roles, cells, chosen, errors)
+
+    jobs: dict[int, Callable[[], Column]] = {}
+    if target is not None and options.task != "outliers":
+        errors.pop(target, None)
+        jobs[target] = partial(typed_labels, cells[target], options, ask_about_typos=options.task is None)
+    if roles.weights is not None:
+        jobs[roles.weights] = partial(typed_weights, cells[roles.weights])
+    others: dict[int | None, Column] = dict(each_typed(jobs, errors).items())
+    refuse_any(errors)
+    labels, weights = others.get(target), others.get(roles.weights)
+
+    structure = take_structure(replace(roles, features=roles.features if chosen else []), cells, features, target)
+    if not features:
+        raise roles.no_features()
+    used = features | ({target: labels} if target is not None and labels else {})
+    ask_about_doubts([(cells[index], used[index]) for index in sorted(used)], roles.options)
+    if target is not None and labels:
+        ask_about_blank_labels(cells[target], labels)
+
+    left_out = {region.names[index]: reason for index, reason in sorted(roles.left_out.items())}
+    # That a column was read as codes is also why it may have been left out.
+    said = {*used, *(index for index, reason in roles.left_out.items() if reason is Reason.IDENTIFIER)}
+    notes = reading_notes(region, [cells[index] for index in sorted(said)])
+    if target is not None and labels and (leaks := region.calculations.drawing_on(target, features)):
+        remedy = Message("If it is not known before the target is, take it out of {--features}.")
+        notes.append(
+            Message("{names!q:5} is computed from the target.", remedy, names=[region.names[i] for i in leaks])
+        )
+    if region.lesser:
+        notes.append(
+            Message("Smaller tables were passed over: {titles}.", "Choose with {--range}.", titles=region.lesser)
+        )
+    if region.workings:
+        notes.append(
+            Message("Taken for workings: {titles}.", "If one is the data, give {--range}.", titles=region.workings)
+        )
+    about = {region.names[index]: [*remarks.get(index, ()), *cells[index].notes] for index in said}
+    table = Table(region, list(features.values()), labels, weights, left_out, notes, roles.options, structure, about)
+    return without_empty_rows(table)
+
+
+def _chosen(
+    region: Region, roles: Roles, cells: list[Cells], chosen: bool, errors: dict[int, InputError]
+) -> tuple[int | None, dict[int, Column], dict[int, list[Message]]]:
+    """The target, the features, and remarks on why. Columns with bad cells that would be used are added to `errors`."""
+    options, calculations, remarks = roles.options, region.calculations, {}
+    roles.left_out.update({index: Reason.WORKINGS for index in calculations.side_columns() if index in roles.rest})
+    named = each_typed({index: partial(typed_feature, cells[index]) for index in roles.features}, errors)
+    target, seeking = roles.target, roles.target is None and options.task != "outliers"
+    found = usable_columns(roles, cells, region.named, seeking, errors)
+    computed = calculations.computed_from([*found, *named, *errors])
+    if seeking:
+        # Errors in a column of formulas do not matter if it turns out to depend on the target.
+        if errors.keys() - computed:
+            refuse_any(errors)
+        target, why = choose_target(roles, found, [index for index in computed if index in found])
+        remarks[target] = [why]
+    features = {index: column for index, column in (named if options.features else found).items() if index != target}
+    if target is not None and options.task != "outliers" and not (options.features and chosen):
+        for index in calculations.drawing_on(target, roles.rest):
+            if roles.left_out.get(index) is not Reason.WORKINGS:
+                roles.left_out[index] = Reason.OF_TARGET
+            features.pop(index, None)
+            errors.pop(index, None)
+    fair = features.keys() - set(calculations.drawing_on(target, features) if target is not None else ())
+    remarks |= {
+        index: [Message("It is a formula of other columns, but not of the target.")]
+        for index in computed
+        if index in fair
+    }
+    return target, features, remarks
+
+
+def _refuse_sideways(region: Region) -> None:
+    """For a table that could not be read: a wide one with its names down the side is the likelier cause."""
+    rows = sorted([*region.rows.tolist(), *region.skipped])
+    if len(region.columns) < max(6, len(rows) + 2):
+        return
+    sorts = [[sort_of(cell) for cell in region.grid.cells[row, region.columns[:30]]] for row in rows]
+    of_words, of_numbers = (any(set(row[1:]) == {sort} for row in sorts) for sort in (WORD, NUMBER))
+    heads = region.grid.cells[region.header, region.columns].tolist() if region.header is not None else []
+    unheaded = 2 * len(set(heads)) <= len(heads)
+    if all(row[0] == WORD for row in sorts) and of_numbers and (of_words or unheaded):
+        raise InputError(
+            "{where}, {cells}: the table seems to run sideways, with a column for each case.",
+            "Copy it, and use Paste Special > Transpose to give each case a row.",
+            where=region.where,
+            cells=region.area.plain,
+        ) from None

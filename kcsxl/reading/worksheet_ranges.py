@@ -1,0 +1,176 @@
+"""Ranges as people select them for a worksheet function: with or without headers, and with rows to spare."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices, Input, Kind, label_key
+from kcsxl.errors import InputError
+from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
+from kcsxl.messages import _, count_rows
+from kcsxl.options import Options
+from kcsxl.reading.cells.kinds import is_blank
+from kcsxl.reading.headings import has_all
+from kcsxl.reading.new_rows import type_rows
+from kcsxl.reading.regions.finder import Region, region_at, region_under
+from kcsxl.reading.regions.header import WORD, sort_of
+from kcsxl.reading.roles.named_roles import named_roles
+from kcsxl.reading.sources.grid import Grid
+from kcsxl.reading.table import Table, cells_of
+from kcsxl.reading.training_table import type_table
+
+Range = list[list[Any]]
+
+_EVERYWHERE = Area(1, 1, MAX_ROWS, MAX_COLUMNS)
+_DEFAULT_NAME = re.compile(r"Column [A-Z]+(?: of \d+)?")
+
+
+@dataclass(eq=False)
+class _Argument(Grid):
+    """Names cells by their place within the argument, since a function is not told where that is."""
+
+    t_column: int | None = None
+
+    def place(self, rows: Sequence[int] | Indices, column: int) -> str:
+        where = "t" if column == self.t_column else _("{name}, column {number}", name=self.file, number=column + 1)
+        return _("{where}, row {rows:1}", where=where, rows=self.rows[rows].tolist())
+
+
+def trimmed(rows: Range) -> Range:
+    end, stride = len(rows), 1
+    while end and rows[end - 1].count(None) + rows[end - 1].count("") == len(rows[end - 1]):
+        # A whole column ends in a million rows that are alike, so they are passed over in ever longer strides.
+        stride = stride * 2 if rows[max(end - stride * 2, 0) : end].count(rows[end - 1]) == stride * 2 else 1
+        end -= stride
+    return rows[:end]
+
+
+def training_rows(x: Range, t: Range | None, options: Options) -> Table:
+    """Unless the options say otherwise, every column of x is a feature: the user chose them."""
+    rows, width = x, len(x[0])
+    if t is not None:
+        x, t = _aligned(x, t)
+        used, width = max(len(trimmed(x)), len(trimmed(t))), len(x[0])
+        rows = [row + label for row, label in zip(x[:used], t, strict=False)] or [[None]]
+    region = region_at(_grid(rows, "x", len(x), t_column=width), _EVERYWHERE)
+    if region is None:
+        raise InputError("x holds no rows of data.", "Select the cells with the data.")
+    in_x = int((region.columns < width).sum())
+    if t is not None:
+        if in_x in (0, len(region.columns)):
+            raise InputError("{name} is empty.", "Select the data as x and its labels as t.", name="t" if in_x else "x")
+        options = replace(options, target=region.names[-1])
+    features = options.features or tuple(region.names[index] for index in named_roles(region, options).rest)
+    table = type_table(region, replace(options, features=features), chosen=bool(options.features))
+    if region.header is None and t is not None and options.task is None:
+        _refuse_header_as_label(t)
+    if region.header is None and (len(table.features) < in_x or table.structure.time):
+        time, *columns = (
+            c and replace(c, name=_one_of(c.name, width)) for c in (table.structure.time, *table.features)
+        )
+        return replace(table, features=list(filter(None, columns)), structure=replace(table.structure, time=time))
+    return table
+
+
+def new_rows(x: Range, features: Sequence[Input]) -> Table:
+    """Under a header, the rows are read as a file's are. Without one, every row that is not empty is a case."""
+    wanted, kinds = [feature.name for feature in features], [feature.kind for feature in features]
+    one_case_downwards = len(x[0]) == 1 < len(wanted) == len(x)
+    one_feature_across = len(wanted) == len(x) == 1 < len(x[0]) and not wanted[0].endswith(_one_of("", len(x[0])))
+    if one_case_downwards or one_feature_across:
+        x = _transposed(x)
+    grid = _grid(x, "new_x", len(x))
+
+    def as_trained(region: Region) -> Region:
+        if region.header is None and len(region.names) != len(wanted):
+            return replace(region, names=[_one_of(name, len(x[0])) for name in region.names])
+        return region
+
+    found = region_at(grid, _EVERYWHERE)
+    found = as_trained(found) if found and has_all(as_trained(found).names, wanted) else None
+    if found is None or found.header is None:
+        try:
+            return type_rows(as_trained(_every_row(grid, wanted, kinds)), Options(), features)
+        except InputError:
+            if found is None:  # otherwise it is like the training range, with its totals or its empty column
+                raise
+    return type_rows(found, Options(), features)
+
+
+def numbers(x: Range, name: str) -> tuple[Floats, Indices]:
+    """A range of numbers with no gaps within a row, and the position of each row."""
+    if not trimmed(x):
+        raise InputError("{name} is empty.", "Select cells that hold numbers.", name=name)
+    grid = _grid(x, name, len(x))
+    rows = np.flatnonzero(grid.filled.any(axis=1))
+    if len(rows) > 1 and all(sort_of(cell) == WORD and not str(cell)[0].isdigit() for cell in grid.cells[rows[0]]):
+        rows = rows[1:]
+    cells = cells_of(region_under(grid, rows[:0], rows, np.arange(len(x[0]))), Options())
+    values = np.column_stack([column.typed("number").values for column in cells])
+    if np.isnan(values).any():
+        row, column = np.argwhere(np.isnan(values))[0]
+        raise InputError("{place} is blank.", "Fill it in.", place=cells[column].place([row]))
+    return values, rows
+
+
+def _one_of(name: str, width: int) -> str:
+    """A model of only some columns of a range with no header records its width, to know such a range again."""
+    return f"{name} of {width}"
+
+
+def _every_row(grid: Grid, wanted: list[str], kinds: list[Kind]) -> Region:
+    """Every row that is not empty, below a header if there is one."""
+    rows, columns = np.flatnonzero(grid.filled.any(axis=1)), np.arange(len(grid.columns))
+    unnamed = all(map(_DEFAULT_NAME.fullmatch, wanted))
+    # A header of numbers could be taken for data, so it must be the first row.
+    for position in range(0 if unnamed else 10 if WORD in map(sort_of, wanted) else 1):
+        region = region_under(grid, rows[position : position + 1], rows[position + 1 :], columns)
+        if has_all(region.names, wanted):
+            return region
+    first = grid.cells[rows[0]] if len(rows) > 1 and len(columns) == len(wanted) else ()
+    over_numbers = {sort_of(cell) for cell, kind in zip(first, kinds, strict=False) if kind != "category"}
+    if over_numbers != {WORD}:
+        return region_under(grid, rows[:0], rows, columns)
+    # A model of a range with no header has no names to insist on.
+    return region_under(grid, rows[:0] if unnamed else rows[:1], rows[1:], columns)
+
+
+def _refuse_header_as_label(t: Range) -> None:
+    """If t was selected with its header and x without, every label stands beside the wrong row."""
+    counts = Counter(label_key(row[0]) for row in trimmed(t) if not is_blank(row[0]))
+    lone, first = [label for label, count in counts.items() if count == 1], t[0][0]
+    if len(counts) > 2 and sort_of(first) == WORD and lone == [label_key(first)]:
+        raise InputError(
+            "t starts with {first!q}, which looks like a header, but x has none.",
+            "Select both with their headers.",
+            "Or give {--task:classify} if it is a class.",
+            first=first,
+        )
+
+
+def _aligned(x: Range, t: Range) -> tuple[Range, Range]:
+    if len(t) == 1 < len(t[0]):
+        t = _transposed(t)
+        x = _transposed(x) if len(x) != len(t) == len(x[0]) else x
+    if len(t[0]) > 1:
+        raise InputError("t has {count} columns.", "Select one column, or one row, of labels.", count=len(t[0]))
+    if len(x) == len(t) + 1 and all(sort_of(cell) == WORD for cell in x[0]):
+        t = [[None], *t]
+    elif len(t) == len(x) + 1 and sort_of(t[0][0]) == WORD and t[0] not in t[1:]:
+        t = t[1:]
+    if len(x) != len(t) and (len(trimmed(x)) != len(trimmed(t)) or not trimmed(x)):
+        raise InputError("x has {x} and t has {t:,}.", "Select the same rows for both.", x=count_rows(len(x)), t=len(t))
+    return x, t
+
+
+def _transposed(rows: Range) -> Range:
+    return [list(column) for column in zip(*rows, strict=True)]
+
+
+def _grid(rows: Range, name: str, height: int, t_column: int | None = None) -> Grid:
+    plain = Grid.of(name, None, [["" if cell is None else cell for cell in row] for row in trimmed(rows) or rows[:1]])
+    return _Argument(name, None, plain.cells, plain.rows, plain.columns, given_rows=height, t_column=t_column)

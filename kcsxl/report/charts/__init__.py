@@ -1,1 +1,0 @@
-"""Native charts, and what is drawn in them."""

@@ -1,1 +1,0 @@
-"""The live workbook, whose formulas are the worksheet functions."""

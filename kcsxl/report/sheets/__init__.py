@@ -1,1 +1,0 @@
-"""One file for each sheet, and the formulas that they share."""

@@ -1,0 +1,147 @@
+"""Putting the sheets of a result together, in the user's workbook or in a new one."""
+
+import itertools
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from kcsxl.errors import InputError
+from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS
+from kcsxl.layout import look
+from kcsxl.layout.workings import Workings
+from kcsxl.messages import Message, _
+from kcsxl.model.block import VERSION
+from kcsxl.model.frozen import Model
+from kcsxl.result.findings import Study
+from kcsxl.result.names import TITLES, marker, our_sheets, was_defined_by_us
+from kcsxl.result.record import Record
+from kcsxl.result.refresh.entered_cases import EnteredCases
+from kcsxl.result.refresh.entered_cells import Dials
+from kcsxl.result.sheets import solver, what_if
+from kcsxl.result.sheets.column_roles import write_columns
+from kcsxl.result.sheets.data_copy import write_data
+from kcsxl.result.sheets.decisions import write_decisions
+from kcsxl.result.sheets.details import write_details
+from kcsxl.result.sheets.model_block import name_model, put_cutoff, write_model
+from kcsxl.result.sheets.predict import write_predict
+from kcsxl.result.sheets.results import ResultsSheet
+from kcsxl.result.sheets.scored_list import write_list
+from kcsxl.result.sheets.summary import write_summary
+from kcsxl.result.staleness import StaleChecks, if_present, show_status
+from kcsxl.xlsx.graft import Graft, new_workbook
+from kcsxl.xlsx.package import Package
+from kcsxl.xlsx.page import Book, Page
+
+
+def model_workbook(model: Model) -> Graft:
+    """Only what predicting needs: no identifier, no typed case, and no row that the model does not store."""
+    book = Book()
+    pages = _open_pages(book, {role: TITLES[role] for role in ("predict", "model")})
+    block = write_model(pages["model"], model)
+    checks = StaleChecks(block.workings)
+    if model.decision.slopes:
+        pages["model"].put(5, 1, _("Cut-off"), replace(look.SIDE, align="left"))
+        book.name("svm_cutoff", put_cutoff(pages["model"], 5, 2, model))
+    name_model(book, block, model, checks)
+    write_predict(book, pages["predict"], model, block, EnteredCases())
+    show_status(pages["predict"], checks.write(book, manual=False))
+    return new_workbook(book)
+
+
+def result_workbook(
+    study: Study, host: Package | None, entries: EnteredCases, dials: Dials, last: Record | None
+) -> tuple[Graft, list[Message]]:
+    """The workbook, and what has changed since the `last` fit.
+
+    A sheet that an earlier fit had stays, though this one has no use for it, since formulas may refer to it.
+    """
+    absent = {"solver": solver.why_absent(study), "whatif": what_if.why_absent(study)}
+    remarks = list(absent.values())
+    if not study.fit.validation and study.fit.task != "outliers":
+        absent["decisions"] = _("It was not validated.")
+    if not study.listed:
+        absent["list"] = _("It has no score sheet.")
+    known, taken = our_sheets(host), [sheet.name for sheet in host.sheets] if host else []
+    roles = [role for role in TITLES if role in known or not absent.get(role)]
+    book, shift = Book(), host.day_shift if host else 0
+    pages = _open_pages(book, {role: known.get(role) or _free_title(TITLES[role], taken) for role in roles})
+    pages["workings"].sheet.sheet_state = "hidden"
+    workings = Workings(pages["workings"])
+    checks = StaleChecks(workings, shift)
+    record = _place_tables(book, study, checks, copying=host is None)
+    study = replace(study, changes=record.changes_since(last) if last else [])
+
+    block = write_model(pages["model"], study.fit)
+    name_model(book, block, study.fit, checks)
+    results = ResultsSheet(book, pages["results"], study, block, checks).write()
+    write_predict(book, pages["predict"], study.fit, block, entries)
+    settings = write_summary(pages["summary"], study, record, block, workings, remarks, shift)
+    book.name("svm_settings", settings)
+    asked = checks.copy(settings.column(1), [row[1] for row in record.option_rows()])
+    checks.settings.append(if_present(settings, asked))
+    write_details(pages["details"], study, workings)
+    for role in filter(pages.__contains__, ("decisions", "whatif", "list", "solver")):
+        if reason := absent.get(role):
+            look.open_page(pages[role], _("Not used by this fit"), reason)
+        elif role == "decisions":
+            write_decisions(book, pages[role], study, block, workings, dials)
+        elif role == "whatif":
+            what_if.WhatIf(book, pages[role], study, block, shift).write(results, dials)
+        elif role == "list" and study.listed:
+            write_list(book, pages[role], study.listed, block, shift)
+        else:
+            solver.SolverSheet(book, pages[role], study).write()
+    write_columns(book, pages["columns"], study.table, checks)
+    status = checks.write(book, manual=bool(host and host.manual_calculation))
+    for role in filter(pages.__contains__, ("summary", "decisions", "whatif", "results", "predict", "list", "columns")):
+        show_status(pages[role], status)
+
+    charts = {f"charts on {role}": len(page.sheet._charts) for role, page in pages.items()}
+    rows = replace(record, facts=record.facts | charts).rows()
+    columns = [workings.column(_("record"), cells) for cells in zip(*rows, strict=True)]
+    book.name("svm_record", replace(columns[0], right=columns[-1].right), hidden=True)
+    return _onto(host, book) if host else new_workbook(book), study.changes
+
+
+def _open_pages(book: Book, titles: Mapping[str, str]) -> dict[str, Page]:
+    pages = {role: book.page(title) for role, title in titles.items()}
+    for role, page in pages.items():
+        book.name(marker(role), page.area(1, 1, MAX_ROWS, MAX_COLUMNS), hidden=True)
+    book.name("svm_format", str(VERSION), hidden=True)
+    return pages
+
+
+def _place_tables(book: Book, study: Study, checks: StaleChecks, copying: bool) -> Record:
+    """Watch the table, the test sheet and the score sheet. They are copied first if sheets cannot be added to them."""
+    sheets = {}
+    for option, table in ({"sheet": study.table} | study.watched).items():
+        grid = table.region.grid
+        if copying:
+            title = (grid.sheet or "Data").translate(str.maketrans(dict.fromkeys("\\/?*[]:", "_")))[:31].strip("'")
+            grid = write_data(book.page(_free_title(title or "Data", [page.title for page in book.pages])), table)
+        closed = table is not study.table or table.options.features or table.options.range
+        whole = checks.table(table, grid, bool(closed))
+        sheets[option] = grid.sheet or ""
+        if table is study.table:
+            book.name("svm_source", whole, hidden=True)
+            if whole.bottom < MAX_ROWS and not (grid.values(whole.row(whole.height)) != "").any():
+                book.name("svm_source_end", whole.row(whole.height), hidden=True)
+    return Record.of(study.fit, study.table, **sheets)
+
+
+def _onto(host: Package, book: Book) -> Graft:
+    outdated = [name for name in host.names if was_defined_by_us(name, [page.title for page in book.pages])]
+    wanted = {name.name.casefold() for name in book.names if name.sheet is None}
+    for name in host.names:
+        if name.sheet is None and name.name.casefold() in wanted and name not in outdated:
+            remedy = Message("Rename it in the Name Manager.")
+            raise InputError("{file} has a name of its own called {name}.", remedy, file=host.label, name=name.name)
+    graft = Graft(host)
+    graft.define([], removing=outdated)
+    graft.put(book)
+    return graft
+
+
+def _free_title(title: str, taken: Collection[str]) -> str:
+    folded = {name.casefold() for name in taken}
+    titles = (title if number == 1 else f"{title[:25]} ({number})" for number in itertools.count(1))
+    return next(candidate for candidate in titles if candidate.casefold() not in folded)

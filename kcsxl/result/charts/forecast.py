@@ -1,0 +1,85 @@
+"""A quantity over time: what happened, and what was forecast for rows that the model had not seen."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import Floats
+from kcsxl.layout import look
+from kcsxl.layout.charts import Axis, Plot
+from kcsxl.layout.workings import Workings
+from kcsxl.messages import _
+from kcsxl.reading.table import Table
+from kcsxl.result.findings import Study
+
+_MOST_MOMENTS = 1500
+
+
+def over_time(workings: Workings, study: Study, shift: int) -> Any:
+    """Of several series, such as shops, the largest. The forecasts of one moment are shown by their mean."""
+    fit, time, test = study.fit, study.table.structure.time, study.test_table
+    assert time and fit.intervals
+    shift = shift if time.kind == "date" else 0
+    f = np.where(fit.trained_on, study.held_out[:, 0], np.where(study.answers.answered, study.answers.f[:, 0], np.nan))
+    series = _largest_series(study)
+    times, rows = (
+        _within(series, study.table, time.values - shift),
+        np.column_stack([f, *fit.intervals.ends(f, study.stored)]),
+    )
+    actual, later = _points(times, fit.y), np.empty((0, 2))
+    for table in (test, study.listed.table if study.listed else None):
+        if table and time.name in fit.encoding.names:
+            dates = _within(series, table, table.features[fit.encoding.names.index(time.name)].values) - shift
+            answers = fit.answer(table.features)
+            f = np.where(answers.answered, answers.f[:, 0], np.nan)
+            later = _points(dates, table.target.values) if table is test and table.target else later
+            times = np.append(times, dates)
+            rows = np.vstack([rows, np.column_stack([f, *fit.intervals.ends(f, answers.stored)])])
+    forecast = _by_moment(times, rows)
+
+    moments = np.concatenate([actual[:, 0], later[:, 0], forecast[:, 0]])
+    x = Axis.of_dates(time.name, moments, shift) if time.kind == "date" else Axis.around(time.name, moments)
+    y = Axis.around(fit.target, np.concatenate([actual[:, 1], later[:, 1], forecast[:, 1:].ravel()]))
+    title = _("Actual and forecast over time")
+    if series:
+        title = _("Actual and forecast for {values!q}", values=list(series.values()))
+    plot = Plot(workings, title, x, y, 6.0 if len(fit.encoding.names) > 2 else 9.0, day_shift=shift)
+    size = 4 if len(moments) < 300 else 2
+    plot.dots(_("Actual"), actual[:, 0], actual[:, 1], look.GREY, size)
+    plot.dots(_("Actual, test rows"), later[:, 0], later[:, 1], look.ORANGE, size + 1)
+    plot.line(_("Forecast, unseen rows"), forecast[:, 0], forecast[:, 1], look.BLUE, 1.25)
+    plot.line(_("90% range"), forecast[:, 0], forecast[:, 2], look.paler(look.BLUE), 0.75)
+    plot.line("", forecast[:, 0], forecast[:, 3], look.paler(look.BLUE), 0.75)
+    return plot.chart
+
+
+def _largest_series(study: Study) -> dict[str, Any]:
+    """Its value in each of the columns that tell the series apart."""
+    assert study.fit.validation
+    columns = [column for column in study.table.features if column.name in study.fit.validation.held_out.series]
+    totals = Counter[tuple[Any, ...]]()
+    for *values, amount in zip(*(column.cells() for column in columns), np.nan_to_num(study.fit.y), strict=True):
+        totals[tuple(values)] += abs(amount)
+    return dict(zip((column.name for column in columns), totals.most_common(1)[0][0], strict=True))
+
+
+def _within(series: dict[str, Any], table: Table, times: Floats) -> Floats:
+    """NaN for the rows of other series."""
+    for column in table.features:
+        if column.name in series:
+            times = np.where([cell == series[column.name] for cell in column.cells()], times, np.nan)
+    return times
+
+
+def _points(times: Floats, values: Floats) -> Floats:
+    known = np.column_stack([times, values])[~np.isnan(times + values)]
+    return known[:: len(known) // _MOST_MOMENTS + 1]
+
+
+def _by_moment(times: Floats, values: Floats) -> Floats:
+    """Each moment, beside the mean of its values."""
+    known = ~np.isnan(times) & ~np.isnan(values).any(axis=1)
+    moments, index, counts = np.unique(times[known], return_inverse=True, return_counts=True)
+    means = [np.bincount(index, column, len(moments)) / counts for column in values[known].T]
+    return np.column_stack([moments, *means])[:: len(moments) // _MOST_MOMENTS + 1]

@@ -1,0 +1,134 @@
+"""Writing where a file may already be. A version that a person saved is never overwritten.
+
+No edit is looked for. A file either bears the seal that kcsxl wrote it with, or it is kept.
+"""
+
+import itertools
+import os
+import time
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kcsxl.errors import InputError, OutputError
+from kcsxl.messages import Message
+from kcsxl.reading.sources.source import Source
+from kcsxl.xlsx.package import Package
+from kcsxl.xlsx.save import ELSEWHERE, check_writable, clear_temporaries, save, writing
+
+
+@dataclass(frozen=True)
+class Destination:
+    path: Path
+    found: bytes | None
+    """The file that was there when the work began."""
+    sources: list[Path]
+    in_place: bool = False
+
+    @staticmethod
+    def at(path: Path, suffixes: list[str], sources: Iterable[Path | None]) -> "Destination":
+        """The file will be as private as its `sources`, and is none of them."""
+        if path.suffix.lower() not in suffixes:
+            raise InputError(
+                "kcsxl cannot write this to {path}.", "It must end in {ends}.", path=path, ends=" / ".join(suffixes)
+            )
+        check_writable(path)
+        given = [source for source in sources if source]
+        with writing(path):
+            if path.exists() and any(map(path.samefile, given)):
+                raise OutputError("{path} is the input itself.", "Choose another output with {--o}.", path=path)
+            return Destination(path, _contents(path), given)
+
+    def refuse_to_replace(self, force: bool) -> None:
+        if self.found is not None and not force:
+            remedy = Message("Give {--force} to replace it and keep a backup.")
+            raise OutputError(
+                "{path} exists already, and is not a kcsxl result of this kind.", remedy, ELSEWHERE, path=self.path
+            )
+
+    def write(self, data: bytes) -> Path | None:
+        """Returns where the version that was there is kept, if it is."""
+        backup = self.path.with_name(f"{self.path.stem}.backup{self.path.suffix}")
+        with writing(backup):
+            clear_temporaries(backup)
+            keeping = self._needs_keeping(origin_of(data), backup) and (self.in_place or self.found != data)
+
+        def keep_what_was_there() -> None:
+            self._refuse_if_changed()
+            if keeping:
+                self._keep(origin_of(data), backup)
+                self._refuse_if_changed()
+
+        save(self.path, data, self.sources, keep_what_was_there)
+        return backup if keeping else None
+
+    def _needs_keeping(self, origin: str | None, backup: Path) -> bool:
+        """Our own last file serves to undo a refresh, but does not push aside one that a person saved."""
+        if self.found is None:
+            return False
+        if origin is None or origin_of(self.found) != origin:
+            return True
+        return self.in_place and (not backup.exists() or origin_of(backup.read_bytes()) is not None)
+
+    def _keep(self, origin: str | None, backup: Path) -> None:
+        with writing(backup):
+            older = _contents(backup)
+            if older not in (None, self.found) and (origin is None or origin_of(older) != origin):
+                folder = older_versions(backup)
+                folder.mkdir(exist_ok=True)
+                saved = time.strftime("%Y-%m-%d %H%M%S", time.localtime(backup.stat().st_mtime))
+                names = (f"{saved}{f' ({n})' if n > 1 else ''}{backup.suffix}" for n in itertools.count(1))
+                backup.rename(next(folder / name for name in names if not (folder / name).exists()))
+        save(backup, self.found or b"", [self.path])
+        with suppress(OSError):  # the time is only a help in finding a version again
+            os.utime(backup, (time.time(), self.path.stat().st_mtime))
+
+    def _refuse_if_changed(self) -> None:
+        if _contents(self.path) not in (None, self.found):
+            raise OutputError(
+                "{path} was saved during the fit, so it was left as it is.", "Run this again.", path=self.path
+            )
+
+
+def result_destination(source: Source, refreshing: bool, output: Any, in_place: bool, model_only: bool) -> Destination:
+    """A workbook with macros stays one."""
+    suffix = source.package.suffix if source.package and not model_only else ".xlsx"
+    if in_place and (output or model_only or not source.package):
+        remedy = Message("Leave out {--in-place}, or else {--o} and {--model-only}.")
+        raise InputError("{--in-place} adds the sheets to an .xlsx or .xlsm input itself.", remedy)
+    if source.path and source.package and (in_place or refreshing) and not model_only:
+        with writing(Path(output or source.path)):
+            itself = not output or (Path(output).exists() and source.path.samefile(output))
+        if itself:
+            check_writable(source.path)
+            return Destination(source.path, source.package.data, [], in_place=True)
+    if output:
+        return Destination.at(Path(output), [suffix], [source.path])
+    if source.path is None:
+        raise InputError("{source} has no file beside which to write.", "Give the output's path.", source=source.label)
+    path = source.path.with_name(f"{source.path.stem}.{'model' if refreshing else 'svm'}{suffix}")
+    return Destination.at(path, [suffix], [source.path])
+
+
+def older_versions(backup: Path) -> Path:
+    """The folder NAME.backups, beside NAME.backup.xlsx."""
+    return backup.with_name(f"{backup.stem}s")
+
+
+def origin(*parts: object) -> str:
+    """One word for all that a file is made from. Only a file of the same origin can stand in for another."""
+    return f"{zlib.crc32(ascii(parts).encode()):08x}"
+
+
+def origin_of(data: bytes | None) -> str | None:
+    try:
+        return Package(data or b"", "").origin
+    except InputError:
+        return None
+
+
+def _contents(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None

@@ -1,0 +1,201 @@
+"""How good a fit is and what to beware of, in plain words, for the Summary sheet and the terminal alike."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kcsxl.columns import label_text
+from kcsxl.messages import Message, _, count_rows
+from kcsxl.model.limits import wild
+from kcsxl.result.findings import Study
+from kcsxl.result.words import number
+from kcsxl.svm.kernels import Linear
+from kcsxl.training.metrics import Classified, Regressed, Scored
+from kcsxl.training.splitting import FEWEST_OF_A_CLASS, FEWEST_ROWS, Splitter
+
+
+def quality_line(study: Study) -> str:
+    fit = study.fit
+    if fit.task == "outliers":
+        rows = count_rows(len(study.outliers))
+        return _("{count:,} of {rows} stand out from the rest.", count=study.outliers.sum(), rows=rows)
+    if fit.validation:
+        held = fit.validation.held_out
+        lines = [_verdict(held), _score(held, _unseen(fit.validation.splitter)), _giveaway_line(study)]
+        return " ".join(filter(None, lines))
+    own = study.training
+    if isinstance(own, Classified):
+        line = _("It is right on {share:.1%} of its own {rows}.", share=own.accuracy, rows=count_rows(own.rows))
+        if own.confusion.sum() == own.rows:
+            line = _("It gets {right:,.0f} of its own {rows:,} rows right.", right=own.confusion.trace(), rows=own.rows)
+        needs = _(
+            "that takes {rows} different rows, and {each} each of two classes", rows=FEWEST_ROWS, each=FEWEST_OF_A_CLASS
+        )
+    else:
+        line = _("On its own rows it is typically off by {rmse} (RMSE).", rmse=number(own.error, 3))
+        needs = _("that takes {rows} different rows", rows=FEWEST_ROWS)
+    reason = _("validation was turned off") if fit.used.folds == 0 else needs
+    return " ".join(
+        filter(None, [line, _("It was not tested on other rows: {reason}.", reason=reason), _giveaway_line(study)])
+    )
+
+
+def test_line(study: Study) -> str:
+    return _score(study.test, study.test_name) if study.test else ""
+
+
+def warnings(study: Study) -> list[str]:
+    """What the headline says that is bad news, for a report that has figures in its place."""
+    held = study.fit.validation.held_out if study.fit.validation else None
+    return list(filter(None, [_verdict(held) if held else "", _giveaway_line(study)]))
+
+
+def cautions(study: Study) -> Iterator[Message]:
+    fit, table = study.fit, study.table
+    held = fit.validation.held_out if fit.validation else None
+    if held and held.few:
+        span = []
+        if isinstance(held, Classified):
+            span = [
+                Message("The true accuracy may be anywhere from {ends[0]:.0%} to {ends[1]:.0%}.", ends=held.interval)
+            ]
+        yield Message("{count} different rows are too few for these figures to mean much.", *span, count=len(held.y))
+    if isinstance(held, Classified) and (not held.few or fit.given.catch):
+        sizes = np.bincount(held.y.astype(np.intp), held.counts, len(fit.classes))
+        if rare := [label for label, size in zip(fit.classes, sizes, strict=True) if size < 10]:
+            yield Message("{rare!q}: too few rows were judged for the figures of such a class to mean much.", rare=rare)
+    if isinstance(held, Classified) and fit.given.catch and 2 * held.catch.false_alarms > held.catch.others:
+        yield Message(
+            "To catch that many it flags most rows, because the last few to catch look like any other.",
+            "Check their labels on Decisions, or catch fewer.",
+        )
+    if weak := _weak_series(study):
+        yield Message(
+            "For {weak!q:6}, the same as last time is much closer than the model.", "Fit those rows apart.", weak=weak
+        )
+    for column in (*table.features, table.target if fit.task == "regress" else None):
+        if column and column.kind == "number" and (odd := np.flatnonzero(wild(column.values))).size:
+            yield Message(
+                "{name!q} is {value:.12g} in row {rows}, wildly far from its other values.",
+                "Correct it, or clear it if it means that the value is not known.",
+                name=column.name,
+                value=column.values[odd[0]],
+                rows=table.rows[odd].tolist(),
+            )
+    if fit.task == "outliers" and isinstance(fit.kernel, Linear) and abs(fit.w0) < 1e-9:
+        yield Message(
+            "The linear kernel cannot find outliers among rows that surround the origin.", "Use another kernel."
+        )
+
+
+def _weak_series(study: Study) -> list[str]:
+    """The errors of a large shop hide those of a small one."""
+    validation = study.fit.validation
+    if not validation or not isinstance(held := validation.held_out, Regressed) or not held.series:
+        return []
+    assert held.last is not None
+    columns = [column.take(validation.rows) for column in validation.data.columns if column.name in held.series]
+    keys = [" / ".join(map(label_text, cells)) for cells in zip(*(column.cells() for column in columns), strict=True)]
+    names, series = np.unique(keys, return_inverse=True)
+    own, naive = (np.bincount(series, (answers - held.y) ** 2) for answers in (held.scores[:, 0], held.last))
+    return names[own > 4 * naive].tolist()
+
+
+def _unseen(splitter: Splitter) -> str:
+    if splitter.scheme == "group":
+        return _("rows of a {name!q} that it had not seen", name=splitter.by)
+    if splitter.scheme == "time":
+        return _("rows later in {name!q} than any that it had seen", name=splitter.by)
+    return _("rows that it had not seen")
+
+
+def _the_same(scored: Scored) -> str:
+    if scored.series:
+        return _("the same as last time for each {names!q}", names=scored.series)
+    return _("the same as last time")
+
+
+def _verdict(held: Scored) -> str:
+    if not held.no_better:
+        return ""
+    last = held.as_last_time
+    if isinstance(held, Classified) and held.is_about_catching:
+        return _("The model is no better than guessing.")
+    if last is not None and (last > held.baseline if isinstance(held, Classified) else last < held.baseline):
+        return _("The model is no better than answering the same as last time.")
+    if isinstance(held, Classified):
+        return _("The model is no better than always answering the commonest class.")
+    return _("The model is no better than always answering the mean.")
+
+
+def _giveaway_line(study: Study) -> str:
+    names, without = study.fit.giveaways, study.fit.without_giveaways
+    if not names:
+        return ""
+    if len(names) == 1:
+        lines, them = [_("{names!q} alone gives the answer away.", names=names)], _("it")
+    else:
+        lines, them = [_("Each of {names!q} alone gives the answer away.", names=names)], _("them")
+    if isinstance(without, Regressed):
+        lines.append(_("Without {them}, the model is off by {rmse}.", them=them, rmse=number(without.rmse, 3)))
+    elif isinstance(without, Classified):
+        right = without.accuracy
+        lines.append(_("Without {them}, the model is right {share:.1%} of the time.", them=them, share=right))
+        if without.is_about_catching:
+            lines.append(_("Then: {catch}", catch=_catch_line(without)))
+    return " ".join([*lines, _("What is not known beforehand should be left out with {--ignore}.")])
+
+
+def _catch_line(scored: Classified) -> str:
+    catch = scored.catch
+    return _(
+        "It catches {catch.caught:,.0f} of {wanted:,.0f} {label!q} ({share:.0%}), "
+        "with false alarms on {catch.false_alarms:,.0f} of the other {catch.others:,.0f}.",
+        catch=catch,
+        wanted=catch.caught + catch.missed,
+        label=scored.classes[scored.decision.focus],
+        share=catch.caught / (catch.caught + catch.missed),
+    )
+
+
+def _score(scored: Scored, where: str) -> str:
+    rows, last = count_rows(scored.rows), scored.as_last_time
+    if isinstance(scored, Regressed):
+        explained = "" if scored.r2 is None or last is not None else f", R² = {scored.r2:.3f}"
+        lines = [
+            _(
+                "On {where}, it is typically off by {rmse} (RMSE over {rows}{explained}).",
+                where=where,
+                rmse=number(scored.rmse, 3),
+                rows=rows,
+                explained=explained,
+            )
+        ]
+        if scored.percentage_error is not None:
+            lines.append(_("Half its answers are within {share}%.", share=number(100 * scored.percentage_error, 2)))
+        lines.append(_("Always answering the mean would be off by {rmse}.", rmse=number(scored.baseline, 3)))
+        if last is not None:
+            lines.append(_("Answering {same} would be off by {rmse}.", same=_the_same(scored), rmse=number(last, 3)))
+        gaps = _(
+            "Rows with no data nearby or an unseen value are judged by f(x) all the same: {n:,}.", n=scored.unanswered
+        )
+    else:
+        assert isinstance(scored, Classified)
+        if scored.is_about_catching:
+            lines = [_catch_line(scored), _("That is on {where} ({rows}).", where=where, rows=rows)]
+            if len(scored.classes) > 2:
+                lines.append(_("Over all the classes, it is right {share:.1%} of the time.", share=scored.accuracy))
+        else:
+            lines = [
+                _(
+                    "On {where}, it is right {share:.1%} of the time ({rows}).",
+                    where=where,
+                    share=scored.accuracy,
+                    rows=rows,
+                ),
+                _("Always answering the commonest class would score {share:.1%}.", share=scored.baseline),
+            ]
+            if last is not None:
+                lines.append(_("Answering {same} would score {share:.1%}.", same=_the_same(scored), share=last))
+        gaps = _("Rows with no data nearby or an unseen value count as misses: {n:,}.", n=scored.unanswered)
+    return " ".join([*lines, gaps] if scored.unanswered else lines)

@@ -1,0 +1,66 @@
+"""The sheets, defined names and fixed places of a kcsxl workbook."""
+
+import re
+from collections.abc import Collection
+
+from kcsxl.svm.kernels import KERNELS
+from kcsxl.xlsx.package import DefinedName, Package
+
+TITLES = {
+    "summary": "SVM Summary",
+    "decisions": "SVM Decisions",
+    "whatif": "SVM What if",
+    "results": "SVM Results",
+    "predict": "SVM Predict",
+    "list": "SVM List",
+    "details": "SVM Details",
+    "model": "SVM Model",
+    "solver": "SVM Solver",
+    "columns": "SVM Columns",
+    "workings": "SVM Workings",
+}
+HEADER = 4
+"""The row of the headers on Results and Predict."""
+
+ANSWERS = {"class": 1, "f": 2, "probability": 3, "negative": 4, "low": 5, "high": 6, "remark": 7}
+"""The columns of Predict that come before the inputs, whatever the model.
+
+`negative` is the probability of the negative class, which is shown instead where that is the class to catch."""
+
+ID = len(ANSWERS) + 1
+FIRST_INPUT = ID + 1
+_PARAMETERS = "|".join(name for kind in KERNELS.values() for name in kind.parameter_types())
+_OUR_NAME = re.compile(
+    f"svm_(?:{_PARAMETERS}|model|classes|kind|rows|coef|w0|centre|scale|reach|lambda|f|class|status|stale|settings"
+    r"|format|columns|cutoff|record|source|source_end|held_out"
+    r"|caught|missed|false_alarms|cheapest|cost_miss|cost_alarm|(?:predict|solver|sheet|digest|whatif|list)_\w+)"
+)
+
+
+def marker(role: str) -> str:
+    """The hidden name that marks a sheet as ours. It covers every cell, so that deleting some does not break it."""
+    return f"svm_sheet_{role}"
+
+
+def our_sheets(package: Package | None) -> dict[str, str]:
+    """The title of each sheet that bears our mark, by its role. A title alone makes no sheet ours."""
+    titles = {}
+    for role in TITLES:
+        if package and (area := package.area(marker(role))) and (sheet := package.sheet(area.sheet or "")):
+            titles[role] = sheet.name
+    return titles
+
+
+def is_our_name(name: str) -> bool:
+    """Whether a result, of any task and kernel, may define this name."""
+    return bool(_OUR_NAME.fullmatch(name))
+
+
+def was_defined_by_us(name: DefinedName, titles: Collection[str]) -> bool:
+    """The user's own names are theirs, even those for our cells."""
+    if name.sheet:
+        return name.sheet in titles and name.name.startswith(("solver_", "_xlnm."))
+    on_our_sheets = name.area.sheet in titles if name.area else "#REF!" in name.text
+    return is_our_name(name.name) and (
+        on_our_sheets or name.name.startswith(("svm_source", "svm_format", "svm_digest"))
+    )

@@ -1,0 +1,111 @@
+"""What the cells of our sheets mean, read off their captions, so that two results can be held against each other."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from kcsxl.columns import label_text
+from kcsxl.formula.address import MAX_ROWS, Area
+from kcsxl.layout import UNUSED
+from kcsxl.result.names import HEADER
+from kcsxl.result.refresh.previous import PreviousResult
+
+
+@dataclass
+class Sheet:
+    result: PreviousResult
+    role: str
+
+    def __post_init__(self) -> None:
+        self.grid = self.result.source.grid(self.result.titles[self.role])
+
+    def means_the_same(self, area: Area, new: "Sheet", new_area: Area) -> bool:
+        """Whether `new_area` of the next result's sheet is to that result what `area` is to this one."""
+        if 1 < area.height and new_area.bottom < MAX_ROWS and new._goes_on(new_area) and not self._goes_on(area):
+            return False
+        if self.role not in ("results", "predict", "list", "workings"):
+            inside = (place for place in self._captions if area.overlaps(Area(*place, *place, area.sheet)))
+            return all(self._captions[place] == new._captions.get(place, ()) for place in inside)
+        if area.bottom < self._header:
+            return area == new_area
+        in_step = area.height == MAX_ROWS or area.top - self._header == new_area.top - new._header
+        shift = new_area.left - area.left
+        headers = {column: header for column, header in self._headers.items() if area.left <= column <= area.right}
+        same = all(new._headers.get(column + shift) == header for column, header in headers.items())
+        return in_step and same and area.width == new_area.width and self._has_the_same_case(area, new)
+
+    def _goes_on(self, area: Area) -> bool:
+        """Whether there is more just below, which a formula over the area would miss."""
+        return (
+            self.role not in ("summary", "decisions", "whatif")
+            and area.bottom < MAX_ROWS
+            and (self.grid.values(area.row(area.height)) != "").any()
+        )
+
+    def _has_the_same_case(self, area: Area, new: "Sheet") -> bool:
+        """A row of Results may be corrected, but must not have moved or gone."""
+        if self.role != "results" or area.height > 1 or area.top <= self._header:
+            return True
+        used = new.result.record.used
+        names = {used.target, *(used.features or ()), *(used.ignore or ())} & set(self._headers.values())
+        shared = tuple(name for name in new._headers.values() if name in names)
+        (before, old_cases), (after, new_cases) = self._cases(shared), new._cases(shared)
+        old_case, new_case = before.get(area.top), after.get(area.top)
+        corrected = new_case is not None and old_case not in new_cases and new_case not in old_cases
+        return old_case in (None, new_case) or corrected
+
+    def _cases(self, names: tuple[str, ...]) -> tuple[dict[int, tuple], set[tuple]]:
+        if names not in self._known_cases:
+            columns = {header: self.grid.columns.searchsorted(column) for column, header in self._headers.items()}
+            rows = self.grid.cells[:, [columns[name] for name in names]].tolist()
+            cases = {int(number): tuple(map(_text, row)) for number, row in zip(self.grid.rows, rows, strict=True)}
+            self._known_cases[names] = cases, set(cases.values())
+        return self._known_cases[names]
+
+    @cached_property
+    def _known_cases(self) -> dict[tuple[str, ...], Any]:
+        return {}
+
+    @cached_property
+    def _header(self) -> int:
+        if self.role == "predict":
+            return self.result.entries.layout.header
+        lambdas = self.result.package.area("svm_list_class" if self.role == "list" else "svm_lambda")
+        return 1 if self.role == "workings" else lambdas.top - 1 if lambdas else HEADER
+
+    @cached_property
+    def _headers(self) -> dict[int, str]:
+        """Of each column that is in use."""
+        grid = self.grid
+        used = grid.columns[grid.filled[grid.rows >= self._header].any(axis=0)].tolist()
+        cells = grid.values(Area(self._header, 1, self._header, max(used, default=1)))[0]
+        return {column: label_text(cells[column - 1]) for column in used if cells[column - 1] != UNUSED}
+
+    @cached_property
+    def _captions(self) -> dict[tuple[int, int], tuple]:
+        """For each cell of a sheet with several tables: its section, its row's caption and its column's."""
+        rows: dict[int, dict[int, Any]] = defaultdict(dict)
+        for cell in self.result.cells(self.role):
+            if cell.value != "" or cell.formula:
+                rows[cell.row][cell.column] = cell.value if cell.formula is None else None
+        captions: dict[tuple[int, int], tuple] = {}
+        section, above = None, dict[int, Any]()
+        for row, cells in rows.items():
+            if row - 1 not in rows and self.role in ("details", "solver"):
+                section, above = cells[1] if list(cells) == [1] and row > 1 else section, {}
+            all_words = len(cells) > 2 and all(isinstance(cell, str) for cell in cells.values())
+            if (
+                cells.get(1) == "column"
+                if self.role == "model"
+                else all_words and self.role not in ("summary", "whatif")
+            ):
+                above = cells
+            for column in cells:
+                captions[row, column] = (section, _text(cells.get(1)), above.get(column)) if list(cells) != [1] else ()
+        return captions
+
+
+def _text(cell: Any) -> str:
+    """Without the digits that programs drop."""
+    return f"{cell:.12g}" if isinstance(cell, float) else label_text(cell)

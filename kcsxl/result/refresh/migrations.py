@@ -1,0 +1,95 @@
+"""Reading a workbook of format 1 as one of today's. A refresh then writes it in today's format.
+
+Format 1 has no record and no checksum in its model, may name columns by letter, and has the inputs of Predict first.
+The English below is part of that format, and is not wording.
+"""
+
+import re
+import zlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import label_key, label_text
+from kcsxl.formula.address import Area
+from kcsxl.options import AUTO, COLUMNS, Options
+from kcsxl.reading.cells.kinds import native_value
+from kcsxl.reading.sources.source import Source
+from kcsxl.result import setting_cells
+from kcsxl.result.record import UNIT, Record
+from kcsxl.result.refresh.entered_cases import PredictLayout
+from kcsxl.xlsx import scan, stored_formulas
+from kcsxl.xlsx.package import Package
+
+_SUM = re.compile(r"IFERROR\(--\(ABS\(SUMPRODUCT\((.+?)\*\(ROW.*-\(([-+.\dE]+)\)\)>([-+.\dE]+)\),1\)")
+_COPY = re.compile(r"IFERROR\(SUMPRODUCT\(--\((.+)<>(.+)\)\),1\)")
+
+
+def record_from_sheets(source: Source, rows: list[list[Any]]) -> Record:
+    """From the Summary and the model, as far as they are there. It also serves if the hidden sheet was deleted."""
+    cells = source.named("svm_model")
+    head = {} if cells is None else {row[0]: row[1:] for row in cells.tolist()}
+    units = zip(head.get("column", ()), head.get("unit", ()), strict=False)
+    facts = {UNIT + label_text(name): unit for name, unit in units if unit}
+    if rows:
+        used = setting_cells.from_cells({row[0]: row[2] for row in rows})
+        asked = Options(range=used.range if any(row[0] == "range" and row[1] != AUTO for row in rows) else None)
+        return Record(asked, used, facts, [row[0] for row in rows])
+    known = {name: head[name][0] for name in ("task", "kernel", "target") if name in head}
+    if known.get("task") == "classify" and len(classes := [cell for cell in head["classes"] if cell != ""]) == 2:
+        known["positive"] = classes[1]
+    named = zip(head.get("column", ()), head.get("kind", ()), strict=True)
+    known["features"] = list(dict.fromkeys(name for name, kind in named if kind))
+    return Record(Options.parse(known), Options.parse(known), facts | {"settings lost": True}, list(known))
+
+
+def columns_by_name(package: Package, rows: list[list[Any]], typed: Options) -> Options:
+    """A letter meant the column that it did at the fit, unless the settings have been changed since."""
+    texts = [f"{row[1]:.12g}" if isinstance(row[1], float) else label_text(row[1]) for row in rows]
+    if package.constant("svm_digest_settings") != f"{zlib.crc32(' '.join(texts).encode(errors='replace')):08x}":
+        return typed
+    used = setting_cells.from_cells({row[0]: row[2] for row in rows})
+    return replace(typed, **{name: getattr(used, name) or value for name, value in typed.given(COLUMNS).items()})
+
+
+def predict_layout(package: Package, cells: list[scan.Cell]) -> tuple[PredictLayout, list[scan.Cell]]:
+    """The layout, and the cells without our hints, which stood in a column that people took for a free one."""
+    cells = [cell for cell in cells if '"fill in every column"' not in (cell.formula or "")]
+    verdicts, workings = package.area("svm_predict_class"), package.area("svm_predict_workings")
+    captions = [cell for cell in cells if cell.value == "Predicted" and cell.formula is None]
+    places = [(cell.row, cell.column) for cell in captions if not verdicts or cell.column == verdicts.left]
+    header, first = places[0] if places else (verdicts.top - 1, verdicts.left) if verdicts else (4, 0)
+    answers = {"class": first}
+    for cell in cells:
+        if cell.row == header and cell.column > first and cell.value == "f(x)":
+            answers.setdefault("f", cell.column)
+        if cell.row == header and cell.column > first and re.match('Probability(?:$| of ")', label_text(cell.value)):
+            answers.setdefault("probability", cell.column)
+    return PredictLayout(header, answers, range(workings.left, workings.right + 1) if workings else range(0)), cells
+
+
+def model_was_edited(source: Source, package: Package) -> bool:
+    """Work out those of the sheet's own checks that watch the model."""
+    model, status = package.area("svm_model"), package.area("svm_status")
+    sheet = package.sheet(status.sheet or "") if status else None
+    if not model or not sheet:
+        return False
+
+    def values(reference: str) -> np.ndarray:
+        area = Area.parse(reference)
+        return source.grid(area.sheet or sheet.name).values(area) if area else np.empty((0, 0))
+
+    for _, text in stored_formulas.in_cells(package, sheet):
+        check = _SUM.fullmatch(text) or _COPY.fullmatch(text)
+        if not check or not (area := Area.parse(check[1])) or (area.sheet or sheet.name) != model.sheet:
+            continue
+        if check.re is _COPY:
+            edited = list(map(label_key, values(check[1]).flat)) != list(map(label_key, values(check[2]).flat))
+        else:
+            numbers = np.array([native_value(cell) or 0.0 for cell in values(check[1]).flat]).reshape(-1, area.width)
+            rows, columns = np.ogrid[1 : area.height + 1, : area.width]
+            edited = abs((numbers * np.sqrt(rows + columns / 3.7)).sum() - float(check[2])) > float(check[3])
+        if edited:
+            return True
+    return False

@@ -1,0 +1,112 @@
+"""What the user has changed on SVM Columns, as settings.
+
+The Setting cells own the options. This sheet shows what came of them, and hides a copy of each yellow cell as it was
+written. Only a cell that differs from its copy asks for anything, and a refresh moves that wish into the settings.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from kcsxl.columns import label_key, label_text
+from kcsxl.errors import InputError
+from kcsxl.formula.address import Area
+from kcsxl.options import NONE, Options
+from kcsxl.reading.sources.source import Source
+
+NAME, LETTER, KIND, ROLE, REASON, WRITTEN_KIND, WRITTEN_ROLE = range(1, 8)
+KINDS = ("number", "date", "category")
+ROLES = ("target", "feature", "ignore", "weights", "group", "time")
+"""Like the names of the options, these are the same in every language."""
+_FOR_ONE_COLUMN = {"target": None, "weights": None, "group": NONE, "time": NONE}
+"""The roles that are options too, and the setting that says that no column has it."""
+
+
+class Line(NamedTuple):
+    name: str
+    kind: str
+    role: str
+    written_kind: str
+    written_role: str
+    cells: Area
+
+    def refusal(self, column: int, error: InputError) -> InputError:
+        cell = self.cells.column(column - 1)
+        return InputError("Sheet {sheet!q}, {cell}: {error}", sheet=cell.sheet, cell=cell.plain, error=error.message)
+
+
+def with_column_edits(source: Source, settings: Options, asked: Options, used: Options) -> Options:
+    """`settings` are the Setting cells as they are now. `asked` and `used` are those of the last fit."""
+    lines = list(_lines(source))
+    moved = [line for line in lines if line.role != line.written_role]
+    changes: dict[str, Any] = {}
+    for role, nobody in _FOR_ONE_COLUMN.items():
+        setting = getattr(settings, role)
+        if (taker := _taker(moved, role, setting if setting != getattr(asked, role) else None)) is not None:
+            changes[role] = taker
+        elif (leaver := next((line for line in moved if line.written_role == role), None)) and setting in (
+            None,
+            leaver.name,
+        ):
+            if role == "target" and settings.task != "outliers":
+                error = InputError("no column is the target any more.", "Give another column that role.")
+                raise leaver.refusal(ROLE, error)
+            changes[role] = nobody
+
+    retyped = [line for line in lines if line.kind != line.written_kind]
+    changes["categories"] = _edited(settings.categories, retyped, [line for line in retyped if line.kind == "category"])
+    changes["numbers"] = _edited(settings.numbers, retyped, [line for line in retyped if line.kind != "category"])
+    # Naming a column's kind would by itself bring back one that was left out as an identifier.
+    changes["ignore"] = _edited(settings.ignore, moved, [line for line in moved + retyped if line.role == "ignore"])
+    wanted = [line for line in moved if line.role == "feature"]
+    overruled = any(line.written_role != "target" and line.name not in (settings.ignore or ()) for line in wanted)
+    if settings.features or overruled:
+        others = [line for line in moved if line.role != "time"]
+        changes["features"] = _edited(settings.features or used.features, others, wanted)
+    return replace(settings, **changes)
+
+
+def _lines(source: Source) -> Iterator[Line]:
+    """A cell that was cleared asks for nothing, and nor does a row that was added."""
+    area, cells = source.package and source.package.area("svm_columns"), source.named("svm_columns")
+    if not area or cells is None:
+        return
+    if area.width != WRITTEN_ROLE:
+        raise InputError(
+            "Columns were added to {sheet!q} or deleted from it.", "Undo that, or delete the sheet.", sheet=area.sheet
+        )
+    for index, row in enumerate(cells.tolist()):
+        kind, role, was_kind, was_role = (label_key(row[at - 1]) for at in (KIND, ROLE, WRITTEN_KIND, WRITTEN_ROLE))
+        if not was_role:
+            continue
+        line = Line(label_text(row[NAME - 1]), kind or was_kind, role or was_role, was_kind, was_role, area.row(index))
+        for column, word, allowed in ((KIND, line.kind, kinds_for(was_kind)), (ROLE, line.role, ROLES)):
+            if word not in (*allowed, was_kind if column == KIND else was_role):
+                error = InputError("it cannot be {word!q}.", "Choose among {allowed!q:6}.", word=word, allowed=allowed)
+                raise line.refusal(column, error)
+        yield line
+
+
+def kinds_for(kind: str) -> tuple[str, ...]:
+    """Whether a quantity is a number or a date is for its cells to say."""
+    return (kind, "category") if kind in ("number", "date") else KINDS
+
+
+def _taker(moved: list[Line], role: str, new_setting: str | None) -> str | None:
+    takers = [line for line in moved if line.role == role]
+    if len(takers) > 1:
+        names = [line.name for line in takers]
+        error = InputError("{names!q} cannot share the role {role}.", "Give it to one.", names=names, role=role)
+        raise takers[1].refusal(ROLE, error)
+    if takers and new_setting and label_key(new_setting) != label_key(takers[0].name):
+        error = InputError(
+            "the setting {role} was changed to {name!q}.", "Undo one of the two.", role=role, name=new_setting
+        )
+        raise takers[0].refusal(ROLE, error)
+    return takers[0].name if takers else None
+
+
+def _edited(names: tuple[str, ...] | None, leaving: list[Line], joining: list[Line]) -> tuple[str, ...] | None:
+    gone = {label_key(line.name) for line in leaving}
+    kept = [name for name in names or () if label_key(name) not in gone]
+    return tuple(dict.fromkeys([*kept, *(line.name for line in joining)])) or None

@@ -1,0 +1,150 @@
+"""Reading the table to learn from, so that a refresh fits the same problem and never learns from our own answers."""
+
+from dataclasses import replace
+from typing import Any
+
+from kcsxl.columns import Column, label_key
+from kcsxl.errors import InputError
+from kcsxl.formula.address import MAX_ROWS, Area
+from kcsxl.messages import Message
+from kcsxl.options import COLUMNS, FORM, KERNEL_SETTINGS, OPTIONS, Options
+from kcsxl.reading.regions.finder import Region
+from kcsxl.reading.roles.named_roles import find_column
+from kcsxl.reading.sources.source import Source
+from kcsxl.reading.table import Table
+from kcsxl.reading.training_table import find_table, type_table
+from kcsxl.result.names import TITLES, is_our_name, our_sheets
+from kcsxl.result.record import DATES, DECIMAL, UNIT
+from kcsxl.result.refresh.entered_cells import Dials, typed_cutoff
+from kcsxl.result.refresh.previous import PreviousResult
+from kcsxl.xlsx.dependence import Dependants
+from kcsxl.xlsx.stored_formulas import Reference
+
+
+def table_to_learn(source: Source, given: Options, previous: PreviousResult | None = None) -> Table:
+    """Its `options` are those `given`, on top of the ones that still hold from the `previous` result."""
+    stored = _stored(previous) if previous else Options()
+    options, passed_over = given.over(stored), list(our_sheets(source.package).values())
+    others = {label_key(name) for name in (options.score_sheet, None if options.test else options.test_sheet) if name}
+    passed_over += [sheet for sheet in source.sheets if sheet and label_key(sheet) in others]
+    region = find_table(source, options, passed_over, previous.area if previous else None)
+    if previous is None:
+        return type_table(region, options, _derived(source, region))
+
+    table = type_table(region, given.over(_still_meant(stored, given, previous, region)), _derived(source, region))
+    return replace(table, features=[_as_first_read(column, previous.record.facts) for column in table.features])
+
+
+def _as_first_read(column: Column, facts: dict[str, Any]) -> Column:
+    """A text file's units, marks and dates became plain numbers when its table was copied into the workbook."""
+    unit, mark, order = (facts.get(key + column.name, "") for key in (UNIT, DECIMAL, DATES))
+    decimal, dates = column.reading.decimal or tuple(mark.split()), column.reading.dates or tuple(order.split())
+    return replace(column, unit=column.unit or unit, reading=column.reading._replace(decimal=decimal, dates=dates))
+
+
+def _stored(previous: PreviousResult) -> Options:
+    """The settings, where a value that is the same as Used means what it did in the last fit."""
+    stored, asked, used, area = previous.settings, previous.record.asked, previous.record.used, previous.area
+    if (cutoff := typed_cutoff(previous.source, previous.record.facts.get("cut-off"))) is not None and (
+        _same(stored.cutoff or 0, asked.cutoff or 0) and _same(stored.catch or 0, asked.catch or 0)
+    ):
+        stored = replace(stored, cutoff=min(max(cutoff, 1e-12), 1 - 1e-12), catch=None)
+    dials = Dials.read(previous.source)
+    if (stored.cutoff or stored.catch or dials.miss_cost or dials.alarm_cost) and stored.focus is None:
+        stored = replace(stored, focus=used.focus)  # they are about one class, whichever is the rarer now
+    same_radius = _same(stored.radius, used.radius)
+    if same_radius and stored.beta:
+        stored = replace(stored, radius=None)
+    in_kernel_units = any(OPTIONS[name].unscaled and (name != "radius" or same_radius) for name in stored.given())
+    if in_kernel_units and not stored.scale and used.scale != "none":
+        stored = replace(stored, scale=used.scale)
+    if (stored.given().keys() - asked.given().keys()) & {*KERNEL_SETTINGS, "C", "epsilon"} and stored.kernel in (
+        None,
+        used.kernel,
+    ):
+        stored = replace(
+            stored, **{name: used.given()[name] for name in FORM if name in used.given() and name not in stored.given()}
+        )
+    if stored.range == used.range and not asked.range:
+        stored = replace(stored, range=None)  # the cells of Used leave out the upper of two header rows
+
+    if area is None or stored.sheet not in (None, used.sheet) or stored.range not in (None, used.range):
+        return stored
+    if stored.range:
+        return replace(stored, sheet=area.sheet, range=_grown(previous, area).plain)
+    return replace(stored, sheet=stored.sheet and area.sheet)
+
+
+def _grown(previous: PreviousResult, area: Area) -> Area:
+    """A range that ended where its table did takes in the rows added below it."""
+    if previous.package.area("svm_source_end"):
+        grid = previous.source.grid(area.sheet)
+        rows, columns = grid.within(replace(area, top=area.bottom + 1, bottom=MAX_ROWS))
+        for row in rows:
+            if grid.rows[row] != area.bottom + 1 or not grid.filled[row, columns].any():
+                break
+            area = replace(area, bottom=area.bottom + 1)
+    return area
+
+
+def _still_meant(stored: Options, given: Options, previous: PreviousResult, region: Region) -> Options:
+    used, where = previous.record.used, region.grid.where
+    before, same_table = Area.parse(used.range or ""), previous.area is None or previous.area.overlaps(region.area)
+    columns = region.area.left, region.area.right
+    if region.header is None and before and (before.left, before.right) != columns and used.target and same_table:
+        if not given.target:
+            remedy = Message("Name the column to predict with {--target}.")
+            raise InputError("{where}: the table has no header, and its columns have changed.", remedy, where=where)
+        stored = stored.without(stored.given(COLUMNS))
+
+    # They were found by evidence, such as the order of the rows, that an edit can remove.
+    found = {name: column for name in ("group", "time") if (column := getattr(used, name)) in region.names}
+    taken = {given.target, given.weights, given.group, given.time, *(given.features or ())}
+    stored = replace(stored, **{n: c for n, c in found.items() if not getattr(stored, n) and c not in taken})
+
+    target = given.target or stored.target or used.target
+    if not given.target and ("target" in given.cleared or target in (*(given.features or ()), *(given.ignore or ()))):
+        target = None
+    elif not given.target and target and target == used.target and target not in region.names:
+        if not same_table:
+            target = None
+        elif not any(label_key(name) == label_key(target) for name in region.names):
+            remedy = Message("Head it so again, or name the column to predict with {--target}.")
+            raise InputError("{where} no longer has the column {name!q} to predict.", remedy, where=where, name=target)
+    target = target and region.names[find_column(region, target, "target")]
+    if label_key(target) == label_key(used.target):
+        return replace(stored, target=target)
+
+    outdated = [
+        name
+        for name, value in stored.given().items()
+        if OPTIONS[name].of_target and (name == "cutoff" or _same(value, used.given().get(name)))
+    ]
+    features, ignore = (
+        tuple(n for n in names or () if n != target) or None for names in (stored.features, stored.ignore)
+    )
+    return replace(stored.without(outdated), target=target, features=features, ignore=ignore)
+
+
+def _same(setting: object, used: object) -> bool:
+    """Allowing for the digits that programs drop."""
+    texts = {f"{value:.12g}" if isinstance(value, float) else label_key(value) for value in (setting, used)}
+    return setting is not None and len(texts) == 1
+
+
+def _derived(source: Source, region: Region) -> list[str]:
+    """The columns that depend on a result of ours, in this workbook or in one that it links to."""
+    package, ours = source.package, our_sheets(source.package).values()
+    if package is None or not (ours or package.related(package.workbook_part, "externalLink")):
+        return []
+    own_titles, usual_titles = ({title.casefold() for title in titles} for titles in (ours, TITLES.values()))
+
+    def is_an_answer(reference: Reference) -> bool:
+        sheet = (reference.sheet or "").casefold()
+        if reference.external:
+            return sheet in usual_titles or is_our_name(reference.name)
+        return sheet in own_titles
+
+    dependants = Dependants(package, [sheet for sheet in package.sheets if sheet.name not in ours], is_an_answer)
+    areas = (region.grid.area(region.rows, region.columns[index : index + 1]) for index in range(len(region.names)))
+    return [name for name, area in zip(region.names, areas, strict=True) if dependants.any_in(area)]

@@ -1,0 +1,1 @@
+"""The formulas that answer for a row from the model block."""

@@ -1,0 +1,63 @@
+"""Options as cells, for the table on the Summary: Setting is what was asked for, and Used is what came of it."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from kcsxl.columns import label_key, label_text
+from kcsxl.layout import UNUSED
+from kcsxl.options import AUTO, OPTIONS, SWITCH, Options, as_setting
+from kcsxl.reading.cells.kinds import is_blank
+from kcsxl.svm.kernels import RadialKernel
+from kcsxl.training.fit import Fit
+
+
+def used_options(fit: Fit) -> dict[str, Any]:
+    """Every option of the model as it was used. A compact kernel's width is there both ways."""
+    used = fit.used.given() | {name: value for name, value in fit.kernel.parameters.items() if name in OPTIONS}
+    if isinstance(fit.kernel, RadialKernel) and math.isfinite(fit.kernel.support):
+        used |= {} if fit.kernel.cityblock else {"radius": fit.used.radius or fit.kernel.support}
+    if fit.binary:
+        used["positive"] = fit.classes[1]
+    if fit.decision.slopes:
+        used["focus"] = fit.classes[fit.decision.focus]
+    return used | {"textbook": bool(fit.used.textbook), "folds": fit.validation.folds if fit.validation else 0}
+
+
+def to_cells(options: Options, absent: str) -> dict[str, Any]:
+    return {name: _cell(name, getattr(options, name), absent) for name in OPTIONS}
+
+
+def from_cells(cells: Mapping[str, Any]) -> Options:
+    values = {}
+    for name, cell in cells.items():
+        if is_blank(cell) or (_means_absent(cell) and (name, label_key(cell)) != ("kernel", AUTO)):
+            continue
+        is_name = name in OPTIONS and OPTIONS[name].values.expected is None and name not in ("features", "ignore")
+        values[name] = cell[1:-1] if is_name and _is_quoted(cell) else cell
+    return Options.parse(values)
+
+
+def _cell(name: str, value: Any, absent: str) -> Any:
+    if OPTIONS[name].values is SWITCH:
+        return "yes" if value else "no"
+    if value is None or value == ():
+        return None if name == "kernel" else absent  # as the kernel, auto means to compare them all
+    if isinstance(value, tuple):
+        return ", ".join(map(_listed, value))
+    is_name = OPTIONS[name].values.expected is None
+    return f'"{value}"' if is_name and (_means_absent(value) or _is_quoted(value)) else as_setting(value)
+
+
+def _listed(name: str) -> str:
+    plain = not _means_absent(name) and not set(name) & set(',、"')
+    return name if plain else '"{}"'.format(name.replace('"', '""'))
+
+
+def _means_absent(cell: Any) -> bool:
+    return label_key(cell) in (AUTO, UNUSED)
+
+
+def _is_quoted(cell: Any) -> bool:
+    text = label_text(cell)
+    return len(text) > 2 and text[0] == text[-1] == '"'

@@ -1,0 +1,68 @@
+"""The Settings on the Summary. Every option keeps its row, and those that do not apply to this fit are hidden."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from kcsxl.columns import label_text
+from kcsxl.formula.address import Area
+from kcsxl.layout import look
+from kcsxl.layout.workings import Workings
+from kcsxl.messages import _
+from kcsxl.options import AUTO, KERNEL_SETTINGS, NONE, OPTIONS, SWITCH
+from kcsxl.result.findings import Study
+from kcsxl.result.record import Record
+from kcsxl.svm.kernels import RadialKernel
+from kcsxl.xlsx.page import ROW_HEIGHT, Page
+
+WIDTHS = (24, 22, 26)
+_FOR_TEXT_FILES = ("decimal", "dates", "encoding")
+
+
+def write_settings(page: Page, top: int, study: Study, record: Record, workings: Workings) -> Area:
+    look.heading(page, top, _("Settings"), len(WIDTHS))
+    advice = _("Change a yellow cell, save, and drop this workbook on Fit or run kcsxl fit on it.")
+    look.paragraph(page, top + 1, advice, range(1, 4), 90, look.NOTE)
+    page.across(top + 2, 1, [_("Option"), _("Setting"), _("Used")], replace(look.HEADER, align="left"))
+    for row, (name, setting, used) in enumerate(record.option_rows(), top + 3):
+        page.put(row, 1, name, look.TEXT)
+        cell = page.put(row, 2, setting, replace(look.INPUT, align="left", wrap=True))
+        page.put(row, 3, used, replace(look.TEXT, wrap=True))
+        page.put(row, 5, str(OPTIONS[name].help), look.NOTE)
+        lines = max(look.text_width(setting) / WIDTHS[1], look.text_width(used) / WIDTHS[2])
+        shown = name in record.asked.given() or _applies(name, study)
+        page.heights[row] = ROW_HEIGHT * min(math.ceil(lines), 3) if shown else 0
+        if shown and (choices := _choices(name, study)):
+            look.offer(page, cell, workings.column(name, choices))
+    return Area(top + 3, 1, row, 3, page.title)
+
+
+def _applies(name: str, study: Study) -> bool:
+    fit, kernel = study.fit, study.fit.kernel
+    conditions = {
+        "positive": fit.binary,
+        "distance": kernel.takes_cityblock,
+        "linear_term": isinstance(kernel, RadialKernel),
+        "radius": "radius" in kernel.settings and not kernel.cityblock,
+        "time_as": bool(fit.data.time),
+        "folds": fit.task != "outliers",
+        "tol": fit.used.outliers_by != "density",
+        "textbook": fit.binary,
+    }
+    conditions |= dict.fromkeys(("focus", "catch", "cutoff"), bool(fit.decision.slopes)) | dict.fromkeys(
+        _FOR_TEXT_FILES, False
+    )
+    return fit.task in OPTIONS[name].tasks and conditions.get(
+        name, name not in KERNEL_SETTINGS or name in kernel.settings
+    )
+
+
+def _choices(name: str, study: Study) -> list[Any]:
+    values = OPTIONS[name].values
+    if values is SWITCH:
+        return ["yes", "no"]
+    if values.placeholder == "COL":
+        return [AUTO, *([NONE] if name in ("group", "time") else []), *study.table.region.names]
+    if values.placeholder == "LABEL":
+        return [AUTO, *map(label_text, study.fit.classes)]
+    return list(dict.fromkeys([AUTO, *values.choices])) if values.choices else []

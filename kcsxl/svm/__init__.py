@@ -1,0 +1,1 @@
+"""The kernels, the one quadratic programme, the engines that solve it, and one verification."""

@@ -1,0 +1,1 @@
+"""The methods that maximise the programme. `svm.solve` chooses among them."""

@@ -1,0 +1,54 @@
+"""Sums of kernel values at new points: all the arithmetic of prediction."""
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices, Mask
+from kcsxl.svm import numpy_loops, work
+from kcsxl.svm.engines import explicit
+from kcsxl.svm.inner_loops import Targets, fastest_loops, loops_are_loaded, spatial_index
+from kcsxl.svm.kernels import Kernel, RadialKernel
+
+_DENSEST_SPARSE = 0.5
+"""Higher than for a fit, since whole tiles of new rows walk the tree together."""
+
+
+def evaluate(
+    kernel: Kernel, x: Floats, sources: Floats, weights: Floats, compiled: bool = False
+) -> tuple[Floats, Mask]:
+    """K(x, sources) @ weights, and which rows of x any source reaches. Dot-product kernels reach everywhere.
+
+    The weights may be a sparse array.
+    """
+    meter, radial = work.Meter(), isinstance(kernel, RadialKernel)
+    if not len(x) or not len(sources):
+        return np.zeros((len(x), weights.shape[1])), np.full(len(x), not radial)
+    worthwhile = work.WORTH_CALLING if loops_are_loaded() else work.WORTH_COMPILING
+    effort = work.of_values(len(x) * len(sources), x.shape[1])
+    large, compiled = effort > work.WORTH_COMPILING, compiled or effort > worthwhile
+    if large and (terms := explicit.monomials(kernel, x.shape[1], len(x) + len(sources))):
+        return explicit.lift(terms, x) @ (explicit.lift(terms, sources).T @ weights), np.ones(len(x), bool)
+    if large and (tree := spatial_index(kernel, sources, _DENSEST_SPARSE)):
+        from kcsxl.svm.compiled import sparse
+
+        return sparse.sums(kernel, x, tree, weights, meter)
+    targets = Targets(fastest_loops() if compiled else numpy_loops, kernel, x, np.float64, meter)
+    return targets.sums(sources, weights), targets.reached | (not radial)
+
+
+def reaching_rows(kernel: Kernel, x: Floats, stored: Mask, reached: Mask, compiled: bool = False) -> Indices:
+    """A few more rows of x to store, so that every row of x is reached by a stored one. Some are known to be."""
+    if not isinstance(kernel, RadialKernel):
+        return np.empty(0, np.intp)
+    rest = np.flatnonzero(~stored & ~reached)
+    rest = rest[~evaluate(kernel, x[rest], x[stored], np.zeros((stored.sum(), 0)), compiled)[1]]
+    if not len(rest):
+        return rest
+    from scipy.spatial import KDTree
+
+    tree, waiting, chosen = KDTree(kernel.measured(x[rest])), np.ones(len(rest), bool), []
+    reach, norm = (kernel.reach**2, 1) if kernel.cityblock else (kernel.reach, 2)
+    for index in range(len(rest)):
+        if waiting[index]:
+            chosen.append(index)
+            waiting[tree.query_ball_point(tree.data[index], 0.999 * reach, norm)] = False
+    return rest[chosen]

@@ -1,0 +1,83 @@
+"""What the engines share: this machine's inner loops, whole kernels on top of them, and the spatial index."""
+
+import sys
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kcsxl.columns import Floats, Mask
+from kcsxl.svm import numpy_loops
+from kcsxl.svm.kernels import Kernel
+from kcsxl.svm.programme import Box
+from kcsxl.svm.work import Meter
+
+if TYPE_CHECKING:
+    from kcsxl.svm.compiled.tree import Tree
+
+_ROWS = range(1500, 1 << 22)
+"""Fewer rows do not repay the tree, and more would overflow the tags of the sparse engine's tournament."""
+_MOST_COLUMNS = 16
+"""In more, a tile's box is near almost every row."""
+_LOOPS = "kcsxl.svm.compiled.loops"
+
+
+def loops_are_loaded() -> bool:
+    return _LOOPS in sys.modules
+
+
+@cache
+def fastest_loops() -> ModuleType:
+    try:
+        return import_module(_LOOPS)
+    except ImportError:
+        return numpy_loops
+
+
+def matrix(loops: ModuleType, kernel: Kernel, x: Floats, box: Box, precision: type, meter: Meter) -> Floats:
+    """K(x, x) with the box's ridge."""
+    K = loops.matrix(kernel, x, precision, meter)
+    if box.ridge is not None:
+        K[np.diag_indices(len(K))] += box.ridge
+    return K
+
+
+class Targets:
+    """Rows at which sums of kernel values are wanted, again and again. The loops know only the curve."""
+
+    def __init__(self, loops: ModuleType, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
+        self.kernel, self.multiplied = kernel, kernel.multiplied(x)
+        self.curve = loops.Targets(kernel.curve_only, kernel.measured(x), precision, meter)
+
+    def sums(self, sources: Floats, weights: Floats) -> Floats:
+        """K(x, sources) @ weights, with a column for each machine."""
+        sums = self.curve.sums(self.kernel.measured(sources), weights)
+        if self.kernel.has_product:
+            return sums + self.multiplied @ (self.kernel.multiplied(sources).T @ weights)
+        return sums
+
+    @property
+    def reached(self) -> Mask:
+        """By the curve of any of the last sources."""
+        return self.curve.reached
+
+
+def is_sparse(kernel: Kernel, x: Floats) -> bool:
+    """Whether a row reaches so few of the others that the sparse engine is many times faster than the dense one."""
+    return spatial_index(kernel, x, 0.05) is not None
+
+
+def spatial_index(kernel: Kernel, x: Floats, densest: float) -> "Tree | None":
+    """None if a row reaches a share of x above `densest`, as it does with any kernel that has no cutoff."""
+    if len(x) not in _ROWS or x.shape[1] > _MOST_COLUMNS or kernel.cityblock or kernel.has_product:
+        return None
+    # The share among a few rows costs far less than the tree, and is never above the share of tiles.
+    sample = x[:: len(x) // 96]
+    if (kernel.measure(sample, sample) < kernel.cutoff).mean() > densest or fastest_loops() is numpy_loops:
+        return None
+    from kcsxl.svm.compiled.tree import Tree
+
+    tree = Tree.of(x)
+    return tree if tree.share_near(kernel.cutoff) <= densest else None

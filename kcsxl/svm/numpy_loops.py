@@ -1,0 +1,83 @@
+"""The inner loops in plain numpy, for small problems and machines without numba. See also `compiled.loops`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsxl.columns import Floats
+from kcsxl.svm.kernels import FAINT, Kernel
+from kcsxl.svm.programme import BLOCKED, Box
+from kcsxl.svm.work import Meter
+
+SMO_STEPS_A_ROW = 6  # a step is so slow here that Newton's soon pay
+_ENTRIES_AT_ONCE = 1 << 18  # 2 MB, which stays in the cache
+
+
+def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
+    meter.kernel_values(len(x) ** 2, x.shape[1])
+    return kernel(x, x)
+
+
+class Targets:
+    """Rows at which sums of kernel values are wanted, again and again."""
+
+    def __init__(self, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
+        self.kernel, self.x, self.meter = kernel, x, meter
+        self.reached = np.zeros(len(x), bool)
+
+    def sums(self, sources: Floats, weights: Floats) -> Floats:
+        """K(x, sources) @ weights, with a column for each machine. It sets `reached` too."""
+        out = np.empty((len(self.x), weights.shape[1]))
+        stride = max(1, _ENTRIES_AT_ONCE // max(len(sources), 1))
+        for first in range(0, len(self.x), stride):
+            rows = slice(first, first + stride)
+            K = self.kernel(self.x[rows], sources)
+            self.meter.kernel_values(K.size, sources.shape[1])
+            out[rows], self.reached[rows] = K @ weights, (K > FAINT).any(axis=1)
+        return out
+
+
+class State(NamedTuple):
+    """What SMO works on, as `Box` describes it."""
+
+    g: Floats
+    up: Floats
+    down: Floats
+    c: Floats
+    lower: Floats
+    upper: Floats
+    epsilon: float
+
+
+def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter: Meter) -> None:
+    """Sequential minimal optimisation of c and g in place, with second-order selection.
+
+    Fan, Chen and Lin (2005), "Working set selection using second order information for training SVM".
+    """
+    (up, down), diagonal = box.offsets(c), K.diagonal()
+    state = State(g, up, down, c, box.lower, box.upper, box.epsilon)
+    flattest = 1e-12 * np.abs(diagonal).max() + 1e-100
+    for _ in range(steps):
+        meter.steps(1, len(c))
+        rising = g + up
+        i = rising.argmax()
+        slopes = rising[i] - (g + down)
+        if slopes.max() <= tol:
+            return
+        curvatures = np.maximum(diagonal - 2 * K[i] + diagonal[i], flattest)
+        j = (np.maximum(slopes, 0.0) ** 2 / curvatures).argmax()
+        g -= move(state, int(i), int(j), curvatures[j]) * (K[i] - K[j])
+
+
+def move(state: State, i: int, j: int, curvature: float) -> float:
+    """Raise c_i and lower c_j by the best step that the bounds allow, and return it. It is compiled too."""
+    g, up, down, c, lower, upper, epsilon = state
+    top = 0.0 if epsilon > 0 and c[i] < 0 else upper[i]
+    bottom = 0.0 if epsilon > 0 and c[j] > 0 else lower[j]
+    step = min((g[i] + up[i] - g[j] - down[j]) / curvature, top - c[i], c[j] - bottom)
+    c[i] = top if step == top - c[i] else c[i] + step
+    c[j] = bottom if step == c[j] - bottom else c[j] - step
+    for k in (i, j):
+        up[k] = -BLOCKED if c[k] >= upper[k] else -epsilon if c[k] >= 0 else epsilon
+        down[k] = BLOCKED if c[k] <= lower[k] else epsilon if c[k] <= 0 else -epsilon
+    return step

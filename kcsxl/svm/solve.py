@@ -1,0 +1,160 @@
+"""Choose an engine for each programme, run it, and have the result verified."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices
+from kcsxl.errors import InputError
+from kcsxl.messages import _
+from kcsxl.svm import cores, numpy_loops, work
+from kcsxl.svm.engines import dense, direct, exact, explicit
+from kcsxl.svm.inner_loops import fastest_loops, matrix, spatial_index
+from kcsxl.svm.programme import COARSEST, TOLERANCE, Batch, Cause, Iterate, Programme, Solution, UnsolvedError
+from kcsxl.svm.verify import verified
+
+EXACT_ROWS = 1000
+"""Up to this size numpy alone reaches rounding error in about the time that loading the compiled loops takes."""
+_TOGETHER_ROWS = 832
+"""Whole tiles that hold four fifths of `EXACT_ROWS`, as a fold does. Beyond, the dense engine's float32 wins."""
+_DENSEST_SPARSE = 0.2
+"""Where a row reaches a larger share of the others, the dense engine's blocks are faster than the tree."""
+
+log = logging.getLogger("kcsxl")
+
+
+def solve(batch: Batch, tol: float, compiled: bool, start: Floats | None = None, budget: float = 0.0) -> Solution:
+    """The verified maximum of each programme, or `UnsolvedError`. A tol of 0 asks for rounding error.
+
+    `compiled` is needed above `EXACT_ROWS`, and pays below for one fit of many. `start` has the right sums, as a
+    multiple of an earlier c does. A `budget` caps the work on each programme; without one, only a stall is cut off.
+    """
+    origin = np.zeros(batch.x.shape[1])
+    if batch.kernel.linear and not batch.total:
+        # With Σc = 0 the linear kernel does not mind a shift, and date serials lose no digits to it.
+        origin = batch.x.mean(axis=0)
+        batch = replace(batch, x=batch.x - origin)
+    with np.errstate(over="ignore"):
+        if not batch.norms.max(initial=0.0) < 1e50:
+            raise UnsolvedError(Cause.IMPRECISE)
+
+    c, g, shared = np.zeros(len(batch.y)) if start is None else start.copy(), batch.y.copy(), work.Meter()
+    unfinished = np.arange(len(batch))
+    if compiled and not batch.total and fastest_loops() is not numpy_loops:
+        c, g, unfinished = _together(batch, c, tol, shared)
+    meters = {index: work.Meter(budget or work.fit_budget(0)) for index in unfinished.tolist()}
+
+    def alone(index: int) -> Iterate:
+        programme, meter = batch[index], meters[index]
+        special = _explicit if programme.box.ridge is None else _direct
+        found = special(programme, compiled, meter)
+        if found and _is_final(programme, found, tol):
+            return found
+        guess = found.c if found else programme.box.feasible(c[batch.span(index)], batch.total)
+        return _iterative(programme, guess, tol, meter, budget) if compiled else _exact(programme, guess, tol, meter)
+
+    engine, normals = "dense", {}
+    for index, found in zip(meters, cores.each(alone, meters, compiled), strict=True):
+        c[batch.span(index)], g[batch.span(index)], normals[index], engine = found.c, found.g, found.w, found.engine
+    w = _normals(batch, c, normals) if batch.kernel.linear else None
+    solution = verified(batch, Iterate(c, g, engine, w), tol, sum(meter.work for meter in (shared, *meters.values())))
+    return solution if w is None else replace(solution, w0=solution.w0 - w @ origin)
+
+
+def is_concave(batch: Batch) -> bool:
+    """Whether L is known to be concave, which makes any maximum the global one."""
+    each = (batch[index] for index in range(len(batch)))
+    return batch.kernel.definite or all(
+        len(one.y) <= EXACT_ROWS
+        and exact.concave(matrix(numpy_loops, one.kernel, one.x, one.box, np.float64, work.Meter()))
+        for one in each
+    )
+
+
+def _together(batch: Batch, start: Floats, tol: float, meter: work.Meter) -> tuple[Floats, Floats, Indices]:
+    """c, g and the programmes still unfinished. Small ones share a call, since Python would cost more than they do."""
+    from kcsxl.svm.compiled import small
+
+    chosen = np.diff(batch.edges) <= _TOGETHER_ROWS
+    if not chosen.any() or batch.box.is_open:
+        return start, batch.y.copy(), np.arange(len(batch))
+    with np.errstate(all="ignore"):  # where L has no maximum, c may overflow
+        c, g = small.maximise(batch, np.flatnonzero(chosen), batch.snapped(start), 0.9 * tol * batch.unit, meter)
+        precise = chosen & (batch.noise(c) < 0.1 * tol)
+        finished = precise & (batch.box.gaps(c, g, batch.starts) <= tol * batch.unit)
+    return np.where(precise[batch.owners], c, start), g, np.flatnonzero(~finished)
+
+
+def _explicit(programme: Programme, compiled: bool, meter: work.Meter) -> Iterate | None:
+    terms = explicit.monomials(programme.kernel, programme.x.shape[1], len(programme.y))
+    if terms is None or (not compiled and len(terms) > len(programme.y)):
+        return None
+    return explicit.maximise(programme, terms, meter)
+
+
+def _direct(programme: Programme, compiled: bool, meter: work.Meter) -> Iterate | None:
+    if not programme.box.is_open or len(programme.y) > direct.MOST_ROWS:
+        return None
+    K = matrix(
+        fastest_loops() if compiled else numpy_loops, programme.kernel, programme.x, programme.box, np.float64, meter
+    )
+    c = direct.step(K, programme.y, meter)
+    return None if c is None else Iterate(c, programme.y - K @ c, "direct")
+
+
+def _is_final(programme: Programme, found: Iterate, tol: float) -> bool:
+    """Whether the explicit or the direct engine's answer is as good as a further engine could make it."""
+    gap, noise = programme.box.gap(found.c, found.g) / programme.unit, Batch.of(programme).noise(found.c)[0]
+    if programme.kernel.linear or found.engine == "direct":
+        return gap <= max(tol, min(noise, TOLERANCE))
+    return gap <= tol and noise <= COARSEST
+
+
+def _exact(programme: Programme, c: Floats, tol: float, meter: work.Meter) -> Iterate:
+    K = matrix(numpy_loops, programme.kernel, programme.x, programme.box, np.float64, meter)
+    c = exact.maximise(K, programme.y, programme.box, c, tol, programme.unit, numpy_loops.smo, meter)
+    return Iterate(c, programme.y - K @ c, "exact")
+
+
+def _iterative(programme: Programme, c: Floats, tol: float, meter: work.Meter, budget: float) -> Iterate:
+    rows, columns = programme.x.shape
+    tree = spatial_index(programme.kernel, programme.x, _DENSEST_SPARSE) if programme.box.ridge is None else None
+    meter.slowness = work.NUMPY_SLOWNESS if fastest_loops() is numpy_loops else 1.0
+    if not budget:
+        # The sparse engine stores no kernel rows, and computes each about four times.
+        share = 4 * tree.share_near(programme.kernel.cutoff) if tree else 1
+        expected = meter.slowness * work.of_values(share * rows**2, columns)
+        _announce(rows, expected)
+        meter.limit = meter.work + work.fit_budget(expected)
+    if tree:
+        from kcsxl.svm.compiled import sparse
+
+        found = sparse.maximise(programme, tree, c, tol, meter)
+        if programme.box.gap(found.c, found.g) <= tol * programme.unit:
+            return found
+        c = found.c
+    return dense.maximise(programme, c, tol, meter)
+
+
+def _announce(rows: int, seconds: float) -> None:
+    if seconds > work.LONGEST_HOURS * 3600:
+        raise InputError(
+            "Fitting {rows:,} rows with this kernel would take about {hours:.0f} hours, and the limit is {limit}.",
+            "Use fewer rows or columns.",
+            "Or use a smaller {--radius}, or {--kernel:linear}.",
+            rows=rows,
+            hours=seconds / 3600,
+            limit=work.LONGEST_HOURS,
+        )
+    if seconds > work.WORTH_A_WARNING:
+        log.warning(_("Fitting {rows:,} rows may take about {minutes:.0f} minutes.", rows=rows, minutes=seconds / 60))
+
+
+def _normals(batch: Batch, c: Floats, known: dict[int, Floats | None]) -> Floats:
+    """w for each programme. On badly scaled columns an engine's own is more exact than Σ c_i x_i."""
+    w = np.empty((len(batch), batch.x.shape[1]))
+    for index in range(len(batch)):
+        span, own = batch.span(index), known.get(index)
+        w[index] = c[span] @ batch.x[batch.rows[span]] if own is None else own
+    return w

@@ -1,0 +1,1 @@
+"""The workbook that refits itself in plain formulas: writing it, reading it back and checking it. Start at `book`."""

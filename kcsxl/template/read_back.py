@@ -1,0 +1,129 @@
+"""The formula workbook as a file: its names and words, and reading back what has been typed into it."""
+
+import itertools
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import label_key, label_text
+from kcsxl.errors import InputError
+from kcsxl.formula.address import MAX_ROWS, Area
+from kcsxl.messages import Message
+from kcsxl.options import AUTO, Options
+from kcsxl.reading.cells.kinds import MISSING_TEXT, is_blank, is_number
+from kcsxl.reading.regions.finder import Region, region_under
+from kcsxl.reading.sources.grid import Grid
+from kcsxl.reading.sources.source import Source
+from kcsxl.xlsx.package import Package
+
+MARKER, VERSION = "svm_formulas", 1
+SETTINGS = (
+    *("positive", "negative", "kernel", "beta", "radius", "gamma", "degree", "coef0", "C"),
+    *("scaling", "positive_weight", "negative_weight"),
+)
+"""Each is a cell named svm_ and this."""
+KINDS = (AUTO, "number", "category", "ignore")
+"""How a column may be set to be read."""
+SOLVED, NOT_SOLVED = "Solved", "Not solved"
+"""How `svm_status` starts, in every language."""
+BALANCED = "balanced"
+NOT_KNOWN = MISSING_TEXT.lower()
+
+
+def header_name(number: int) -> str:
+    """The hidden name of a header on Data, which follows its column. The last is the label's."""
+    return f"svm_data_header_{number}"
+
+
+def spelt(cell: Any) -> str:
+    """A word or a label as the sheet compares it."""
+    return " ".join(filter(None, label_text(cell).replace("\u3000", " ").split(" "))).lower()
+
+
+@dataclass
+class FormulaWorkbook:
+    source: Source
+    package: Package
+
+    @staticmethod
+    def within(source: Source) -> "FormulaWorkbook | None":
+        version = source.package.constant(MARKER) if source.package else None
+        if not (version and source.package):
+            return None
+        if int(version) > VERSION:
+            raise InputError("{file} was written by a later kcsxl.", "Upgrade kcsxl.", file=source.label)
+        return FormulaWorkbook(source, source.package)
+
+    def area(self, name: str) -> Area:
+        area = self.package.area(name)
+        if area is None:
+            remedy = Message("Copy its rows into a new workbook.")
+            raise InputError(
+                "The cells named {name} were deleted from {file}.", remedy, name=name, file=self.source.label
+            )
+        return area
+
+    def cells(self, name: str) -> list[Any]:
+        area = self.area(name)
+        return self.source.grid(area.sheet).values(area).ravel().tolist()
+
+    def setting(self, name: str) -> Any:
+        return self.cells(f"svm_{name}")[0]
+
+    @cached_property
+    def headers(self) -> list[Area]:
+        defined = {name.name for name in self.package.names}
+        return list(map(self.area, itertools.takewhile(defined.__contains__, map(header_name, itertools.count(1)))))
+
+    @cached_property
+    def kinds(self) -> dict[int, str]:
+        """Of each column that is learned from, by its number on the sheet: "number" or "category"."""
+        grid, kinds = self.source.grid(self.headers[0].sheet), {}
+        for header, setting in zip(self.headers, map(spelt, self.cells("svm_kinds")), strict=False):
+            cells = grid.cells[np.ix_(*grid.within(replace(header, top=header.top + 1, bottom=MAX_ROWS)))].ravel()
+            if setting != "ignore" and not all(map(is_blank, cells)):
+                numbers = sum(not isinstance(cell, str | bool) for cell in cells)
+                texts = sum(isinstance(cell, str | bool) and spelt(cell) not in ("", NOT_KNOWN) for cell in cells)
+                found = "number" if numbers and 2 * numbers >= texts else "category"
+                kinds[header.left] = setting if setting in ("number", "category") else found
+        return kinds
+
+    @cached_property
+    def region(self) -> Region:
+        """Those columns and then the label, in a grid that holds nothing else. A half-typed row has no label here."""
+        label = self.headers[-1]
+        whole = self.source.grid(label.sheet)
+        rows, columns = whole.rows[whole.rows >= label.top], np.array([*self.kinds, label.left])
+        cells = whole.values(Area(label.top, 1, int(rows.max(initial=label.top)), int(columns.max())))[:, columns - 1]
+        kept = np.flatnonzero([index == 0 or not all(map(is_blank, row)) for index, row in enumerate(cells)])
+        if len(kept) < 3 or not self.kinds:
+            remedy = Message("Type them into sheet {sheet!q}.", sheet=label.sheet)
+            raise InputError("{file} has fewer than two rows of data.", remedy, file=self.source.label)
+        for row in kept[1:]:
+            if any(map(is_blank, cells[row])):
+                cells[row, -1] = ""
+        grid = Grid(whole.file, whole.sheet, cells[kept], kept + label.top, columns, headed=True)
+        return region_under(grid, np.arange(1), np.arange(1, len(kept)), np.arange(len(columns)))
+
+
+def data_alone(source: Source, given: Options, in_place: bool = False) -> tuple[Source, Options]:
+    """A formula workbook stands for its table, as a CSV file does. Any other source is left as it is."""
+    workbook = FormulaWorkbook.within(source)
+    if workbook is None:
+        return source, given
+    if in_place:
+        remedy = Message("Leave out {--in-place}, and the result is written beside it.")
+        raise InputError("{file} has a model of its own, so no result can be added to it.", remedy, file=source.label)
+    region = workbook.region
+    kinds = dict(zip(region.names, workbook.kinds.values(), strict=False))
+    categories, numbers = (tuple(name for name in kinds if kinds[name] == kind) for kind in ("category", "number"))
+    given = given.over(Options(categories=categories or None, numbers=numbers or None))
+    if not given.target and given.task != "outliers":
+        given = replace(given, target=region.names[-1])
+        found = {label_key(cell) for cell in region.values(region.columns[-1]) if not is_blank(cell)}
+        positive, negative = workbook.setting("positive"), workbook.setting("negative")
+        if given.positive is None and given.task != "regress" and found == {label_key(positive), label_key(negative)}:
+            given = replace(given, positive=positive if is_number(positive) else label_text(positive))
+    return Source(source.label, [region.grid.sheet], lambda sheet: region.grid, source.path), given

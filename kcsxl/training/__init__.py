@@ -1,0 +1,1 @@
+"""From typed columns to a fitted, validated model. Start at `fit`."""

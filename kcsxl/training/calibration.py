@@ -1,0 +1,102 @@
+"""Probabilities that come true, and the cut-off on them. Both are fitted to held-out scores, with row weights."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices
+from kcsxl.model.decision import Decision
+from kcsxl.svm.kernels import short
+from kcsxl.training.metrics import STRAY_ROWS
+
+_FLATTEST = 1e-2
+"""A slope stays above 0, so that probabilities rank rows as f does even where f tells nothing."""
+_PRIOR = 0.01
+"""The precision of a prior on the slope and the offsets. It keeps them finite where the classes never overlap."""
+_HARDLY_EVER = 0.25
+
+
+def calibrate(scores: Floats, y: Indices, weights: Floats, precision: float = 1e-9) -> tuple[float, Floats, float]:
+    """The slope and the offsets with which a softmax of the scores best fits the labels, and its log-loss.
+
+    Class weights steer the fit and play no part here, so the offsets undo them.
+    """
+    count, weights = scores.shape[1], weights / weights.mean()
+    scores = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).clip(-40).T)
+    totals = np.bincount(y, weights, count)
+    # As in Platt (1999), each class lends one row to the others, so that a perfect record does not mean certainty.
+    doubt = (1 / (np.bincount(y, minlength=count) + 2))[y]
+    wanted = np.where(np.arange(count)[:, None] == y, 1 - doubt, doubt / (count - 1)) * weights
+    wanted_totals, wanted_score = wanted.sum(axis=1), float((wanted * scores).sum())
+
+    def tried(point: Floats) -> tuple[float, Floats]:
+        logits = point[0] * scores + point[1:, None]
+        top = logits.max(axis=0)
+        odds = np.exp(logits - top)
+        total = odds.sum(axis=0)
+        loss = weights @ (np.log(total) + top) - point[0] * wanted_score - point[1:] @ wanted_totals
+        return float(loss + _PRIOR * (point @ point) / 2), odds / total
+
+    point = np.append(_FLATTEST, np.log((totals + 1) / (totals + 1).mean()))
+    loss, chances = tried(point)
+    for _newton_step in range(50):
+        weighted, expected = chances * weights, (chances * scores).sum(axis=0)
+        moments = weighted * (scores - expected)
+        gradient = np.append(weights @ expected - wanted_score, weighted.sum(axis=1) - wanted_totals) + _PRIOR * point
+        hessian = np.diag(np.append((moments * scores).sum(), weighted.sum(axis=1)) + _PRIOR)
+        hessian[0, 1:] = hessian[1:, 0] = moments.sum(axis=1)
+        hessian[1:, 1:] -= weighted @ chances.T
+        step = np.linalg.solve(hessian, -gradient)
+        if point[0] + step[0] < _FLATTEST:
+            step[0] = _FLATTEST - point[0]
+            step[1:] = np.linalg.solve(hessian[1:, 1:], -gradient[1:] - hessian[1:, 0] * step[0])
+        if -(gradient @ step) < precision * len(y):
+            break
+        while (result := tried(point + step))[0] > loss and np.abs(step).max() > 1e-9:
+            step /= 2
+        point, (loss, chances) = point + step, result
+    return float(point[0]), point[1:] - point[1], loss / len(y)
+
+
+def calibrated(scores: Floats, y: Indices, weights: Floats, focus: int) -> Decision:
+    slope, offsets, _loss = calibrate(scores, y, weights)
+    return Decision((short(slope, 6),) * len(offsets), tuple(np.round(offsets, 6).tolist()), focus)
+
+
+def catching(decision: Decision, scores: Floats, y: Indices, weights: Floats, share: float) -> Decision:
+    """With the cut-off at which a new row of the focus class is caught with this chance, and no fewer of these are.
+
+    The k-th lowest of n rows has k / (n + 1) of all future ones below it.
+    """
+    mine = y == decision.focus
+    chances = decision.probabilities(scores[mine])[:, decision.focus]
+    order = np.argsort(chances, kind="stable")
+    running = np.cumsum(weights[mine][order])
+    expected = np.interp(1 - share, running / (running[-1] + weights[mine].mean()), chances[order])
+    spared = min(int((running <= (1 - share + 1e-12) * running[-1]).sum()), len(order) - 1)
+    return replace(decision, cutoff=just_below(float(min(expected, chances[order[spared]]))))
+
+
+def just_below(chance: float) -> float:
+    """A cut-off that flags this probability, and is round enough to type."""
+    unit = 10.0 ** (math.floor(math.log10(max(min(chance, 1 - chance), 1e-12))) - 2)
+    return max(short((math.ceil(chance / unit) - 1) * unit, 14), 1e-15)
+
+
+def with_a_voice(decision: Decision, scores: Floats, y: Indices, weights: Floats) -> Decision:
+    """Where f = 0 would hardly ever answer a rare class, the cut-off with the best F1.
+
+    F1 is worked out from the probabilities, which is steadier than counting a few rare rows.
+    """
+    mine, chances = y == decision.focus, decision.probabilities(scores)[:, decision.focus]
+    rate = float(np.average(mine, weights=weights))
+    if not 0 < rate < 0.7 / scores.shape[1] or mine.sum() < STRAY_ROWS:
+        return decision
+    caught = np.average(scores[mine].argmax(axis=1) == decision.focus, weights=weights[mine])
+    if caught >= _HARDLY_EVER:
+        return decision
+    order = np.argsort(-chances, kind="stable")
+    found = np.cumsum((weights * chances)[order])
+    best = order[(found / (np.cumsum(weights[order]) + found[-1])).argmax()]
+    return replace(decision, cutoff=short(float(chances[best])))

@@ -1,0 +1,112 @@
+"""Ranges for a regression, from its held-out errors: conformal prediction within bands of rows that err alike."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices
+from kcsxl.model.encoding import Encoding
+from kcsxl.model.features import Coded
+from kcsxl.model.intervals import COVERAGE, Intervals
+from kcsxl.svm.kernels import short
+
+_ROWS_A_BAND = 60
+"""With fewer, the ends of a band would rest on its two or three worst rows. It then has only a scale of its own."""
+_ROWS_A_SCALE = 25
+_MOST_BANDS = 6
+_MOST_CATEGORIES = 12
+_TAIL = (1 - COVERAGE) / 2
+
+
+def intervals_from(f: Floats, y: Floats, weights: Floats, stored: Floats, encoding: Encoding) -> Intervals:
+    errors = y - f
+    sizes, (feature, starts, bands) = _sizes(errors), _best_bands(f, errors, stored, encoding)
+    members = [bands == band for band in range(len(starts))]
+    # Each error is measured by the others of its band, as a new row's will be, and by two usual ones.
+    counts, sums = (
+        np.bincount(bands, minlength=len(starts)) + 2,
+        np.bincount(bands, sizes, len(starts)) + 2 * sizes.mean(),
+    )
+    relative = errors * (counts[bands] - 1) / (sums[bands] - sizes)
+    ends = [
+        _ends(errors[rows], weights[rows]) if 3 * rows.sum() >= 2 * _ROWS_A_BAND else _ends(relative * scale, weights)
+        for rows, scale in zip(members, sums / counts, strict=True)
+    ]
+    below, above = zip(*ends, strict=True)
+    return Intervals(feature, tuple(starts.tolist()), below, above)
+
+
+def drifting_intervals(
+    f: Floats, y: Floats, times: Floats, folds: int, stored: Floats, encoding: Encoding
+) -> Intervals | None:
+    """Errors that run on from one time to the next are worth only a few, and say little about their own tails.
+
+    Their range is then Student's, for that few. None if they are worth enough for `intervals_from`.
+    """
+    from scipy.special import stdtrit
+
+    errors, moment = y - f, np.unique(times, return_inverse=True)[1]
+    run = np.bincount(moment, errors) / np.bincount(moment)
+    likeness = min(max(float(run[1:] @ run[:-1] / (run @ run or 1.0)), 0.0), 1.0)
+    worth = max(len(run) * (1 - likeness) / (1 + likeness), folds)
+    if likeness < 0.5 or worth > _ROWS_A_BAND / 2:
+        return None
+    # Such errors differ from one period to the next, and so seem to differ along any column that drifts.
+    feature, starts, bands = _best_bands(f, errors, stored, encoding, categories_only=True)
+    squares = [np.mean((errors[bands == band] if band in bands else errors) ** 2) for band in range(len(starts))]
+    halves = [short(stdtrit(worth, 1 - _TAIL) * np.sqrt(square * (1 + 1 / worth)), 4) for square in squares]
+    return Intervals(feature, tuple(starts.tolist()), tuple(-half for half in halves), tuple(halves))
+
+
+def _sizes(errors: Floats) -> Floats:
+    return np.abs(errors) + 1e-9 * np.abs(errors).mean() + 1e-300
+
+
+def _best_bands(
+    f: Floats, errors: Floats, stored: Floats, encoding: Encoding, categories_only: bool = False
+) -> tuple[int | None, Floats, Indices]:
+    """Those that best tell large errors from small ones, if any do so by more than chance, and each row's band."""
+    best, sizes = 0.0, _sizes(errors)
+    choice: tuple[int | None, Floats, Indices] = None, np.zeros(1), np.zeros(len(f), np.intp)
+    for feature, starts in _bandings(f, stored, encoding):
+        if categories_only and (feature is None or encoding.features[feature].kind != "category"):
+            continue
+        bands = np.searchsorted(starts[1:], f if feature is None else stored[:, feature], "right")
+        counts, sums = np.bincount(bands), np.bincount(bands, sizes)
+        # The gain in log-likelihood if errors are Laplace with a scale for each band, less a price for each.
+        scales = sums[counts > 0] / counts[counts > 0] / sizes.mean()
+        gain = -counts[counts > 0] @ np.log(scales) - (len(starts) - 1) * (1.5 if feature is None else 3.0)
+        if gain > best:
+            best, choice = gain, (feature, starts, bands)
+    return choice
+
+
+def _bandings(f: Floats, stored: Floats, encoding: Encoding) -> Iterator[tuple[int | None, Floats]]:
+    """A trend is passed over, since every new row would fall into its last band."""
+    count = min(max(len(f) // _ROWS_A_BAND, 2), _MOST_BANDS)
+    if len(f) < 2 * _ROWS_A_SCALE:
+        return
+    if not encoding.has_trend:
+        yield None, _quantiles(f, count)
+    for index, feature in enumerate(encoding.features):
+        if isinstance(feature, Coded) and feature.size <= _MOST_CATEGORIES:
+            yield index, np.arange(1.0, feature.size + 1)
+        elif feature.kind == "number":
+            yield index, _quantiles(stored[:, index], count)
+
+
+def _quantiles(values: Floats, count: int) -> Floats:
+    """Between two values, so that rounding moves no row into another band."""
+    distinct = np.unique(values)
+    cuts = np.searchsorted(distinct, np.quantile(values, np.arange(1, count) / count), "right")
+    cuts = np.unique(cuts.clip(1, len(distinct) - 1)) if len(distinct) > 1 else cuts[:0]
+    return np.array([short(start, 12) for start in (distinct[0], *(distinct[cuts - 1] + distinct[cuts]) / 2)])
+
+
+def _ends(errors: Floats, weights: Floats) -> tuple[float, float]:
+    """The k-th of n errors has k / (n + 1) of all future ones below it."""
+    order = np.argsort(errors)
+    shares = weights[order] / weights.mean()
+    below = (np.cumsum(shares) - shares / 2 + 0.5) / (len(errors) + 1)
+    low, high = np.interp([_TAIL, 1 - _TAIL], below, errors[order]).tolist()
+    return short(min(low, 0.0), 4), short(max(high, 0.0), 4)

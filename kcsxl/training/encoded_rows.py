@@ -1,0 +1,152 @@
+"""Training rows with the encoding that is learned from them, and from no others."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsxl.columns import Column, Floats, Indices
+from kcsxl.errors import InputError
+from kcsxl.messages import Message
+from kcsxl.model import limits
+from kcsxl.model.encoding import Encoding
+from kcsxl.model.features import FEATURES, Blank, Coded, DateTrend, Feature, Learning, Trend
+from kcsxl.model.frozen import pairs
+from kcsxl.training.column_weights import column_weights
+from kcsxl.training.dataset import Dataset
+from kcsxl.training.parameters import Form
+
+MAX_DIMENSIONS = 4000
+
+
+class Machines(NamedTuple):
+    """Each machine's rows and y, as a `Batch` has them. With many classes there is a machine for each pair.
+
+    A search keeps them for every split, so those of classes are in small types.
+    """
+
+    trained: Indices
+    """A fold can lack a rare class, and so cannot train all of them."""
+    rows: np.ndarray
+    edges: Indices
+    y: np.ndarray
+    offsets: Floats
+    """Added to each w0. For a machine that is not trained it is all of f, and the missing class loses."""
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    data: Dataset
+    form: Form
+
+    @property
+    def logarithmic(self) -> bool:
+        return self.data.task == "regress" and "proportional" in self.form.time_as
+
+    @cached_property
+    def learned(self) -> Dataset:
+        """With the target as the machines see it. In its logarithm, effects that multiply add up."""
+        if not self.logarithmic:
+            return self.data
+        if self.data.y.min() <= 0:
+            remedy = Message("Take proportional out of {--time-as}.")
+            raise InputError("{name!q} is not always above 0.", remedy, option="time_as", name=self.data.target)
+        return replace(self.data, y=np.log(self.data.y))
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        encoding = Encoding(tuple(self._features()))
+        if not encoding.features:
+            raise InputError(
+                "{name!q} is the only column to learn from.", "Give {--time-as:trend}.", name=self.data.time
+            )
+        if encoding.dimensions > MAX_DIMENSIONS:
+            raise InputError(
+                "The columns and their categories make {count:,} dimensions, and the limit is {limit:,}.",
+                "Leave some out, as with {--ignore:{widest}}.",
+                count=encoding.dimensions,
+                limit=MAX_DIMENSIONS,
+                widest=max(encoding.features, key=lambda feature: feature.size).name,
+            )
+        if self.form.column_weights == "equal":
+            return encoding
+        stored = encoding.stored(self.data.columns)
+        weights, spreads = column_weights(encoding, stored, self.learned), self._spreads(encoding, stored)
+        # The rows are as far apart as before, so that a width means the same whichever rows the weights are from.
+        power = 1 if self.form.distance == "cityblock" else 2
+        weights *= ((spreads.sum() or 1.0) / (spreads @ weights**power or 1.0)) ** (1 / power)
+        pairs = zip(encoding.features, weights.tolist(), strict=True)
+        return Encoding(tuple(feature if feature.is_trend else feature.weighted(weight) for feature, weight in pairs))
+
+    @cached_property
+    def stored(self) -> Floats:
+        return self.encoding.stored(self.data.columns)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return self.encoding.vectors(self.stored)
+
+    @cached_property
+    def variance(self) -> float:
+        """Summed over the dimensions, but for a trend. For d standardised columns it is d."""
+        vectors = self.vectors[:, : self.encoding.dimensions - self.encoding.has_trend]
+        deviations = vectors - np.average(vectors, 0, self.data.weights) if vectors.size else vectors
+        return float(np.average(np.square(deviations).sum(axis=1), weights=self.data.weights)) or 1.0
+
+    @cached_property
+    def spread(self) -> float:
+        """Half the mean measure between two rows, which for the Euclidean distance is the variance."""
+        if self.form.distance == "euclidean":
+            return self.variance
+        return float(self._spreads(self.encoding, self.stored).sum()) or 1.0
+
+    @cached_property
+    def machines(self) -> Machines:
+        data = self.learned
+        if data.task != "classify":
+            # The median is taken off the target and put back into w0, so that a large offset costs no digits.
+            centre, first = np.median(data.y, keepdims=True), np.zeros(1, np.intp)
+            return Machines(first, np.arange(len(data)), np.array([0, len(data)]), data.y - centre, centre)
+        members = [np.flatnonzero(data.strata == label) for label in range(len(data.classes))]
+        present, both = np.array([len(rows) > 0 for rows in members]), np.array(pairs(len(members)))
+        held = np.flatnonzero(present[both].all(axis=1))
+        rows = [np.sort(np.concatenate([members[label] for label in both[index]])) for index in held]
+        sizes = [len(part) for part in rows]
+        joined = np.concatenate([np.empty(0, np.intp), *rows])
+        t = np.where(data.y[joined] == np.repeat(both[held, 1], sizes), 1, -1).astype(np.int8)
+        return Machines(held, joined.astype(np.int32), np.cumsum([0, *sizes]), t, present[both] @ [-1.0, 1.0])
+
+    def _features(self) -> Iterator[Feature]:
+        data, form = self.data, self.form
+        bounds = limits.fences if data.task == "outliers" else limits.beyond_range
+        for column in data.columns:
+            gaps, new = column.name in data.gaps, column.name in data.expects_new
+            how = Learning(data.weights, form.scale, gaps, bounds if form.outside == "refuse" else None, new)
+            yield from (kind.learn(column, how) for kind in self._kinds(column, gaps))
+
+    def _kinds(self, column: Column, gaps: bool) -> list[type[Feature]]:
+        form = self.form
+        if column.name == self.data.time and form.time_as != ("number",):
+            kinds = FEATURES | {"trend": DateTrend if column.kind == "date" else Trend}
+            return [kinds[use] for use in form.time_as if use in kinds]
+        if gaps and column.kind != "category" and form.column_weights == "learned":
+            return [FEATURES[column.kind], Blank]
+        return [FEATURES[column.kind]]
+
+    def _spreads(self, encoding: Encoding, stored: Floats) -> Floats:
+        """Each feature's part in `spread`."""
+        shares, cityblock = self.data.weights / self.data.weights.sum(), self.form.distance == "cityblock"
+        spreads = np.zeros(len(encoding.features))
+        for index, (feature, values) in enumerate(zip(encoding.features, stored.T, strict=True)):
+            if isinstance(feature, Coded):
+                spreads[index] = 1 - np.square(np.bincount(values.astype(np.intp), shares)).sum()
+            elif cityblock:
+                order = np.argsort(values)
+                below = np.cumsum(shares[order])[:-1]
+                spreads[index] = np.diff(values[order]) @ (below * (1 - below))
+            else:
+                spreads[index] = shares @ np.square(values - shares @ values)
+            spreads[index] *= 0.0 if feature.is_trend else feature.scale ** (-1 if cityblock else -2)
+        return spreads

@@ -1,0 +1,123 @@
+"""What a target column asks for: which task, which classes, and which class is the positive one."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from kcsxl.columns import Column, Floats, Indices, Label, label_key, label_text, whole
+from kcsxl.errors import InputError
+from kcsxl.messages import OptionName
+from kcsxl.reading.cells.numbers import parse_number
+
+MAX_CLASSES = 100  # 4,950 machines, each a column of the model's sheet
+
+_YES = set(
+    "yes y true t ok pass passed good positive pos + on success present accepted approved ja oui si sí wahr vrai "  # noqa: SIM905
+    "○ ◎ ● ✓ ✔ o 可 はい 有 有り あり 合格 合 良 良品 正 真 陽性 成功 適".split()
+)
+_NO = set(
+    "no n false f ng fail failed bad negative neg - off failure absent rejected denied nein non falsch faux "  # noqa: SIM905
+    "× x 不可 否 いいえ 無 無し なし 不合格 不良 不良品 負 偽 陰性 失敗".split()
+)
+_NEGATED = re.compile(r"^(?:not |no |non[- ]?|un|不|非|未|無|<)|(?:不可|なし|無し|ない)$")
+
+
+def infer_task(target: Column) -> str:
+    """Regression for a continuous target. A few values that repeat, or codes counted from 0 or 1, are classes."""
+    if target.kind == "category":
+        return "classify"
+    values = target.values[~np.isnan(target.values)]
+    distinct = np.unique(values)
+    if len(distinct) <= 2:
+        return "classify"
+    if (distinct != distinct.round()).any():
+        return "regress"
+    coded = distinct[0] in (0, 1) and distinct[-1] - distinct[0] == len(distinct) - 1
+    few = len(distinct) <= 10 or (coded and len(distinct) <= 30)
+    return "classify" if few and len(values) >= 2 * len(distinct) else "regress"
+
+
+def distinct_labels(target: Column) -> tuple[list[Label], Indices]:
+    codes, index = np.unique(target.values, return_inverse=True)
+    return [target.levels[int(code)] if target.levels else whole(code) for code in codes.tolist()], index
+
+
+def classes_of(target: Column, positive: Label | None) -> tuple[tuple[Label, ...], Floats]:
+    """The classes, with the positive one last if there are two, and each row's index into them."""
+    classes, index = distinct_labels(target)
+    if len(classes) < 2:
+        raise InputError(
+            "Every row of {name!q} is {label!q}, but learning needs two classes.",
+            "Add rows of another class.",
+            "Or choose another {--target}.",
+            "Or use {--task:outliers}.",
+            name=target.name,
+            label=classes[0],
+        )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            "{name!q} has {count:,} different labels, and the limit is {limit} classes.",
+            "Use {--task:regress} for a quantity.",
+            "Or choose another {--target}.",
+            name=target.name,
+            count=len(classes),
+            limit=MAX_CLASSES,
+        )
+    if positive is not None and len(classes) > 2:
+        raise InputError(
+            "{option} needs two classes, but {name!q} has {classes!q:6}.",
+            option="positive",
+            name=target.name,
+            classes=classes,
+        )
+    if len(classes) == 2:
+        first_is_positive = _positivity(classes[0]) > _positivity(classes[1])
+        if first_is_positive if positive is None else find_class(classes, positive, "positive") == 0:
+            return (classes[1], classes[0]), (1 - index).astype(float)
+    return tuple(classes), index.astype(float)
+
+
+def class_weights(setting: str, classes: Sequence[Label], totals: Floats) -> Floats:
+    """A factor for each class, from "balanced", "none" or a list such as "yes=3, no=1"."""
+    factors = np.ones(len(classes))
+    if label_key(setting) == "none":
+        return factors
+    if label_key(setting) == "balanced":
+        return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+    entry = r"\s*(.+?)\s*[=:]\s*([0-9.]+(?:e[-+]?[0-9]+)?)\s*(?:[,;]|$)"
+    if not re.fullmatch(f"(?:{entry})+", setting):
+        raise InputError(
+            "{option} cannot be {setting!q}.",
+            'It must be balanced, none or a list like "yes=3, no=1".',
+            option="class_weight",
+            setting=setting,
+        )
+    for label, text in re.findall(entry, setting):
+        if not (factor := parse_number(text, ".")):
+            raise InputError("{option} must give {label!q} a weight above 0.", option="class_weight", label=label)
+        factors[find_class(classes, label, "class_weight")] = factor
+    return factors
+
+
+def find_class(classes: Sequence[Label], label: Label, option: str = "", table: str = "") -> int:
+    """The index of a label that this option, or else this table, names."""
+    number = parse_number(label, ".") if isinstance(label, str) else None
+    exact = [index for index, known in enumerate(classes) if label_text(known) == label_text(label)]
+    alike = [index for index, known in enumerate(classes) if label_key(known) == label_key(label) or known == number]
+    if exact or alike:
+        return (exact or alike)[0]
+    where = OptionName(option) if option else table
+    raise InputError(
+        "{where} names {label!q}, but the classes are {classes!q:6}.",
+        option=option,
+        where=where,
+        label=label,
+        classes=classes,
+    )
+
+
+def _positivity(label: Label) -> int:
+    """1 for a word such as yes, −1 for a word such as no, and 0 for any other."""
+    key = label_key(label)
+    return 1 if key in _YES else -1 if key in _NO or _NEGATED.search(key) else 0

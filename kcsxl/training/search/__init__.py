@@ -1,0 +1,1 @@
+"""Choosing the parameters that the user omitted."""

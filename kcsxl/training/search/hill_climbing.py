@@ -1,0 +1,217 @@
+"""Choosing the omitted parameters.
+
+A large table is searched on a sample first and then on ever more rows, because the best width narrows as rows
+get denser. Work is counted, not timed, so the result is the same on every run.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from kcsxl.options import NONE, Options
+from kcsxl.svm.inner_loops import is_sparse
+from kcsxl.svm.kernels import KERNELS, RadialKernel
+from kcsxl.svm.work import LONGEST_CLIMB, LONGEST_TRIAL
+from kcsxl.training.dataset import Dataset
+from kcsxl.training.parameters import Form, Parameters, time_is_open
+from kcsxl.training.search.space import Space
+from kcsxl.training.search.trials import Choice, Trials
+from kcsxl.training.splitting import Split, Splitter
+from kcsxl.training.tasks import kernel_for
+
+_COMPILED_ABOVE = 250  # on more rows, a search repays loading the compiled loops
+_FIRST_SAMPLE = 1300  # a trial is then small enough to be solved in one call
+_PRICE_OF_SPARSITY = 3e-3  # the loss that a smaller support may add: about a quarter point of accuracy
+_ASTRAY = 0.02  # a rise in loss that is no longer noise, but a poor local optimum
+_BEHIND = 0.06  # the share of the loss that a form does not make up in further trials
+_NOISE = 3e-4  # a fall in loss that is not worth a further step
+
+
+class Search:
+    def __init__(self, data: Dataset, splitter: Splitter, options: Options) -> None:
+        self.data, self.splitter, self.options, self.compiled = data, splitter, options, len(data) > _COMPILED_ABOVE
+        sizes = [max(_FIRST_SAMPLE, 60 * len(data.classes))]
+        while sizes[-1] * 1.5 < len(data):
+            sizes.append(sizes[-1] * 4)
+        self.samples = [
+            Trials(sample, splitter.parts[kept], kept.mean(), self.compiled)
+            for sample, kept in map(data.thin, [*sizes[:-1], len(data)])
+        ]
+
+    def compare(self, forms: list[Form]) -> list[Choice]:
+        """The best parameters for each form, the best of all first."""
+        splits = self.splitter.for_choosing
+        if time_is_open(self.options, self.data):
+            time_as = self._time_uses(next((form for form in forms if not form.is_plain), forms[0]), splits)
+            forms = [replace(form, time_as=time_as) for form in forms]
+        choices = self._race(forms, splits)
+        if len(forms) == 1 and self._neglects_a_class(choices[0]):
+            balanced = self._race([replace(forms[0], class_weight="balanced")], splits)
+            return min(choices, balanced, key=lambda rivals: rivals[0].loss)
+        return choices
+
+    def within(self, fold: Split, form: Form) -> Parameters:
+        """The numbers for a form, by trials that the fold has no part in."""
+        return self._race([form], self.splitter.within(fold))[0].parameters
+
+    def _time_uses(self, form: Form, splits: list[Split]) -> tuple[str, ...]:
+        """Each use must earn its place: by 2% of the RMSE, or as much of the log-loss."""
+        data, trials = self.data, self.samples[0]
+        assert data.times is not None
+        uses = ["trend"]
+        if any(column.name == data.time and column.kind == "date" for column in data.columns):
+            days, span = np.unique(np.floor(data.times)), np.ptp(data.times)
+            uses += ["month"] if span > 365 and np.median(np.diff(days)) < 120 else []
+            uses += ["weekday"] if span > 14 and np.median(np.diff(days)) < 6 else []
+        sets = [chosen for size in range(len(data.columns) == 1, 4) for chosen in combinations(uses, size)]
+
+        def loss(chosen: tuple[str, ...]) -> float:
+            space = Space(trials.encoded(replace(form, time_as=chosen or (NONE,))), self.options)
+            best = min(choice.loss for choice in trials.judge(list(dict.fromkeys(space.scan())), splits))
+            return (best if data.task == "regress" else math.log(best)) + 0.02 * len(chosen)
+
+        if data.task == "regress" and issubclass(KERNELS[form.kernel], RadialKernel):
+            promising = sets if data.has_series else [min(sets, key=loss)]
+            sets += [("trend", "growth", *chosen[1:]) for chosen in promising if "trend" in chosen]
+        if data.sizes is not None:
+            sets += [(*chosen, "proportional") for chosen in sets]
+        return min(sets, key=loss) or (NONE,)
+
+    def _neglects_a_class(self, choice: Choice) -> bool:
+        """With the hinge loss, f may then lie flat at the margin of the common class, and rank nothing."""
+        if self.data.task != "classify" or self.options.class_weight or self.options.C:
+            return False
+        totals = self.data.class_totals
+        return bool(totals.max() > 2 * totals.min() and choice.skill < (0.2 if len(totals) == 2 else 0.1))
+
+    def _heats(self, climbers: list["_Climber"]) -> list[Choice]:
+        """Every form climbs on a few trials that judge every row once. Only those that may win go on to all."""
+        early = [replace(climber, splits=_few(climber.splits)).climb(climber.space.scan()) for climber in climbers]
+        best = min(early, key=_by_loss)
+        return [
+            climber.climb([choice.parameters]) if self._may_win(choice, best) else choice._replace(is_out=True)
+            for climber, choice in zip(climbers, early, strict=True)
+        ]
+
+    def _may_win(self, choice: Choice, best: Choice) -> bool:
+        """Until some form has found the pattern, any may. The plain one gains most from further rows."""
+        margin = _BEHIND * (2 if choice.parameters.form.is_plain and len(self.samples) > 1 else 1)
+        behind = (
+            choice.loss - best.loss if self.data.task == "regress" else (choice.loss - best.loss) / (best.loss + 0.02)
+        )
+        return not choice.is_out and (best.skill < 0.15 or not behind > margin)
+
+    def _with_its_price(self, choice: Choice) -> tuple[bool, float]:
+        """The plain form keeps few rows and a compact support, so it wins a tie.
+
+        But it cannot tell what a category is worth beside a number, so there it must lead by more than luck.
+        """
+        mixed = len({column.kind == "category" for column in self.data.columns}) > 1
+        price = _PRICE_OF_SPARSITY / 3 - (choice.luck if mixed else 0.0)
+        return choice.is_out, choice.loss + (0.0 if choice.parameters.form.is_plain else price)
+
+    def _race(self, forms: list[Form], splits: list[Split]) -> list[Choice]:
+        first, *larger = self.samples
+        climbers = [_Climber(Space(first.encoded(form), self.options), first, splits) for form in forms]
+        choices = self._heats(climbers) if len(forms) > 1 else [climbers[0].climb(climbers[0].space.scan())]
+        for sample in larger:
+            # Four times the rows cost at least four times the work.
+            if 4 * min(choices, key=_by_loss).work > LONGEST_TRIAL * len(climbers[0].splits):
+                break
+            moved = [replace(climber, trials=sample, splits=_few(splits)) for climber in climbers]
+            best = min(choices, key=_by_loss)
+            choices = [choice._replace(is_out=not self._may_win(choice, best)) for choice in choices]
+            if all(choice.is_out or choice.parameters.form.distance == "cityblock" for choice in choices):
+                break
+            refined = [
+                choice if choice.is_out else climber.refine(choice)
+                for climber, choice in zip(moved, choices, strict=True)
+            ]
+            if math.isinf(min(map(_by_loss, refined))):
+                break
+            climbers, choices = moved, refined
+        ranked = sorted(zip(climbers, choices, strict=True), key=lambda pair: self._with_its_price(pair[1]))
+        return [climber.tighten(choice) if climber is ranked[0][0] else choice for climber, choice in ranked]
+
+
+@dataclass(frozen=True)
+class _Climber:
+    """One form's numbers, tried on one sample."""
+
+    space: Space
+    trials: Trials
+    splits: list[Split]
+
+    def refine(self, earlier: Choice) -> Choice:
+        """With more rows. The city-block kernel's best numbers hardly move, so it is only judged again."""
+        if earlier.parameters.form.distance == "cityblock":
+            return self.trials.judge([earlier.parameters], self.splits, patience=2)[0]
+        return self.climb(self._seeds(earlier))
+
+    def _seeds(self, earlier: Choice) -> list[Parameters]:
+        """The choice on a thinner sample, and the narrower widths that it may have been too thin to see."""
+        space, point = self.space, earlier.parameters
+        if "beta" not in space.axes:
+            return [point]
+        # Only a width that more rows bring within reach is worth a trial.
+        finest = space.narrow(point)[0]["beta"]
+        narrow = space.narrow(space.nearest(point, C=3 * space.unit), self.trials.encoded(point.form))
+        seeds = [seed for seed in narrow[:3] if seed["beta"] > 2 * point["beta"]]
+        return [*seeds, point] if earlier.skill < 0.3 or narrow[0]["beta"] > 2 * finest else [point]
+
+    def climb(self, seeds: Iterable[Parameters]) -> Choice:
+        """Start from the best seed, and step to a better neighbour until there is none or the work is spent."""
+        seen = {choice.parameters: choice for choice in self.trials.judge(list(dict.fromkeys(seeds)), self.splits)}
+        best, cheap = min(seen.values(), key=_by_loss), self.space.moves
+        moves = cheap + [{name: -step for name, step in move.items()} for move in cheap]
+        while sum(choice.work for choice in seen.values()) < LONGEST_CLIMB:
+            # A move in reverse about doubles the work, and near the limit would only be cut short.
+            affordable = 2 * best.work < LONGEST_TRIAL * len(self.splits)
+            neighbours = ((m, self.space.moved(best.parameters, m)) for m in moves if affordable or m in cheap)
+            move, neighbour = next(((m, n) for m, n in neighbours if n and n not in seen), ({}, None))
+            if neighbour is None:
+                break
+            seen[neighbour] = self._judge(neighbour, best.parameters)
+            if seen[neighbour].loss < best.loss - _NOISE:
+                best, moves = seen[neighbour], [move, *(other for other in moves if other is not move)]
+        return best
+
+    def tighten(self, best: Choice) -> Choice:
+        """Shrink the support, as a lower γ does for KCS, for as long as that costs next to nothing.
+
+        The climb is made at a large γ: a small one makes L so far from concave that a large C goes astray. The
+        final fit has more rows than a trial, which acts like a larger C, so each step must hold for twice the C too.
+        """
+        name, lowest, allowed = self.space.tightening, best.loss, best.loss + _PRICE_OF_SPARSITY / 10
+        while tighter := self.space.moved(best.parameters, {name: -1}):
+            # Only the sparse engine gains enough to go below the default, or to pay for it.
+            rows = self.trials.encoded(tighter.form)
+            if is_sparse(kernel_for(rows, tighter), rows.vectors):
+                allowed = max(allowed, lowest + _PRICE_OF_SPARSITY)
+            elif tighter[name] < self.space.centre[name]:
+                break
+            choice, denser = self._judge(tighter, best.parameters), tighter.changed(C=2 * tighter["C"])
+            if choice.loss > allowed or self._judge(denser, tighter, patience=2).loss > allowed + _ASTRAY:
+                break
+            best, lowest = choice, min(lowest, choice.loss)
+        return best
+
+    def _judge(self, point: Parameters, warm: Parameters, patience: float = 1.0) -> Choice:
+        return self.trials.judge([point], self.splits, warm, patience)[0]
+
+
+def _few(splits: list[Split]) -> list[Split]:
+    """Those of as few trials as judge every part that the splits do."""
+    few, judged = [], set[int]()
+    for split in splits:
+        if not split.judging <= judged:
+            few += [other for other in splits if other.training == split.training]
+            judged = judged.union(*(other.judging for other in few))
+    return few
+
+
+def _by_loss(choice: Choice) -> float:
+    return math.inf if choice.is_out else choice.loss

@@ -1,0 +1,165 @@
+"""Trying options on some of the rows, and remembering what came of it.
+
+A *trial* trains on some parts and scores all the others, of which a split reads only those that judge it. Splits
+that train on the same parts share the trial, so nested cross-validation costs little more than the plain kind.
+"""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices, Mask
+from kcsxl.messages import _
+from kcsxl.svm import cores
+from kcsxl.svm.programme import UnsolvedError
+from kcsxl.svm.work import trial_budget
+from kcsxl.training.calibration import calibrate
+from kcsxl.training.dataset import Dataset
+from kcsxl.training.encoded_rows import Encoded
+from kcsxl.training.parameters import Form, Parameters
+from kcsxl.training.splitting import Split, among
+from kcsxl.training.tasks import train
+
+ROUGH = 0.01
+"""A gap that is small enough to judge a model by."""
+_MOST_SCORES = 40_000
+"""Enough to tell one choice from the next."""
+_MOST_EXACT_SCORES = 200_000
+"""Of more, a trial keeps three digits, which is still finer than its gap."""
+_MOST_COEFFICIENTS = 8_000_000
+_SURPRISE = 2.0
+"""What one row adds to the summed loss if its class was thought unlikely."""
+
+_Measures = tuple[float, float, float, float]
+"""The loss, score, skill and luck of a `Choice`."""
+
+log = logging.getLogger("kcsxl")
+
+
+class Choice(NamedTuple):
+    parameters: Parameters
+    loss: float
+    score: float
+    """Accuracy or RMSE in the trials. It guided the choice, so it flatters."""
+    skill: float = 1.0
+    """Balanced accuracy, on a scale from chance at 0 to perfect at 1."""
+    luck: float = 0.0
+    """By how much the loss might be lower by chance."""
+    work: float = 0.0
+    is_out: bool = False
+    """Whether it fell behind, and so has figures from fewer rows than the others."""
+
+
+class _Trial(NamedTuple):
+    scores: Floats
+    covered: Mask
+    work: float
+
+
+class _Sides(NamedTuple):
+    """The rows that a trial trains on, and those that it scores, in the encoding of the former."""
+
+    training: Encoded
+    held: Indices
+    stored: Floats
+
+
+class Trials:
+    def __init__(self, data: Dataset, parts: Indices, share: float, compiled: bool) -> None:
+        """The rows are this `share` of the whole table."""
+        self.data, self.parts, self.compiled, self.budget = data, parts, compiled, trial_budget(len(parts), share)
+        self.encoded = cache(partial(Encoded, data))
+        self.sides: dict[tuple[Form, frozenset[int]], _Sides] = {}
+        self.trials: dict[tuple[Parameters, frozenset[int]], _Trial | None] = {}
+        self.solutions: dict[tuple[Parameters, frozenset[int]], Floats] = {}
+
+    def judge(
+        self, points: list[Parameters], splits: Sequence[Split], warm: Parameters | None = None, patience: float = 1.0
+    ) -> list[Choice]:
+        """Each new trial starts from the solution for `warm`, and gets `patience` times the budget."""
+        trainings = dict.fromkeys(split.training for split in splits)
+        new = [(point, parts) for point in points for parts in trainings if (point, parts) not in self.trials]
+        needed = dict.fromkeys((point.form, parts) for point, parts in new)
+        self.sides |= {key: self._divide(*key) for key in needed if key not in self.sides}
+        trials = len(self.trials) + len(new)
+        log.info(_("Choosing parameters on {rows:,} rows: {trials:,} trials", rows=len(self.parts), trials=trials))
+        done = cores.each(lambda key: self._trial(*key, warm, patience * self.budget), new, self.compiled)
+        self.trials.update(zip(new, done, strict=True))
+        self._forget_solutions(keeping={warm, *points})
+        return [self._choice(point, splits) for point in points]
+
+    def _forget_solutions(self, keeping: set[Parameters | None]) -> None:
+        """Only a table of many classes has so many numbers. A later trial may then start from nothing."""
+        if sum(c.size for c in self.solutions.values()) > _MOST_COEFFICIENTS:
+            self.solutions = {key: c for key, c in self.solutions.items() if key[0] in keeping}
+
+    def _divide(self, form: Form, parts: frozenset[int]) -> _Sides:
+        held = ~among(self.parts, parts)
+        training = Encoded(self.data.take(~held), form)
+        return _Sides(training, np.flatnonzero(held), training.encoding.stored(self.data.take(held).columns))
+
+    def _trial(self, point: Parameters, parts: frozenset[int], warm: Parameters | None, budget: float) -> _Trial | None:
+        start, sides = None, self.sides[point.form, parts]
+        if warm and (earlier := self.solutions.get((warm, parts))) is not None:
+            growth = 1.0 if point["C"] == warm["C"] else point["C"] / warm["C"]
+            start = earlier * (growth if point.form.loss == "hinge" else math.sqrt(growth))
+        rough = replace(point, tol=max(point.tol, ROUGH))
+        try:
+            model, _batch, solution = train(sides.training, rough, self.compiled, start, budget)
+        except UnsolvedError:
+            return None
+        answers = model.answer_stored(sides.stored, compiled=self.compiled)
+        scores, self.solutions[point, parts] = answers.scores, solution.c
+        if self.data.task == "classify" and scores.size > _MOST_EXACT_SCORES:
+            scores = scores.clip(-1e4, 1e4).astype(np.float16)
+        return _Trial(scores, answers.covered, solution.work)
+
+    def _choice(self, point: Parameters, splits: Sequence[Split]) -> Choice:
+        """A point with no solution has infinite loss."""
+        judged, work, data = [], 0.0, self.data
+        for split in splits:
+            if (trial := self.trials[point, split.training]) is None:
+                return Choice(point, math.inf, math.nan, work=self.budget * len(splits))
+            held = self.sides[point.form, split.training].held
+            mine = among(self.parts[held], split.judging)
+            judged.append((held[mine], trial.scores[mine].astype(float), trial.covered[mine]))
+            work += trial.work
+        rows, scores, covered = map(np.concatenate, zip(*judged, strict=True))
+        judging = data.y[rows], data.weights[rows], scores, covered, len(data)
+        if data.task == "regress":
+            return Choice(point, *_regression_loss(*judging, 1.0 if data.sizes is None else data.sizes[rows]), work)
+        return Choice(point, *_classification_loss(*judging), work)
+
+
+def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int) -> _Measures:
+    """Half the log-loss once the scores are calibrated, plus the share of rows with no data nearby.
+
+    It is smoother than the error rate, and tells candidates apart even where all answer with the majority class.
+    """
+    classes, some = y.astype(np.intp), slice(None, None, scores.size // max(_MOST_SCORES, 2000 * scores.shape[1]) + 1)
+    log_loss = calibrate(scores[some], classes[some], weights[some], precision=1e-5)[2]
+    right = (scores.argmax(axis=1) == classes) & covered
+    totals, chance = np.bincount(classes, weights), 1 / scores.shape[1]
+    recalls = np.bincount(classes, weights * right)[totals > 0] / totals[totals > 0]
+    loss = log_loss / 2 + float(np.average(~covered, weights=weights))
+    skill = float((recalls.mean() - chance) / (1 - chance))
+    return loss, float(np.average(right, weights=weights)), skill, _SURPRISE / rows
+
+
+def _regression_loss(
+    y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int, sizes: Floats | float
+) -> _Measures:
+    """The logarithm of the RMSE, plus the share of rows with no data nearby. Its luck is one standard error.
+
+    Errors count against the `sizes` of their series, or a large shop would decide for all.
+    """
+    errors = scores[:, 0] - y
+    rmse, squares = math.sqrt(np.average(errors**2, weights=weights)), (errors / sizes) ** 2
+    loss = math.log(np.average(squares, weights=weights) + 1e-300) / 2 + float((~covered).mean())
+    luck = float(squares.std() / (squares.mean() or 1.0) / 2 / math.sqrt(rows))
+    return loss, rmse, 1 - rmse / (float(y.std()) or 1.0), luck

@@ -1,0 +1,147 @@
+"""Which rows train and which judge, in validation and in the search alike.
+
+A splitter puts each row into a part, and then speaks of parts only, so that its splits hold for any sample of the
+rows. Another way to hold rows out is another class with these members, chosen in `splitter_for`.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices, Mask
+from kcsxl.errors import InputError
+from kcsxl.training.dataset import Dataset
+
+FOLDS = 5
+FORWARD_FOLDS = 3
+"""Each then looks ahead by a quarter to a half of the time that it learned from, as a forecast usually does."""
+FEWEST_ROWS = 20
+FEWEST_OF_A_CLASS = 3
+ONE_FOLD_ABOVE = 10_000
+"""Above this many rows one fold is ample to judge by, unless a number of folds was asked for."""
+_TWO_TRIALS_ABOVE = 2500
+"""Above this many rows two parts are enough to choose by."""
+
+
+class Split(NamedTuple):
+    training: frozenset[int]
+    judging: frozenset[int]
+
+
+class Splitter:
+    """Deals the rows at random, evenly by class. Fold k is made of the parts k, k + fold_count, and so on."""
+
+    scheme, by = "random", ""
+    backward: tuple[Split, ...] = ()
+    """What judges the rows that no fold does, so that a wrong label among them can still be found."""
+
+    def __init__(self, data: Dataset, folds: int | None) -> None:
+        units = data.groups if data.group else data.points
+        count = len(np.unique(units))
+        self.fold_count = min(folds or FOLDS, count)
+        # With few folds, each has several parts, so that the search within one still has parts to judge by.
+        self._count = min(self.fold_count * math.ceil(FOLDS / self.fold_count), count)
+        self.parts = _deal(units, data.strata, self._count)
+        judged = self.fold_count if folds or len(data) <= ONE_FOLD_ABOVE else 1
+        held = [frozenset(range(fold, self._count, self.fold_count)) for fold in range(judged)]
+        self.folds = [Split(frozenset(range(self._count)) - judging, judging) for judging in held]
+        if data.group:
+            self.scheme, self.by = "group", data.group
+
+    def within(self, fold: Split) -> list[Split]:
+        """The splits of a fold's training rows that its search goes by. Neighbouring folds get the same trials."""
+        offsets = (1, -1) if len(self.parts) > _TWO_TRIALS_ABOVE else (1, -1, 2, -2)
+        others = dict.fromkeys((min(fold.judging) + offset) % self._count for offset in offsets)
+        splits = [Split(fold.training - {part}, frozenset({part})) for part in others if part in fold.training]
+        return [split for split in splits if split.training]
+
+    @property
+    def for_choosing(self) -> list[Split]:
+        """The splits that the final choice goes by."""
+        return [split for fold in self.folds for split in self.within(fold)]
+
+
+class Forward(Splitter):
+    """Cuts the rows into periods, and judges each by all those before it. The first two only ever train."""
+
+    scheme = "time"
+
+    def __init__(self, data: Dataset, folds: int | None, times: Floats) -> None:
+        self.by, self.fold_count = data.time, folds or FORWARD_FOLDS
+        count = self.fold_count + 2
+        _moments, moment, sizes = np.unique(times, return_inverse=True, return_counts=True)
+        periods = (np.cumsum(sizes) - sizes) * count // len(times)
+        if len(np.unique(periods)) < count:  # most rows share a few moments
+            periods = np.arange(len(sizes)) * count // len(sizes)
+        self.parts = periods[moment]
+        self._steps = [Split(frozenset(range(part)), frozenset({part})) for part in range(1, count)]
+        self.folds = self._steps[1:] if folds or len(data) <= ONE_FOLD_ABOVE else self._steps[-1:]
+        if len(self.folds) > 1:
+            self.backward = (Split(frozenset(range(2, count)), frozenset({0, 1})),)
+
+    def within(self, fold: Split) -> list[Split]:
+        return self._steps[: self._steps.index(fold)][-2:]
+
+    @property
+    def for_choosing(self) -> list[Split]:
+        return self.folds if len(self.folds) > 1 else self.within(self.folds[0])
+
+
+def splitter_for(data: Dataset, folds: int | None) -> Splitter | None:
+    """None if no rows are to be held out, or there are too few. `folds` is the number asked for."""
+    fewest = 2 * max(folds, FOLDS) if folds else FEWEST_ROWS
+    if data.task == "outliers" or folds == 0 or data.points[-1] + 1 < fewest:
+        return None
+    if data.task == "classify" and np.sort(np.bincount(data.strata))[-2] < FEWEST_OF_A_CLASS:
+        return None
+    if (times := _times(data)) is not None and len(np.unique(times)) >= (folds or FORWARD_FOLDS) + 2:
+        return Forward(data, folds, times)
+    if data.group and len(np.unique(data.groups)) < 3:
+        raise InputError(
+            "{name!q} has fewer than three groups to hold out.",
+            "Add rows of others.",
+            "Or give {--group:none}.",
+            option="group",
+            name=data.group,
+        )
+    return Splitter(data, folds)
+
+
+def among(parts: Indices, wanted: frozenset[int]) -> Mask:
+    return np.isin(parts, list(wanted))
+
+
+def newcomers(data: Dataset, splitter: Splitter) -> frozenset[str]:
+    """The columns in which held-out rows meet categories that their training rows lack."""
+    sides = [[among(splitter.parts, parts) for parts in fold] for fold in splitter.folds]
+    names = set()
+    for column in (column for column in data.columns if column.kind == "category"):
+        known = ~np.isnan(column.values)
+        if any(
+            np.setdiff1d(column.values[judging & known], column.values[training]).size for training, judging in sides
+        ):
+            names.add(column.name)
+    return frozenset(names)
+
+
+def _times(data: Dataset) -> Floats | None:
+    """When each row, or else its group, began. None if groups run on through time, as customers do and lots do not."""
+    times = data.times
+    if times is None or not data.group:
+        return times
+    group = np.unique(data.groups, return_inverse=True)[1]
+    first, last = np.full(group.max() + 1, np.inf), np.full(group.max() + 1, -np.inf)
+    np.minimum.at(first, group, times)
+    np.maximum.at(last, group, times)
+    return first[group] if np.median((last - first)[group]) < np.ptp(times) / FOLDS else None
+
+
+def _deal(units: Indices, strata: Indices, parts: int) -> Indices:
+    """The rows of a unit stay together, or they would flatter the score. Large units are dealt first."""
+    _units, first, unit, sizes = np.unique(units, return_index=True, return_inverse=True, return_counts=True)
+    shuffled = np.random.RandomState(0).permutation(len(first))
+    order = np.lexsort((-np.log2(sizes / np.median(sizes)).round()[shuffled], strata[first][shuffled]))
+    dealt = np.empty(len(first), np.intp)
+    dealt[shuffled[order]] = np.arange(len(first)) % parts
+    return dealt[unit]

@@ -1,0 +1,214 @@
+"""The worksheet functions' work, on ranges given as lists of rows. Results line up with the input's rows."""
+
+import hashlib
+from collections import OrderedDict
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import DAY_ZERO, Floats, Indices
+from kcsxl.errors import InputError
+from kcsxl.messages import Message, _
+from kcsxl.model.block import from_block, to_block
+from kcsxl.model.contours import MOST_BOUNDARY_POINTS, Surface
+from kcsxl.model.frozen import Answers, Model
+from kcsxl.options import Options, as_setting
+from kcsxl.reading.cells.kinds import is_fault, is_number
+from kcsxl.reading.table import Table
+from kcsxl.reading.worksheet_ranges import Range, new_rows, numbers, training_rows, trimmed
+from kcsxl.svm.kernels import KERNELS, kcs, make_kernel
+from kcsxl.training.fit import Fit, fit_table
+from kcsxl.training.splitting import FEWEST_ROWS
+from kcsxl.worksheet_functions.arguments import FOR_KERNELS, parse_options
+
+MOST_GRAM_ROWS = 2000
+
+_FIGURES = {
+    "classify": ("accuracy", "baseline", "balanced_accuracy", "auc"),
+    "regress": ("rmse", "baseline", "mae", "r2"),
+}
+_FURTHER_FIGURES = ("scheme", "by", "same_as_last", "focus", "caught", "missed", "false_alarms")
+_LAST_DAY = 2_958_465  # 9999-12-31
+_CACHED_FITS = 16
+_SPARE_ROWS = 10_000  # more empty rows than this mean that a whole column was selected
+_fits: OrderedDict[str, Fit] = OrderedDict()
+
+
+def kernel(x: Range, y: Range, beta: Range | None = None, gamma: Range | None = None) -> float:
+    a, b = numbers(x, "x")[0].ravel(), numbers(y, "y")[0].ravel()
+    if len(a) != len(b):
+        raise InputError(
+            "x has {x} values and y has {y}.", "Give two points with the same columns.", x=len(a), y=len(b)
+        )
+    options = Options.parse({"beta": _single(beta, "beta"), "gamma": _single(gamma, "gamma")})
+    return float(kcs(np.linalg.norm(a - b), 0, options.beta or 1.0, options.gamma or 1.0))
+
+
+def gram(x: Range, options: Range | None = None) -> list[list[Any]]:
+    """Header rows are left out, so that the result is square. An empty row among the data leaves a gap."""
+    points, rows = numbers(x, "x")
+    if rows[-1] - rows[0] >= MOST_GRAM_ROWS:
+        raise InputError(
+            "x has {rows:,} rows, and the limit is {limit:,}.", "Select fewer.", rows=len(points), limit=MOST_GRAM_ROWS
+        )
+    given = parse_options(options, FOR_KERNELS)
+    settled = given.resolved(given.task or "classify")
+    name = settled.kernel or ""
+    if name not in KERNELS or given.scale not in (None, "none"):
+        raise InputError("KCS_GRAM needs a named kernel and does not scale.", "Change the options.")
+    matrix = np.full((rows[-1] - rows[0] + 1,) * 2, "", object)
+    chosen = make_kernel(name, KERNELS[name].defaults | settled.given(), points.shape[1])
+    matrix[np.ix_(rows - rows[0], rows - rows[0])] = chosen(points, points)
+    return matrix.tolist()
+
+
+def lambdas(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
+    table, fit = _fitted(x, t, options)
+    column = _in_line(fit.lambdas[fit.trained_on].tolist(), table.rows[fit.trained_on], table)
+    return [[row[0] for row in column]] if len(x) == 1 else column
+
+
+def intercepts(x: Range, t: Range | None, options: Range | None = None) -> Any:
+    fit = _fitted(x, t, options)[1]
+    return fit.w0 if len(fit.intercepts) == 1 else [fit.intercepts.tolist()]
+
+
+def model_block(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
+    return [["" if cell is None else cell for cell in row] for row in to_block(_fitted(x, t, options)[1]).cells()]
+
+
+def validation(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
+    table, fit = _fitted(x, t, options)
+    if fit.validation is None:
+        remedy = Message("Give labels, {rows} or more rows, and {--folds} other than 0.", rows=FEWEST_ROWS)
+        raise InputError("The model cannot be validated.", remedy)
+    held = fit.validation.held_out
+    figures = fit.validation.figures()
+    lines = [[name, figures[name]] for name in (*_FIGURES[fit.task], "rows", "unanswered")]
+    if gaps := sum(table.gaps(fit.trained_on).values()):
+        lines.append(["missing values", gaps])
+    lines += [[name, as_setting(value)] for name, value in fit.used.given().items()]
+    lines += [[name, figures[name]] for name in _FURTHER_FIGURES if figures.get(name) is not None]
+    lines += [["giveaway", name] for name in fit.giveaways]
+    if held.no_better:
+        lines.append(["note", _("The model is no better than its baseline.")])
+    if held.few:
+        lines.append(["note", _("Too few rows for these figures to mean much.")])
+    return lines
+
+
+def decisions(model: Range, new_x: Range) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x)
+    answers = fitted.answer(table.features)
+    if fitted.task == "regress":
+        return _in_line(fitted.verdicts(answers), table.rows, table)
+    values = answers.f.tolist()
+    for row, reason in answers.obstacles.items():
+        values[row] = [reason] + [""] * (len(values[row]) - 1)
+    return _in_line(values, table.rows, table)
+
+
+def predictions(model: Range, new_x: Range) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x)
+    return _in_line(_dated(fitted, fitted.verdicts(fitted.answer(table.features))), table.rows, table)
+
+
+def probabilities(model: Range, new_x: Range) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x)
+    if not fitted.decision.slopes:
+        raise InputError("This model has no probabilities.", "They come from validation, so fit classes with folds.")
+    answers = fitted.answer(table.features)
+    return _where_answered(fitted.shown_probability(answers)[:, None], answers, table)
+
+
+def ranges(model: Range, new_x: Range) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x)
+    if not fitted.intervals:
+        raise InputError("This model has no ranges.", "They come from validation, so fit a quantity with folds.")
+    answers = fitted.answer(table.features)
+    return _where_answered(np.column_stack(fitted.intervals.ends(answers.f[:, 0], answers.stored)), answers, table)
+
+
+def cautions(model: Range, new_x: Range) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x)
+    if not np.isfinite(fitted.encoding.limits).any() and any(column.kind != "category" for column in table.features):
+        raise InputError("This model keeps no limits of its training data.", "Fit it with outside=refuse.")
+    found = fitted.encoding.cautions(fitted.encoding.stored(table.features))
+    return _in_line(["; ".join(lines) for lines in found], table.rows, table)
+
+
+def boundary(model: Range) -> list[list[Any]]:
+    fitted = _model(model)
+    features = fitted.encoding.features
+    if not fitted.encoding.numeric or len(features) > (1 if fitted.task == "regress" else 2):
+        raise InputError(
+            "A boundary can be drawn for classes over one or two numeric columns.", "Use KCS_F for this model."
+        )
+    axes = [np.linspace(*feature.extent, 141) for feature in features]
+    if len(features) == 1:
+        answers = fitted.answer_stored(axes[0][:, None])
+        curve = answers.scores.max(axis=1) if len(fitted.classes) > 2 else answers.f[:, 0]
+        points: Floats = np.column_stack([axes[0], curve])
+    else:
+        points = Surface.of(fitted, *axes).contour(fitted.decision.threshold if fitted.binary else 0.0)
+    if not len(points):
+        raise InputError("The model gives one class everywhere near the data.", "Fit it with a larger C or beta.")
+    if len(points) > MOST_BOUNDARY_POINTS:
+        points = points[~np.isnan(points[:, 0])]
+        points = points[np.linspace(0, len(points) - 1, MOST_BOUNDARY_POINTS).astype(int)]
+    return np.where(np.isnan(points), "", points.astype(object)).tolist()
+
+
+def _fitted(x: Range, t: Range | None, options: Range | None) -> tuple[Table, Fit]:
+    """Cells that need the same fit share it. The key is the content, so nothing can go stale."""
+    given = parse_options(options)
+    table = training_rows(x, None if given.task == "outliers" else t or [[None]], given)
+    columns = [(c.as_input, c.levels, c.unit, hashlib.sha256(c.values.tobytes()).digest()) for c in table.typed_columns]
+    key = repr((given, columns, [column and column.name for column in vars(table.structure).values()]))
+    if key not in _fits:
+        _fits[key] = fit_table(table, given)
+        if len(_fits) > _CACHED_FITS:
+            _fits.popitem(last=False)
+    _fits.move_to_end(key)
+    return table, _fits[key]
+
+
+def _model(cells: Range) -> Model:
+    """An array formula fills the cells that it has no value for with #N/A."""
+    rows = [row for row in trimmed(cells) if not is_fault(row[0])]
+    width = next((index for index, cell in enumerate(rows[0]) if is_fault(cell)), None) if rows else None
+    return from_block([row[:width] for row in rows], _("The first argument"))
+
+
+def _model_and_rows(model: Range, new_x: Range) -> tuple[Model, Table]:
+    fitted = _model(model)
+    return fitted, new_rows(new_x, fitted.encoding.inputs)
+
+
+def _dated(fitted: Model, values: list[Any]) -> list[Any]:
+    """As dates if the labels were. Excel turns them into the serials of the workbook's own calendar."""
+    if not fitted.dated:
+        return values
+    return [DAY_ZERO + timedelta(days=day) if is_number(day) and 0 <= day < _LAST_DAY else day for day in values]
+
+
+def _where_answered(values: Floats, answers: Answers, table: Table) -> list[list[Any]]:
+    return _in_line(np.where(answers.answered[:, None], values.astype(object), "").tolist(), table.rows, table)
+
+
+def _in_line(values: list[Any], rows: Indices, table: Table) -> list[list[Any]]:
+    """One row for each of the input's, except that the empty end of a whole column is left off."""
+    lines = [value if isinstance(value, list) else [value] for value in values]
+    height, last = table.region.grid.given_rows, int(table.region.grid.rows[-1])
+    result = [[""] * (len(lines[0]) if lines else 1)] * (height if height - last <= _SPARE_ROWS else last)
+    for row, line in zip(rows.tolist(), lines, strict=True):
+        result[row - 1] = line
+    return result
+
+
+def _single(cells: Range | None, name: str) -> Any:
+    values = [cell for row in cells or () for cell in row]
+    if len(values) > 1:
+        raise InputError("{name} is {count} cells.", "Give one number.", name=name, count=len(values))
+    return values[0] if values else None

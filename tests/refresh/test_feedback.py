@@ -1,0 +1,72 @@
+"""A column that depends on our answers, however indirectly, is never learned from."""
+
+import pytest
+from openpyxl.worksheet.table import Table
+
+import kcsxl
+from kcsxl.xlsx.stored_formulas import moved, references
+from tests.edits import add_column, define, set_cell, together
+from tests.spreadsheets import edit, resave, rewrite
+from tests.tables import HEADER
+
+
+def helper(sheets):
+    page = sheets.book.create_sheet("Help")
+    page.append(["Score", "Twice", "Own"])
+    for row in range(2, 17):
+        page.append([f"=INDEX(svm_f,{row - 1})", f"=2*A{row}", f"=Data!A{row}^2"])
+    page.add_table(Table(displayName="Helper", ref="A1:C16"))
+
+
+@pytest.mark.parametrize("save", [lambda path: path, resave], ids=["uncalculated", "libreoffice"])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "=INDEX(svm_f,ROW()-1)",
+        "=INDEX('SVM Results'!F:F,ROW()+3)",
+        "=Help!B{row}",
+        "=INDEX(twice,ROW()-1)+A{row}",
+        "=INDEX(Helper[Twice],ROW()-1)",
+        "=IF(ROW()=16,svm_w0,D{next}+1)",
+    ],
+)
+def test_a_column_that_depends_on_the_answers_is_left_out(delivery, formula, save):
+    column = add_column("Score", lambda row: formula.format(row=row, next=row + 1))
+    path = save(edit(kcsxl.fit_workbook(delivery).output, together(helper, define("twice", "Help!$B$2:$B$16"), column)))
+    for options in ({}, {"features": [*HEADER[:2], "Score"]}):
+        report = kcsxl.fit_workbook(path, **options).as_json()
+        assert (report["features"], report["left_out"]) == (HEADER[:2], {"Score": "computed from the model's answers"})
+    with pytest.raises(kcsxl.InputError, match="Score"):
+        kcsxl.fit_workbook(path, target="Score")
+
+
+def test_a_formula_that_does_not_depend_on_them_is_a_feature(delivery):
+    column = add_column("Square", lambda row: f"=Help!C{row}+INDEX(Helper[Own],1)")
+    path = edit(kcsxl.fit_workbook(delivery).output, together(helper, column, set_cell("Data", "H20", "=svm_w0")))
+    assert kcsxl.fit_workbook(resave(path)).model.encoding.names == [*HEADER[:2], "Square"]
+
+
+def test_a_formula_that_excel_stored_once_for_a_column_is_followed_in_every_row(delivery):
+    def share(name, data):
+        data = data.replace(b"<f>Help!B2</f>", b'<f t="shared" ref="D2:D16" si="0">Help!B2</f>')
+        for row in range(3, 17):
+            data = data.replace(b"<f>Help!B%d</f>" % row, b'<f t="shared" si="0"/>')
+        return data
+
+    work = together(add_column("Score", lambda row: f"=Help!B{row}"), set_cell("Help", "B9", "=svm_w0"))
+    path = rewrite(edit(kcsxl.fit_workbook(delivery).output, work), share)
+    assert kcsxl.fit_workbook(path).model.encoding.names == HEADER[:2]
+
+
+def test_what_a_formula_refers_to():
+    found = references("""LOG10('a''b'!$A$1:B2)+Data!C:C&"D4"+T1x[[#This Row],[E5]]+[2]Far!F6+rate""", "Here")
+    assert [(r.sheet, r.area and r.area.plain, r.name, r.external) for r in found] == [
+        (None, None, "log10", False),
+        ("a'b", "A1:B2", "", False),
+        ("Data", "C1:C1048576", "", False),
+        (None, None, "t1x", False),
+        ("Far", "F6", "", True),
+        (None, None, "rate", False),
+    ]
+    shifted = moved('SUM($A5:B$9)+Here!C:C+Data!A5&"A5"', "Here", lambda column: column + 2, lambda row: row - 1)
+    assert shifted == 'SUM($C4:D$8)+Here!E:E+Data!A5&"A5"'

@@ -1,0 +1,97 @@
+"""Each form of each kernel against a value worked independently."""
+
+import math
+
+import numpy as np
+import pytest
+
+import kcsxl
+from kcsxl.svm.kernels import FAINT, KERNELS, Gaussian, RadialKernel, make_kernel
+from tests.spreadsheets import ENGINES, edit, recalculated, write_book
+
+A, B = np.array([[1.0, 2.0]]), np.array([[1.5, 1.0]])  # r² = 1.25 and a·b = 3.5
+PARAMETERS = {"beta": 0.8, "gamma": 3.0, "degree": 3, "coef0": 0.5}
+RHO = math.sqrt(1.25) / 2
+BY_HAND = {
+    "kcs": math.exp(3**2 / (0.8 * 1.25 - 3) + 3),
+    "rbf": math.exp(-1),
+    "poly": 64.0,
+    "linear": 3.5,
+    "wendland": (1 - RHO) ** 4 * (4 * RHO + 1),
+}
+
+
+def kernel_named(name):
+    return make_kernel(name, PARAMETERS | ({"radius": 2.0} if name == "wendland" else {}), dimensions=2)
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_value_worked_by_hand(name):
+    assert kernel_named(name)(A, B)[0, 0] == pytest.approx(BY_HAND[name], rel=1e-14)
+
+
+@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize(("precision", "tolerance"), [(np.float64, 1e-13), (np.float32, 2e-5)])
+def test_the_compiled_form(name, precision, tolerance):
+    from kcsxl.svm.compiled import loops
+    from kcsxl.svm.work import Meter
+
+    kernel, x = kernel_named(name), np.vstack([A, B, np.random.default_rng(0).normal(size=(70, 2))])
+    K = loops.matrix(kernel, x, precision, Meter())
+    assert K[0, 1] == pytest.approx(BY_HAND[name], rel=tolerance)
+    np.testing.assert_allclose(K, kernel(x, x), rtol=tolerance, atol=tolerance)
+
+
+@ENGINES
+def test_the_spreadsheet_form_also_at_the_edge_of_the_support(tmp_path, engine):
+    measures = {
+        name: [1.25 if isinstance(kernel_named(name), RadialKernel) else 3.5, 0, 3.75, 4, 1e6] for name in KERNELS
+    }
+
+    def fill(sheets):
+        for row, name in enumerate(KERNELS, 1):
+            kernel = kernel_named(name)
+            cells = {key: repr(value) for key, value in kernel.parameters.items()}
+            for column, measure in enumerate(measures[name], 1):
+                sheets.book.active.cell(row, column, "=" + kernel.formula(repr(measure), cells))
+
+    values = recalculated(edit(write_book(tmp_path / "k.xlsx", [[0]]), fill), engine).book.active.values
+    for name, row in zip(KERNELS, values, strict=True):
+        assert row[0] == pytest.approx(BY_HAND[name], rel=1e-13)
+        assert row == pytest.approx(kernel_named(name).curve(np.array(measures[name])), rel=1e-12, abs=1e-300)
+
+
+@pytest.mark.parametrize("name", ["kcs", "rbf", "wendland"])
+def test_the_reach_is_where_the_kernel_becomes_faint(name):
+    kernel = kernel_named(name)
+    assert kernel.curve(np.array(kernel.reach**2)) == pytest.approx(FAINT, rel=1e-6)
+
+
+def test_kcs_is_elementwise_and_exactly_zero_beyond_its_radius():
+    assert kcsxl.kcs(np.array([-3, -1, 0, 0.5, 1]), 0).tolist() == pytest.approx(
+        [0, 0, 1, math.exp(-1 / 3), 0], abs=0, rel=1e-15
+    )
+
+
+def test_kcs_tends_to_the_gaussian():
+    r = np.linspace(-3, 3)
+    np.testing.assert_allclose(kcsxl.kcs(r, 0, beta=2, gamma=1e12), np.exp(-2 * r**2), atol=1e-11)
+
+
+def test_an_unknown_kernel_is_not_computed_as_another():
+    from kcsxl.svm.compiled.tiles import curve_of
+
+    class Unlisted(Gaussian):
+        name = "unlisted"
+
+    with pytest.raises(kcsxl.InputError, match='no kernel "sigmoid"'):
+        make_kernel("sigmoid", PARAMETERS, 2)
+    with pytest.raises(NotImplementedError, match="unlisted"):
+        curve_of(Unlisted(1.0))
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_the_defaults_give_the_bare_kernel(name):
+    rho = math.sqrt(1.25 / 10)  # β = 1 and power 4 make the radius √(4·5/2)
+    bare = {"kcs": 0, "rbf": math.exp(-1.25), "poly": 4.5**2, "linear": 3.5, "wendland": (1 - rho) ** 4 * (4 * rho + 1)}
+    assert make_kernel(name, KERNELS[name].defaults, 2)(A, B)[0, 0] == pytest.approx(bare[name])
