@@ -160,7 +160,7 @@ def false_alarms() -> str:
     return table(["Healthy new rows flagged, at ν = 0.05", "From 200 rows", "From 1,000 rows"], rows)
 
 
-def catching() -> str:
+def cutoff_for_recall() -> str:
     shares = [np.mean(model.predict(new[new["label"] == "yes"]) == "yes") for model, new in fitted(defects, catch=0.9)]
     return f"`--catch 0.9` caught {np.mean(shares):.1%} of new defects ({min(shares):.0%} to {max(shares):.0%})."
 
@@ -190,4 +190,4 @@ def reasons() -> str:
 
 
 def report() -> str:
-    return "\n\n".join(part() for part in (accuracies, errors, probabilities, false_alarms, catching, reasons))
+    return "\n\n".join(part() for part in (accuracies, errors, probabilities, false_alarms, cutoff_for_recall, reasons))

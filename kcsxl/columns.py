@@ -19,7 +19,7 @@ ALIKE = dict(zip("〇◯⚪✕✖✗✘☓╳−_", "○○○××××××- ", s
 _ALIKE = str.maketrans(ALIKE | dict.fromkeys("\ufeff\u200b\u200e\u200f\ufe0f", ""))
 
 
-class Reading(NamedTuple):
+class CellReading(NamedTuple):
     """What was settled about a column's cells in training, so that new rows are read alike. Each is a list of texts."""
 
     missing: tuple[str, ...] = ()
@@ -49,7 +49,7 @@ class Input(NamedTuple):
 
     name: str
     kind: Kind
-    reading: Reading = Reading()
+    reading: CellReading = CellReading()
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Column:
     levels: tuple[Label, ...] = ()
     unit: str = ""
     """The unit that was taken off every cell, such as the kg of "12 kg"."""
-    reading: Reading = Reading()
+    reading: CellReading = CellReading()
 
     @property
     def as_input(self) -> Input:

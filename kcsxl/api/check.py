@@ -5,12 +5,12 @@ from typing import Any
 
 from kcsxl.checking.compare import Reconciliation, Tolerances
 from kcsxl.checking.handmade import check_handmade
-from kcsxl.checking.own_result import OwnWorkbook
+from kcsxl.checking.own_result import OwnResult
 from kcsxl.options import Options
 from kcsxl.reading.sources.source import open_source
 from kcsxl.result.refresh.previous import PreviousResult
-from kcsxl.template.check import check_formula_workbook
-from kcsxl.template.read_back import FormulaWorkbook
+from kcsxl.template.check import check_template
+from kcsxl.template.read_back import Template
 
 
 def check(
@@ -27,8 +27,8 @@ def check(
     given = Options.parse(options)
     source = open_source(book, given.encoding)
     tolerances = Tolerances(objective_tolerance or Tolerances.objective, f_tolerance or Tolerances.f)
-    if not lambdas and (workbook := FormulaWorkbook.within(source)):
-        return check_formula_workbook(workbook, given, tolerances)
+    if not lambdas and (workbook := Template.within(source)):
+        return check_template(workbook, given, tolerances)
     if not lambdas and (previous := PreviousResult.within(source)):
-        return OwnWorkbook(previous, given, tolerances).check()
+        return OwnResult(previous, given, tolerances).check()
     return check_handmade(source, given, lambdas, w0, f, tolerances)

@@ -20,7 +20,7 @@ from kcsxl.reading.table import Table, reading_options
 from kcsxl.reading.worksheet_ranges import Range
 from kcsxl.result.destination import Destination, origin
 from kcsxl.result.refresh.same_problem import table_to_learn
-from kcsxl.template.read_back import data_alone
+from kcsxl.template.read_back import table_of_template
 from kcsxl.training.fit import Fit, fit_table
 from kcsxl.worksheet_functions import calls
 from kcsxl.xlsx.graft import Graft
@@ -45,7 +45,7 @@ def _written(data: Any, output: Any, force: bool, given: Options) -> tuple[Path,
     destination = Destination.at(path, [".xlsm"], [source.path])
     destination.refuse_to_replace(force)
 
-    table = table_to_learn(*data_alone(source, given))
+    table = table_to_learn(*table_of_template(source, given))
     if len(table.rows) > MAX_ROWS or table.weights:
         raise InputError(
             "A live workbook takes up to {n:,} rows, without weights.", "Use kcsxl fit --watch.", n=MAX_ROWS

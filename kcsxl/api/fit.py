@@ -37,10 +37,10 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
     # Late: the readers of files are slow to import.
     from kcsxl.reading.sources.source import open_source
     from kcsxl.reading.training_table import read_table
-    from kcsxl.template.read_back import data_alone
+    from kcsxl.template.read_back import table_of_template
 
     given = Options.parse(options, without=("test", "test_sheet", "score_sheet"))
-    source, given = data_alone(open_source(X, given.encoding), given)
+    source, given = table_of_template(open_source(X, given.encoding), given)
     return fit_table(read_table(source, given), given)
 
 

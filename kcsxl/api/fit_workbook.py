@@ -17,15 +17,15 @@ from kcsxl.reading.table import Table
 from kcsxl.result import words
 from kcsxl.result.book import model_workbook, result_workbook
 from kcsxl.result.destination import origin, result_destination
-from kcsxl.result.findings import Study
+from kcsxl.result.findings import Findings
 from kcsxl.result.refresh import user_references
 from kcsxl.result.refresh.entered_cases import EnteredCases
-from kcsxl.result.refresh.entered_cells import Dials
+from kcsxl.result.refresh.entered_cells import EnteredCells
 from kcsxl.result.refresh.left_behind import left_behind
 from kcsxl.result.refresh.previous import PreviousResult, placing_errors
 from kcsxl.result.refresh.same_problem import table_to_learn
-from kcsxl.result.table_answers import Answered
-from kcsxl.template.read_back import data_alone
+from kcsxl.result.table_answers import TableAnswers
+from kcsxl.template.read_back import table_of_template
 from kcsxl.training.fit import fit_table, score_table
 from kcsxl.xlsx.package import Package
 
@@ -45,7 +45,7 @@ def fit_workbook(
     """Do what `kcsxl fit` does. `source` and `test` are each a path, a DataFrame or an openpyxl worksheet."""
     is_path = isinstance(test, str | PathLike)
     given = Options.parse(options | {"test": fspath(test) if is_path else None if test is None else ""})
-    opened, given = data_alone(open_source(source, given.encoding), given, in_place)
+    opened, given = table_of_template(open_source(source, given.encoding), given, in_place)
     previous = PreviousResult.within(opened)
     if previous and set(opened.sheets) <= set(previous.titles.values()):
         remedy = Message("Use it with kcsxl predict, or fit the data's file.")
@@ -60,21 +60,21 @@ def fit_workbook(
         last = previous or replaced
         lang = given.lang or (previous and previous.settings.lang) or (last and (last.record.used.lang or "en")) or None
         with speaking(lang):
-            study = _study(opened, given, previous, None if is_path else test, destination.path)
+            findings = _findings(opened, given, previous, None if is_path else test, destination.path)
     log.info(_("Writing {file}", file=destination.path.name))
-    made_from = _origin(opened, study, model_only)
+    made_from = _origin(opened, findings, model_only)
     with speaking(lang):
         if model_only:
-            study = replace(study, notes=[*study.notes, *words.disclosures(study.fit)])
-            package = model_workbook(study.fit).package(made_from)
+            findings = replace(findings, notes=[*findings.notes, *words.disclosures(findings.fit)])
+            package = model_workbook(findings.fit).package(made_from)
         else:
-            study, package = _result(study, opened.package, previous, replaced, made_from, force)
+            findings, package = _result(findings, opened.package, previous, replaced, made_from, force)
     backup = destination.write(package.data)
     kept = left_behind(replaced, package, backup, destination.in_place, not model_only) if backup else []
-    return Outcome(study, destination.path, destination.in_place, backup, kept)
+    return Outcome(findings, destination.path, destination.in_place, backup, kept)
 
 
-def _study(source: Source, given: Options, previous: PreviousResult | None, frame: Any, output: Path) -> Study:
+def _findings(source: Source, given: Options, previous: PreviousResult | None, frame: Any, output: Path) -> Findings:
     table = table_to_learn(source, given, previous)
     testing, table = with_test_file(source, table, given, frame, output)
 
@@ -92,25 +92,25 @@ def _study(source: Source, given: Options, previous: PreviousResult | None, fram
         test_table, listed = other_tables(fit.encoding.names)
     in_the_file = {"test_sheet": test_table if testing is source else None, "score_sheet": listed}
     watched = {option: rows for option, rows in in_the_file.items() if rows}
-    study = Study(fit, table.narrowed(fit.encoding.names), watched=watched)
+    findings = Findings(fit, table.narrowed(fit.encoding.names), watched=watched)
     if listed:
-        study = replace(study, listed=Answered(fit, listed, fit.answer(listed.features)))
+        findings = replace(findings, listed=TableAnswers(fit, listed, fit.answer(listed.features)))
     if testing and test_table:
         name = table.options.test_sheet or testing.label
-        study = replace(study, test=score_table(fit, test_table, name), test_name=name, test_table=test_table)
-    return study
+        findings = replace(findings, test=score_table(fit, test_table, name), test_name=name, test_table=test_table)
+    return findings
 
 
 def _result(
-    study: Study,
+    findings: Findings,
     host: Package | None,
     previous: PreviousResult | None,
     replaced: PreviousResult | None,
     made_from: str,
     force: bool,
-) -> tuple[Study, Package]:
+) -> tuple[Findings, Package]:
     """The cases on Predict come from the result in the source or, if that has none, from the one being replaced."""
-    last, names, notes = previous or replaced, study.fit.encoding.names, list(study.notes)
+    last, names, notes = previous or replaced, findings.fit.encoding.names, list(findings.notes)
     donor = previous if previous and (previous.entries.height or not replaced) else replaced
     entries = donor.entries if donor else EnteredCases()
     if lacking := entries.lacking(names):
@@ -119,11 +119,15 @@ def _result(
         notes.append(Message("The Summary and its settings were deleted. Only the columns and the kernel were kept."))
     if host and host.manual_calculation:
         notes.append(Message("This workbook calculates manually, so Predict and the STALE warning wait for F9."))
-    study = replace(study, notes=notes)
+    findings = replace(findings, notes=notes)
 
     entries = entries.arranged(names, host.day_shift if host else 0)
     graft, changes = result_workbook(
-        study, host, entries, Dials.read(last.source) if last else Dials(), last.record if last else None
+        findings,
+        host,
+        entries,
+        EnteredCells.read(last.source) if last else EnteredCells(),
+        last.record if last else None,
     )
     if last:
         graft.recalculate_on_opening()  # the user's formulas may refer to the cells that changed
@@ -132,11 +136,11 @@ def _result(
         user_references.refuse_changed_meanings(user_references.uses_in(previous), previous, package, force)
     if donor:
         user_references.refuse_changed_meanings(user_references.uses_among(entries), donor, package, force)
-    return replace(study, changes=changes), package
+    return replace(findings, changes=changes), package
 
 
-def _origin(source: Source, study: Study, model_only: bool) -> str:
+def _origin(source: Source, findings: Findings, model_only: bool) -> str:
     """A DataFrame has no name but its values."""
-    area, table = study.table.region.area, study.table
+    area, table = findings.table.region.area, findings.table
     name = source.path.resolve() if source.path else [column.values.tobytes() for column in table.typed_columns]
-    return origin(name, area.sheet, area.top, area.left, study.fit.target, model_only)
+    return origin(name, area.sheet, area.top, area.left, findings.fit.target, model_only)

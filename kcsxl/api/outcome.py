@@ -8,14 +8,14 @@ from typing import Any
 from kcsxl.messages import Message, speaking
 from kcsxl.options import as_setting
 from kcsxl.result import headline, words
-from kcsxl.result.findings import Study
+from kcsxl.result.findings import Findings
 from kcsxl.result.setting_cells import used_options
 from kcsxl.training.fit import Fit
 
 
 @dataclass(frozen=True)
 class Outcome:
-    study: Study = field(repr=False)
+    findings: Findings = field(repr=False)
     output: Path
     in_place: bool = field(repr=False)
     backup: Path | None
@@ -23,15 +23,15 @@ class Outcome:
 
     @property
     def model(self) -> Fit:
-        return self.study.fit
+        return self.findings.fit
 
     def as_json(self) -> dict[str, Any]:
         """What `kcsxl fit --json` prints."""
-        study, fit, table = self.study, self.study.fit, self.study.table
+        findings, fit, table = self.findings, self.findings.fit, self.findings.table
         validation, used = fit.validation, fit.trained_on
-        notes = [*headline.warnings(study), *headline.cautions(study), *words.notes(study)]
+        notes = [*headline.warnings(findings), *headline.cautions(findings), *words.notes(findings)]
         with speaking("en"):  # programs compare these
-            skipped = study.skipped
+            skipped = findings.skipped
         report = {
             "output": str(self.output),
             "backup": self.backup and str(self.backup),
@@ -54,11 +54,11 @@ class Outcome:
             "support_vectors": fit.support_count,
             "at_bound": fit.bounded_count,
             "validation": validation and validation.figures(),
-            "test": study.test and study.test.figures(),
+            "test": findings.test and findings.test.figures(),
             "importance": validation and validation.importances,
-            "giveaways": fit.giveaways,
-            "without_giveaways": fit.without_giveaways and fit.without_giveaways.figures(),
-            "headline": headline.quality_line(study),
+            "giveaways": fit.leaking_columns,
+            "without_giveaways": fit.without_leaks and fit.without_leaks.figures(),
+            "headline": headline.quality_line(findings),
             "comparison": [
                 {
                     "kernel": choice.parameters.form.kernel,
@@ -66,9 +66,9 @@ class Outcome:
                 }
                 for choice in fit.by_kernel
             ],
-            "changes": list(map(str, study.changes)),
-            "notes": list(map(str, [*notes, *study.changes, *self.left_behind])),
+            "changes": list(map(str, findings.changes)),
+            "notes": list(map(str, [*notes, *findings.changes, *self.left_behind])),
         }
         if len(fit.intercepts) == 1:
-            report |= {"w0": fit.w0, "lambdas": fit.lambdas[used].tolist(), "f": study.answers.f[used, 0].tolist()}
+            report |= {"w0": fit.w0, "lambdas": fit.lambdas[used].tolist(), "f": findings.answers.f[used, 0].tolist()}
         return report

@@ -19,13 +19,13 @@ from kcsxl.result.destination import Destination, origin
 from kcsxl.result.names import our_sheets
 from kcsxl.result.refresh.previous import read_model
 from kcsxl.result.sheets.scored_list import TITLE, predictions_book
-from kcsxl.result.table_answers import Answered
+from kcsxl.result.table_answers import TableAnswers
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.package import SIGNATURE
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Predictions(Answered):
+class Predictions(TableAnswers):
     output: Path | None = None
     backup: Path | None = None
 

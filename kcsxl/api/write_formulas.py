@@ -17,17 +17,17 @@ from kcsxl.reading.table import Table
 from kcsxl.result.destination import Destination, origin
 from kcsxl.result.refresh.same_problem import table_to_learn
 from kcsxl.svm.kernels import KCS
-from kcsxl.template.book import formula_book
+from kcsxl.template.book import template_book
 from kcsxl.template.plan import LEAST_GAMMA, MOST_COLUMNS, ROOMS, Plan
-from kcsxl.template.read_back import data_alone, spelt
+from kcsxl.template.read_back import normalised, table_of_template
 from kcsxl.training.fit import Fit, fit_table
 from kcsxl.training.labels import distinct_labels, infer_task
-from kcsxl.training.parameters import STRONG, Form
+from kcsxl.training.parameters import WEIGHTED_FORM, Form
 from kcsxl.xlsx.graft import new_workbook
 
 log = logging.getLogger("kcsxl")
 
-_PLAIN = {name: getattr(Form, name) for name in (*STRONG, "outside")}
+_PLAIN = {name: getattr(Form, name) for name in (*WEIGHTED_FORM, "outside")}
 """The form of model that the sheet solves."""
 _USE_FIT = Message("Use kcsxl fit instead.")
 
@@ -77,12 +77,12 @@ def _written(data: Any, output: Any, empty: bool, room: int | None, force: bool,
     if empty:
         plan = Plan.empty(room or ROOMS[0])
     else:
-        source, given = data_alone(source, given)
+        source, given = table_of_template(source, given)
         plan = _plan(table_to_learn(source, given), room)
         if data is None:
             plan = replace(plan, notes=[*plan.notes, *map(str, ABOUT["delivery"])])
     log.info(_("Writing {file}", file=path.name))
-    written = formula_book(plan)
+    written = template_book(plan)
     if written.w0 is None and not empty:
         raise NoSolutionError("The formulas could not solve this table. {status}", status=written.status)
     backup = destination.write(new_workbook(written.book).package(origin("formulas", source.label, empty)).data)
@@ -117,7 +117,7 @@ def _refuse_options(given: Options, room: int | None) -> None:
 
 def _plan(table: Table, room: int | None) -> Plan:
     for column in table.typed_columns:
-        if len(set(map(spelt, column.levels))) < len(column.levels):
+        if len(set(map(normalised, column.levels))) < len(column.levels):
             raise InputError(
                 "{name!q} has values that differ only in their capitals, which the formulas do not tell apart.",
                 "Rename them, or use kcsxl fit.",

@@ -29,7 +29,7 @@ class Tolerances:
 
 
 @dataclass(frozen=True)
-class Line:
+class ComparedFigure:
     """One quantity. For λ and f, the cell that is furthest off."""
 
     name: str
@@ -49,7 +49,7 @@ class Line:
 class Reconciliation:
     model: str
     sheet: str | None
-    lines: list[Line]
+    lines: list[ComparedFigure]
     used: dict[str, list[str]]
     """The cells that were read, by what they were taken for."""
     causes: list[str] = field(default_factory=list)
@@ -97,9 +97,9 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     objective_within = tolerances.same_objective(theirs.objective, fit)
     balanced = abs(theirs.balance) <= tolerances.balance * np.abs(theirs.lambdas).sum()
     lines = [
-        Line("L", theirs.objective, fit.objective, objective_within),
-        Line("Σλt", theirs.balance, 0.0, bool(balanced)),
-        Line("w0", w0 if claim.w0 else None, our_w0, None, claim.w0.cells[0] if claim.w0 else None),
+        ComparedFigure("L", theirs.objective, fit.objective, objective_within),
+        ComparedFigure("Σλt", theirs.balance, 0.0, bool(balanced)),
+        ComparedFigure("w0", w0 if claim.w0 else None, our_w0, None, claim.w0.cells[0] if claim.w0 else None),
         _furthest("λ", theirs.lambdas, ours.lambdas, False if theirs.outside.any() else None, claim.lambdas),
         _furthest("f", f, our_f, not f_off.any(), claim.f),
     ]
@@ -110,7 +110,7 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     solved, wrong_objective = all(line.within is not False for line in lines), []
     # A sheet that minimises holds −L.
     if claim.objective and objective_within and not tolerances.same_objective(abs(claim.objective.values[0]), fit):
-        lines[0] = Line("L", float(claim.objective.values[0]), fit.objective, False, claim.objective.cells[0])
+        lines[0] = ComparedFigure("L", float(claim.objective.values[0]), fit.objective, False, claim.objective.cells[0])
         wrong_objective = [
             _("L in {place} does not follow from the sheet's λ. Check its formula.", place=claim.objective.place())
         ]
@@ -139,16 +139,18 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     )
 
 
-def _furthest(name: str, theirs: Floats, ours: Floats, within: bool | None, cells: Figures | None = None) -> Line:
+def _furthest(
+    name: str, theirs: Floats, ours: Floats, within: bool | None, cells: Figures | None = None
+) -> ComparedFigure:
     worst = int(np.abs(theirs - ours).argmax())
-    return Line(name, float(theirs[worst]), float(ours[worst]), within, cells.cells[worst] if cells else None)
+    return ComparedFigure(name, float(theirs[worst]), float(ours[worst]), within, cells.cells[worst] if cells else None)
 
 
 def reconcile_model(stored: Model, fit: Fit, table: Table, tolerances: Tolerances) -> Reconciliation:
     """The model block of one of our workbooks against a new fit, for any task."""
     description = kernel_line(fit.kernel, C=fit.used.C)
     theirs, ours = stored.answer(table.features), fit.answer(table.features)
-    lines = [Line("L", stored.objective, fit.objective, tolerances.same_objective(stored.objective, fit))]
+    lines = [ComparedFigure("L", stored.objective, fit.objective, tolerances.same_objective(stored.objective, fit))]
     their_classes, our_classes = (np.array([label_key(label) for label in model.classes]) for model in (stored, fit))
     relabelled, changed = not np.array_equal(their_classes, our_classes), []
     if theirs.f.shape == ours.f.shape:

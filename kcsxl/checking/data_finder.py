@@ -10,7 +10,7 @@ from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
 from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import is_number
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.headings import rejoined
 from kcsxl.reading.regions.finder import Region, find_regions
 from kcsxl.reading.regions.header import sort_of
@@ -68,7 +68,7 @@ class DataFinder:
         target = options.target or (signs[-1] if signs else None)
         table = type_table(region, replace(options, ignore=(*ignore, *formulas), target=target))
         worked_out = [name for name in formulas if name not in ignore and is_number(table.raw(name)[0])]
-        table.left_out.update(dict.fromkeys(worked_out, Reason.FORMULAS))
+        table.left_out.update(dict.fromkeys(worked_out, Exclusion.FORMULAS))
 
         assert table.target
         labels = table.target.values

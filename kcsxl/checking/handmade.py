@@ -13,7 +13,7 @@ from kcsxl.errors import InputError, KcsxlError
 from kcsxl.formula.address import MAX_ROWS, Area
 from kcsxl.messages import Message
 from kcsxl.options import Options
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.sources.source import Source
 from kcsxl.reading.table import Table
@@ -26,7 +26,7 @@ def check_handmade(
     """Columns of formulas are mostly workings. They are the features if that alone makes the sheet agree."""
     options = replace(options, textbook=True, folds=0, task="classify")
     claim = _read_claim(source, options, lambdas, w0, f)
-    formulas = [name for name, reason in claim.table.left_out.items() if reason is Reason.FORMULAS]
+    formulas = [name for name, reason in claim.table.left_out.items() if reason is Exclusion.FORMULAS]
 
     def judge(claim: Claim) -> Reconciliation:
         return reconcile(claim, fit_table(claim.table, options), tolerances)

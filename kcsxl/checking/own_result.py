@@ -13,7 +13,7 @@ from kcsxl.result.refresh.same_problem import table_to_learn
 from kcsxl.training.fit import fit_table
 
 
-class OwnWorkbook:
+class OwnResult:
     def __init__(self, result: PreviousResult, given: Options, tolerances: Tolerances) -> None:
         self.result, self.source, self.given, self.tolerances = result, result.source, given, tolerances
         if result.record.used.range is None:

@@ -22,14 +22,14 @@ _MOST_ROWS = 40
 
 
 def fitted(outcome: "Outcome") -> Iterator[object]:
-    study, fit = outcome.study, outcome.model
-    yield _("{title}, from {cells}", title=words.title(fit), cells=study.table.region.title)
-    yield from filter(None, [words.data_line(study), headline.quality_line(study), headline.test_line(study)])
-    yield from (_("Take care: {caution}", caution=caution) for caution in headline.cautions(study))
+    findings, fit = outcome.findings, outcome.model
+    yield _("{title}, from {cells}", title=words.title(fit), cells=findings.table.region.title)
+    yield from filter(None, [words.data_line(findings), headline.quality_line(findings), headline.test_line(findings)])
+    yield from (_("Take care: {caution}", caution=caution) for caution in headline.cautions(findings))
     w0 = f", w0 = {fit.w0:.7g}" if len(fit.intercepts) == 1 else ""
     support = plural("{count:,} support vector", "{count:,} support vectors", fit.support_count)
     yield from filter(None, [words.drivers_line(fit), words.form_line(fit)])
-    yield f"\n  {words.model_line(study)}"
+    yield f"\n  {words.model_line(findings)}"
     if fit.used.outliers_by != "density":
         status = _("optimal") if fit.status == "optimal" else _("local optimum")
         yield _("  L = {fit.objective:.8g}{w0}; {status}, gap {fit.gap:.0e}", fit=fit, w0=w0, status=status)
@@ -37,7 +37,7 @@ def fitted(outcome: "Outcome") -> Iterator[object]:
     yield ""
     if len(fit.by_kernel) > 1:
         yield from [*_table(comparison_table(fit), 4), ""]
-    yield from [*words.notes(study), *study.changes]
+    yield from [*words.notes(findings), *findings.changes]
     yield _("Updated {path}", path=outcome.output) if outcome.in_place else _("Wrote {path}", path=outcome.output)
     yield from outcome.left_behind
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Floats, Reading, label_key, label_text, whole
+from kcsxl.columns import CellReading, Floats, label_key, label_text, whole
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.model.decision import Decision
@@ -31,7 +31,7 @@ VERSION = 2
 """Version 1 lacks only the checksum and some rows, so both are read alike."""
 LIMITS = ("far below", "least", "most", "far above")
 _READING = ("missing code", "real word", "capital", "beyond detection", "decimal mark", "date order")
-"""The rows for the parts of a `Reading`."""
+"""The rows for the parts of a `CellReading`."""
 
 
 @dataclass(frozen=True)
@@ -247,7 +247,7 @@ def _feature(head: dict[str, list[Any]], index: int) -> Feature:
         (_number(head["draw from"][index]), _number(head["draw to"][index])),
         label_text(head["unit"][index] or "") if "unit" in head else "",
         Limits(*(_limit(head, key, index, none) for key, none in zip(LIMITS, Limits(), strict=True))),
-        Reading(*(_list(head, key, index) for key in _READING)),
+        CellReading(*(_list(head, key, index) for key in _READING)),
     )
 
 

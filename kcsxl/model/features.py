@@ -15,7 +15,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from kcsxl.columns import ALIKE, DAY_ZERO, Column, Floats, Kind, Reading, label_key, label_text
+from kcsxl.columns import ALIKE, DAY_ZERO, CellReading, Column, Floats, Kind, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.model.limits import Limits, far_in_time
 from kcsxl.reading.cells.kinds import (
@@ -59,7 +59,7 @@ class Operands(NamedTuple):
     scale: str = ""
 
 
-class Learning(NamedTuple):
+class EncodingOptions(NamedTuple):
     """What a feature is learned with, besides its column."""
 
     weights: Floats
@@ -89,10 +89,10 @@ class Feature:
     """Round limits a little beyond the training values, within which to draw the model."""
     unit: str = ""
     limits: Limits = Limits()
-    reading: Reading = Reading()
+    reading: CellReading = CellReading()
 
     @classmethod
-    def learn(cls, column: Column, how: Learning) -> Self:
+    def learn(cls, column: Column, how: EncodingOptions) -> Self:
         known = ~np.isnan(column.values)
         fill = _median(column.values[known], how.weights[known]) if how.gaps or not known.all() else None
         values = np.where(known, column.values, fill or 0.0)
@@ -243,7 +243,7 @@ class Blank(Feature):
     kind = "blank"
 
     @classmethod
-    def learn(cls, column: Column, how: Learning) -> Self:
+    def learn(cls, column: Column, how: EncodingOptions) -> Self:
         return cls(column.name, fill=1.0, extent=(0.0, 1.0), reading=column.reading)
 
     def _number(self, values: Floats) -> Floats:
@@ -281,7 +281,7 @@ class Season(Coded):
     reads = "date"
 
     @classmethod
-    def learn(cls, column: Column, how: Learning) -> Self:
+    def learn(cls, column: Column, how: EncodingOptions) -> Self:
         """A missing date is in no season."""
         gaps = how.gaps or np.isnan(column.values).any()
         return cls(column.name, fill=float(cls("").size) if gaps else None, reading=column.reading)
@@ -314,7 +314,7 @@ class Category(Coded):
     kind = reads = "category"
 
     @classmethod
-    def learn(cls, column: Column, how: Learning) -> Self:
+    def learn(cls, column: Column, how: EncodingOptions) -> Self:
         known = ~np.isnan(column.values)
         levels = tuple(label_text(column.levels[code]) for code in np.unique(column.values[known]).astype(int))
         levels = levels if known.all() else (*levels, MISSING_TEXT)
@@ -375,7 +375,9 @@ class Category(Coded):
         numbers = {self.reading.key(level): float(number) for number, level in enumerate(self.levels, 1)}
         bare = {key: key.lstrip("0") or "0" for key in numbers if key.isdecimal()}
         uses = Counter(bare.values())
-        return numbers | {short: numbers[key] for key, short in bare.items() if uses[short] == 1}
+        return numbers | {
+            round_significant: numbers[key] for key, round_significant in bare.items() if uses[round_significant] == 1
+        }
 
 
 FEATURES: dict[str, type[Feature]] = {

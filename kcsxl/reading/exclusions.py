@@ -5,7 +5,7 @@ from enum import Enum
 from kcsxl.messages import Message
 
 
-class Reason(Enum):
+class Exclusion(Enum):
     IGNORED = Message("ignored")
     DERIVED = Message("computed from the model's answers")
     FORMULAS = Message("formulas")

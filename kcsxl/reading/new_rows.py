@@ -9,7 +9,7 @@ from kcsxl.columns import Indices, Input, Kind
 from kcsxl.options import Options
 from kcsxl.reading.cells.overrides import Wishes
 from kcsxl.reading.cells.typed_columns import typed_inputs, typed_labels, typed_weights
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.headings import match_name, model_columns
 from kcsxl.reading.regions.choice import choose_region
 from kcsxl.reading.regions.finder import Region
@@ -52,11 +52,11 @@ def _with_doubtful_rows(region: Region, columns: Indices, kinds: list[Kind]) -> 
     """A name with no values yet looks like a note, and the category Average like a total. Both are owed an answer."""
     filled, worded = region.grid.filled, np.array(kinds) == "category"
 
-    def is_data(row: int, reason: Reason) -> bool:
-        if reason is Reason.TOTAL:
+    def is_data(row: int, reason: Exclusion) -> bool:
+        if reason is Exclusion.TOTAL:
             return bool(worded.any() and filled[row, columns].all())
         follows_on = filled[row - 1, region.columns].any()
-        return reason is Reason.NOTE and bool(follows_on) and not filled[row, columns[~worded]].any()
+        return reason is Exclusion.NOTE and bool(follows_on) and not filled[row, columns[~worded]].any()
 
     rows = {row for row, reason in region.skipped.items() if is_data(row, reason)}
     skipped = {row: reason for row, reason in region.skipped.items() if row not in rows}

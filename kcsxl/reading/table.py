@@ -17,7 +17,7 @@ from kcsxl.reading.cells.kinds import is_quantity
 from kcsxl.reading.cells.numbers import decimal_mark
 from kcsxl.reading.cells.overrides import wishes_for
 from kcsxl.reading.cells.typed_columns import typed_feature
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.finder import Region
 from kcsxl.reading.roles.group_and_time import Structure
 
@@ -30,7 +30,7 @@ class Table:
     features: list[Column]
     target: Column | None
     weights: Column | None = None
-    left_out: dict[str, Reason] = field(default_factory=dict)
+    left_out: dict[str, Exclusion] = field(default_factory=dict)
     notes: list[Message] = field(default_factory=list)
     options: Options = Options()
     """Those that it was read with, with each column that they name under its exact header."""
@@ -41,7 +41,7 @@ class Table:
     @property
     def identifiers(self) -> list[str]:
         """The columns that are no features but say which row it is, those that tell each row apart first."""
-        telling = [Reason.IDENTIFIER, Reason.ROW_NUMBERS, Reason.GROUP, Reason.TIME]
+        telling = [Exclusion.IDENTIFIER, Exclusion.ROW_NUMBERS, Exclusion.GROUP, Exclusion.TIME]
         return [name for reason in telling for name, why in self.left_out.items() if why is reason]
 
     @property
@@ -50,7 +50,7 @@ class Table:
         return self.region.grid.rows[self.region.rows]
 
     @property
-    def skipped(self) -> dict[int, Reason]:
+    def skipped(self) -> dict[int, Exclusion]:
         """The sheet's rows within the table that are not in `rows`, and why."""
         return {int(self.region.grid.rows[row]): reason for row, reason in sorted(self.region.skipped.items())}
 
@@ -62,7 +62,7 @@ class Table:
 
     def narrowed(self, names: Collection[str]) -> "Table":
         """With only these features. All that a fit ever drops is a time of record."""
-        dropped = {column.name: Reason.TIME for column in self.features if column.name not in names}
+        dropped = {column.name: Exclusion.TIME for column in self.features if column.name not in names}
         features = [column for column in self.features if column.name in names]
         return replace(self, features=features, left_out=self.left_out | dropped)
 
@@ -144,7 +144,7 @@ def without_empty_rows(table: Table) -> Table:
     if not dropped.any() or dropped.all():
         return table
     region, group, time = table.region, table.structure.group, table.structure.time
-    skipped = region.skipped | dict.fromkeys(region.rows[dropped].tolist(), Reason.NO_VALUES)
+    skipped = region.skipped | dict.fromkeys(region.rows[dropped].tolist(), Exclusion.NO_VALUES)
     return replace(
         table,
         region=replace(region, rows=region.rows[~dropped], skipped=skipped),

@@ -19,7 +19,7 @@ from kcsxl.reading.cells.typed_columns import (
     typed_labels,
     typed_weights,
 )
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.choice import choose_region
 from kcsxl.reading.regions.finder import Region
 from kcsxl.reading.regions.header import NUMBER, WORD, sort_of
@@ -82,7 +82,7 @@ def _typed(region: Region, options: Options, derived: Collection[str], chosen: b
 
     left_out = {region.names[index]: reason for index, reason in sorted(roles.left_out.items())}
     # That a column was read as codes is also why it may have been left out.
-    said = {*used, *(index for index, reason in roles.left_out.items() if reason is Reason.IDENTIFIER)}
+    said = {*used, *(index for index, reason in roles.left_out.items() if reason is Exclusion.IDENTIFIER)}
     notes = reading_notes(region, [cells[index] for index in sorted(said)])
     if target is not None and labels and (leaks := region.calculations.drawing_on(target, features)):
         remedy = Message("If it is not known before the target is, take it out of {--features}.")
@@ -107,7 +107,7 @@ def _chosen(
 ) -> tuple[int | None, dict[int, Column], dict[int, list[Message]]]:
     """The target, the features, and remarks on why. Columns with bad cells that would be used are added to `errors`."""
     options, calculations, remarks = roles.options, region.calculations, {}
-    roles.left_out.update({index: Reason.WORKINGS for index in calculations.side_columns() if index in roles.rest})
+    roles.left_out.update({index: Exclusion.WORKINGS for index in calculations.side_columns() if index in roles.rest})
     named = each_typed({index: partial(typed_feature, cells[index]) for index in roles.features}, errors)
     target, seeking = roles.target, roles.target is None and options.task != "outliers"
     found = usable_columns(roles, cells, region.named, seeking, errors)
@@ -121,8 +121,8 @@ def _chosen(
     features = {index: column for index, column in (named if options.features else found).items() if index != target}
     if target is not None and options.task != "outliers" and not (options.features and chosen):
         for index in calculations.drawing_on(target, roles.rest):
-            if roles.left_out.get(index) is not Reason.WORKINGS:
-                roles.left_out[index] = Reason.OF_TARGET
+            if roles.left_out.get(index) is not Exclusion.WORKINGS:
+                roles.left_out[index] = Exclusion.OF_TARGET
             features.pop(index, None)
             errors.pop(index, None)
     fair = features.keys() - set(calculations.drawing_on(target, features) if target is not None else ())

@@ -11,11 +11,11 @@ from kcsxl.layout.workings import Workings
 from kcsxl.messages import Message, _
 from kcsxl.model.block import VERSION
 from kcsxl.model.frozen import Model
-from kcsxl.result.findings import Study
+from kcsxl.result.findings import Findings
 from kcsxl.result.names import TITLES, marker, our_sheets, was_defined_by_us
 from kcsxl.result.record import Record
 from kcsxl.result.refresh.entered_cases import EnteredCases
-from kcsxl.result.refresh.entered_cells import Dials
+from kcsxl.result.refresh.entered_cells import EnteredCells
 from kcsxl.result.sheets import solver, what_if
 from kcsxl.result.sheets.column_roles import write_columns
 from kcsxl.result.sheets.data_copy import write_data
@@ -48,17 +48,17 @@ def model_workbook(model: Model) -> Graft:
 
 
 def result_workbook(
-    study: Study, host: Package | None, entries: EnteredCases, dials: Dials, last: Record | None
+    findings: Findings, host: Package | None, entries: EnteredCases, entered_cells: EnteredCells, last: Record | None
 ) -> tuple[Graft, list[Message]]:
     """The workbook, and what has changed since the `last` fit.
 
     A sheet that an earlier fit had stays, though this one has no use for it, since formulas may refer to it.
     """
-    absent = {"solver": solver.why_absent(study), "whatif": what_if.why_absent(study)}
+    absent = {"solver": solver.why_absent(findings), "whatif": what_if.why_absent(findings)}
     remarks = list(absent.values())
-    if not study.fit.validation and study.fit.task != "outliers":
+    if not findings.fit.validation and findings.fit.task != "outliers":
         absent["decisions"] = _("It was not validated.")
-    if not study.listed:
+    if not findings.listed:
         absent["list"] = _("It has no score sheet.")
     known, taken = our_sheets(host), [sheet.name for sheet in host.sheets] if host else []
     roles = [role for role in TITLES if role in known or not absent.get(role)]
@@ -67,30 +67,30 @@ def result_workbook(
     pages["workings"].sheet.sheet_state = "hidden"
     workings = Workings(pages["workings"])
     checks = StaleChecks(workings, shift)
-    record = _place_tables(book, study, checks, copying=host is None)
-    study = replace(study, changes=record.changes_since(last) if last else [])
+    record = _place_tables(book, findings, checks, copying=host is None)
+    findings = replace(findings, changes=record.changes_since(last) if last else [])
 
-    block = write_model(pages["model"], study.fit)
-    name_model(book, block, study.fit, checks)
-    results = ResultsSheet(book, pages["results"], study, block, checks).write()
-    write_predict(book, pages["predict"], study.fit, block, entries)
-    settings = write_summary(pages["summary"], study, record, block, workings, remarks, shift)
+    block = write_model(pages["model"], findings.fit)
+    name_model(book, block, findings.fit, checks)
+    results = ResultsSheet(book, pages["results"], findings, block, checks).write()
+    write_predict(book, pages["predict"], findings.fit, block, entries)
+    settings = write_summary(pages["summary"], findings, record, block, workings, remarks, shift)
     book.name("svm_settings", settings)
     asked = checks.copy(settings.column(1), [row[1] for row in record.option_rows()])
     checks.settings.append(if_present(settings, asked))
-    write_details(pages["details"], study, workings)
+    write_details(pages["details"], findings, workings)
     for role in filter(pages.__contains__, ("decisions", "whatif", "list", "solver")):
         if reason := absent.get(role):
             look.open_page(pages[role], _("Not used by this fit"), reason)
         elif role == "decisions":
-            write_decisions(book, pages[role], study, block, workings, dials)
+            write_decisions(book, pages[role], findings, block, workings, entered_cells)
         elif role == "whatif":
-            what_if.WhatIf(book, pages[role], study, block, shift).write(results, dials)
-        elif role == "list" and study.listed:
-            write_list(book, pages[role], study.listed, block, shift)
+            what_if.WhatIf(book, pages[role], findings, block, shift).write(results, entered_cells)
+        elif role == "list" and findings.listed:
+            write_list(book, pages[role], findings.listed, block, shift)
         else:
-            solver.SolverSheet(book, pages[role], study).write()
-    write_columns(book, pages["columns"], study.table, checks)
+            solver.SolverSheet(book, pages[role], findings).write()
+    write_columns(book, pages["columns"], findings.table, checks)
     status = checks.write(book, manual=bool(host and host.manual_calculation))
     for role in filter(pages.__contains__, ("summary", "decisions", "whatif", "results", "predict", "list", "columns")):
         show_status(pages[role], status)
@@ -99,7 +99,7 @@ def result_workbook(
     rows = replace(record, facts=record.facts | charts).rows()
     columns = [workings.column(_("record"), cells) for cells in zip(*rows, strict=True)]
     book.name("svm_record", replace(columns[0], right=columns[-1].right), hidden=True)
-    return _onto(host, book) if host else new_workbook(book), study.changes
+    return _onto(host, book) if host else new_workbook(book), findings.changes
 
 
 def _open_pages(book: Book, titles: Mapping[str, str]) -> dict[str, Page]:
@@ -110,22 +110,22 @@ def _open_pages(book: Book, titles: Mapping[str, str]) -> dict[str, Page]:
     return pages
 
 
-def _place_tables(book: Book, study: Study, checks: StaleChecks, copying: bool) -> Record:
+def _place_tables(book: Book, findings: Findings, checks: StaleChecks, copying: bool) -> Record:
     """Watch the table, the test sheet and the score sheet. They are copied first if sheets cannot be added to them."""
     sheets = {}
-    for option, table in ({"sheet": study.table} | study.watched).items():
+    for option, table in ({"sheet": findings.table} | findings.watched).items():
         grid = table.region.grid
         if copying:
             title = (grid.sheet or "Data").translate(str.maketrans(dict.fromkeys("\\/?*[]:", "_")))[:31].strip("'")
             grid = write_data(book.page(_free_title(title or "Data", [page.title for page in book.pages])), table)
-        closed = table is not study.table or table.options.features or table.options.range
+        closed = table is not findings.table or table.options.features or table.options.range
         whole = checks.table(table, grid, bool(closed))
         sheets[option] = grid.sheet or ""
-        if table is study.table:
+        if table is findings.table:
             book.name("svm_source", whole, hidden=True)
             if whole.bottom < MAX_ROWS and not (grid.values(whole.row(whole.height)) != "").any():
                 book.name("svm_source_end", whole.row(whole.height), hidden=True)
-    return Record.of(study.fit, study.table, **sheets)
+    return Record.of(findings.fit, findings.table, **sheets)
 
 
 def _onto(host: Package, book: Book) -> Graft:

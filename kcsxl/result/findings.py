@@ -11,21 +11,21 @@ from kcsxl.messages import Message, _
 from kcsxl.model.frozen import Answers
 from kcsxl.model.reasons import Reason, reasons_for
 from kcsxl.reading.table import Table
-from kcsxl.result.table_answers import Answered, explained
+from kcsxl.result.table_answers import TableAnswers, explained
 from kcsxl.training.fit import Fit
-from kcsxl.training.metrics import Classified, Scored, judge
+from kcsxl.training.metrics import ClassificationMetrics, Metrics, judge
 
 SECONDS_FOR_REASONS = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Findings:
     fit: Fit
     table: Table
-    test: Scored | None = None
+    test: Metrics | None = None
     test_name: str = ""
     test_table: Table | None = None
-    listed: Answered | None = None
+    listed: TableAnswers | None = None
     """The answers for the score sheet."""
     watched: dict[str, Table] = field(default_factory=dict)
     """Those of the two that are in the same file, by the options that name their sheets."""
@@ -53,7 +53,7 @@ class Study:
         """For these classes, from the model that judged each row. The final one has learned its label by heart."""
         validation, found = self.fit.validation, dict[int, list[Reason]]()
         assert validation
-        for fold in filter(None, [*validation.judges, validation.earliest]):
+        for fold in filter(None, [*validation.fold_results, validation.earliest]):
             own = np.isin(self.fit.merged[rows], fold.rows)
             columns = [column.take(rows[own]) for column in self.table.features]
             answers = replace(fold.model.answer(columns), classes=classes[own])
@@ -73,14 +73,14 @@ class Study:
         figures = np.full((len(fit.data) + 1, max(len(fit.classes), 1)), np.nan)  # the last is for rows not trained on
         if validation := fit.validation:
             held = validation.held_out
-            shown = held.chances if isinstance(held, Classified) else held.scores
+            shown = held.chances if isinstance(held, ClassificationMetrics) else held.scores
             figures[validation.rows] = np.where(held.answered[:, None], shown, np.nan)  # type: ignore[arg-type]
             if early := validation.earliest:
                 figures[early.rows[early.answered]] = held.decision.probabilities(early.scores[early.answered])
         return figures[fit.merged]
 
     @cached_property
-    def training(self) -> Scored:
+    def training(self) -> Metrics:
         """The model judged on its own training rows, which flatters it."""
         fit, rows = self.fit, self.fit.trained_on
         scores, answered, ones = self.answers.scores[rows], self.answers.answered[rows], np.ones(rows.sum(), np.intp)

@@ -7,24 +7,24 @@ import numpy as np
 from kcsxl.columns import label_text
 from kcsxl.messages import Message, _, count_rows
 from kcsxl.model.limits import wild
-from kcsxl.result.findings import Study
+from kcsxl.result.findings import Findings
 from kcsxl.result.words import number
 from kcsxl.svm.kernels import Linear
-from kcsxl.training.metrics import Classified, Regressed, Scored
+from kcsxl.training.metrics import ClassificationMetrics, Metrics, RegressionMetrics
 from kcsxl.training.splitting import FEWEST_OF_A_CLASS, FEWEST_ROWS, Splitter
 
 
-def quality_line(study: Study) -> str:
-    fit = study.fit
+def quality_line(findings: Findings) -> str:
+    fit = findings.fit
     if fit.task == "outliers":
-        rows = count_rows(len(study.outliers))
-        return _("{count:,} of {rows} stand out from the rest.", count=study.outliers.sum(), rows=rows)
+        rows = count_rows(len(findings.outliers))
+        return _("{count:,} of {rows} stand out from the rest.", count=findings.outliers.sum(), rows=rows)
     if fit.validation:
         held = fit.validation.held_out
-        lines = [_verdict(held), _score(held, _unseen(fit.validation.splitter)), _giveaway_line(study)]
+        lines = [_verdict(held), _score(held, _unseen(fit.validation.splitter)), _leak_line(findings)]
         return " ".join(filter(None, lines))
-    own = study.training
-    if isinstance(own, Classified):
+    own = findings.training
+    if isinstance(own, ClassificationMetrics):
         line = _("It is right on {share:.1%} of its own {rows}.", share=own.accuracy, rows=count_rows(own.rows))
         if own.confusion.sum() == own.rows:
             line = _("It gets {right:,.0f} of its own {rows:,} rows right.", right=own.confusion.trace(), rows=own.rows)
@@ -36,40 +36,40 @@ def quality_line(study: Study) -> str:
         needs = _("that takes {rows} different rows", rows=FEWEST_ROWS)
     reason = _("validation was turned off") if fit.used.folds == 0 else needs
     return " ".join(
-        filter(None, [line, _("It was not tested on other rows: {reason}.", reason=reason), _giveaway_line(study)])
+        filter(None, [line, _("It was not tested on other rows: {reason}.", reason=reason), _leak_line(findings)])
     )
 
 
-def test_line(study: Study) -> str:
-    return _score(study.test, study.test_name) if study.test else ""
+def test_line(findings: Findings) -> str:
+    return _score(findings.test, findings.test_name) if findings.test else ""
 
 
-def warnings(study: Study) -> list[str]:
+def warnings(findings: Findings) -> list[str]:
     """What the headline says that is bad news, for a report that has figures in its place."""
-    held = study.fit.validation.held_out if study.fit.validation else None
-    return list(filter(None, [_verdict(held) if held else "", _giveaway_line(study)]))
+    held = findings.fit.validation.held_out if findings.fit.validation else None
+    return list(filter(None, [_verdict(held) if held else "", _leak_line(findings)]))
 
 
-def cautions(study: Study) -> Iterator[Message]:
-    fit, table = study.fit, study.table
+def cautions(findings: Findings) -> Iterator[Message]:
+    fit, table = findings.fit, findings.table
     held = fit.validation.held_out if fit.validation else None
     if held and held.few:
         span = []
-        if isinstance(held, Classified):
+        if isinstance(held, ClassificationMetrics):
             span = [
                 Message("The true accuracy may be anywhere from {ends[0]:.0%} to {ends[1]:.0%}.", ends=held.interval)
             ]
         yield Message("{count} different rows are too few for these figures to mean much.", *span, count=len(held.y))
-    if isinstance(held, Classified) and (not held.few or fit.given.catch):
+    if isinstance(held, ClassificationMetrics) and (not held.few or fit.given.catch):
         sizes = np.bincount(held.y.astype(np.intp), held.counts, len(fit.classes))
         if rare := [label for label, size in zip(fit.classes, sizes, strict=True) if size < 10]:
             yield Message("{rare!q}: too few rows were judged for the figures of such a class to mean much.", rare=rare)
-    if isinstance(held, Classified) and fit.given.catch and 2 * held.catch.false_alarms > held.catch.others:
+    if isinstance(held, ClassificationMetrics) and fit.given.catch and 2 * held.catch.false_alarms > held.catch.others:
         yield Message(
             "To catch that many it flags most rows, because the last few to catch look like any other.",
             "Check their labels on Decisions, or catch fewer.",
         )
-    if weak := _weak_series(study):
+    if weak := _weak_series(findings):
         yield Message(
             "For {weak!q:6}, the same as last time is much closer than the model.", "Fit those rows apart.", weak=weak
         )
@@ -88,10 +88,10 @@ def cautions(study: Study) -> Iterator[Message]:
         )
 
 
-def _weak_series(study: Study) -> list[str]:
+def _weak_series(findings: Findings) -> list[str]:
     """The errors of a large shop hide those of a small one."""
-    validation = study.fit.validation
-    if not validation or not isinstance(held := validation.held_out, Regressed) or not held.series:
+    validation = findings.fit.validation
+    if not validation or not isinstance(held := validation.held_out, RegressionMetrics) or not held.series:
         return []
     assert held.last is not None
     columns = [column.take(validation.rows) for column in validation.data.columns if column.name in held.series]
@@ -109,36 +109,36 @@ def _unseen(splitter: Splitter) -> str:
     return _("rows that it had not seen")
 
 
-def _the_same(scored: Scored) -> str:
+def _the_same(scored: Metrics) -> str:
     if scored.series:
         return _("the same as last time for each {names!q}", names=scored.series)
     return _("the same as last time")
 
 
-def _verdict(held: Scored) -> str:
+def _verdict(held: Metrics) -> str:
     if not held.no_better:
         return ""
     last = held.as_last_time
-    if isinstance(held, Classified) and held.is_about_catching:
+    if isinstance(held, ClassificationMetrics) and held.is_about_catching:
         return _("The model is no better than guessing.")
-    if last is not None and (last > held.baseline if isinstance(held, Classified) else last < held.baseline):
+    if last is not None and (last > held.baseline if isinstance(held, ClassificationMetrics) else last < held.baseline):
         return _("The model is no better than answering the same as last time.")
-    if isinstance(held, Classified):
+    if isinstance(held, ClassificationMetrics):
         return _("The model is no better than always answering the commonest class.")
     return _("The model is no better than always answering the mean.")
 
 
-def _giveaway_line(study: Study) -> str:
-    names, without = study.fit.giveaways, study.fit.without_giveaways
+def _leak_line(findings: Findings) -> str:
+    names, without = findings.fit.leaking_columns, findings.fit.without_leaks
     if not names:
         return ""
     if len(names) == 1:
         lines, them = [_("{names!q} alone gives the answer away.", names=names)], _("it")
     else:
         lines, them = [_("Each of {names!q} alone gives the answer away.", names=names)], _("them")
-    if isinstance(without, Regressed):
+    if isinstance(without, RegressionMetrics):
         lines.append(_("Without {them}, the model is off by {rmse}.", them=them, rmse=number(without.rmse, 3)))
-    elif isinstance(without, Classified):
+    elif isinstance(without, ClassificationMetrics):
         right = without.accuracy
         lines.append(_("Without {them}, the model is right {share:.1%} of the time.", them=them, share=right))
         if without.is_about_catching:
@@ -146,7 +146,7 @@ def _giveaway_line(study: Study) -> str:
     return " ".join([*lines, _("What is not known beforehand should be left out with {--ignore}.")])
 
 
-def _catch_line(scored: Classified) -> str:
+def _catch_line(scored: ClassificationMetrics) -> str:
     catch = scored.catch
     return _(
         "It catches {catch.caught:,.0f} of {wanted:,.0f} {label!q} ({share:.0%}), "
@@ -158,9 +158,9 @@ def _catch_line(scored: Classified) -> str:
     )
 
 
-def _score(scored: Scored, where: str) -> str:
+def _score(scored: Metrics, where: str) -> str:
     rows, last = count_rows(scored.rows), scored.as_last_time
-    if isinstance(scored, Regressed):
+    if isinstance(scored, RegressionMetrics):
         explained = "" if scored.r2 is None or last is not None else f", R² = {scored.r2:.3f}"
         lines = [
             _(
@@ -180,7 +180,7 @@ def _score(scored: Scored, where: str) -> str:
             "Rows with no data nearby or an unseen value are judged by f(x) all the same: {n:,}.", n=scored.unanswered
         )
     else:
-        assert isinstance(scored, Classified)
+        assert isinstance(scored, ClassificationMetrics)
         if scored.is_about_catching:
             lines = [_catch_line(scored), _("That is on {where} ({rows}).", where=where, rows=rows)]
             if len(scored.classes) > 2:

@@ -15,7 +15,7 @@ from kcsxl.options import AUTO, DECISIONS, MODEL, NONE, OPTIONS, Options
 from kcsxl.reading.table import Table
 from kcsxl.result import setting_cells
 from kcsxl.training.fit import Fit
-from kcsxl.training.metrics import Classified
+from kcsxl.training.metrics import ClassificationMetrics
 
 UNIT, DECIMAL, DATES = "unit of ", "decimal mark of ", "date order of "
 
@@ -58,7 +58,7 @@ class Record:
         facts: dict[str, Any] = {"rows": int(fit.trained_on.sum()), "values": zlib.crc32(values.tobytes())}
         if fit.validation:
             held = fit.validation.held_out
-            facts |= {"accuracy": held.accuracy} if isinstance(held, Classified) else {"rmse": held.error}
+            facts |= {"accuracy": held.accuracy} if isinstance(held, ClassificationMetrics) else {"rmse": held.error}
         if fit.cutoff is not None:
             facts["cut-off"] = fit.cutoff
         facts |= {UNIT + column.name: column.unit for column in table.features if column.unit}

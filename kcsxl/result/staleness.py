@@ -14,7 +14,7 @@ from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.reading.cells.kinds import is_fault, native_value
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table
 from kcsxl.xlsx.page import NOT_AVAILABLE, Book, Formula, Page, literal
@@ -49,7 +49,7 @@ class StaleChecks:
     def table(self, table: Table, grid: Grid, closed: bool) -> Area:
         """`grid` has the cells as this workbook does. A table is `closed` if a new column would not be taken in."""
         whole = replace(table.region.area, sheet=grid.sheet)
-        dormant = [name for name, reason in table.left_out.items() if reason in (Reason.EMPTY, Reason.CONSTANT)]
+        dormant = [name for name, reason in table.left_out.items() if reason in (Exclusion.EMPTY, Exclusion.CONSTANT)]
         names = [*dormant, *(column.name for column in table.typed_columns)]
         for name in names:
             column = replace(whole, left=table.sheet_column(name), right=table.sheet_column(name))

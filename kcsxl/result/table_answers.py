@@ -17,7 +17,7 @@ _SECONDS_FOR_REASONS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answered:
+class TableAnswers:
     model: Model
     table: Table
     answers: Answers

@@ -9,7 +9,7 @@ from kcsxl.messages import Message, _, count_rows, plural, quoted, some
 from kcsxl.model.features import Category
 from kcsxl.model.frozen import Model
 from kcsxl.options import FORM, OPTIONS
-from kcsxl.result.findings import SECONDS_FOR_REASONS, Study
+from kcsxl.result.findings import SECONDS_FOR_REASONS, Findings
 from kcsxl.result.table_answers import reasons_note
 from kcsxl.svm.kernels import Kernel, RadialKernel
 from kcsxl.training.fit import Fit
@@ -34,13 +34,13 @@ def kernel_line(kernel: Kernel, **more: float | None) -> str:
     return ", ".join([str(kernel.title), *(f"{symbol(name)} = {number(value)}" for name, value in values.items())])
 
 
-def model_line(study: Study) -> str:
-    used = study.fit.used
-    return kernel_line(study.fit.kernel, C=used.C, epsilon=used.epsilon, nu=used.nu)
+def model_line(findings: Findings) -> str:
+    used = findings.fit.used
+    return kernel_line(findings.fit.kernel, C=used.C, epsilon=used.epsilon, nu=used.nu)
 
 
-def data_line(study: Study) -> str:
-    fit = study.fit
+def data_line(findings: Findings) -> str:
+    fit = findings.fit
     lines = [
         _("Learned from {rows}, using {names!q:4}.", rows=count_rows(fit.trained_on.sum()), names=fit.encoding.names)
     ]
@@ -134,9 +134,9 @@ def status_line(model: Model) -> str:
     return _("local optimum: this kernel's matrix need not be positive definite, so a higher L may exist")
 
 
-def notes(study: Study) -> Iterator[Message]:
+def notes(findings: Findings) -> Iterator[Message]:
     """What was decided on the user's behalf, and how to decide otherwise."""
-    fit, table = study.fit, study.table
+    fit, table = findings.fit, findings.table
     if table.target and not table.options.target:
         yield Message("{name!q} was taken as the column to predict.", "Change that with {--target}.", name=fit.target)
     if table.target and table.target.kind != "category" and not fit.given.task and not fit.binary:
@@ -148,7 +148,7 @@ def notes(study: Study) -> Iterator[Message]:
         yield Message("Left out: {left:8}.", "Choose the columns with {--features} or {--ignore}.", left=left)
 
     by_reason = defaultdict(list)
-    for row, reason in study.skipped.items():
+    for row, reason in findings.skipped.items():
         by_reason[reason].append(row)
     for reason, rows in by_reason.items():
         yield Message("Not trained on ({reason}): row {rows:8}.", reason=reason, rows=rows)
@@ -159,7 +159,7 @@ def notes(study: Study) -> Iterator[Message]:
         if fit.used.column_weights == "learned":
             rule = Message("That a value is missing is learned from, like any other value.")
         yield Message("Missing values: {listed:6}.", rule, listed=listed)
-    yield from _structure_notes(study)
+    yield from _structure_notes(findings)
     if fit.used.class_weight and not fit.given.class_weight:
         yield Message("The classes were weighted equally, or the rare one would hardly ever be predicted.")
     if fit.used.cutoff and not (fit.given.cutoff or fit.given.catch):
@@ -180,12 +180,12 @@ def notes(study: Study) -> Iterator[Message]:
         yield Message("Not searched for, and left at the default: {names:6}.", names=chosen)
     yield from table.notes
     yield from reasons_note(fit, len(table.rows), SECONDS_FOR_REASONS)
-    yield from study.listed.notes if study.listed else ()
-    yield from study.notes
+    yield from findings.listed.notes if findings.listed else ()
+    yield from findings.notes
 
 
-def _structure_notes(study: Study) -> Iterator[Message]:
-    group, time, uses = study.table.structure.group, study.table.structure.time, study.fit.used.time_as or ()
+def _structure_notes(findings: Findings) -> Iterator[Message]:
+    group, time, uses = findings.table.structure.group, findings.table.structure.time, findings.fit.used.time_as or ()
     if group:
         yield Message(
             "Rows of one {name!q} are held out together, and it is no feature.",

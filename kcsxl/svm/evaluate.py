@@ -5,7 +5,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.svm import numpy_loops, work
 from kcsxl.svm.engines import explicit
-from kcsxl.svm.inner_loops import Targets, fastest_loops, loops_are_loaded, spatial_index
+from kcsxl.svm.inner_loops import KernelSums, fastest_loops, loops_are_loaded, spatial_index
 from kcsxl.svm.kernels import Kernel, RadialKernel
 
 _DENSEST_SPARSE = 0.5
@@ -31,7 +31,7 @@ def evaluate(
         from kcsxl.svm.compiled import sparse
 
         return sparse.sums(kernel, x, tree, weights, meter)
-    targets = Targets(fastest_loops() if compiled else numpy_loops, kernel, x, np.float64, meter)
+    targets = KernelSums(fastest_loops() if compiled else numpy_loops, kernel, x, np.float64, meter)
     return targets.sums(sources, weights), targets.reached | (not radial)
 
 

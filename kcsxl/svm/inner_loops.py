@@ -44,12 +44,12 @@ def matrix(loops: ModuleType, kernel: Kernel, x: Floats, box: Box, precision: ty
     return K
 
 
-class Targets:
+class KernelSums:
     """Rows at which sums of kernel values are wanted, again and again. The loops know only the curve."""
 
     def __init__(self, loops: ModuleType, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
         self.kernel, self.multiplied = kernel, kernel.multiplied(x)
-        self.curve = loops.Targets(kernel.curve_only, kernel.measured(x), precision, meter)
+        self.curve = loops.CurveSums(kernel.curve_only, kernel.measured(x), precision, meter)
 
     def sums(self, sources: Floats, weights: Floats) -> Floats:
         """K(x, sources) @ weights, with a column for each machine."""

@@ -23,7 +23,7 @@ FAINT = 1e-9
 """A stored row does not reach a point where its kernel value is this small or smaller."""
 
 
-class Axis(NamedTuple):
+class SearchRange(NamedTuple):
     """The values that a search may try for a parameter, and the one used when there is no search."""
 
     default: float
@@ -32,7 +32,7 @@ class Axis(NamedTuple):
     """Whether lower values only shrink the support. The search then works at the highest, and lowers it last."""
 
 
-def short(value: float, digits: int = 2) -> float:
+def round_significant(value: float, digits: int = 2) -> float:
     """Rounded, so that a person can type the chosen value back in."""
     return float(f"{value:.{digits}g}")
 
@@ -73,7 +73,7 @@ class Kernel(ABC):
         return cls(*(values[name] for name in cls.parameter_types()))
 
     @classmethod
-    def axes(cls, variance: float) -> dict[str, Axis]:
+    def axes(cls, variance: float) -> dict[str, SearchRange]:
         """For rows of this variance, summed over the dimensions: half the mean measure between two of them."""
         return {}
 
@@ -164,8 +164,13 @@ class RadialKernel(Kernel):
     moves = ({"beta": 1, "C": -1}, {"beta": 1}, {"C": -1}, {"beta": 2, "C": -2})
 
     @classmethod
-    def axes(cls, variance: float) -> dict[str, Axis]:
-        return {"beta": Axis(short(1 / variance, 12), tuple(short(2.0**power / variance) for power in range(-9, 19)))}
+    def axes(cls, variance: float) -> dict[str, SearchRange]:
+        return {
+            "beta": SearchRange(
+                round_significant(1 / variance, 12),
+                tuple(round_significant(2.0**power / variance) for power in range(-9, 19)),
+            )
+        }
 
     def measure(self, a: Floats, b: Floats) -> Floats:
         from scipy.spatial.distance import cdist  # late: it is slow to import
@@ -216,9 +221,9 @@ class KCS(RadialKernel):
         return cls(values["gamma"] / values["radius"] ** 2 if "radius" in values else values["beta"], values["gamma"])
 
     @classmethod
-    def axes(cls, variance: float) -> dict[str, Axis]:
+    def axes(cls, variance: float) -> dict[str, SearchRange]:
         # From γ = 20 up, the matrix is so nearly definite that it is as accurate as the Gaussian.
-        return super().axes(variance) | {"gamma": Axis(20.0, (2.0, 5.0, 10.0, 20.0, 50.0, 200.0), tightens=True)}
+        return super().axes(variance) | {"gamma": SearchRange(20.0, (2.0, 5.0, 10.0, 20.0, 50.0, 200.0), tightens=True)}
 
     def curve(self, measure: Floats) -> Floats:
         # The exponent is written as −γu/(γ − u), which does not cancel. At u = γ it is −inf, so K is 0.
@@ -255,9 +260,12 @@ class Polynomial(DotKernel):
     if_indefinite = (Message("Use a {--coef0} of 0 or more."),)
 
     @classmethod
-    def axes(cls, variance: float) -> dict[str, Axis]:
+    def axes(cls, variance: float) -> dict[str, SearchRange]:
         typical = max(variance, 4.0)
-        return {"degree": Axis(2, (2, 3, 4, 5)), "coef0": Axis(1.0, (1.0, short(typical), short(8 * typical)))}
+        return {
+            "degree": SearchRange(2, (2, 3, 4, 5)),
+            "coef0": SearchRange(1.0, (1.0, round_significant(typical), round_significant(8 * typical))),
+        }
 
     @classmethod
     def starts(cls, length: float) -> list[dict[str, float]]:

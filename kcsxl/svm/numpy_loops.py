@@ -18,7 +18,7 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     return kernel(x, x)
 
 
-class Targets:
+class CurveSums:
     """Rows at which sums of kernel values are wanted, again and again."""
 
     def __init__(self, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:

@@ -28,7 +28,7 @@ class Written(NamedTuple):
     w0: float | None
 
 
-def formula_book(plan: Plan) -> Written:
+def template_book(plan: Plan) -> Written:
     book, calculator = Book(), Calculator()
     titles = {role: role.title() for role in ("summary", "data", "results", "predict")}
     sheets = {role: Sheet(book.page(title), calculator) for role, title in titles.items()}

@@ -15,14 +15,14 @@ from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import Fault, is_blank, is_number, native_value
 from kcsxl.reading.table import Table
 from kcsxl.svm.kernels import KERNELS
-from kcsxl.template.read_back import BALANCED, NOT_KNOWN, SOLVED, FormulaWorkbook, spelt
+from kcsxl.template.read_back import BALANCED, NOT_KNOWN, SOLVED, Template, normalised
 from kcsxl.training.fit import fit_table
 from kcsxl.training.labels import class_weights
 
 _CALCULATE = Message("Open it in a spreadsheet, recalculate it and save it.")
 
 
-def check_formula_workbook(workbook: FormulaWorkbook, given: Options, tolerances: Tolerances) -> Reconciliation:
+def check_template(workbook: Template, given: Options, tolerances: Tolerances) -> Reconciliation:
     status, file = workbook.cells("svm_status")[0], workbook.source.label
     if isinstance(status, Fault) or is_blank(status):
         raise InputError("{file} was saved without its values.", _CALCULATE, file=file)
@@ -49,21 +49,23 @@ def check_formula_workbook(workbook: FormulaWorkbook, given: Options, tolerances
     return replace(result, causes=[cause])
 
 
-def _complete_rows(workbook: FormulaWorkbook) -> Table:
+def _complete_rows(workbook: Template) -> Table:
     region = workbook.region
     cells = region.grid.cells[region.rows]
-    complete = [not any(map(is_blank, row)) and any(spelt(cell) != NOT_KNOWN for cell in row[:-1]) for row in cells]
+    complete = [
+        not any(map(is_blank, row)) and any(normalised(cell) != NOT_KNOWN for cell in row[:-1]) for row in cells
+    ]
     region = replace(region, rows=region.rows[complete])
     labels = [workbook.setting("negative"), workbook.setting("positive")]
 
     def column(index: int, kind: str, levels: list[Any] | None = None) -> Column:
         typed = region.values(index)
         if kind == "number":
-            values = [math.nan if spelt(cell) == NOT_KNOWN else native_value(cell) for cell in typed]
+            values = [math.nan if normalised(cell) == NOT_KNOWN else native_value(cell) for cell in typed]
         else:
-            levels = levels or list(dict.fromkeys(map(spelt, typed)))
-            codes = {spelt(level): float(code) for code, level in enumerate(levels)}
-            values = [codes.get(spelt(cell)) for cell in typed]
+            levels = levels or list(dict.fromkeys(map(normalised, typed)))
+            codes = {normalised(level): float(code) for code, level in enumerate(levels)}
+            values = [codes.get(normalised(cell)) for cell in typed]
         if None in values:
             place = region.grid.place(region.rows[[value is None for value in values]], index)
             raise InputError("{place} was changed after the last calculation.", _CALCULATE, place=place)
@@ -73,9 +75,9 @@ def _complete_rows(workbook: FormulaWorkbook) -> Table:
     return Table(region, features, column(len(features), "category", labels))
 
 
-def _options(workbook: FormulaWorkbook, table: Table) -> Options:
+def _options(workbook: Template, table: Table) -> Options:
     assert table.target
-    kernel, classes = spelt(workbook.setting("kernel")), table.target.levels
+    kernel, classes = normalised(workbook.setting("kernel")), table.target.levels
     settings = {name: workbook.setting(name) for name in (*KERNELS[kernel].settings, "C")} if kernel in KERNELS else {}
     balanced = class_weights(BALANCED, classes, np.bincount(table.target.values.astype(int), minlength=2).astype(float))
     typed = workbook.setting("negative_weight"), workbook.setting("positive_weight")

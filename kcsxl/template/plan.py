@@ -17,7 +17,7 @@ from kcsxl.svm.kernels import KCS
 from kcsxl.template.read_back import BALANCED
 from kcsxl.training.fit import Fit
 from kcsxl.training.labels import class_weights
-from kcsxl.training.metrics import Classified
+from kcsxl.training.metrics import ClassificationMetrics
 
 ROOMS = (100, 200)
 MOST_COLUMNS = 100
@@ -105,7 +105,7 @@ def _comparison(fit: Fit, rival: Fit) -> str:
     """The sheet answers by the sign of f, whatever cut-off a fit would move to."""
     rows = count_rows(int(fit.trained_on.sum()))
     held, rival_held = (model.validation and model.validation.held_out for model in (fit, rival))
-    if not (isinstance(held, Classified) and isinstance(rival_held, Classified)):
+    if not (isinstance(held, ClassificationMetrics) and isinstance(rival_held, ClassificationMetrics)):
         return _("As written, it is the model that kcsxl fit gives. It was not tested on held-out rows.")
     own = _(
         "As written, with {rows}, it was right on {share:.0%} of held-out rows.",

@@ -37,24 +37,24 @@ def header_name(number: int) -> str:
     return f"svm_data_header_{number}"
 
 
-def spelt(cell: Any) -> str:
+def normalised(cell: Any) -> str:
     """A word or a label as the sheet compares it."""
     return " ".join(filter(None, label_text(cell).replace("\u3000", " ").split(" "))).lower()
 
 
 @dataclass
-class FormulaWorkbook:
+class Template:
     source: Source
     package: Package
 
     @staticmethod
-    def within(source: Source) -> "FormulaWorkbook | None":
+    def within(source: Source) -> "Template | None":
         version = source.package.constant(MARKER) if source.package else None
         if not (version and source.package):
             return None
         if int(version) > VERSION:
             raise InputError("{file} was written by a later kcsxl.", "Upgrade kcsxl.", file=source.label)
-        return FormulaWorkbook(source, source.package)
+        return Template(source, source.package)
 
     def area(self, name: str) -> Area:
         area = self.package.area(name)
@@ -81,11 +81,11 @@ class FormulaWorkbook:
     def kinds(self) -> dict[int, str]:
         """Of each column that is learned from, by its number on the sheet: "number" or "category"."""
         grid, kinds = self.source.grid(self.headers[0].sheet), {}
-        for header, setting in zip(self.headers, map(spelt, self.cells("svm_kinds")), strict=False):
+        for header, setting in zip(self.headers, map(normalised, self.cells("svm_kinds")), strict=False):
             cells = grid.cells[np.ix_(*grid.within(replace(header, top=header.top + 1, bottom=MAX_ROWS)))].ravel()
             if setting != "ignore" and not all(map(is_blank, cells)):
                 numbers = sum(not isinstance(cell, str | bool) for cell in cells)
-                texts = sum(isinstance(cell, str | bool) and spelt(cell) not in ("", NOT_KNOWN) for cell in cells)
+                texts = sum(isinstance(cell, str | bool) and normalised(cell) not in ("", NOT_KNOWN) for cell in cells)
                 found = "number" if numbers and 2 * numbers >= texts else "category"
                 kinds[header.left] = setting if setting in ("number", "category") else found
         return kinds
@@ -108,9 +108,9 @@ class FormulaWorkbook:
         return region_under(grid, np.arange(1), np.arange(1, len(kept)), np.arange(len(columns)))
 
 
-def data_alone(source: Source, given: Options, in_place: bool = False) -> tuple[Source, Options]:
+def table_of_template(source: Source, given: Options, in_place: bool = False) -> tuple[Source, Options]:
     """A formula workbook stands for its table, as a CSV file does. Any other source is left as it is."""
-    workbook = FormulaWorkbook.within(source)
+    workbook = Template.within(source)
     if workbook is None:
         return source, given
     if in_place:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.model.decision import Decision
-from kcsxl.svm.kernels import short
+from kcsxl.svm.kernels import round_significant
 from kcsxl.training.metrics import STRAY_ROWS
 
 _FLATTEST = 1e-2
@@ -59,12 +59,12 @@ def calibrate(scores: Floats, y: Indices, weights: Floats, precision: float = 1e
     return float(point[0]), point[1:] - point[1], loss / len(y)
 
 
-def calibrated(scores: Floats, y: Indices, weights: Floats, focus: int) -> Decision:
+def calibrated_decision(scores: Floats, y: Indices, weights: Floats, focus: int) -> Decision:
     slope, offsets, _loss = calibrate(scores, y, weights)
-    return Decision((short(slope, 6),) * len(offsets), tuple(np.round(offsets, 6).tolist()), focus)
+    return Decision((round_significant(slope, 6),) * len(offsets), tuple(np.round(offsets, 6).tolist()), focus)
 
 
-def catching(decision: Decision, scores: Floats, y: Indices, weights: Floats, share: float) -> Decision:
+def cutoff_for_recall(decision: Decision, scores: Floats, y: Indices, weights: Floats, share: float) -> Decision:
     """With the cut-off at which a new row of the focus class is caught with this chance, and no fewer of these are.
 
     The k-th lowest of n rows has k / (n + 1) of all future ones below it.
@@ -81,10 +81,10 @@ def catching(decision: Decision, scores: Floats, y: Indices, weights: Floats, sh
 def just_below(chance: float) -> float:
     """A cut-off that flags this probability, and is round enough to type."""
     unit = 10.0 ** (math.floor(math.log10(max(min(chance, 1 - chance), 1e-12))) - 2)
-    return max(short((math.ceil(chance / unit) - 1) * unit, 14), 1e-15)
+    return max(round_significant((math.ceil(chance / unit) - 1) * unit, 14), 1e-15)
 
 
-def with_a_voice(decision: Decision, scores: Floats, y: Indices, weights: Floats) -> Decision:
+def best_f1_cutoff(decision: Decision, scores: Floats, y: Indices, weights: Floats) -> Decision:
     """Where f = 0 would hardly ever answer a rare class, the cut-off with the best F1.
 
     F1 is worked out from the probabilities, which is steadier than counting a few rare rows.
@@ -99,4 +99,4 @@ def with_a_voice(decision: Decision, scores: Floats, y: Indices, weights: Floats
     order = np.argsort(-chances, kind="stable")
     found = np.cumsum((weights * chances)[order])
     best = order[(found / (np.cumsum(weights[order]) + found[-1])).argmax()]
-    return replace(decision, cutoff=short(float(chances[best])))
+    return replace(decision, cutoff=round_significant(float(chances[best])))

@@ -8,7 +8,7 @@ from kcsxl.columns import Floats, Indices
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.features import Coded
 from kcsxl.model.intervals import COVERAGE, Intervals
-from kcsxl.svm.kernels import short
+from kcsxl.svm.kernels import round_significant
 
 _ROWS_A_BAND = 60
 """With fewer, the ends of a band would rest on its two or three worst rows. It then has only a scale of its own."""
@@ -18,7 +18,7 @@ _MOST_CATEGORIES = 12
 _TAIL = (1 - COVERAGE) / 2
 
 
-def intervals_from(f: Floats, y: Floats, weights: Floats, stored: Floats, encoding: Encoding) -> Intervals:
+def conformal_intervals(f: Floats, y: Floats, weights: Floats, stored: Floats, encoding: Encoding) -> Intervals:
     errors = y - f
     sizes, (feature, starts, bands) = _sizes(errors), _best_bands(f, errors, stored, encoding)
     members = [bands == band for band in range(len(starts))]
@@ -36,12 +36,12 @@ def intervals_from(f: Floats, y: Floats, weights: Floats, stored: Floats, encodi
     return Intervals(feature, tuple(starts.tolist()), below, above)
 
 
-def drifting_intervals(
+def autocorrelated_intervals(
     f: Floats, y: Floats, times: Floats, folds: int, stored: Floats, encoding: Encoding
 ) -> Intervals | None:
     """Errors that run on from one time to the next are worth only a few, and say little about their own tails.
 
-    Their range is then Student's, for that few. None if they are worth enough for `intervals_from`.
+    Their range is then Student's, for that few. None if they are worth enough for `conformal_intervals`.
     """
     from scipy.special import stdtrit
 
@@ -54,7 +54,7 @@ def drifting_intervals(
     # Such errors differ from one period to the next, and so seem to differ along any column that drifts.
     feature, starts, bands = _best_bands(f, errors, stored, encoding, categories_only=True)
     squares = [np.mean((errors[bands == band] if band in bands else errors) ** 2) for band in range(len(starts))]
-    halves = [short(stdtrit(worth, 1 - _TAIL) * np.sqrt(square * (1 + 1 / worth)), 4) for square in squares]
+    halves = [round_significant(stdtrit(worth, 1 - _TAIL) * np.sqrt(square * (1 + 1 / worth)), 4) for square in squares]
     return Intervals(feature, tuple(starts.tolist()), tuple(-half for half in halves), tuple(halves))
 
 
@@ -100,7 +100,9 @@ def _quantiles(values: Floats, count: int) -> Floats:
     distinct = np.unique(values)
     cuts = np.searchsorted(distinct, np.quantile(values, np.arange(1, count) / count), "right")
     cuts = np.unique(cuts.clip(1, len(distinct) - 1)) if len(distinct) > 1 else cuts[:0]
-    return np.array([short(start, 12) for start in (distinct[0], *(distinct[cuts - 1] + distinct[cuts]) / 2)])
+    return np.array(
+        [round_significant(start, 12) for start in (distinct[0], *(distinct[cuts - 1] + distinct[cuts]) / 2)]
+    )
 
 
 def _ends(errors: Floats, weights: Floats) -> tuple[float, float]:
@@ -109,4 +111,4 @@ def _ends(errors: Floats, weights: Floats) -> tuple[float, float]:
     shares = weights[order] / weights.mean()
     below = (np.cumsum(shares) - shares / 2 + 0.5) / (len(errors) + 1)
     low, high = np.interp([_TAIL, 1 - _TAIL], below, errors[order]).tolist()
-    return short(min(low, 0.0), 4), short(max(high, 0.0), 4)
+    return round_significant(min(low, 0.0), 4), round_significant(max(high, 0.0), 4)

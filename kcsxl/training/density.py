@@ -10,24 +10,24 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.model.frozen import Model
-from kcsxl.svm.kernels import Kernel, make_kernel, short
-from kcsxl.training.encoded_rows import Encoded
+from kcsxl.svm.kernels import Kernel, make_kernel, round_significant
+from kcsxl.training.encoded_rows import EncodedRows
 from kcsxl.training.parameters import Parameters
 
 _MOST_STORED, _MOST_JUDGED = 2000, 6000
 _PERIODS = 10
 
 
-def width_for(rows: Encoded) -> float:
+def width_for(rows: EncodedRows) -> float:
     """The β at which a row's nearest tenth of the others count for most of its density."""
     from scipy.spatial.distance import cdist
 
     vectors = rows.vectors[_spread_over(len(rows.data), _MOST_STORED)]
     distances = np.sort(cdist(vectors[_spread_over(len(vectors), 200)], vectors, "sqeuclidean"), axis=1)
-    return short(2 / (np.median(distances[:, min(max(len(vectors) // 10, 10), len(vectors) - 1)]) or 1.0))
+    return round_significant(2 / (np.median(distances[:, min(max(len(vectors) // 10, 10), len(vectors) - 1)]) or 1.0))
 
 
-def train_density(rows: Encoded, parameters: Parameters) -> tuple[Model, Floats]:
+def train_density(rows: EncodedRows, parameters: Parameters) -> tuple[Model, Floats]:
     """f is the density over its threshold, less 1. Also returns each row's coefficient."""
     data, nu = rows.data, parameters["nu"]
     kernel = make_kernel(parameters.form.kernel, parameters.numbers, rows.encoding.dimensions)
@@ -49,7 +49,7 @@ def train_density(rows: Encoded, parameters: Parameters) -> tuple[Model, Floats]
     return Model(*problem, rows.stored[held], coefficients[held, None], -np.ones(1), 0.0, "optimal"), coefficients
 
 
-def _between_strangers(kernel: Kernel, rows: Encoded, judged: Indices, stored: Indices) -> Floats:
+def _between_strangers(kernel: Kernel, rows: EncodedRows, judged: Indices, stored: Indices) -> Floats:
     """K times each stored row's share, without a row's own lot, its own stretch of time, or itself."""
     data = rows.data
     weights, times = np.tile(data.weights[stored], (len(judged), 1)), data.times

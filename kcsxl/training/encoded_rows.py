@@ -12,7 +12,7 @@ from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.model import limits
 from kcsxl.model.encoding import Encoding
-from kcsxl.model.features import FEATURES, Blank, Coded, DateTrend, Feature, Learning, Trend
+from kcsxl.model.features import FEATURES, Blank, Coded, DateTrend, EncodingOptions, Feature, Trend
 from kcsxl.model.frozen import pairs
 from kcsxl.training.column_weights import column_weights
 from kcsxl.training.dataset import Dataset
@@ -37,7 +37,7 @@ class Machines(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded:
+class EncodedRows:
     data: Dataset
     form: Form
 
@@ -123,7 +123,7 @@ class Encoded:
         bounds = limits.fences if data.task == "outliers" else limits.beyond_range
         for column in data.columns:
             gaps, new = column.name in data.gaps, column.name in data.expects_new
-            how = Learning(data.weights, form.scale, gaps, bounds if form.outside == "refuse" else None, new)
+            how = EncodingOptions(data.weights, form.scale, gaps, bounds if form.outside == "refuse" else None, new)
             yield from (kind.learn(column, how) for kind in self._kinds(column, gaps))
 
     def _kinds(self, column: Column, gaps: bool) -> list[type[Feature]]:

@@ -25,14 +25,14 @@ from kcsxl.svm.solve import EXACT_ROWS, is_concave
 from kcsxl.training import labels
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.density import train_density
-from kcsxl.training.encoded_rows import Encoded
-from kcsxl.training.leaks import giveaways
-from kcsxl.training.metrics import Scored, judge
+from kcsxl.training.encoded_rows import EncodedRows
+from kcsxl.training.leaks import leaking_columns
+from kcsxl.training.metrics import Metrics, judge
 from kcsxl.training.parameters import Parameters, forms_for, open_numbers, time_is_open
 from kcsxl.training.search.hill_climbing import Search
 from kcsxl.training.search.space import Space
-from kcsxl.training.search.trials import Choice
-from kcsxl.training.splitting import FEWEST_ROWS, Splitter, newcomers, splitter_for
+from kcsxl.training.search.trials import Candidate
+from kcsxl.training.splitting import FEWEST_ROWS, Splitter, columns_with_new_categories, splitter_for
 from kcsxl.training.tasks import train, weights_of
 from kcsxl.training.validation import Validation, cross_validate
 
@@ -61,19 +61,19 @@ class Fit(Model):
     gap: float
     engine: str = field(repr=False)
     validation: Validation | None = field(repr=False)
-    comparison: list[Choice] = field(repr=False)
+    comparison: list[Candidate] = field(repr=False)
     """The best parameters for each form tried, the winner first. Empty if nothing was searched for."""
     data: Dataset = field(repr=False)
 
     @cached_property
-    def giveaways(self) -> list[str]:
-        return giveaways(self.data)
+    def leaking_columns(self) -> list[str]:
+        return leaking_columns(self.data)
 
     @cached_property
-    def without_giveaways(self) -> Scored | None:
+    def without_leaks(self) -> Metrics | None:
         """The held-out figures of a fit on the other columns."""
-        others = tuple(column for column in self.data.columns if column.name not in self.giveaways)
-        if not (self.giveaways and self.validation and others):
+        others = tuple(column for column in self.data.columns if column.name not in self.leaking_columns)
+        if not (self.leaking_columns and self.validation and others):
             return None
         data, splitter = replace(self.data, columns=others), self.validation.splitter
         options = self.given.resolved(self.task)
@@ -83,7 +83,7 @@ class Fit(Model):
         return None
 
     @property
-    def by_kernel(self) -> list[Choice]:
+    def by_kernel(self) -> list[Candidate]:
         """The best of the `comparison` for each kernel."""
         best = {choice.parameters.form.kernel: choice for choice in reversed(self.comparison)}
         return [choice for choice in self.comparison if choice is best[choice.parameters.form.kernel]]
@@ -149,7 +149,7 @@ def fit_columns(
 
     splitter, focus = splitter_for(data, options.folds), _focus(data, options)
     if splitter:
-        data = replace(data, expects_new=newcomers(data, splitter))
+        data = replace(data, expects_new=columns_with_new_categories(data, splitter))
     elif options.catch or options.cutoff:
         remedy = Message("Give {rows} or more rows, and {--folds} other than 0.", rows=FEWEST_ROWS)
         raise InputError("{option} needs held-out rows.", remedy, option="catch" if options.catch else "cutoff")
@@ -192,7 +192,7 @@ def fit_columns(
     )
 
 
-def score_table(model: Model, table: "Table", where: str) -> Scored:
+def score_table(model: Model, table: "Table", where: str) -> Metrics:
     """Judge a model on a table that it was not fitted to. Rows with no label are left out."""
     target = table.target
     assert target
@@ -212,7 +212,7 @@ def score_table(model: Model, table: "Table", where: str) -> Scored:
 
 def _choose(
     data: Dataset, splitter: Splitter | None, options: Options
-) -> tuple[Encoded, Parameters, Search | None, list[Choice]]:
+) -> tuple[EncodedRows, Parameters, Search | None, list[Candidate]]:
     forms = forms_for(options, data, searching=splitter is not None)
     if splitter and (len(forms) > 1 or open_numbers(forms[0].kernel, options) or time_is_open(options, data)):
         search = Search(data, splitter, options)
@@ -223,11 +223,11 @@ def _choose(
         raise InputError(
             "{--kernel:auto} needs cross-validation, which cannot be done here.", "Name a kernel.", option="kernel"
         )
-    rows = Encoded(data, forms[0])
+    rows = EncodedRows(data, forms[0])
     return rows, Space(rows, options).centre, None, []
 
 
-def _solve(rows: Encoded, final: Parameters, exactly: bool, compiled: bool) -> _Solved:
+def _solve(rows: EncodedRows, final: Parameters, exactly: bool, compiled: bool) -> _Solved:
     """A small table is solved to rounding error, if that is wanted. `compiled` says that those loops are loaded."""
     if final.form.outliers_by == "density":
         return _Solved(*train_density(rows, final), 0.0, "none")

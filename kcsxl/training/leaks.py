@@ -15,7 +15,7 @@ _STILL_WRONG = 0.15
 """Of the mistakes made by always answering the commonest class."""
 
 
-def giveaways(data: Dataset) -> list[str]:
+def leaking_columns(data: Dataset) -> list[str]:
     """The time of record is none, as it is always known beforehand."""
     if data.task == "outliers" or len(data.columns) < 2 or len(data) < _FEWEST_ROWS:
         return []

@@ -15,7 +15,7 @@ STRAY_ROWS = 5  # a class with fewer is too small to steer the cut-off, or the h
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scored:
+class Metrics:
     """Answers beside the truth. A row stands for `counts` equal source rows, whose weights add up to `weights`."""
 
     y: Floats
@@ -71,7 +71,7 @@ class Scored:
         return last | {"rows": self.rows, "unanswered": self.unanswered}
 
 
-class Regressed(Scored):
+class RegressionMetrics(Metrics):
     """Rows with no data nearby are judged by f, which is w0 there."""
 
     @property
@@ -122,7 +122,7 @@ class Catch(NamedTuple):
     others: float
 
 
-class Classified(Scored):
+class ClassificationMetrics(Metrics):
     """A row without an answer is a miss."""
 
     @cached_property
@@ -257,8 +257,10 @@ def judge(
     counts: Indices,
     classes: tuple[Label, ...],
     decision: Decision,
-) -> Scored:
-    return (Classified if classes else Regressed)(y, scores, answered, weights, counts, classes, decision)
+) -> Metrics:
+    return (ClassificationMetrics if classes else RegressionMetrics)(
+        y, scores, answered, weights, counts, classes, decision
+    )
 
 
 def _shares(parts: Floats, wholes: Floats) -> list[float | None]:

@@ -6,7 +6,7 @@ from kcsxl.columns import Floats, Indices
 from kcsxl.training.dataset import Dataset
 
 
-def last_time(data: Dataset, judged: Indices) -> tuple[tuple[str, ...], Floats]:
+def naive_forecast(data: Dataset, judged: Indices) -> tuple[tuple[str, ...], Floats]:
     """The columns that tell one series from another, and that answer for each of the `judged` rows."""
     columns = data.columns if data.has_series else ()
     categories = {column.name: column.values for column in columns if column.kind == "category"}

@@ -8,11 +8,16 @@ from kcsxl.options import AUTO, NONE, OPTIONS, WIDTHS, Options
 from kcsxl.svm.kernels import KERNELS, RadialKernel
 from kcsxl.training.dataset import Dataset
 
-STRONG: dict[str, Any] = {"distance": "cityblock", "loss": "squared", "column_weights": "learned", "linear_term": 0.25}
+WEIGHTED_FORM: dict[str, Any] = {
+    "distance": "cityblock",
+    "loss": "squared",
+    "column_weights": "learned",
+    "linear_term": 0.25,
+}
 """What suits business tables, whose columns differ in kind and in worth."""
 _LINEAR_TERM_OF_A_QUANTITY = 0.05
 """Less, because a row that lies far out pulls at a line with the square of its error."""
-MOST_STRONG_ROWS = 50_000
+MOST_WEIGHTED_ROWS = 50_000
 """That form stores nearly every row, and a sheet takes about a second to answer from this many."""
 _NUMBERS = {*WIDTHS, "C", "epsilon", "degree"}
 
@@ -34,7 +39,7 @@ class Form:
 
     @property
     def is_plain(self) -> bool:
-        return all(getattr(self, name) == getattr(Form, name) for name in STRONG)
+        return all(getattr(self, name) == getattr(Form, name) for name in WEIGHTED_FORM)
 
 
 @dataclass(frozen=True)
@@ -84,8 +89,8 @@ def forms_for(options: Options, data: Dataset, searching: bool) -> list[Form]:
             usual["outside"] = "refuse"
         forms.append(Form(**usual | asked))
         free = searching and not options.textbook and not given.keys() & _NUMBERS
-        if kernel == "kcs" and free and len(data) <= MOST_STRONG_ROWS:
-            usual |= STRONG | ({"linear_term": _LINEAR_TERM_OF_A_QUANTITY} if data.task == "regress" else {})
+        if kernel == "kcs" and free and len(data) <= MOST_WEIGHTED_ROWS:
+            usual |= WEIGHTED_FORM | ({"linear_term": _LINEAR_TERM_OF_A_QUANTITY} if data.task == "regress" else {})
             forms.append(Form(**usual | asked))
     return list(dict.fromkeys(forms))
 

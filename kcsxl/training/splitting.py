@@ -112,7 +112,7 @@ def among(parts: Indices, wanted: frozenset[int]) -> Mask:
     return np.isin(parts, list(wanted))
 
 
-def newcomers(data: Dataset, splitter: Splitter) -> frozenset[str]:
+def columns_with_new_categories(data: Dataset, splitter: Splitter) -> frozenset[str]:
     """The columns in which held-out rows meet categories that their training rows lack."""
     sides = [[among(splitter.parts, parts) for parts in fold] for fold in splitter.folds]
     names = set()

@@ -12,7 +12,7 @@ from kcsxl.svm.kernels import FAINT, Kernel, RadialKernel, make_kernel
 from kcsxl.svm.programme import Batch, Box, Solution
 from kcsxl.svm.solve import solve
 from kcsxl.training.dataset import Dataset
-from kcsxl.training.encoded_rows import Encoded
+from kcsxl.training.encoded_rows import EncodedRows
 from kcsxl.training.labels import class_weights
 from kcsxl.training.parameters import Parameters
 
@@ -20,7 +20,7 @@ _MOST_DENSE_MACHINES = 100
 
 
 def train(
-    rows: Encoded, parameters: Parameters, compiled: bool, start: Floats | None = None, budget: float = 0.0
+    rows: EncodedRows, parameters: Parameters, compiled: bool, start: Floats | None = None, budget: float = 0.0
 ) -> tuple[Model, Batch, Solution]:
     """The last three arguments are those of `solve`. The status is left at what holds for any kernel."""
     data, encoding, machines = rows.learned, rows.encoding, rows.machines
@@ -60,7 +60,7 @@ def _spread_out(values: Floats, places: tuple[Indices, Indices], shape: tuple[in
     return array
 
 
-def kernel_for(rows: Encoded, parameters: Parameters) -> Kernel:
+def kernel_for(rows: EncodedRows, parameters: Parameters) -> Kernel:
     form = parameters.form
     kernel = make_kernel(form.kernel, parameters.numbers, rows.encoding.dimensions)
     linear_term = form.linear_term and form.linear_term / rows.variance

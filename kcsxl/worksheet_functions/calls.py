@@ -90,7 +90,7 @@ def validation(x: Range, t: Range | None, options: Range | None = None) -> list[
         lines.append(["missing values", gaps])
     lines += [[name, as_setting(value)] for name, value in fit.used.given().items()]
     lines += [[name, figures[name]] for name in _FURTHER_FIGURES if figures.get(name) is not None]
-    lines += [["giveaway", name] for name in fit.giveaways]
+    lines += [["giveaway", name] for name in fit.leaking_columns]
     if held.no_better:
         lines.append(["note", _("The model is no better than its baseline.")])
     if held.few:

@@ -23,7 +23,7 @@ _SHARED = re.compile(rb'\bsi="(\d+)"')
 _SPILLS = re.compile(rb'\bref="([\w:]+)"')
 
 
-class Use(NamedTuple):
+class Precedent(NamedTuple):
     """The cells behind one reference, as the first cell of a run has it and as the last does."""
 
     first: Area
@@ -66,17 +66,17 @@ class Formulas:
     def __init__(self, package: Package) -> None:
         self.package = package
         self._sheets: dict[str, SheetFormulas] = {}
-        self._uses: dict[Run, list[Use]] = {}
+        self._uses: dict[Run, list[Precedent]] = {}
         self._titles = {sheet.name.casefold(): sheet.name for sheet in package.sheets}
         self._names = {(name.name.casefold(), name.sheet): name for name in package.names}
 
     def sheet(self, title: str) -> "SheetFormulas":
         return self._sheets.setdefault(title, SheetFormulas(self, title))
 
-    def uses(self, run: Run) -> list[Use]:
+    def uses(self, run: Run) -> list[Precedent]:
         if run not in self._uses:
             ends = [list(self._areas(run.formula(row), run.sheet, row)) for row in dict.fromkeys((run.top, run.bottom))]
-            self._uses[run] = [Use(*pair) for pair in zip(ends[0], ends[-1], strict=False)]
+            self._uses[run] = [Precedent(*pair) for pair in zip(ends[0], ends[-1], strict=False)]
         return self._uses[run]
 
     def sources(self, runs: Iterable[Run]) -> set[Area]:

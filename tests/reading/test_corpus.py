@@ -7,7 +7,7 @@ import pytest
 
 import kcsxl
 from kcsxl.columns import label_text
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from tests.reading.readers import csv_file, read
 
 
@@ -37,5 +37,5 @@ def test_a_table_in_two_blocks_once_its_malformed_row_is_repaired(corpus, tmp_pa
     table = read(csv_file(tmp_path, text))
     assert (Counter(table.target.cells()), table.left_out) == (
         {"not fire": 106, "fire": 138},
-        {"year": Reason.CONSTANT},
+        {"year": Exclusion.CONSTANT},
     )

@@ -4,7 +4,7 @@ import pytest
 
 import kcsxl
 from kcsxl.options import Options
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.sources.source import open_source
 from kcsxl.reading.training_table import find_table, type_table
 from tests.reading.readers import PART_HEADER, PARTS, read_sheet
@@ -61,7 +61,7 @@ def with_answers(tmp_path, **given):
 def test_a_derived_column_is_never_read(tmp_path, given):
     table = with_answers(tmp_path, **given)
     assert [column.name for column in table.typed_columns] == ["Width", "Load", "Class"]
-    assert table.left_out["Result"] is Reason.DERIVED
+    assert table.left_out["Result"] is Exclusion.DERIVED
 
 
 @pytest.mark.parametrize("option", ["target", "weights"])

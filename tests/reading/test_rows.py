@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import kcsxl
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from tests.reading.readers import PART_HEADER, PARTS, SIZES, read_new, read_sheet, with_column
 from tests.spreadsheets import edit, write_book
 from tests.tables import DELIVERY, HEADER
@@ -40,7 +40,7 @@ def test_every_row_is_accounted_for(tmp_path):
 )
 def test_totals_are_told_from_rows_with_such_names(tmp_path, rows, totals):
     table = read_sheet(tmp_path, [PART_HEADER, *rows])
-    assert table.skipped == dict.fromkeys(totals, Reason.TOTAL)
+    assert table.skipped == dict.fromkeys(totals, Exclusion.TOTAL)
     assert len(table.rows) == len(rows) - len(totals)
 
 
@@ -58,7 +58,7 @@ def test_a_category_may_be_called_total_or_average(tmp_path):
 
 def test_every_named_row_to_predict_is_kept(tmp_path):
     table = read_new(tmp_path, "Name,Load,Width\nAl,80,3\nMax,20,\nBo,,\nCy,50,5\nTotal Oil,30,4\n\nMeasured in May\n")
-    assert (table.raw("Name"), table.skipped) == (["Al", "Max", "Bo", "Cy", "Total Oil"], {8: Reason.NOTE})
+    assert (table.raw("Name"), table.skipped) == (["Al", "Max", "Bo", "Cy", "Total Oil"], {8: Exclusion.NOTE})
 
 
 def test_a_name_that_ends_like_a_total_is_one_only_if_it_adds_up(tmp_path):

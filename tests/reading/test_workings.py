@@ -9,7 +9,7 @@ from openpyxl.worksheet.table import Table
 
 import kcsxl
 from kcsxl.formula.address import letters
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.page import Book, Formula
 from kcsxl.xlsx.stored_formulas import copied
@@ -57,7 +57,7 @@ def test_a_column_that_depends_on_the_target_is_no_feature(tmp_path, formula, op
     path = with_columns(tmp_path, {"Mine": formula, "Ratio": "=A{r}/B{r}"}, side, helper, names=names)
     table = read(path, **options)
     assert [column.name for column in table.typed_columns] == ["Width", "Load", "Ratio", "Class"]
-    assert table.left_out == {"Mine": Reason.OF_TARGET}
+    assert table.left_out == {"Mine": Exclusion.OF_TARGET}
 
 
 def test_such_a_column_is_used_if_it_is_named_and_that_is_said(tmp_path):
@@ -74,7 +74,7 @@ def test_references_to_an_excel_table_are_followed_and_errors_in_workings_do_not
             sheets.book.active[f"D{row}"] = "=Parts[[#This Row],[Class]]-Parts[[#This Row],[Load]]+loop"
 
     table = read(edit(write_book(tmp_path / "book.xlsx", [[*HEADER, "Miss"], *DATA]), calculate))
-    assert (rows_in(table), table.left_out) == (DATA, {"Miss": Reason.OF_TARGET})
+    assert (rows_in(table), table.left_out) == (DATA, {"Miss": Exclusion.OF_TARGET})
 
 
 def test_a_formula_that_excel_stored_once_is_followed_across_and_down(tmp_path):
@@ -85,7 +85,7 @@ def test_a_formula_that_excel_stored_once_is_followed_across_and_down(tmp_path):
         return data
 
     path = rewrite(with_columns(tmp_path, {"Twice": "=B{r}*2", "Leak": "=C{r}*2"}), share)
-    assert read(path).left_out == {"Leak": Reason.OF_TARGET}
+    assert read(path).left_out == {"Leak": Exclusion.OF_TARGET}
     assert copied('SUM($A1:B$2,C:C)&"A1"+LOG10(Far!D4)', 2, 1) == 'SUM($A3:C$2,D:D)&"A1"+LOG10(Far!E6)'
 
 

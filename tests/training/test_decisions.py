@@ -97,7 +97,7 @@ def test_a_few_huge_values_make_no_giveaway():
     x = random.normal(size=(60, 2))
     y = random.normal(size=60)
     x[:3, 0], y[:3] = [300, 310, 320], [3000, 3100, 3200]
-    assert kcsxl.fit(x, y, folds=0).giveaways == []
+    assert kcsxl.fit(x, y, folds=0).leaking_columns == []
 
 
 def test_a_class_of_one_row_decides_no_verdict():

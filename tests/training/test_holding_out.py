@@ -34,7 +34,7 @@ def test_a_group_is_found_held_out_whole_and_not_learned_from(name):
     assert (splitter.scheme, splitter.by, model.encoding.names) == ("group", name, list("abcd"))
     assert pd.Series(splitter.parts[model.merged]).groupby(frame[name]).nunique().max() == 1
     assert model.validation.held_out.accuracy < 0.7
-    assert model.giveaways == []
+    assert model.leaking_columns == []
 
 
 def test_the_group_can_be_named_ignored_or_turned_off():
@@ -129,7 +129,7 @@ def test_a_wrong_label_among_the_earliest_rows_is_found(tmp_path):
     frame = sales(days=120).assign(Sales=lambda frame: np.where(frame["Noise"] > 0.5, "high", "low"))
     row = int(frame["Noise"][:40].argmax())
     frame.loc[row, "Sales"] = "low"
-    held_out = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales").study.held_out
+    held_out = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales").findings.held_out
     assert np.nanargmin(np.where(frame["Sales"] == "low", held_out[:, 1], np.nan)) == row
 
 

@@ -49,8 +49,8 @@ def test_importance_is_by_source_column_and_a_giveaway_is_named():
     y = frame["shop"].isin(["a", "c"]) ^ (random.random(150) < 0.15)
     model = kcsxl.fit(frame, y)
     assert list(model.validation.importances) == ["shop", "noise"]
-    assert model.giveaways == []
-    assert kcsxl.fit(frame.assign(refund=y * random.uniform(1, 9, 150)), y, folds=0).giveaways == ["refund"]
+    assert model.leaking_columns == []
+    assert kcsxl.fit(frame.assign(refund=y * random.uniform(1, 9, 150)), y, folds=0).leaking_columns == ["refund"]
 
 
 def test_the_figures_match_scikit_learn():

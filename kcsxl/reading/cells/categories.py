@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kcsxl.columns import Column, Reading, label_key, label_text
+from kcsxl.columns import CellReading, Column, label_key, label_text
 from kcsxl.messages import Message
 from kcsxl.reading.cells import ambiguities, kinds
 from kcsxl.reading.cells.ambiguities import About, Doubt
@@ -43,7 +43,7 @@ def categories_of(cells: "Cells", counts: Counter[Any], present: list[Any], code
 
 def _settled(
     cells: "Cells", counts: Counter[Any], texts: dict[Any, str], words: dict[Any, str], labels: bool
-) -> Reading:
+) -> CellReading:
     """Which of the `words` for a missing value are real, and which capitals matter."""
     spellings: Counter[str] = Counter()
     for cell, text in texts.items():
@@ -65,4 +65,4 @@ def _settled(
         if groups:
             cause = Message("In {name!q}, {texts!q:6} differ only in case.", name=cells.name, texts=groups[0])
             cells.doubts.append(Doubt(About.CASE, cells.name, groups[0], cause))
-    return Reading(real=tuple(sorted(set(real.values()))), capitals=ambiguities.telling_capitals(groups))
+    return CellReading(real=tuple(sorted(set(real.values()))), capitals=ambiguities.telling_capitals(groups))

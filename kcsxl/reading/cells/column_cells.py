@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, Kind, Reading, label_key, label_text
+from kcsxl.columns import CellReading, Column, Floats, Kind, label_key, label_text
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message, plural
 from kcsxl.reading.cells import kinds
@@ -67,7 +67,7 @@ class Cells:
     conventions: Conventions = Conventions()
     wishes: Wishes = Wishes()
     remedy: Message = Message("Correct these cells.")
-    trained: Reading | None = None
+    trained: CellReading | None = None
     """How the model's own rows were read. Nothing is then in doubt, and even one cell may have a unit taken off."""
     notes: list[Message] = field(default_factory=list)
     """What `typed` decided that the user should know."""
@@ -116,7 +116,7 @@ class Cells:
 
     @property
     def missing(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*(self.trained or Reading()).missing, *self.wishes.missing]))
+        return tuple(dict.fromkeys([*(self.trained or CellReading()).missing, *self.wishes.missing]))
 
     @property
     def _listed(self) -> list[Any]:
@@ -230,7 +230,7 @@ class Cells:
         dates, order = self._dates([text for text in texts if text not in values])
         bounds = self._bounds(counts, [text for text in texts if text not in values], values, mark, expected)
         spelt = tuple(sorted({_as_bound(text, mark) for text in bounds}))
-        reading = Reading(bounds=spelt, decimal=(mark,) if marked else (), dates=order)
+        reading = CellReading(bounds=spelt, decimal=(mark,) if marked else (), dates=order)
         # A time or a duration is read as a small serial too, but is no date.
         dated += [text for text, value in dates.items() if value >= 100]
         return values | dates | bounds, dated, Column(self.name, "number", np.empty(0), unit=unit, reading=reading)

@@ -12,7 +12,7 @@ import numpy as np
 from kcsxl.columns import Indices, Mask
 from kcsxl.formula.address import Area
 from kcsxl.reading.cells.kinds import is_blank
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.header import NUMBER, Profile, sort_of
 from kcsxl.reading.sources.grid import Grid
 
@@ -50,7 +50,7 @@ class Calculations:
                 mask[self._span(run), position] = True
         return mask
 
-    def rows_of_workings(self, profile: Profile) -> dict[int, Reason]:
+    def rows_of_workings(self, profile: Profile) -> dict[int, Exclusion]:
         """The rows that sum others up, and those that hold calculations where the others hold data."""
         if not any(self.runs):
             return {}
@@ -75,11 +75,11 @@ class Calculations:
             entries = sum(self._is_entry(row, at, profile) for at in np.flatnonzero(typed[row] & in_table).tolist())
             complete = usual.any() and typed[row, usual].all() and entries
             if not complete and row in summing and (entries <= summing[row] or (row in totals and usual.any())):
-                reasons[row] = Reason.TOTAL if row in totals else Reason.WORKINGS
+                reasons[row] = Exclusion.TOTAL if row in totals else Exclusion.WORKINGS
             elif usual.any() and not typed[row, usual].any() and not self.computed[row, usual].any():
-                reasons[row] = Reason.NO_VALUES  # formulas that were filled down beyond the data
+                reasons[row] = Exclusion.NO_VALUES  # formulas that were filled down beyond the data
             elif usual.any() and not entries and self._draws_on_other_rows(row, in_table):
-                reasons[row] = Reason.WORKINGS
+                reasons[row] = Exclusion.WORKINGS
         return reasons
 
     def side_columns(self) -> list[int]:

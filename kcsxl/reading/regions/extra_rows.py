@@ -6,7 +6,7 @@ import numpy as np
 
 from kcsxl.columns import Indices, label_key
 from kcsxl.reading.cells import kinds
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.header import BLANK, NUMBER, WORD, Profile, only_words, sort_of
 from kcsxl.reading.regions.totals import Totals
 
@@ -15,8 +15,13 @@ _FAR_BELOW = 20  # rows: about a screenful
 
 
 def extra_rows(
-    body: np.ndarray, numbers: Indices, counts: Indices, header: np.ndarray, profile: Profile, known: dict[int, Reason]
-) -> dict[int, Reason]:
+    body: np.ndarray,
+    numbers: Indices,
+    counts: Indices,
+    header: np.ndarray,
+    profile: Profile,
+    known: dict[int, Exclusion],
+) -> dict[int, Exclusion]:
     """What each such row of `body` is. `numbers` are the rows' own, and `counts` say how many cells each fills.
     The `known` ones are those that formulas have shown not to be data.
 
@@ -27,23 +32,23 @@ def extra_rows(
         column = int((row != "").argmax())
         for index in np.flatnonzero(body[:, column] == row[column]).tolist():
             if list(map(label_key, body[index])) == list(map(label_key, row)):
-                reasons[index] = Reason.REPEATED_HEADER
+                reasons[index] = Exclusion.REPEATED_HEADER
 
     odd = np.union1d(np.flatnonzero(counts < profile.width), np.arange(len(body))[-_LAST_ROWS:]).tolist()
     for index in (index for index in odd if index not in reasons):
         row = body[index].tolist()
         filled = [column for column, cell in enumerate(row) if not kinds.is_blank(cell)]
         if not filled:
-            reasons[index] = Reason.EMPTY
+            reasons[index] = Exclusion.EMPTY
         elif _is_note(row, filled, profile):
-            reasons[index] = Reason.NOTE
+            reasons[index] = Exclusion.NOTE
         elif len(filled) == 1 and index > 0 and numbers[index] - numbers[index - 1] > _FAR_BELOW:
-            reasons[index] = Reason.STRAY_CELL
-    reasons |= dict.fromkeys(Totals(body, numbers, profile, reasons).rows(), Reason.TOTAL)
-    return dict.fromkeys(_typed_workings(body, numbers, profile, reasons), Reason.WORKINGS) | reasons
+            reasons[index] = Exclusion.STRAY_CELL
+    reasons |= dict.fromkeys(Totals(body, numbers, profile, reasons).rows(), Exclusion.TOTAL)
+    return dict.fromkeys(_typed_workings(body, numbers, profile, reasons), Exclusion.WORKINGS) | reasons
 
 
-def _typed_workings(body: np.ndarray, numbers: Indices, profile: Profile, others: dict[int, Reason]) -> list[int]:
+def _typed_workings(body: np.ndarray, numbers: Indices, profile: Profile, others: dict[int, Exclusion]) -> list[int]:
     """The blocks below the data, after a gap or a total, in which no row is like data and some cell is unlike it."""
     rest = np.delete(np.arange(len(body)), list(others))
     blocks = np.split(rest, np.flatnonzero(np.diff(numbers[rest]) > 1) + 1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kcsxl.columns import Indices, label_key
 from kcsxl.formula.address import Area, letters
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.headings import Headings
 from kcsxl.reading.regions.calculations import Calculations
 from kcsxl.reading.regions.extra_rows import extra_rows
@@ -29,7 +29,7 @@ class Region(Headings):
     """Whether each column's name comes from a header."""
     header: int | None
     rows: Indices
-    skipped: dict[int, Reason] = field(default_factory=dict)
+    skipped: dict[int, Exclusion] = field(default_factory=dict)
     """The rows within the table that are not data, and what they are."""
     profile: Profile = Profile([], [], 0)
     lesser: tuple[str, ...] = ()
@@ -181,10 +181,10 @@ def _region(grid: Grid, rows: Indices, columns: Indices) -> Region | None:
     data = np.delete(rows[body], list(extras))
     if not len(data):
         return None
-    skipped: dict[int, Reason] = {int(rows[body][i]): why for i, why in extras.items() if why is not Reason.EMPTY}
+    skipped: dict[int, Exclusion] = {int(rows[body][i]): why for i, why in extras.items() if why is not Exclusion.EMPTY}
     for index in range(header.start):
         if counts[index] >= profile.width and not only_words(cells[index].tolist()):
-            skipped[int(rows[index])] = Reason.ABOVE_HEADER
+            skipped[int(rows[index])] = Exclusion.ABOVE_HEADER
     return replace(region_under(grid, rows[heading], data, columns), skipped=skipped, profile=profile)
 
 

@@ -143,9 +143,9 @@ class Totals:
         recent = [(x, _numbers(self.body[above[-_RECENT_ROWS:], at])) for at, x in figures.items()]
         beyond = any(len(values) and not values.min() <= x <= values.max() for x, values in recent)
         fraction = any(x % 1 and not (values % 1).any() for x, values in recent)
-        short = (self.body[index] != "").sum() < self.profile.width
+        round_significant = (self.body[index] != "").sum() < self.profile.width
         apart = self._is_apart(above[-1] + 1) or self._is_apart(index)
-        if not (beyond or fraction or short or apart):
+        if not (beyond or fraction or round_significant or apart):
             return False  # like any other row, which spares a large table the sums
         if fraction and apart and all(len(v) and abs(x - v.mean()) <= v.std() / 2 for x, v in recent):
             return True  # means that were typed in, and may be out of date
@@ -154,7 +154,7 @@ class Totals:
         columns = [(x, _numbers(self.body[above, at])) for at, x in (figures | zeros).items()]
         # In a series that doubles, every value is about the sum of those before it.
         telling = sum(bool(x) and not _doubles(values) for x, values in columns)
-        if telling < (1 if short or apart else 2):
+        if telling < (1 if round_significant or apart else 2):
             return False
         means = len(figures) > 1 and any(x % 1 for x in figures.values())
         return all(_is_sum(x, values) or (means and _is_mean(x, values)) for x, values in columns)

@@ -10,13 +10,13 @@ from kcsxl.columns import Column, Floats
 from kcsxl.errors import InputError
 from kcsxl.options import WIDTHS
 from kcsxl.reading.cells.column_cells import Cells
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.headings import header_key
 from kcsxl.reading.roles.named_roles import Roles
 
 _FEWEST_GROUPS, _FEWEST_UNNAMED_GROUPS = 5, 15
 _FEWEST_MOMENTS = 5
-_NO_DATA = (Reason.DERIVED, Reason.OF_TARGET, Reason.WORKINGS)
+_NO_DATA = (Exclusion.DERIVED, Exclusion.OF_TARGET, Exclusion.WORKINGS)
 _TAG = r"(?:[ .-]?(?:id|no\.?|nr\.?|num|number|code|name|key|ref|#|番号|名|コード|ナンバー))"
 _ONE_OF_MANY = re.compile(
     r"(?:(?:production|material|study|製造|生産|原料|材料) ?)?"
@@ -46,7 +46,7 @@ def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column]
     options, group, time = roles.options, roles.group, roles.time
     free = [i for i in range(len(cells)) if i not in (target, roles.weights) and roles.left_out.get(i) not in _NO_DATA]
     if options.validates and not options.time:
-        known = features | {i: cells[i].typed() for i in free if roles.left_out.get(i) is Reason.ROW_NUMBERS}
+        known = features | {i: cells[i].typed() for i in free if roles.left_out.get(i) is Exclusion.ROW_NUMBERS}
         time = _find_time({i: column for i in free if i != group and (column := known.get(i) or _dates(cells[i]))})
     if options.validates and not options.group:
         # A column that the user asked to learn from is no group. Nor is the only one that there is to learn from.
@@ -55,7 +55,7 @@ def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column]
     structure = Structure(None if group is None else _categories(cells[group]))
     if group is not None:
         features.pop(group, None)
-        roles.left_out[group] = Reason.GROUP
+        roles.left_out[group] = Exclusion.GROUP
     if time is None:
         return structure
     column = features.get(time) or cells[time].typed()
@@ -67,7 +67,11 @@ def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column]
             name=column.name,
         )
     may_be_a_trend = options.time_as or (options.validates and not options.given().keys() & WIDTHS)
-    if roles.left_out.get(time) in (Reason.ROW_NUMBERS, Reason.IDENTIFIER) and may_be_a_trend and not options.features:
+    if (
+        roles.left_out.get(time) in (Exclusion.ROW_NUMBERS, Exclusion.IDENTIFIER)
+        and may_be_a_trend
+        and not options.features
+    ):
         # Weeks 1 to 52 only look like row numbers.
         del roles.left_out[time]
         features[time] = column

@@ -9,7 +9,7 @@ from kcsxl.errors import InputError
 from kcsxl.messages import Message, _
 from kcsxl.options import NONE, Options
 from kcsxl.reading.cells.overrides import column_and_code
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.headings import Headings, match_name, rejoined
 
 
@@ -26,7 +26,7 @@ class Roles:
     time: int | None
     features: list[int]
     rest: list[int]
-    left_out: dict[int, Reason]
+    left_out: dict[int, Exclusion]
 
     def explanation(self) -> list[Message]:
         """For a failure: the columns that were left out, if any were."""
@@ -77,8 +77,8 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
             "Take it out of {--features}, {--ignore}, {--weights}, {--group} and {--time}.",
             name=names[target],
         )
-    left_out = dict.fromkeys(ignored, Reason.IGNORED)
-    left_out |= {index: Reason.DERIVED for index, name in enumerate(names) if name in derived}
+    left_out = dict.fromkeys(ignored, Exclusion.IGNORED)
+    left_out |= {index: Exclusion.DERIVED for index, name in enumerate(names) if name in derived}
     rest = sorted(set(range(len(names))) - {*features, *left_out, target, weights, group})
     exact: dict = {option: names[index] for option, index in single.items()}
     exact |= {option: tuple(names[index] for index in indices) for option, indices in several.items()}

@@ -8,7 +8,7 @@ import numpy as np
 from kcsxl.columns import Column, label_key
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.headings import BRACKETED, header_key
 from kcsxl.reading.roles.named_roles import Roles
 
@@ -45,7 +45,7 @@ def choose_target(roles: Roles, columns: dict[int, Column], computed: Collection
             where=where,
         )
     names = roles.headings.names
-    constant = [names[index] for index, reason in roles.left_out.items() if reason is Reason.CONSTANT]
+    constant = [names[index] for index, reason in roles.left_out.items() if reason is Exclusion.CONSTANT]
     if (unvaried := list(filter(is_named_like_a_target, constant))) and not _named(columns):
         raise InputError(
             "{where}: {name!q} is the same in every row, so there is nothing to learn.",

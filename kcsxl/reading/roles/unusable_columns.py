@@ -11,7 +11,7 @@ from kcsxl.errors import InputError
 from kcsxl.reading.cells.column_cells import Cells
 from kcsxl.reading.cells.kinds import is_missing, is_quantity
 from kcsxl.reading.cells.typed_columns import each_typed, typed_feature
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.header import WORD, sort_of
 from kcsxl.reading.roles.named_roles import Roles
 
@@ -41,7 +41,7 @@ def usable_columns(
     for index in rest:
         column = cells[index]
         marginal = any(headed) and not headed[index] and 2 * column.values.count("") > len(column.values)
-        if column.wishes.categories is None and (reason := Reason.NOTES if marginal else _dismiss_by_name(column)):
+        if column.wishes.categories is None and (reason := Exclusion.NOTES if marginal else _dismiss_by_name(column)):
             roles.left_out[index] = reason
     if not (seeking_target or seeking_features):
         return {}
@@ -51,7 +51,7 @@ def usable_columns(
     columns = each_typed(jobs, errors if seeking_features else {})
     for index, typed in columns.items():
         reason = _dismiss(typed, first=index == rest[0] and to_spare)
-        if reason in (Reason.EMPTY, Reason.CONSTANT) or (reason and cells[index].wishes.categories is None):
+        if reason in (Exclusion.EMPTY, Exclusion.CONSTANT) or (reason and cells[index].wishes.categories is None):
             roles.left_out[index] = reason
     return {index: column for index, column in columns.items() if index not in roles.left_out}
 
@@ -69,24 +69,24 @@ def _dismiss_captions(roles: Roles, cells: list[Cells]) -> None:
         entries = [cells[index].values[row] for row in rows]
         remarks = len(set(entries)) == len(entries) > 1 and all(sort_of(cell) == WORD for cell in entries)
         if (remarks or (rows and rows <= captioned)) and index in roles.rest and cells[index].wishes.categories is None:
-            roles.left_out.setdefault(index, Reason.NOTES)
+            roles.left_out.setdefault(index, Exclusion.NOTES)
         captioned |= rows if remarks else set()
 
 
-def _dismiss_by_name(cells: Cells) -> Reason | None:
+def _dismiss_by_name(cells: Cells) -> Exclusion | None:
     """Why a column's header and a glance at its cells rule it out, whatever else they hold."""
     key = label_key(re.sub("(?<=[a-z])(?=I[Dd]$)", " ", cells.name))
     if not (_NOTES.fullmatch(key) or _IDENTIFIER.fullmatch(key)):
         return None
     distinct = [cell for cell in set(cells.values) if not is_missing(cell)]
     if _NOTES.fullmatch(key):
-        return Reason.NOTES if not all(map(is_quantity, distinct)) else None
+        return Exclusion.NOTES if not all(map(is_quantity, distinct)) else None
     if _MEASURE.fullmatch(key) and not _NUMBERED.search(key) and not _are_serial(distinct, len(cells.values)):
         return None
     fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", label_text(cell)) for cell in distinct[:100])
     counts_up = not key.endswith(("index", "number")) or 3 * len(distinct) > len(cells.values)
     many = 2 * len(distinct) > len(cells.values) or len(distinct) > 50
-    return Reason.IDENTIFIER if many and counts_up and not fractions else None
+    return Exclusion.IDENTIFIER if many and counts_up and not fractions else None
 
 
 def _are_serial(distinct: list[Any], rows: int) -> bool:
@@ -99,19 +99,19 @@ def _are_serial(distinct: list[Any], rows: int) -> bool:
     return running or min(map(len, texts)) == max(map(len, texts)) > 5
 
 
-def _dismiss(column: Column, first: bool) -> Reason | None:
+def _dismiss(column: Column, first: bool) -> Exclusion | None:
     """Why there is nothing to learn from a column. `first` says that it leads a table with other features."""
     known = column.values[~np.isnan(column.values)]
     if not len(known):
-        return Reason.EMPTY
+        return Exclusion.EMPTY
     if known.min() == known.max() and (len(known) == len(column.values) or column.kind != "category"):
-        return Reason.CONSTANT
+        return Exclusion.CONSTANT
     if column.kind == "category":
         distinct = len(column.levels)
         unique = distinct == len(column.values) > 3 or (distinct > 10 and 2 * distinct > len(known))
-        return Reason.IDENTIFIER if unique else Reason.FREE_TEXT if distinct > MAX_CATEGORIES else None
+        return Exclusion.IDENTIFIER if unique else Exclusion.FREE_TEXT if distinct > MAX_CATEGORIES else None
     if first and len(known) >= 8 and column.kind == "number" and (known == known.round()).all():
         spread = np.ptp(known) + 1
         if len(np.unique(known)) == len(known) == spread and known.min() in (0, 1, 2):
-            return Reason.ROW_NUMBERS
+            return Exclusion.ROW_NUMBERS
     return None

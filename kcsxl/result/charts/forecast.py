@@ -11,24 +11,26 @@ from kcsxl.layout.charts import Axis, Plot
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.reading.table import Table
-from kcsxl.result.findings import Study
+from kcsxl.result.findings import Findings
 
 _MOST_MOMENTS = 1500
 
 
-def over_time(workings: Workings, study: Study, shift: int) -> Any:
+def over_time(workings: Workings, findings: Findings, shift: int) -> Any:
     """Of several series, such as shops, the largest. The forecasts of one moment are shown by their mean."""
-    fit, time, test = study.fit, study.table.structure.time, study.test_table
+    fit, time, test = findings.fit, findings.table.structure.time, findings.test_table
     assert time and fit.intervals
     shift = shift if time.kind == "date" else 0
-    f = np.where(fit.trained_on, study.held_out[:, 0], np.where(study.answers.answered, study.answers.f[:, 0], np.nan))
-    series = _largest_series(study)
+    f = np.where(
+        fit.trained_on, findings.held_out[:, 0], np.where(findings.answers.answered, findings.answers.f[:, 0], np.nan)
+    )
+    series = _largest_series(findings)
     times, rows = (
-        _within(series, study.table, time.values - shift),
-        np.column_stack([f, *fit.intervals.ends(f, study.stored)]),
+        _within(series, findings.table, time.values - shift),
+        np.column_stack([f, *fit.intervals.ends(f, findings.stored)]),
     )
     actual, later = _points(times, fit.y), np.empty((0, 2))
-    for table in (test, study.listed.table if study.listed else None):
+    for table in (test, findings.listed.table if findings.listed else None):
         if table and time.name in fit.encoding.names:
             dates = _within(series, table, table.features[fit.encoding.names.index(time.name)].values) - shift
             answers = fit.answer(table.features)
@@ -54,12 +56,12 @@ def over_time(workings: Workings, study: Study, shift: int) -> Any:
     return plot.chart
 
 
-def _largest_series(study: Study) -> dict[str, Any]:
+def _largest_series(findings: Findings) -> dict[str, Any]:
     """Its value in each of the columns that tell the series apart."""
-    assert study.fit.validation
-    columns = [column for column in study.table.features if column.name in study.fit.validation.held_out.series]
+    assert findings.fit.validation
+    columns = [column for column in findings.table.features if column.name in findings.fit.validation.held_out.series]
     totals = Counter[tuple[Any, ...]]()
-    for *values, amount in zip(*(column.cells() for column in columns), np.nan_to_num(study.fit.y), strict=True):
+    for *values, amount in zip(*(column.cells() for column in columns), np.nan_to_num(findings.fit.y), strict=True):
         totals[tuple(values)] += abs(amount)
     return dict(zip((column.name for column in columns), totals.most_common(1)[0][0], strict=True))
 

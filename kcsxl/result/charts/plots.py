@@ -16,9 +16,9 @@ from kcsxl.model.contours import Surface
 from kcsxl.model.features import Feature
 from kcsxl.result import words
 from kcsxl.result.charts.forecast import over_time
-from kcsxl.result.findings import Study
+from kcsxl.result.findings import Findings
 from kcsxl.svm.kernels import Gaussian, RadialKernel
-from kcsxl.training.metrics import Classified, Scored
+from kcsxl.training.metrics import ClassificationMetrics, Metrics
 
 MOST_POINTS = 3000
 _MOST_RINGS = 120
@@ -31,22 +31,26 @@ _NORTH = re.compile(rf"{_DEGREES.pattern}|\bnorth(?:ing)?\b|南北|北")
 _EAST = re.compile(r"\b(?:lon|lng|long|longitude|east|easting)\b|経度|東|länge")
 
 
-def main_chart(workings: Workings, study: Study, shift: int) -> Any:
-    fit = study.fit
+def main_chart(workings: Workings, findings: Findings, shift: int) -> Any:
+    fit = findings.fit
     count = len(fit.encoding.features) if fit.encoding.numeric else 0
     held = fit.validation.held_out if fit.validation else None
     if fit.intervals and fit.data.time:
-        return over_time(workings, study, shift)
+        return over_time(workings, findings, shift)
     if count == 1:
-        return _curve(workings, study)
+        return _curve(workings, findings)
     if fit.task == "regress":
         which = _("held-out rows") if held else _("training rows")
         return predicted_against_actual(
-            workings, held or study.training, which, 6.5 if len(fit.encoding.names) > 2 else 11.0
+            workings, held or findings.training, which, 6.5 if len(fit.encoding.names) > 2 else 11.0
         )
     if count == 2:
-        return _map(workings, study)
-    return _chances(workings, held) if isinstance(held, Classified) and fit.binary else _spread(workings, study)
+        return _map(workings, findings)
+    return (
+        _chances(workings, held)
+        if isinstance(held, ClassificationMetrics) and fit.binary
+        else _spread(workings, findings)
+    )
 
 
 def profile(workings: Workings, kernel: RadialKernel, scaled: bool) -> Any:
@@ -63,7 +67,7 @@ def profile(workings: Workings, kernel: RadialKernel, scaled: bool) -> Any:
     return plot.chart
 
 
-def predicted_against_actual(workings: Workings, scored: Scored, which: str, height: float = 11.0) -> Any:
+def predicted_against_actual(workings: Workings, scored: Metrics, which: str, height: float = 11.0) -> Any:
     shown = _sample(len(scored.y))
     actual, predicted = scored.y[shown], scored.scores[shown, 0]
     axis = Axis.around(_("Actual"), np.append(actual, predicted))
@@ -75,7 +79,7 @@ def predicted_against_actual(workings: Workings, scored: Scored, which: str, hei
     return plot.chart
 
 
-def roc(workings: Workings, scored: Classified, which: str) -> Any:
+def roc(workings: Workings, scored: ClassificationMetrics, which: str) -> Any:
     x, y = Axis(_("False positive rate"), 0, 1, 0.2, "0%"), Axis(_("True positive rate"), 0, 1, 0.2, "0%")
     plot = Plot(workings, _("ROC, {which}", which=which), x, y, 9.0)
     plot.line(_("Chance"), [0, 1], [0, 1], look.GREY, 1, "dash")
@@ -111,12 +115,12 @@ def map_axes(features: tuple[Feature, ...], points: Floats) -> tuple[Axis, Axis]
     return x, y
 
 
-def _map(workings: Workings, study: Study) -> Any:
-    fit, features = study.fit, study.fit.encoding.features
+def _map(workings: Workings, findings: Findings) -> Any:
+    fit, features = findings.fit, findings.fit.encoding.features
     keys = [label_key(feature.name) for feature in features]
     turned = bool(_NORTH.search(keys[0]) and _EAST.search(keys[1]))
     order = slice(None, None, -1 if turned else 1)
-    points, (east, north) = study.stored[:, order], keys[order]
+    points, (east, north) = findings.stored[:, order], keys[order]
     x, y = map_axes(features[order], points)
     height = Plot.PLOT_WIDTH
     if _EAST.search(east) and _NORTH.search(north):
@@ -125,7 +129,7 @@ def _map(workings: Workings, study: Study) -> Any:
             features[order], points, math.cos(math.radians(np.nanmean(points[:, 1]))) if in_degrees else 1.0
         )
     plot = Plot(
-        workings, words.model_line(study) if not fit.validation else _("Where each answer is given"), x, y, height
+        workings, words.model_line(findings) if not fit.validation else _("Where each answer is given"), x, y, height
     )
     detail = 121 if len(fit.rows) < 3000 else 241
     surface = Surface.of(fit, *[x.points(detail), y.points(detail)][order])
@@ -137,13 +141,13 @@ def _map(workings: Workings, study: Study) -> Any:
         plot.wash(f"f(x) > {level:.2g}: {label}", *_xy(surface.hatching(level)), detail - 1)
     else:
         surface = surface.by_lead()
-        _regions(plot, study, surface)
+        _regions(plot, findings, surface)
     if fit.binary and len(fit.rows) < 3000 and not level:
         plot.line(_("Margin f(x) = +1"), *_xy(surface.contour(1.0)), look.BLUE, 1, "dash")
         plot.line(_("Margin f(x) = −1"), *_xy(surface.contour(-1.0)), look.ORANGE, 1, "dash")
     boundary, weight = _xy(surface.contour(level)), 2 if len(fit.rows) < 3000 and len(fit.classes) == 2 else 0.75
     plot.line(_("Boundary f(x) = {level:.2g}", level=level), *boundary, look.INK, weight)
-    _rows(plot, study, points[:, 0], points[:, 1])
+    _rows(plot, findings, points[:, 0], points[:, 1])
     if fit.trained_on.sum() > _CROWDED:
         plot.line("", *boundary, look.INK, weight)  # again, to lie on top of the rows in Excel too
     return plot.chart
@@ -160,19 +164,19 @@ def _to_scale(features: tuple[Feature, ...], points: Floats, narrowing: float) -
     return x, y, Plot.PLOT_WIDTH * y.span / (x.span * narrowing)
 
 
-def _regions(plot: Plot, study: Study, surface: Surface) -> None:
+def _regions(plot: Plot, findings: Findings, surface: Surface) -> None:
     """Each class shaded, and named where its region is thickest."""
     from scipy.ndimage import distance_transform_edt
 
-    for index, label in enumerate(study.fit.classes[:_MOST_REGIONS]):
+    for index, label in enumerate(findings.fit.classes[:_MOST_REGIONS]):
         depth = distance_transform_edt(np.pad((surface.heights[index] > 0) & surface.covered, 1))[1:-1, 1:-1]
         if depth.any():
             row, column = np.unravel_index(depth.argmax(), depth.shape)
             plot.label(label_text(label)[:20], float(surface.x[column]), float(surface.y[row]))
-            plot.wash("", *_xy(surface.hatching(layer=index)), len(surface.y) - 1, _colour(study, index))
+            plot.wash("", *_xy(surface.hatching(layer=index)), len(surface.y) - 1, _colour(findings, index))
 
 
-def _chances(workings: Workings, held: Classified) -> Any:
+def _chances(workings: Workings, held: ClassificationMetrics) -> Any:
     """Each class by its own total, so that a rare one is as easy to see as the other."""
     assert held.chances is not None
     focus, chances = held.decision.focus, held.chances[:, held.decision.focus]
@@ -189,17 +193,17 @@ def _chances(workings: Workings, held: Classified) -> Any:
     )
 
 
-def _curve(workings: Workings, study: Study) -> Any:
-    fit = study.fit
-    x = feature_axis(fit.encoding.features[0], study.stored[:, 0])
+def _curve(workings: Workings, findings: Findings) -> Any:
+    fit = findings.fit
+    x = feature_axis(fit.encoding.features[0], findings.stored[:, 0])
     across = x.points(241)
     answers = fit.answer_stored(across[:, None])
     curves = answers.f
-    heights = fit.y if fit.task == "regress" else _own_scores(study)
-    inside = (across >= np.nanmin(study.stored)) & (across <= np.nanmax(study.stored))
+    heights = fit.y if fit.task == "regress" else _own_scores(findings)
+    inside = (across >= np.nanmin(findings.stored)) & (across <= np.nanmax(findings.stored))
     levels = [] if fit.task == "regress" else [-1.0, 1.0]
     y = Axis.around(fit.target if fit.task == "regress" else "f(x)", [*heights, *curves[inside].ravel(), *levels])
-    plot = Plot(workings, words.model_line(study), x, y, 8.0)
+    plot = Plot(workings, words.model_line(findings), x, y, 8.0)
 
     if fit.binary:
         plot.line(_("Margin f(x) = +1"), [x.low, x.high], [1, 1], look.BLUE, 1, "dash")
@@ -211,16 +215,16 @@ def _curve(workings: Workings, study: Study) -> Any:
         if not np.isnan(curve).all():
             one = shown.shape[1] == 1
             plot.line(
-                "f(x)" if one else "", across, curve, look.INK if one else _colour(study, index), 2 if one else 1.25
+                "f(x)" if one else "", across, curve, look.INK if one else _colour(findings, index), 2 if one else 1.25
             )
-    _rows(plot, study, study.stored[:, 0], heights)
+    _rows(plot, findings, findings.stored[:, 0], heights)
     return plot.chart
 
 
-def _spread(workings: Workings, study: Study) -> Any:
-    fit, scores = study.fit, _own_scores(study)
+def _spread(workings: Workings, findings: Findings) -> Any:
+    fit, scores = findings.fit, _own_scores(findings)
     if len(fit.classes) > 2:
-        shown = _shown(study)
+        shown = _shown(findings)
         classes = fit.y[shown]
         heights = len(fit.classes) - classes + np.random.RandomState(0).uniform(-0.3, 0.3, len(shown))
         x = Axis.around(_("Score of the row's own class (above 0 is right)"), [*scores[shown], 0])
@@ -231,38 +235,38 @@ def _spread(workings: Workings, study: Study) -> Any:
         plot.line("", [0, 0], [y.low, y.high], look.INK, 1)
         for index, label in enumerate(fit.classes):
             name = label_text(label)[:24] if len(fit.classes) <= 2 * _LEGEND_CLASSES else ""
-            plot.dots(name, scores[shown][classes == index], heights[classes == index], _colour(study, index), 3)
+            plot.dots(name, scores[shown][classes == index], heights[classes == index], _colour(findings, index), 3)
         return plot.chart
 
     rows = fit.trained_on
     axis = Axis.around("", [*np.quantile(scores[rows], [0.005, 0.995]), 0], margin=0)
     step = axis.step / (4 if axis.span / axis.step <= 6 else 2)
     edges = np.arange(round(axis.low / step), round(axis.high / step) + 1) * step
-    classes = _classes(study)[rows]
+    classes = _classes(findings)[rows]
     values = np.clip(scores[rows], edges[0], edges[-1])
     series = [
-        (label_text(fit.classes[i]), np.histogram(values[classes == i], edges)[0], _colour(study, i)) for i in (0, 1)
+        (label_text(fit.classes[i]), np.histogram(values[classes == i], edges)[0], _colour(findings, i)) for i in (0, 1)
     ]
     titles = _("f(x), from this value up. Above 0 means {label!q}", label=fit.classes[1]), _("Rows")
     labels = [f"{edge:.6g}" for edge in edges[:-1]]
     return bars(workings, _("The spread of f(x) by class, training rows"), titles, labels, series)
 
 
-def _rows(plot: Plot, study: Study, places: Floats, heights: Floats) -> None:
+def _rows(plot: Plot, findings: Findings, places: Floats, heights: Floats) -> None:
     """The training rows by class. Support vectors are ringed or, where there are too many for that, darker."""
-    fit, shown = study.fit, _shown(study)
+    fit, shown = findings.fit, _shown(findings)
     across, up, size = places[shown], heights[shown], _dot_size(len(shown))
     support = fit.lambdas[shown] != 0
     ringed, count = (
         support.sum() <= _MOST_RINGS and (support.mean() <= 0.7 or len(shown) < 30) and len(fit.classes) <= 2,
         max(len(fit.classes), 1),
     )
-    classes = _classes(study)[shown]
+    classes = _classes(findings)[shown]
     for index in range(count)[:: -1 if count == 2 else 1]:
         name = label_text(fit.classes[index])[:20] if fit.classes else _("Each row")
         if fit.binary:
             name += " (+1)" if index else " (−1)"
-        shape, colour = MARKERS[(1 - index if count == 2 else index) % len(MARKERS)], _colour(study, index)
+        shape, colour = MARKERS[(1 - index if count == 2 else index) % len(MARKERS)], _colour(findings, index)
         named, mine = count <= _LEGEND_CLASSES, classes == index
         rare = count > 1 and mine.mean() < 0.2 / count
         if ringed or rare or count > 2 or support.mean() > 0.7:
@@ -283,26 +287,27 @@ def _xy(points: Floats) -> tuple[Floats, Floats]:
     return points[:, 0], points[:, 1]
 
 
-def _classes(study: Study) -> Floats:
+def _classes(findings: Findings) -> Floats:
     """The index of each row's class. Outlier detection has only its verdicts, and regression has one class."""
-    if study.fit.task == "classify":
-        return study.fit.y
-    return (~study.outliers).astype(float) if study.fit.task == "outliers" else np.zeros(len(study.fit.y))
+    if findings.fit.task == "classify":
+        return findings.fit.y
+    return (~findings.outliers).astype(float) if findings.fit.task == "outliers" else np.zeros(len(findings.fit.y))
 
 
-def _own_scores(study: Study) -> Floats:
+def _own_scores(findings: Findings) -> Floats:
     """f(x) or, with many classes, the score of each row's own class."""
-    if len(study.fit.classes) <= 2:
-        return study.answers.f[:, 0]
-    return np.take_along_axis(study.answers.scores, np.nan_to_num(study.fit.y).astype(np.intp)[:, None], 1)[:, 0]
+    if len(findings.fit.classes) <= 2:
+        return findings.answers.f[:, 0]
+    return np.take_along_axis(findings.answers.scores, np.nan_to_num(findings.fit.y).astype(np.intp)[:, None], 1)[:, 0]
 
 
-def _shown(study: Study) -> Indices:
+def _shown(findings: Findings) -> Indices:
     """A sample of the training rows, in which a rare class has more than its share."""
-    rows = np.flatnonzero(study.fit.trained_on)
-    classes = _classes(study)[rows]
+    rows = np.flatnonzero(findings.fit.trained_on)
+    classes = _classes(findings)[rows]
     few = [
-        rows[classes == index][: MOST_POINTS // 10 // len(study.fit.classes)] for index in range(len(study.fit.classes))
+        rows[classes == index][: MOST_POINTS // 10 // len(findings.fit.classes)]
+        for index in range(len(findings.fit.classes))
     ]
     return np.unique(np.concatenate([rows[_sample(len(rows))], *few]))
 
@@ -315,5 +320,5 @@ def _dot_size(count: int) -> int:
     return 7 if count <= 100 else 5 if count <= _CROWDED else 3
 
 
-def _colour(study: Study, index: int) -> str:
-    return look.PALETTE[1 - index if len(study.fit.classes) == 2 else index % len(look.PALETTE)]
+def _colour(findings: Findings, index: int) -> str:
+    return look.PALETTE[1 - index if len(findings.fit.classes) == 2 else index % len(look.PALETTE)]

@@ -13,14 +13,14 @@ from kcsxl.result.refresh.previous import PreviousResult
 
 
 @dataclass
-class Sheet:
+class SheetMeanings:
     result: PreviousResult
     role: str
 
     def __post_init__(self) -> None:
         self.grid = self.result.source.grid(self.result.titles[self.role])
 
-    def means_the_same(self, area: Area, new: "Sheet", new_area: Area) -> bool:
+    def means_the_same(self, area: Area, new: "SheetMeanings", new_area: Area) -> bool:
         """Whether `new_area` of the next result's sheet is to that result what `area` is to this one."""
         if 1 < area.height and new_area.bottom < MAX_ROWS and new._goes_on(new_area) and not self._goes_on(area):
             return False
@@ -43,7 +43,7 @@ class Sheet:
             and (self.grid.values(area.row(area.height)) != "").any()
         )
 
-    def _has_the_same_case(self, area: Area, new: "Sheet") -> bool:
+    def _has_the_same_case(self, area: Area, new: "SheetMeanings") -> bool:
         """A row of Results may be corrected, but must not have moved or gone."""
         if self.role != "results" or area.height > 1 or area.top <= self._header:
             return True

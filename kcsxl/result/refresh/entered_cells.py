@@ -11,7 +11,7 @@ from kcsxl.reading.sources.source import Source
 
 
 @dataclass(frozen=True)
-class Dials:
+class EnteredCells:
     """Those that change no model, and are simply carried over."""
 
     miss_cost: float | None = None
@@ -21,13 +21,13 @@ class Dials:
     """By the key of each column's name. A date is its serial from 1900."""
 
     @staticmethod
-    def read(source: Source) -> "Dials":
+    def read(source: Source) -> "EnteredCells":
         cells = [_cell(source, name) for name in ("svm_cost_miss", "svm_cost_alarm", "svm_whatif_row")]
         miss, alarm, row = (float(cell) if is_number(cell) else None for cell in cells)
         typed = source.named("svm_whatif_case")
         entries = [] if typed is None or typed.shape[1] != 2 else typed.tolist()
         case = {label_key(name): _held(cell) for name, cell in entries if not (is_blank(cell) or is_fault(cell))}
-        return Dials(miss, alarm, row, case)
+        return EnteredCells(miss, alarm, row, case)
 
 
 def typed_cutoff(source: Source, fitted: float | None) -> float | None:

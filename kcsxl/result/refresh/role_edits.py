@@ -22,7 +22,7 @@ _FOR_ONE_COLUMN = {"target": None, "weights": None, "group": NONE, "time": NONE}
 """The roles that are options too, and the setting that says that no column has it."""
 
 
-class Line(NamedTuple):
+class ColumnRow(NamedTuple):
     name: str
     kind: str
     role: str
@@ -66,7 +66,7 @@ def with_column_edits(source: Source, settings: Options, asked: Options, used: O
     return replace(settings, **changes)
 
 
-def _lines(source: Source) -> Iterator[Line]:
+def _lines(source: Source) -> Iterator[ColumnRow]:
     """A cell that was cleared asks for nothing, and nor does a row that was added."""
     area, cells = source.package and source.package.area("svm_columns"), source.named("svm_columns")
     if not area or cells is None:
@@ -79,7 +79,9 @@ def _lines(source: Source) -> Iterator[Line]:
         kind, role, was_kind, was_role = (label_key(row[at - 1]) for at in (KIND, ROLE, WRITTEN_KIND, WRITTEN_ROLE))
         if not was_role:
             continue
-        line = Line(label_text(row[NAME - 1]), kind or was_kind, role or was_role, was_kind, was_role, area.row(index))
+        line = ColumnRow(
+            label_text(row[NAME - 1]), kind or was_kind, role or was_role, was_kind, was_role, area.row(index)
+        )
         for column, word, allowed in ((KIND, line.kind, kinds_for(was_kind)), (ROLE, line.role, ROLES)):
             if word not in (*allowed, was_kind if column == KIND else was_role):
                 error = InputError("it cannot be {word!q}.", "Choose among {allowed!q:6}.", word=word, allowed=allowed)
@@ -92,7 +94,7 @@ def kinds_for(kind: str) -> tuple[str, ...]:
     return (kind, "category") if kind in ("number", "date") else KINDS
 
 
-def _taker(moved: list[Line], role: str, new_setting: str | None) -> str | None:
+def _taker(moved: list[ColumnRow], role: str, new_setting: str | None) -> str | None:
     takers = [line for line in moved if line.role == role]
     if len(takers) > 1:
         names = [line.name for line in takers]
@@ -106,7 +108,9 @@ def _taker(moved: list[Line], role: str, new_setting: str | None) -> str | None:
     return takers[0].name if takers else None
 
 
-def _edited(names: tuple[str, ...] | None, leaving: list[Line], joining: list[Line]) -> tuple[str, ...] | None:
+def _edited(
+    names: tuple[str, ...] | None, leaving: list[ColumnRow], joining: list[ColumnRow]
+) -> tuple[str, ...] | None:
     gone = {label_key(line.name) for line in leaving}
     kept = [name for name in names or () if label_key(name) not in gone]
     return tuple(dict.fromkeys([*kept, *(line.name for line in joining)])) or None

@@ -15,7 +15,7 @@ from kcsxl.reading.table import Table
 from kcsxl.reading.training_table import find_table, type_table
 from kcsxl.result.names import TITLES, is_our_name, our_sheets
 from kcsxl.result.record import DATES, DECIMAL, UNIT
-from kcsxl.result.refresh.entered_cells import Dials, typed_cutoff
+from kcsxl.result.refresh.entered_cells import EnteredCells, typed_cutoff
 from kcsxl.result.refresh.previous import PreviousResult
 from kcsxl.xlsx.dependence import Dependants
 from kcsxl.xlsx.stored_formulas import Reference
@@ -49,8 +49,8 @@ def _stored(previous: PreviousResult) -> Options:
         _same(stored.cutoff or 0, asked.cutoff or 0) and _same(stored.catch or 0, asked.catch or 0)
     ):
         stored = replace(stored, cutoff=min(max(cutoff, 1e-12), 1 - 1e-12), catch=None)
-    dials = Dials.read(previous.source)
-    if (stored.cutoff or stored.catch or dials.miss_cost or dials.alarm_cost) and stored.focus is None:
+    entered_cells = EnteredCells.read(previous.source)
+    if (stored.cutoff or stored.catch or entered_cells.miss_cost or entered_cells.alarm_cost) and stored.focus is None:
         stored = replace(stored, focus=used.focus)  # they are about one class, whichever is the rarer now
     same_radius = _same(stored.radius, used.radius)
     if same_radius and stored.beta:

@@ -12,7 +12,7 @@ from kcsxl.errors import OutputError
 from kcsxl.messages import Message
 from kcsxl.reading.sources.source import package_source
 from kcsxl.result.names import was_defined_by_us
-from kcsxl.result.refresh.cell_meanings import Sheet
+from kcsxl.result.refresh.cell_meanings import SheetMeanings
 from kcsxl.result.refresh.entered_cases import EnteredCases
 from kcsxl.result.refresh.previous import PreviousResult
 from kcsxl.xlsx import stored_formulas
@@ -22,7 +22,7 @@ from kcsxl.xlsx.stored_formulas import Reference, references
 _NOT_TO_BE_DROPPED = ("pivotTable", "slicer", "timeline")
 
 
-class Use(NamedTuple):
+class UserFormula(NamedTuple):
     """A formula of the user's, as it is and as the new workbook will have it."""
 
     place: str | Message
@@ -31,7 +31,7 @@ class Use(NamedTuple):
     after: str
 
 
-def uses_in(previous: PreviousResult) -> Iterator[Use]:
+def uses_in(previous: PreviousResult) -> Iterator[UserFormula]:
     """On the user's own sheets and in their names."""
     package, ours = previous.package, previous.titles.values()
     for sheet in package.sheets:
@@ -43,26 +43,28 @@ def uses_in(previous: PreviousResult) -> Iterator[Use]:
                 )
             continue
         for cells, text in stored_formulas.in_cells(package, sheet):
-            yield Use(f"{sheet.name}!{cells.plain}", sheet.name, text, text)
+            yield UserFormula(f"{sheet.name}!{cells.plain}", sheet.name, text, text)
         for text in stored_formulas.in_objects(package, sheet):
-            yield Use(Message("a chart, pivot table or rule on {sheet!q}", sheet=sheet.name), sheet.name, text, text)
+            yield UserFormula(
+                Message("a chart, pivot table or rule on {sheet!q}", sheet=sheet.name), sheet.name, text, text
+            )
     for name in package.names:
         if not was_defined_by_us(name, ours):
-            yield Use(Message("the name {name}", name=name.name), name.sheet, name.text, name.text)
+            yield UserFormula(Message("the name {name}", name=name.name), name.sheet, name.text, name.text)
 
 
-def uses_among(entries: EnteredCases) -> Iterator[Use]:
+def uses_among(entries: EnteredCases) -> Iterator[UserFormula]:
     for cell, before, after in entries.carried:
-        yield Use(f"{entries.sheet}!{cell}", entries.sheet, before, after)
+        yield UserFormula(f"{entries.sheet}!{cell}", entries.sheet, before, after)
 
 
-def refuse_changed_meanings(uses: Iterator[Use], old: PreviousResult, package: Package, force: bool) -> None:
+def refuse_changed_meanings(uses: Iterator[UserFormula], old: PreviousResult, package: Package, force: bool) -> None:
     """`force` lets references change their meaning, but never leaves one that Excel would call damage."""
     new = PreviousResult.within(package_source(package))
     assert new
     roles = {title.casefold(): role for role, title in old.titles.items()}
     same_links = _links(old.package) == _links(new.package)
-    sheets = cache(lambda role: (Sheet(old, role), Sheet(new, role)))
+    sheets = cache(lambda role: (SheetMeanings(old, role), SheetMeanings(new, role)))
 
     @cache
     def is_dangling(reference: Reference) -> bool:

@@ -11,7 +11,7 @@ from kcsxl.columns import DAY_ZERO, Column
 from kcsxl.formula.address import Area
 from kcsxl.layout import UNUSED, look
 from kcsxl.messages import _, plural
-from kcsxl.reading.exclusions import Reason
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.table import Table
 from kcsxl.result.names import HEADER
 from kcsxl.result.refresh.role_edits import (
@@ -97,7 +97,7 @@ def _reason(table: Table, name: str, role: str, column: Column | None) -> str:
     if role == "ignore":
         unlisted = _("not among the features that were named") if options.features else _("not used by this task")
         why = table.left_out.get(name, unlisted)
-        parts.append(_("Left out, as you asked.") if why is Reason.IGNORED else _("Left out: {why}.", why=why))
+        parts.append(_("Left out, as you asked.") if why is Exclusion.IGNORED else _("Left out: {why}.", why=why))
     elif name in ((options.features or ()) if role == "feature" else [getattr(options, role)]):
         parts.append(_("As in the settings."))
     if role == "group":

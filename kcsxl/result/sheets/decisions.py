@@ -10,13 +10,13 @@ from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.result.charts.interactive import trade
-from kcsxl.result.findings import Study
-from kcsxl.result.refresh.entered_cells import Dials
+from kcsxl.result.findings import Findings
+from kcsxl.result.refresh.entered_cells import EnteredCells
 from kcsxl.result.sheets.model_block import ModelCells, put_cutoff
 from kcsxl.result.sheets.results import identifiers
 from kcsxl.result.table_answers import reason_texts
-from kcsxl.training.calibration import catching, just_below
-from kcsxl.training.metrics import Classified
+from kcsxl.training.calibration import cutoff_for_recall, just_below
+from kcsxl.training.metrics import ClassificationMetrics
 from kcsxl.xlsx.page import Book, Formula, Page, literal
 
 _LISTED = 20
@@ -27,18 +27,20 @@ _TEXT = range(1, 5)
 _ASIDE = replace(look.PROSE, colour=look.GREY)
 
 
-def write_decisions(book: Book, page: Page, study: Study, block: ModelCells, workings: Workings, dials: Dials) -> None:
-    fit = study.fit
+def write_decisions(
+    book: Book, page: Page, findings: Findings, block: ModelCells, workings: Workings, entered_cells: EnteredCells
+) -> None:
+    fit = findings.fit
     held, top = fit.validation.held_out if fit.validation else None, 5
-    if isinstance(held, Classified):
+    if isinstance(held, ClassificationMetrics):
         title = _("Catching {label!q}", label=fit.classes[fit.decision.focus])
         look.open_page(page, title, _("Change the yellow cut-off. The counts, Results and Predict follow at once."))
-        top = _CutOff(book, page, study, held, block, workings).write(dials)
+        top = _CutOff(book, page, findings, held, block, workings).write(entered_cells)
     else:
         look.open_page(page, _("Rows to look at"), _("Results has every row, with a filter."))
     for column, width in enumerate(_WIDTHS, 1):
         page.width(column, width)
-    bottom = _write_rows(page, top, study)
+    bottom = _write_rows(page, top, findings)
     page.width(len(_WIDTHS) + 1, 18)
     page.sheet.page_setup.fitToHeight = 1
     page.sheet.print_area = page.area(1, 1, bottom, len(_WIDTHS) + 1).plain
@@ -46,9 +48,15 @@ def write_decisions(book: Book, page: Page, study: Study, block: ModelCells, wor
 
 class _CutOff:
     def __init__(
-        self, book: Book, page: Page, study: Study, held: Classified, block: ModelCells, workings: Workings
+        self,
+        book: Book,
+        page: Page,
+        findings: Findings,
+        held: ClassificationMetrics,
+        block: ModelCells,
+        workings: Workings,
     ) -> None:
-        self.book, self.page, self.fit, self.held, self.workings = book, page, study.fit, held, workings
+        self.book, self.page, self.fit, self.held, self.workings = book, page, findings.fit, held, workings
         assert held.chances is not None and block.cutoff
         self.focus, self.in_use = held.decision.focus, block.cutoff
         self.label, self.mine = held.classes[self.focus], held.y == self.focus
@@ -56,7 +64,7 @@ class _CutOff:
         self.chances = np.where(held.answered, held.chances[:, self.focus], -1.0)
         self.wanted, self.others = held.weights[self.mine].sum(), held.weights[~self.mine].sum()
 
-    def write(self, dials: Dials) -> int:
+    def write(self, entered_cells: EnteredCells) -> int:
         """Returns the first free row."""
         page, catch = self.page, self.held.catch
         look.heading(page, 5, _("The cut-off"), len(_TEXT))
@@ -92,7 +100,7 @@ class _CutOff:
         if not self.mine[self.held.answered].any():
             return 14
         self._aims(13)
-        self._costs(19, dials)
+        self._costs(19, entered_cells)
         here = (page.area(11, 2), [catch.false_alarms]), (page.area(9, 4), [catch.caught / self.wanted])
         caught, alarms = self._counts(self._candidates())
         look.place(page, trade(self.workings, self.label, alarms, caught / self.wanted, *here), 5, 5, right=0.4)
@@ -101,20 +109,20 @@ class _CutOff:
     def _aims(self, top: int) -> None:
         held, rows = self.held, self.held.answered
         scored = held.scores[rows], held.y[rows].astype(np.intp), held.weights[rows]
-        cutoffs = np.array([catching(held.decision, *scored, aim).cutoff for aim in _AIMS])
+        cutoffs = np.array([cutoff_for_recall(held.decision, *scored, aim).cutoff for aim in _AIMS])
         self.page.across(top, 1, [_("To catch"), _("Cut-off"), _("Caught"), _("False alarms")], look.HEADER)
         self.page.down(top + 1, 1, _AIMS, replace(look.TEXT, number_format="0%"))
         self.page.down(top + 1, 2, cutoffs, look.CUTOFF)
         for column, counts in enumerate(self._counts(cutoffs), 3):
             self.page.down(top + 1, column, counts, look.COUNT)
 
-    def _costs(self, top: int, dials: Dials) -> None:
+    def _costs(self, top: int, entered_cells: EnteredCells) -> None:
         page, workings, cutoffs = self.page, self.workings, self._candidates()
         look.heading(page, top, _("If you know the costs"), len(_TEXT))
         costs = []
         for row, name, key, value in (
-            (top + 1, _("A miss costs"), "miss", dials.miss_cost),
-            (top + 2, _("A false alarm costs"), "alarm", dials.alarm_cost),
+            (top + 1, _("A miss costs"), "miss", entered_cells.miss_cost),
+            (top + 2, _("A false alarm costs"), "alarm", entered_cells.alarm_cost),
         ):
             page.put(row, 1, name, look.TEXT)
             costs.append(page.put(row, 2, value, look.INPUT))
@@ -122,13 +130,16 @@ class _CutOff:
 
         caught, alarms = self._counts(cutoffs)
         areas = [workings.column(_("candidate"), values) for values in (cutoffs, self.wanted - caught, alarms)]
-        miss, alarm, catch = dials.miss_cost or 0.0, dials.alarm_cost or 0.0, self.held.catch
+        miss, alarm, catch = entered_cells.miss_cost or 0.0, entered_cells.alarm_cost or 0.0, self.held.catch
         totals = (self.wanted - caught) * miss + alarms * alarm
         each = [
             Formula(f"IFERROR({areas[1].row(at).local}*{costs[0]}+{areas[2].row(at).local}*{costs[1]},0)", total)
             for at, total in enumerate(totals.tolist())
         ]
-        column, known = workings.column(_("cost"), each), None not in (dials.miss_cost, dials.alarm_cost)
+        column, known = (
+            workings.column(_("cost"), each),
+            None not in (entered_cells.miss_cost, entered_cells.alarm_cost),
+        )
         money = replace(look.CELL, number_format="#,##0.##" if miss % 1 or alarm % 1 else "#,##0")
         for row, (name, text, value, style) in enumerate(
             (
@@ -170,15 +181,17 @@ class _CutOff:
         return flagged @ (self.held.weights * self.mine), flagged @ (self.held.weights * ~self.mine)
 
 
-def _write_rows(page: Page, top: int, study: Study) -> int:
+def _write_rows(page: Page, top: int, findings: Findings) -> int:
     """Returns the last row."""
-    fit, table, figure = study.fit, study.table, study.held_out
+    fit, table, figure = findings.fit, findings.table, findings.held_out
     if fit.task == "outliers":
         title, about = _("The most unusual rows"), _("The lowest f(x) first. Below 0 is an outlier.")
-        f = np.where(np.isnan(study.stored).any(axis=1), np.nan, study.answers.f[:, 0])
-        doubt, headers, values = -f, [_("Predicted"), "f(x)", None], [study.verdicts, f, [None] * len(f)]
-        if len(far := np.flatnonzero(~study.answers.covered)):  # they all have f = w0, so how far off they are decides
-            doubt[far] += [1e-6 * study.reasons[row][0].effect if study.reasons[row] else 0.0 for row in far]
+        f = np.where(np.isnan(findings.stored).any(axis=1), np.nan, findings.answers.f[:, 0])
+        doubt, headers, values = -f, [_("Predicted"), "f(x)", None], [findings.verdicts, f, [None] * len(f)]
+        if len(
+            far := np.flatnonzero(~findings.answers.covered)
+        ):  # they all have f = w0, so how far off they are decides
+            doubt[far] += [1e-6 * findings.reasons[row][0].effect if findings.reasons[row] else 0.0 for row in far]
         styles = [look.CENTRED, look.figures(f), look.CELL]
     elif fit.task == "regress":
         title, about = _("The largest misses"), _("Each row's answer here is from a model that had not seen it.")
@@ -208,10 +221,10 @@ def _write_rows(page: Page, top: int, study: Study) -> int:
         (name, cells, look.CENTRED),
     ]
     columns += zip(headers, values, styles, strict=True)
-    why, classes = [study.reasons[row] for row in rows], study.answers.classes[rows]
+    why, classes = [findings.reasons[row] for row in rows], findings.answers.classes[rows]
     if fit.task == "classify":
         classes = likeliest[rows]
-        unseen = study.reasons_unseen(np.array(rows, np.intp), classes)
+        unseen = findings.reasons_unseen(np.array(rows, np.intp), classes)
         why = [[reason for reason in found if reason.effect > 0] for found in unseen]
     reasons = reason_texts(fit, why, classes)[0]
     for number, (header, shown, style) in enumerate(columns, 1):

@@ -14,10 +14,10 @@ from kcsxl.messages import _
 from kcsxl.options import KERNEL_SETTINGS, as_setting
 from kcsxl.result import words
 from kcsxl.result.charts import plots
-from kcsxl.result.findings import Study
+from kcsxl.result.findings import Findings
 from kcsxl.svm.kernels import KERNELS, RadialKernel
 from kcsxl.training.fit import Fit
-from kcsxl.training.metrics import Classified, Regressed, Scored
+from kcsxl.training.metrics import ClassificationMetrics, Metrics, RegressionMetrics
 from kcsxl.training.splitting import Splitter
 from kcsxl.xlsx.page import Page
 from kcsxl.xlsx.styles import Style
@@ -49,8 +49,8 @@ class _Flow:
         self.row = look.row_below(self.page, self.row, chart.height) + 1
 
 
-def write_details(page: Page, study: Study, workings: Workings) -> None:
-    fit = study.fit
+def write_details(page: Page, findings: Findings, workings: Workings) -> None:
+    fit = findings.fit
     look.open_page(
         page, _("How good is the model?"), _("Its figures on rows that it was not trained on, and its solution."), False
     )
@@ -67,9 +67,9 @@ def write_details(page: Page, study: Study, workings: Workings) -> None:
             apart = _("A period had no part in the scaling or the fit that it judged, but helped to choose parameters.")
         flow.section(_("Held-out rows"), f"{_how_dealt(splitter)} {turns} {apart}")
         _scores(flow, workings, validation.held_out, _("held-out rows"))
-    if study.test:
-        flow.section(_("The test table"), _("The final model, judged on {table}.", table=study.test_name))
-        _scores(flow, workings, study.test, _("test table"))
+    if findings.test:
+        flow.section(_("The test table"), _("The final model, judged on {table}.", table=findings.test_name))
+        _scores(flow, workings, findings.test, _("test table"))
     if validation:
         regression = fit.task == "regress"
         flow.section(
@@ -141,14 +141,14 @@ def comparison_table(fit: Fit) -> list[list[Any]]:
     return rows
 
 
-def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None:
+def _scores(flow: _Flow, workings: Workings, scored: Metrics, which: str) -> None:
     figures: list[tuple[str, Any, Style]] = [(_("Rows judged"), scored.rows, look.COUNT)]
-    if isinstance(scored, Regressed):
+    if isinstance(scored, RegressionMetrics):
         size = look.figures([scored.baseline])
         figures += [(_("RMSE"), scored.rmse, size), (_("RMSE of the mean"), scored.baseline, size)]
         figures += [(_("Mean absolute error"), scored.mae, size), ("R²", scored.r2, _DECIMALS)]
         figures += [(_("Median error, as a share"), scored.percentage_error, look.PERCENT)]
-    elif isinstance(scored, Classified):
+    elif isinstance(scored, ClassificationMetrics):
         figures += [
             (_("Accuracy"), scored.accuracy, look.PERCENT),
             (_("95% interval, from"), scored.interval[0], look.PERCENT),
@@ -164,7 +164,7 @@ def _scores(flow: _Flow, workings: Workings, scored: Scored, which: str) -> None
         flow.row += 1
     flow.row += 1
 
-    if not isinstance(scored, Classified):
+    if not isinstance(scored, ClassificationMetrics):
         flow.chart(plots.predicted_against_actual(workings, scored, which))
         return
     names, confusion = [label_text(label) for label in scored.classes], scored.confusion

@@ -14,7 +14,7 @@ from kcsxl.model.reasons import STRONGEST
 from kcsxl.reading.cells.kinds import MISSING_TEXT, is_fault, native_value
 from kcsxl.reading.table import Table
 from kcsxl.result import words
-from kcsxl.result.findings import Study
+from kcsxl.result.findings import Findings
 from kcsxl.result.names import HEADER
 from kcsxl.result.scoring.stored_rows import filled_down
 from kcsxl.result.scoring.typed_rows import RowFormulas
@@ -62,19 +62,19 @@ def following_cutoff(block: ModelCells, verdicts: list[Any], classes: tuple[Any,
 
 
 class ResultsSheet:
-    def __init__(self, book: Book, page: Page, study: Study, block: ModelCells, checks: StaleChecks) -> None:
-        self.book, self.page, self.study, self.fit, self.block, self.checks = (
+    def __init__(self, book: Book, page: Page, findings: Findings, block: ModelCells, checks: StaleChecks) -> None:
+        self.book, self.page, self.findings, self.fit, self.block, self.checks = (
             book,
             page,
-            study,
-            study.fit,
+            findings,
+            findings.fit,
             block,
             checks,
         )
-        self.count, self.watched = len(study.table.rows), list[Formula]()
+        self.count, self.watched = len(findings.table.rows), list[Formula]()
 
     def write(self) -> ResultCells:
-        page, fit, table = self.page, self.fit, self.study.table
+        page, fit, table = self.page, self.fit, self.findings.table
         work = self.count * (fit.rows.size + fit.coefficients.size) * (3 if fit.kernel.linear_term else 1)
         live = self.count <= LIVE_ROWS and work <= LIVE_WORK
         shaded = 2 * fit.support_count <= self.count or not (fit.validation or fit.task == "outliers")
@@ -111,7 +111,7 @@ class ResultsSheet:
             RowFormulas(page, fit, self.block, inputs, cells, last + 3, self.checks.day_shift) if live else None
         )
         self._held_out()
-        reasons = reason_texts(fit, self.study.reasons, self.study.answers.classes)
+        reasons = reason_texts(fit, self.findings.reasons, self.findings.answers.classes)
         for rank, texts in enumerate(reasons[: len(table.features)]):
             samples = [text for text in texts[:300] if text]
             self._add(
@@ -133,9 +133,9 @@ class ResultsSheet:
         return self.page.down(HEADER + 1, number, values, style)
 
     def _answers(self, formulas: RowFormulas | None) -> None:
-        study, fit, page, f = self.study, self.fit, self.page, self.study.answers.f[:, 0].copy()
-        f[list(study.answers.obstacles)] = np.nan
-        verdicts, style = study.verdicts, look.figures(f) if fit.task == "regress" else look.CENTRED
+        findings, fit, page, f = self.findings, self.fit, self.page, self.findings.answers.f[:, 0].copy()
+        f[list(findings.answers.obstacles)] = np.nan
+        verdicts, style = findings.verdicts, look.figures(f) if fit.task == "regress" else look.CENTRED
         if formulas:
             scoring = formulas.scoring
             usable = np.flatnonzero(~np.isnan(scoring.stored).any(axis=0)).tolist()
@@ -148,13 +148,13 @@ class ResultsSheet:
         answers = self._add(PREDICTED, _("Predicted"), verdicts, style, [*fit.classes, NO_DATA])
         self.book.name("svm_class", answers)
         if fit.intervals:
-            ends: Any = np.where(study.answers.answered, fit.intervals.ends(f, study.stored), np.nan)
+            ends: Any = np.where(findings.answers.answered, fit.intervals.ends(f, findings.stored), np.nan)
             names = _("90% range, from"), _("90% range, to")
             for number, name, values in zip(
                 (LOW, HIGH), names, formulas.range_ends(F, PREDICTED) if formulas else ends, strict=True
             ):
                 self._add(number, name, values, style)
-        if not (target := study.table.target):
+        if not (target := findings.table.target):
             page.highlight(answers, f"{answers.row(0).plain}={literal(OUTLIER_CLASSES[0])}", look.ALARM)
             return
 
@@ -163,7 +163,7 @@ class ResultsSheet:
             TARGET, target.name, truths, look.column_style("category" if fit.classes else target.kind), fit.classes
         )
         live = any(isinstance(verdict, Formula) for verdict in verdicts[:100])
-        marks = self._add(MARK, _("Right?") if fit.classes else _("Error"), _marks(study, live), style)
+        marks = self._add(MARK, _("Right?") if fit.classes else _("Error"), _marks(findings, live), style)
         page.highlight(marks, f"{marks.row(0).plain}={literal(_('wrong'))}", look.ALARM)
         if formulas and fit.classes and not target.reading.capitals:  # a sheet's = ignores case
             codes = np.array([fit.classes.index(label) if label in fit.classes else np.nan for label in truths])
@@ -174,7 +174,7 @@ class ResultsSheet:
             self.watched.append(fingerprint(labels, truths, self.keys))
 
     def _held_out(self) -> None:
-        fit, figure = self.fit, self.study.held_out
+        fit, figure = self.fit, self.findings.held_out
         if not fit.validation:
             return
         if fit.task == "regress":
@@ -188,16 +188,16 @@ class ResultsSheet:
         self.book.name("svm_held_out", cells)
 
 
-def _marks(study: Study, live: bool) -> list[Any]:
+def _marks(findings: Findings, live: bool) -> list[Any]:
     """Right or wrong, or the error, for each row that has a label."""
-    assert study.table.target
-    pairs, right, wrong = zip(study.table.target.cells(), study.verdicts, strict=True), _("right"), _("wrong")
+    assert findings.table.target
+    pairs, right, wrong = zip(findings.table.target.cells(), findings.verdicts, strict=True), _("right"), _("wrong")
     values: list[Any]
-    if study.fit.task == "regress":
+    if findings.fit.task == "regress":
         text = 'IF(COUNT({0},{1})=2,{1}-{0},"")'
         values = ["" if truth is None or isinstance(value, str) else value - truth for truth, value in pairs]
     else:
-        same = "EXACT({0},{1})" if study.table.target.reading.capitals else "{0}={1}"
+        same = "EXACT({0},{1})" if findings.table.target.reading.capitals else "{0}={1}"
         text = f'IF(ISBLANK({{0}}),"",IF({same},{literal(right)},{literal(wrong)}))'
         values = ["" if truth is None else right if truth == verdict else wrong for truth, verdict in pairs]
     if not live:

@@ -13,14 +13,14 @@ from kcsxl.result.names import HEADER
 from kcsxl.result.sheets.data_copy import as_cell
 from kcsxl.result.sheets.model_block import ModelCells
 from kcsxl.result.sheets.results import following_cutoff, snapshot
-from kcsxl.result.table_answers import Answered
+from kcsxl.result.table_answers import TableAnswers
 from kcsxl.xlsx.page import Book, Page
 
 TITLE = "Predictions"
 _ANSWERS = ("prediction", "f", "probability", "low", "high", "caution", *(f"reason {n + 1}" for n in range(STRONGEST)))
 
 
-def predictions_book(answered: Answered) -> Book:
+def predictions_book(answered: TableAnswers) -> Book:
     book, table = Book(), answered.table
     page = book.page(TITLE)
     _write_table(page, 1, 1, table, 0)
@@ -31,7 +31,7 @@ def predictions_book(answered: Answered) -> Book:
     return book
 
 
-def write_list(book: Book, page: Page, answered: Answered, block: ModelCells, shift: int) -> None:
+def write_list(book: Book, page: Page, answered: TableAnswers, block: ModelCells, shift: int) -> None:
     """The answers come first, so that they keep their columns."""
     model, table, columns = answered.model, answered.table, dict(answered.columns)
     title = _("Answers for {sheet!q}", sheet=table.region.grid.sheet)
@@ -57,7 +57,7 @@ def write_list(book: Book, page: Page, answered: Answered, block: ModelCells, sh
 
 
 def _write_answer(
-    page: Page, top: int, number: int, name: str, header: str, values: list[Any], answered: Answered
+    page: Page, top: int, number: int, name: str, header: str, values: list[Any], answered: TableAnswers
 ) -> None:
     amount = look.figures(answered.answers.f) if answered.model.task == "regress" else look.CENTRED
     styles = {"prediction": amount, "f": look.figures(1), "probability": look.PERCENT, "low": amount, "high": amount}

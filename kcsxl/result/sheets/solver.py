@@ -16,7 +16,7 @@ from kcsxl.messages import _
 from kcsxl.model.features import Coded, Operands
 from kcsxl.options import as_setting
 from kcsxl.result import words
-from kcsxl.result.findings import Study
+from kcsxl.result.findings import Findings
 from kcsxl.result.scoring.stored_rows import measure_of
 from kcsxl.result.sheets.solver_steps import Steps
 from kcsxl.svm.engines.explicit import monomials
@@ -39,8 +39,8 @@ _SOLVER_SETTINGS |= {"scl": 1, "drv": 2}
 """Maximise, by GRG, with automatic scaling and central derivatives, which are exact for a quadratic."""
 
 
-def why_absent(study: Study) -> str | None:
-    fit, rows = study.fit, int(study.fit.trained_on.sum())
+def why_absent(findings: Findings) -> str | None:
+    fit, rows = findings.fit, int(findings.fit.trained_on.sum())
     if not fit.binary:
         return _("There is no Solver sheet: the manual method is for two classes.")
     if rows > MAX_ROWS:
@@ -55,10 +55,10 @@ def why_absent(study: Study) -> str | None:
 
 
 class SolverSheet:
-    def __init__(self, book: Book, page: Page, study: Study) -> None:
-        self.book, self.page, self.fit = book, page, study.fit
-        used = study.fit.trained_on
-        self.steps, self.stored = Steps(page, study.table.rows[used].tolist()), study.stored[used]
+    def __init__(self, book: Book, page: Page, findings: Findings) -> None:
+        self.book, self.page, self.fit = book, page, findings.fit
+        used = findings.fit.trained_on
+        self.steps, self.stored = Steps(page, findings.table.rows[used].tolist()), findings.stored[used]
         vectors = self.fit.encoding.vectors(self.stored)
         self.K, self.ridge, self.squared = self.fit.kernel(vectors, vectors), self.fit.ridge, bool(self.fit.ridge.any())
         self.t, self.lam, self.bounds = 2 * self.fit.y[used] - 1, self.fit.lambdas[used], self.fit.bounds[used]

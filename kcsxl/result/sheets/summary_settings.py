@@ -10,7 +10,7 @@ from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.options import AUTO, KERNEL_SETTINGS, NONE, OPTIONS, SWITCH
-from kcsxl.result.findings import Study
+from kcsxl.result.findings import Findings
 from kcsxl.result.record import Record
 from kcsxl.svm.kernels import RadialKernel
 from kcsxl.xlsx.page import ROW_HEIGHT, Page
@@ -19,7 +19,7 @@ WIDTHS = (24, 22, 26)
 _FOR_TEXT_FILES = ("decimal", "dates", "encoding")
 
 
-def write_settings(page: Page, top: int, study: Study, record: Record, workings: Workings) -> Area:
+def write_settings(page: Page, top: int, findings: Findings, record: Record, workings: Workings) -> Area:
     look.heading(page, top, _("Settings"), len(WIDTHS))
     advice = _("Change a yellow cell, save, and drop this workbook on Fit or run kcsxl fit on it.")
     look.paragraph(page, top + 1, advice, range(1, 4), 90, look.NOTE)
@@ -30,15 +30,15 @@ def write_settings(page: Page, top: int, study: Study, record: Record, workings:
         page.put(row, 3, used, replace(look.TEXT, wrap=True))
         page.put(row, 5, str(OPTIONS[name].help), look.NOTE)
         lines = max(look.text_width(setting) / WIDTHS[1], look.text_width(used) / WIDTHS[2])
-        shown = name in record.asked.given() or _applies(name, study)
+        shown = name in record.asked.given() or _applies(name, findings)
         page.heights[row] = ROW_HEIGHT * min(math.ceil(lines), 3) if shown else 0
-        if shown and (choices := _choices(name, study)):
+        if shown and (choices := _choices(name, findings)):
             look.offer(page, cell, workings.column(name, choices))
     return Area(top + 3, 1, row, 3, page.title)
 
 
-def _applies(name: str, study: Study) -> bool:
-    fit, kernel = study.fit, study.fit.kernel
+def _applies(name: str, findings: Findings) -> bool:
+    fit, kernel = findings.fit, findings.fit.kernel
     conditions = {
         "positive": fit.binary,
         "distance": kernel.takes_cityblock,
@@ -57,12 +57,12 @@ def _applies(name: str, study: Study) -> bool:
     )
 
 
-def _choices(name: str, study: Study) -> list[Any]:
+def _choices(name: str, findings: Findings) -> list[Any]:
     values = OPTIONS[name].values
     if values is SWITCH:
         return ["yes", "no"]
     if values.placeholder == "COL":
-        return [AUTO, *([NONE] if name in ("group", "time") else []), *study.table.region.names]
+        return [AUTO, *([NONE] if name in ("group", "time") else []), *findings.table.region.names]
     if values.placeholder == "LABEL":
-        return [AUTO, *map(label_text, study.fit.classes)]
+        return [AUTO, *map(label_text, findings.fit.classes)]
     return list(dict.fromkeys([AUTO, *values.choices])) if values.choices else []

@@ -14,14 +14,14 @@ from kcsxl.model.frozen import NO_DATA
 from kcsxl.model.reasons import FAINTEST_DENSITY, MOST_COLUMNS, alternatives
 from kcsxl.result import words
 from kcsxl.result.charts import interactive as charts
-from kcsxl.result.findings import Study
-from kcsxl.result.refresh.entered_cells import Dials
+from kcsxl.result.findings import Findings
+from kcsxl.result.refresh.entered_cells import EnteredCells
 from kcsxl.result.scoring.typed_rows import RowFormulas
 from kcsxl.result.scoring.variations import Variation, Variations
 from kcsxl.result.sheets.model_block import ModelCells
 from kcsxl.result.sheets.predict import input_style, offer_levels
 from kcsxl.result.sheets.results import ResultCells, snapshot
-from kcsxl.svm.kernels import RadialKernel, short
+from kcsxl.svm.kernels import RadialKernel, round_significant
 from kcsxl.xlsx.page import ROW_HEIGHT, Book, Formula, Page, literal
 
 _MOST_STORED = 50_000
@@ -40,25 +40,32 @@ class _Sweep(NamedTuple):
     """Among the variations."""
 
 
-def why_absent(study: Study) -> str | None:
-    fit = study.fit
+def why_absent(findings: Findings) -> str | None:
+    fit = findings.fit
     if len(fit.classes) > _MOST_CLASSES or len(fit.rows) * max(len(fit.intercepts) // 3, 1) > _MOST_STORED:
         return _("There is no What if sheet: with a model this large it would recalculate too slowly.")
     return None
 
 
 class WhatIf:
-    def __init__(self, book: Book, page: Page, study: Study, block: ModelCells, shift: int) -> None:
-        self.book, self.page, self.study, self.fit, self.block, self.shift = book, page, study, study.fit, block, shift
-        self.columns = {column.name: column for column in study.table.features}
+    def __init__(self, book: Book, page: Page, findings: Findings, block: ModelCells, shift: int) -> None:
+        self.book, self.page, self.findings, self.fit, self.block, self.shift = (
+            book,
+            page,
+            findings,
+            findings.fit,
+            block,
+            shift,
+        )
+        self.columns = {column.name: column for column in findings.table.features}
         self.names = self.fit.encoding.names
 
-    def write(self, results: ResultCells, dials: Dials) -> None:
+    def write(self, results: ResultCells, entered_cells: EnteredCells) -> None:
         page, fit = self.page, self.fit
         look.open_page(
             page, _("What if?"), _("Start from a row of your table, or change any yellow cell. Everything follows.")
         )
-        self.values = self._case(results, dials)
+        self.values = self._case(results, entered_cells)
         inputs = page.area(_CASE, _WORKINGS + 2, 1, len(self.names))
         page.across(_CASE - 1, inputs.left, self.names, look.NOTE)
         links = [Formula(address(_TOP + at, _USED), value) for at, value in enumerate(self.values)]
@@ -82,23 +89,23 @@ class WhatIf:
         page.sheet.page_setup.fitToHeight = 1
         page.sheet.print_area = page.area(1, 1, max(min(_TOP + len(self.names), 60), 31), _FIRST_CHART + 2).plain
 
-    def _case(self, results: ResultCells, dials: Dials) -> list[Any]:
+    def _case(self, results: ResultCells, entered_cells: EnteredCells) -> list[Any]:
         """Each value is the one typed, or else that of the row, or else a typical one."""
-        page, table = self.page, self.study.table
+        page, table = self.page, self.findings.table
         page.put(5, _NAME, _("Start from row"), look.TEXT)
-        row_cell = page.put(5, _TYPED, dials.row, replace(look.INPUT, align="center"))
-        found = np.flatnonzero(table.rows == dials.row).tolist() if results.features else []
+        row_cell = page.put(5, _TYPED, entered_cells.row, replace(look.INPUT, align="center"))
+        found = np.flatnonzero(table.rows == entered_cells.row).tolist() if results.features else []
         position = f"MATCH({row_cell.local},{results.rows},0)"
         usual, absent = _("empty for a typical case"), _("Results has no such row")
         text = f'IF(ISBLANK({row_cell.local}),{literal(usual)},IF(ISERROR({position}),{literal(absent)},""))'
-        page.put(5, _USED, Formula(text, usual if dials.row is None else "" if found else absent), look.ASIDE)
+        page.put(5, _USED, Formula(text, usual if entered_cells.row is None else "" if found else absent), look.ASIDE)
         self.book.name("svm_whatif_row", row_cell)
 
         page.across(_TOP - 1, 1, [_("Column"), _("Your value"), _("Value used"), _("Push")], look.HEADER)
         values = []
         for at, feature in enumerate(self.fit.encoding.sources):
             column, row = self.columns[feature.name], _TOP + at
-            typed = dials.case.get(label_key(feature.name))
+            typed = entered_cells.case.get(label_key(feature.name))
             typed = typed - self.shift if column.kind == "date" and isinstance(typed, float) else typed
             usual_value = self._typical(column)
             fallback = page.put(row, _WORKINGS, usual_value, look.NOTE).local
@@ -177,7 +184,7 @@ class WhatIf:
             column,
             values=points.round()
             if column.kind == "date" and np.ptp(points) > 30
-            else np.array([short(x, 10) for x in points]),
+            else np.array([round_significant(x, 10) for x in points]),
         )
 
     def _levels(self, f: int, shown: int, level: int) -> tuple[Floats, Floats]:
@@ -264,7 +271,10 @@ class WhatIf:
         highest = np.nanmax(pushes) > 0 if highest else np.nanmin(pushes) >= 0
         name = self.names[int(np.nanargmax(pushes) if highest else np.nanargmin(pushes))]
         text = f"INDEX({page.area(_TOP, _NAME, len(self.names)).local},MATCH({strongest},{area.local},0))"
-        slight, usual = short(0.01 * (fit.data.spread if fit.task == "regress" else 1.0)), _("none stands out")
+        slight, usual = (
+            round_significant(0.01 * (fit.data.spread if fit.task == "regress" else 1.0)),
+            _("none stands out"),
+        )
         text = f"IF(ABS({strongest})<{slight:G},{literal(usual)},{text})"
         name = usual if abs(pushes[self.names.index(name)]) < slight else name
         page.put(10, _NAME, _("Strongest reason"), look.TEXT)
@@ -300,7 +310,7 @@ class WhatIf:
     def _through(self, case: Linked, sweep: _Sweep, shown: int, values: Floats, left: int) -> tuple[Linked, Linked]:
         """The curve's x and y. The case replaces the point nearest to it, so that its dot is on the curve."""
         points, (cell, (value,)) = snapshot(sweep.column, self.shift), case
-        near, ready = short(0.51 * np.diff(points).min(), 3), self.case.scoring.ready[0]
+        near, ready = round_significant(0.51 * np.diff(points).min(), 3), self.case.scoring.ready[0]
         taken = np.abs(value - points) < near
         x, y = np.where(taken, value, points).tolist(), np.where(taken, values[0], values[sweep.rows]).tolist()
         rows = [_CASE + index for index in sweep.rows]

@@ -8,7 +8,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.svm.engines import direct, exact
-from kcsxl.svm.inner_loops import Targets, fastest_loops, matrix
+from kcsxl.svm.inner_loops import KernelSums, fastest_loops, matrix
 from kcsxl.svm.kernels import RadialKernel
 from kcsxl.svm.programme import COARSEST, Box, Cause, Iterate, Programme, UnsolvedError, resolution
 from kcsxl.svm.work import Meter
@@ -24,7 +24,7 @@ _ROUNDS_IN_FLOAT32 = 4  # if these do not finish, its rounding is in the way
 
 def maximise(programme: Programme, c: Floats, tol: float, meter: Meter) -> Iterate:
     kernel, x, box = programme.kernel, programme.x, programme.box
-    everywhere = Targets(fastest_loops(), kernel, x, np.float64, meter)
+    everywhere = KernelSums(fastest_loops(), kernel, x, np.float64, meter)
     norms = np.sqrt(np.abs(kernel.diagonal(x)))
     g, counted = programme.y.copy(), np.zeros(len(c))
     for attempt in range(_ROUNDS):
@@ -44,7 +44,7 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
     kernel, unit, loops = programme.kernel, programme.unit, fastest_loops()
     x = programme.x - programme.x.mean(axis=0) if precision is np.float32 else programme.x
     active, box = np.arange(len(c)), programme.box
-    targets = Targets(loops, kernel, x, precision, meter)
+    targets = KernelSums(loops, kernel, x, precision, meter)
     size = len(c) if len(c) <= (_ALL_AT_ONCE if box.ridge is None else _ALL_WITH_A_RIDGE) else _WORKING_SET
     chosen = np.empty(0, np.intp)
     best, waited = np.inf, 0
@@ -70,7 +70,7 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
         if keep.sum() < 0.8 * len(active):
             chosen = (np.cumsum(keep) - 1)[chosen]
             active, box, g, rising, falling = active[keep], box[keep], g[keep], rising[keep], falling[keep]
-            targets = Targets(loops, kernel, x[active], precision, meter)
+            targets = KernelSums(loops, kernel, x[active], precision, meter)
 
         chosen = _choose(rising, falling, chosen, size)
         rows = active[chosen]

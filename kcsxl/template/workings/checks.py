@@ -161,7 +161,7 @@ class Readiness:
             )
 
 
-class Solution:
+class VerifiedSolution:
     """λ and f are verified against the kernel table itself, so that nothing rests on the steps."""
 
     def __init__(self, work: WorkSheet, readiness: Readiness, kernel: KernelTable, steps: InteriorPoint) -> None:

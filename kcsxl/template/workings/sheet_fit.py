@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from kcsxl.formula.address import Area
 from kcsxl.template.sheet_layout import WorkSheet
-from kcsxl.template.workings.checks import Readiness, Solution
+from kcsxl.template.workings.checks import Readiness, VerifiedSolution
 from kcsxl.template.workings.interior_point import InteriorPoint
 from kcsxl.template.workings.kernel_table import KernelTable
 from kcsxl.template.workings.rows import Rows
@@ -24,7 +24,7 @@ class SheetFit:
         self.readiness = Readiness(work["checks"], self.rows, settings)
         self.kernel = KernelTable(work["kernel"], self.rows, self.readiness.ready)
         steps = InteriorPoint(work["steps"], self.rows, self.kernel)
-        self.solution = Solution(work["checks"], self.readiness, self.kernel, steps)
+        self.solution = VerifiedSolution(work["checks"], self.readiness, self.kernel, steps)
 
     def label(self, f: object) -> str:
         """The class that a value of f or of t stands for."""

@@ -18,7 +18,7 @@ from kcsxl.svm.work import LONGEST_CLIMB, LONGEST_TRIAL
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.parameters import Form, Parameters, time_is_open
 from kcsxl.training.search.space import Space
-from kcsxl.training.search.trials import Choice, Trials
+from kcsxl.training.search.trials import Candidate, Trials
 from kcsxl.training.splitting import Split, Splitter
 from kcsxl.training.tasks import kernel_for
 
@@ -41,21 +41,21 @@ class Search:
             for sample, kept in map(data.thin, [*sizes[:-1], len(data)])
         ]
 
-    def compare(self, forms: list[Form]) -> list[Choice]:
+    def compare(self, forms: list[Form]) -> list[Candidate]:
         """The best parameters for each form, the best of all first."""
         splits = self.splitter.for_choosing
         if time_is_open(self.options, self.data):
             time_as = self._time_uses(next((form for form in forms if not form.is_plain), forms[0]), splits)
             forms = [replace(form, time_as=time_as) for form in forms]
-        choices = self._race(forms, splits)
+        choices = self._successive_halving(forms, splits)
         if len(forms) == 1 and self._neglects_a_class(choices[0]):
-            balanced = self._race([replace(forms[0], class_weight="balanced")], splits)
+            balanced = self._successive_halving([replace(forms[0], class_weight="balanced")], splits)
             return min(choices, balanced, key=lambda rivals: rivals[0].loss)
         return choices
 
     def within(self, fold: Split, form: Form) -> Parameters:
         """The numbers for a form, by trials that the fold has no part in."""
-        return self._race([form], self.splitter.within(fold))[0].parameters
+        return self._successive_halving([form], self.splitter.within(fold))[0].parameters
 
     def _time_uses(self, form: Form, splits: list[Split]) -> tuple[str, ...]:
         """Each use must earn its place: by 2% of the RMSE, or as much of the log-loss."""
@@ -80,14 +80,14 @@ class Search:
             sets += [(*chosen, "proportional") for chosen in sets]
         return min(sets, key=loss) or (NONE,)
 
-    def _neglects_a_class(self, choice: Choice) -> bool:
+    def _neglects_a_class(self, choice: Candidate) -> bool:
         """With the hinge loss, f may then lie flat at the margin of the common class, and rank nothing."""
         if self.data.task != "classify" or self.options.class_weight or self.options.C:
             return False
         totals = self.data.class_totals
         return bool(totals.max() > 2 * totals.min() and choice.skill < (0.2 if len(totals) == 2 else 0.1))
 
-    def _heats(self, climbers: list["_Climber"]) -> list[Choice]:
+    def _first_round(self, climbers: list["_Climber"]) -> list[Candidate]:
         """Every form climbs on a few trials that judge every row once. Only those that may win go on to all."""
         early = [replace(climber, splits=_few(climber.splits)).climb(climber.space.scan()) for climber in climbers]
         best = min(early, key=_by_loss)
@@ -96,7 +96,7 @@ class Search:
             for climber, choice in zip(climbers, early, strict=True)
         ]
 
-    def _may_win(self, choice: Choice, best: Choice) -> bool:
+    def _may_win(self, choice: Candidate, best: Candidate) -> bool:
         """Until some form has found the pattern, any may. The plain one gains most from further rows."""
         margin = _BEHIND * (2 if choice.parameters.form.is_plain and len(self.samples) > 1 else 1)
         behind = (
@@ -104,19 +104,19 @@ class Search:
         )
         return not choice.is_out and (best.skill < 0.15 or not behind > margin)
 
-    def _with_its_price(self, choice: Choice) -> tuple[bool, float]:
+    def _with_its_price(self, choice: Candidate) -> tuple[bool, float]:
         """The plain form keeps few rows and a compact support, so it wins a tie.
 
         But it cannot tell what a category is worth beside a number, so there it must lead by more than luck.
         """
         mixed = len({column.kind == "category" for column in self.data.columns}) > 1
-        price = _PRICE_OF_SPARSITY / 3 - (choice.luck if mixed else 0.0)
+        price = _PRICE_OF_SPARSITY / 3 - (choice.standard_error if mixed else 0.0)
         return choice.is_out, choice.loss + (0.0 if choice.parameters.form.is_plain else price)
 
-    def _race(self, forms: list[Form], splits: list[Split]) -> list[Choice]:
+    def _successive_halving(self, forms: list[Form], splits: list[Split]) -> list[Candidate]:
         first, *larger = self.samples
         climbers = [_Climber(Space(first.encoded(form), self.options), first, splits) for form in forms]
-        choices = self._heats(climbers) if len(forms) > 1 else [climbers[0].climb(climbers[0].space.scan())]
+        choices = self._first_round(climbers) if len(forms) > 1 else [climbers[0].climb(climbers[0].space.scan())]
         for sample in larger:
             # Four times the rows cost at least four times the work.
             if 4 * min(choices, key=_by_loss).work > LONGEST_TRIAL * len(climbers[0].splits):
@@ -145,13 +145,13 @@ class _Climber:
     trials: Trials
     splits: list[Split]
 
-    def refine(self, earlier: Choice) -> Choice:
+    def refine(self, earlier: Candidate) -> Candidate:
         """With more rows. The city-block kernel's best numbers hardly move, so it is only judged again."""
         if earlier.parameters.form.distance == "cityblock":
             return self.trials.judge([earlier.parameters], self.splits, patience=2)[0]
         return self.climb(self._seeds(earlier))
 
-    def _seeds(self, earlier: Choice) -> list[Parameters]:
+    def _seeds(self, earlier: Candidate) -> list[Parameters]:
         """The choice on a thinner sample, and the narrower widths that it may have been too thin to see."""
         space, point = self.space, earlier.parameters
         if "beta" not in space.axes:
@@ -162,7 +162,7 @@ class _Climber:
         seeds = [seed for seed in narrow[:3] if seed["beta"] > 2 * point["beta"]]
         return [*seeds, point] if earlier.skill < 0.3 or narrow[0]["beta"] > 2 * finest else [point]
 
-    def climb(self, seeds: Iterable[Parameters]) -> Choice:
+    def climb(self, seeds: Iterable[Parameters]) -> Candidate:
         """Start from the best seed, and step to a better neighbour until there is none or the work is spent."""
         seen = {choice.parameters: choice for choice in self.trials.judge(list(dict.fromkeys(seeds)), self.splits)}
         best, cheap = min(seen.values(), key=_by_loss), self.space.moves
@@ -179,7 +179,7 @@ class _Climber:
                 best, moves = seen[neighbour], [move, *(other for other in moves if other is not move)]
         return best
 
-    def tighten(self, best: Choice) -> Choice:
+    def tighten(self, best: Candidate) -> Candidate:
         """Shrink the support, as a lower γ does for KCS, for as long as that costs next to nothing.
 
         The climb is made at a large γ: a small one makes L so far from concave that a large C goes astray. The
@@ -199,7 +199,7 @@ class _Climber:
             best, lowest = choice, min(lowest, choice.loss)
         return best
 
-    def _judge(self, point: Parameters, warm: Parameters, patience: float = 1.0) -> Choice:
+    def _judge(self, point: Parameters, warm: Parameters, patience: float = 1.0) -> Candidate:
         return self.trials.judge([point], self.splits, warm, patience)[0]
 
 
@@ -213,5 +213,5 @@ def _few(splits: list[Split]) -> list[Split]:
     return few
 
 
-def _by_loss(choice: Choice) -> float:
+def _by_loss(choice: Candidate) -> float:
     return math.inf if choice.is_out else choice.loss

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from kcsxl.options import Options
-from kcsxl.svm.kernels import KERNELS, Axis, short
+from kcsxl.svm.kernels import KERNELS, SearchRange, round_significant
 from kcsxl.svm.programme import TOLERANCE
 from kcsxl.training.density import width_for
-from kcsxl.training.encoded_rows import Encoded
+from kcsxl.training.encoded_rows import EncodedRows
 from kcsxl.training.parameters import Parameters
 
 
 class Space:
     """A lattice of one kernel's parameters. `centre` has those that were given, and the default of the others."""
 
-    def __init__(self, rows: Encoded, options: Options) -> None:
+    def __init__(self, rows: EncodedRows, options: Options) -> None:
         self.kind, given, data, form = KERNELS[rows.form.kernel], options.given(), rows.learned, rows.form
         self.rows, squared = rows, form.loss == "squared"
         # The C that a search regards as 1. It follows the target's spread, and offsets very small or large weights.
@@ -26,18 +26,22 @@ class Space:
         if "radius" in given:
             offered.pop("beta", None)
         if form.distance == "cityblock" and "gamma" in offered:
-            offered["gamma"] = Axis(offered["gamma"].default)  # its matrix is definite at the default, and never sparse
+            offered["gamma"] = SearchRange(
+                offered["gamma"].default
+            )  # its matrix is definite at the default, and never sparse
         if data.task == "outliers":
-            offered["nu"] = Axis(0.05)
+            offered["nu"] = SearchRange(0.05)
             if form.outliers_by == "density" and "beta" in offered:
-                offered["beta"] = Axis(width_for(rows))
+                offered["beta"] = SearchRange(width_for(rows))
         else:
             half_decades = range(round(2 * math.log10(self.kind.smallest_C)), 7)
-            values = tuple(short(10 ** (step / 2) * self.unit, 1) for step in half_decades)
-            offered["C"] = Axis(short(10 * spread, 12), values)
+            values = tuple(round_significant(10 ** (step / 2) * self.unit, 1) for step in half_decades)
+            offered["C"] = SearchRange(round_significant(10 * spread, 12), values)
         if data.task == "regress":
-            values = tuple(short(share * data.spread, 1) for share in (0.003, 0.01, 0.03, 0.1, 0.3))
-            offered["epsilon"] = Axis(0.0) if squared else Axis(short(data.spread / 10, 12), values)
+            values = tuple(round_significant(share * data.spread, 1) for share in (0.003, 0.01, 0.03, 0.1, 0.3))
+            offered["epsilon"] = (
+                SearchRange(0.0) if squared else SearchRange(round_significant(data.spread / 10, 12), values)
+            )
 
         numbers = {name: axis.default for name, axis in offered.items()}
         numbers |= {name: given[name] for name in (*self.kind.settings, *offered) if name in given}
@@ -90,7 +94,7 @@ class Space:
         else:
             yield from (self.nearest(centre, C=C * self.unit) for C in (0.1, 1, 10))
 
-    def narrow(self, point: Parameters, rows: Encoded | None = None) -> list[Parameters]:
+    def narrow(self, point: Parameters, rows: EncodedRows | None = None) -> list[Parameters]:
         """This point at the widths where a row in a plane sees from about a hundred neighbours down to two."""
         from scipy.spatial.distance import cdist
 

@@ -20,7 +20,7 @@ from kcsxl.svm.programme import UnsolvedError
 from kcsxl.svm.work import trial_budget
 from kcsxl.training.calibration import calibrate
 from kcsxl.training.dataset import Dataset
-from kcsxl.training.encoded_rows import Encoded
+from kcsxl.training.encoded_rows import EncodedRows
 from kcsxl.training.parameters import Form, Parameters
 from kcsxl.training.splitting import Split, among
 from kcsxl.training.tasks import train
@@ -36,19 +36,19 @@ _SURPRISE = 2.0
 """What one row adds to the summed loss if its class was thought unlikely."""
 
 _Measures = tuple[float, float, float, float]
-"""The loss, score, skill and luck of a `Choice`."""
+"""The loss, score, skill and luck of a `Candidate`."""
 
 log = logging.getLogger("kcsxl")
 
 
-class Choice(NamedTuple):
+class Candidate(NamedTuple):
     parameters: Parameters
     loss: float
     score: float
     """Accuracy or RMSE in the trials. It guided the choice, so it flatters."""
     skill: float = 1.0
     """Balanced accuracy, on a scale from chance at 0 to perfect at 1."""
-    luck: float = 0.0
+    standard_error: float = 0.0
     """By how much the loss might be lower by chance."""
     work: float = 0.0
     is_out: bool = False
@@ -64,7 +64,7 @@ class _Trial(NamedTuple):
 class _Sides(NamedTuple):
     """The rows that a trial trains on, and those that it scores, in the encoding of the former."""
 
-    training: Encoded
+    training: EncodedRows
     held: Indices
     stored: Floats
 
@@ -73,14 +73,14 @@ class Trials:
     def __init__(self, data: Dataset, parts: Indices, share: float, compiled: bool) -> None:
         """The rows are this `share` of the whole table."""
         self.data, self.parts, self.compiled, self.budget = data, parts, compiled, trial_budget(len(parts), share)
-        self.encoded = cache(partial(Encoded, data))
+        self.encoded = cache(partial(EncodedRows, data))
         self.sides: dict[tuple[Form, frozenset[int]], _Sides] = {}
         self.trials: dict[tuple[Parameters, frozenset[int]], _Trial | None] = {}
         self.solutions: dict[tuple[Parameters, frozenset[int]], Floats] = {}
 
     def judge(
         self, points: list[Parameters], splits: Sequence[Split], warm: Parameters | None = None, patience: float = 1.0
-    ) -> list[Choice]:
+    ) -> list[Candidate]:
         """Each new trial starts from the solution for `warm`, and gets `patience` times the budget."""
         trainings = dict.fromkeys(split.training for split in splits)
         new = [(point, parts) for point in points for parts in trainings if (point, parts) not in self.trials]
@@ -100,7 +100,7 @@ class Trials:
 
     def _divide(self, form: Form, parts: frozenset[int]) -> _Sides:
         held = ~among(self.parts, parts)
-        training = Encoded(self.data.take(~held), form)
+        training = EncodedRows(self.data.take(~held), form)
         return _Sides(training, np.flatnonzero(held), training.encoding.stored(self.data.take(held).columns))
 
     def _trial(self, point: Parameters, parts: frozenset[int], warm: Parameters | None, budget: float) -> _Trial | None:
@@ -119,12 +119,12 @@ class Trials:
             scores = scores.clip(-1e4, 1e4).astype(np.float16)
         return _Trial(scores, answers.covered, solution.work)
 
-    def _choice(self, point: Parameters, splits: Sequence[Split]) -> Choice:
+    def _choice(self, point: Parameters, splits: Sequence[Split]) -> Candidate:
         """A point with no solution has infinite loss."""
         judged, work, data = [], 0.0, self.data
         for split in splits:
             if (trial := self.trials[point, split.training]) is None:
-                return Choice(point, math.inf, math.nan, work=self.budget * len(splits))
+                return Candidate(point, math.inf, math.nan, work=self.budget * len(splits))
             held = self.sides[point.form, split.training].held
             mine = among(self.parts[held], split.judging)
             judged.append((held[mine], trial.scores[mine].astype(float), trial.covered[mine]))
@@ -132,8 +132,8 @@ class Trials:
         rows, scores, covered = map(np.concatenate, zip(*judged, strict=True))
         judging = data.y[rows], data.weights[rows], scores, covered, len(data)
         if data.task == "regress":
-            return Choice(point, *_regression_loss(*judging, 1.0 if data.sizes is None else data.sizes[rows]), work)
-        return Choice(point, *_classification_loss(*judging), work)
+            return Candidate(point, *_regression_loss(*judging, 1.0 if data.sizes is None else data.sizes[rows]), work)
+        return Candidate(point, *_classification_loss(*judging), work)
 
 
 def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int) -> _Measures:
@@ -161,5 +161,5 @@ def _regression_loss(
     errors = scores[:, 0] - y
     rmse, squares = math.sqrt(np.average(errors**2, weights=weights)), (errors / sizes) ** 2
     loss = math.log(np.average(squares, weights=weights) + 1e-300) / 2 + float((~covered).mean())
-    luck = float(squares.std() / (squares.mean() or 1.0) / 2 / math.sqrt(rows))
-    return loss, rmse, 1 - rmse / (float(y.std()) or 1.0), luck
+    standard_error = float(squares.std() / (squares.mean() or 1.0) / 2 / math.sqrt(rows))
+    return loss, rmse, 1 - rmse / (float(y.std()) or 1.0), standard_error
