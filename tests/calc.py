@@ -6,13 +6,18 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
+
+# What has to be stopped and deleted after the last test.
+RUNNING = ExitStack()
 
 
 def python_with_uno():
-    """None if LibreOffice cannot be driven here."""
+    """Return a Python that can drive LibreOffice, or None if there is none."""
     for python in (sys.executable, "/usr/bin/python3") if shutil.which("soffice") and os.name == "posix" else ():
         if Path(python).exists() and not subprocess.run([python, "-c", "import uno"], capture_output=True).returncode:
             return python
@@ -26,7 +31,10 @@ class Calc:
     def __getattr__(self, name):
         def request(*arguments):
             print(json.dumps([name, *arguments], default=str), file=self.server.stdin, flush=True)
-            return json.loads(self.server.stdout.readline())
+            reply = json.loads(self.server.stdout.readline())
+            if "error" in reply:
+                raise RuntimeError(reply["error"])
+            return reply["result"]
 
         return request
 
@@ -43,3 +51,16 @@ def running_calc(python, profile):
     finally:
         os.killpg(office.pid, signal.SIGTERM)
         office.wait()
+
+
+@cache
+def shared_profile():
+    """Return the folder in which this process's LibreOffice keeps its settings."""
+    return Path(RUNNING.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+
+
+@cache
+def shared_calc():
+    """Return the LibreOffice that all the tests in this process share, or None if none can be driven."""
+    python = python_with_uno()
+    return python and RUNNING.enter_context(running_calc(python, shared_profile()))

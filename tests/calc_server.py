@@ -6,6 +6,7 @@ It runs in the Python that has LibreOffice's own `uno`, which need not be the on
 import json
 import sys
 import time
+import traceback
 from pathlib import Path
 
 import uno
@@ -13,9 +14,20 @@ from com.sun.star.beans import PropertyValue
 from com.sun.star.connection import NoConnectException
 from com.sun.star.table import TableSortField
 
+FILTERS = {
+    ".xlsx": "Calc MS Excel 2007 XML",
+    ".xls": "MS Excel 97",
+    ".ods": "calc8",
+    ".pdf": "calc_pdf_Export",
+}
+
 
 def properties(**values):
     return tuple(PropertyValue(Name=name, Value=value) for name, value in values.items())
+
+
+def store(book, path):
+    book.storeToURL(Path(path).as_uri(), properties(FilterName=FILTERS[Path(path).suffix]))
 
 
 class Calc:
@@ -92,13 +104,25 @@ class Calc:
         self.book.calculateAll()
 
     def save(self, path):
-        kind = "calc_pdf_Export" if path.endswith(".pdf") else "Calc MS Excel 2007 XML"
-        self.book.storeToURL(Path(path).as_uri(), properties(FilterName=kind))
+        store(self.book, path)
+
+    def convert(self, source, target):
+        """Save a file under another name, and leave the open workbook alone."""
+        hidden = properties(Hidden=True, ReadOnly=True)
+        book = self.desktop.loadComponentFromURL(Path(source).as_uri(), "_blank", 0, hidden)
+        try:
+            store(book, target)
+        finally:
+            book.close(True)
 
 
 if __name__ == "__main__":
     calc = Calc(sys.argv[1])
     for line in sys.stdin:
         name, *arguments = json.loads(line)
-        print(json.dumps(getattr(calc, name)(*arguments)), flush=True)
+        try:
+            reply = {"result": getattr(calc, name)(*arguments)}
+        except Exception:  # later tests need this LibreOffice too
+            reply = {"error": traceback.format_exc()}
+        print(json.dumps(reply), flush=True)
     calc.close()

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -7,8 +8,8 @@ from hypothesis import HealthCheck, Phase, settings
 from typer.testing import CliRunner
 
 from kcsxl.cli.commands import app
-from tests.calc import python_with_uno, running_calc
-from tests.spreadsheets import write_book
+from tests.calc import RUNNING, shared_calc
+from tests.spreadsheets import skip_without_libreoffice, write_book
 from tests.tables import DELIVERY, HEADER
 
 os.environ["LANGUAGE"] = "en"  # the tests read English, whatever the system speaks
@@ -23,6 +24,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Make the garbage collector run less often. openpyxl makes so many objects that it took a third of the time."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+def pytest_sessionfinish():
+    RUNNING.close()
 
 
 @pytest.fixture(scope="session")
@@ -54,11 +65,6 @@ def cli(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def calc(tmp_path_factory):
+def calc():
     """A running LibreOffice."""
-    python = python_with_uno()
-    if not python:
-        stop = pytest.fail if os.environ.get("KCSXL_REQUIRE_LIBREOFFICE") else pytest.skip
-        stop("LibreOffice and its Python module uno are not both installed")
-    with running_calc(python, tmp_path_factory.mktemp("profile")) as running:
-        yield running
+    return shared_calc() or skip_without_libreoffice("LibreOffice and its Python module uno are not both installed")
