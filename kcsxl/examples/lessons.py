@@ -78,7 +78,7 @@ def _towards_the_gaussian(page: Page, top: int) -> None:
     page.across(top + 2, 1, ["r", *_GAMMAS], replace(look.HEADER, number_format='"γ = "0'))
     r = np.arange(31) / 10
     rows, style = range(top + 3, top + 3 + len(r)), replace(look.CELL, number_format="0.0000")
-    distances = page.down(rows[0], 1, r, replace(look.SIDE, number_format="0.0")), r.tolist()
+    distances = page.down(rows[0], 1, r, replace(look.SIDE, number_format="0.0"))
     plot = Plot(
         Workings(page),
         _("KCS beside the Gaussian, β = 1"),
@@ -93,13 +93,13 @@ def _towards_the_gaussian(page: Page, top: int) -> None:
         plot.linked_line(
             f"γ = {gamma}",
             distances,
-            (page.down(rows[0], column, formulas, style), values),
+            page.down(rows[0], column, formulas, style),
             look.PALETTE[column - 2],
         )
     values = Gaussian(1).curve(r**2).tolist()
     page.put(top + 2, 7, _("Gaussian"), look.HEADER)
     formulas = [Formula(f"EXP(-($A{row}^2))", value) for row, value in zip(rows, values, strict=True)]
-    plot.linked_line(_("Gaussian"), distances, (page.down(rows[0], 7, formulas, style), values), look.INK, "dash")
+    plot.linked_line(_("Gaussian"), distances, page.down(rows[0], 7, formulas, style), look.INK, "dash")
     page.sheet.add_chart(plot.chart, f"I{top + 2}")
 
 
@@ -121,12 +121,12 @@ def _lifted_doses(page: Page, rows: list[list[Any]]) -> None:
         page.down(row, 1, [label] * len(doses), look.CENTRED)
         squares = [Formula(f"B{number}^2", dose**2) for number, dose in enumerate(doses, row)]
         x, y = page.down(row, 2, doses, look.CELL), page.down(row, 3, squares, look.CELL)
-        plot.linked_dots(label, (x, doses), (y, [square.value for square in squares]), colour, 7, shape)
+        plot.linked_dots(label, x, y, colour, 7, shape)
         row += len(doses)
 
     page.put(row + 1, 1, _("A line through the parabola at 30 and 65 mg:"), look.NOTE)
     ends = [21.0, 100.0]
     heights = [Formula(f"(30+65)*B{number}-30*65", 95 * x - 1950) for number, x in enumerate(ends, row + 2)]
     x, y = page.down(row + 2, 2, ends, look.CELL), page.down(row + 2, 3, heights, look.CELL)
-    plot.linked_line(_("A flat cut"), (x, ends), (y, [height.value for height in heights]), look.INK)
+    plot.linked_line(_("A flat cut"), x, y, look.INK)
     page.sheet.add_chart(plot.chart, "E6")

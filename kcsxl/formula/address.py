@@ -1,8 +1,10 @@
-"""Cell addresses. Rows and columns count from 1, as they do in Excel."""
+"""Cell addresses, and the references that formulas make to them. Rows and columns count from 1, as they do in Excel."""
 
 import re
 from dataclasses import dataclass
 from functools import cache
+
+from kcsxl.formula.expression import Expression
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
@@ -30,8 +32,8 @@ def address(row: int, column: int) -> str:
 
 
 @dataclass(frozen=True)
-class Area:
-    """A rectangle of cells, corners included. As text it is an absolute reference for a formula."""
+class Area(Expression):
+    """A rectangle of cells, corners included. In a formula, and as text, it is an absolute reference."""
 
     top: int
     left: int
@@ -65,13 +67,29 @@ class Area:
     def width(self) -> int:
         return self.right - self.left + 1
 
+    @property
+    def each_row(self) -> "RelativeReference":
+        """The area's first row, in a formula's first row; its second row, in the second; and so on down."""
+        return RelativeReference(self)
+
+    @property
+    def each_cell(self) -> "RelativeReference":
+        """The cell at hand, in a conditional format that covers the area."""
+        return RelativeReference(self.column(0), fixed_columns=False)
+
     def row(self, index: int) -> "Area":
-        """One row of the area, counting from 0."""
+        """Return one row of the area, counting from 0."""
         return Area(self.top + index, self.left, self.top + index, self.right, self.sheet)
 
     def column(self, index: int) -> "Area":
-        """One column of the area, counting from 0."""
+        """Return one column of the area, counting from 0."""
         return Area(self.top, self.left + index, self.bottom, self.left + index, self.sheet)
+
+    def part(self, rows: range | None = None, columns: range | None = None) -> "Area":
+        """Return some of the area's rows and columns, counting from 0."""
+        rows, columns = rows or range(self.height), columns or range(self.width)
+        top, left = self.top + rows.start, self.left + columns.start
+        return Area(top, left, top + len(rows) - 1, left + len(columns) - 1, self.sheet)
 
     def overlaps(self, other: "Area") -> bool:
         rows, columns = (
@@ -82,7 +100,7 @@ class Area:
 
     @property
     def plain(self) -> str:
-        """As a person would write it: B2:D9."""
+        """The address as a person would write it: B2:D9."""
         return self.local.replace("$", "")
 
     @property
@@ -92,7 +110,23 @@ class Area:
         return first if first == last else f"{first}:{last}"
 
     def __str__(self) -> str:
-        return self.local if self.sheet is None else "'{}'!{}".format(self.sheet.replace("'", "''"), self.local)
+        return sheet_prefix(self.sheet) + self.local
+
+
+@dataclass(eq=False, slots=True)
+class RelativeReference(Expression):
+    """A reference to one row of an area, which moves down with the formula that holds it."""
+
+    area: Area
+    step: int = 1
+    """How many rows it moves for each formula."""
+    fixed_columns: bool = True
+
+
+@cache
+def sheet_prefix(sheet: str | None) -> str:
+    """Return what stands before an address on that sheet: 'My data'!"""
+    return "" if sheet is None else "'{}'!".format(sheet.replace("'", "''"))
 
 
 EVERYWHERE = Area(1, 1, MAX_ROWS, MAX_COLUMNS)

@@ -29,6 +29,7 @@ from kcsxl.columns import DAY_ZERO, serial
 from kcsxl.formula.address import Area
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
+from kcsxl.xlsx.page import Book
 from kcsxl.xlsx.styles import font_name
 
 EMU_A_POINT = 12_700
@@ -36,9 +37,6 @@ POINTS_A_CM = 72 / 2.54
 _DATE_STEPS = (1 / 24, 1 / 4, 1, 2, 7, 14, 31, 62, 92, 184)
 """Months count at their longest, so that no tick slips into the month before its own."""
 MARKERS = ("circle", "diamond", "square", "triangle")
-
-Linked = tuple[Area, list[float]]
-"""Cells, and the values that they hold now."""
 
 
 @dataclass(frozen=True)
@@ -161,12 +159,12 @@ class Plot:
         up = np.add.outer(y, np.sin(turn) * radius * self.y.span / self.plot_height)
         self.line(name, across.ravel(), up.ravel(), look.INK, 0.9)
 
-    def linked_line(self, name: str, x: Linked, y: Linked, colour: str, dash: str = "solid") -> None:
+    def linked_line(self, name: str, x: Area, y: Area, colour: str, dash: str = "solid") -> None:
         """A line that follows cells which are already on a sheet."""
-        self._series(name, _reference(*x), _reference(*y), Marker("none"), _line(colour, 1.5, dash))
+        self._series(name, *self._linked(x, y), Marker("none"), _line(colour, 1.5, dash))
 
-    def linked_dots(self, name: str, x: Linked, y: Linked, colour: str, size: int, shape: str) -> None:
-        self._series(name, _reference(*x), _reference(*y), _marker(colour, size, shape), LineProperties(noFill=True))
+    def linked_dots(self, name: str, x: Area, y: Area, colour: str, size: int, shape: str) -> None:
+        self._series(name, *self._linked(x, y), _marker(colour, size, shape), LineProperties(noFill=True))
 
     def label(self, text: str, x: float, y: float) -> None:
         """Words at a point."""
@@ -179,6 +177,9 @@ class Plot:
         flags = {f"show{name}": False for name in hidden}
         series.dLbls = DataLabelList(dLblPos=position, showSerName=True, txPr=_text_style(10, bold=True), **flags)
         self._leave_out_of_legend(series.idx)
+
+    def _linked(self, x: Area, y: Area) -> tuple[data.NumRef, data.NumRef]:
+        return linked_numbers(self.workings.page.book, x), linked_numbers(self.workings.page.book, y)
 
     def _leave_out_of_legend(self, index: int) -> None:
         if legend := self.chart.legend:
@@ -217,17 +218,25 @@ def bars(
 
 
 def linked_bars(
+    book: Book,
     title: str,
     caption: str,
     cells: Area,
     labels: Sequence[str],
-    heights: Linked,
+    heights: Area,
     number_format: str,
     size: tuple[float, float],
 ) -> BarChart:
     """Bars that follow cells which are already on a sheet."""
     return _bars(
-        title, ("", caption), cells, labels, [(caption, _reference(*heights), look.BLUE)], number_format, False, size
+        title,
+        ("", caption),
+        cells,
+        labels,
+        [(caption, linked_numbers(book, heights), look.BLUE)],
+        number_format,
+        False,
+        size,
     )
 
 
@@ -271,13 +280,20 @@ def _numbers(workings: Workings, caption: str, values: ArrayLike) -> data.NumRef
     known = shown[~np.isnan(shown)]
     if len(known) and np.ptp(known) > 1e-200:
         shown = np.round(shown, 5 - math.floor(math.log10(np.ptp(known))))
-    return _reference(workings.column(caption, shown), shown.tolist())
+    return linked_numbers(workings.page.book, workings.column(caption, shown))
 
 
-def _reference(area: Area, values: list[float]) -> data.NumRef:
-    """With the copy of the values that previews draw from."""
-    points = [data.NumVal(idx=index, v=repr(float(value))) for index, value in enumerate(values) if value == value]
-    return data.NumRef(f=str(area), numCache=data.NumData(formatCode="General", ptCount=len(values), pt=points))
+def linked_numbers(book: Book, area: Area) -> data.NumRef:
+    """Return a chart's link to a column of cells. Previews draw from the copy of their values that it is given."""
+    reference = data.NumRef(f=str(area))
+
+    def copy_values() -> None:
+        values = book.read(area).numbers_only().ravel().tolist()
+        points = [data.NumVal(idx=index, v=repr(value)) for index, value in enumerate(values) if value == value]
+        reference.numCache = data.NumData(formatCode="General", ptCount=len(values), pt=points)
+
+    book.after_calculating.append(copy_values)
+    return reference
 
 
 def _marker(colour: str, size: int, shape: str) -> Marker:

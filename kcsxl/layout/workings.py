@@ -1,17 +1,41 @@
-"""Hidden columns for what charts, checks and look-ups need, handed out one after another."""
+"""Hidden columns for what formulas, charts and checks need, handed out one after another."""
+
+from collections.abc import Sequence
 
 from kcsxl.formula.address import Area
-from kcsxl.xlsx.page import Page, Values
+from kcsxl.formula.expression import Expression
+from kcsxl.xlsx.blocks import Contents
+from kcsxl.xlsx.page import Page
 
 
 class Workings:
-    def __init__(self, page: Page, left: int = 1, hidden: bool = False) -> None:
-        """They are `hidden` one by one where their sheet is not."""
-        self.page, self.next, self.hidden = page, left, hidden
+    """The columns of a page from `left` on. They also take the parts of any formula there that is too long."""
 
-    def column(self, caption: str, values: Values) -> Area:
-        self.page.put(1, self.next, caption.strip())
-        if self.hidden:
-            self.page.width(self.next, 10, hidden=True)
-        self.next += 1
-        return self.page.down(2, self.next - 1, values if len(values) else [None])
+    def __init__(self, page: Page, left: int = 1, hidden_width: float | None = None) -> None:
+        """With a `hidden_width`, they are hidden one by one, as is needed where their sheet is not."""
+        self.page, self.columns, self.hidden_width = page, range(left, left), hidden_width
+        page.spare_column = self.take
+
+    def take(self, count: int = 1) -> int:
+        """Return the first of so many free columns."""
+        first, self.columns = self.columns.stop, range(self.columns.start, self.columns.stop + count)
+        if self.hidden_width:
+            for column in range(first, first + count):
+                self.page.width(column, self.hidden_width, hidden=True)
+        return first
+
+    def column(self, caption: str, values: Contents) -> Area:
+        """Write a column of values, and return their cells."""
+        return self.page.down(2, self.captioned(caption), values if len(values) else [None])
+
+    def formulas(self, caption: str, formulas: Sequence[Expression], array: bool = False) -> Area:
+        """Write a column of different formulas, and return their cells."""
+        return self.page.fill_down(2, self.captioned(caption), len(formulas), formulas, array=array)
+
+    def filled_down(self, caption: str, height: int, formula: Expression) -> Area:
+        """Write one formula down a column, and return its cells."""
+        return self.page.fill_down(2, self.captioned(caption), height, formula)
+
+    def captioned(self, caption: str) -> int:
+        """Return a free column, whose first row is given this caption."""
+        return self.page.put(1, self.take(), caption.strip()).left

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from kcsxl.columns import label_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import look
-from kcsxl.layout.charts import MARKERS, Axis, Linked, Plot
+from kcsxl.layout.charts import MARKERS, Axis, Plot
 from kcsxl.layout.workings import Workings
 from kcsxl.live_workbook.content import SPARE_ROWS, Live, data_cell, data_columns
 from kcsxl.live_workbook.function_calls import Results
@@ -75,15 +73,15 @@ def _classes(workings: Workings, live: Live, labels: _Cells) -> list[tuple[str, 
     return [*series, (_("Other labels"), _Cells(tests, others))]
 
 
-def _across(workings: Workings, x: _Cells, otherwise: Formula) -> Linked:
+def _across(workings: Workings, x: _Cells, otherwise: Formula) -> Area:
     """Always a number, since a series with no x at all would be drawn against 1, 2, 3 and stretch the axis."""
     spare = workings.column(_("for the chart"), [otherwise]).local
     values = [value if is_number(value) else otherwise.value for value in x.values]
     formulas = [Formula(f"IF(ISNUMBER({text}),{text},{spare})", v) for text, v in zip(x.texts, values, strict=True)]
-    return workings.column(_("for the chart"), formulas), values
+    return workings.column(_("for the chart"), formulas)
 
 
-def _up(workings: Workings, x: _Cells, y: _Cells, only: _Cells | None = None) -> Linked:
+def _up(workings: Workings, x: _Cells, y: _Cells, only: _Cells | None = None) -> Area:
     """y where both are numbers, and where the test `only` holds."""
     formulas = []
     for row, point in enumerate(zip(x.values, y.values, strict=True)):
@@ -91,5 +89,4 @@ def _up(workings: Workings, x: _Cells, y: _Cells, only: _Cells | None = None) ->
         if only:
             test, shown = f"{test},IFERROR({only.texts[row]},FALSE)", shown and only.values[row]
         formulas.append(Formula(f"IF(AND({test}),{y.texts[row]},NA())", point[1] if shown else NOT_AVAILABLE))
-    values = [np.nan if formula.value is NOT_AVAILABLE else formula.value for formula in formulas]
-    return workings.column(_("for the chart"), formulas), values
+    return workings.column(_("for the chart"), formulas)

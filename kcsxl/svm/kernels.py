@@ -17,6 +17,8 @@ from numpy.typing import ArrayLike
 
 from kcsxl.columns import Floats
 from kcsxl.errors import InputError
+from kcsxl.formula.expression import Expression
+from kcsxl.formula.functions import ABS, EXP, SQRT
 from kcsxl.messages import Message
 
 FAINT = 1e-9
@@ -97,6 +99,11 @@ class Kernel(ABC):
     @abstractmethod
     def formula(self, measure: str, cell: Mapping[str, str]) -> str:
         """`curve` in Excel, over an array. `measure` is a single term; `cell` locates each parameter."""
+
+    @staticmethod
+    @abstractmethod
+    def curve_formula(measure: Expression, parameters: Mapping[str, Expression]) -> Expression:
+        """Return `curve` as a formula, which works over an array. `parameters` refer to the cell of each."""
 
     @property
     def definite(self) -> bool:
@@ -236,6 +243,12 @@ class KCS(RadialKernel):
         u, g = f"{cell['beta']}*{measure}", cell["gamma"]
         return f"EXP(-2*{g}*{u}/(ABS({g}-{u})+({g}-{u})+1E-100))"
 
+    @staticmethod
+    def curve_formula(measure: Expression, parameters: Mapping[str, Expression]) -> Expression:
+        # No IF, which would need array entry. Outside the support the divisor is all but 0, and so K is 0.
+        u, gamma = parameters["beta"] * measure, parameters["gamma"]
+        return EXP(-2 * gamma * u / (ABS(gamma - u) + (gamma - u) + 1e-100))
+
     @property
     def support(self) -> float:
         return math.sqrt(self.gamma / self.beta)
@@ -281,6 +294,10 @@ class Polynomial(DotKernel):
     def formula(self, measure: str, cell: Mapping[str, str]) -> str:
         return f"({measure}+{cell['coef0']})^{cell['degree']}"
 
+    @staticmethod
+    def curve_formula(measure: Expression, parameters: Mapping[str, Expression]) -> Expression:
+        return (measure + parameters["coef0"]) ** parameters["degree"]
+
     @property
     def definite(self) -> bool:
         return self.coef0 >= 0 or self.degree == 1
@@ -301,6 +318,10 @@ class Linear(DotKernel):
     def formula(self, measure: str, cell: Mapping[str, str]) -> str:
         return measure
 
+    @staticmethod
+    def curve_formula(measure: Expression, parameters: Mapping[str, Expression]) -> Expression:
+        return measure
+
 
 @dataclass(frozen=True)
 class Gaussian(RadialKernel):
@@ -318,6 +339,10 @@ class Gaussian(RadialKernel):
 
     def formula(self, measure: str, cell: Mapping[str, str]) -> str:
         return f"EXP(-{cell['beta']}*{measure})"
+
+    @staticmethod
+    def curve_formula(measure: Expression, parameters: Mapping[str, Expression]) -> Expression:
+        return EXP(-parameters["beta"] * measure)
 
     @property
     def reach(self) -> float:
@@ -349,6 +374,11 @@ class Wendland(RadialKernel):
     def formula(self, measure: str, cell: Mapping[str, str]) -> str:
         rho, power = f"SQRT({measure})/{cell['radius']}", cell["power"]
         return f"(({rho}<1)*(1-{rho}))^{power}*({power}*{rho}+1)"
+
+    @staticmethod
+    def curve_formula(measure: Expression, parameters: Mapping[str, Expression]) -> Expression:
+        rho, power = SQRT(measure) / parameters["radius"], parameters["power"]
+        return ((rho < 1) * (1 - rho)) ** power * (power * rho + 1)
 
     @property
     def support(self) -> float:

@@ -70,6 +70,7 @@ class Graft:
             if old := self.host.sheet(page.title):
                 page.sheet.sheet_properties.codeName = self._head(old, rb'codeName="([^"]*)"')
 
+        book.calculate()
         layout = _saved(book.layout)
         for page, entry in zip(book.pages, layout.sheets, strict=True):
             old = self.host.sheet(page.title)

@@ -3,37 +3,48 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kcsxl.formula.address import Area, address, letters
+from kcsxl.formula.arrays import Error
+from kcsxl.xlsx.blocks import Block, Contents, FormulaBlock, UserFormula, ValueBlock, overlap, places
 from kcsxl.xlsx.markup import escape
-from kcsxl.xlsx.page import NOT_AVAILABLE, Formula, Page, Strip
-from kcsxl.xlsx.styles import StyleSheet
+from kcsxl.xlsx.page import Page
+from kcsxl.xlsx.styles import Style, StyleSheet
 
 _ROWS_AT_ONCE = 5000
 _LONGEST_TEXT = 32_767
 
 
+class _Strip(NamedTuple):
+    """One column of a block, ready to be written."""
+
+    rows: range
+    column: int
+    style: Style | None
+    values: Contents
+    formulas: list[str] | None = None
+    """The <f> element of each calculated cell. It is empty for a cell that another's array formula fills."""
+
+
 def extent(page: Page) -> Area:
-    bottom = max((strip.top + len(strip.values) - 1 for strip in page.strips), default=1)
-    return Area(1, 1, max(bottom, 1), max((strip.column for strip in page.strips), default=1))
+    bottom = max((block.rows[-1] for block in page.blocks), default=1)
+    return Area(1, 1, bottom, max((block.columns[-1] for block in page.blocks), default=1))
 
 
 def sheet_data(page: Page, styles: StyleSheet) -> Iterator[bytes]:
-    """Where strips overlap, the later one wins."""
     yield b"<sheetData>"
-    last = extent(page).bottom
+    last, strips = extent(page).bottom, [strip for block in page.blocks for strip in _strips(page, block)]
     for first in range(1, last + 1, _ROWS_AT_ONCE):
         rows = range(first, min(first + _ROWS_AT_ONCE, last + 1))
         columns: dict[int, list[str]] = {}
-        for strip in page.strips:
-            part = range(max(strip.top, rows.start), min(strip.top + len(strip.values), rows.stop))
-            if part:
+        for strip in strips:
+            if strip.rows[part := overlap(strip.rows, first, rows[-1])]:
                 if strip.column not in columns:
                     columns[strip.column] = [""] * len(rows)
-                columns[strip.column][part.start - first : part.stop - first] = _cells(strip, part, styles)
+                columns[strip.column][places(strip.rows[part], first)] = _cells(strip, part, styles)
         lines = map("".join, zip(*(columns[column] for column in sorted(columns)), strict=True))
         yield "".join(
             f'<row r="{row}"{_height(page, row)}>{line}</row>'
@@ -43,18 +54,44 @@ def sheet_data(page: Page, styles: StyleSheet) -> Iterator[bytes]:
     yield b"</sheetData>"
 
 
+def _strips(page: Page, block: Block) -> Iterator[_Strip]:
+    if isinstance(block, ValueBlock):
+        yield _Strip(block.rows, block.columns[0], block.style, block.values)
+        return
+    assert isinstance(block, FormulaBlock)
+    formulas, filled = _formula_elements(block), [""] * len(block.rows)
+    for column, values in zip(block.columns, page.book.calculation.result(block).cells()[0].T, strict=True):
+        own = formulas + filled[len(formulas) :] if column == block.columns[0] else filled
+        yield _Strip(block.rows, column, block.style, values, own)
+
+
+def _formula_elements(block: FormulaBlock) -> list[str]:
+    texts = block.rendering.texts(len(block.formula_rows), escape)
+    if not block.array:
+        return [f"<f>{text}</f>" for text in texts]
+    height = len(block.rows) // len(block.formula_rows)
+    areas = (Area(row, block.columns[0], row + height - 1, block.columns[-1]) for row in block.formula_rows)
+    return [f'<f t="array" ref="{area.plain}">{text}</f>' for area, text in zip(areas, texts, strict=True)]
+
+
 def _height(page: Page, row: int) -> str:
     if page.heights.get(row) == 0:
         return ' hidden="1"'
     return f' ht="{page.heights[row]}" customHeight="1"' if row in page.heights else ""
 
 
-def _cells(strip: Strip, rows: range, styles: StyleSheet) -> list[str]:
-    values = strip.values[rows.start - strip.top : rows.stop - strip.top]
-    opening = f'<c r="{letters(strip.column)}'
+def _cells(strip: _Strip, part: slice, styles: StyleSheet) -> list[str]:
+    """Return the <c> element of each cell in a part of a strip, or empty text for one that need not be written."""
+    rows, values, opening = strip.rows[part], strip.values[part], f'<c r="{letters(strip.column)}'
     style = f'" s="{styles.index(strip.style)}"' if strip.style else '"'
+    is_numeric = isinstance(values, np.ndarray) and values.dtype == float
+    if strip.formulas is not None:
+        calculated = zip(rows, strip.formulas[part], np.asarray(values).tolist(), strict=True)
+        if is_numeric:
+            return [f"{opening}{row}{style}>{formula}<v>{value!r}</v></c>" for row, formula, value in calculated]
+        return [f"{opening}{row}{style}{_valued(value, formula)}" for row, formula, value in calculated]
     visible = strip.style is not None and bool(strip.style.fill or strip.style.rule)
-    if isinstance(values, np.ndarray) and values.dtype == float:  # most cells are, and most of a large model are blank
+    if isinstance(values, np.ndarray) and is_numeric:  # most cells are, and most of a large model are blank
         filled = np.flatnonzero(np.isfinite(values))
         cells = (
             [f"{opening}{row}{style}/>" for row in rows] if visible and len(filled) < len(rows) else [""] * len(rows)
@@ -69,12 +106,12 @@ def _cells(strip: Strip, rows: range, styles: StyleSheet) -> list[str]:
 
 
 def _content(value: Any, column: int, row: int) -> str:
-    """The rest of a <c> element, after its address and style."""
+    """Return the rest of a <c> element, after its address and style."""
     if type(value) is float:
         return f"><v>{value!r}</v></c>" if math.isfinite(value) else "/>"
     if isinstance(value, str):
         return _text(value)
-    if isinstance(value, Formula):
+    if isinstance(value, UserFormula):
         cells = value.array.plain if isinstance(value.array, Area) else address(row, column)
         entry = f' t="array" ref="{cells}"' if value.array else ""
         return _valued(value.value, f"<f{entry}>{escape(value.text)}</f>")
@@ -82,12 +119,12 @@ def _content(value: Any, column: int, row: int) -> str:
 
 
 def _valued(value: Any, formula: str) -> str:
+    if isinstance(value, str):
+        return f' t="str">{formula}<v>{escape(value) if value else ""}</v></c>'
     if isinstance(value, bool | np.bool_):
         return f' t="b">{formula}<v>{int(value)}</v></c>'
-    if value is NOT_AVAILABLE:
-        return f' t="e">{formula}<v>#N/A</v></c>'
-    if isinstance(value, str):
-        return f' t="str">{formula}<v>{escape(value)}</v></c>'
+    if isinstance(value, Error):
+        return f' t="e">{formula}<v>{value.value}</v></c>'
     if value is None or not math.isfinite(value):
         return f">{formula}</c>"
     return f">{formula}<v>{value if isinstance(value, int) else float(value)!r}</v></c>"

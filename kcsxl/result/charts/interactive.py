@@ -2,20 +2,20 @@
 
 from typing import Any
 
-import numpy as np
-
 from kcsxl.columns import Column, Floats, Label
+from kcsxl.formula.address import Area
 from kcsxl.layout import look
-from kcsxl.layout.charts import Axis, Linked, Plot, linked_bars
+from kcsxl.layout.charts import Axis, Plot, linked_bars
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
+from kcsxl.xlsx.page import Book
 
 _SMALL = 7.9, 6.6
 """Width and height in cm."""
 
 
-def trade(workings: Workings, label: Label, alarms: Floats, caught: Floats, x: Linked, y: Linked) -> Any:
-    across = Axis.around(_("False alarms on held-out rows"), [0, max(alarms.max(), x[1][0], 5)], "#,##0", margin=0)
+def trade(workings: Workings, label: Label, alarms: Floats, caught: Floats, alarms_now: float, x: Area, y: Area) -> Any:
+    across = Axis.around(_("False alarms on held-out rows"), [0, max(alarms.max(), alarms_now, 5)], "#,##0", margin=0)
     up = Axis(_("Share of {label!q} caught", label=label), 0, 1, 0.1, "0%")
     plot = Plot(
         workings, _("What a lower cut-off catches, and what it costs"), across, up, 7.6, width=13.0, legend=False
@@ -30,16 +30,15 @@ def along_number(
     workings: Workings,
     column: Column,
     caption: str,
-    x: Linked,
-    y: Linked,
-    here: tuple[Linked, Linked],
+    x: Area,
+    y: Area,
+    here: tuple[Area, Area],
     number_format: str,
     shift: int,
 ) -> Any:
+    points = workings.page.book.read(x).numbers_only()
     across = (
-        Axis.of_dates("", np.array(x[1]), shift, 3)
-        if column.kind == "date"
-        else Axis.around("", x[1], margin=0, ticks=5)
+        Axis.of_dates("", points, shift, 3) if column.kind == "date" else Axis.around("", points, margin=0, ticks=5)
     )
     up = Axis(caption, number_format=number_format)
     plot = Plot(workings, column.name, across, up, _SMALL[1] - 2.3, width=_SMALL[0], legend=False, day_shift=shift)
@@ -49,7 +48,9 @@ def along_number(
     return plot.chart
 
 
-def by_category(name: str, caption: str, labels: Any, texts: list[str], heights: Linked, number_format: str) -> Any:
-    chart = linked_bars(name, caption, labels, texts, heights, number_format, _SMALL)
+def by_category(
+    book: Book, name: str, caption: str, labels: Any, texts: list[str], heights: Area, number_format: str
+) -> Any:
+    chart = linked_bars(book, name, caption, labels, texts, heights, number_format, _SMALL)
     chart.y_axis.scaling.min = 0 if "%" in number_format else None
     return chart

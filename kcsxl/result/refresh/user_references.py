@@ -22,7 +22,7 @@ from kcsxl.xlsx.stored_formulas import Reference, references
 _NOT_TO_BE_DROPPED = ("pivotTable", "slicer", "timeline")
 
 
-class UserFormula(NamedTuple):
+class FormulaUse(NamedTuple):
     """A formula of the user's, as it is and as the new workbook will have it."""
 
     place: str | Message
@@ -31,7 +31,7 @@ class UserFormula(NamedTuple):
     after: str
 
 
-def uses_in(previous: PreviousResult) -> Iterator[UserFormula]:
+def uses_in(previous: PreviousResult) -> Iterator[FormulaUse]:
     """On the user's own sheets and in their names."""
     package, ours = previous.package, previous.titles.values()
     for sheet in package.sheets:
@@ -43,22 +43,22 @@ def uses_in(previous: PreviousResult) -> Iterator[UserFormula]:
                 )
             continue
         for cells, text in stored_formulas.in_cells(package, sheet):
-            yield UserFormula(f"{sheet.name}!{cells.plain}", sheet.name, text, text)
+            yield FormulaUse(f"{sheet.name}!{cells.plain}", sheet.name, text, text)
         for text in stored_formulas.in_objects(package, sheet):
-            yield UserFormula(
+            yield FormulaUse(
                 Message("a chart, pivot table or rule on {sheet!q}", sheet=sheet.name), sheet.name, text, text
             )
     for name in package.names:
         if not was_defined_by_us(name, ours):
-            yield UserFormula(Message("the name {name}", name=name.name), name.sheet, name.text, name.text)
+            yield FormulaUse(Message("the name {name}", name=name.name), name.sheet, name.text, name.text)
 
 
-def uses_among(entries: EnteredCases) -> Iterator[UserFormula]:
+def uses_among(entries: EnteredCases) -> Iterator[FormulaUse]:
     for cell, before, after in entries.carried:
-        yield UserFormula(f"{entries.sheet}!{cell}", entries.sheet, before, after)
+        yield FormulaUse(f"{entries.sheet}!{cell}", entries.sheet, before, after)
 
 
-def refuse_changed_meanings(uses: Iterator[UserFormula], old: PreviousResult, package: Package, force: bool) -> None:
+def refuse_changed_meanings(uses: Iterator[FormulaUse], old: PreviousResult, package: Package, force: bool) -> None:
     """`force` lets references change their meaning, but never leaves one that Excel would call damage."""
     new = PreviousResult.within(package_source(package))
     assert new

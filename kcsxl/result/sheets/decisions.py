@@ -101,7 +101,7 @@ class _CutOff:
             return 14
         self._aims(13)
         self._costs(19, entered_cells)
-        here = (page.area(11, 2), [catch.false_alarms]), (page.area(9, 4), [catch.caught / self.wanted])
+        here = catch.false_alarms, page.area(11, 2), page.area(9, 4)
         caught, alarms = self._counts(self._candidates())
         look.place(page, trade(self.workings, self.label, alarms, caught / self.wanted, *here), 5, 5, right=0.4)
         return 27

@@ -92,7 +92,7 @@ def write_model(page: Page, model: Model) -> ModelCells:
         1, 1, min(top + len(block.body) - 1, _PRINTED_ROWS), min(max(block.width, 7), 12)
     ).plain
 
-    workings = Workings(page, max(block.width, 7) + 2, hidden=True)
+    workings = Workings(page, max(block.width, 7) + 2, hidden_width=10)
     cells = ModelCells(page, block, workings, _write_words(workings, model))
     if model.decision.slopes:
         return replace(cells, cutoff=_write_cutoff(cells, model))
@@ -143,7 +143,7 @@ def put_cutoff(page: Page, row: int, column: int, model: Model) -> Area:
 def _write_cutoff(cells: ModelCells, model: Model) -> Area:
     """The yellow cell's, or else the fitted one: that cell may have been cleared, or its sheet deleted."""
     decision, fitted = model.decision, cells.row("cut-off")
-    own = cells.page.area(2, cells.workings.next).local
+    own = cells.page.area(2, cells.workings.columns.stop).local
     text = (
         f'IF(IFERROR(COUNT(svm_cutoff)*(svm_cutoff>=0)*(svm_cutoff<=1),0),svm_cutoff,IF(ISBLANK({fitted}),"",{fitted}))'
     )

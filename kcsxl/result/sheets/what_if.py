@@ -8,7 +8,6 @@ import numpy as np
 from kcsxl.columns import Column, Floats, label_key, label_text
 from kcsxl.formula.address import address
 from kcsxl.layout import look
-from kcsxl.layout.charts import Linked
 from kcsxl.messages import _
 from kcsxl.model.frozen import NO_DATA
 from kcsxl.model.reasons import FAINTEST_DENSITY, MOST_COLUMNS, alternatives
@@ -295,19 +294,26 @@ class WhatIf:
             if column.kind == "category":
                 labels = list(map(label_text, snapshot(column, self.shift)))
                 along = page.down(_CASE + rows[0], left, labels, look.NOTE)
-                heights = page.area(_CASE + rows[0], shown, len(rows)), values[rows].tolist()
-                chart = charts.by_category(column.name, self.caption, along, labels, heights, number_format)
+                heights = page.area(_CASE + rows[0], shown, len(rows))
+                chart = charts.by_category(self.book, column.name, self.caption, along, labels, heights, number_format)
             else:
                 at = self.names.index(column.name)
                 value = self.values[at] if isinstance(self.values[at], float) else np.nan
                 here = (page.area(_TOP + at, _USED), [value]), (page.area(_CASE, shown), [float(values[0])])
                 x, y = self._through(here[0], sweep, shown, values, left)
                 chart = charts.along_number(
-                    self.block.workings, column, self.caption, x, y, here, number_format, self.shift
+                    self.block.workings,
+                    column,
+                    self.caption,
+                    x[0],
+                    y[0],
+                    (here[0][0], here[1][0]),
+                    number_format,
+                    self.shift,
                 )
             page.sheet.add_chart(chart, address(5 + 13 * (number // across), _FIRST_CHART + number % across))
 
-    def _through(self, case: Linked, sweep: _Sweep, shown: int, values: Floats, left: int) -> tuple[Linked, Linked]:
+    def _through(self, case: Any, sweep: _Sweep, shown: int, values: Floats, left: int) -> tuple[Any, Any]:
         """The curve's x and y. The case replaces the point nearest to it, so that its dot is on the curve."""
         points, (cell, (value,)) = snapshot(sweep.column, self.shift), case
         near, ready = round_significant(0.51 * np.diff(points).min(), 3), self.case.scoring.ready[0]

@@ -1,0 +1,27 @@
+"""The functions of text."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from kcsxl.formula.arrays import TEXT, Array, as_texts, logicals, with_errors_of
+from kcsxl.formula.expression import Function, Shape
+
+
+def _of_texts(name: str, calculate: Callable[..., str]) -> Function:
+    def rule(*arguments: Array) -> Array:
+        texts = np.frompyfunc(calculate, len(arguments), 1)(*map(as_texts, arguments))
+        return with_errors_of(Array(TEXT, np.zeros(texts.shape), texts), *arguments)
+
+    return Function(name, rule, Shape.ELEMENTWISE)
+
+
+def _exact(one: Array, other: Array) -> Array:
+    return with_errors_of(logicals(as_texts(one) == as_texts(other)), one, other)
+
+
+EXACT = Function("EXACT", _exact, Shape.ELEMENTWISE)
+LEFT = _of_texts("LEFT", lambda text, count: text[: int(count)])
+LOWER = _of_texts("LOWER", str.lower)
+SUBSTITUTE = _of_texts("SUBSTITUTE", lambda text, old, new: text.replace(old, new) if old else text)
+TRIM = _of_texts("TRIM", lambda text: " ".join(filter(None, text.split(" "))))
