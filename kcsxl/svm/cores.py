@@ -16,16 +16,17 @@ Result = TypeVar("Result")
 COUNT = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _WORTH_A_THREAD = 2e-4
-"""Seconds of work. Waking a thread for less costs more than it saves."""
+"""The fewest seconds of work to give a thread. Waking one for less costs more than it saves."""
 _LONGEST_SLICE = 0.2
 _thread = threading.local()
 _limiting = threading.Lock()
 
 
 def each(function: Callable[[Item], Result], items: Iterable[Item], parallel: bool = True) -> list[Result]:
-    """`function` of each item, in parallel unless this already is one of the parallel threads."""
+    """Return `function` of each item. The calls run in parallel, unless this thread is already one of the pool's."""
     items = list(items)
-    if not parallel or len(items) < 2 or COUNT < 2 or hasattr(_thread, "abandoned"):
+    in_a_worker = hasattr(_thread, "abandoned")
+    if not parallel or len(items) < 2 or COUNT < 2 or in_a_worker:
         return [function(item) for item in items]
     abandoned = threading.Event()
 
@@ -46,7 +47,9 @@ def each(function: Callable[[Item], Result], items: Iterable[Item], parallel: bo
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The threads of BLAS spin while they wait. Among ours, they make a factorisation several times slower.
+    """Limit BLAS to one thread inside the block.
+
+    The threads of BLAS spin while they wait. Among ours, they make a factorisation several times slower.
 
     The setting belongs to the whole process, so only the first to come changes it, and puts it back.
     """
@@ -61,7 +64,10 @@ def one_blas_thread() -> Iterator[None]:
 
 
 def stop_if_abandoned() -> None:
-    """Ctrl-C reaches only the main thread, which passes it on to the others through this."""
+    """Raise `KeyboardInterrupt` in a worker whose caller has stopped waiting.
+
+    Ctrl-C reaches only the main thread, which passes it on to the others in this way.
+    """
     if hasattr(_thread, "abandoned") and _thread.abandoned.is_set():
         raise KeyboardInterrupt
 
@@ -79,7 +85,7 @@ def in_slices(function: Callable[[int, int], object], count: int, seconds: float
 
 
 def _awaited(future: Future[Result]) -> Result:
-    """Windows hears Ctrl-C only between waits, so each is short."""
+    """Return the future's result. Each wait is short, because Windows hears Ctrl-C only between waits."""
     while not future.done():
         wait([future], _LONGEST_SLICE)
     return future.result()
@@ -87,7 +93,7 @@ def _awaited(future: Future[Result]) -> Result:
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool for each process, since a fork inherits no threads."""
+    """Return the thread pool of this process. Each has its own, since a fork inherits no threads."""
     return ThreadPoolExecutor(COUNT, "kcsxl")
 
 

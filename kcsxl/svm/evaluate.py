@@ -9,15 +9,18 @@ from kcsxl.svm.inner_loops import KernelSums, fastest_loops, loops_are_loaded, s
 from kcsxl.svm.kernels import Kernel, RadialKernel
 
 _DENSEST_SPARSE = 0.5
-"""Higher than for a fit, since whole tiles of new rows walk the tree together."""
+"""The share of the sources within a row's reach above which the tree is not used.
+
+It is higher than for a fit, since whole tiles of new rows walk the tree together.
+"""
 
 
 def evaluate(
     kernel: Kernel, x: Floats, sources: Floats, weights: Floats, compiled: bool = False
 ) -> tuple[Floats, Mask]:
-    """K(x, sources) @ weights, and which rows of x any source reaches. Dot-product kernels reach everywhere.
+    """Return K(x, sources) @ weights, and which rows of x any source reaches.
 
-    The weights may be a sparse array.
+    A dot-product kernel reaches everywhere. The weights may be a sparse array.
     """
     meter, radial = work.Meter(), isinstance(kernel, RadialKernel)
     if not len(x) or not len(sources):
@@ -26,7 +29,9 @@ def evaluate(
     effort = work.of_values(len(x) * len(sources), x.shape[1])
     large, compiled = effort > work.WORTH_COMPILING, compiled or effort > worthwhile
     if large and (terms := explicit.monomials(kernel, x.shape[1], len(x) + len(sources))):
-        return explicit.lift(terms, x) @ (explicit.lift(terms, sources).T @ weights), np.ones(len(x), bool)
+        return explicit.feature_map(terms, x) @ (explicit.feature_map(terms, sources).T @ weights), np.ones(
+            len(x), bool
+        )
     if large and (tree := spatial_index(kernel, sources, _DENSEST_SPARSE)):
         from kcsxl.svm.compiled import sparse
 
@@ -36,7 +41,10 @@ def evaluate(
 
 
 def reaching_rows(kernel: Kernel, x: Floats, stored: Mask, reached: Mask, compiled: bool = False) -> Indices:
-    """A few more rows of x to store, so that every row of x is reached by a stored one. Some are known to be."""
+    """Return a few more rows of x to store, so that every row of x is reached by a stored one.
+
+    `reached` marks the rows that are already known to be.
+    """
     if not isinstance(kernel, RadialKernel):
         return np.empty(0, np.intp)
     rest = np.flatnonzero(~stored & ~reached)

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from kcsxl.svm.compiled.tree import Tree
 
 _ROWS = range(1500, 1 << 22)
-"""Fewer rows do not repay the tree, and more would overflow the tags of the sparse engine's tournament."""
+"""The sizes that get a tree. Fewer rows do not repay it, and more would overflow the sparse engine's tags."""
 _MOST_COLUMNS = 16
-"""In more, a tile's box is near almost every row."""
+"""The most columns for a tree. With more, a tile's bounding box is near almost every row."""
 _LOOPS = "kcsxl.svm.compiled.loops"
 
 
@@ -30,6 +30,7 @@ def loops_are_loaded() -> bool:
 
 @cache
 def fastest_loops() -> ModuleType:
+    """Return the module of compiled loops, or `numpy_loops` if numba cannot be imported."""
     try:
         return import_module(_LOOPS)
     except ImportError:
@@ -37,7 +38,7 @@ def fastest_loops() -> ModuleType:
 
 
 def matrix(loops: ModuleType, kernel: Kernel, x: Floats, box: Box, precision: type, meter: Meter) -> Floats:
-    """K(x, x) with the box's ridge."""
+    """Return K(x, x), with the box's ridge added to its diagonal."""
     K = loops.matrix(kernel, x, precision, meter)
     if box.ridge is not None:
         K[np.diag_indices(len(K))] += box.ridge
@@ -45,14 +46,17 @@ def matrix(loops: ModuleType, kernel: Kernel, x: Floats, box: Box, precision: ty
 
 
 class KernelSums:
-    """Rows at which sums of kernel values are wanted, again and again. The loops know only the curve."""
+    """Fixed rows x, at which weighted sums of kernel values are computed for one set of sources after another.
+
+    The loops know only the kernel's curve, so its product is added here.
+    """
 
     def __init__(self, loops: ModuleType, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
         self.kernel, self.multiplied = kernel, kernel.multiplied(x)
         self.curve = loops.CurveSums(kernel.curve_only, kernel.measured(x), precision, meter)
 
     def sums(self, sources: Floats, weights: Floats) -> Floats:
-        """K(x, sources) @ weights, with a column for each machine."""
+        """Return K(x, sources) @ weights, with a column for each machine."""
         sums = self.curve.sums(self.kernel.measured(sources), weights)
         if self.kernel.has_product:
             return sums + self.multiplied @ (self.kernel.multiplied(sources).T @ weights)
@@ -60,17 +64,20 @@ class KernelSums:
 
     @property
     def reached(self) -> Mask:
-        """By the curve of any of the last sources."""
+        """Which rows the curve of any of the latest sources reaches."""
         return self.curve.reached
 
 
 def is_sparse(kernel: Kernel, x: Floats) -> bool:
-    """Whether a row reaches so few of the others that the sparse engine is many times faster than the dense one."""
+    """Return whether a row reaches so few others that the sparse engine is many times faster than the dense one."""
     return spatial_index(kernel, x, 0.05) is not None
 
 
 def spatial_index(kernel: Kernel, x: Floats, densest: float) -> "Tree | None":
-    """None if a row reaches a share of x above `densest`, as it does with any kernel that has no cutoff."""
+    """Return a k-d tree of x, or None if a tree would not pay.
+
+    It does not pay if a row reaches a share of x above `densest`, as it does with any kernel that has no cutoff.
+    """
     if len(x) not in _ROWS or x.shape[1] > _MOST_COLUMNS or kernel.cityblock or kernel.has_product:
         return None
     # The share among a few rows costs far less than the tree, and is never above the share of tiles.

@@ -9,7 +9,7 @@ from kcsxl.svm.kernels import FAINT, Kernel
 from kcsxl.svm.programme import BLOCKED, Box
 from kcsxl.svm.work import Meter
 
-SMO_STEPS_A_ROW = 6  # a step is so slow here that Newton's soon pay
+SMO_STEPS_A_ROW = 6  # an SMO step is so slow here that Newton steps soon pay
 _ENTRIES_AT_ONCE = 1 << 18  # 2 MB, which stays in the cache
 
 
@@ -19,14 +19,14 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
 
 
 class CurveSums:
-    """Rows at which sums of kernel values are wanted, again and again."""
+    """Fixed rows x, at which weighted sums of the kernel's curve are computed for one set of sources after another."""
 
     def __init__(self, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
         self.kernel, self.x, self.meter = kernel, x, meter
         self.reached = np.zeros(len(x), bool)
 
     def sums(self, sources: Floats, weights: Floats) -> Floats:
-        """K(x, sources) @ weights, with a column for each machine. It sets `reached` too."""
+        """Return K(x, sources) @ weights, with a column for each machine, and set `reached`."""
         out = np.empty((len(self.x), weights.shape[1]))
         stride = max(1, _ENTRIES_AT_ONCE // max(len(sources), 1))
         for first in range(0, len(self.x), stride):
@@ -38,7 +38,7 @@ class CurveSums:
 
 
 class State(NamedTuple):
-    """What SMO works on, as `Box` describes it."""
+    """The arrays that SMO works on. `Box` explains them."""
 
     g: Floats
     up: Floats
@@ -50,7 +50,7 @@ class State(NamedTuple):
 
 
 def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter: Meter) -> None:
-    """Sequential minimal optimisation of c and g in place, with second-order selection.
+    """Improve c and g in place by sequential minimal optimisation (SMO), with second-order selection.
 
     Fan, Chen and Lin (2005), "Working set selection using second order information for training SVM".
     """
@@ -70,7 +70,10 @@ def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter
 
 
 def move(state: State, i: int, j: int, curvature: float) -> float:
-    """Raise c_i and lower c_j by the best step that the bounds allow, and return it. It is compiled too."""
+    """Raise c_i and lower c_j by the best step that the bounds allow, and return that step.
+
+    The compiled loops use this function too, so it must stay within what numba can compile.
+    """
     g, up, down, c, lower, upper, epsilon = state
     top = 0.0 if epsilon > 0 and c[i] < 0 else upper[i]
     bottom = 0.0 if epsilon > 0 and c[j] > 0 else lower[j]

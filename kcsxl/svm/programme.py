@@ -10,17 +10,20 @@ from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.svm.kernels import Kernel
 
 BLOCKED = 1e300
-"""Stands in for an infinite slope. It is finite because the compiled loops tag the low bits of numbers."""
+"""The stand-in for an infinite slope. It is finite because the compiled loops tag the low bits of numbers."""
 
 ROUNDING = float(np.finfo(np.float64).eps)
+ROUNDING_MARGIN = 64
+"""How many times its estimate a rounding error may be."""
 TOLERANCE = 1e-3
 """The usual gap at which to stop, as in LIBSVM."""
 COARSEST = 1e-2
-"""Once rounding error in f reaches this share of its unit, float64 cannot tell a solution from a stall."""
+"""The rounding error in f, as a share of its unit, from which float64 cannot tell a solution from a stall."""
 FLAT = 1e-7
-"""Where many λ give the same L, a gap this small can remain though L is at its maximum to the last digit."""
+"""A gap that can remain where many λ give the same L, although L is at its maximum to the last digit."""
 
 _WHOLE = np.zeros(1, np.intp)
+"""The `starts` of a single programme."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,56 +43,62 @@ class Box:
     def __getitem__(self, rows: Indices | Mask | slice) -> "Box":
         return Box(self.lower[rows], self.upper[rows], self.epsilon, None if self.ridge is None else self.ridge[rows])
 
-    def pull(self, c: Floats) -> Floats:
-        """The ridge's part in the gradient."""
+    def ridge_times(self, c: Floats) -> Floats:
+        """Return ridge·c, which is the ridge's part in the gradient."""
         return np.zeros_like(c) if self.ridge is None else self.ridge * c
 
     @property
-    def is_open(self) -> bool:
+    def is_unconstrained(self) -> bool:
         """Whether nothing but Σc constrains c, so that the maximum is one linear solve away."""
         return self.ridge is not None and not self.epsilon and bool(np.isinf([self.lower, self.upper]).all())
 
     def offsets(self, c: Floats) -> tuple[Floats, Floats]:
+        """Return `up` and `down`: what ε and the bounds add to the slope of each variable as it rises and falls."""
         up = np.where(c >= 0, -self.epsilon, self.epsilon) if self.epsilon else 0.0
         down = np.where(c <= 0, self.epsilon, -self.epsilon) if self.epsilon else 0.0
         return np.where(c >= self.upper, -BLOCKED, up), np.where(c <= self.lower, BLOCKED, down)
 
     def free(self, c: Floats) -> Mask:
-        """The variables that can move both ways at the same slope."""
+        """Return which variables can move both ways at the same slope."""
         return (c > self.lower) & (c < self.upper) & ((c != 0) | (self.epsilon == 0))
 
-    def piece(self, c: Floats) -> tuple[Floats, Floats]:
-        """How far each free variable can go before its slope changes."""
+    def linear_piece(self, c: Floats) -> tuple[Floats, Floats]:
+        """Return the lowest and highest values that each free variable can take before its slope changes."""
         if not self.epsilon:
             return self.lower, self.upper
         return np.where(c > 0, 0.0, self.lower), np.where(c < 0, 0.0, self.upper)
 
     def gap(self, c: Floats, g: Floats) -> float:
+        """Return the largest violation of the optimality (KKT) conditions, which is 0 at the maximum."""
         return float(self.gaps(c, g, _WHOLE)[0])
 
     def intercept(self, c: Floats, g: Floats) -> float:
         return float(self.intercepts(c, g, _WHOLE)[0])
 
     def gaps(self, c: Floats, g: Floats, starts: Indices) -> Floats:
-        """For programmes that are laid end to end, and begin at `starts`."""
+        """Return the gap of each of several programmes that are laid end to end and begin at `starts`."""
         up, down = self.offsets(c)
         return np.maximum(np.maximum.reduceat(g + up, starts) - np.minimum.reduceat(g + down, starts), 0.0)
 
     def intercepts(self, c: Floats, g: Floats, starts: Indices) -> Floats:
-        """w0: the mean over the free support vectors or, with none, the middle of the allowed interval."""
+        """Return each programme's w0.
+
+        It is the mean over the free support vectors or, if there are none, the middle of the allowed interval.
+        """
         (up, down), free = self.offsets(c), self.free(c)
         low, high = np.maximum.reduceat(g + up, starts), np.minimum.reduceat(g + down, starts)
-        middle = np.where(low < -BLOCKED / 2, high, np.where(high > BLOCKED / 2, low, (low + high) / 2))
+        none_can_rise, none_can_fall = low < -BLOCKED / 2, high > BLOCKED / 2
+        middle = np.where(none_can_rise, high, np.where(none_can_fall, low, (low + high) / 2))
         counts, totals = np.add.reduceat(free.astype(int), starts), np.add.reduceat((g + up) * free, starts)
         return np.where(counts, totals / np.maximum(counts, 1), middle)
 
     def feasible(self, c: Floats, total: float) -> Floats:
-        """A point of the box near c that sums to `total`, moving free variables alone if they suffice."""
+        """Return a point of the box near c that sums to `total`. Only free variables move, if they suffice."""
         c = np.clip(c, self.lower, self.upper)
         excess = c.sum() - total
         if abs(excess) <= ROUNDING * np.abs(c).sum():
             return c
-        low, high = self.piece(c)
+        low, high = self.linear_piece(c)
         room = np.where(self.free(c), np.minimum(c - low, high - c), 0.0)
         if room.sum() < abs(excess):
             room = np.maximum(np.sign(excess) * c, 0.0)
@@ -152,15 +161,18 @@ class Batch(Programme):
 
     @cached_property
     def norms(self) -> Floats:
-        """√K of each variable's row with itself."""
+        """The norm of each variable's row in the kernel's feature space, √K(x, x)."""
         return np.sqrt(np.abs(self.kernel.diagonal(self.x)))[self.rows] + 1e-100
 
     def noise(self, c: Floats) -> Floats:
-        """Each programme's rounding error in f, relative to the unit."""
-        return resolution(self.norms, c, self.starts) / self.unit
+        """Return each programme's rounding error in f, relative to the unit."""
+        return rounding_error(self.norms, c, self.starts) / self.unit
 
     def snapped(self, c: Floats) -> Floats:
-        """A variable that is off its bound by rounding alone must not pass for a free one, which would fix w0."""
+        """Return c with each variable that is off a bound by rounding alone put on that bound.
+
+        Such a variable would otherwise pass for a free one, and would fix w0.
+        """
         largest, heaviest = (np.maximum.reduceat(np.abs(v), self.starts)[self.owners] for v in (c, c * self.norms))
         # Rounding is relative to the value at which a variable would weigh as much in f as the heaviest one does.
         slack = 1e-12 * np.minimum(self.box.upper - self.box.lower, np.minimum(heaviest / self.norms, largest))
@@ -171,7 +183,7 @@ class Batch(Programme):
 
 @dataclass(frozen=True, eq=False)
 class Iterate:
-    """Where an engine stopped. The gradient g was computed afresh, in float64."""
+    """The point at which an engine stopped. The gradient g was computed afresh, in float64."""
 
     c: Floats
     g: Floats
@@ -181,13 +193,16 @@ class Iterate:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Of a `Batch`. c and f = Kc + w0 are laid end to end; w0 and w have an entry for each programme."""
+    """The verified maximum of a `Batch`.
+
+    c and f = Kc + w0 are laid end to end. w0 and w have an entry for each programme.
+    """
 
     c: Floats
     w0: Floats
     f: Floats
     w: Floats | None
-    """For the linear kernel, f = w·x + w0."""
+    """The weights in f = w·x + w0, which only the linear kernel has."""
     objective: float
     gap: float
     """The largest violation of the optimality conditions, relative to the unit."""
@@ -196,6 +211,8 @@ class Solution:
 
 
 class Cause(Enum):
+    """The reasons why a programme can go unsolved."""
+
     UNBOUNDED = "L has no maximum"
     INDEFINITE = "L has no maximum, because it curves upward"
     IMPRECISE = "float64 cannot resolve f"
@@ -208,6 +225,6 @@ class UnsolvedError(Exception):
     cause: Cause
 
 
-def resolution(norms: Floats, c: Floats, starts: Indices = _WHOLE) -> Floats:
-    """The rounding error to expect in each programme's Kc, given the root of K's diagonal."""
+def rounding_error(norms: Floats, c: Floats, starts: Indices = _WHOLE) -> Floats:
+    """Return the rounding error to expect in each programme's Kc. `norms` is the root of K's diagonal."""
     return ROUNDING * np.maximum.reduceat(norms, starts) * np.add.reduceat(norms * np.abs(c), starts)

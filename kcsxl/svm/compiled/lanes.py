@@ -1,7 +1,7 @@
-"""`Lanes`: `WIDTH` floats that numba keeps in vector registers and computes on all at once.
+"""`Lanes`, a SIMD vector: `WIDTH` floats that numba keeps in registers and computes on all at once.
 
-With it the hot loops read as plain arithmetic and do not depend on the compiler spotting them. A scalar
-takes the precision of the lanes it meets. LLVM maps the lanes onto whatever registers the processor has.
+With it the hot loops read as plain arithmetic and do not depend on the compiler spotting them. A scalar takes the
+precision of the lanes it meets. LLVM maps the lanes onto whatever registers the processor has.
 """
 
 import math
@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 64 if binding.get_host_cpu_features().get("avx512f") else 32
-"""Four registers of float32 on x86. More would spill to memory, and fewer would wait on each other."""
+"""The number of lanes: four registers of float32 on x86. More would spill, and fewer would wait on each other."""
 
 _TAG_MASK = (1 << 12) - 1
 
@@ -39,11 +39,13 @@ class _Model(models.PrimitiveModel):
 
 
 def _splat(builder: Any, scalar: Any) -> Any:
+    """Return a vector that has the scalar in every lane."""
     single = builder.insert_element(ir.VectorType(scalar.type, WIDTH)(None), scalar, ir.IntType(32)(0))
     return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
+    """Emit a call to the LLVM intrinsic `name`, and return its result."""
     suffix = f"v{WIDTH}{arguments[0].type.element.intrinsic_name}"
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
@@ -51,7 +53,7 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any, flags: tuple[st
 
 
 def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
-    """The signature and code of an operation whose arguments are first brought to the widest lanes among them."""
+    """Return the signature and code of an operation whose arguments are first brought to their highest precision."""
     result = max((kind for kind in kinds if isinstance(kind, Lanes)), key=lambda kind: kind.dtype.bitwidth)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -66,6 +68,8 @@ def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
 
 
 def _operator(function: Any, instruction: str) -> None:
+    """Make a Python operator work on lanes, as an LLVM instruction."""
+
     @intrinsic
     def apply(typing: Any, a: Any, b: Any) -> Any:
         return _lanewise(lambda builder, x, y: getattr(builder, instruction)(x, y, flags=["contract"]), a, b)
@@ -89,7 +93,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """The `index`th group of `WIDTH` numbers in a contiguous array of any shape. Nothing checks the bounds."""
+    """Return the `index`th group of `WIDTH` numbers in a contiguous array of any shape. Nothing checks the bounds."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=4)
@@ -107,7 +111,7 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def filled(typing: Any, like: Any, value: Any) -> Any:
-    """Lanes of one value, in the precision of the array `like`."""
+    """Return lanes that all hold one value, in the precision of the array `like`."""
     return Lanes(like.dtype)(like, like.dtype), lambda context, builder, signature, values: _splat(builder, values[1])
 
 
@@ -133,7 +137,7 @@ def sqrt(typing: Any, a: Any) -> Any:
 
 @intrinsic
 def exp2(typing: Any, a: Any) -> Any:
-    """2**a for a ≤ 0, as 2**round(a) times a polynomial. Values too small to matter are exactly 0."""
+    """Return 2**a for a ≤ 0, as 2**round(a) times a polynomial. Values too small to matter are exactly 0."""
     mantissa, smallest, coefficients = (
         (23, -60.0, _EXP2_SINGLE) if a.dtype.bitwidth == 32 else (52, -300.0, _EXP2_DOUBLE)
     )
@@ -158,6 +162,8 @@ def exp2(typing: Any, a: Any) -> Any:
 
 @intrinsic
 def largest(typing: Any, a: Any) -> Any:
+    """Return the largest value in any lane."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _call(builder, "vector.reduce.fmax", values[0].type.element, values[0], flags=("nnan", "nsz"))
 
@@ -166,7 +172,10 @@ def largest(typing: Any, a: Any) -> Any:
 
 @intrinsic
 def tagged(typing: Any, a: Any, group: Any) -> Any:
-    """Write each float64's position, below 4,096, into its lowest bits: a maximum then says where it was."""
+    """Return the lanes with each float64's position, below 4,096, written into its lowest bits.
+
+    A maximum then says where it was found. `tag` reads the position back.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         whole = ir.VectorType(ir.IntType(64), WIDTH)

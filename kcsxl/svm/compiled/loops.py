@@ -1,4 +1,4 @@
-"""The dense engine's inner loops. `solver.plain` offers the same names in numpy."""
+"""The dense engine's inner loops. `svm.numpy_loops` offers the same names in numpy."""
 
 from functools import partial
 
@@ -23,7 +23,7 @@ move = inline(numpy_loops.move)
 
 
 def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
-    """K(x, x), as a view of a matrix whose rows are whole tiles."""
+    """Return K(x, x), as a view of a matrix whose rows are whole tiles."""
     work = meter.kernel_values(len(x) ** 2, x.shape[1], precision is np.float32)
     curve, (tiles, origin) = curve_of(kernel), as_targets(kernel, kernel.measured(x), precision)
     points = as_sources(curve, kernel.measured(x), origin, precision)
@@ -39,7 +39,7 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
 
 
 class CurveSums:
-    """Rows at which sums of kernel values are wanted, again and again."""
+    """Fixed rows x, at which weighted sums of the kernel's curve are computed for one set of sources after another."""
 
     def __init__(self, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
         self.tiles, self.origin = as_targets(kernel, x, precision)
@@ -47,7 +47,7 @@ class CurveSums:
         self.reached = np.zeros(len(x), bool)
 
     def sums(self, sources: Floats, weights: Floats) -> Floats:
-        """K(x, sources) @ weights, with a column for each machine. It sets `reached` too."""
+        """Return K(x, sources) @ weights, with a column for each machine, and set `reached`."""
         count, sums, float32 = len(self.reached), Sums.zeroed(self.tiles, weights), self.precision is np.float32
         work = self.meter.kernel_values(count * len(sources), sources.shape[1], float32, count * len(sums.weights))
         points = as_sources(self.curve, sources, self.origin, self.precision)
@@ -61,14 +61,14 @@ class CurveSums:
 
 
 def state_of(g: Floats, c: Floats, box: Box) -> State:
-    """Copies in whole tiles. The rows that fill up the last tile are blocked both ways."""
+    """Return copies of the arrays, padded to whole tiles. The padding can move neither way."""
     up, down = box.offsets(c)
     g, c, lower, upper = (padded(values, 0) for values in (g, c, box.lower, box.upper))
     return State(g, padded(up, -BLOCKED), padded(down, BLOCKED), c, lower, upper, float(box.epsilon))
 
 
 def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter: Meter) -> None:
-    """`numpy_loops.smo`, for up to 4,096 rows."""
+    """Do what `numpy_loops.smo` does, for up to 4,096 rows."""
     state = state_of(g, c, box)
     width = len(state.g)
     if K.strides == (width * K.itemsize, K.itemsize):
@@ -82,6 +82,7 @@ def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter
 
 @jit
 def fill_matrix(curve: Curve, tiles: Floats, points: Sources, K: Floats, block: Floats, first: int, last: int) -> None:
+    """Write the curve's values into the rows of K from `first` to `last`."""
     across = K.shape[1] // WIDTH
     for top in range(first, last, WIDTH):
         count = min(WIDTH, last - top)
@@ -93,6 +94,7 @@ def fill_matrix(curve: Curve, tiles: Floats, points: Sources, K: Floats, block: 
 
 @jit
 def _add_sums(curve: Curve, tiles: Floats, points: Sources, sums: Sums, block: Floats, first: int, last: int) -> None:
+    """Add the weighted values of all the sources to the sums of the tiles from `first` to `last`."""
     for tile in range(first, last):
         strongest = filled(tiles, 0.0)
         for top in range(0, len(points.rows), WIDTH):
@@ -108,7 +110,7 @@ def _add_sums(curve: Curve, tiles: Floats, points: Sources, sums: Sums, block: F
 
 @jit
 def smo_steps(K: Floats, diagonal: Floats, state: State, tol: float, steps: int) -> int:
-    """`diagonal` is only room to copy that of K into."""
+    """Take up to `steps` steps of SMO, and return how many were taken. `diagonal` is scratch space."""
     g, up, down, tiles, flattest = state.g, state.up, state.down, K.shape[1] // WIDTH, 1e-100
     for n in range(K.shape[1]):
         diagonal[n] = K[min(n, len(K) - 1), n]

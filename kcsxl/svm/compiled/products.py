@@ -10,11 +10,13 @@ from kcsxl.svm.compiled.lanes import WIDTH, load, store
 
 
 class Multiplied(NamedTuple):
+    """The rows whose dot products are added to K, with an index of their non-zero entries."""
+
     rows: Floats
     starts: Indices
     """Where each row's entries start in `columns`."""
     columns: Indices
-    """Those in which it is not 0."""
+    """The columns in which each row is not 0."""
 
     @staticmethod
     def of(x: Floats, precision: type) -> "Multiplied":
@@ -25,7 +27,10 @@ class Multiplied(NamedTuple):
 
 @jit
 def add_products(K: Floats, tiles: Floats, multiplied: Multiplied, which: Indices, first: int, last: int) -> None:
-    """To the rows of K from `first` to `last`. `which` has the place of each among the multiplied rows."""
+    """Add the dot products to the rows of K from `first` to `last`.
+
+    `which` gives the position in `multiplied` of each row of K.
+    """
     (rows, starts, columns), across = multiplied, K.shape[1] // WIDTH
     for n in range(first, last if rows.shape[1] else first):
         row = which[n]

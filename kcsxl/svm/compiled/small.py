@@ -20,7 +20,7 @@ _STEPS_A_ROW = 50
 """Most need a few. One that needs more is better finished by Newton steps."""
 
 
-class Joined(NamedTuple):
+class FlatBatch(NamedTuple):
     """A `Batch` as numba can take it. c, g and each programme's count of steps are written in place."""
 
     x: Floats
@@ -33,8 +33,8 @@ class Joined(NamedTuple):
     steps: Indices
 
 
-class Room(NamedTuple):
-    """One thread's memory, enough for the largest programme."""
+class Workspace(NamedTuple):
+    """One thread's scratch memory, which is enough for the largest programme."""
 
     tiles: Floats
     multiplied: Floats
@@ -46,63 +46,63 @@ class Room(NamedTuple):
 
 
 def maximise(batch: Batch, chosen: Indices, c: Floats, tol: float, meter: Meter) -> tuple[Floats, Floats]:
-    """c and g, of which only the chosen programmes' parts mean anything."""
+    """Return c and g, of which only the chosen programmes' parts mean anything."""
     box, sizes, steps = batch.box, np.diff(batch.edges), np.zeros(len(batch), np.intp)
     curve, x = curve_of(batch.kernel), np.ascontiguousarray(batch.kernel.measured(batch.x))
     multiplied = Multiplied.of(batch.kernel.multiplied(batch.x), np.float64)
-    ridge = box.pull(np.ones(len(c)))
-    joined = Joined(x, batch.rows, batch.edges, batch.y, ridge, multiplied, state_of(batch.y, c, box), steps)
+    ridge = box.ridge_times(np.ones(len(c)))
+    flat = FlatBatch(x, batch.rows, batch.edges, batch.y, ridge, multiplied, state_of(batch.y, c, box), steps)
     blank = np.zeros((-(-sizes[chosen].max() // WIDTH) * WIDTH, x.shape[1]))
 
     def run(first: int, last: int) -> None:
         tiles, (diagonal, *parts) = tiled(blank), aligned((len(State._fields), len(blank)))
         sources, state = as_sources(curve, blank, None, np.float64), State._make([*parts, float(box.epsilon)])
         products = aligned((len(tiles), multiplied.rows.shape[1], WIDTH))
-        room = Room(tiles, products, sources, aligned((len(blank) ** 2,)), new_block(tiles), diagonal, state)
-        _solve(curve, joined, chosen[first:last], room, tol)
+        workspace = Workspace(tiles, products, sources, aligned((len(blank) ** 2,)), new_block(tiles), diagonal, state)
+        _solve(curve, flat, chosen[first:last], workspace, tol)
 
     # The steps cost about ten times as much as the matrix.
     cores.in_slices(run, len(chosen), 10 * meter.kernel_values(np.square(sizes[chosen]).sum(), blank.shape[1]))
     meter.steps(steps.sum(), int(steps @ sizes))
-    return joined.state.c[: len(c)], joined.state.g[: len(c)]
+    return flat.state.c[: len(c)], flat.state.g[: len(c)]
 
 
 @jit
-def _solve(curve: Curve, joined: Joined, chosen: Indices, room: Room, tol: float) -> None:
-    state = room.state
+def _solve(curve: Curve, flat: FlatBatch, chosen: Indices, workspace: Workspace, tol: float) -> None:
+    state = workspace.state
     for index in chosen:
-        start, size = joined.edges[index], joined.edges[index + 1] - joined.edges[index]
+        start, size = flat.edges[index], flat.edges[index + 1] - flat.edges[index]
         lanes = -(-size // WIDTH) * WIDTH
-        _copy_in(joined, start, size, lanes, room)
-        K = room.matrix[: size * lanes].reshape(size, lanes)
-        fill_matrix(curve, room.tiles, room.sources, K, room.block, 0, size)
-        add_products(K, room.multiplied, joined.multiplied, joined.rows[start:], 0, size)
+        _copy_in(flat, start, size, lanes, workspace)
+        K = workspace.matrix[: size * lanes].reshape(size, lanes)
+        fill_matrix(curve, workspace.tiles, workspace.sources, K, workspace.block, 0, size)
+        add_products(K, workspace.multiplied, flat.multiplied, flat.rows[start:], 0, size)
         for n in range(size):
-            K[n, n] += joined.ridge[start + n]
-        _gradient(K, joined.y[start:], state)
-        joined.steps[index] = smo_steps(K, room.diagonal, state, tol, _STEPS_A_ROW * size)
-        _gradient(K, joined.y[start:], state)
+            K[n, n] += flat.ridge[start + n]
+        _gradient(K, flat.y[start:], state)
+        flat.steps[index] = smo_steps(K, workspace.diagonal, state, tol, _STEPS_A_ROW * size)
+        _gradient(K, flat.y[start:], state)
         for n in range(size):
-            joined.state.c[start + n], joined.state.g[start + n] = state.c[n], state.g[n]
+            flat.state.c[start + n], flat.state.g[start + n] = state.c[n], state.g[n]
 
 
 @inline
-def _copy_in(joined: Joined, start: int, size: int, lanes: int, room: Room) -> None:
-    """The lanes beyond the last row repeat it, with no room to move."""
-    own, whole = room.state, joined.state
+def _copy_in(flat: FlatBatch, start: int, size: int, lanes: int, workspace: Workspace) -> None:
+    """Copy one programme into the workspace. The lanes beyond its last row repeat that row, and cannot move."""
+    own, whole = workspace.state, flat.state
     for n in range(lanes):
         at = start + min(n, size - 1)
-        for k in range(joined.x.shape[1]):
-            room.sources.rows[n, k] = room.tiles[n // WIDTH, k, n % WIDTH] = joined.x[joined.rows[at], k]
-        for k in range(joined.multiplied.rows.shape[1]):
-            room.multiplied[n // WIDTH, k, n % WIDTH] = joined.multiplied.rows[joined.rows[at], k]
+        for k in range(flat.x.shape[1]):
+            workspace.sources.rows[n, k] = workspace.tiles[n // WIDTH, k, n % WIDTH] = flat.x[flat.rows[at], k]
+        for k in range(flat.multiplied.rows.shape[1]):
+            workspace.multiplied[n // WIDTH, k, n % WIDTH] = flat.multiplied.rows[flat.rows[at], k]
         own.g[n], own.c[n], own.lower[n], own.upper[n] = whole.g[at], whole.c[at], whole.lower[at], whole.upper[at]
         own.up[n], own.down[n] = (whole.up[at], whole.down[at]) if n < size else (-BLOCKED, BLOCKED)
 
 
 @inline
 def _gradient(K: Floats, y: Floats, state: State) -> None:
-    """g = y − Kc afresh, without the rounding that SMO's updates gather."""
+    """Compute g = y − Kc afresh, without the rounding that SMO's updates gather."""
     g, c, tiles = state.g, state.c, K.shape[1] // WIDTH
     for n in range(len(K)):
         g[n] = y[n]

@@ -28,8 +28,11 @@ _STAY = 0.3  # the share of the worst gap down to which steps stay among rows th
 _FLATTEST = 1e-12  # the least curvature, as equal rows have none
 
 
-class Leaders(NamedTuple):
-    """A two-level tournament: the largest value in each tile, and in each group of `WIDTH` tiles, with tags."""
+class Tournament(NamedTuple):
+    """A tournament tree of two levels: the largest value in each tile, and in each group of `WIDTH` tiles.
+
+    Each value is tagged with its position.
+    """
 
     per_tile: Floats
     per_group: Floats
@@ -43,7 +46,7 @@ class Row(NamedTuple):
 
 
 def maximise(programme: Programme, tree: Tree, c: Floats, tol: float, meter: Meter) -> Iterate:
-    """The maximum or, if SMO is crawling, the point reached."""
+    """Return the maximum or, if SMO is crawling, the point reached."""
     box, y, c = programme.box[tree.order], programme.y[tree.order], c[tree.order]
     curve, tiles, tol = curve_of(programme.kernel), len(tree.tiles), tol * programme.unit
     row, steps_left = Row(np.empty(tiles, np.intp), aligned((tiles, WIDTH))), _STEPS_A_ROW * len(c)
@@ -51,7 +54,7 @@ def maximise(programme: Programme, tree: Tree, c: Floats, tol: float, meter: Met
         g = y - _sums(curve, tree, tree, c[:, None], meter)[0][:, 0] if c.any() else y
         if not box.gap(c, g) > tol or steps_left <= 0:
             return Iterate(tree.unsorted(c), tree.unsorted(g), "sparse")
-        state, rising, falling, done = state_of(g, c, box), _leaders(tiles), _leaders(tiles), False
+        state, rising, falling, done = state_of(g, c, box), _new_tournament(tiles), _new_tournament(tiles), False
         while not done and steps_left > 0:
             done, taken, touched = _smo(curve, tree, state, rising, falling, row, 0.99 * tol)
             steps_left -= taken + 1
@@ -61,15 +64,15 @@ def maximise(programme: Programme, tree: Tree, c: Floats, tol: float, meter: Met
 
 
 def sums(kernel: Kernel, x: Floats, sources: Tree, weights: Floats, meter: Meter) -> tuple[Floats, Mask]:
-    """K(x, sources) @ weights, and which rows of x any source reaches."""
+    """Return K(x, sources) @ weights, and which rows of x any source reaches."""
     targets = Tree.of(x)
     values, reached = _sums(curve_of(kernel), targets, sources, weights[sources.order], meter)
     return targets.unsorted(values), targets.unsorted(reached)
 
 
-def _leaders(tiles: int) -> Leaders:
+def _new_tournament(tiles: int) -> Tournament:
     per_tile = padded(np.full(tiles, -2 * BLOCKED), -2 * BLOCKED)
-    return Leaders(per_tile, padded(per_tile[::WIDTH], -2 * BLOCKED))
+    return Tournament(per_tile, padded(per_tile[::WIDTH], -2 * BLOCKED))
 
 
 def _sums(curve: Curve, targets: Tree, sources: Tree, weights: Floats, meter: Meter) -> tuple[Floats, Mask]:
@@ -79,8 +82,8 @@ def _sums(curve: Curve, targets: Tree, sources: Tree, weights: Floats, meter: Me
     work = meter.kernel_values(count * wanted.sum() * sources.share_near(curve.cutoff), targets.x.shape[1])
 
     def add(first: int, last: int) -> None:
-        room = Row(np.empty(len(sources.tiles), np.intp), new_block(targets.tiles))
-        _add_sums(curve, targets, sources, wanted, totals, room, first, last)
+        scratch = Row(np.empty(len(sources.tiles), np.intp), new_block(targets.tiles))
+        _add_sums(curve, targets, sources, wanted, totals, scratch, first, last)
 
     cores.in_slices(add, len(targets.tiles), work)
     return totals.by_row(count)
@@ -88,9 +91,9 @@ def _sums(curve: Curve, targets: Tree, sources: Tree, weights: Floats, meter: Me
 
 @jit
 def _add_sums(
-    curve: Curve, targets: Tree, sources: Tree, wanted: Mask, sums: Sums, room: Row, first: int, last: int
+    curve: Curve, targets: Tree, sources: Tree, wanted: Mask, sums: Sums, scratch: Row, first: int, last: int
 ) -> None:
-    tiles, boxes, points, (near, block) = targets.tiles, targets.boxes, sources.x, room
+    tiles, boxes, points, (near, block) = targets.tiles, targets.boxes, sources.x, scratch
     for tile in range(first, last):
         strongest, leaf = filled(tiles, 0.0), len(boxes) // 2 + tile
         for n in range(tiles_near(sources.boxes, boxes[leaf, 0], boxes[leaf, 1], curve.cutoff, near)):
@@ -108,9 +111,13 @@ def _add_sums(
 
 @jit
 def _smo(
-    curve: Curve, tree: Tree, state: State, rising: Leaders, falling: Leaders, row: Row, tol: float
+    curve: Curve, tree: Tree, state: State, rising: Tournament, falling: Tournament, row: Row, tol: float
 ) -> tuple[bool, int, int]:
-    """Take steps until the gap is within tol or the time slice is over. `falling` holds −(g + down)."""
+    """Take steps until the gap is within tol or the time slice is over.
+
+    Return whether the gap is within tol, the number of steps, and the number of tiles touched. `rising` holds g + up,
+    and `falling` holds −(g + down).
+    """
     g, up, down, (near, values) = state.g, state.up, state.down, row
     for tile in range(len(near)):
         near[tile] = tile
@@ -118,11 +125,11 @@ def _smo(
 
     taken, touched, group_i, group_j, worth_staying = 0, 0, 0, 0, np.inf
     while touched * (tree.x.shape[1] + 8) < 10 * _TILES_A_CALL:
-        i, j = _leader(rising, group_i), _leader(falling, group_j)
+        i, j = _winner(rising, group_i), _winner(falling, group_j)
         if not g[i] + up[i] - g[j] - down[j] > worth_staying:
             # Move to the worst groups, and stay while they are nearly the worst: their rows are in the cache.
-            group_i, group_j = _leading_group(rising), _leading_group(falling)
-            i, j = _leader(rising, group_i), _leader(falling, group_j)
+            group_i, group_j = _winning_group(rising), _winning_group(falling)
+            i, j = _winner(rising, group_i), _winner(falling, group_j)
             worth_staying = max(tol, _STAY * (g[i] + up[i] - g[j] - down[j]))
         top = g[i] + up[i]
         gap = top - g[j] - down[j]
@@ -160,7 +167,7 @@ def _kernel_row(curve: Curve, tree: Tree, i: int, row: Row) -> int:
 
 
 @inline
-def _update(state: State, rising: Leaders, falling: Leaders, row: Row, count: int, step: float) -> None:
+def _update(state: State, rising: Tournament, falling: Tournament, row: Row, count: int, step: float) -> None:
     """Subtract step × a kernel row from g, and replay the tournaments that it touches."""
     for n in range(count):
         tile = row.near[n]
@@ -175,14 +182,15 @@ def _update(state: State, rising: Leaders, falling: Leaders, row: Row, count: in
 
 
 @inline
-def _leading_group(leaders: Leaders) -> int:
-    best = filled(leaders.per_group, -4 * BLOCKED)
-    for n in range(len(leaders.per_group) // WIDTH):
-        best = maximum(best, tagged(load(leaders.per_group, n), n))
+def _winning_group(tournament: Tournament) -> int:
+    best = filled(tournament.per_group, -4 * BLOCKED)
+    for n in range(len(tournament.per_group) // WIDTH):
+        best = maximum(best, tagged(load(tournament.per_group, n), n))
     return tag(largest(best))
 
 
 @inline
-def _leader(leaders: Leaders, group: int) -> int:
-    tile = group * WIDTH + tag(leaders.per_group[group])
-    return tile * WIDTH + tag(leaders.per_tile[tile])
+def _winner(tournament: Tournament, group: int) -> int:
+    """Return the row that has the largest value in a group."""
+    tile = group * WIDTH + tag(tournament.per_group[group])
+    return tile * WIDTH + tag(tournament.per_tile[tile])

@@ -12,19 +12,21 @@ from kcsxl.svm.kernels import FAINT
 
 
 class Sums(NamedTuple):
+    """The non-zero weights of the sources, and the running sums at the targets."""
+
     starts: Indices
     """Where each block's non-zero weights start. The next three have an entry for each such weight."""
     machines: Indices
     rows: Indices
     weights: Floats
     totals: Floats
-    """[tile, machine, lane]"""
+    """The sums, as [tile, machine, lane]."""
     strongest: Floats
     """The largest kernel value met, as [tile, lane]."""
 
     @staticmethod
     def zeroed(tiles: Floats, weights: Any) -> "Sums":
-        """The weights may be a sparse array, by rows."""
+        """Return sums that start at 0. The weights may be a sparse array in CSR form."""
         if isinstance(weights, np.ndarray):
             rows, machines = np.divmod(np.flatnonzero(weights != 0), max(weights.shape[1], 1))
             values = weights[rows, machines]
@@ -39,7 +41,7 @@ class Sums(NamedTuple):
         return Sums(starts, machines[order], rows[order] % WIDTH, values[order], totals, strongest)
 
     def by_row(self, count: int) -> tuple[Floats, Mask]:
-        """The sums of the first `count` target rows, and whether any source reached them."""
+        """Return the sums of the first `count` target rows, and whether any source reached them."""
         totals = self.totals.transpose(0, 2, 1).reshape(self.strongest.size, self.totals.shape[1])
         return totals[:count], self.strongest.ravel()[:count] > FAINT
 

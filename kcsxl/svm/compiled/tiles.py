@@ -35,6 +35,7 @@ def curve_of(kernel: Kernel) -> Curve:
 
 @inline
 def curve_lanes(curve: Curve, measure: Lanes) -> Lanes:
+    """Return the kernel's curve at each lane's measure."""
     if curve.shape == _KCS:
         beta, gamma = curve.first, curve.second
         return exp2(measure * (-beta * _LOG2_E) / maximum(1.0 - measure * (beta / gamma), 0.0))
@@ -49,7 +50,7 @@ def curve_lanes(curve: Curve, measure: Lanes) -> Lanes:
 
 
 def aligned(shape: tuple[int, ...], precision: type = np.float64) -> Floats:
-    """An uninitialised array that starts on a cache line, so that no vector load straddles two."""
+    """Return an uninitialised array that starts on a cache line, so that no vector load straddles two."""
     size = math.prod(shape)
     buffer: Floats = np.empty(size + 16, precision)
     start = -buffer.__array_interface__["data"][0] % 64 // buffer.itemsize
@@ -57,7 +58,7 @@ def aligned(shape: tuple[int, ...], precision: type = np.float64) -> Floats:
 
 
 def padded(values: Floats, filler: float | Floats) -> Floats:
-    """A copy lengthened to whole tiles."""
+    """Return a copy that is lengthened to whole tiles."""
     out = aligned((-(-len(values) // WIDTH) * WIDTH, *values.shape[1:]))
     out[: len(values)], out[len(values) :] = values, filler
     return out
@@ -68,7 +69,7 @@ def new_block(tiles: Floats) -> Floats:
 
 
 def tiled(x: Floats, precision: type = np.float64) -> Floats:
-    """x as [tile, column, lane]. The last tile is filled up with the last row."""
+    """Return x as [tile, column, lane]. The last tile is filled up with the last row."""
     by_row = padded(x, x[-1]).reshape(-1, WIDTH, x.shape[1])
     tiles = aligned((len(by_row), x.shape[1], WIDTH), precision)
     tiles[:] = by_row.transpose(0, 2, 1)
@@ -77,8 +78,10 @@ def tiled(x: Floats, precision: type = np.float64) -> Floats:
 
 @inline
 def measure_lanes(curve: Curve, tiles: Floats, tile: int, points: Floats, point: int) -> Lanes:
-    """The dot product or the distance. Callers measure many points before they apply the curve to any:
-    two short loops keep the processor busier than one long one.
+    """Return the dot product or the distance between one point and each row of a tile.
+
+    Callers measure many points before they apply the curve to any, because two short loops keep the processor busier
+    than one long one.
     """
     dimensions, row = points.shape[1], np.uintp(point)
     measure = filled(tiles, 0.0)
@@ -97,7 +100,7 @@ def measure_lanes(curve: Curve, tiles: Floats, tile: int, points: Floats, point:
 
 @inline
 def _power(base: Lanes, exponent: int) -> Lanes:
-    """base**exponent by squaring, for exponent ≥ 1."""
+    """Return base**exponent by squaring, for exponent ≥ 1."""
     result, exponent = base, exponent - 1
     while exponent:
         if exponent & 1:

@@ -20,7 +20,7 @@ class Tree(NamedTuple):
     x: Floats
     tiles: Floats
     boxes: Floats
-    """[node, low or high corner, column]"""
+    """The bounding boxes, as [node, low or high corner, column]."""
 
     @staticmethod
     def of(x: Floats) -> "Tree":
@@ -30,13 +30,13 @@ class Tree(NamedTuple):
         return Tree(order, x, tiled(x), boxes)
 
     def unsorted(self, values: np.ndarray) -> np.ndarray:
-        """From the tree's order back to the original one."""
+        """Return values that are in the tree's order in the original order."""
         original = np.empty_like(values)
         original[self.order] = values
         return original
 
     def share_near(self, cutoff: float) -> float:
-        """The share of all tiles that a typical row has to visit, from a sample of both."""
+        """Return the share of all tiles that a typical row has to visit, from a sample of rows and tiles."""
         leaves = self.boxes[len(self.boxes) // 2 :][: len(self.tiles)]
         sample, boxes = self.x[:: len(self.x) // 32 + 1, None], leaves[:: len(self.x) // 200_000 + 1]
         apart = np.maximum(np.maximum(boxes[:, 0] - sample, sample - boxes[:, 1]), 0.0)
@@ -45,7 +45,10 @@ class Tree(NamedTuple):
 
 @inline
 def tiles_near(boxes: Floats, low: Floats, high: Floats, cutoff: float, found: Indices) -> int:
-    """List, in order, the tiles within squared distance `cutoff` of the box from `low` to `high`."""
+    """Find the tiles within squared distance `cutoff` of the box from `low` to `high`, and return their count.
+
+    They are written to `found`, in order.
+    """
     leaves, count, node = len(boxes) // 2, 0, 1
     while node:
         if box_distance(boxes, node, low, high) < cutoff:
@@ -63,6 +66,7 @@ def tiles_near(boxes: Floats, low: Floats, high: Floats, cutoff: float, found: I
 
 @inline
 def box_distance(boxes: Floats, node: int, low: Floats, high: Floats) -> float:
+    """Return the squared distance between a node's bounding box and the box from `low` to `high`."""
     distance = 0.0
     for k in range(len(low)):
         apart = max(boxes[node, 0, k] - high[k], low[k] - boxes[node, 1, k], 0.0)
@@ -72,6 +76,7 @@ def box_distance(boxes: Floats, node: int, low: Floats, high: Floats) -> float:
 
 @jit
 def _build(x: Floats, order: Indices, boxes: Floats) -> None:
+    """Sort x and `order` into the tree's order, and fill in `boxes`. Each node splits along its widest column."""
     span, first_of_level = len(boxes) // 2 * WIDTH, 1
     for node in range(1, len(boxes)):
         if node == 2 * first_of_level:

@@ -1,8 +1,8 @@
-"""The two sides of the dense loops. With many columns, distances become dot products that skip zeros.
+"""The targets and sources of the dense loops. With many columns, distances become dot products that skip zeros.
 
-‖a − b‖² = (a, ‖a‖², 1) · (−2b, 1, ‖b‖²). Measured from the median, a category's columns are nearly all 0, and
-even a full row takes half the arithmetic of subtracting. But far from the median the sum cancels.
-Likewise Σ|a − b| is Σ|a|, corrected where b is not 0.
+‖a − b‖² = (a, ‖a‖², 1) · (−2b, 1, ‖b‖²), and a row in that longer form is called lifted. Measured from the median, a
+category's columns are nearly all 0, and even a full row takes half the arithmetic of subtracting. But far from the
+median the sum cancels. Likewise Σ|a − b| is Σ|a|, corrected where b is not 0.
 """
 
 from typing import NamedTuple
@@ -29,7 +29,10 @@ class Sources(NamedTuple):
 
 
 def as_targets(kernel: Kernel, x: Floats, precision: type) -> tuple[Floats, Floats | None]:
-    """The tiles and, if they are lifted, their origin. A source that matters is near a target, so it is safe too."""
+    """Return the tiles of x and, if they are lifted, the origin that they are measured from.
+
+    Only the targets are checked for cancellation. A source that matters is near a target, so it is safe too.
+    """
     if isinstance(kernel, RadialKernel) and x.shape[1] >= _FEWEST_COLUMNS:
         sample, lifted = x[:: len(x) // 64 + 1], np.ones((len(x), x.shape[1] + 2))
         origin = np.sort(sample, axis=0)[len(sample) // 2]
@@ -41,6 +44,7 @@ def as_targets(kernel: Kernel, x: Floats, precision: type) -> tuple[Floats, Floa
 
 
 def as_sources(curve: Curve, x: Floats, origin: Floats | None, precision: type) -> Sources:
+    """Return x as sources, lifted if the targets have an `origin`."""
     rows: Floats = x.astype(precision, order="C")
     if origin is None:
         return Sources(rows, np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, precision))
@@ -56,7 +60,7 @@ def as_sources(curve: Curve, x: Floats, origin: Floats | None, precision: type) 
 def measure_block(
     curve: Curve, tiles: Floats, tile: int, sources: Sources, top: int, count: int, block: Floats
 ) -> None:
-    """`measure_lanes` for `count` sources from `top` on."""
+    """Write to `block` the measures between one tile and the `count` sources from `top` on."""
     rows, starts, columns, values = sources
     if not len(starts):
         for n in range(count):

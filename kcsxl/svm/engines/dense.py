@@ -10,7 +10,7 @@ from kcsxl.columns import Floats, Indices
 from kcsxl.svm.engines import direct, exact
 from kcsxl.svm.inner_loops import KernelSums, fastest_loops, matrix
 from kcsxl.svm.kernels import RadialKernel
-from kcsxl.svm.programme import COARSEST, Box, Cause, Iterate, Programme, UnsolvedError, resolution
+from kcsxl.svm.programme import COARSEST, Box, Cause, Iterate, Programme, UnsolvedError, rounding_error
 from kcsxl.svm.work import Meter
 
 _WORKING_SET = 1024  # its matrix, 4 MB of float32, stays in the cache
@@ -23,29 +23,31 @@ _ROUNDS_IN_FLOAT32 = 4  # if these do not finish, its rounding is in the way
 
 
 def maximise(programme: Programme, c: Floats, tol: float, meter: Meter) -> Iterate:
+    """Return the maximum, starting from the feasible point c."""
     kernel, x, box = programme.kernel, programme.x, programme.box
-    everywhere = KernelSums(fastest_loops(), kernel, x, np.float64, meter)
+    all_rows = KernelSums(fastest_loops(), kernel, x, np.float64, meter)
     norms = np.sqrt(np.abs(kernel.diagonal(x)))
-    g, counted = programme.y.copy(), np.zeros(len(c))
+    g, c_behind_g = programme.y.copy(), np.zeros(len(c))
     for attempt in range(_ROUNDS):
-        if len(changed := np.flatnonzero(c != counted)):
-            g -= everywhere.sums(x[changed], (c - counted)[changed, None])[:, 0] + box.pull(c - counted)
-        if (noise := resolution(norms, c)[0]) > COARSEST * programme.unit:
+        if len(changed := np.flatnonzero(c != c_behind_g)):
+            g -= all_rows.sums(x[changed], (c - c_behind_g)[changed, None])[:, 0] + box.ridge_times(c - c_behind_g)
+        if (noise := rounding_error(norms, c)[0]) > COARSEST * programme.unit:
             raise UnsolvedError(Cause.IMPRECISE)
         if box.gap(c, g) <= max(tol * programme.unit, noise):
             return Iterate(c, g, "dense")
         precision = np.float32 if attempt < _ROUNDS_IN_FLOAT32 and _float32_will_do(programme) else np.float64
-        counted, c = c, _ascend(programme, c.copy(), g.copy(), tol, precision, meter)
+        c_behind_g, c = c, _ascend(programme, c.copy(), g.copy(), tol, precision, meter)
     raise UnsolvedError(Cause.STALLED)
 
 
 def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: type, meter: Meter) -> Floats:
-    """Solve working sets until the rows still active are within tolerance."""
+    """Solve working sets until the rows still active are within tolerance, and return the new c."""
     kernel, unit, loops = programme.kernel, programme.unit, fastest_loops()
     x = programme.x - programme.x.mean(axis=0) if precision is np.float32 else programme.x
     active, box = np.arange(len(c)), programme.box
     targets = KernelSums(loops, kernel, x, precision, meter)
-    size = len(c) if len(c) <= (_ALL_AT_ONCE if box.ridge is None else _ALL_WITH_A_RIDGE) else _WORKING_SET
+    fits_in_one_set = len(c) <= (_ALL_AT_ONCE if box.ridge is None else _ALL_WITH_A_RIDGE)
+    size = len(c) if fits_in_one_set else _WORKING_SET
     chosen = np.empty(0, np.intp)
     best, waited = np.inf, 0
     while True:
@@ -72,7 +74,7 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
             active, box, g, rising, falling = active[keep], box[keep], g[keep], rising[keep], falling[keep]
             targets = KernelSums(loops, kernel, x[active], precision, meter)
 
-        chosen = _choose(rising, falling, chosen, size)
+        chosen = _select_working_set(rising, falling, chosen, size)
         rows = active[chosen]
         inner_tol = 0.8 * tol if len(chosen) == len(active) else max(0.5 * tol, 0.1 * gap)
         K = matrix(loops, kernel, x[rows], box[chosen], precision, meter)
@@ -83,12 +85,15 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
         if len(chosen) == len(active) or not change.any():
             return c
         g -= targets.sums(x[rows[change != 0]], change[change != 0, None])[:, 0]
-        g[chosen] -= box[chosen].pull(change)
+        g[chosen] -= box[chosen].ridge_times(change)
         chosen = chosen[np.argsort(-np.abs(change), kind="stable")]
 
 
-def _choose(rising: Floats, falling: Floats, kept: Indices, size: int) -> Indices:
-    """The worst violators in each direction, beside the free rows that moved most in the last set."""
+def _select_working_set(rising: Floats, falling: Floats, kept: Indices, size: int) -> Indices:
+    """Return the next working set.
+
+    It holds the worst violators in each direction, and the free rows that moved most in the last set.
+    """
     if len(rising) <= size:
         return np.arange(len(rising))
     kept = kept[: size * 5 // 8]
@@ -100,9 +105,12 @@ def _choose(rising: Floats, falling: Floats, kept: Indices, size: int) -> Indice
 
 
 def _solve_set(K: Floats, g: Floats, c: Floats, box: Box, tol: float, unit: float, meter: Meter) -> Floats:
-    """SMO is nearly always enough. Where it crawls, the exact engine takes over."""
+    """Return the best c for one working set.
+
+    SMO is nearly always enough. Where it crawls, the exact engine takes over.
+    """
     c, loops = c.copy(), fastest_loops()
-    if box.is_open and (step := direct.step(K, g, meter)) is not None:
+    if box.is_unconstrained and (step := direct.step(K, g, meter)) is not None:
         return c + step
     loops.smo(K, g, c, box, tol * unit, loops.SMO_STEPS_A_ROW * len(c), meter)
     if box.gap(c, g) <= tol * unit:
@@ -112,7 +120,10 @@ def _solve_set(K: Floats, g: Floats, c: Floats, box: Box, tol: float, unit: floa
 
 
 def _float32_will_do(programme: Programme) -> bool:
-    """Kernel values of at most 1, times coefficients of moderate size, keep its rounding below the tolerance."""
+    """Return whether the rounding of float32 stays below the tolerance.
+
+    It does so for kernel values of at most 1 and coefficients of moderate size.
+    """
     box = programme.box
     typical_bound = np.median(box.upper - box.lower if box.ridge is None else 10 * programme.unit / box.ridge)
     return isinstance(programme.kernel, RadialKernel) and bool(typical_bound < 1e4 * programme.unit)

@@ -10,18 +10,18 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kcsxl.columns import Floats
-from kcsxl.svm.programme import COARSEST, FLAT, ROUNDING, Box, Cause, UnsolvedError, resolution
+from kcsxl.svm.programme import COARSEST, FLAT, ROUNDING, ROUNDING_MARGIN, Box, Cause, UnsolvedError, rounding_error
 from kcsxl.svm.work import Meter
 
 Smo = Callable[[Floats, Floats, Floats, Box, float, int, Meter], None]
 
 _POLISH_FROM = 1e-4  # by this gap SMO has usually found which variables sit at a bound
 _ROUNDS = 300  # a few are usual, so this many is a stall
-_PATIENCE = 5
+_PATIENCE = 5  # rounds without progress, after which a gap within `FLAT` is accepted
 
 
 def maximise(K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float, smo: Smo, meter: Meter) -> Floats:
-    """Improve the feasible point c until the gap is within tol × unit, or is rounding error."""
+    """Return the feasible point c, improved until the gap is within tol × unit or is rounding error."""
     c, norms = c.copy(), np.sqrt(np.abs(K.diagonal()))
     burst, best, best_c, waited = 4 * len(c) + 100, box.gap(c, y - K @ c), c.copy(), 0
     for attempt in range(_ROUNDS):
@@ -29,11 +29,12 @@ def maximise(K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float,
         smo(K, g, c, box, max(tol, _POLISH_FROM / 100 ** min(attempt, 9)) * unit, burst, meter)
         if tol >= _POLISH_FROM and box.gap(c, g) <= tol * unit:
             return c
-        _climb_face(K, y - K @ c, c, box, meter)
-        gap, noise = box.gap(c, y - K @ c), resolution(norms, c)[0] + ROUNDING * unit
+        _maximise_over_free(K, y - K @ c, c, box, meter)
+        gap, noise = box.gap(c, y - K @ c), rounding_error(norms, c)[0] + ROUNDING * unit
         if noise > COARSEST * unit:
             raise UnsolvedError(Cause.INDEFINITE if _curves_upward(K, c) else Cause.IMPRECISE)
-        if gap <= max(tol * unit, noise) or best <= gap <= 64 * noise:
+        stuck_at_rounding = best <= gap <= ROUNDING_MARGIN * noise
+        if gap <= max(tol * unit, noise) or stuck_at_rounding:
             return c
         best, best_c, waited = (gap, c.copy(), 0) if gap < best else (best, best_c, waited + 1)
         if waited >= _PATIENCE and best <= FLAT * unit:
@@ -43,11 +44,11 @@ def maximise(K: Floats, y: Floats, box: Box, c: Floats, tol: float, unit: float,
 
 
 def concave(K: Floats) -> bool:
-    """Whether L is concave on the plane Σc = total, to rounding error."""
+    """Return whether L is concave on the plane Σc = total, to rounding error."""
     return len(K) < 2 or _factor(K)[2] is not None
 
 
-def _climb_face(K: Floats, g: Floats, c: Floats, box: Box, meter: Meter) -> None:
+def _maximise_over_free(K: Floats, g: Floats, c: Floats, box: Box, meter: Meter) -> None:
     """Move the free variables to the maximum of L over them, fixing each one that meets a bound."""
     while len(free := np.flatnonzero(box.free(c))) > 1:
         meter.factorisation(len(free))
@@ -59,7 +60,7 @@ def _climb_face(K: Floats, g: Floats, c: Floats, box: Box, meter: Meter) -> None
         if not (slope > 0 or upward):
             return
 
-        low, high = box[free].piece(cf)
+        low, high = box[free].linear_piece(cf)
         ends = np.where(d > 0, high, low)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             room = np.where(d != 0, (ends - cf) / d, np.inf)
@@ -76,7 +77,10 @@ def _climb_face(K: Floats, g: Floats, c: Floats, box: Box, meter: Meter) -> None
 
 
 def _direction(K: Floats, slopes: Floats, meter: Meter) -> tuple[Floats, bool]:
-    """A direction with Σd = 0: Newton's or, where L curves upward, the one in which it curves most."""
+    """Return a direction with Σd = 0, and whether L curves upward.
+
+    The direction is Newton's or, where L curves upward, the one in which it curves most.
+    """
     pivot, H, factor = _factor(K)
     reduced = np.delete(slopes, pivot) - slopes[pivot]
     if factor is not None:
@@ -89,7 +93,9 @@ def _direction(K: Floats, slopes: Floats, meter: Meter) -> tuple[Floats, bool]:
 
 
 def _factor(K: Floats) -> tuple[int, Floats, Floats | None]:
-    """Eliminate one variable through Σd = 0, and factor what is left if it is positive semi-definite.
+    """Eliminate one variable through Σd = 0, and return it, the reduced Hessian and its Cholesky factor.
+
+    The factor is None unless the Hessian is positive semi-definite.
 
     A ridge the size of the rounding error makes flat directions very long, so that they end at a bound.
     """

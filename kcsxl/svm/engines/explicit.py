@@ -27,30 +27,31 @@ Monomial = tuple[tuple[int, ...], float]
 
 
 def monomials(kernel: Kernel, dimensions: int, rows: int = 1) -> list[Monomial] | None:
-    """The terms of K(x, y) = Σ weight · product(x) · product(y), if they are few."""
+    """Return the terms of K(x, y) = Σ weight · product(x) · product(y), or None unless they are few."""
     if kernel.expansion is None:
         return None
     degree, coef0 = kernel.expansion
-    letters = dimensions + bool(coef0)
-    width = math.comb(letters + degree - 1, degree)
-    if width > (_MOST_COLUMNS if kernel.linear else _MOST_TERMS) or width * rows > _MOST_ENTRIES or coef0 < 0:
+    variables = dimensions + bool(coef0)  # the constant counts as one more
+    width = math.comb(variables + degree - 1, degree)
+    too_wide = width > (_MOST_COLUMNS if kernel.linear else _MOST_TERMS)
+    if too_wide or width * rows > _MOST_ENTRIES or coef0 < 0:
         return None
     terms = []
-    for word in combinations_with_replacement(range(letters), degree):
-        ways = math.factorial(degree) / math.prod(map(math.factorial, Counter(word).values()))
-        columns = tuple(letter for letter in word if letter < dimensions)
+    for factors in combinations_with_replacement(range(variables), degree):
+        ways = math.factorial(degree) / math.prod(map(math.factorial, Counter(factors).values()))
+        columns = tuple(factor for factor in factors if factor < dimensions)
         terms.append((columns, ways * coef0 ** (degree - len(columns))))
     return terms
 
 
-def lift(terms: list[Monomial], x: Floats) -> Floats:
-    """Φ(x)."""
+def feature_map(terms: list[Monomial], x: Floats) -> Floats:
+    """Return Φ(x), the explicit feature map."""
     return np.column_stack([math.sqrt(weight) * x[:, columns].prod(axis=1) for columns, weight in terms])
 
 
 def maximise(programme: Programme, terms: list[Monomial], meter: Meter) -> Iterate | None:
-    """The maximum as nearly as this method finds it, or None if it found nothing consistent."""
-    Phi, y, box = lift(terms, programme.x), programme.y, programme.box
+    """Return the maximum as nearly as this method finds it, or None if it found nothing consistent."""
+    Phi, y, box = feature_map(terms, programme.x), programme.y, programme.box
     # An infinite bound becomes one so large that only a margin too thin for float64 would meet it.
     spreads = Phi.var(axis=0)
     cap = 1e10 * programme.unit / spreads[spreads > 0].min(initial=1.0)
@@ -70,7 +71,10 @@ def maximise(programme: Programme, terms: list[Monomial], meter: Meter) -> Itera
 
 
 def _interior_point(Phi: Floats, y: Floats, box: Box, total: float, unit: float, meter: Meter) -> tuple[Floats, Floats]:
-    """Split c into parts 0 ≤ a ≤ U of sign s, and follow the path on which a·z = (U − a)·v = μ down to 0.
+    """Return c and w, by Mehrotra's predictor-corrector method.
+
+    c is split into parts 0 ≤ a ≤ U of sign s. The method follows the central path, on which a·z = (U − a)·v = μ, down
+    to μ = 0.
 
     θ = (w, w0) is kept as a variable of its own, so that it does not inherit the cancellation in Φᵀc.
     """
@@ -91,22 +95,22 @@ def _interior_point(Phi: Floats, y: Floats, box: Box, total: float, unit: float,
         dual, primal = q + z - v - A @ theta, a @ A - E * theta - sums
         if mu < 1e-13 * a.max():
             break
-        ease = 1 / (z / a + v / b)
-        factor, failed = lapack.dpotrf(_gram(A, ease) * (1 + 1e-14 * np.eye(len(E))) + np.diag(E))
+        scaling = 1 / (z / a + v / b)
+        factor, failed = lapack.dpotrf(_gram(A, scaling) * (1 + 1e-14 * np.eye(len(E))) + np.diag(E))
         if failed:
             break
 
-        lower_aim, upper_aim = -a * z, -b * v
+        lower_target, upper_target = -a * z, -b * v
         for predicting in (True, False):
-            residual = dual + lower_aim / a - upper_aim / b
-            dtheta = lapack.dpotrs(factor, (ease * residual) @ A + primal)[0]
-            da = ease * (residual - A @ dtheta)
-            dz, dv = (lower_aim - z * da) / a, (upper_aim + v * da) / b
+            residual = dual + lower_target / a - upper_target / b
+            dtheta = lapack.dpotrs(factor, (scaling * residual) @ A + primal)[0]
+            da = scaling * (residual - A @ dtheta)
+            dz, dv = (lower_target - z * da) / a, (upper_target + v * da) / b
             step = 1 / max(1.0, *(1.005 * ratio.max() for ratio in (-da / a, da / b, -dz / z, -dv / v)))
             if predicting:
-                reachable = ((a + step * da) @ (z + step * dz) + (b - step * da) @ (v + step * dv)) / (2 * len(a))
-                aim = mu * (reachable / mu) ** 3
-                lower_aim, upper_aim = aim - a * z - da * dz, aim - b * v + da * dv
+                mu_affine = ((a + step * da) @ (z + step * dz) + (b - step * da) @ (v + step * dv)) / (2 * len(a))
+                target = mu * (mu_affine / mu) ** 3
+                lower_target, upper_target = target - a * z - da * dz, target - b * v + da * dv
         a, b, z, v, theta = a + step * da, b - step * da, z + step * dz, v + step * dv, theta + step * dtheta
 
     size = a.max()
@@ -116,7 +120,7 @@ def _interior_point(Phi: Floats, y: Floats, box: Box, total: float, unit: float,
 
 
 def _gram(A: Floats, weights: Floats) -> Floats:
-    """AᵀWA, with the rows shared among the cores."""
+    """Return AᵀWA. The rows are shared among the cores."""
 
     def part(first: int) -> Floats:
         rows = slice(first, first + _ROWS_AT_ONCE)
