@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from kcsxl.formula.address import Area
+from kcsxl.formula.lexer import Reference, references
 from kcsxl.xlsx import stored_formulas
 from kcsxl.xlsx.package import Package, SheetEntry
-from kcsxl.xlsx.stored_formulas import Reference, references
 
 
 class Dependants:

@@ -13,24 +13,25 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kcsxl.formula.address import Area, column_number
+from kcsxl.formula.lexer import Reference, Shape, copied, references, tokens
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.package import Package
-from kcsxl.xlsx.stored_formulas import Reference, copied, references, table_cells
+from kcsxl.xlsx.stored_formulas import table_cells
 
 _FORMULA_CELL = re.compile(rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>]*>\s*<f\b([^>]*?)(?:/>|>([^<]*)</f>)')
-_RELATIVE_ROW = re.compile(rb"""("[^"]*"|'[^']*'|\[[^\]]*\])|(?<![\w.])(\$?[A-Z]{1,3})(\d+)(?![\w.(!\[])""")
 _SHARED = re.compile(rb'\bsi="(\d+)"')
 _SPILLS = re.compile(rb'\bref="([\w:]+)"')
 
 
 class Precedent(NamedTuple):
-    """The cells behind one reference, as the first cell of a run has it and as the last does."""
+    """The cells behind one reference, as seen from the first cell of a run and from its last."""
 
     first: Area
     last: Area
 
     @property
     def swept(self) -> Area:
+        """All the cells that the reference passes over, from the top of the run to its bottom."""
         return replace(
             self.first, top=min(self.first.top, self.last.top), bottom=max(self.first.bottom, self.last.bottom)
         )
@@ -38,12 +39,14 @@ class Precedent(NamedTuple):
 
 @dataclass(eq=False)
 class Run:
+    """Adjacent cells of one column that hold the same formula, filled down."""
+
     sheet: str
     column: int
     top: int
     bottom: int
     shape: object
-    """The same for all cells of a column that were filled down from one, even across a gap."""
+    """A key that is equal for all the runs of a column that were filled down from one cell, even across a gap."""
     text: str
     origin: tuple[int, int]
     """The row and column of the cell that has this very text."""
@@ -54,14 +57,31 @@ class Run:
     def height(self) -> int:
         return self.bottom - self.top + 1
 
+    @property
+    def is_link(self) -> bool:
+        """Whether the formula only fetches one cell of a sheet that it names, as =Data!B2 does."""
+        match list(tokens(self.text.removeprefix("+"))):
+            case [("cells", cells, prefix)]:
+                return bool(prefix) and ":" not in cells
+        return False
+
+    @property
+    def is_counter(self) -> bool:
+        """Whether the formula only adds a number to a cell in a relative row, or takes one off, as =A2+1 does."""
+        match list(tokens(self.text)):
+            case [("cells", cells, ""), ("symbol", "+" | "-", _), ("number", _, _)]:
+                return ":" not in cells and "$" not in cells[1:]
+        return False
+
     def formula(self, row: int) -> str:
+        """Return the formula that the run has in `row`."""
         if self.spills or self.origin == (row, self.column):
             return self.text
         return copied(self.text, row - self.origin[0], self.column - self.origin[1])
 
 
 class Formulas:
-    """Of a whole workbook. A sheet is scanned when its formulas are first asked for."""
+    """The formulas of a whole workbook. A sheet is scanned when its formulas are first asked for."""
 
     def __init__(self, package: Package) -> None:
         self.package = package
@@ -74,17 +94,18 @@ class Formulas:
         return self._sheets.setdefault(title, SheetFormulas(self, title))
 
     def uses(self, run: Run) -> list[Precedent]:
+        """Return the cells that a run refers to, directly or through names and tables."""
         if run not in self._uses:
             ends = [list(self._areas(run.formula(row), run.sheet, row)) for row in dict.fromkeys((run.top, run.bottom))]
             self._uses[run] = [Precedent(*pair) for pair in zip(ends[0], ends[-1], strict=False)]
         return self._uses[run]
 
     def sources(self, runs: Iterable[Run]) -> set[Area]:
-        """Every range that these runs draw on, through any chain of formulas, names and Solver models."""
+        """Return every range that these runs draw on, through any chain of formulas, names and Solver models."""
         seen, found = set(waiting := list(runs)), set[Area]()
         while waiting:
             areas = [use.swept for use in self.uses(waiting.pop())]
-            areas += [objective for cells, objective in self._solved if any(map(cells.overlaps, areas))]
+            areas += [objective for cells, objective in self._solver_models if any(map(cells.overlaps, areas))]
             for area in set(areas) - found:
                 found.add(area)
                 new = set(self.sheet(area.sheet or "").within(area)) - seen
@@ -93,8 +114,11 @@ class Formulas:
         return found
 
     @cached_property
-    def _solved(self) -> list[tuple[Area, Area]]:
-        """Solver's variables look typed in, but follow from its objective."""
+    def _solver_models(self) -> list[tuple[Area, Area]]:
+        """The variable cells and the objective of each saved Solver model.
+
+        The variables look as if they were typed in, but they follow from the objective.
+        """
         models = []
         for title in self._titles.values():
             variables, objective = self._names.get(("solver_adj", title)), self.package.area("solver_opt", title)
@@ -103,7 +127,10 @@ class Formulas:
         return models
 
     def _areas(self, formula: str, sheet: str, row: int, names: frozenset[str] = frozenset()) -> Iterator[Area]:
-        """`names` are those being followed, which a circular one would lead back to."""
+        """Yield the cells of this workbook that a formula in `row` of `sheet` refers to.
+
+        `names` are the defined names that are being followed, which a circular one would lead back to.
+        """
         for reference in references(formula, sheet):
             if reference.external:
                 continue
@@ -111,18 +138,22 @@ class Formulas:
                 if title := self._titles.get((reference.sheet or "").casefold()):
                     yield replace(reference.area, sheet=title)
             elif table := self.package.tables.get(reference.name):
-                area, own_row = table_cells(table, reference), "#this row" in reference.columns.casefold()
-                yield replace(area, top=row, bottom=row) if own_row or "@" in reference.columns else area
-            elif reference.name not in names and (text := self._defined(reference, sheet)):
+                area = table_cells(table, reference)
+                own_row_only = "#this row" in reference.columns.casefold() or "@" in reference.columns
+                yield replace(area, top=row, bottom=row) if own_row_only else area
+            elif reference.name not in names and (text := self._definition(reference, sheet)):
                 yield from self._areas(text, sheet, row, names | {reference.name})
 
-    def _defined(self, reference: Reference, sheet: str) -> str | None:
+    def _definition(self, reference: Reference, sheet: str) -> str | None:
+        """Return the formula of a defined name. A name that is scoped to the sheet hides the workbook's."""
         name = self._names.get((reference.name, reference.sheet or sheet)) or self._names.get((reference.name, None))
         return name.text if name else None
 
 
 @dataclass(eq=False)
 class SheetFormulas:
+    """The formulas of one sheet."""
+
     book: Formulas
     title: str
 
@@ -134,6 +165,7 @@ class SheetFormulas:
         return _runs(self.title, scan.sheet_xml(package, entry.part)) if entry and entry.part in package else {}
 
     def within(self, area: Area) -> Iterator[Run]:
+        """Yield the runs that have a cell in the area."""
         numbers = range(area.left, area.right + 1) if area.width < len(self.columns) else self.columns
         for runs in (self.columns.get(number, []) for number in numbers if area.left <= number <= area.right):
             for index in range(bisect_left(runs, area.top, key=lambda run: run.bottom), len(runs)):
@@ -143,27 +175,31 @@ class SheetFormulas:
 
 
 def _runs(sheet: str, xml: bytes) -> dict[int, list[Run]]:
+    """Return the runs of each column that has any."""
     columns: dict[int, list[Run]] = defaultdict(list)
-    shared: dict[bytes, tuple[bytes, bytes, tuple[int, int]]] = {}
-    for name, number, settings, text in _FORMULA_CELL.findall(xml) if b"</f>" in xml else ():
+    shared: dict[bytes, tuple[Shape, str, tuple[int, int]]] = {}
+    latest_shapes: dict[int, Shape] = {}
+    for name, number, settings, stored in _FORMULA_CELL.findall(xml) if b"</f>" in xml else ():
         row, column = int(number), column_number(name.decode())
-        found = (_shape(text, row), text, (row, column))
-        if group := _SHARED.search(settings):
-            found = shared.setdefault(group[1], found)
-        shape, text, origin = found
+        group = _SHARED.search(settings)
+        if group and group[1] in shared:
+            shape, text, origin = shared[group[1]]
+        else:
+            text, origin, above = _decoded(stored), (row, column), latest_shapes.get(column)
+            # Most formulas are the one above, filled down. Checking that is much faster than lexing them.
+            shape = latest_shapes[column] = above if above and above.formula(row) == text else Shape.of(text, row)
+            if group:
+                shared[group[1]] = shape, text, origin
+
         runs, cells = columns[column], _SPILLS.search(settings) if b'"array"' in settings else None
         if cells and (area := Area.parse(cells[1].decode())) and area.height * area.width > 1:
             for filled in range(area.left, area.right + 1):
-                columns[filled].append(Run(sheet, filled, row, area.bottom, origin, _decoded(text), origin, True))
+                columns[filled].append(Run(sheet, filled, row, area.bottom, origin, text, origin, spills=True))
         elif runs and runs[-1].bottom == row - 1 and runs[-1].shape == (shape, origin[1]):
             runs[-1].bottom = row
         elif text:
-            runs.append(Run(sheet, column, row, row, (shape, origin[1]), _decoded(text), origin))
+            runs.append(Run(sheet, column, row, row, (shape, origin[1]), text, origin))
     return {column: runs for column, runs in columns.items() if runs}
-
-
-def _shape(text: bytes, row: int) -> bytes:
-    return _RELATIVE_ROW.sub(lambda found: found[1] or b"%s[%d]" % (found[2], int(found[3]) - row), text)
 
 
 def _decoded(text: bytes) -> str:

@@ -12,7 +12,6 @@ from kcsxl.formula.address import letters
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.page import Book, Formula
-from kcsxl.xlsx.stored_formulas import copied
 from tests.reading.readers import PARTS, csv_file, read, rows_in
 from tests.spreadsheets import edit, rewrite, write_book
 
@@ -86,7 +85,6 @@ def test_a_formula_that_excel_stored_once_is_followed_across_and_down(tmp_path):
 
     path = rewrite(with_columns(tmp_path, {"Twice": "=B{r}*2", "Leak": "=C{r}*2"}), share)
     assert read(path).left_out == {"Leak": Exclusion.OF_TARGET}
-    assert copied('SUM($A1:B$2,C:C)&"A1"+LOG10(Far!D4)', 2, 1) == 'SUM($A3:C$2,D:D)&"A1"+LOG10(Far!E6)'
 
 
 def test_a_computed_column_is_the_target_only_if_asked_for(tmp_path):

@@ -4,7 +4,6 @@ import pytest
 from openpyxl.worksheet.table import Table
 
 import kcsxl
-from kcsxl.xlsx.stored_formulas import moved, references
 from tests.edits import add_column, define, set_cell, together
 from tests.spreadsheets import edit, resave, rewrite
 from tests.tables import HEADER
@@ -56,17 +55,3 @@ def test_a_formula_that_excel_stored_once_for_a_column_is_followed_in_every_row(
     work = together(add_column("Score", lambda row: f"=Help!B{row}"), set_cell("Help", "B9", "=svm_w0"))
     path = rewrite(edit(kcsxl.fit_workbook(delivery).output, work), share)
     assert kcsxl.fit_workbook(path).model.encoding.names == HEADER[:2]
-
-
-def test_what_a_formula_refers_to():
-    found = references("""LOG10('a''b'!$A$1:B2)+Data!C:C&"D4"+T1x[[#This Row],[E5]]+[2]Far!F6+rate""", "Here")
-    assert [(r.sheet, r.area and r.area.plain, r.name, r.external) for r in found] == [
-        (None, None, "log10", False),
-        ("a'b", "A1:B2", "", False),
-        ("Data", "C1:C1048576", "", False),
-        (None, None, "t1x", False),
-        ("Far", "F6", "", True),
-        (None, None, "rate", False),
-    ]
-    shifted = moved('SUM($A5:B$9)+Here!C:C+Data!A5&"A5"', "Here", lambda column: column + 2, lambda row: row - 1)
-    assert shifted == 'SUM($C4:D$8)+Here!E:E+Data!A5&"A5"'

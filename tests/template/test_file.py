@@ -8,7 +8,8 @@ from lxml import etree
 
 import kcsxl
 from kcsxl.formula.address import Area
-from kcsxl.xlsx import scan, stored_formulas
+from kcsxl.formula.lexer import references
+from kcsxl.xlsx import scan
 from kcsxl.xlsx.package import Package
 from tests.spreadsheets import assert_consistent, parts
 from tests.tables import DELIVERY
@@ -81,9 +82,7 @@ def test_no_plain_formula_can_miss_libreoffices_first_edit(cells):
     }
     plain = {
         place: {
-            (found.sheet, found.area.top, found.area.left)
-            for found in stored_formulas.references(cell.formula, place[0])
-            if found.area
+            (found.sheet, found.area.top, found.area.left) for found in references(cell.formula, place[0]) if found.area
         }
         for place, cell in by_place.items()
         if cell.formula and not cell.is_array

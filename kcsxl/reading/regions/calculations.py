@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from kcsxl.xlsx.formula_runs import Formulas, Run
 
 _FILLS_A_GAP = re.compile(r"\b(?:AVERAGE|MEDIAN|MODE|FORECAST|TREND|VLOOKUP|XLOOKUP|INDEX)", re.IGNORECASE)
-_COUNTS = re.compile(r"\$?[A-Z]+\d+[-+][\d.]+")
-_LINK = re.compile(r"\+?(?:'[^']+'|[\w.]+)!\$?[A-Z]+\$?\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +97,7 @@ class Calculations:
         """Those columns that depend on one, or on the cells that it is merely a link to."""
         areas = [self._area(column)]
         for run in self.runs[column]:
-            if _LINK.fullmatch(run.text):
+            if run.is_link:
                 areas += [use.swept for use in self._book.uses(run)]
         others = (position for position in among if position != column and self.runs[position])
         return [at for at in others if any(area.overlaps(source) for area in areas for source in self._sources(at))]
@@ -197,4 +195,4 @@ class Calculations:
 
     def _follows_on(self, run: "Run") -> bool:
         """A count such as =A2+1 is no iteration."""
-        return self._looks_up(run) and not _COUNTS.fullmatch(run.text)
+        return self._looks_up(run) and not run.is_counter

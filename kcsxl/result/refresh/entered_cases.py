@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from kcsxl.columns import label_key, label_text
 from kcsxl.formula.address import MAX_ROWS, Area, address
+from kcsxl.formula.lexer import moved
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.result.names import ANSWERS, FIRST_INPUT, HEADER, ID
 from kcsxl.xlsx import stored_formulas
@@ -59,7 +60,7 @@ class EnteredCases:
     @staticmethod
     def read(cells: list[Cell], layout: PredictLayout, grid: Grid, package: Package) -> "EnteredCases":
         headers, found = {}, defaultdict[int, dict[int, Any]](dict)
-        for cell in stored_formulas.spelt_out(iter(cells)):
+        for cell in stored_formulas.expand_shared(iter(cells)):
             if cell.column in layout.answers.values() or cell.column in layout.workings:
                 continue
             if cell.row == layout.header:
@@ -102,7 +103,7 @@ class EnteredCases:
 
         def follow(cell: Any, row: int, column: int) -> Any:
             if isinstance(cell, Formula):
-                text = stored_formulas.moved(
+                text = moved(
                     cell.text, self.sheet, lambda at: places.get(at, at), lambda at: at - (top - HEADER) * (at >= top)
                 )
                 carried.append(CarriedFormula(address(top + 1 + row, column), cell.text, text))

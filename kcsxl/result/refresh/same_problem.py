@@ -6,6 +6,7 @@ from typing import Any
 from kcsxl.columns import Column, label_key
 from kcsxl.errors import InputError
 from kcsxl.formula.address import MAX_ROWS, Area
+from kcsxl.formula.lexer import Reference
 from kcsxl.messages import Message
 from kcsxl.options import COLUMNS, FORM, KERNEL_SETTINGS, OPTIONS, Options
 from kcsxl.reading.regions.finder import Region
@@ -18,7 +19,6 @@ from kcsxl.result.record import DATES, DECIMAL, UNIT
 from kcsxl.result.refresh.entered_cells import EnteredCells, typed_cutoff
 from kcsxl.result.refresh.previous import PreviousResult
 from kcsxl.xlsx.dependence import Dependants
-from kcsxl.xlsx.stored_formulas import Reference
 
 
 def table_to_learn(source: Source, given: Options, previous: PreviousResult | None = None) -> Table:

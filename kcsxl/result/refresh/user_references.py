@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from kcsxl.errors import OutputError
+from kcsxl.formula.lexer import Reference, references
 from kcsxl.messages import Message
 from kcsxl.reading.sources.source import package_source
 from kcsxl.result.names import was_defined_by_us
@@ -17,7 +18,6 @@ from kcsxl.result.refresh.entered_cases import EnteredCases
 from kcsxl.result.refresh.previous import PreviousResult
 from kcsxl.xlsx import stored_formulas
 from kcsxl.xlsx.package import Package, relationships_part
-from kcsxl.xlsx.stored_formulas import Reference, references
 
 _NOT_TO_BE_DROPPED = ("pivotTable", "slicer", "timeline")
 
