@@ -4,7 +4,9 @@ It runs in the Python that has LibreOffice's own `uno`, which need not be the on
 """
 
 import json
+import shutil
 import sys
+import tempfile
 import time
 import traceback
 from pathlib import Path
@@ -41,7 +43,7 @@ class Calc:
             except NoConnectException:
                 time.sleep(0.1)
         self.desktop = context.ServiceManager.createInstanceWithContext("com.sun.star.frame.Desktop", context)
-        self.book = None
+        self.book, self.folder = None, tempfile.TemporaryDirectory()
 
     def cells(self, place):
         """A defined name, or Sheet!A1:B2."""
@@ -56,8 +58,10 @@ class Calc:
         self.book = None
 
     def open(self, path):
+        """Open a copy, because LibreOffice locks the file against the tests in other processes."""
         self.close()
-        self.book = self.desktop.loadComponentFromURL(Path(path).as_uri(), "_blank", 0, properties(Hidden=True))
+        copy = Path(shutil.copy(path, self.folder.name))
+        self.book = self.desktop.loadComponentFromURL(copy.as_uri(), "_blank", 0, properties(Hidden=True))
 
     def read(self, place):
         return [cell for row in self.cells(place).getDataArray() for cell in row]
@@ -126,3 +130,4 @@ if __name__ == "__main__":
             reply = {"error": traceback.format_exc()}
         print(json.dumps(reply), flush=True)
     calc.close()
+    calc.folder.cleanup()

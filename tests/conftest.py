@@ -1,12 +1,14 @@
 import gc
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from typer.testing import CliRunner
 
+import kcsxl
 from kcsxl.cli.commands import app
 from tests.calc import RUNNING, shared_calc
 from tests.spreadsheets import skip_without_libreoffice, write_book
@@ -49,6 +51,43 @@ def corpus():
 def delivery(tmp_path):
     """The delivery example as a user's own workbook."""
     return write_book(tmp_path / "delivery.xlsx", [HEADER, *DELIVERY])
+
+
+@pytest.fixture(scope="session")
+def built():
+    """What `delivery_result` and `once` have built so far."""
+    return {}
+
+
+@pytest.fixture
+def delivery_result(built, tmp_path_factory, tmp_path):
+    """Return this test's own copy of the result for the delivery example. Each set of options is fitted once."""
+
+    def copy(**options):
+        key = ("delivery", *sorted(options.items()))
+        if key not in built:
+            source = write_book(tmp_path_factory.mktemp("delivery") / "delivery.xlsx", [HEADER, *DELIVERY])
+            built[key] = kcsxl.fit_workbook(source, **options).output
+        return Path(shutil.copy(built[key], tmp_path))
+
+    return copy
+
+
+@pytest.fixture
+def once(built, request):
+    """Return what `build()` returns, calling it once for the tests that differ only in their `engine`.
+
+    Those tests share the result, so none of them may change it.
+    """
+
+    def shared(build):
+        case = [id(value) for name, value in request.node.callspec.params.items() if name != "engine"]
+        key = (id(build.__code__), *case)
+        if key not in built:
+            built[key] = build()
+        return built[key]
+
+    return shared
 
 
 @pytest.fixture

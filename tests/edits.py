@@ -23,6 +23,19 @@ def set_option(name, value):
     return change
 
 
+def type_cases(rows):
+    """Return the change that types the rows into Predict. Text is text, even if it starts with =."""
+
+    def change(sheets):
+        page, (left, top, _, _) = sheets.place("svm_predict_in")
+        for down, row in enumerate(rows):
+            for across, value in enumerate(row):
+                cell = page.cell(top + down, left + across, value)
+                cell.data_type = "s" if isinstance(value, str) else cell.data_type
+
+    return change
+
+
 def copy_used(*names):
     """From Used into Setting: these options, or else all."""
 

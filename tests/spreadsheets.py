@@ -21,6 +21,7 @@ from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.datetime import to_excel
 
 from tests.calc import shared_calc, shared_profile
+from tests.edits import type_cases
 
 
 def parts(path):
@@ -46,7 +47,7 @@ def assert_consistent(package):
 def rewrite(path, change, output=None):
     """Pass each part through change(name, data)."""
     old = parts(path)
-    with zipfile.ZipFile(output or path, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(output or path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, data in old.items():
             archive.writestr(name, change(name, data))
     return output or path
@@ -158,14 +159,7 @@ def edit(path, change):
 
 
 def type_into_predict(path, rows):
-    def change(sheets):
-        page, (left, top, _, _) = sheets.place("svm_predict_in")
-        for down, row in enumerate(rows):
-            for across, value in enumerate(row):
-                cell = page.cell(top + down, left + across, value)
-                cell.data_type = "s" if isinstance(value, str) else cell.data_type
-
-    return edit(path, change)
+    return edit(path, type_cases(rows))
 
 
 def without_stored_values(path, output):
@@ -245,11 +239,13 @@ def assert_stored_values_hold(path, engine):
             )
 
 
+def sweep(*cases):
+    """Return further cases for `parametrize`, which the quick run leaves to `pytest -m sweep`."""
+    return [pytest.param(*case if isinstance(case, tuple) else [case], marks=pytest.mark.sweep) for case in cases]
+
+
 ENGINES = pytest.mark.parametrize("engine", ["ironcalc", "libreoffice"])
-
-
-def sweep(cases, quick):
-    """Return the cases as parameters, with the mark `sweep` on each that is not among the `quick` ones."""
-    cases = list(cases)
-    assert all(case in cases for case in quick), "a quick case is not in the sweep"
-    return [case if case in quick else pytest.param(case, marks=pytest.mark.sweep) for case in cases]
+# For a test that has many cases or a large workbook, where other tests take the same formulas through LibreOffice.
+ENGINES_AS_SWEEP = pytest.mark.parametrize("engine", ["ironcalc", *sweep("libreoffice")])
+SAVES = pytest.mark.parametrize("save", [pytest.param(lambda path: path, id="unchanged"), resave])
+SAVES_AS_SWEEP = pytest.mark.parametrize("save", [pytest.param(lambda path: path, id="unchanged"), *sweep(resave)])

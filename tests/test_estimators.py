@@ -8,12 +8,21 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from kcsxl.estimators import SVC, SVR, OneClassSVM
+from tests.spreadsheets import sweep
 from tests.tables import rings
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize(
-    "estimator", [SVC(), SVC(kernel="rbf", beta=0.1, C=1, probability=True), SVR(), OneClassSVM()], ids=repr
+    "estimator",
+    [
+        SVC(kernel="rbf", beta=0.1, C=1, probability=True),
+        SVR(kernel="rbf", beta=0.1, C=10, folds=0),
+        OneClassSVM(),
+        # These search for their parameters in each of the checks' many fits.
+        *sweep(SVC(), SVR()),
+    ],
+    ids=repr,
 )
 def test_scikit_learns_own_checks(estimator):
     results = check_estimator(estimator, on_fail=None)

@@ -9,7 +9,7 @@ import pytest
 
 import kcsxl
 from kcsxl.worksheet_functions import calls
-from tests.spreadsheets import ENGINES, recalculated, type_into_predict, write_book
+from tests.spreadsheets import ENGINES, ENGINES_AS_SWEEP, recalculated, sweep, type_into_predict, write_book
 
 CATEGORIES = [
     [["○", "〇", "◯"], ["×", "✕"], ["△"]],
@@ -46,8 +46,8 @@ def table(seed, count):
     return rows
 
 
-@ENGINES
-@pytest.mark.parametrize("seed", range(6))
+@ENGINES_AS_SWEEP
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, *sweep(4, 5)])
 def test_one_answer(cli, tmp_path, seed, engine):
     rows, new = table(seed, 45), [row[:-1] for row in table(seed + 12, 30)]
     options = {"kernel": "rbf", "beta": 0.2, "C": 2, "scale": "standard", "folds": 0}

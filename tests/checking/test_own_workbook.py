@@ -8,16 +8,16 @@ from scipy.optimize import minimize
 import kcsxl
 from tests.cases import CASES
 from tests.checking.sheets import EXACT
-from tests.spreadsheets import ENGINES, Sheets, edit, recalculated, resave, write_book
+from tests.spreadsheets import ENGINES, SAVES, Sheets, edit, recalculated, sweep, write_book
 from tests.tables import mixed
 
 
-def test_swapped_classes_in_our_own_model(delivery):
+def test_swapped_classes_in_our_own_model(delivery_result):
     def swap(sheets):
         first, second = sheets.cells("svm_classes")[0]
         first.value, second.value = second.value, first.value
 
-    result = kcsxl.check(edit(kcsxl.fit_workbook(delivery, textbook=True).output, swap))
+    result = kcsxl.check(edit(delivery_result(textbook=True), swap))
     assert (result.agrees, len(result.changed_rows)) == (False, 15)
     assert 'should be "no" and "yes"' in result.causes[0]
 
@@ -30,9 +30,9 @@ def set_solver_lambdas(values):
     return change
 
 
-@pytest.mark.parametrize("save", [lambda path: path, resave], ids=["openpyxl", "libreoffice"])
-def test_our_own_workbook_before_and_after_a_change(delivery, save):
-    path = kcsxl.fit_workbook(delivery, textbook=True).output
+@SAVES
+def test_our_own_workbook_before_and_after_a_change(delivery_result, save):
+    path = delivery_result(textbook=True)
     assert kcsxl.check(path).agrees
     assert kcsxl.check(save(edit(path, set_solver_lambdas([value + 1e-11 for value in EXACT["lambdas"]])))).agrees
     result = kcsxl.check(save(edit(path, set_solver_lambdas([value / 2 for value in EXACT["lambdas"]]))))
@@ -41,7 +41,7 @@ def test_our_own_workbook_before_and_after_a_change(delivery, save):
 
 @pytest.mark.parametrize("labels", [("buy", "leave"), ("a", "b", "c")])
 @pytest.mark.parametrize(
-    "options", [{}, {"kernel": "wendland", "class_weight": "balanced"}, {"kernel": "linear", "C": 1}]
+    "options", [{}, *sweep({"kernel": "wendland", "class_weight": "balanced"}, {"kernel": "linear", "C": 1})]
 )
 def test_our_own_workbook_with_searched_parameters(tmp_path, labels, options):
     path = kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", mixed(40, labels)), **options).output
@@ -53,17 +53,16 @@ def test_our_own_workbook_with_searched_parameters(tmp_path, labels, options):
 @pytest.mark.parametrize(
     ("scale", "residue", "verdict"), [(1, 1e-10, "Yes"), (0.7, 0, "No: L can still rise."), (0, 0, "No: L")]
 )
-def test_w0_and_the_verdict_follow_the_lambda_that_solver_leaves(delivery, engine, scale, residue, verdict):
-    path = edit(
-        kcsxl.fit_workbook(delivery, textbook=True).output,
-        set_solver_lambdas([scale * v + residue for v in EXACT["lambdas"]]),
-    )
-    sheets = recalculated(path, engine)
+def test_w0_and_the_verdict_follow_the_lambda_that_solver_leaves(
+    once, delivery_result, engine, scale, residue, verdict
+):
+    change = set_solver_lambdas([scale * v + residue for v in EXACT["lambdas"]])
+    sheets = recalculated(once(lambda: edit(delivery_result(textbook=True), change)), engine)
     assert sheets["svm_solver_optimal"][0].startswith(verdict)
     assert sheets["svm_solver_w0"][0] == pytest.approx(scale * (EXACT["w0"] + 1) - 1 if scale else 0, abs=1e-3)
 
 
-@pytest.mark.parametrize("name", ["delivery_poly", "delivery_kcs_gamma1", "delivery_kcs_soft"])
+@pytest.mark.parametrize("name", ["delivery_kcs_soft", *sweep("delivery_poly", "delivery_kcs_gamma1")])
 def test_an_optimiser_that_sees_only_the_saved_solver_model_reaches_our_objective(delivery, name):
     path = kcsxl.fit_workbook(delivery, **CASES[name]["options"]).output
     sheets, engine = Sheets(path), ironcalc.load_from_xlsx(str(path), "en", "UTC")

@@ -7,18 +7,17 @@ import pytest
 import kcsxl
 from tests.edits import add_rows, define, set_cell, set_option, together
 from tests.spreadsheets import (
+    SAVES,
+    SAVES_AS_SWEEP,
     Sheets,
     assert_consistent,
     edit,
     parts,
     recalculated,
-    resave,
     type_into_predict,
     write_book,
 )
 from tests.tables import mixed
-
-SAVES = pytest.mark.parametrize("save", [lambda path: path, resave], ids=["openpyxl", "libreoffice"])
 
 
 @SAVES
@@ -46,7 +45,7 @@ def test_a_refresh_takes_in_rows_and_settings_and_keeps_typing_and_references(de
     assert sum(name.startswith("SVM") for name in sheets.book.sheetnames) == 9
 
 
-@SAVES
+@SAVES_AS_SWEEP
 @pytest.mark.parametrize("labels", [("buy", "leave"), ("a", "b", "c")])
 def test_fitting_the_source_again_keeps_what_was_typed(tmp_path, save, labels):
     source, day = write_book(tmp_path / "book.xlsx", mixed(30, labels)), datetime.datetime(2024, 3, 1)
@@ -69,8 +68,8 @@ def every_row_deleted(sheets):
 
 
 @pytest.mark.parametrize("change", [a_row_inserted_on_top, every_row_deleted])
-def test_typed_cases_and_added_columns_survive_changes_to_the_rows(delivery, change):
+def test_typed_cases_and_added_columns_survive_changes_to_the_rows(delivery_result, change):
     cells = {"I5": 5.5, "J5": -2, "K5": "newest", "M4": "Actual", "M5": "yes"}
     work = together(change, *(set_cell("SVM Predict", *cell) for cell in cells.items()))
-    page = Sheets(kcsxl.fit_workbook(edit(kcsxl.fit_workbook(delivery).output, work)).output).book["SVM Predict"]
+    page = Sheets(kcsxl.fit_workbook(edit(delivery_result(), work)).output).book["SVM Predict"]
     assert {address: page[address].value for address in cells} == cells

@@ -5,7 +5,7 @@ from openpyxl.worksheet.table import Table
 
 import kcsxl
 from tests.edits import add_column, define, set_cell, together
-from tests.spreadsheets import edit, resave, rewrite
+from tests.spreadsheets import SAVES_AS_SWEEP, edit, resave, rewrite
 from tests.tables import HEADER
 
 
@@ -17,7 +17,7 @@ def helper(sheets):
     page.add_table(Table(displayName="Helper", ref="A1:C16"))
 
 
-@pytest.mark.parametrize("save", [lambda path: path, resave], ids=["uncalculated", "libreoffice"])
+@SAVES_AS_SWEEP
 @pytest.mark.parametrize(
     "formula",
     [
@@ -29,9 +29,9 @@ def helper(sheets):
         "=IF(ROW()=16,svm_w0,D{next}+1)",
     ],
 )
-def test_a_column_that_depends_on_the_answers_is_left_out(delivery, formula, save):
+def test_a_column_that_depends_on_the_answers_is_left_out(delivery_result, formula, save):
     column = add_column("Score", lambda row: formula.format(row=row, next=row + 1))
-    path = save(edit(kcsxl.fit_workbook(delivery).output, together(helper, define("twice", "Help!$B$2:$B$16"), column)))
+    path = save(edit(delivery_result(), together(helper, define("twice", "Help!$B$2:$B$16"), column)))
     for options in ({}, {"features": [*HEADER[:2], "Score"]}):
         report = kcsxl.fit_workbook(path, **options).as_json()
         assert (report["features"], report["left_out"]) == (HEADER[:2], {"Score": "computed from the model's answers"})
@@ -39,13 +39,13 @@ def test_a_column_that_depends_on_the_answers_is_left_out(delivery, formula, sav
         kcsxl.fit_workbook(path, target="Score")
 
 
-def test_a_formula_that_does_not_depend_on_them_is_a_feature(delivery):
+def test_a_formula_that_does_not_depend_on_them_is_a_feature(delivery_result):
     column = add_column("Square", lambda row: f"=Help!C{row}+INDEX(Helper[Own],1)")
-    path = edit(kcsxl.fit_workbook(delivery).output, together(helper, column, set_cell("Data", "H20", "=svm_w0")))
+    path = edit(delivery_result(), together(helper, column, set_cell("Data", "H20", "=svm_w0")))
     assert kcsxl.fit_workbook(resave(path)).model.encoding.names == [*HEADER[:2], "Square"]
 
 
-def test_a_formula_that_excel_stored_once_for_a_column_is_followed_in_every_row(delivery):
+def test_a_formula_that_excel_stored_once_for_a_column_is_followed_in_every_row(delivery_result):
     def share(name, data):
         data = data.replace(b"<f>Help!B2</f>", b'<f t="shared" ref="D2:D16" si="0">Help!B2</f>')
         for row in range(3, 17):
@@ -53,5 +53,5 @@ def test_a_formula_that_excel_stored_once_for_a_column_is_followed_in_every_row(
         return data
 
     work = together(add_column("Score", lambda row: f"=Help!B{row}"), set_cell("Help", "B9", "=svm_w0"))
-    path = rewrite(edit(kcsxl.fit_workbook(delivery).output, work), share)
+    path = rewrite(edit(delivery_result(), work), share)
     assert kcsxl.fit_workbook(path).model.encoding.names == HEADER[:2]

@@ -9,10 +9,9 @@ import pytest
 import kcsxl
 from tests.cases import CASES, assert_close
 from tests.edits import add_column, define, set_cell, set_named, together
-from tests.spreadsheets import Sheets, edit, parts, recalculated, resave
+from tests.spreadsheets import SAVES, SAVES_AS_SWEEP, Sheets, edit, parts, recalculated
 
 FOLDER = Path(__file__).parents[1] / "formats"
-SAVES = pytest.mark.parametrize("save", [lambda path: path, resave], ids=["as written", "libreoffice"])
 
 
 def released(name, folder):
@@ -38,7 +37,7 @@ def test_a_released_workbook_loads_checks_and_refreshes_with_what_was_typed(name
     assert not [name for name in refreshed.book.defined_names if "digest" in name]
 
 
-@SAVES
+@SAVES_AS_SWEEP
 @pytest.mark.parametrize("name", ["2-decisions", "2-forecast-ja", "2-outliers", "2-classes", "2-model-only"])
 def test_format_2_gives_the_answers_that_it_stored(name, tmp_path, save):
     stored, path = Sheets(FOLDER / f"{name}.xlsx"), save(released(name, tmp_path))
@@ -104,9 +103,9 @@ def test_formulas_beside_predict_are_migrated_and_others_that_would_move_are_nam
     assert "=I5&A5" in [cell.value for cell in Sheets(path, values=False).book["SVM Predict"][5]]
 
 
-def test_a_newer_format_is_not_refreshed(delivery):
+def test_a_newer_format_is_not_refreshed(delivery_result):
     with pytest.raises(kcsxl.InputError, match=r"format version 99\. Upgrade"):
-        kcsxl.fit_workbook(edit(kcsxl.fit_workbook(delivery).output, define("svm_format", "99")))
+        kcsxl.fit_workbook(edit(delivery_result(), define("svm_format", "99")))
 
 
 def test_a_refresh_mends_the_filter_name_that_format_2_defined_twice(tmp_path):

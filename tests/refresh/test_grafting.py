@@ -28,6 +28,7 @@ from tests.spreadsheets import (
     libreoffice,
     parts,
     rewrite,
+    sweep,
     write_book,
 )
 from tests.tables import DELIVERY, HEADER, mixed
@@ -36,9 +37,10 @@ MAY_CHANGE = {"[Content_Types].xml", "xl/_rels/workbook.xml.rels", "xl/workbook.
 
 
 HOSTS = [
-    *("cal_errors.xlsx", "cx_SparklineThemes.xlsx", "cx_ValidationWithSheetReference.xlsx", "ox_charts.xlsx"),
-    *("ox_loadExample.xlsx", "ox_loadThreadComment.xlsx", "poi_ConditionalFormattingSamples.xlsx"),
-    *("poi_SimpleStrict.xlsx", "poi_WithChartSheet.xlsx", "rx_deaths.xlsx", "rx_type-me.xlsx", "umya_aaa.xlsm"),
+    *("ox_charts.xlsx", "poi_SimpleStrict.xlsx", "umya_aaa.xlsm"),
+    *sweep("cal_errors.xlsx", "cx_SparklineThemes.xlsx", "cx_ValidationWithSheetReference.xlsx", "ox_loadExample.xlsx"),
+    *sweep("ox_loadThreadComment.xlsx", "poi_ConditionalFormattingSamples.xlsx", "poi_WithChartSheet.xlsx"),
+    *sweep("rx_deaths.xlsx", "rx_type-me.xlsx"),
 ]
 
 
@@ -79,12 +81,12 @@ def test_workbooks_saved_by_excel_come_back_intact(corpus, schema_errors, tmp_pa
     original = parts(corpus / "excel-files" / name)
 
     output = kcsxl.fit_workbook(path, sheet="Teacher").output
-    sizes = []
+    sizes, errors_in_original = [], schema_errors(original)
     for _ in range(3):
         package = parts(output)
         assert_untouched(original, package)
         assert_consistent(package)
-        assert not schema_errors(package) - schema_errors(original)
+        assert not schema_errors(package) - errors_in_original
         sizes.append(sum(map(len, package.values())))
         kcsxl.fit_workbook(output)
     assert sizes[2] <= sizes[1] + 4

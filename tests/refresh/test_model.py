@@ -8,6 +8,7 @@ import kcsxl
 from tests.cases import CASES, assert_close
 from tests.edits import set_cell, set_named, sort_rows
 from tests.spreadsheets import (
+    SAVES_AS_SWEEP,
     edit,
     resave,
     write_book,
@@ -35,26 +36,26 @@ def test_the_model_survives_a_save_by_libreoffice(tmp_path):
         (set_cell("SVM Model", "B6", 99), "format version 99. Upgrade"),
     ],
 )
-def test_a_damaged_or_newer_model_is_not_loaded(delivery, change, message):
+def test_a_damaged_or_newer_model_is_not_loaded(delivery_result, change, message):
     with pytest.raises(kcsxl.InputError, match=message):
-        kcsxl.load(edit(kcsxl.fit_workbook(delivery, textbook=True).output, change))
+        kcsxl.load(edit(delivery_result(textbook=True), change))
 
 
-@pytest.mark.parametrize("save", [lambda path: path, resave], ids=["openpyxl", "libreoffice"])
+@SAVES_AS_SWEEP
 @pytest.mark.parametrize("name", ["svm_coef", "svm_w0", "svm_rows", "svm_scale", "svm_beta", "svm_classes"])
-def test_an_edited_model_gives_no_answers(delivery, name, save):
+def test_an_edited_model_gives_no_answers(delivery, delivery_result, name, save):
     def nudge(sheets):
         cell = sheets.cells(name)[0][0]
         cell.value = "maybe" if name == "svm_classes" else cell.value * 1.000001
 
-    path = save(edit(kcsxl.fit_workbook(delivery).output, nudge))
+    path = save(edit(delivery_result(), nudge))
     for answer in (lambda: kcsxl.load(path), lambda: kcsxl.predict_file(path, delivery)):
         with pytest.raises(kcsxl.InputError, match="was edited after the fit"):
             answer()
     assert kcsxl.load(kcsxl.fit_workbook(path).output).classes == ("no", "yes")
 
 
-def test_sorted_results_still_load_and_check_in_the_order_of_the_table(delivery):
-    path = resave(edit(kcsxl.fit_workbook(delivery, textbook=True).output, sort_rows))
+def test_sorted_results_still_load_and_check_in_the_order_of_the_table(delivery_result):
+    path = resave(edit(delivery_result(textbook=True), sort_rows))
     assert_close(kcsxl.load(path).lambdas, CASES["delivery_poly"]["expect"]["lambdas"])
     assert kcsxl.check(path).agrees

@@ -47,10 +47,7 @@ def steps(*fits):
     )
 
 
-@settings(max_examples=12)
-@given(plan=steps("refresh", "refresh twice", "source", "other source", "export"))
-def test_every_saved_version_and_every_case_is_kept(tmp_path_factory, plan):
-    folder = tmp_path_factory.mktemp("edits")
+def assert_every_version_and_case_is_kept(folder, plan):
     source, other = (write_book(folder / name, [HEADER, *DELIVERY]) for name in ("book.xlsx", "other.xlsx"))
     path, saved, cases = kcsxl.fit_workbook(source, folds=0).output, [], []
     for step, (kinds, fit) in enumerate(plan):
@@ -75,10 +72,8 @@ def test_every_saved_version_and_every_case_is_kept(tmp_path_factory, plan):
         assert_consistent(parts(path))
 
 
-@settings(max_examples=12)
-@given(plan=steps("refresh"), column=st.sampled_from("DFGNO"), row=st.integers(0, 14))
-def test_a_reference_keeps_its_meaning_or_is_named(tmp_path_factory, plan, column, row):
-    source = write_book(tmp_path_factory.mktemp("edits") / "book.xlsx", [HEADER, *DELIVERY])
+def assert_a_reference_keeps_its_meaning_or_is_named(folder, plan, column, row):
+    source = write_book(folder / "book.xlsx", [HEADER, *DELIVERY])
     path = edit(kcsxl.fit_workbook(source, folds=0).output, set_cell("Mine", "A1", f"='SVM Results'!{column}{row + 5}"))
     for step, (kinds, _) in enumerate(plan):
         for kind in sorted(kinds):
@@ -96,3 +91,27 @@ def test_a_reference_keeps_its_meaning_or_is_named(tmp_path_factory, plan, colum
         meant["D"] = kcsxl.predict_file(path, path).columns["prediction"][row]
         assert sheets.book["Mine"]["A1"].value == pytest.approx(meant[column])
         assert sheets["svm_status"] == ["The fit is up to date."]
+
+
+def test_one_plan_keeps_every_version_and_case(tmp_path):
+    plan = [({"case", "comment"}, "source"), ({"case", "feature"}, "export"), ({"no summary"}, "other source")]
+    assert_every_version_and_case_is_kept(tmp_path, plan)
+
+
+def test_one_plan_keeps_the_meaning_of_a_reference_and_then_names_it(tmp_path):
+    plan = [({"row", "identifier"}, "refresh"), ({"kernel"}, "refresh"), ({"class"}, "refresh")]
+    assert_a_reference_keeps_its_meaning_or_is_named(tmp_path, plan, "F", 3)
+
+
+@pytest.mark.sweep
+@settings(max_examples=12)
+@given(plan=steps("refresh", "refresh twice", "source", "other source", "export"))
+def test_every_saved_version_and_every_case_is_kept(tmp_path_factory, plan):
+    assert_every_version_and_case_is_kept(tmp_path_factory.mktemp("edits"), plan)
+
+
+@pytest.mark.sweep
+@settings(max_examples=12)
+@given(plan=steps("refresh"), column=st.sampled_from("DFGNO"), row=st.integers(0, 14))
+def test_a_reference_keeps_its_meaning_or_is_named(tmp_path_factory, plan, column, row):
+    assert_a_reference_keeps_its_meaning_or_is_named(tmp_path_factory.mktemp("edits"), plan, column, row)

@@ -1,6 +1,8 @@
 """A user's reference keeps its meaning, or the refresh stops and names it."""
 
+import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 from openpyxl.chart import LineChart, Reference
@@ -9,15 +11,22 @@ from openpyxl.worksheet.table import Table
 
 import kcsxl
 from tests.edits import add_column, add_rows, define, set_cell, set_option, sort_rows, together
-from tests.spreadsheets import Sheets, edit, recalculated, resave, rewrite, type_into_predict
+from tests.spreadsheets import SAVES, Sheets, edit, recalculated, rewrite, sweep, type_into_predict, write_book
+from tests.tables import DELIVERY, HEADER
 
 NEW_ID, NEW_FEATURE = add_column("ID", lambda row: f"A-{row}", at=1), add_column("Load", lambda row: row * 7 % 5 + 0.5)
 THIRD_CLASS = add_rows([40, 40, "far"], [41, 39, "far"], [39, 42, "far"])
 
 
+@pytest.fixture(scope="module")
+def result_with_a_case(tmp_path_factory):
+    source = write_book(tmp_path_factory.mktemp("case") / "delivery.xlsx", [HEADER, *DELIVERY])
+    return type_into_predict(kcsxl.fit_workbook(source).output, [[1, 2]])
+
+
 @pytest.fixture
-def result(delivery):
-    return type_into_predict(kcsxl.fit_workbook(delivery).output, [[1, 2]])
+def result(result_with_a_case, tmp_path):
+    return Path(shutil.copy(result_with_a_case, tmp_path))
 
 
 def mine(formula):
@@ -53,22 +62,24 @@ def rule(sheets):
     ("use", "change", "place"),
     [
         (mine("='SVM Results'!F5"), THIRD_CLASS, "Mine!B2"),
-        (mine("=INDEX(svm_f,1)"), THIRD_CLASS, "Mine!B2"),
-        (mine("=svm_w0"), THIRD_CLASS, "Mine!B2"),
-        (mine("='SVM Summary'!B18"), THIRD_CLASS, "Mine!B2"),
-        (mine("='SVM Model'!B17"), set_option("kernel", "poly"), "Mine!B2"),
         (mine("=svm_gamma"), set_option("kernel", "rbf"), "Mine!B2"),
         (mine("='SVM Results'!N5"), add_column("Load", lambda row: row % 5 + 0.5, at=1), "Mine!B2"),
-        (mine("=INDIRECT(\"'SVM Results'!F\"&5)"), THIRD_CLASS, "Mine!B2"),
         (mine("='SVM Results'!F7"), insert_a_row, "Mine!B2"),
-        (mine("='SVM Results'!F7"), sort_rows, "Mine!B2"),
-        (mine("=SUM('SVM Results'!G5:G19)"), add_rows([1, 1, "yes"]), "Mine!B2"),
-        (mine("='SVM Results'!Z5"), set_cell("SVM Results", "Z5", "my remark"), "Mine!B2"),
-        (mine("='SVM Predict'!B5"), THIRD_CLASS, "Mine!B2"),
         (set_cell("SVM Predict", "L5", "=B5*2"), THIRD_CLASS, "SVM Predict!L5"),
         (define("score", "'SVM Results'!$F$5"), THIRD_CLASS, "the name score"),
         (chart_of_ours, THIRD_CLASS, 'a chart, pivot table or rule on "Mine"'),
-        (rule, THIRD_CLASS, 'a chart, pivot table or rule on "Data"'),
+        *sweep(
+            (mine("=INDEX(svm_f,1)"), THIRD_CLASS, "Mine!B2"),
+            (mine("=svm_w0"), THIRD_CLASS, "Mine!B2"),
+            (mine("='SVM Summary'!B18"), THIRD_CLASS, "Mine!B2"),
+            (mine("='SVM Model'!B17"), set_option("kernel", "poly"), "Mine!B2"),
+            (mine("=INDIRECT(\"'SVM Results'!F\"&5)"), THIRD_CLASS, "Mine!B2"),
+            (mine("='SVM Results'!F7"), sort_rows, "Mine!B2"),
+            (mine("=SUM('SVM Results'!G5:G19)"), add_rows([1, 1, "yes"]), "Mine!B2"),
+            (mine("='SVM Results'!Z5"), set_cell("SVM Results", "Z5", "my remark"), "Mine!B2"),
+            (mine("='SVM Predict'!B5"), THIRD_CLASS, "Mine!B2"),
+            (rule, THIRD_CLASS, 'a chart, pivot table or rule on "Data"'),
+        ),
     ],
 )
 def test_a_reference_that_would_change_its_meaning_stops_the_refresh(result, use, change, place):
@@ -80,7 +91,7 @@ def test_a_reference_that_would_change_its_meaning_stops_the_refresh(result, use
     assert kcsxl.fit_workbook(result, force=True).backup.read_bytes() == before
 
 
-@pytest.mark.parametrize("save", [lambda path: path, resave], ids=["openpyxl", "libreoffice"])
+@SAVES
 def test_formulas_beside_predict_follow_their_columns(result, save):
     def work(sheets):
         sheets.book["SVM Predict"]["K5"], sheets.book["SVM Predict"]["L4"] = "=I5*10+J5", "Doubled"
@@ -125,7 +136,8 @@ def test_a_pivot_table_on_our_sheets_stops_the_refresh(result):
 
 
 @pytest.mark.parametrize("formula", ["=[1]Sheet1!A1", "=Mine!A1"])
-def test_a_case_that_needs_a_link_or_a_sheet_is_not_taken_where_there_is_none(result, delivery, formula):
+def test_a_case_that_needs_a_link_or_a_sheet_is_not_taken_where_there_is_none(delivery, formula):
+    result = type_into_predict(kcsxl.fit_workbook(delivery).output, [[1, 2]])
     edit(result, together(set_cell("Mine", "A1", 3), set_cell("SVM Predict", "I5", formula)))
     link(result, "xl/_rels/workbook.xml.rels", "externalLink", "xl/externalLinks/link1.xml")
     with pytest.raises(kcsxl.OutputError, match=r"would lack.*SVM Predict!I5"):

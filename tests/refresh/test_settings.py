@@ -6,10 +6,12 @@ import kcsxl
 from tests.cases import CASES, assert_close
 from tests.edits import add_column, add_rows, copy_used, set_cell, set_option
 from tests.spreadsheets import (
+    SAVES,
+    SAVES_AS_SWEEP,
     Sheets,
     edit,
     libreoffice,
-    resave,
+    sweep,
     write_book,
 )
 from tests.tables import DELIVERY, HEADER, mixed, rings
@@ -99,8 +101,8 @@ def test_the_settings_outlast_a_deleted_sheet(tmp_path, deleted):
     assert (again.model.used, again.model.w0) == (first.model.used, first.model.w0)
 
 
-@pytest.mark.parametrize("save", [lambda path: path, resave], ids=["openpyxl", "libreoffice"])
-@pytest.mark.parametrize("kernel", [None, "wendland", "poly"])
+@SAVES_AS_SWEEP
+@pytest.mark.parametrize("kernel", [None, *sweep("wendland", "poly")])
 @pytest.mark.parametrize("copied", [(), ("beta", "gamma", "degree", "coef0", "C")], ids=["all", "the numbers"])
 def test_copying_used_into_setting_gives_the_same_model(tmp_path, save, kernel, copied):
     x, t = rings(40)
@@ -121,7 +123,7 @@ def test_the_command_line_beats_what_is_stored(cli, delivery):
     assert cli("fit", "delivery.svm.xlsx", "--no-textbook", "--json")["kernel"]["name"] == "kcs"
 
 
-@pytest.mark.parametrize("save", [lambda path: path, resave], ids=["openpyxl", "libreoffice"])
+@SAVES
 def test_auto_and_commas_are_ordinary_in_names(tmp_path, save):
     header = ["Width, mm", "幅、高さ", 'a "b"', "Width", "auto"]
     rows = [header, *([x, y, x * y, x + y, "auto" if label == "no" else "manual"] for x, y, label in DELIVERY)]

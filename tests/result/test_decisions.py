@@ -10,9 +10,10 @@ import pytest
 
 import kcsxl
 from kcsxl.worksheet_functions import calls
-from tests.edits import set_cell, set_named, together
+from tests.edits import set_cell, set_named, together, type_cases
 from tests.spreadsheets import (
     ENGINES,
+    ENGINES_AS_SWEEP,
     Sheets,
     assert_stored_values_hold,
     edit,
@@ -66,21 +67,19 @@ def frame(rows):
 
 
 @ENGINES
-def test_every_stored_value_is_what_the_formulas_give(result, engine):
-    edit(
-        result, together(set_named("svm_whatif_row", 7), set_named("svm_cost_miss", 9), set_named("svm_cost_alarm", 1))
-    )
-    kcsxl.fit_workbook(type_into_predict(result, [[241, "A", "NA"], [300, "B", 0.5], [220, "C", 0.2]]))
-    assert_stored_values_hold(result, engine)
-    assert kcsxl.check(result).agrees
+def test_every_stored_value_is_what_the_formulas_give(once, result, engine):
+    work = together(set_named("svm_whatif_row", 7), set_named("svm_cost_miss", 9), set_named("svm_cost_alarm", 1))
+    cases = [[241, "A", "NA"], [300, "B", 0.5], [220, "C", 0.2]]
+    path = once(lambda: kcsxl.fit_workbook(edit(result, together(work, type_cases(cases)))).output)
+    assert_stored_values_hold(path, engine)
+    assert kcsxl.check(path).agrees
 
 
-@ENGINES
-def test_the_cutoff_cell_drives_the_counts_and_every_class(fitted, result, engine):
-    edit(
-        result, together(set_named("svm_cutoff", 0.12), set_named("svm_cost_miss", 20), set_named("svm_cost_alarm", 1))
-    )
-    sheets = recalculated(type_into_predict(result, [row[1:4] for row in parts()[1:31]]), engine)
+@ENGINES_AS_SWEEP
+def test_the_cutoff_cell_drives_the_counts_and_every_class(once, fitted, result, engine):
+    work = together(set_named("svm_cutoff", 0.12), set_named("svm_cost_miss", 20), set_named("svm_cost_alarm", 1))
+    path = once(lambda: edit(result, together(work, type_cases([row[1:4] for row in parts()[1:31]]))))
+    sheets = recalculated(path, engine)
     bad, chances = np.array([row[-1] == "NG" for row in parts()[1:]]), np.array(sheets["svm_held_out"], float)
     counts = [np.sum(bad & (chances >= 0.12)), np.sum(bad & ~(chances >= 0.12)), np.sum(~bad & (chances >= 0.12))]
     assert [sheets[f"svm_{name}"][0] for name in ("caught", "missed", "false_alarms")] == counts
@@ -98,7 +97,7 @@ def test_the_cutoff_cell_drives_the_counts_and_every_class(fitted, result, engin
         expected(parts(12, 1)),
     )
     assert sheets["svm_status"] == ["The fit is up to date."]
-    assert kcsxl.load(result).predict(frame(parts())).tolist() == expected(parts())
+    assert kcsxl.load(path).predict(frame(parts())).tolist() == expected(parts())
 
 
 def test_a_refresh_keeps_the_yellow_cells_and_answers_the_new_list(result):
@@ -116,25 +115,25 @@ def test_a_refresh_keeps_the_yellow_cells_and_answers_the_new_list(result):
         kcsxl.load(edit(result, set_named("svm_cutoff", 90)))
 
 
-@ENGINES
-def test_what_if_follows_a_typed_case_as_python_does(fitted, result, engine):
-    sheets, case = recalculated(edit(result, what_if(235, "A", 0.4)), engine), [[235, "A", 0.4]]
+@ENGINES_AS_SWEEP
+def test_what_if_follows_a_typed_case_as_python_does(once, fitted, result, engine):
+    sheets, case = recalculated(once(lambda: edit(result, what_if(235, "A", 0.4))), engine), [[235, "A", 0.4]]
     assert (sheets["svm_whatif_class"], sheets["svm_whatif_reason"]) == (["NG"], ["Heat"])
     assert sheets["svm_whatif_push"][0] == pytest.approx(fitted.model.reasons(case)[0][0].effect)
 
 
-@ENGINES
-def test_what_if_names_the_largest_push_when_all_go_against_the_answer(result, engine):
-    kcsxl.fit_workbook(result, features=["Heat", "Line"], cutoff=0.99999)
-    sheets = recalculated(edit(result, what_if(233, "C")), engine)
+@ENGINES_AS_SWEEP
+def test_what_if_names_the_largest_push_when_all_go_against_the_answer(once, result, engine):
+    path = once(lambda: kcsxl.fit_workbook(result, features=["Heat", "Line"], cutoff=0.99999).output)
+    sheets = recalculated(once(lambda: edit(path, what_if(233, "C"))), engine)
     heat, line = sheets["svm_whatif_push"]
     assert heat > line > 0
     assert (sheets["svm_whatif_class"], sheets["svm_whatif_reason"]) == (["OK"], ["Heat"])
 
 
-@ENGINES
-def test_what_if_names_no_reason_where_it_gives_no_answer(result, engine):
-    sheets = recalculated(edit(result, set_named("svm_whatif_in", 1e9)), engine)
+@ENGINES_AS_SWEEP
+def test_what_if_names_no_reason_where_it_gives_no_answer(once, result, engine):
+    sheets = recalculated(once(lambda: edit(result, set_named("svm_whatif_in", 1e9))), engine)
     assert (sheets["svm_whatif_class"], sheets["svm_whatif_reason"][0] or "") == (["no data nearby"], "")
     assert not any(sheets["svm_whatif_push"])
 
@@ -203,20 +202,22 @@ def test_wrong_labels_head_the_list_and_results_has_a_filter(fitted):
     assert book["SVM Results"].auto_filter.ref == "A4:P134"
 
 
-@ENGINES
-def test_predict_cautions_refuses_and_notices_rows_past_its_formulas(fitted, result, engine):
+@ENGINES_AS_SWEEP
+def test_predict_cautions_refuses_and_notices_rows_past_its_formulas(once, fitted, result, engine):
     top = max(row[1] for row in parts()[1:])
     cases = [[220, "A", 0.5], [top + 1, "A", 0.5], [400, "A", 0.5]]
-    sheets = recalculated(edit(type_into_predict(result, cases), set_cell("SVM Predict", "I140", 220)), engine)
+    work = together(type_cases(cases), set_cell("SVM Predict", "I140", 220))
+    sheets = recalculated(once(lambda: edit(result, work)), engine)
     remarks = ["", *["outside the training data: Heat"] * 2]
     assert sheets["svm_predict_class"][:3] == ["OK", "NG", "no data nearby"]
     assert [cell or "" for cell in sheets["svm_predict_remark"][:3]] == remarks
     assert "past the formulas" in sheets.book["SVM Predict"]["A2"].value
     assert sheets.cells("svm_predict_in")[0][1].number_format == "@"
     assert sheets["svm_predict_negative"][1] == pytest.approx(1 - sheets["svm_predict_probability"][1])
-    widths = Sheets(fitted.output).book["SVM Predict"].column_dimensions
+    written = once(lambda: Sheets(fitted.output))
+    widths = written.book["SVM Predict"].column_dimensions
     assert (widths["C"].hidden, widths["D"].hidden) == (True, False), "the class to catch is the one shown"
-    block = [[cell.value for cell in row] for row in Sheets(fitted.output).cells("svm_model")]
+    block = [[cell.value for cell in row] for row in written.cells("svm_model")]
     assert calls.cautions(block, cases) == [[remark] for remark in remarks]
     assert calls.probabilities(block, cases)[1] == pytest.approx(sheets["svm_predict_probability"][1:2])
 
@@ -280,15 +281,15 @@ def test_predict_gives_reasons_cautions_and_what_a_probability_is_of(cli, fitted
     assert "Heat = 235 (+" in shown
 
 
-@ENGINES
+@ENGINES_AS_SWEEP
 @pytest.mark.parametrize(("time_as", "within"), [("growth", 0.08), ("trend, proportional", 0.12)])
-def test_each_shop_has_its_own_slope_in_the_formulas(tmp_path, engine, time_as, within):
+def test_each_shop_has_its_own_slope_in_the_formulas(once, tmp_path, engine, time_as, within):
     rows = shops(30)
-    path = tmp_path / "shops.xlsx"
-    outcome = kcsxl.fit_workbook(rows[:72], path, target="Sales", time_as=time_as)
-    assert_stored_values_hold(path, engine)
+    outcome = once(lambda: kcsxl.fit_workbook(rows[:72], tmp_path / "shops.xlsx", target="Sales", time_as=time_as))
+    assert_stored_values_hold(outcome.output, engine)
     later = [[month.to_pydatetime(), shop] for month, shop, _sales in rows[72:].values]
-    answers = recalculated(type_into_predict(path, later), engine)["svm_predict_class"][: len(later)]
+    path = once(lambda: type_into_predict(shutil.copy(outcome.output, tmp_path / "typed.xlsx"), later))
+    answers = recalculated(path, engine)["svm_predict_class"][: len(later)]
     assert answers == pytest.approx(kcsxl.load(path).predict(later))
     assert answers == pytest.approx(rows["Sales"][72:].tolist(), rel=within)
     assert kcsxl.check(path).agrees

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,12 @@ from kcsxl.svm.kernels import KERNELS
 from tests.cases import SOLVABLE, assert_close
 from tests.spreadsheets import (
     ENGINES,
+    ENGINES_AS_SWEEP,
     Sheets,
     assert_stored_values_hold,
     parts,
     recalculated,
+    sweep,
     type_into_predict,
     write_book,
 )
@@ -26,13 +29,14 @@ def fitted(tmp_path, rows, **options):
     return kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", rows), **options)
 
 
-@ENGINES
+@ENGINES_AS_SWEEP
 @pytest.mark.parametrize("case", SOLVABLE)
-def test_reference_cases_in_the_sheets(tmp_path, case, engine):
+def test_reference_cases_in_the_sheets(once, tmp_path, case, engine):
     expect = case["expect"]
-    path = fitted(tmp_path, rows_of(case), **case["options"]).output
+    path = once(lambda: fitted(tmp_path, rows_of(case), **case["options"]).output)
     assert_close(Sheets(path)["svm_f"], expect["f"])
-    sheets = recalculated(type_into_predict(path, expect.get("new_x", case["x"])), engine)
+    new_x = expect.get("new_x", case["x"])
+    sheets = recalculated(once(lambda: type_into_predict(shutil.copy(path, tmp_path / "typed.xlsx"), new_x)), engine)
     assert_close(sheets["svm_lambda"], expect["lambdas"])
     assert_close(sheets["svm_w0"], [expect["w0"]])
     assert_close(sheets["svm_f"], expect["f"])
@@ -53,21 +57,32 @@ def table_for(task, numbers):
     return rows, {"task": "outliers", "ignore": "Outcome"} if task == "outliers" else {}
 
 
+EVERY_PAIR = [
+    (task, kernel, 1 + index % 2 * 14)
+    for task in ("two", "many", "regress", "outliers")
+    for index, kernel in enumerate(KERNELS, len(task))
+]
+# Each task and each kernel at least once, and one table of more than 16 columns.
+SOME_PAIRS = [
+    ("two", "kcs", 15),
+    ("many", "wendland", 1),
+    ("regress", "poly", 1),
+    ("regress", "rbf", 1),
+    ("outliers", "linear", 1),
+]
+
+
 @ENGINES
 @pytest.mark.parametrize(
-    ("task", "kernel", "numbers"),
-    [
-        (task, kernel, 1 + index % 2 * 14)
-        for task in ("two", "many", "regress", "outliers")
-        for index, kernel in enumerate(KERNELS, len(task))
-    ],
+    ("task", "kernel", "numbers"), [*SOME_PAIRS, *sweep(*(pair for pair in EVERY_PAIR if pair not in SOME_PAIRS))]
 )
-def test_every_task_and_kernel_predicts_in_plain_formulas(tmp_path, task, kernel, numbers, engine):
+def test_every_task_and_kernel_predicts_in_plain_formulas(once, tmp_path, task, kernel, numbers, engine):
     rows, options = table_for(task, numbers)
     given = {"C": 3} if task != "outliers" else {}
-    outcome = fitted(tmp_path, rows, kernel=kernel, **given, **options)
+    outcome = once(lambda: fitted(tmp_path, rows, kernel=kernel, **given, **options))
     new = [["NA" if cell is None else cell for cell in row[1:-1]] for row in mixed(12, numbers=numbers, seed=1)[1:]]
-    kcsxl.fit_workbook(type_into_predict(outcome.output, new))  # the refresh stores a value with each answer
+    # The refresh stores a value with each answer.
+    once(lambda: kcsxl.fit_workbook(type_into_predict(outcome.output, new)))
     assert_stored_values_hold(outcome.output, engine)
 
     frame = pd.DataFrame(new, columns=rows[0][1:-1])

@@ -1,6 +1,7 @@
 """STALE is shown when something that matters has changed, and only then."""
 
 import datetime
+import shutil
 
 import ironcalc
 import numpy as np
@@ -10,6 +11,7 @@ import kcsxl
 from tests.edits import set_cell, set_named, set_option, sort_rows
 from tests.spreadsheets import (
     ENGINES,
+    ENGINES_AS_SWEEP,
     Sheets,
     edit,
     recalculated,
@@ -22,7 +24,7 @@ def fitted(tmp_path, rows, **options):
     return kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", rows), **options)
 
 
-@ENGINES
+@ENGINES_AS_SWEEP
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
@@ -40,8 +42,8 @@ def fitted(tmp_path, rows, **options):
         (set_cell("SVM Results", "N6", 1), "a fitted cell"),
     ],
 )
-def test_a_change_makes_the_sheets_say_stale(delivery, change, cause, engine):
-    sheets = recalculated(edit(kcsxl.fit_workbook(delivery, textbook=True).output, change), engine)
+def test_a_change_makes_the_sheets_say_stale(once, delivery_result, change, cause, engine):
+    sheets = recalculated(once(lambda: edit(delivery_result(textbook=True), change)), engine)
     for title in ("SVM Summary", "SVM Results", "SVM Predict"):
         assert f"STALE: {cause}" in sheets.text(title)
 
@@ -89,7 +91,7 @@ def with_column(name, cells):
     return [[name, *HEADER], *([cell, *row] for cell, row in zip(cells, DELIVERY, strict=True))]
 
 
-@ENGINES
+@ENGINES_AS_SWEEP
 @pytest.mark.parametrize("copied", [True, False], ids=["small table", "large table"])
 @pytest.mark.parametrize(
     ("cells", "change"),
@@ -104,31 +106,32 @@ def with_column(name, cells):
     ],
     ids=["blank to 0", "blank to FALSE", "0 to blank", "beside a huge value", "a second", "not constant", "new column"],
 )
-def test_small_changes_are_seen(tmp_path, monkeypatch, copied, cells, change, engine):
+def test_small_changes_are_seen(once, tmp_path, monkeypatch, copied, cells, change, engine):
     monkeypatch.setattr("kcsxl.result.staleness._MOST_COPIED", 1000 if copied else 0)
-    path = fitted(tmp_path, with_column("Size", cells)).output
+    path = once(lambda: fitted(tmp_path, with_column("Size", cells)).output)
+    changed = once(lambda: edit(shutil.copy(path, tmp_path / "changed.xlsx"), change))
     assert status(path, engine) == "The fit is up to date."
-    assert status(edit(path, change), engine).startswith("STALE: the data")
+    assert status(changed, engine).startswith("STALE: the data")
 
 
 @ENGINES
-def test_a_changed_setting_is_seen(delivery, engine):
-    path = edit(kcsxl.fit_workbook(delivery).output, set_option("C", 3))
+def test_a_changed_setting_is_seen(delivery_result, engine):
+    path = edit(delivery_result(), set_option("C", 3))
     assert status(path, engine).startswith("STALE: a setting")
     assert status(kcsxl.fit_workbook(path).output, engine) == "The fit is up to date."
 
 
-@ENGINES
+@ENGINES_AS_SWEEP
 @pytest.mark.parametrize("copied", [True, False], ids=["small table", "large table"])
 @pytest.mark.parametrize(("start", "shown"), [(0, "h:mm:ss"), (1, "h:mm"), (2, "[h]:mm"), (45000, "yyyy-mm-dd h:mm")])
-def test_times_and_durations_are_no_change(tmp_path, monkeypatch, copied, start, shown, engine):
+def test_times_and_durations_are_no_change(once, tmp_path, monkeypatch, copied, start, shown, engine):
     def show(sheets):
         for (cell,) in sheets.book["Data"]["A2:A16"]:
             cell.number_format = shown
 
     monkeypatch.setattr("kcsxl.result.staleness._MOST_COPIED", 1000 if copied else 0)
     path = edit(write_book(tmp_path / "b.xlsx", with_column("Taken", start + np.arange(1, 16) / 17)), show)
-    outcome = kcsxl.fit_workbook(path, time="none")
+    outcome = once(lambda: kcsxl.fit_workbook(path, time="none"))
     assert (outcome.model.encoding.names[0], status(outcome.output, engine)) == ("Taken", "The fit is up to date.")
 
 

@@ -6,11 +6,13 @@ import pytest
 
 import kcsxl
 from tests.cases import CASES, assert_close
+from tests.spreadsheets import sweep
 from tests.tables import DELIVERY
 from tests.template.books import DELIVERY_BOOK, TEMPLATE, Iron, fill, numbers
 
 
-@pytest.fixture(params=["ironcalc", "libreoffice"])
+# IronCalc works out the whole template after each edit, which takes seconds.
+@pytest.fixture(params=["libreoffice", *sweep("ironcalc")])
 def engine(request, tmp_path):
     return Iron(tmp_path) if request.param == "ironcalc" else request.getfixturevalue("calc")
 
@@ -37,9 +39,12 @@ PROBLEMS = [
 ]
 
 
-def test_every_kernel_and_size_typed_into_the_template(engine):
+@pytest.mark.parametrize(
+    "problems", [pytest.param(PROBLEMS[:2], id="small"), pytest.param(PROBLEMS, id="all", marks=pytest.mark.sweep)]
+)
+def test_every_kernel_and_size_typed_into_the_template(engine, problems):
     engine.open(TEMPLATE)
-    for seed, (shape, options) in enumerate(PROBLEMS):
+    for seed, (shape, options) in enumerate(problems):
         x, labels = problem(*shape, seed)
         model = kcsxl.fit(x, labels, folds=0, **options)
         settings = {"beta": "auto", "radius": "auto"} | options
@@ -56,6 +61,7 @@ def test_every_kernel_and_size_typed_into_the_template(engine):
         assert engine.read("svm_predict_class")[:3] == model.predict(new).tolist()
 
 
+@pytest.mark.parametrize("engine", ["ironcalc", "libreoffice"], indirect=True)
 def test_the_delivery_example_before_and_after_a_new_address(engine):
     exact = CASES["delivery_poly"]["expect"]
     engine.open(DELIVERY_BOOK)
@@ -66,7 +72,7 @@ def test_the_delivery_example_before_and_after_a_new_address(engine):
     assert engine.read("svm_w0") == pytest.approx([4.6406], abs=5e-5)
 
 
-@pytest.mark.parametrize("options", [{"kernel": "wendland", "class_weight": "balanced"}, {"kernel": "poly"}])
+@pytest.mark.parametrize("options", [{"kernel": "wendland", "class_weight": "balanced"}, *sweep({"kernel": "poly"})])
 def test_categories_gaps_and_labels_that_look_like_patterns(engine, tmp_path, options):
     x, labels = problem(30, 2, 0.7, False, 3)
     frame = pd.DataFrame(
@@ -89,6 +95,7 @@ def test_categories_gaps_and_labels_that_look_like_patterns(engine, tmp_path, op
     assert engine.read("svm_predict_remark")[2] == "missing Age"
 
 
+@pytest.mark.sweep  # the largest of the sizes
 def test_room_for_200_rows_and_its_test_of_minverse(calc, tmp_path):
     x, labels = problem(120, 2, 0.5, False, 0)
     options = {"beta": 1, "gamma": 20, "C": 10, "folds": 0}

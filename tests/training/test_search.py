@@ -29,6 +29,7 @@ def test_the_search_does_not_settle_for_the_majority_class():
     assert held.balanced_accuracy > 0.6
 
 
+@pytest.mark.sweep  # it takes 15,000 rows for the sample to be thin
 def test_the_search_finds_a_width_that_a_thin_sample_cannot_see():
     x = np.random.default_rng(0).uniform(0, 24, (15_000, 2))
     model = kcsxl.fit(x, np.floor(x).sum(axis=1) % 2)
