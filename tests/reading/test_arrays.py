@@ -96,7 +96,9 @@ def test_the_decimal_mark_comes_from_the_whole_table_or_the_option():
     assert kcsxl.fit([["1,200"], ["3,400"]], y, decimal=",").rows[:, 0].tolist() == [1.2, 3.4]
 
 
-@pytest.mark.parametrize("code", ["kcsxl.fit([[0], [1]], ['a', 'b']).predict([[2]])", "import kcsxl.functions.guards"])
+@pytest.mark.parametrize(
+    "code", ["kcsxl.fit([[0], [1]], ['a', 'b']).predict([[2]])", "import kcsxl.worksheet_functions.guards"]
+)
 def test_arrays_and_ranges_load_no_reader_of_files(code):
     heavy = "{'openpyxl', 'python_calamine', 'xlwings', 'pandas'}"
     subprocess.run(
