@@ -17,6 +17,8 @@ from kcsxl.reading.table import Table
 
 @dataclass(frozen=True, eq=False)
 class Figures:
+    """Numbers that were read from a sheet, and the address of each."""
+
     values: Floats
     sheet: str | None
     cells: list[str]
@@ -26,16 +28,18 @@ class Figures:
 
     @property
     def span(self) -> str:
+        """The range from the first cell to the last, such as B2:B9."""
         return ":".join(dict.fromkeys([self.cells[0], self.cells[-1]]))
 
     def place(self, rows: Any = slice(None)) -> str:
+        """Return the cells of some rows, as a message names them."""
         cells = some(self.take(rows).cells, 5)
         return f"{quoted(self.sheet)} {cells}" if self.sheet else cells
 
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """`lambdas` and `f` have an entry for each row that is trained on."""
+    """The solution that a sheet gives. `lambdas` and `f` have an entry for each row that is trained on."""
 
     table: Table
     lambdas: Figures
@@ -69,7 +73,7 @@ def column_area(table: Table, name: str) -> Area:
 
 
 def columns_used(table: Table, sheet: str | None) -> dict[str, list[str]]:
-    """The features and the label, with their sheet if it is not `sheet`."""
+    """Return the names and cells of the features and of the label. Their sheet is named unless it is `sheet`."""
     prefix = _prefix(table.region.grid.sheet, sheet)
     roles = {"features": table.features, "label": [table.target] if table.target else []}
     return {
@@ -79,12 +83,15 @@ def columns_used(table: Table, sheet: str | None) -> dict[str, list[str]]:
     }
 
 
-def _prefix(sheet: str | None, understood: str | None) -> str:
-    return f"{sheet}!" if sheet and sheet != understood else ""
+def _prefix(sheet: str | None, default_sheet: str | None) -> str:
+    return f"{sheet}!" if sheet and sheet != default_sheet else ""
 
 
 def read_figures(grid: Grid, area: Area, required: bool) -> Figures | None:
-    """A blank λ is 0, as in the sheet's own formulas. Optional figures that were never calculated give None."""
+    """Return the numbers in an area, or None if they are optional and are blank or were never calculated.
+
+    A blank among `required` figures is 0, as a blank λ is in the sheet's own formulas.
+    """
     values = grid.values(area).ravel().tolist()
     if not required and (UNCALCULATED in values or values.count("") == len(values)):
         return None

@@ -11,11 +11,13 @@ from kcsxl.svm.kernels import Kernel
 from kcsxl.svm.programme import Box
 
 RESIDUE = 1e-3
-"""A λ nearer to a limit than this share of the largest λ counts as being on it."""
+"""The share of the largest λ within which a λ counts as being on a limit."""
 
 
 @dataclass(frozen=True, eq=False)
 class DualPoint:
+    """A value of λ for a two-class problem. `bounds` are the upper limits of λ."""
+
     kernel: Kernel
     x: Floats
     t: Floats
@@ -30,28 +32,33 @@ class DualPoint:
         return evaluate(self.kernel, self.x, self.x[support], (self.lambdas * self.t)[support, None])[0][:, 0]
 
     @property
-    def asked(self) -> Floats:
-        """The w0 that would put each row where its λ wants it."""
+    def gradient(self) -> Floats:
+        """The gradient of L with respect to λt. It is also the w0 that would put each row on its margin."""
         return self.t - self.sums - self.ridge * self.lambdas * self.t
 
     @property
     def objective(self) -> float:
-        return float(self.lambdas.sum() - (self.lambdas * self.t) @ (self.t - self.asked) / 2)
+        """The dual objective L."""
+        return float(self.lambdas.sum() - (self.lambdas * self.t) @ (self.t - self.gradient) / 2)
 
     @property
     def balance(self) -> float:
+        """Σλt, which is 0 at a solution."""
         return float(self.lambdas @ self.t)
 
     @property
     def slack(self) -> float:
+        """The distance from a limit within which a λ counts as being on it."""
         return RESIDUE * float(np.abs(self.lambdas).max())
 
     @property
     def outside(self) -> np.ndarray:
+        """Which λ are beyond their limits."""
         return (self.lambdas < -self.slack) | (self.lambdas > self.bounds + self.slack)
 
     @cached_property
     def _snapped(self) -> tuple[Box, Floats]:
+        """The programme's box, and c = λt with each λ that is near or beyond a limit put on that limit."""
         snapped = np.where(self.lambdas <= self.slack, 0.0, np.minimum(self.lambdas, self.bounds))
         snapped = np.where(self.bounds - snapped <= self.slack, self.bounds, snapped)
         limits = self.t * self.bounds
@@ -60,16 +67,17 @@ class DualPoint:
     @property
     def w0(self) -> float:
         box, c = self._snapped
-        return box.intercept(c, self.asked)
+        return box.intercept(c, self.gradient)
 
     @property
     def w0_range(self) -> tuple[float, float]:
         """The values of w0 that suit every row. It is a single value unless no support vector is free."""
         box, c = self._snapped
         up, down = box.offsets(c)
-        return float((self.asked + up).max()), float((self.asked + down).min())
+        return float((self.gradient + up).max()), float((self.gradient + down).min())
 
     @property
     def gap(self) -> float:
+        """The largest violation of the optimality (KKT) conditions."""
         low, high = self.w0_range
         return max(low - high, 0.0)

@@ -18,7 +18,7 @@ from kcsxl.reading.sources.source import Source
 
 
 def _caption(symbols: str, words: str) -> re.Pattern[str]:
-    """A symbol, a word or both, as in b, 切片, 切片 b = and バイアス(b)."""
+    """Return a pattern for a symbol, a word or both, as in b, 切片, 切片 b = and バイアス(b)."""
     symbol, word = f"(?:{symbols})", f"(?:{words})"
     return re.compile(rf"(?:{symbol}|{word}|{word} ?[(:]? ?{symbol}\)?|{symbol} ?[(:]? ?{word}\)?) ?[=:]?")
 
@@ -42,7 +42,7 @@ _OBJECTIVE_CAPTION = _caption(
 
 
 def locate_lambdas(source: Source, sheet: str | None, given: str | None) -> tuple[Grid, Area]:
-    """Where the user says, or else by the saved Solver model, or else by a caption such as λ."""
+    """Return the cells of λ: where the user says, or else by the saved Solver model, or else by a caption such as λ."""
     if given and (area := _named_area(source, given)) and area.sheet:
         return source.grid(area.sheet, option="lambdas"), area
     grids = [source.grid(name) for name in ([sheet] if sheet else source.sheets)]
@@ -63,7 +63,7 @@ def locate_lambdas(source: Source, sheet: str | None, given: str | None) -> tupl
 
 
 def locate_w0(source: Source, grid: Grid, given: str | None, data: Sequence[Area]) -> tuple[Grid, Area] | None:
-    """Where the user says, or else by a caption such as w0."""
+    """Return the cell of w0: where the user says, or else by a caption such as w0."""
     if not given:
         return _captioned_cell(grid, _W0_CAPTION, data) or _captioned_cell(grid, _BIAS_CAPTION, data)
     area = _named_area(source, given)
@@ -78,14 +78,17 @@ def locate_w0(source: Source, grid: Grid, given: str | None, data: Sequence[Area
 
 
 def locate_objective(source: Source, grid: Grid, data: Sequence[Area]) -> tuple[Grid, Area] | None:
-    """By a caption such as L, or else the cell that the saved Solver model optimises."""
+    """Return the cell of L: by a caption such as L, or else the one that the saved Solver model optimises."""
     saved = source.package.area("solver_opt", grid.sheet) if source.package else None
     in_model = (source.grid(saved.sheet or grid.sheet), saved) if saved else None
     return _captioned_cell(grid, _OBJECTIVE_CAPTION, data) or in_model
 
 
 def locate_f(grid: Grid, header_row: int, given: str | None, last_input: int) -> Area | None:
-    """Where the user says, or else under a header such as f(x). Up to column `last_input`, a score is data."""
+    """Return the cells of f: where the user says, or else under a header such as f(x).
+
+    Up to the column `last_input`, a header such as "score" is taken for data.
+    """
     if not given:
         scores = [(row, column) for row, column in _matches(grid, _SCORE_CAPTION) if column > last_input]
         columns = (_column_under(grid, *place) for place in _matches(grid, F_CAPTION) + scores)
@@ -103,7 +106,7 @@ def _in_solver_model(source: Source, grids: list[Grid]) -> list[tuple[Grid, Area
 
 
 def _by_caption(grids: list[Grid], pattern: re.Pattern[str]) -> list[tuple[Grid, Area]]:
-    """On each sheet, the column under the first such caption that heads one, or else the row that follows one."""
+    """Return, for each sheet, the column under the first caption that heads one, or else the row that follows one."""
     found = []
     for grid in grids:
         places = _matches(grid, pattern)
@@ -114,7 +117,10 @@ def _by_caption(grids: list[Grid], pattern: re.Pattern[str]) -> list[tuple[Grid,
 
 
 def _column_under(grid: Grid, row: int, column: int) -> Area | None:
-    """A blank λ is 0, so the column may start empty, as long as the table beside it does not."""
+    """Return the column of figures under a caption, if there is one.
+
+    A blank λ is 0, so the column may start empty, as long as the table beside it does not.
+    """
     below = grid.values(Area(row + 1, column, row + 2, column)).ravel()
     if any(isinstance(cell, str) and cell[:1].isalpha() for cell in below):
         return None
@@ -124,6 +130,7 @@ def _column_under(grid: Grid, row: int, column: int) -> Area | None:
 
 
 def _row_after(grid: Grid, row: int, column: int) -> Area | None:
+    """Return the row of two or more figures to the right of a caption, if there is one."""
     cells = grid.values(Area(row, column, row, MAX_COLUMNS))[0, 1:]
     run = takewhile(lambda cell: cell == "" or _is_figure(cell), cells)
     filled = [offset for offset, cell in enumerate(run, 1) if cell != ""]
@@ -131,7 +138,10 @@ def _row_after(grid: Grid, row: int, column: int) -> Area | None:
 
 
 def _captioned_cell(grid: Grid, pattern: re.Pattern[str], data: Sequence[Area]) -> tuple[Grid, Area] | None:
-    """The figure right of a caption, or else alone under it. A word that recurs in its column is a category."""
+    """Return the figure to the right of a caption, or else the one that stands alone under it.
+
+    A word that recurs in its column of the data is a category, and not a caption.
+    """
     matches = _matches(grid, pattern)
     uses = Counter(column for _, column in matches)
     places = [(row, column) for row, column in matches if uses[column] == 1 or not data[0].top <= row <= data[0].bottom]
@@ -149,12 +159,12 @@ def _cell(grid: Grid, row: int, column: int) -> Any:
 
 
 def _is_figure(cell: Any) -> bool:
-    """A number, or the error of a formula that should give one."""
+    """Return whether a cell holds a number, or the error of a formula that should give one."""
     return is_quantity(cell) or is_fault(cell)
 
 
 def _at_address(grids: list[Grid], text: str) -> list[tuple[Grid, Area]]:
-    """The sheets that have a figure in these cells, or in the column with this letter."""
+    """Return the sheets that have a figure in these cells, or in the column with this letter."""
     area = Area.parse(f"{text}:{text}" if text.isalpha() else text)
     if area is None:
         return []
@@ -162,6 +172,7 @@ def _at_address(grids: list[Grid], text: str) -> list[tuple[Grid, Area]]:
 
 
 def _matches(grid: Grid, pattern: re.Pattern[str]) -> list[tuple[int, int]]:
+    """Return the row and column of each cell whose whole text matches the pattern."""
     words = {cell for cell in set(grid.cells.flat) if isinstance(cell, str) and pattern.fullmatch(label_key(cell))}
     found = np.argwhere(np.frompyfunc(words.__contains__, 1, 1)(grid.cells).astype(bool)) if words else ()
     return [(int(grid.rows[row]), int(grid.columns[column])) for row, column in found]

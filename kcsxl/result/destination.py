@@ -1,6 +1,6 @@
 """Writing where a file may already be. A version that a person saved is never overwritten.
 
-No edit is looked for. A file either bears the seal that kcsxl wrote it with, or it is kept.
+kcsxl does not look for edits. Unless a file still has the seal that kcsxl gave it, it is kept as a backup.
 """
 
 import itertools
@@ -22,6 +22,8 @@ from kcsxl.xlsx.save import ELSEWHERE, check_writable, clear_temporaries, save, 
 
 @dataclass(frozen=True)
 class Destination:
+    """The path that a command will write to, and what was there before."""
+
     path: Path
     found: bytes | None
     """The file that was there when the work began."""
@@ -30,7 +32,10 @@ class Destination:
 
     @staticmethod
     def at(path: Path, suffixes: list[str], sources: Iterable[Path | None]) -> "Destination":
-        """The file will be as private as its `sources`, and is none of them."""
+        """Return the destination for a file that is made from `sources`, after checking that it can be written.
+
+        The file will be as private as its sources, and may not be one of them.
+        """
         if path.suffix.lower() not in suffixes:
             raise InputError(
                 "kcsxl cannot write this to {path}.", "It must end in {ends}.", path=path, ends=" / ".join(suffixes)
@@ -50,30 +55,37 @@ class Destination:
             )
 
     def write(self, data: bytes) -> Path | None:
-        """Returns where the version that was there is kept, if it is."""
+        """Write the file, and return the backup of the version that was there, if one was made."""
         backup = self.path.with_name(f"{self.path.stem}.backup{self.path.suffix}")
         with writing(backup):
             clear_temporaries(backup)
-            keeping = self._needs_keeping(origin_of(data), backup) and (self.in_place or self.found != data)
+            backing_up = self._needs_backup(origin_of(data), backup) and (self.in_place or self.found != data)
 
-        def keep_what_was_there() -> None:
+        def check_and_back_up() -> None:
             self._refuse_if_changed()
-            if keeping:
-                self._keep(origin_of(data), backup)
+            if backing_up:
+                self._back_up(origin_of(data), backup)
                 self._refuse_if_changed()
 
-        save(self.path, data, self.sources, keep_what_was_there)
-        return backup if keeping else None
+        save(self.path, data, self.sources, check_and_back_up)
+        return backup if backing_up else None
 
-    def _needs_keeping(self, origin: str | None, backup: Path) -> bool:
-        """Our own last file serves to undo a refresh, but does not push aside one that a person saved."""
+    def _needs_backup(self, origin: str | None, backup: Path) -> bool:
+        """Return whether the file that was found must be backed up before one of this `origin` replaces it.
+
+        kcsxl's own last file serves to undo a refresh, but it does not push aside a backup that a person saved.
+        """
         if self.found is None:
             return False
         if origin is None or origin_of(self.found) != origin:
             return True
-        return self.in_place and (not backup.exists() or origin_of(backup.read_bytes()) is not None)
+        if not self.in_place:
+            return False
+        a_person_saved_the_backup = backup.exists() and origin_of(backup.read_bytes()) is None
+        return not a_person_saved_the_backup
 
-    def _keep(self, origin: str | None, backup: Path) -> None:
+    def _back_up(self, origin: str | None, backup: Path) -> None:
+        """Save the file that was found as the backup. An older backup that matters moves to `older_versions`."""
         with writing(backup):
             older = _contents(backup)
             if older not in (None, self.found) and (origin is None or origin_of(older) != origin):
@@ -94,15 +106,18 @@ class Destination:
 
 
 def result_destination(source: Source, refreshing: bool, output: Any, in_place: bool, model_only: bool) -> Destination:
-    """A workbook with macros stays one."""
+    """Return where a fit's result goes: into the input itself, to `output`, or beside the input.
+
+    A workbook with macros keeps its extension.
+    """
     suffix = source.package.suffix if source.package and not model_only else ".xlsx"
     if in_place and (output or model_only or not source.package):
         remedy = Message("Leave out {--in-place}, or else {--o} and {--model-only}.")
         raise InputError("{--in-place} adds the sheets to an .xlsx or .xlsm input itself.", remedy)
     if source.path and source.package and (in_place or refreshing) and not model_only:
         with writing(Path(output or source.path)):
-            itself = not output or (Path(output).exists() and source.path.samefile(output))
-        if itself:
+            is_the_input = not output or (Path(output).exists() and source.path.samefile(output))
+        if is_the_input:
             check_writable(source.path)
             return Destination(source.path, source.package.data, [], in_place=True)
     if output:
@@ -114,16 +129,17 @@ def result_destination(source: Source, refreshing: bool, output: Any, in_place: 
 
 
 def older_versions(backup: Path) -> Path:
-    """The folder NAME.backups, beside NAME.backup.xlsx."""
+    """Return the folder NAME.backups, which is beside NAME.backup.xlsx."""
     return backup.with_name(f"{backup.stem}s")
 
 
 def origin(*parts: object) -> str:
-    """One word for all that a file is made from. Only a file of the same origin can stand in for another."""
+    """Return a hash of all that a file is made from. Only a file of the same origin can stand in for another."""
     return f"{zlib.crc32(ascii(parts).encode()):08x}"
 
 
 def origin_of(data: bytes | None) -> str | None:
+    """Return the origin in a file's seal, or None if the file has no valid seal."""
     try:
         return Package(data or b"", "").origin
     except InputError:

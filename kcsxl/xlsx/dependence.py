@@ -16,6 +16,7 @@ class Dependants:
 
     def __init__(self, package: Package, sheets: Iterable[SheetEntry], is_origin: Callable[[Reference], bool]) -> None:
         self.package, self.is_origin = package, is_origin
+        # The sorted rows of the dependants, by sheet and column.
         self.rows: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
         self.names: set[str] = set()
         waiting: list[tuple[Area | str, list[Reference]]] = [
@@ -30,6 +31,7 @@ class Dependants:
             waiting = rest[::-1]
 
     def any_in(self, area: Area) -> bool:
+        """Return whether any cell of the area is a dependant."""
         for column, rows in self.rows[(area.sheet or "").casefold()].items():
             first = bisect_left(rows, area.top)
             if area.left <= column <= area.right and first < len(rows) and rows[first] <= area.bottom:
@@ -37,6 +39,7 @@ class Dependants:
         return False
 
     def _mark(self, holder: Area | str, uses: list[Reference]) -> bool:
+        """Record some cells or a defined name as dependants if any of their `uses` is one. Return whether it is."""
         if not any(map(self._depends, uses)):
             return False
         if isinstance(holder, str):

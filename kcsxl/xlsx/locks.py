@@ -9,7 +9,7 @@ _SHARING_VIOLATION = 32
 
 
 def is_lock(error: Exception, path: str | PathLike[str], writing: bool = False) -> bool:
-    """Whether `path` was refused although its permissions allow it, so that waiting may help."""
+    """Return whether `path` was refused although its permissions allow it, so that waiting may help."""
     return isinstance(error, PermissionError) and _is_permitted(os.fspath(path), writing)
 
 
@@ -17,7 +17,7 @@ if sys.platform == "win32":
     import ctypes
 
     def _is_permitted(path: str, writing: bool) -> bool:
-        """os.access takes no notice of access control lists, so Windows is asked to open the file."""
+        """Return whether the permissions allow access, by trying to open the file. os.access ignores Windows ACLs."""
         kernel = ctypes.WinDLL("kernel32", use_last_error=True)
         kernel.CreateFileW.restype = ctypes.c_ssize_t
         access = ctypes.c_uint32(_GENERIC_WRITE if writing else _GENERIC_READ)
@@ -30,5 +30,5 @@ if sys.platform == "win32":
 else:
 
     def _is_permitted(path: str, writing: bool) -> bool:
-        """A Windows share passes its locks on."""
+        """Return whether the permissions allow access. Locks occur here too, as a Windows share passes them on."""
         return os.access(path, os.W_OK if writing else os.R_OK)

@@ -14,13 +14,15 @@ _UNWRITABLE = re.compile("_(?=x[0-9A-Fa-f]{4}_)|[\x00-\x08\x0b-\x1f\ud800-\udfff
 
 
 def escape(text: str) -> str:
-    """Any text as a workbook's XML can hold it."""
+    """Return text in the form in which a workbook's XML can hold it."""
     text = _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;")
 
 
 @dataclass
 class Node:
+    """An XML element, and the span of bytes that it takes up."""
+
     name: str
     attributes: dict[str, str]
     start: int
@@ -29,13 +31,13 @@ class Node:
 
 
 class Markup:
-    """Sees the root, its children and its grandchildren."""
+    """An XML part that can be edited. Only the root, its children and its grandchildren are indexed."""
 
     def __init__(self, data: bytes) -> None:
         self._load(data)
 
     def section(self, name: str | None) -> Node | None:
-        """A child of the root, or the root itself for None."""
+        """Return the child of the root that has this name, or the root itself for None."""
         return next((node for node in self.root.children if node.name == name), None) if name else self.root
 
     def items(self, section: str | None) -> list[Node]:
@@ -46,7 +48,7 @@ class Markup:
         return self.data[node.start : node.end].decode()
 
     def append(self, section: str | None, fragments: Sequence[str], order: Sequence[str] = ()) -> None:
-        """Add to a section. One that is absent is created in its place in the schema's `order`."""
+        """Add elements to a section. A section that is absent is created at its place in the schema's `order`."""
         if not fragments:
             return
         if section and not self.section(section):
@@ -61,6 +63,7 @@ class Markup:
             self._splice(close, close, body)
 
     def insert(self, fragment: str, name: str, order: Sequence[str]) -> None:
+        """Add the section `name` to the root, at its place in the schema's `order`."""
         later = [node for node in self.root.children if node.name in order[order.index(name) + 1 :]]
         at = later[0].start if later else self.data.rindex(b"</")
         self._splice(at, at, self._in_namespace(fragment).encode())
@@ -111,5 +114,5 @@ class Markup:
 
 
 def canonical(fragment: str) -> str:
-    """The same for fragments that differ only in prefixes, spacing and the order of attributes."""
+    """Return a form that is the same for fragments that differ only in prefixes, spacing and attribute order."""
     return ElementTree.canonicalize(re.sub(r"(</?|\s)\w+:(?=\w+[\s=/>])", r"\1", fragment), strip_text=True)

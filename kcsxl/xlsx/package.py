@@ -17,7 +17,7 @@ from kcsxl.messages import Message
 
 MAX_UNPACKED_GB = 2
 SIGNATURE = b"Written by kcsxl"
-"""How the zip file's comment starts. Any other program that saves the file drops it."""
+"""The start of the zip file's comment. Any other program that saves the file drops it."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,10 @@ class ExcelTable:
 
 
 class Package:
-    """Works on bytes, so that the file is read once and never held open. `label` names it in messages."""
+    """An opened package. It works on bytes, so that the file is read once and is never held open.
+
+    `label` names the file in messages.
+    """
 
     def __init__(self, data: bytes, label: str) -> None:
         self.data = data
@@ -102,7 +105,7 @@ class Package:
             raise self._damaged(Message("its part {part} is not valid XML", part=part)) from error
 
     def relationships(self, part: str) -> list[Relationship]:
-        """The parts that `part` refers to. The empty name stands for the package itself."""
+        """Return the links from `part` to other parts. The empty name stands for the package itself."""
         if relationships_part(part) not in self:
             return []
         return [
@@ -112,9 +115,11 @@ class Package:
         ]
 
     def related(self, part: str, kind: str) -> list[str]:
+        """Return the parts that `part` links to with one kind of relationship."""
         return [link.part for link in self.relationships(part) if link.kind == kind]
 
     def reachable(self, roots: set[str], barred: Collection[str] = ()) -> set[str]:
+        """Return the roots and all the parts that they lead to, without passing through a `barred` part."""
         found, waiting = set(roots), list(roots)
         while waiting:
             new = {link.part for link in self.relationships(waiting.pop())}.difference(found, barred)
@@ -161,17 +166,17 @@ class Package:
         ]
 
     def area(self, name: str, sheet: str | None = None) -> Area | None:
-        """The cells behind a defined name, if it exists in that scope and is a plain reference."""
+        """Return the cells behind a defined name, if it exists in that scope and is a plain reference."""
         matches = (entry for entry in self.names if (entry.name.casefold(), entry.sheet) == (name.casefold(), sheet))
         return next((entry.area for entry in matches), None)
 
     def constant(self, name: str) -> str | None:
-        """The value of a defined name that holds one."""
+        """Return the value of a workbook's defined name that holds a constant."""
         return next((entry.text.strip('"') for entry in self.names if (entry.name, entry.sheet) == (name, None)), None)
 
     @cached_property
     def tables(self) -> dict[str, ExcelTable]:
-        """By name, in lower case."""
+        """The Excel tables, by their names in lower case."""
         tables = {}
         for sheet in self.sheets:
             for table in map(self.tree, self.related(sheet.part, "table")):
@@ -183,7 +188,7 @@ class Package:
 
     @property
     def origin(self) -> str | None:
-        """What kcsxl wrote the file from, or None if anybody has saved it since."""
+        """The hash of what kcsxl wrote the file from, or None if anybody has saved the file since."""
         origin = self.zip.comment.rpartition(b" ")[2].decode(errors="replace")
         return origin if self.zip.comment == seal(self.zip, origin) else None
 
@@ -193,13 +198,13 @@ class Package:
 
     @cached_property
     def day_shift(self) -> int:
-        """The days by which its serials are smaller than those counted from 1900."""
+        """The number of days by which the workbook's date serials are smaller than those counted from 1900."""
         settings = self.workbook.find("{*}workbookPr")
         return 1462 if settings is not None and settings.get("date1904") in ("1", "true") else 0
 
     @property
     def suffix(self) -> str:
-        """The one under which Excel will open the package."""
+        """The file extension under which Excel will open the package."""
         return ".xlsm" if b"macroEnabled.main" in self.read("[Content_Types].xml") else ".xlsx"
 
     def _damaged(self, cause: Message) -> InputError:
@@ -208,12 +213,16 @@ class Package:
 
 
 def seal(archive: zipfile.ZipFile, origin: str) -> bytes:
-    """A comment that holds for just these contents, in case a program changes them and keeps it."""
+    """Return the zip comment that marks a file as written by kcsxl from `origin`.
+
+    It holds a checksum of the contents, in case a program changes them and keeps the comment.
+    """
     contents = sorted((entry.filename, entry.CRC) for entry in archive.infolist())
     return b"%s %08x %s" % (SIGNATURE, zlib.crc32(ascii(contents).encode()), origin.encode())
 
 
 def relationships_part(part: str) -> str:
+    """Return the name of the part that lists the relationships of `part`."""
     folder, name = posixpath.split(part)
     return posixpath.join(folder, "_rels", f"{name}.rels")
 

@@ -17,11 +17,14 @@ from kcsxl.xlsx.locks import is_lock
 ELSEWHERE = Message("Or choose another output with {--o}.")
 
 _PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.5, 2, 2, 3) if os.name == "nt" else ()
-"""Seconds between tries. On Windows a virus scanner, an indexer or OneDrive holds each new file for a moment."""
+"""The seconds between tries. On Windows a virus scanner, an indexer or OneDrive holds each new file for a moment."""
 
 
 def check_writable(path: Path) -> None:
-    """Fail before the work rather than after it, and clear away what a killed run left."""
+    """Raise an error if `path` cannot be written, and clear away what a killed run left.
+
+    This lets a command fail before its work rather than after it.
+    """
     with writing(path):
         if not path.parent.is_dir():
             raise OutputError("The folder {folder} does not exist.", "Create it.", ELSEWHERE, folder=path.parent)
@@ -39,7 +42,10 @@ def clear_temporaries(path: Path) -> None:
 
 
 def save(path: Path, data: bytes, private_as: Sequence[Path], before_replacing: Callable[[], object] = tuple) -> None:
-    """Write beside `path` and rename into place. Nobody may read it who cannot read all of `private_as`."""
+    """Write a file atomically, by writing beside `path` and renaming.
+
+    Nobody may read the file who cannot read all of `private_as`.
+    """
     temporary = _temporary(path)
     with writing(path):
         try:
@@ -74,7 +80,10 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def _put_in_place(temporary: Path, path: Path, before_replacing: Callable[[], object]) -> None:
-    """`before_replacing` comes before every try, since somebody may save during a pause."""
+    """Rename the temporary file to `path`, and try again after a pause if it is locked.
+
+    `before_replacing` is called before every try, since somebody may save during a pause.
+    """
     for pause in (0, *_PAUSES):
         time.sleep(pause)
         before_replacing()
@@ -92,7 +101,10 @@ def _put_in_place(temporary: Path, path: Path, before_replacing: Callable[[], ob
 
 
 def _mode_of_new_file(path: Path) -> int:
-    """Found by making one beside `path`. Windows deletes it once the last program has let go of it."""
+    """Return the permissions that a new file gets, by making one beside `path`.
+
+    Windows deletes that file once the last program has let go of it.
+    """
     probe = _temporary(path)
     descriptor = os.open(probe, os.O_CREAT | os.O_EXCL | os.O_WRONLY | getattr(os, "O_TEMPORARY", 0), 0o666)
     mode = os.fstat(descriptor).st_mode
@@ -116,13 +128,17 @@ def _check_replaceable(path: Path) -> None:
 
 
 def _temporary(path: Path) -> Path:
-    """A new name each time. A long one is cut, and is still told from others by its checksum."""
+    """Return a new name for a temporary file beside `path`.
+
+    A long name is cut short, and a checksum still tells it from others.
+    """
     folder, name = os.path.split(os.path.realpath(path))
     name = name if len(name) <= 40 else f"{name[:32]}{zlib.crc32(os.fsencode(name)):08x}"
     return Path(folder, f".{name}.{random.SystemRandom().randrange(10**9)}.tmp")
 
 
 def _set_mode(file: Path, mode: int, private_as: Sequence[Path]) -> None:
+    """Give the file `mode`, less any access that one of `private_as` denies to its group or to others."""
     for other in map(Path.stat, private_as):
         if other.st_mode & stat.S_IROTH:
             continue

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from kcsxl.formula.address import Area, column_number, letters
+from kcsxl.formula.address import MAX_COLUMNS, Area, column_number, letters
 from kcsxl.xlsx.package import Package, unescape
 
 _PLAIN_NUMBER = r'<c r="([A-Z]+)\d+"(?: s="\d+")?><v>([^<]+)</v></c>'
@@ -24,8 +24,9 @@ class Cell(NamedTuple):
     column: int
     value: Any
     formula: str | None
-    """Empty for a cell that shares another's formula, and None for a constant."""
+    """The formula's text. It is empty for a cell that shares another's formula, and None for a constant."""
     formula_settings: str
+    """The attributes of the <f> element, as XML."""
 
     @property
     def is_array(self) -> bool:
@@ -33,13 +34,13 @@ class Cell(NamedTuple):
 
     @property
     def filled(self) -> Area:
-        """The cells that its formula fills."""
+        """The cells that the formula fills. Only an array formula can fill more than its own."""
         cells = re.search(r'\bref="([\w:]+)"', self.formula_settings) if self.is_array else None
         return (cells and Area.parse(cells[1])) or Area(self.row, self.column, self.row, self.column)
 
 
 def sheet_xml(package: Package, part: str) -> bytes:
-    """A sheet's XML, with any prefix taken off its elements so that the scans need not allow for one."""
+    """Return a sheet's XML, with any prefix taken off its elements so that the scans need not allow for one."""
     xml = package.read(part)
     root = re.search(rb"<(\w+:)worksheet\b", xml[:1000])
     return xml.replace(b"<" + root[1], b"<").replace(b"</" + root[1], b"</") if root else xml
@@ -55,9 +56,9 @@ def shared_strings(package: Package) -> list[str]:
 
 
 def cells(xml: bytes, strings: list[str] | None) -> Iterator[Cell]:
-    """Every cell with a value or a formula. Dates are serials, and errors are their text.
+    """Yield every cell that has a value or a formula. Dates are serials, and errors are their text.
 
-    Without the shared `strings`, such a value is None.
+    If the shared `strings` are not given, a cell that holds one has the value None.
     """
     row = column = 0
     for match in _CELL.finditer(xml.decode(errors="replace")):
@@ -83,13 +84,13 @@ def hidden_rows(xml: bytes) -> set[int]:
 
 
 def merged_downwards(xml: bytes) -> list[Area]:
-    """The merged areas of more than one row. They are listed after the cells, so those need not be searched."""
+    """Return the merged areas of more than one row. They are listed after the cells, so those are not searched."""
     references = re.findall(rb"""<mergeCell\b[^>]*\bref=["']([A-Z0-9:]+)""", xml[xml.rfind(b"</sheetData>") :])
     return [area for text in references if (area := Area.parse(text.decode())) and area.height > 1]
 
 
 def uncalculated(xml: bytes) -> list[Area]:
-    """Formula cells with no stored value, as libraries such as openpyxl write them."""
+    """Return the formula cells that have no stored value, as libraries such as openpyxl write them."""
     found = []
     for match in _UNCALCULATED.finditer(xml) if b"</f>" in xml else ():
         tag = xml[(start := xml.rfind(b"<c ", 0, match.start())) : xml.index(b">", start)].decode(errors="replace")
@@ -99,15 +100,25 @@ def uncalculated(xml: bytes) -> list[Area]:
 
 
 def is_compact(xml: bytes, allowance: int) -> bool:
-    """A quick proof that the rectangle around the cells is not much larger than their number."""
+    """Return True if a quick estimate proves that the rectangle around the cells is small or well filled.
+
+    `allowance` is the number of cells that counts as small.
+    """
     last = re.search(rb'\br="(\d+)"', xml[(start := xml.rfind(b"<row")) : start + 300])
     rows = int(last[1]) if last else xml.count(b"<row")
-    columns = 26 if not re.search(rb' r="[A-Z]{2}', xml) else 702 if not re.search(rb' r="[A-Z]{3}', xml) else 16_384
+    if not re.search(rb' r="[A-Z]{2}', xml):
+        columns = column_number("Z")
+    elif not re.search(rb' r="[A-Z]{3}', xml):
+        columns = column_number("ZZ")
+    else:
+        columns = MAX_COLUMNS
     return rows * columns <= allowance or rows * columns <= 10 * xml.count(b"</c>") <= 10 * allowance
 
 
 def squeeze(xml: bytes) -> tuple[bytes, list[int], list[int]]:
-    """The sheet with every run of empty rows or columns cut down to one, and the true number of those left.
+    """Return the sheet with each run of empty rows or columns cut down to one.
+
+    The original numbers of the remaining rows and columns are returned too.
 
     A reader that allocates the whole rectangle then pays nothing for a stray cell far away.
     """
@@ -130,4 +141,8 @@ def _value(attributes: str, body: str, strings: list[str] | None) -> Any:
         return None
     if kind == "s":
         return strings[int(text)] if strings else None
-    return float(text) if kind == "n" else text in ("1", "true") if kind == "b" else unescape(html.unescape(text))
+    if kind == "n":
+        return float(text)
+    if kind == "b":
+        return text in ("1", "true")
+    return unescape(html.unescape(text))

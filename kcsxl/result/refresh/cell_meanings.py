@@ -1,4 +1,4 @@
-"""What the cells of our sheets mean, read off their captions, so that two results can be held against each other."""
+"""What the cells of a result's sheets mean, as their captions tell it, so that two results can be compared."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from kcsxl.result.refresh.previous import PreviousResult
 
 @dataclass
 class SheetMeanings:
+    """The meaning of each cell on one sheet of a result."""
+
     result: PreviousResult
     role: str
 
@@ -21,22 +23,24 @@ class SheetMeanings:
         self.grid = self.result.source.grid(self.result.titles[self.role])
 
     def means_the_same(self, area: Area, new: "SheetMeanings", new_area: Area) -> bool:
-        """Whether `new_area` of the next result's sheet is to that result what `area` is to this one."""
-        if 1 < area.height and new_area.bottom < MAX_ROWS and new._goes_on(new_area) and not self._goes_on(area):
+        """Return whether `new_area` is to the next result what `area` is to this one."""
+        is_bounded_range = area.height > 1 and new_area.bottom < MAX_ROWS
+        if is_bounded_range and new._continues_below(new_area) and not self._continues_below(area):
             return False
-        if self.role not in ("results", "predict", "list", "workings"):
+        is_one_table = self.role in ("results", "predict", "list", "workings")
+        if not is_one_table:
             inside = (place for place in self._captions if area.overlaps(Area(*place, *place, area.sheet)))
             return all(self._captions[place] == new._captions.get(place, ()) for place in inside)
         if area.bottom < self._header:
             return area == new_area
-        in_step = area.height == MAX_ROWS or area.top - self._header == new_area.top - new._header
+        same_rows = area.height == MAX_ROWS or area.top - self._header == new_area.top - new._header
         shift = new_area.left - area.left
         headers = {column: header for column, header in self._headers.items() if area.left <= column <= area.right}
-        same = all(new._headers.get(column + shift) == header for column, header in headers.items())
-        return in_step and same and area.width == new_area.width and self._has_the_same_case(area, new)
+        same_headers = all(new._headers.get(column + shift) == header for column, header in headers.items())
+        return same_rows and same_headers and area.width == new_area.width and self._has_the_same_case(area, new)
 
-    def _goes_on(self, area: Area) -> bool:
-        """Whether there is more just below, which a formula over the area would miss."""
+    def _continues_below(self, area: Area) -> bool:
+        """Return whether there is more just below the area, which a formula over the area would miss."""
         return (
             self.role not in ("summary", "decisions", "whatif")
             and area.bottom < MAX_ROWS
@@ -44,7 +48,7 @@ class SheetMeanings:
         )
 
     def _has_the_same_case(self, area: Area, new: "SheetMeanings") -> bool:
-        """A row of Results may be corrected, but must not have moved or gone."""
+        """Return whether a single row of Results still holds its case. It may be corrected, but not moved or gone."""
         if self.role != "results" or area.height > 1 or area.top <= self._header:
             return True
         used = new.result.record.used
@@ -56,6 +60,7 @@ class SheetMeanings:
         return old_case in (None, new_case) or corrected
 
     def _cases(self, names: tuple[str, ...]) -> tuple[dict[int, tuple], set[tuple]]:
+        """Return the values of the named columns in each row, and the set of all those rows."""
         if names not in self._known_cases:
             columns = {header: self.grid.columns.searchsorted(column) for column, header in self._headers.items()}
             rows = self.grid.cells[:, [columns[name] for name in names]].tolist()
@@ -69,14 +74,17 @@ class SheetMeanings:
 
     @cached_property
     def _header(self) -> int:
+        """The number of the header row."""
         if self.role == "predict":
             return self.result.entries.layout.header
-        lambdas = self.result.package.area("svm_list_class" if self.role == "list" else "svm_lambda")
-        return 1 if self.role == "workings" else lambdas.top - 1 if lambdas else HEADER
+        if self.role == "workings":
+            return 1
+        body = self.result.package.area("svm_list_class" if self.role == "list" else "svm_lambda")
+        return body.top - 1 if body else HEADER
 
     @cached_property
     def _headers(self) -> dict[int, str]:
-        """Of each column that is in use."""
+        """The header of each column that is in use."""
         grid = self.grid
         used = grid.columns[grid.filled[grid.rows >= self._header].any(axis=0)].tolist()
         cells = grid.values(Area(self._header, 1, self._header, max(used, default=1)))[0]
@@ -84,7 +92,7 @@ class SheetMeanings:
 
     @cached_property
     def _captions(self) -> dict[tuple[int, int], tuple]:
-        """For each cell of a sheet with several tables: its section, its row's caption and its column's."""
+        """The section, row caption and column caption of each cell, on a sheet that has several tables."""
         rows: dict[int, dict[int, Any]] = defaultdict(dict)
         for cell in self.result.cells(self.role):
             if cell.value != "" or cell.formula:
@@ -92,20 +100,24 @@ class SheetMeanings:
         captions: dict[tuple[int, int], tuple] = {}
         section, above = None, dict[int, Any]()
         for row, cells in rows.items():
-            if row - 1 not in rows and self.role in ("details", "solver"):
-                section, above = cells[1] if list(cells) == [1] and row > 1 else section, {}
-            all_words = len(cells) > 2 and all(isinstance(cell, str) for cell in cells.values())
-            if (
-                cells.get(1) == "column"
-                if self.role == "model"
-                else all_words and self.role not in ("summary", "whatif")
-            ):
+            follows_a_gap, is_title = row - 1 not in rows, list(cells) == [1]
+            if follows_a_gap and self.role in ("details", "solver"):
+                above = {}
+                if is_title and row > 1:
+                    section = cells[1]
+            if self._is_header_row(cells):
                 above = cells
             for column in cells:
-                captions[row, column] = (section, _text(cells.get(1)), above.get(column)) if list(cells) != [1] else ()
+                captions[row, column] = () if is_title else (section, _text(cells.get(1)), above.get(column))
         return captions
+
+    def _is_header_row(self, cells: dict[int, Any]) -> bool:
+        if self.role == "model":
+            return cells.get(1) == "column"
+        all_words = len(cells) > 2 and all(isinstance(cell, str) for cell in cells.values())
+        return all_words and self.role not in ("summary", "whatif")
 
 
 def _text(cell: Any) -> str:
-    """Without the digits that programs drop."""
+    """Return a cell as text, without the last digits, which some programs drop."""
     return f"{cell:.12g}" if isinstance(cell, float) else label_text(cell)

@@ -11,6 +11,7 @@ from kcsxl.xlsx.package import Package
 def left_behind(
     old: PreviousResult | None, new: Package, backup: Path, in_place: bool, took_cases: bool
 ) -> list[Message]:
+    """Return the messages that say where the backup is, and which of the user's changes are only there."""
     folder = older_versions(backup)
     older = [Message("Older ones are in {folder}.", folder=folder.name)] if folder.is_dir() else []
     kept = Message("The previous version is kept as {backup}.", *older, backup=backup)
@@ -26,7 +27,8 @@ def left_behind(
         if package.related(sheet.part, "table"):
             things.append(Message("the Excel table on {sheet!q}", sheet=title))
         drawn = sum(len(package.tree(part)) for part in package.related(sheet.part, "drawing"))
-        if drawn > old.record.facts.get(f"charts on {role}", drawn if role in ("summary", "details") else 0):
+        assumed_ours = drawn if role in ("summary", "details") else 0
+        if drawn > old.record.facts.get(f"charts on {role}", assumed_ours):
             things.append(Message("your charts or pictures on {sheet!q}", sheet=title))
     lines = [kept, Message("Left behind in it: {things:8}.", things=things)] if things else [kept]
     if in_place:

@@ -1,7 +1,7 @@
-"""Making sure that whatever of the user's refers to a result means the same in the next one.
+"""Checking that the user's references to a result will mean the same in the next result.
 
-The user's sheets are never rewritten. So the new workbook is made first, and is held against the old one before it
-is saved.
+The user's sheets are never rewritten. So the new workbook is made first, and is compared with the old one before it is
+saved.
 """
 
 from collections.abc import Iterator
@@ -32,7 +32,10 @@ class FormulaUse(NamedTuple):
 
 
 def uses_in(previous: PreviousResult) -> Iterator[FormulaUse]:
-    """On the user's own sheets and in their names."""
+    """Yield the formulas on the user's own sheets and in the user's defined names.
+
+    A pivot table or slicer on one of kcsxl's sheets raises an error, since it would be lost.
+    """
     package, ours = previous.package, previous.titles.values()
     for sheet in package.sheets:
         if sheet.name in ours:
@@ -54,12 +57,16 @@ def uses_in(previous: PreviousResult) -> Iterator[FormulaUse]:
 
 
 def uses_among(entries: EnteredCases) -> Iterator[FormulaUse]:
+    """Yield the formulas that the user entered on Predict."""
     for cell, before, after in entries.carried:
         yield FormulaUse(f"{entries.sheet}!{cell}", entries.sheet, before, after)
 
 
 def refuse_changed_meanings(uses: Iterator[FormulaUse], old: PreviousResult, package: Package, force: bool) -> None:
-    """`force` lets references change their meaning, but never leaves one that Excel would call damage."""
+    """Raise an error if a reference would dangle, or would mean something else, in the new `package`.
+
+    `force` lets references change their meaning, but never leaves one that Excel would call damage.
+    """
     new = PreviousResult.within(package_source(package))
     assert new
     roles = {title.casefold(): role for role, title in old.titles.items()}
@@ -79,7 +86,7 @@ def refuse_changed_meanings(uses: Iterator[FormulaUse], old: PreviousResult, pac
         if before.external:
             return False
         if before.name:
-            return _shape(old.package, before.name) not in (None, _shape(new.package, before.name))
+            return _name_width(old.package, before.name) not in (None, _name_width(new.package, before.name))
         if not before.area or not after.area or not (role := roles.get((before.sheet or "").casefold())):
             return False
         old_sheet, new_sheet = sheets(role)
@@ -108,8 +115,11 @@ def refuse_changed_meanings(uses: Iterator[FormulaUse], old: PreviousResult, pac
         )
 
 
-def _shape(package: Package, name: str) -> int | None:
-    """None if there is no such name. With more classes, w0 goes from one number to a row of them."""
+def _name_width(package: Package, name: str) -> int | None:
+    """Return the width of svm_w0, 0 for any other defined name, or None if there is no such name.
+
+    With more classes, w0 goes from one number to a row of them.
+    """
     if not any(entry.name.casefold() == name for entry in package.names):
         return None
     area = package.area(name)
@@ -117,5 +127,5 @@ def _shape(package: Package, name: str) -> int | None:
 
 
 def _links(package: Package) -> list[bytes]:
-    """A formula names another workbook by its number in this list."""
+    """Return the links to other workbooks. A formula names such a workbook by its position in this list."""
     return [package.read(relationships_part(part)) for part in package.related(package.workbook_part, "externalLink")]
