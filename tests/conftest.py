@@ -2,6 +2,8 @@ import gc
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from typer.testing import CliRunner
 
 import kcsxl
 from kcsxl.cli.commands import app
+from tests import excel_stand_in
 from tests.calc import RUNNING, shared_calc
 from tests.spreadsheets import skip_without_libreoffice, write_book
 from tests.tables import DELIVERY, HEADER
@@ -107,3 +110,11 @@ def cli(tmp_path, monkeypatch):
 def calc():
     """A running LibreOffice."""
     return shared_calc() or skip_without_libreoffice("LibreOffice and its Python module uno are not both installed")
+
+
+@pytest.fixture(scope="session")
+def excel():
+    """The worksheet functions, called as Excel calls them."""
+    command = [sys.executable, excel_stand_in.__file__]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        yield excel_stand_in.Excel(process)

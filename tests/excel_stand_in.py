@@ -15,6 +15,28 @@ from unittest.mock import MagicMock
 MISSING, NOT_AVAILABLE, SPILL = -2147352572, -2146826246, -2146826243
 
 
+class Excel:
+    """Excel's side of a call."""
+
+    def __init__(self, process):
+        self.process = process
+        self.functions, self.vba = pickle.load(process.stdout)
+
+    def __getattr__(self, name):
+        def call(*arguments):
+            pickle.dump((name, [self.on_the_wire(argument) for argument in arguments]), self.process.stdin)
+            self.process.stdin.flush()
+            return pickle.load(self.process.stdout)
+
+        return call
+
+    def on_the_wire(self, value):
+        """Ranges are tuples of rows, and every number is a float."""
+        if isinstance(value, list):
+            return tuple(map(self.on_the_wire, value))
+        return float(value) if type(value) is int and value > -2e9 else value
+
+
 def connect():
     import xlwings
 

@@ -233,7 +233,7 @@ def assert_stored_values_hold(path, engine):
         for row, column in _places(*range_boundaries(getattr(cell.value, "ref", cell.coordinate))):
             kind, before = _kind_and_value(stored.value(title, row, column), engine)
             after = _kind_and_value(fresh.value(title, row, column), engine)
-            assert after == (kind, before) or after == (kind, pytest.approx(before, rel=1e-9, abs=1e-9)), (
+            assert after == (kind, pytest.approx(before, rel=1e-9, abs=1e-9) if kind == "number" else before), (
                 f"{title}!{get_column_letter(column)}{row} stores {before!r}, but its formula gives {after[1]!r}: "
                 f"{getattr(cell.value, 'text', cell.value)}"
             )
