@@ -17,6 +17,7 @@ import kcsxl
 from kcsxl import messages
 from kcsxl.examples import data_file
 from kcsxl.options import OPTIONS
+from tests.audit import assert_no_faults
 from tests.edits import add_rows, set_cell
 from tests.spreadsheets import Sheets, edit, recalculated, type_into_predict, write_book
 from tests.tables import mixed
@@ -94,6 +95,7 @@ def test_a_workbook_in_another_language_fits_and_refreshes_alike(tmp_path):
     edit(outcome.output, set_cell("Mine", "A1", "='SVM Results'!F5"))
     edit(outcome.output, add_rows(["C-9999", *rows[2][1:]]))
     refreshed = kcsxl.fit_workbook(outcome.output).as_json()
+    assert_no_faults(outcome.output)
     sheets = recalculated(outcome.output, "ironcalc")
     assert sheets["svm_predict_f"][0] == pytest.approx(refreshed["f"][0]) == sheets.book["Mine"]["A1"].value
     assert not sheets["svm_status"][0].isascii(), "it keeps its language"

@@ -8,6 +8,7 @@ import pytest
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
+from tests.audit import assert_no_faults
 from tests.cases import CASES, UNSOLVABLE, assert_close, flags
 from tests.spreadsheets import ENGINES, Sheets, assert_stored_values_hold, write_book
 from tests.tables import DELIVERY, HEADER, mixed, rings, rows_of
@@ -22,6 +23,7 @@ def test_the_main_job(cli):
     )
     for key in ("lambdas", "w0", "f", "objective"):
         assert_close(report[key], expect[key])
+    assert_no_faults("out.xlsx")
     described = {
         key: report[key]
         for key in (
@@ -59,6 +61,8 @@ def test_each_example_is_current_and_fits_with_no_options(cli, name):
     cells = lambda path: [list(sheet.values) for sheet in Sheets(path, values=False).book]  # noqa: E731
     assert cells(f"{name}.xlsx") == cells(WORKBOOKS / f"{name}.xlsx")
     assert cli("fit", f"{name}.xlsx", "--json")["sheet"] == "Data"
+    assert_no_faults(f"{name}.xlsx")
+    assert_no_faults(f"{name}.svm.xlsx")
     assert "exists already" in cli("example", name, code=2)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 
+from tests.audit import assert_no_faults
 from tests.cases import CASES, assert_close, flags
 from tests.spreadsheets import Sheets, write_book
 
@@ -27,6 +28,7 @@ def test_predict_matches_columns_by_name(cli, delivery, tmp_path):
     for _ in range(2):
         cli("predict", "delivery.svm.xlsx", "new.xlsx", "-o", "out.xlsx")
     assert list(Sheets("out.xlsx", values=False).book.active.values)[1][:4] == (0, "=cmd", 0, "yes")
+    assert_no_faults("out.xlsx")
     assert "exists already" in cli("predict", "delivery.svm.xlsx", "new.xlsx", "-o", delivery, code=2)
     write_book(tmp_path / "new.xlsx", [["East (km)", "Up"], [1, 2]])
     assert 'no column "North (km)"' in cli("predict", "delivery.svm.xlsx", "new.xlsx", code=2)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import kcsxl
+from tests.audit import assert_no_faults
 from tests.cases import CASES, assert_close
 from tests.edits import add_column, define, set_cell, set_named, together
 from tests.spreadsheets import SAVES, SAVES_AS_SWEEP, Sheets, edit, parts, recalculated
@@ -35,6 +36,7 @@ def test_a_released_workbook_loads_checks_and_refreshes_with_what_was_typed(name
     assert refreshed["svm_predict_class"][0] == pytest.approx(answer)
     assert refreshed["svm_lambda"] == pytest.approx(stored["svm_lambda"], abs=1e-9)
     assert not [name for name in refreshed.book.defined_names if "digest" in name]
+    assert_no_faults(path)
 
 
 @SAVES_AS_SWEEP
@@ -52,6 +54,7 @@ def test_format_2_gives_the_answers_that_it_stored(name, tmp_path, save):
     assert refreshed["svm_predict_class"][0] == pytest.approx(answer)
     assert refreshed["svm_lambda"] == pytest.approx(stored["svm_lambda"], abs=1e-6)
     assert refreshed.book["SVM Summary"]["A1"].value == stored.book["SVM Summary"]["A1"].value
+    assert_no_faults(path)
 
 
 def test_format_2_keeps_its_cutoff_costs_and_list(tmp_path):

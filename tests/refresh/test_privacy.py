@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 import kcsxl
+from tests.audit import assert_no_faults
 from tests.cases import CASES
 from tests.spreadsheets import (
     Sheets,
@@ -33,6 +34,7 @@ def test_model_only_holds_no_identifier_and_no_other_row(tmp_path):
         bool(v) for v in CASES["delivery_poly"]["expect"]["lambdas"]
     ]
     assert_stored_values_hold(path, "ironcalc")
+    assert_no_faults(path)
 
 
 def test_no_export_takes_typed_cases_along(delivery):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from openpyxl.comments import Comment
 
 import kcsxl
+from tests.audit import assert_no_faults
 from tests.edits import add_column, add_rows, set_cell, set_option
 from tests.spreadsheets import Sheets, assert_consistent, edit, parts, recalculated, write_book
 from tests.tables import DELIVERY, HEADER
@@ -70,6 +71,7 @@ def assert_every_version_and_case_is_kept(folder, plan):
             ]
             assert entered.count(1000 + case) >= 3
         assert_consistent(parts(path))
+        assert_no_faults(path)
 
 
 def assert_a_reference_keeps_its_meaning_or_is_named(folder, plan, column, row):

@@ -10,6 +10,7 @@ import pytest
 
 import kcsxl
 from kcsxl.worksheet_functions import calls
+from tests.audit import assert_no_faults
 from tests.edits import set_cell, set_named, together, type_cases
 from tests.spreadsheets import (
     ENGINES,
@@ -72,6 +73,7 @@ def test_every_stored_value_is_what_the_formulas_give(once, result, engine):
     cases = [[241, "A", "NA"], [300, "B", 0.5], [220, "C", 0.2]]
     path = once(lambda: kcsxl.fit_workbook(edit(result, together(work, type_cases(cases)))).output)
     assert_stored_values_hold(path, engine)
+    once(lambda: assert_no_faults(path))
     assert kcsxl.check(path).agrees
 
 
@@ -145,6 +147,7 @@ def test_what_if_names_the_sensor_of_a_very_rare_case(tmp_path, engine):
     x = np.column_stack([shake, 4 * shake + random.normal(0, 0.6, 120), random.normal(60, 4, 120)]).round(2)
     source = write_book(tmp_path / "b.xlsx", [["Shake", "Current", "Heat"], *x.tolist()])
     outcome, case = kcsxl.fit_workbook(source, task="outliers"), [5.2, 8, 72]
+    assert_no_faults(outcome.output)
 
     sheets, reason = recalculated(edit(outcome.output, what_if(*case)), engine), outcome.model.reasons([case])[0][0]
     assert sheets["svm_whatif_reason"] == [reason.column]
@@ -234,6 +237,7 @@ def test_a_forecast_with_its_seasons_and_range(tmp_path, engine, from_1904):
         book.active.append(row)
     book.save(tmp_path / "sales.xlsx")
     outcome = kcsxl.fit_workbook(tmp_path / "sales.xlsx", target="Sales", time_as="trend, month, weekday")
+    assert_no_faults(outcome.output)
     later = [[day] for day in days[140:]]
     sheets = recalculated(type_into_predict(outcome.output, later), engine)
     assert sheets["svm_predict_class"][:10] == pytest.approx(outcome.model.predict(later))
@@ -287,6 +291,7 @@ def test_each_shop_has_its_own_slope_in_the_formulas(once, tmp_path, engine, tim
     rows = shops(30)
     outcome = once(lambda: kcsxl.fit_workbook(rows[:72], tmp_path / "shops.xlsx", target="Sales", time_as=time_as))
     assert_stored_values_hold(outcome.output, engine)
+    once(lambda: assert_no_faults(outcome.output))
     later = [[month.to_pydatetime(), shop] for month, shop, _sales in rows[72:].values]
     path = once(lambda: type_into_predict(shutil.copy(outcome.output, tmp_path / "typed.xlsx"), later))
     answers = recalculated(path, engine)["svm_predict_class"][: len(later)]

@@ -10,6 +10,7 @@ import pytest
 
 import kcsxl
 from kcsxl.svm.kernels import KERNELS
+from tests.audit import assert_no_faults
 from tests.cases import SOLVABLE, assert_close
 from tests.spreadsheets import (
     ENGINES,
@@ -84,6 +85,7 @@ def test_every_task_and_kernel_predicts_in_plain_formulas(once, tmp_path, task, 
     # The refresh stores a value with each answer.
     once(lambda: kcsxl.fit_workbook(type_into_predict(outcome.output, new)))
     assert_stored_values_hold(outcome.output, engine)
+    once(lambda: assert_no_faults(outcome.output))
 
     frame = pd.DataFrame(new, columns=rows[0][1:-1])
     model, sheets = kcsxl.load(outcome.output), Sheets(outcome.output)
@@ -169,6 +171,7 @@ def test_a_large_table_gets_values_in_results_and_a_live_predict(tmp_path):
     x, t = rings(2100)
     outcome = fitted(tmp_path, [["a", "b", "t"], *np.c_[x, t].tolist()], beta=1, gamma=20, C=1, folds=0)
     formulas = Sheets(outcome.output, values=False)
+    assert_no_faults(outcome.output)
     assert formulas["svm_f"] == pytest.approx(outcome.model.decision_function(x))
     assert "SVM Solver" not in formulas.book
     assert "Solver takes 200 variables" in formulas.text("SVM Summary")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import kcsxl
+from tests.audit import assert_no_faults
 from tests.spreadsheets import write_book
 from tests.tables import blobs
 
@@ -24,6 +25,10 @@ def test_a_changed_cell_shows_stale(calc, fitted):
     calc.open(fitted[0].output)
     calc.type("Data!A2", [[7]])
     assert [calc.read(f"SVM {sheet}!A3")[0][:15] for sheet in ("Summary", "Predict")] == ["STALE: the data"] * 2
+
+
+def test_excel_would_find_no_fault(fitted):
+    assert_no_faults(fitted[0].output)
 
 
 def test_a_case_on_predict_is_answered(calc, fitted):

@@ -11,6 +11,7 @@ from kcsxl.formula.address import Area
 from kcsxl.formula.lexer import references
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.package import Package
+from tests.audit import assert_no_faults
 from tests.spreadsheets import assert_consistent, parts
 from tests.tables import DELIVERY
 from tests.template.books import DELIVERY_BOOK, TEMPLATE
@@ -34,6 +35,7 @@ def test_the_shipped_workbooks_are_current_and_store_what_libreoffice_calculates
         [c.formula for c in s] for s in stored.values()
     ]
     assert_consistent(parts(path))
+    assert_no_faults(tmp_path / "new.xlsx")
 
     calc.open(path)
     calc.calculate_all()

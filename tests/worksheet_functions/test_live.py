@@ -7,6 +7,7 @@ import sys
 import pytest
 from openpyxl.utils.datetime import to_excel
 
+from tests.audit import assert_no_faults
 from tests.excel_stand_in import NOT_AVAILABLE
 from tests.spreadsheets import Sheets, parts, recalculated, write_book
 from tests.tables import DELIVERY, HEADER, mixed, rings
@@ -73,6 +74,7 @@ def plain(value):
 def test_every_stored_value_is_what_the_functions_and_formulas_give(excel, cli, tmp_path, rows):
     path = live(cli, tmp_path, rows)
     stored, fresh = Sheets(path), as_excel_would(excel, path)
+    assert_no_faults(path)
     for title in ("Data", "Model", "Workings"):
         cells = stored.book[title]._cells
         kept = {place: plain(cell.value) for place, cell in cells.items()}
