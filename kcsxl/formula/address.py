@@ -73,6 +73,11 @@ class Area(Expression):
         return RelativeReference(self)
 
     @property
+    def rows_so_far(self) -> "GrowingReference":
+        """The area's first row, in a formula's first row; its first two rows, in the second; and so on down."""
+        return GrowingReference(self)
+
+    @property
     def each_cell(self) -> "RelativeReference":
         """The cell at hand, in a conditional format that covers the area."""
         return RelativeReference(self.column(0), fixed_columns=False)
@@ -121,6 +126,13 @@ class RelativeReference(Expression):
     step: int = 1
     """How many rows it moves for each formula."""
     fixed_columns: bool = True
+
+
+@dataclass(eq=False, slots=True)
+class GrowingReference(Expression):
+    """A reference whose top is fixed and whose bottom moves down with the formula, as in a running total."""
+
+    area: Area
 
 
 @cache

@@ -9,8 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from kcsxl.formula.address import Area, RelativeReference
-from kcsxl.formula.arrays import Array
+from kcsxl.formula.address import Area, GrowingReference, RelativeReference
+from kcsxl.formula.arrays import Array, where
 from kcsxl.formula.expression import (
     ArrayConstant,
     Call,
@@ -58,6 +58,11 @@ class Evaluator:
             case RelativeReference(_, step):
                 cells = self.workbook.read(self.area_of(expression))
                 return cells.rearranged(lambda part: part[0, ::step, None])
+            case GrowingReference(area):
+                places = np.arange(len(self.rows))
+                cells = self.workbook.read(area.part(range(len(places))))
+                is_reached = places[None, :, None] <= places[:, None, None]
+                return replace(where(is_reached, cells, Array.of(None)), is_reference=True)
             case Operation(_, (argument,)):
                 return negated(self.value(argument))
             case Known(_, value):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby, repeat
 
-from kcsxl.formula.address import MAX_ROWS, Area, RelativeReference, letters, sheet_prefix
+from kcsxl.formula.address import MAX_ROWS, Area, GrowingReference, RelativeReference, letters, sheet_prefix
 from kcsxl.formula.expression import ArrayConstant, Call, Constant, Expression, Known, Name, Operation, RowConstants
 
 MAX_LENGTH = 8192
@@ -81,6 +81,10 @@ class Rendering:
                 pieces += [self._prefix(area) + dollar + letters(area.left), rows]
                 pieces += [f":{dollar}{letters(area.right)}", rows] if area.width > 1 else []
                 self.growth += min(area.width, 2) * (_LONGEST_ROW - len(str(area.top)))
+            case GrowingReference(area):
+                self._add(area.row(0).column(0), 0, depth)
+                pieces += [f":${letters(area.right)}", range(area.top, MAX_ROWS + 1)]
+                self.growth += _LONGEST_ROW - len(str(area.top))
             case Name(name):
                 pieces.append(name)
             case Known(inner):

@@ -177,6 +177,8 @@ FILLED_CASES = [
     (SUMPRODUCT(ones_and_zeros(numbers < numbers.each_row)), [0.0, 1.0, 3.0, 2.0]),
     (RelativeReference(numbers, step=2) + RowConstants([0.5, -10]), [1.5, -1.0]),
     (added([numbers.each_row] * 3), [3.0, 12.0]),
+    (SUM(numbers.rows_so_far), [1.0, 5.0, 14.0, 21.0]),
+    (MIN(matrix.rows_so_far) + COUNT(matrix.rows_so_far), [3.0, 5.0]),
 ]
 
 
