@@ -1,26 +1,28 @@
 """The example workbooks: a table, a word on where it is from, and for two of them a lesson on kernels."""
 
 import csv
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kcsxl.examples import ABOUT, data_file
-from kcsxl.formula.address import address
+from kcsxl.formula.evaluation import evaluated
+from kcsxl.formula.expression import Constant
+from kcsxl.formula.functions import EXP, SQRT, SUMPRODUCT
 from kcsxl.layout import look
 from kcsxl.layout.charts import Axis, Plot
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.result.sheets.data_copy import as_cell
-from kcsxl.svm.kernels import KCS, Gaussian
-from kcsxl.xlsx.page import Book, Formula, Page
+from kcsxl.svm.kernels import KCS
+from kcsxl.xlsx.page import Book, Page
 
 _GAMMAS = (1, 2, 5, 10, 20)
 
 
 def example_book(name: str) -> Book:
+    """Return the workbook of the example that has this name."""
     with data_file(name).open(encoding="utf-8", newline="") as file:
         header, *rows = ([as_cell(cell, keep_text=False) for cell in row] for row in csv.reader(file))
     book = Book()
@@ -45,6 +47,7 @@ def example_book(name: str) -> Book:
 
 
 def _kernel_trick(page: Page, rows: list[list[Any]]) -> None:
+    """Show on two of the rows that a kernel gives the dot product of their lifted points."""
     page.put(4, 1, _("The kernel trick"), look.STEP)
     page.put(
         5,
@@ -53,32 +56,32 @@ def _kernel_trick(page: Page, rows: list[list[Any]]) -> None:
         look.NOTE,
     )
     page.across(6, 1, [_("Point"), "x", "y", "x²", "y²", "√2·xy"], look.HEADER)
-    for row, name, (x, y) in ((7, "a", rows[0][:2]), (8, "b", rows[6][:2])):
+    for row, name, point in ((7, "a", rows[0][:2]), (8, "b", rows[6][:2])):
         page.put(row, 1, name, look.SIDE)
-        page.across(row, 2, [x, y], look.INPUT)
-        lifted = [
-            Formula(f"B{row}^2", x**2),
-            Formula(f"C{row}^2", y**2),
-            Formula(f"SQRT(2)*B{row}*C{row}", math.sqrt(2) * x * y),
-        ]
-        page.across(row, 4, lifted, look.figures(100))
-    value = float(np.dot(rows[0][:2], rows[6][:2]) ** 2)
-    for row, name, text, remark in (
-        (10, "Φ(a)·Φ(b)", "SUMPRODUCT(D7:F7,D8:F8)", _("Lift both points, then multiply.")),
-        (11, "(a·b)²", "SUMPRODUCT(B7:C7,B8:C8)^2", _("The same, with no lift. Change a or b and see.")),
+        page.across(row, 2, point, look.INPUT)
+    points, lifted = page.area(7, 2, 2, 2), page.area(7, 4, 2, 3)
+    x, y = points.column(0).each_row, points.column(1).each_row
+    for column, coordinate in enumerate((x**2, y**2, SQRT(2) * x * y), lifted.left):
+        page.fill_down(lifted.top, column, lifted.height, coordinate, look.figures(100))
+
+    with_lift, without_lift = SUMPRODUCT(lifted.row(0), lifted.row(1)), SUMPRODUCT(points.row(0), points.row(1)) ** 2
+    style = look.figures(evaluated(without_lift, page.book.calculation).numbers)
+    for row, name, formula, remark in (
+        (10, "Φ(a)·Φ(b)", with_lift, _("Lift both points, then multiply.")),
+        (11, "(a·b)²", without_lift, _("The same, with no lift. Change a or b and see.")),
     ):
         page.put(row, 1, name, look.SIDE)
-        page.put(row, 2, Formula(text, value), look.figures(value))
+        page.put(row, 2, formula, style)
         page.put(row, 3, remark, look.ASIDE)
 
 
 def _towards_the_gaussian(page: Page, top: int) -> None:
+    """Tabulate and chart KCS for several γ, beside the Gaussian."""
     page.put(top, 1, _("KCS approaches the Gaussian as γ grows"), look.STEP)
     page.put(top + 1, 1, _("Here β = 1. KCS is exactly 0 from r = √γ on, so far rows cost nothing."), look.NOTE)
-    page.across(top + 2, 1, ["r", *_GAMMAS], replace(look.HEADER, number_format='"γ = "0'))
-    r = np.arange(31) / 10
-    rows, style = range(top + 3, top + 3 + len(r)), replace(look.CELL, number_format="0.0000")
-    distances = page.down(rows[0], 1, r, replace(look.SIDE, number_format="0.0"))
+    header = page.across(top + 2, 1, ["r", *_GAMMAS], replace(look.HEADER, number_format='"γ = "0'))
+    distances = page.down(top + 3, 1, np.arange(31) / 10, replace(look.SIDE, number_format="0.0"))
+    squared_distance, style = distances.each_row**2, replace(look.CELL, number_format="0.0000")
     plot = Plot(
         Workings(page),
         _("KCS beside the Gaussian, β = 1"),
@@ -86,24 +89,19 @@ def _towards_the_gaussian(page: Page, top: int) -> None:
         Axis("K", 0, 1, 0.25),
         7,
     )
-    for column, gamma in enumerate(_GAMMAS, 2):
-        kernel, cell = KCS(1, gamma), {"beta": "1", "gamma": f"{address(top + 2, column)[0]}${top + 2}"}
-        values = kernel.curve(r**2).tolist()
-        formulas = [Formula(kernel.formula(f"$A{row}^2", cell), value) for row, value in zip(rows, values, strict=True)]
-        plot.linked_line(
-            f"γ = {gamma}",
-            distances,
-            page.down(rows[0], column, formulas, style),
-            look.PALETTE[column - 2],
-        )
-    values = Gaussian(1).curve(r**2).tolist()
-    page.put(top + 2, 7, _("Gaussian"), look.HEADER)
-    formulas = [Formula(f"EXP(-($A{row}^2))", value) for row, value in zip(rows, values, strict=True)]
-    plot.linked_line(_("Gaussian"), distances, page.down(rows[0], 7, formulas, style), look.INK, "dash")
+    for index, gamma in enumerate(_GAMMAS):
+        gamma_cell = header.column(index + 1)
+        curve = KCS.curve_formula(squared_distance, {"beta": Constant(1), "gamma": gamma_cell})
+        heights = page.fill_down(distances.top, gamma_cell.left, distances.height, curve, style)
+        plot.linked_line(f"γ = {gamma}", distances, heights, look.PALETTE[index])
+    page.put(header.top, header.right + 1, _("Gaussian"), look.HEADER)
+    heights = page.fill_down(distances.top, header.right + 1, distances.height, EXP(-squared_distance), style)
+    plot.linked_line(_("Gaussian"), distances, heights, look.INK, "dash")
     page.sheet.add_chart(plot.chart, f"I{top + 2}")
 
 
 def _lifted_doses(page: Page, rows: list[list[Any]]) -> None:
+    """Chart each dose against its square, with a straight line that parts the classes."""
     page.put(4, 1, _("Lifted to (x, x²), a straight line parts the doses"), look.STEP)
     page.put(
         5,
@@ -119,14 +117,13 @@ def _lifted_doses(page: Page, rows: list[list[Any]]) -> None:
     for label, colour, shape in (("yes", look.BLUE, "circle"), ("no", look.ORANGE, "diamond")):
         doses = [dose for dose, works in rows if works == label]
         page.down(row, 1, [label] * len(doses), look.CENTRED)
-        squares = [Formula(f"B{number}^2", dose**2) for number, dose in enumerate(doses, row)]
-        x, y = page.down(row, 2, doses, look.CELL), page.down(row, 3, squares, look.CELL)
+        x = page.down(row, 2, doses, look.CELL)
+        y = page.fill_down(row, 3, x.height, x.each_row**2, look.CELL)
         plot.linked_dots(label, x, y, colour, 7, shape)
         row += len(doses)
 
     page.put(row + 1, 1, _("A line through the parabola at 30 and 65 mg:"), look.NOTE)
-    ends = [21.0, 100.0]
-    heights = [Formula(f"(30+65)*B{number}-30*65", 95 * x - 1950) for number, x in enumerate(ends, row + 2)]
-    x, y = page.down(row + 2, 2, ends, look.CELL), page.down(row + 2, 3, heights, look.CELL)
+    x, low, high = page.down(row + 2, 2, [21.0, 100.0], look.CELL), Constant(30), Constant(65)
+    y = page.fill_down(x.top, 3, x.height, (low + high) * x.each_row - low * high, look.CELL)
     plot.linked_line(_("A flat cut"), x, y, look.INK)
     page.sheet.add_chart(plot.chart, "E6")

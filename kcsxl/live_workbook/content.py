@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kcsxl.formula.expression import Expression, Name, RowConstants
+from kcsxl.formula.functions import INDEX
 from kcsxl.messages import Message
 from kcsxl.reading.table import Table
 from kcsxl.reading.worksheet_ranges import Range
 from kcsxl.training.fit import Fit
 
+X, T, OPTIONS, MODEL = Name("kcs_x"), Name("kcs_t"), Name("kcs_options"), Name("kcs_model")
+"""The defined names of the features, the target, the options and the model's block."""
 SPARE_CLASSES = 2
 SPARE_ROWS = 200
-"""For rows that are inserted, beyond the empty ones that the Data sheet starts with."""
+"""The room for rows that are inserted, beyond the empty ones that the Data sheet starts with."""
 
 
 @dataclass(frozen=True)
@@ -26,25 +30,27 @@ class Live:
     f: Range
     predictions: Range
     boundary: Range
-    """Empty if the model has none that can be drawn."""
+    """The points of the boundary. It is empty if the model has none that can be drawn."""
     interpreter: str
     steps: Sequence[Message]
     """What the user has to do before the functions work."""
 
     @property
     def most_classes(self) -> int:
-        """0 unless the task is to classify."""
+        """How many classes there is room for, which is 0 unless the task is to classify."""
         return len(self.fit.classes) + SPARE_CLASSES if self.fit.task == "classify" else 0
 
 
 def data_columns(table: Table) -> list[list[Any]]:
-    """The features and then the target, each with its header and with empty rows to grow into."""
+    """Return the features and then the target, each with its header and with empty rows to grow into."""
     spare = [None] * max(len(table.rows), 200 - len(table.rows))
     return [[column.name, *column.cells(), *spare] for column in table.typed_columns]
 
 
-def data_cell(table: Table, row: int, column: int) -> str:
-    """By position, from 0 for the header: a reference to the cell itself would break when its row is deleted."""
-    if column < len(table.features):
-        return f"INDEX(kcs_x,{row + 1},{column + 1})"
-    return f"INDEX(kcs_t,{row + 1},1)"
+def data_cell(table: Table, column: int, row_count: int) -> Expression:
+    """Return the formula that fetches each of so many cells below the header of a column, which counts from 0.
+
+    It goes by position, since a reference to the cell itself would break when its row is deleted.
+    """
+    position = RowConstants(range(2, row_count + 2))
+    return INDEX(X, position, column + 1) if column < len(table.features) else INDEX(T, position, 1)

@@ -1,19 +1,18 @@
 """The sheets of the live workbook."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from kcsxl.columns import label_text
 from kcsxl.formula.address import Area, address
+from kcsxl.formula.expression import Expression
+from kcsxl.formula.functions import AND, IF, INDEX, ROW
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.live_workbook.chart import live_chart
-from kcsxl.live_workbook.content import Live, data_columns
+from kcsxl.live_workbook.content import OPTIONS, Live, T, X, data_columns
 from kcsxl.live_workbook.function_calls import Results, write_model, write_results
 from kcsxl.messages import _
 from kcsxl.reading.cells.kinds import is_number
-from kcsxl.xlsx.page import Book, Formula, Page, literal
+from kcsxl.xlsx.page import Book, Page
 from kcsxl.xlsx.styles import Style
 
 START, CONFIGURATION = "Start", "xlwings.conf"
@@ -24,6 +23,7 @@ _UNSEEN_HEADER = replace(look.HEADER, fill=None)
 
 
 def live_book(live: Live) -> Book:
+    """Return all the sheets, with the values that the functions will give once they are connected."""
     book = Book()
     start, data, options, model, hidden = map(book.page, (START, "Data", "Options", "Model", "Workings"))
     hidden.sheet.sheet_state, workings = "hidden", Workings(hidden)
@@ -67,6 +67,7 @@ def _write_start(page: Page, live: Live) -> None:
 
 
 def _write_data(book: Book, page: Page, live: Live) -> Area:
+    """Write the table on Data, and return its cells, with the header and the spare rows."""
     look.open_page(
         page,
         _("Data"),
@@ -81,54 +82,58 @@ def _write_data(book: Book, page: Page, live: Live) -> Area:
         look.header(page, _HEADER, number, column.name, 12)
     page.sheet.freeze_panes = address(_HEADER + 1, 1)
     area = page.area(_HEADER, 1, len(columns[0]), len(columns))
-    book.name("kcs_x", replace(area, right=len(live.table.features)))
+    book.name(X.name, replace(area, right=len(live.table.features)))
     if live.table.target:
-        book.name("kcs_t", area.column(area.width - 1))
+        book.name(T.name, area.column(area.width - 1))
     return area
 
 
 def _write_answers(page: Page, live: Live, left: int, results: Results) -> int:
-    """Every row has the same formulas, which find its answers by its position. Returns the last column."""
-    fit = live.fit
+    """Write the answers beside the data, and return the last column.
 
-    def write(column: int, caption: Any, source: Area, values: Sequence[Any], style: Style, needed: str = "") -> None:
-        text = f"INDEX({source},ROW()-ROW($A${_HEADER})+1,1)"
-        cells = [Formula(f'IF({needed},{text},"")' if needed else text, value) for value in values[1:]]
-        page.down(_HEADER + 1, column, cells, style)
+    Every row has the same formulas, which find its answers by its position.
+    """
+    fit, position = live.fit, ROW() - ROW(page.area(_HEADER, 1)) + 1
+
+    def write(column: int, caption: str | Expression, source: Area, style: Style, only_if: Expression | None) -> None:
+        answer = INDEX(source, position, 1)
+        page.fill_down(
+            _HEADER + 1, column, len(live.f) - 1, answer if only_if is None else IF(only_if, answer, ""), style
+        )
         page.put(_HEADER, column, caption, look.HEADER)
 
     f_style = look.figures([cell for row in live.f for cell in row if is_number(cell)])
     verdict_style = f_style if fit.task == "regress" else look.CENTRED
     if fit.dated:
         verdict_style = look.column_style("date", look.CENTRED)
-    write(left, "λ", results.lambdas, [row[0] for row in live.lambdas], look.figures(fit.lambdas))
-    write(left + 1, _("Predicted"), results.predictions, [row[0] for row in live.predictions], verdict_style)
+    write(left, "λ", results.lambdas, look.figures(fit.lambdas), None)
+    write(left + 1, _("Predicted"), results.predictions, verdict_style, None)
 
-    w0_caption, *captions = _captions(live, results.classes)
+    w0_caption, *captions = _captions(results.classes)
     for index, caption in enumerate(captions):
-        values = [row[index] if index < len(row) else "" for row in live.f]
-        needed = f'{page.area(_HEADER, left + 2 + index).local}<>""' if index else ""
-        spare = index >= len(live.f[0])
-        style = replace(f_style, rule=None) if spare else f_style
-        write(left + 2 + index, caption, results.f.column(index), values, style, needed)
-        if spare:  # it is unseen until a class needs it
-            page.highlight(page.put(_HEADER, left + 2 + index, caption, _UNSEEN_HEADER), needed, look.HEADER)
+        header = page.area(_HEADER, left + 2 + index)
+        is_needed, is_spare = header.differs_from(""), index >= len(live.f[0])
+        style = replace(f_style, rule=None) if is_spare else f_style
+        write(header.left, caption, results.f.column(index), style, is_needed if index else None)
+        if is_spare:  # it is unseen until a class needs it
+            page.highlight(page.put(_HEADER, header.left, caption, _UNSEEN_HEADER), is_needed, look.HEADER)
     page.put(_HEADER - 1, left, w0_caption, look.SIDE)
-    page.put(_HEADER - 1, left + 1, Formula(str(results.w0), float(fit.intercepts[0])), look.figures(fit.intercepts))
+    page.put(_HEADER - 1, left + 1, results.w0, look.figures(fit.intercepts))
     return left + 1 + results.f.width
 
 
-def _captions(live: Live, classes: Area | None) -> list[str | Formula]:
-    """Of w0 and of each column of f. Two classes share one of each; of more, each has a score and each pair a w0."""
+def _captions(classes: Area | None) -> list[str | Expression]:
+    """Return the captions of w0 and of each column of f.
+
+    Two classes share one of each. With more, each class has a score, and each pair of classes has a w0.
+    """
     if classes is None:
         return ["w0", "f(x)"]
-    labels, first = live.fit.classes if len(live.fit.classes) > 2 else (), _("First w0")
-    many = f'{classes.row(2)}<>""'
-    captions: list[str | Formula] = [Formula(f'IF({many},{literal(first)},"w0")', first if labels else "w0")]
+    has_many = classes.row(2).differs_from("")
+    captions: list[str | Expression] = [IF(has_many, _("First w0"), "w0")]
     for index in range(classes.height):
-        label, otherwise = classes.row(index), "" if index else "f(x)"
-        shown = f"f: {label_text(labels[index])}" if index < len(labels) else otherwise
-        captions.append(Formula(f'IF(AND({many},{label}<>""),"f: "&{label},{literal(otherwise)})', shown))
+        label = classes.row(index)
+        captions.append(IF(AND(has_many, label.differs_from("")), "f: " & label, "" if index else "f(x)"))
     return captions
 
 
@@ -137,7 +142,7 @@ def _write_options(book: Book, page: Page, live: Live) -> None:
         page, _("Options"), _("Those of kcsxl fit. Clear one, and folds too, to have it searched for at each change.")
     )
     rows = [*live.settings, *[[None, None]] * _SPARE_OPTIONS]
-    book.name("kcs_options", page.area(_HEADER + 1, 1, len(rows), 2))
+    book.name(OPTIONS.name, page.area(_HEADER + 1, 1, len(rows), 2))
     page.across(_HEADER, 1, [_("Option"), _("Value")], look.HEADER)
     for row, setting in enumerate(rows, _HEADER + 1):
         page.across(row, 1, setting, replace(look.INPUT, align="left"))
@@ -146,7 +151,10 @@ def _write_options(book: Book, page: Page, live: Live) -> None:
 
 
 def _write_configuration(page: Page, live: Live) -> None:
-    """On OneDrive a workbook's folder is a web address, and xlwings fails when it adds that to Python's path."""
+    """Write the settings of xlwings.
+
+    On OneDrive a workbook's folder is a web address, and xlwings fails when it adds that to Python's path.
+    """
     rows = [
         ["Interpreter_Win", live.interpreter],
         ["UDF Modules", "kcsxl.udf"],
