@@ -12,11 +12,11 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Label = str | int | float | bool
-Kind = Literal["number", "date", "category"]
+ColumnKind = Literal["number", "date", "category"]
 
 DAY_ZERO = datetime(1899, 12, 30)
-ALIKE = dict(zip("〇◯⚪✕✖✗✘☓╳−_", "○○○××××××- ", strict=True))
-_ALIKE = str.maketrans(ALIKE | dict.fromkeys("\ufeff\u200b\u200e\u200f\ufe0f", ""))
+LOOK_ALIKES = dict(zip("〇◯⚪✕✖✗✘☓╳−_", "○○○××××××- ", strict=True))
+_KEY_TRANSLATION = str.maketrans(LOOK_ALIKES | dict.fromkeys("\ufeff\u200b\u200e\u200f\ufe0f", ""))
 
 
 class CellReading(NamedTuple):
@@ -48,7 +48,7 @@ class Input(NamedTuple):
     """A column that a model needs."""
 
     name: str
-    kind: Kind
+    kind: ColumnKind
     reading: CellReading = CellReading()
 
 
@@ -61,7 +61,7 @@ class Column:
     """
 
     name: str
-    kind: Kind
+    kind: ColumnKind
     values: Floats
     levels: tuple[Label, ...] = ()
     unit: str = ""
@@ -81,7 +81,7 @@ class Column:
             return [None if code != code else self.levels[int(code)] for code in self.values.tolist()]
         return [None if value != value else value for value in self.values.tolist()]
 
-    def as_typed(self) -> list[Any]:
+    def cells_with_dates_as_text(self) -> list[Any]:
         """The same, but with dates as text."""
         if self.kind != "date":
             return self.cells()
@@ -100,16 +100,16 @@ def label_text(label: object) -> str:
 
 def label_key(label: object) -> str:
     """What is left of a label or a header once spacing, letter case and look-alike characters are set aside."""
-    return " ".join(unicodedata.normalize("NFKC", label_text(label)).translate(_ALIKE).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", label_text(label)).translate(_KEY_TRANSLATION).split()).casefold()
 
 
-def serial(moment: date) -> float:
+def excel_serial(moment: date) -> float:
     """The Excel serial of a date or a time of day on a date."""
     if not isinstance(moment, datetime):
         moment = datetime(moment.year, moment.month, moment.day)
     return (moment.replace(tzinfo=None) - DAY_ZERO) / timedelta(days=1)
 
 
-def whole(label: Label) -> Label:
+def int_if_whole(label: Label) -> Label:
     """Sheets hold every number as a float, but the class 1 should come back as 1."""
     return int(label) if isinstance(label, float) and label.is_integer() and abs(label) < 1e15 else label

@@ -36,7 +36,7 @@ def language() -> str:
 
 
 @contextmanager
-def speaking(chosen: str | None) -> Iterator[None]:
+def using_language(chosen: str | None) -> Iterator[None]:
     """In this language or, without one, in the same as before."""
     token = _chosen.set(chosen or _chosen.get())
     try:
@@ -92,11 +92,11 @@ class Message:
                 offered.append(text)
         return " ".join(offered)
 
-    def worded(self, spelling: Spelling = flag) -> str:
+    def render(self, spelling: Spelling = flag) -> str:
         return f"{self.cause(spelling)} {self.remedy(spelling)}".rstrip()
 
     def __str__(self) -> str:
-        return self.worded()
+        return self.render()
 
 
 def _(template: str, /, **values: Any) -> str:
@@ -118,7 +118,7 @@ def quoted(value: object, limit: int = 60) -> str:
     return _('"{text}"', text=text if len(text) <= limit else text[: limit - 1] + "…")
 
 
-def some(items: Sequence[object], limit: int = 3) -> str:
+def short_list(items: Sequence[object], limit: int = 3) -> str:
     """The first few of many places: "C14, C20, C21 and 2 more"."""
     shown = [str(item) for item in items[:limit]]
     if len(items) > limit:
@@ -155,5 +155,5 @@ class _Wording(Formatter):
         if isinstance(value, Message):
             return f"{self.text(value.template, value.values)} {value.remedy(self.spelling)}".rstrip()
         if isinstance(value, list | tuple):
-            return some(value, int(format_spec or 3))
+            return short_list(value, int(format_spec or 3))
         return format(value, format_spec)

@@ -51,7 +51,7 @@ def test_japanese_needs_nothing_more_of_code_page_932_than_english_does():
 
 def test_the_japanese_delivery_example_has_the_same_numbers_and_classes():
     def rows(language):
-        with messages.speaking(language):
+        with messages.using_language(language):
             return list(csv.reader(data_file("delivery").read_text("utf-8").splitlines()))[1:]
 
     labels = {"yes": "可", "no": "不可"}
@@ -87,7 +87,7 @@ def test_a_workbook_in_another_language_fits_and_refreshes_alike(tmp_path):
 
     outcome = kcsxl.fit_workbook(source, lang="ja")
     assert "Learned from" not in Sheets(outcome.output).text("SVM Summary")
-    with messages.speaking("ja"):
+    with messages.using_language("ja"):
         report = outcome.as_json()
     assert [report[key] for key in ("f", "left_out", "status")] == [english[key] for key in ("f", "left_out", "status")]
 

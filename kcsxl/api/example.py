@@ -6,7 +6,7 @@ from pathlib import Path
 from kcsxl.errors import InputError
 from kcsxl.examples import ABOUT
 from kcsxl.examples.lessons import example_book
-from kcsxl.messages import speaking
+from kcsxl.messages import using_language
 from kcsxl.options import Options
 from kcsxl.result.destination import Destination, origin
 from kcsxl.xlsx.graft import new_workbook
@@ -24,6 +24,6 @@ def write_example(
             path /= f"{name}.xlsx"
     destination = Destination.at(path, [".xlsx"], [])
     destination.refuse_to_replace(force)
-    with speaking(Options.parse({"lang": lang}).lang):
+    with using_language(Options.parse({"lang": lang}).lang):
         destination.write(new_workbook(example_book(name)).package(origin(name)).data)
     return path

@@ -6,15 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from kcsxl.api.excel_setup import Setup, set_up, xlwings_file
-from kcsxl.columns import DAY_ZERO, serial
+from kcsxl.api.excel_setup import ExcelSetup, set_up, xlwings_file
+from kcsxl.columns import DAY_ZERO, excel_serial
 from kcsxl.errors import InputError, KcsxlError
 from kcsxl.examples import data_file
 from kcsxl.live_workbook.content import Live, data_columns
 from kcsxl.live_workbook.sheets import CONFIGURATION, START, live_book
-from kcsxl.messages import speaking
+from kcsxl.messages import using_language
 from kcsxl.options import NONE, Options, as_setting
-from kcsxl.reading.roles.group_and_time import Structure
+from kcsxl.reading.roles.group_and_time import RowStructure
 from kcsxl.reading.sources.source import open_source
 from kcsxl.reading.table import Table, reading_options
 from kcsxl.reading.worksheet_ranges import Range
@@ -31,14 +31,14 @@ MAX_ROWS = 5000
 
 def write_excel(
     data: Any = None, output: str | PathLike[str] | None = None, *, force: bool = False, **options: Any
-) -> tuple[Path, Setup]:
+) -> tuple[Path, ExcelSetup]:
     """Do what `kcsxl excel` does. Returns the path written, and what was and was not set up."""
     given = Options.parse(options)
-    with speaking(given.lang):
+    with using_language(given.lang):
         return _written(data, output, force, given)
 
 
-def _written(data: Any, output: Any, force: bool, given: Options) -> tuple[Path, Setup]:
+def _written(data: Any, output: Any, force: bool, given: Options) -> tuple[Path, ExcelSetup]:
     source = open_source(data_file("delivery") if data is None else data, given.encoding)
     beside = source.path if data is not None and source.path else Path("delivery")
     path = Path(output) if output else beside.with_name(f"{beside.stem}.live.xlsm")
@@ -56,10 +56,13 @@ def _written(data: Any, output: Any, force: bool, given: Options) -> tuple[Path,
     return path, setup
 
 
-def _live(fit: Fit, table: Table, setup: Setup) -> Live:
+def _live(fit: Fit, table: Table, setup: ExcelSetup) -> Live:
     """The stored values are the functions' own, so the sheets are right before Python has been connected."""
     # With nothing left to choose, only a cut-off needs held-out rows at each edit.
-    folds, table = None if fit.used.cutoff else 0, replace(table.narrowed(fit.encoding.names), structure=Structure())
+    folds, table = (
+        None if fit.used.cutoff else 0,
+        replace(table.with_features(fit.encoding.names), structure=RowStructure()),
+    )
     time = fit.data.time if fit.data.time in fit.encoding.names else NONE
     # The cut-off must stay with its class when another becomes the rarest.
     focus = fit.classes[fit.decision.focus] if fit.used.cutoff else None
@@ -73,7 +76,9 @@ def _live(fit: Fit, table: Table, setup: Setup) -> Live:
         boundary = calls.boundary(block)
     except KcsxlError:
         boundary = []
-    predictions = [[serial(cell) if isinstance(cell, datetime) else cell] for (cell,) in calls.predictions(block, x)]
+    predictions = [
+        [excel_serial(cell) if isinstance(cell, datetime) else cell] for (cell,) in calls.predictions(block, x)
+    ]
     answers = calls.lambdas(x, t, settings), calls.decisions(block, x), predictions
     return Live(fit, table, settings, block, *answers, boundary, str(setup.interpreter), setup.steps)
 

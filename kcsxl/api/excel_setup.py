@@ -25,7 +25,7 @@ _IN_THE_WORKBOOK = (
 
 
 @dataclass
-class Setup:
+class ExcelSetup:
     interpreter: Path
     """The Python that the workbook is to start."""
     notes: list[Message] = field(default_factory=list)
@@ -33,8 +33,8 @@ class Setup:
     """What is left for the user to do."""
 
 
-def set_up() -> Setup:
-    setup = Setup(Path(sys.executable))
+def set_up() -> ExcelSetup:
+    setup = ExcelSetup(Path(sys.executable))
     if sys.platform == "win32":
         _provide_libraries(setup)
         _check_spelling(setup)
@@ -62,7 +62,7 @@ def _xlwings() -> metadata.Distribution:
         raise InputError("xlwings is not installed.", "Install kcsxl again, with its dependencies.") from None
 
 
-def _provide_libraries(setup: Setup) -> None:
+def _provide_libraries(setup: ExcelSetup) -> None:
     """The add-in looks for xlwings' DLLs only beside Python and one folder up.
 
     pip install --user puts them elsewhere, and Python's own folder may be closed to us. So they go into a virtual
@@ -89,7 +89,7 @@ def _provide_libraries(setup: Setup) -> None:
                 setup.notes.append(Message("Copied {name} to {folder}.", name=library.name, folder=home))
 
 
-def _check_spelling(setup: Setup) -> None:
+def _check_spelling(setup: ExcelSetup) -> None:
     """VBA hands the path to Windows in the system's code page."""
     if str(setup.interpreter).encode("mbcs", "replace").decode("mbcs") != str(setup.interpreter):
         step = Message(
@@ -100,7 +100,7 @@ def _check_spelling(setup: Setup) -> None:
         setup.steps.append(step)
 
 
-def _provide_add_in(setup: Setup) -> None:
+def _provide_add_in(setup: ExcelSetup) -> None:
     """One that is already there is never replaced: other workbooks may need its version."""
     ours = xlwings_file("addin", _ADD_IN).resolve()
     folder = Path(os.environ["APPDATA"], "Microsoft", "Excel", "XLSTART")

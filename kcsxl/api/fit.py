@@ -13,8 +13,8 @@ from kcsxl.messages import _
 from kcsxl.options import FOR_FILES, Options
 from kcsxl.reading import arrays
 from kcsxl.reading.cells.kinds import is_blank, is_ditto
-from kcsxl.reading.cells.typed_columns import all_features, typed_labels, typed_weights
-from kcsxl.reading.headings import Headings
+from kcsxl.reading.cells.typed_columns import typed_features, typed_labels, typed_weights
+from kcsxl.reading.column_lookup import Headings
 from kcsxl.reading.roles.group_and_time import take_structure
 from kcsxl.reading.roles.named_roles import named_roles
 from kcsxl.training.fit import Fit, fit_columns, fit_table
@@ -51,7 +51,7 @@ def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:
     roles = named_roles(Headings("X", names, [letters(index + 1) for index in range(len(names))]), options)
     cells = arrays.cells_of(roles.headings, columns, roles.options)
     conventions = cells[0].conventions
-    features = all_features({index: cells[index] for index in (roles.features if options.features else roles.rest)})
+    features = typed_features({index: cells[index] for index in (roles.features if options.features else roles.rest)})
     structure = take_structure(roles, cells, features, None)
     if not features:
         raise roles.no_features()

@@ -10,7 +10,7 @@ from typing import Any
 from kcsxl.api.other_tables import read_score_sheet, read_test_table, with_test_file
 from kcsxl.api.outcome import Outcome
 from kcsxl.errors import InputError
-from kcsxl.messages import Message, _, speaking
+from kcsxl.messages import Message, _, using_language
 from kcsxl.options import Options
 from kcsxl.reading.sources.source import Source, open_source
 from kcsxl.reading.table import Table
@@ -59,11 +59,11 @@ def fit_workbook(
     with placing_errors(opened, given):
         last = previous or replaced
         lang = given.lang or (previous and previous.settings.lang) or (last and (last.record.used.lang or "en")) or None
-        with speaking(lang):
+        with using_language(lang):
             findings = _findings(opened, given, previous, None if is_path else test, destination.path)
     log.info(_("Writing {file}", file=destination.path.name))
     made_from = _origin(opened, findings, model_only)
-    with speaking(lang):
+    with using_language(lang):
         if model_only:
             findings = replace(findings, notes=[*findings.notes, *words.disclosures(findings.fit)])
             package = model_workbook(findings.fit).package(made_from)
@@ -79,7 +79,7 @@ def _findings(source: Source, given: Options, previous: PreviousResult | None, f
     testing, table = with_test_file(source, table, given, frame, output)
 
     def other_tables(features: Collection[str]) -> tuple[Table | None, Table | None]:
-        narrow = table.narrowed(features)
+        narrow = table.with_features(features)
         listed = read_score_sheet(source, narrow) if table.options.score_sheet else None
         return read_test_table(testing, narrow) if testing else None, listed
 
@@ -92,7 +92,7 @@ def _findings(source: Source, given: Options, previous: PreviousResult | None, f
         test_table, listed = other_tables(fit.encoding.names)
     in_the_file = {"test_sheet": test_table if testing is source else None, "score_sheet": listed}
     watched = {option: rows for option, rows in in_the_file.items() if rows}
-    findings = Findings(fit, table.narrowed(fit.encoding.names), watched=watched)
+    findings = Findings(fit, table.with_features(fit.encoding.names), watched=watched)
     if listed:
         findings = replace(findings, listed=TableAnswers(fit, listed, fit.answer(listed.features)))
     if testing and test_table:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from kcsxl.messages import Message, speaking
+from kcsxl.messages import Message, using_language
 from kcsxl.options import as_setting
 from kcsxl.result import headline, words
 from kcsxl.result.findings import Findings
@@ -30,7 +30,7 @@ class Outcome:
         findings, fit, table = self.findings, self.findings.fit, self.findings.table
         validation, used = fit.validation, fit.trained_on
         notes = [*headline.warnings(findings), *headline.cautions(findings), *words.notes(findings)]
-        with speaking("en"):  # programs compare these
+        with using_language("en"):  # programs compare these
             skipped = findings.skipped
         report = {
             "output": str(self.output),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kcsxl.columns import label_text
-from kcsxl.messages import speaking
+from kcsxl.messages import using_language
 from kcsxl.model.frozen import Model
 from kcsxl.options import Options
 from kcsxl.reading.cells.numbers import parse_number
@@ -55,9 +55,9 @@ def predict_file(
     fitted, holder = (model, None) if isinstance(model, Model) else (read_model(open_source(model)), Path(model))
     source = open_source(new, options.encoding)
     destination = Destination.at(Path(output), [".xlsx", ".csv"], [source.path, holder]) if output else None
-    table = read_rows(source, options, fitted.encoding.inputs, passed_over=our_sheets(source.package).values())
+    table = read_rows(source, options, fitted.encoding.inputs, excluded_sheets=our_sheets(source.package).values())
     predictions = Predictions(fitted, table, fitted.answer(table.features))
-    with speaking(options.lang):
+    with using_language(options.lang):
         return _written(predictions, destination, force) if destination else predictions
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from kcsxl.errors import InputError, NoSolutionError
 from kcsxl.examples import ABOUT, data_file
-from kcsxl.messages import Message, _, speaking
+from kcsxl.messages import Message, _, using_language
 from kcsxl.options import DECISIONS, MODEL, NONE, TESTING, Options
 from kcsxl.reading.sources.source import open_source
 from kcsxl.reading.table import Table
@@ -53,7 +53,7 @@ def write_formulas(
 ) -> FormulasOutcome:
     """Do what `kcsxl formulas` does. `data` is a path, a DataFrame or an openpyxl worksheet."""
     given = Options.parse(options)
-    with speaking(given.lang):
+    with using_language(given.lang):
         return _written(data, output, empty, room, force, replace(given, lang=None))
 
 

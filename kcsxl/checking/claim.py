@@ -8,8 +8,8 @@ import numpy as np
 
 from kcsxl.columns import Floats
 from kcsxl.formula.address import Area, address
-from kcsxl.messages import quoted, some
-from kcsxl.reading.cells.column_cells import Cells
+from kcsxl.messages import quoted, short_list
+from kcsxl.reading.cells.column_cells import ColumnCells
 from kcsxl.reading.cells.kinds import UNCALCULATED
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table
@@ -33,7 +33,7 @@ class Figures:
 
     def place(self, rows: Any = slice(None)) -> str:
         """Return the cells of some rows, as a message names them."""
-        cells = some(self.take(rows).cells, 5)
+        cells = short_list(self.take(rows).cells, 5)
         return f"{quoted(self.sheet)} {cells}" if self.sheet else cells
 
 
@@ -96,5 +96,7 @@ def read_figures(grid: Grid, area: Area, required: bool) -> Figures | None:
     if not required and (UNCALCULATED in values or values.count("") == len(values)):
         return None
     cells = list(starmap(address, product(range(area.top, area.bottom + 1), range(area.left, area.right + 1))))
-    column = Cells(area.plain, values, lambda at: f"{grid.where}, {some([cells[i] for i in at])}").typed("number")
+    column = ColumnCells(area.plain, values, lambda at: f"{grid.where}, {short_list([cells[i] for i in at])}").typed(
+        "number"
+    )
     return Figures(np.nan_to_num(column.values) if required else column.values, grid.sheet, cells)

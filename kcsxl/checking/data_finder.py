@@ -10,10 +10,10 @@ from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
 from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import is_number
+from kcsxl.reading.column_lookup import rejoin_split_names
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.headings import rejoined
 from kcsxl.reading.regions.finder import Region, find_regions
-from kcsxl.reading.regions.header import sort_of
+from kcsxl.reading.regions.header import cell_type
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.sources.source import Source
 from kcsxl.reading.table import Table
@@ -61,8 +61,8 @@ class DataFinder:
         options, grid = self.options, region.grid
         constants = self._constants(region)
         region = replace(region, rows=region.rows[: _data_height(region, constants)])
-        ignore, signs, formulas = rejoined(region.names, options.ignore or ()), [], []
-        named = (*rejoined(region.names, options.features or ()), options.target)
+        ignore, signs, formulas = rejoin_split_names(region.names, options.ignore or ()), [], []
+        named = (*rejoin_split_names(region.names, options.features or ()), options.target)
         for position, (name, column) in enumerate(zip(region.names, region.columns, strict=True)):
             holds_f = F_CAPTION.fullmatch(label_key(name)) or name == self.f_name
             if holds_f or self._holds_lambdas(region)[position]:
@@ -114,7 +114,7 @@ def _data_height(region: Region, constants: Mask) -> int:
     The data ends at the first row that is mostly unlike its first row, or is at all unlike it after a gap.
     """
     columns = constants[0]
-    sorts = np.frompyfunc(sort_of, 1, 1)(region.grid.cells[np.ix_(region.rows, region.columns[columns])])
+    sorts = np.frompyfunc(cell_type, 1, 1)(region.grid.cells[np.ix_(region.rows, region.columns[columns])])
     alike = ((sorts == sorts[0]) & constants[:, columns]).sum(axis=1)
     after_gap = np.append(False, np.diff(region.grid.rows[region.rows]) > 1)
     mostly_unlike, partly_unlike = 2 * alike < columns.sum(), alike < columns.sum()

@@ -12,7 +12,7 @@ from kcsxl.columns import label_key
 from kcsxl.errors import InputError
 from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
 from kcsxl.messages import Message
-from kcsxl.reading.cells.kinds import is_fault, is_quantity
+from kcsxl.reading.cells.kinds import is_error_cell, is_number_or_date
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.sources.source import Source
 
@@ -160,7 +160,7 @@ def _cell(grid: Grid, row: int, column: int) -> Any:
 
 def _is_figure(cell: Any) -> bool:
     """Return whether a cell holds a number, or the error of a formula that should give one."""
-    return is_quantity(cell) or is_fault(cell)
+    return is_number_or_date(cell) or is_error_cell(cell)
 
 
 def _at_address(grids: list[Grid], text: str) -> list[tuple[Grid, Area]]:

@@ -11,10 +11,10 @@ def main() -> None:
     gc.set_threshold(200_000)
     try:
         # Imports come only now, so that Ctrl-C during them is caught too. The help is worded as it is imported.
-        from kcsxl.messages import LANGUAGES, speaking
+        from kcsxl.messages import LANGUAGES, using_language
 
         words = " ".join(sys.argv[1:]).replace("--lang=", "--lang ").lower()
-        with speaking(next((code for code in LANGUAGES if f"--lang {code}" in words), None)):
+        with using_language(next((code for code in LANGUAGES if f"--lang {code}" in words), None)):
             from kcsxl.cli import commands
 
             commands.run(sys.argv[1:])

@@ -10,10 +10,10 @@ import typer
 
 from kcsxl.cli import BAD_INPUT, DIFFERENCE, INTERRUPTED, desktop, terminal
 from kcsxl.cli.ask import asking
-from kcsxl.cli.parameters import GroupedHelp, MainHelp, option, with_options
+from kcsxl.cli.typer_options import GroupedHelp, MainHelp, option, with_options
 from kcsxl.errors import KcsxlError
 from kcsxl.examples import ABOUT
-from kcsxl.messages import _, speaking
+from kcsxl.messages import _, using_language
 from kcsxl.options import COLUMNS, DECISIONS, LANGUAGE, MODEL, READING, TESTING, Options
 from kcsxl.version import __version__
 
@@ -199,7 +199,7 @@ def shortcut(
     remove: Annotated[bool, option("remove", None, _("Take the shortcuts away again."), OUTPUT)] = False,
     **options: Any,
 ) -> None:
-    with _working(), speaking(Options.parse(options).lang):
+    with _working(), using_language(Options.parse(options).lang):
         terminal.say(*(desktop.remove_shortcuts() if remove else desktop.add_shortcuts()))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kcsxl.columns import label_text
 from kcsxl.layout.look import text_width
-from kcsxl.messages import _, count_rows, plural, some
+from kcsxl.messages import _, count_rows, plural, short_list
 from kcsxl.model.reasons import reasons_for
 from kcsxl.result import headline, words
 from kcsxl.result.sheets.details import comparison_table
@@ -95,7 +95,9 @@ def checked(result: "Reconciliation") -> Iterator[object]:
     ]
     yield from _table([["", _("theirs"), _("ours"), _("difference"), ""], *rows], 8)
     yield _("  (For λ and f, the cell that is furthest off. L and Σλt are worked out from the sheet's λ.)\n")
-    yield _("Cells used: {used}.", used="; ".join(f"{role} {some(cells, 10)}" for role, cells in result.used.items()))
+    yield _(
+        "Cells used: {used}.", used="; ".join(f"{role} {short_list(cells, 10)}" for role, cells in result.used.items())
+    )
     yield from (_("{name} is off in {cells:10}.", name=name, cells=cells) for name, cells in result.cells.items())
     if result.changed_rows:
         yield _("The class changes on row {rows:10}.", rows=result.changed_rows)

@@ -25,7 +25,7 @@ from openpyxl.drawing.line import LineProperties
 from openpyxl.xml.constants import DRAWING_NS
 from openpyxl.xml.functions import Element, SubElement
 
-from kcsxl.columns import DAY_ZERO, serial
+from kcsxl.columns import DAY_ZERO, excel_serial
 from kcsxl.formula.address import Area
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
@@ -72,7 +72,7 @@ class Axis:
         start, shown = math.floor(low / min(step, 1)) * min(step, 1), "mm-dd hh:mm" if step < 1 else look.DATE_FORMAT
         if step > 30:
             months, day = min(step // 30, 12), DAY_ZERO + timedelta(days=low + shift)
-            start = serial(date(day.year, int((day.month - 1) // months * months) + 1, 1)) - shift
+            start = excel_serial(date(day.year, int((day.month - 1) // months * months) + 1, 1)) - shift
             shown = "yyyy" if months == 12 else "yyyy-mm"
         return Axis(title, start, start + step * max(math.ceil((high - start) / step), 1), step, shown)
 

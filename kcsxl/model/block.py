@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import CellReading, Floats, label_key, label_text, whole
+from kcsxl.columns import CellReading, Floats, int_if_whole, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.model.decision import Decision
@@ -23,7 +23,7 @@ from kcsxl.model.frozen import Model, pairs
 from kcsxl.model.intervals import Intervals
 from kcsxl.model.limits import Limits
 from kcsxl.options import TASKS
-from kcsxl.reading.cells.kinds import is_blank, is_number, native_value
+from kcsxl.reading.cells.kinds import cell_number, is_blank, is_number
 from kcsxl.svm.kernels import KERNELS, RadialKernel
 
 TITLE = "kcsxl model"
@@ -186,7 +186,7 @@ def _has_checksum(model: Model, recorded: Any) -> bool:
 def _read(head: dict[str, list[Any]], body: list[list[Any]]) -> Model:
     count = len(_filled(head["kind"]))
     features = tuple(_feature(head, index) for index in range(count))
-    task, classes = head["task"][0], tuple(map(whole, _filled(head["classes"])))
+    task, classes = head["task"][0], tuple(map(int_if_whole, _filled(head["classes"])))
     machines = max(1, len(pairs(len(classes))))
     kind = KERNELS.get(head["kernel"][0])
     if kind is None or task not in TASKS or (task != "regress" and len(classes) < 2):
@@ -264,7 +264,7 @@ def _filled(cells: list[Any]) -> list[Any]:
 
 
 def _number(cell: Any) -> float:
-    value = cell if type(cell) is float else native_value(cell)
+    value = cell if type(cell) is float else cell_number(cell)
     if value is None:
         raise InputError("It has {cell!q} where a number belongs.", cell="" if is_blank(cell) else cell)
     return value

@@ -15,7 +15,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from kcsxl.columns import ALIKE, DAY_ZERO, CellReading, Column, Floats, Kind, label_key, label_text
+from kcsxl.columns import DAY_ZERO, LOOK_ALIKES, CellReading, Column, ColumnKind, Floats, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.model.limits import Limits, far_in_time
 from kcsxl.reading.cells.kinds import (
@@ -76,7 +76,7 @@ class Feature:
     """A column of numbers. The other kinds change what they must."""
 
     kind: ClassVar[str] = "number"
-    reads: ClassVar[Kind] = "number"
+    reads: ClassVar[ColumnKind] = "number"
     is_trend: ClassVar[bool] = False
     name: str
     centre: float = 0.0
@@ -206,7 +206,7 @@ class Feature:
     def _swaps(self) -> dict[str, str]:
         """The look-alikes that could matter here. A formula has no way to ignore width, so `words` spells that out."""
         letters = set("".join(self.words))
-        return {odd: usual for odd, usual in (ALIKE | _SPACES).items() if usual in letters} | self.reading.marks
+        return {odd: usual for odd, usual in (LOOK_ALIKES | _SPACES).items() if usual in letters} | self.reading.marks
 
     def _spelt(self, cell: Any) -> str:
         return " ".join(filter(None, label_text(cell).translate(str.maketrans(self._swaps)).split(" "))).lower()
@@ -362,7 +362,7 @@ class Category(Coded):
         for spelt, number in self._numbers.items():
             narrow = unicodedata.normalize("NFD", spelt).translate(_NARROW)
             words |= dict.fromkeys([spelt, spelt.translate(_WIDE), narrow], number)
-        swaps = str.maketrans(ALIKE | _SPACES | self.reading.marks)
+        swaps = str.maketrans(LOOK_ALIKES | _SPACES | self.reading.marks)
         return words | {" ".join(level.translate(swaps).split()).lower(): words[key(level)] for level in self.levels}
 
     @property

@@ -86,7 +86,10 @@ def reasons_for(
     if not len(rows):
         return found
     names = names or model.leading_columns
-    cells = {name: column.take(rows).as_typed() for name, column in zip(model.encoding.names, columns, strict=True)}
+    cells = {
+        name: column.take(rows).cells_with_dates_as_text()
+        for name, column in zip(model.encoding.names, columns, strict=True)
+    }
     pushes = _pushes(model, answers.stored[rows], answers.classes[rows], names)
     either_way = (pushes.max(axis=1, keepdims=True) <= 0) | (model.task == "regress")
     strengths = np.where(either_way, np.abs(pushes), pushes)

@@ -12,11 +12,11 @@ from kcsxl.errors import InputError
 from kcsxl.formula.address import MAX_COLUMNS
 from kcsxl.messages import _
 from kcsxl.options import Options
-from kcsxl.reading.cells.column_cells import SAMPLED_ROWS, Cells, Conventions
+from kcsxl.reading.cells.column_cells import SAMPLED_ROWS, ColumnCells, Conventions
 from kcsxl.reading.cells.numbers import decimal_mark
-from kcsxl.reading.cells.overrides import wishes_for
+from kcsxl.reading.cells.overrides import column_overrides
 from kcsxl.reading.cells.typed_columns import typed_inputs
-from kcsxl.reading.headings import Headings, has_all, model_columns
+from kcsxl.reading.column_lookup import Headings, has_all, model_columns
 
 
 def is_frame(value: Any) -> bool:
@@ -39,7 +39,7 @@ def columns_of(x: Any, flat_is_row: bool = False) -> tuple[list[str], list[Any]]
     return _default_names(array.shape[1]), [_plain(column) for column in array.T]
 
 
-def column_of(values: Any, argument: str, rows: int, conventions: Conventions) -> Cells:
+def column_of(values: Any, argument: str, rows: int, conventions: Conventions) -> ColumnCells:
     """y or the weights, for an X of that many rows."""
     if hasattr(values, "isna") and not is_frame(values):
         name, column = argument if values.name is None else str(values.name), _series(values)
@@ -85,22 +85,22 @@ def conventions_of(columns: list[Any], options: Options) -> Conventions:
     return Conventions(options.decimal, decimal_mark(texts), options.dates)
 
 
-def cells_of(headings: Headings, columns: list[Any], options: Options) -> list[Cells]:
-    conventions, wishes = conventions_of(columns, options), wishes_for(headings, options)
+def cells_of(headings: Headings, columns: list[Any], options: Options) -> list[ColumnCells]:
+    conventions, overrides = conventions_of(columns, options), column_overrides(headings, options)
     return [
-        replace(located(name, column, conventions), wishes=wish)
-        for name, column, wish in zip(headings.names, columns, wishes, strict=True)
+        replace(located(name, column, conventions), overrides=override)
+        for name, column, override in zip(headings.names, columns, overrides, strict=True)
     ]
 
 
-def located(name: str, values: Any, conventions: Conventions, argument: str = "X") -> Cells:
+def located(name: str, values: Any, conventions: Conventions, argument: str = "X") -> ColumnCells:
     def place(positions: Sequence[int]) -> str:
         return _("{where}, row {rows:1}", where=argument, rows=[position + 1 for position in positions])
 
-    return Cells(name, values, place, conventions)
+    return ColumnCells(name, values, place, conventions)
 
 
-def log_notes(columns: Sequence[Cells]) -> None:
+def log_notes(columns: Sequence[ColumnCells]) -> None:
     for cells in columns:
         for note in cells.notes:
             logging.getLogger("kcsxl").warning("%s", note)

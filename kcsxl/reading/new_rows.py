@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from kcsxl.columns import Indices, Input, Kind
+from kcsxl.columns import ColumnKind, Indices, Input
 from kcsxl.options import Options
-from kcsxl.reading.cells.overrides import Wishes
+from kcsxl.reading.cells.overrides import ColumnOverrides
 from kcsxl.reading.cells.typed_columns import typed_inputs, typed_labels, typed_weights
+from kcsxl.reading.column_lookup import match_name, model_columns
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.headings import match_name, model_columns
-from kcsxl.reading.regions.choice import choose_region
 from kcsxl.reading.regions.finder import Region
+from kcsxl.reading.regions.table_choice import choose_region
 from kcsxl.reading.sources.source import Source
 from kcsxl.reading.table import Table, cells_of, reading_notes
 
@@ -22,9 +22,9 @@ def read_rows(
     options: Options,
     features: Sequence[Input],
     target: Input | None = None,
-    passed_over: Collection[str] = (),
+    excluded_sheets: Collection[str] = (),
 ) -> Table:
-    region = choose_region(source, options, _names(features, target), passed_over)
+    region = choose_region(source, options, _names(features, target), excluded_sheets)
     return type_rows(replace(region, where=source.label), options, features, target)
 
 
@@ -36,8 +36,8 @@ def type_rows(region: Region, options: Options, features: Sequence[Input], targe
     used, labels = [cells[index] for index in indices], None
     columns = typed_inputs(used[: len(features)], features)
     if target:
-        wishes = Wishes(categories=target.kind == "category" or None)
-        known = replace(used[-1], wishes=wishes, trained=target.reading)
+        overrides = ColumnOverrides(categories=target.kind == "category" or None)
+        known = replace(used[-1], overrides=overrides, trained=target.reading)
         labels = typed_labels(known, options, ask_about_typos=False)
     weighted = match_name(region.names, options.weights) if target and options.weights else None
     weights = None if weighted is None else typed_weights(cells[weighted])
@@ -48,7 +48,7 @@ def _names(features: Sequence[Input], target: Input | None) -> list[str]:
     return [column.name for column in (*features, target) if column]
 
 
-def _with_doubtful_rows(region: Region, columns: Indices, kinds: list[Kind]) -> Region:
+def _with_doubtful_rows(region: Region, columns: Indices, kinds: list[ColumnKind]) -> Region:
     """A name with no values yet looks like a note, and the category Average like a total. Both are owed an answer."""
     filled, worded = region.grid.filled, np.array(kinds) == "category"
 

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Column, Indices, Kind, Mask
+from kcsxl.columns import Column, ColumnKind, Indices, Mask
 from kcsxl.errors import InputError
 from kcsxl.messages import Message, _, plural
 from kcsxl.options import NONE, Options
 from kcsxl.reading.cells.ambiguities import suspect_codes
-from kcsxl.reading.cells.column_cells import SAMPLED_ROWS, Cells, Conventions
-from kcsxl.reading.cells.kinds import is_quantity
+from kcsxl.reading.cells.column_cells import SAMPLED_ROWS, ColumnCells, Conventions
+from kcsxl.reading.cells.kinds import is_number_or_date
 from kcsxl.reading.cells.numbers import decimal_mark
-from kcsxl.reading.cells.overrides import wishes_for
+from kcsxl.reading.cells.overrides import column_overrides
 from kcsxl.reading.cells.typed_columns import typed_feature
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.finder import Region
-from kcsxl.reading.roles.group_and_time import Structure
+from kcsxl.reading.roles.group_and_time import RowStructure
 
 _UNICODE = ("ascii", "utf")
 
@@ -34,7 +34,7 @@ class Table:
     notes: list[Message] = field(default_factory=list)
     options: Options = Options()
     """Those that it was read with, with each column that they name under its exact header."""
-    structure: Structure = field(default_factory=Structure)
+    structure: RowStructure = field(default_factory=RowStructure)
     remarks: dict[str, list[Message]] = field(default_factory=dict)
     """What was decided about each column's role and its cells."""
 
@@ -60,7 +60,7 @@ class Table:
         columns = (*self.features, self.structure.group, self.structure.time, self.target, self.weights)
         return list({column.name: column for column in columns if column}.values())
 
-    def narrowed(self, names: Collection[str]) -> "Table":
+    def with_features(self, names: Collection[str]) -> "Table":
         """With only these features. All that a fit ever drops is a time of record."""
         dropped = {column.name: Exclusion.TIME for column in self.features if column.name not in names}
         features = [column for column in self.features if column.name in names]
@@ -70,12 +70,12 @@ class Table:
         """How many values each feature lacks in these rows."""
         return {column.name: int(np.isnan(column.values[rows]).sum()) for column in self.features}
 
-    def apparent_kind(self, name: str) -> Kind | None:
+    def apparent_kind(self, name: str) -> ColumnKind | None:
         """For a column that was left out, by its first rows. None if they are empty or cannot be read."""
         region = replace(self.region, rows=self.region.rows[:SAMPLED_ROWS])
         values = region.values(region.columns[region.names.index(name)])
         try:
-            column = typed_feature(Cells(name, values, lambda positions: ""))
+            column = typed_feature(ColumnCells(name, values, lambda positions: ""))
         except InputError:
             return None
         return None if np.isnan(column.values).all() else column.kind
@@ -87,19 +87,21 @@ class Table:
         return self.region.values(self.region.columns[self.region.names.index(name)])
 
 
-def cells_of(region: Region, options: Options) -> list[Cells]:
+def cells_of(region: Region, options: Options) -> list[ColumnCells]:
     _refuse_long_lines(region)
     conventions = Conventions(options.decimal, likely_decimal(region), options.dates, region.grid.delimiter)
     return [
-        Cells(name, region.values(column), partial(_place, region, column), conventions, wishes)
-        for name, column, wishes in zip(region.names, region.columns.tolist(), wishes_for(region, options), strict=True)
+        ColumnCells(name, region.values(column), partial(_place, region, column), conventions, overrides)
+        for name, column, overrides in zip(
+            region.names, region.columns.tolist(), column_overrides(region, options), strict=True
+        )
     ]
 
 
 def reading_options(table: Table) -> dict[str, Any]:
     """The options with which a copy of the typed columns is read as they were."""
     columns = table.typed_columns
-    coded = [column for column in columns if any(map(is_quantity, column.levels))]
+    coded = [column for column in columns if any(map(is_number_or_date, column.levels))]
     lists = {
         "categories": [column.name for column in coded],
         "numbers": [column.name for column in columns if column.name in (table.options.numbers or ())],
@@ -127,7 +129,7 @@ def likely_decimal(region: Region) -> str | None:
     return decimal_mark(cell for cell in sample.flat if isinstance(cell, str))
 
 
-def reading_notes(region: Region, used: Sequence[Cells]) -> list[Message]:
+def reading_notes(region: Region, used: Sequence[ColumnCells]) -> list[Message]:
     grid, notes = region.grid, []
     if grid.encoding and not grid.encoding.lower().startswith(_UNICODE):
         notes.append(
@@ -151,7 +153,7 @@ def without_empty_rows(table: Table) -> Table:
         features=[column.take(~dropped) for column in table.features],
         target=table.target and table.target.take(~dropped),
         weights=table.weights and table.weights.take(~dropped),
-        structure=Structure(*(column and column.take(~dropped) for column in (group, time))),
+        structure=RowStructure(*(column and column.take(~dropped) for column in (group, time))),
     )
 
 
@@ -189,4 +191,4 @@ def _spilling_rows(region: Region, width: int) -> Indices:
     rows = region.rows[grid.filled[region.rows, width]]
     beyond, last = grid.cells[rows, width].tolist(), set(grid.cells[region.rows, width - 1].tolist())
     unnamed_labels = 2 * len(rows) > len(region.rows) and 2 * len(set(beyond)) <= len(beyond)
-    return rows[[unnamed_labels or is_quantity(cell) or cell in last for cell in beyond]] if len(rows) else rows
+    return rows[[unnamed_labels or is_number_or_date(cell) or cell in last for cell in beyond]] if len(rows) else rows

@@ -9,10 +9,10 @@ from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
 from kcsxl.messages import Message
 from kcsxl.options import Options
-from kcsxl.reading.cells.column_cells import Cells
+from kcsxl.reading.cells.column_cells import ColumnCells
 from kcsxl.reading.cells.typed_columns import (
+    ask_about_ambiguities,
     ask_about_blank_labels,
-    ask_about_doubts,
     each_typed,
     refuse_any,
     typed_feature,
@@ -20,9 +20,9 @@ from kcsxl.reading.cells.typed_columns import (
     typed_weights,
 )
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.regions.choice import choose_region
 from kcsxl.reading.regions.finder import Region
-from kcsxl.reading.regions.header import NUMBER, WORD, sort_of
+from kcsxl.reading.regions.header import NUMBER, WORD, cell_type
+from kcsxl.reading.regions.table_choice import choose_region
 from kcsxl.reading.roles.group_and_time import take_structure
 from kcsxl.reading.roles.named_roles import Roles, named_roles
 from kcsxl.reading.roles.target_choice import choose_target
@@ -31,16 +31,16 @@ from kcsxl.reading.sources.source import Source
 from kcsxl.reading.table import Table, cells_of, reading_notes, without_empty_rows
 
 
-def read_table(source: Source, options: Options, passed_over: Collection[str | None] = ()) -> Table:
-    return type_table(find_table(source, options, passed_over), options)
+def read_table(source: Source, options: Options, excluded_sheets: Collection[str | None] = ()) -> Table:
+    return type_table(find_table(source, options, excluded_sheets), options)
 
 
 def find_table(
-    source: Source, options: Options, passed_over: Collection[str | None] = (), near: Area | None = None
+    source: Source, options: Options, excluded_sheets: Collection[str | None] = (), near: Area | None = None
 ) -> Region:
     """Of several tables, one that overlaps `near` comes first, and then one with the columns that the options name."""
     wanted = [name for name in (options.target, *(options.features or ())) if name]
-    return choose_region(source, options, wanted, passed_over, near)
+    return choose_region(source, options, wanted, excluded_sheets, near)
 
 
 def type_table(region: Region, options: Options, derived: Collection[str] = (), chosen: bool = True) -> Table:
@@ -76,7 +76,7 @@ def _typed(region: Region, options: Options, derived: Collection[str], chosen: b
     if not features:
         raise roles.no_features()
     used = features | ({target: labels} if target is not None and labels else {})
-    ask_about_doubts([(cells[index], used[index]) for index in sorted(used)], roles.options)
+    ask_about_ambiguities([(cells[index], used[index]) for index in sorted(used)], roles.options)
     if target is not None and labels:
         ask_about_blank_labels(cells[target], labels)
 
@@ -103,7 +103,7 @@ def _typed(region: Region, options: Options, derived: Collection[str], chosen: b
 
 
 def _chosen(
-    region: Region, roles: Roles, cells: list[Cells], chosen: bool, errors: dict[int, InputError]
+    region: Region, roles: Roles, cells: list[ColumnCells], chosen: bool, errors: dict[int, InputError]
 ) -> tuple[int | None, dict[int, Column], dict[int, list[Message]]]:
     """The target, the features, and remarks on why. Columns with bad cells that would be used are added to `errors`."""
     options, calculations, remarks = roles.options, region.calculations, {}
@@ -139,7 +139,7 @@ def _refuse_sideways(region: Region) -> None:
     rows = sorted([*region.rows.tolist(), *region.skipped])
     if len(region.columns) < max(6, len(rows) + 2):
         return
-    sorts = [[sort_of(cell) for cell in region.grid.cells[row, region.columns[:30]]] for row in rows]
+    sorts = [[cell_type(cell) for cell in region.grid.cells[row, region.columns[:30]]] for row in rows]
     of_words, of_numbers = (any(set(row[1:]) == {sort} for row in sorts) for sort in (WORD, NUMBER))
     heads = region.grid.cells[region.header, region.columns].tolist() if region.header is not None else []
     unheaded = 2 * len(set(heads)) <= len(heads)

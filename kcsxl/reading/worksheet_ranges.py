@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices, Input, Kind, label_key
+from kcsxl.columns import ColumnKind, Floats, Indices, Input, label_key
 from kcsxl.errors import InputError
 from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
 from kcsxl.messages import _, count_rows
 from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import is_blank
-from kcsxl.reading.headings import has_all
+from kcsxl.reading.column_lookup import has_all
 from kcsxl.reading.new_rows import type_rows
 from kcsxl.reading.regions.finder import Region, region_at, region_under
-from kcsxl.reading.regions.header import WORD, sort_of
+from kcsxl.reading.regions.header import WORD, cell_type
 from kcsxl.reading.roles.named_roles import named_roles
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table, cells_of
@@ -40,7 +40,7 @@ class _Argument(Grid):
         return _("{where}, row {rows:1}", where=where, rows=self.rows[rows].tolist())
 
 
-def trimmed(rows: Range) -> Range:
+def without_trailing_blank_rows(rows: Range) -> Range:
     end, stride = len(rows), 1
     while end and rows[end - 1].count(None) + rows[end - 1].count("") == len(rows[end - 1]):
         # A whole column ends in a million rows that are alike, so they are passed over in ever longer strides.
@@ -54,7 +54,7 @@ def training_rows(x: Range, t: Range | None, options: Options) -> Table:
     rows, width = x, len(x[0])
     if t is not None:
         x, t = _aligned(x, t)
-        used, width = max(len(trimmed(x)), len(trimmed(t))), len(x[0])
+        used, width = max(len(without_trailing_blank_rows(x)), len(without_trailing_blank_rows(t))), len(x[0])
         rows = [row + label for row, label in zip(x[:used], t, strict=False)] or [[None]]
     region = region_at(_grid(rows, "x", len(x), t_column=width), _EVERYWHERE)
     if region is None:
@@ -101,13 +101,13 @@ def new_rows(x: Range, features: Sequence[Input]) -> Table:
     return type_rows(found, Options(), features)
 
 
-def numbers(x: Range, name: str) -> tuple[Floats, Indices]:
+def numeric_range(x: Range, name: str) -> tuple[Floats, Indices]:
     """A range of numbers with no gaps within a row, and the position of each row."""
-    if not trimmed(x):
+    if not without_trailing_blank_rows(x):
         raise InputError("{name} is empty.", "Select cells that hold numbers.", name=name)
     grid = _grid(x, name, len(x))
     rows = np.flatnonzero(grid.filled.any(axis=1))
-    if len(rows) > 1 and all(sort_of(cell) == WORD and not str(cell)[0].isdigit() for cell in grid.cells[rows[0]]):
+    if len(rows) > 1 and all(cell_type(cell) == WORD and not str(cell)[0].isdigit() for cell in grid.cells[rows[0]]):
         rows = rows[1:]
     cells = cells_of(region_under(grid, rows[:0], rows, np.arange(len(x[0]))), Options())
     values = np.column_stack([column.typed("number").values for column in cells])
@@ -122,17 +122,17 @@ def _one_of(name: str, width: int) -> str:
     return f"{name} of {width}"
 
 
-def _every_row(grid: Grid, wanted: list[str], kinds: list[Kind]) -> Region:
+def _every_row(grid: Grid, wanted: list[str], kinds: list[ColumnKind]) -> Region:
     """Every row that is not empty, below a header if there is one."""
     rows, columns = np.flatnonzero(grid.filled.any(axis=1)), np.arange(len(grid.columns))
     unnamed = all(map(_DEFAULT_NAME.fullmatch, wanted))
     # A header of numbers could be taken for data, so it must be the first row.
-    for position in range(0 if unnamed else 10 if WORD in map(sort_of, wanted) else 1):
+    for position in range(0 if unnamed else 10 if WORD in map(cell_type, wanted) else 1):
         region = region_under(grid, rows[position : position + 1], rows[position + 1 :], columns)
         if has_all(region.names, wanted):
             return region
     first = grid.cells[rows[0]] if len(rows) > 1 and len(columns) == len(wanted) else ()
-    over_numbers = {sort_of(cell) for cell, kind in zip(first, kinds, strict=False) if kind != "category"}
+    over_numbers = {cell_type(cell) for cell, kind in zip(first, kinds, strict=False) if kind != "category"}
     if over_numbers != {WORD}:
         return region_under(grid, rows[:0], rows, columns)
     # A model of a range with no header has no names to insist on.
@@ -141,9 +141,9 @@ def _every_row(grid: Grid, wanted: list[str], kinds: list[Kind]) -> Region:
 
 def _refuse_header_as_label(t: Range) -> None:
     """If t was selected with its header and x without, every label stands beside the wrong row."""
-    counts = Counter(label_key(row[0]) for row in trimmed(t) if not is_blank(row[0]))
+    counts = Counter(label_key(row[0]) for row in without_trailing_blank_rows(t) if not is_blank(row[0]))
     lone, first = [label for label, count in counts.items() if count == 1], t[0][0]
-    if len(counts) > 2 and sort_of(first) == WORD and lone == [label_key(first)]:
+    if len(counts) > 2 and cell_type(first) == WORD and lone == [label_key(first)]:
         raise InputError(
             "t starts with {first!q}, which looks like a header, but x has none.",
             "Select both with their headers.",
@@ -158,11 +158,13 @@ def _aligned(x: Range, t: Range) -> tuple[Range, Range]:
         x = _transposed(x) if len(x) != len(t) == len(x[0]) else x
     if len(t[0]) > 1:
         raise InputError("t has {count} columns.", "Select one column, or one row, of labels.", count=len(t[0]))
-    if len(x) == len(t) + 1 and all(sort_of(cell) == WORD for cell in x[0]):
+    if len(x) == len(t) + 1 and all(cell_type(cell) == WORD for cell in x[0]):
         t = [[None], *t]
-    elif len(t) == len(x) + 1 and sort_of(t[0][0]) == WORD and t[0] not in t[1:]:
+    elif len(t) == len(x) + 1 and cell_type(t[0][0]) == WORD and t[0] not in t[1:]:
         t = t[1:]
-    if len(x) != len(t) and (len(trimmed(x)) != len(trimmed(t)) or not trimmed(x)):
+    if len(x) != len(t) and (
+        len(without_trailing_blank_rows(x)) != len(without_trailing_blank_rows(t)) or not without_trailing_blank_rows(x)
+    ):
         raise InputError("x has {x} and t has {t:,}.", "Select the same rows for both.", x=count_rows(len(x)), t=len(t))
     return x, t
 
@@ -172,5 +174,9 @@ def _transposed(rows: Range) -> Range:
 
 
 def _grid(rows: Range, name: str, height: int, t_column: int | None = None) -> Grid:
-    plain = Grid.of(name, None, [["" if cell is None else cell for cell in row] for row in trimmed(rows) or rows[:1]])
+    plain = Grid.of(
+        name,
+        None,
+        [["" if cell is None else cell for cell in row] for row in without_trailing_blank_rows(rows) or rows[:1]],
+    )
     return _Argument(name, None, plain.cells, plain.rows, plain.columns, given_rows=height, t_column=t_column)

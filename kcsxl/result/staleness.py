@@ -13,7 +13,7 @@ from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.reading.cells.kinds import is_fault, native_value
+from kcsxl.reading.cells.kinds import cell_number, is_error_cell
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table
@@ -125,11 +125,11 @@ class StaleChecks:
         """A date as the workbook's own serial. What an error or an uncalculated formula will be is not known."""
         if type(cell) is float or cell is None:
             return cell
-        if is_fault(cell):
+        if is_error_cell(cell):
             return NOT_AVAILABLE
         if not isinstance(cell, date):
-            return None if cell == "" else cell if isinstance(cell, str | bool) else native_value(cell)
-        serial = (native_value(cell) or 0.0) - self.day_shift
+            return None if cell == "" else cell if isinstance(cell, str | bool) else cell_number(cell)
+        serial = (cell_number(cell) or 0.0) - self.day_shift
         return serial - 1 if serial < 61 and not self.day_shift else serial  # Excel counts a 29 February 1900
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from kcsxl.columns import Label, label_text
-from kcsxl.messages import Message, _, count_rows, plural, quoted, some
+from kcsxl.messages import Message, _, count_rows, plural, quoted, short_list
 from kcsxl.model.features import Category
 from kcsxl.model.frozen import Model
 from kcsxl.options import FORM, OPTIONS
@@ -125,7 +125,9 @@ def reach_line(model: Model) -> str:
     numeric = [feature for feature in model.encoding.features if feature.is_plain]
     if all(feature.scale == 1 for feature in numeric):
         return _("{distance} in the columns' own units", distance=number(distance))
-    return some([_("{amount} in {name!q}", amount=number(distance * f.scale, 3), name=f.name) for f in numeric], 4)
+    return short_list(
+        [_("{amount} in {name!q}", amount=number(distance * f.scale, 3), name=f.name) for f in numeric], 4
+    )
 
 
 def status_line(model: Model) -> str:

@@ -12,7 +12,7 @@ from kcsxl.columns import Column, label_text
 from kcsxl.errors import InputError
 from kcsxl.messages import Message, _
 from kcsxl.options import Options
-from kcsxl.reading.cells.kinds import Fault, is_blank, is_number, native_value
+from kcsxl.reading.cells.kinds import ErrorCell, cell_number, is_blank, is_number
 from kcsxl.reading.table import Table
 from kcsxl.svm.kernels import KERNELS
 from kcsxl.template.read_back import BALANCED, NOT_KNOWN, SOLVED, Template, normalised
@@ -24,7 +24,7 @@ _CALCULATE = Message("Open it in a spreadsheet, recalculate it and save it.")
 
 def check_template(workbook: Template, given: Options, tolerances: Tolerances) -> Reconciliation:
     status, file = workbook.cells("svm_status")[0], workbook.source.label
-    if isinstance(status, Fault) or is_blank(status):
+    if isinstance(status, ErrorCell) or is_blank(status):
         raise InputError("{file} was saved without its values.", _CALCULATE, file=file)
     if not label_text(status).startswith(SOLVED):
         raise InputError("{file} shows no answer to check. {status}", file=file, status=status)
@@ -61,7 +61,7 @@ def _complete_rows(workbook: Template) -> Table:
     def column(index: int, kind: str, levels: list[Any] | None = None) -> Column:
         typed = region.values(index)
         if kind == "number":
-            values = [math.nan if normalised(cell) == NOT_KNOWN else native_value(cell) for cell in typed]
+            values = [math.nan if normalised(cell) == NOT_KNOWN else cell_number(cell) for cell in typed]
         else:
             levels = levels or list(dict.fromkeys(map(normalised, typed)))
             codes = {normalised(level): float(code) for code, level in enumerate(levels)}

@@ -66,7 +66,7 @@ class Plan:
     def of(table: Table, fit: Fit, rival: Fit, room: int) -> "Plan":
         """`rival` is what `kcsxl fit` makes of the table."""
         rows, classes = np.flatnonzero(fit.trained_on), [_as_typed(label) for label in fit.classes]
-        features = [_data_column(column.take(rows)) for column in table.narrowed(fit.encoding.names).features]
+        features = [_data_column(column.take(rows)) for column in table.with_features(fit.encoding.names).features]
         in_words = all(isinstance(label, str) for label in classes)
         label = DataColumn(fit.target, "category" if in_words else AUTO, [classes[int(y)] for y in fit.y[rows]])
         note = DataColumn(_("Your note"), AUTO, [])
@@ -94,7 +94,7 @@ def _data_column(column: Column) -> DataColumn:
 
 def _notes(table: Table, fit: Fit) -> list[str]:
     notes = [str(note) for note in table.notes]
-    if left_out := list(table.narrowed(fit.encoding.names).left_out):
+    if left_out := list(table.with_features(fit.encoding.names).left_out):
         notes.append(_("These columns of the source are not learned from: {names!q:8}.", names=left_out))
     if unlabelled := table.rows[~fit.trained_on].tolist():
         notes.append(_("Row {rows:5} of the source had no label, and is not here.", rows=unlabelled))

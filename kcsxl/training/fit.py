@@ -17,7 +17,7 @@ from kcsxl.model.decision import Decision
 from kcsxl.model.frozen import OUTLIER_CLASSES, Model
 from kcsxl.model.reasons import typical_rows
 from kcsxl.options import AUTO, DECISIONS, MODEL, NONE, Options
-from kcsxl.reading.roles.group_and_time import Structure
+from kcsxl.reading.roles.group_and_time import RowStructure
 from kcsxl.svm.cores import one_blas_thread
 from kcsxl.svm.kernels import KERNELS
 from kcsxl.svm.programme import Cause, UnsolvedError
@@ -133,7 +133,7 @@ def fit_columns(
     target: Column | None,
     options: Options,
     weights: Floats | None = None,
-    structure: Structure = Structure(),  # noqa: B008
+    structure: RowStructure = RowStructure(),  # noqa: B008
     name_row: Callable[[int], str] = lambda index: str(index + 1),
 ) -> Fit:
     """Rows with no label, no values or weight 0 are not trained on. `name_row` names a row in messages."""
@@ -249,7 +249,7 @@ def _focus(data: Dataset, options: Options) -> int:
     return len(data.classes) - 1 - int(data.class_totals[::-1].argmin())
 
 
-def _with_structure(source: Dataset, structure: Structure, options: Options) -> tuple[Dataset, Options]:
+def _with_structure(source: Dataset, structure: RowStructure, options: Options) -> tuple[Dataset, Options]:
     """A time that is no feature only orders the rows. A row with no group is one of its own."""
     if group := structure.group:
         codes = group.values[source.sources]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, Indices, Label, label_key, label_text, whole
+from kcsxl.columns import Column, Floats, Indices, Label, int_if_whole, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.messages import OptionName
 from kcsxl.reading.cells.numbers import parse_number
@@ -40,7 +40,7 @@ def infer_task(target: Column) -> str:
 
 def distinct_labels(target: Column) -> tuple[list[Label], Indices]:
     codes, index = np.unique(target.values, return_inverse=True)
-    return [target.levels[int(code)] if target.levels else whole(code) for code in codes.tolist()], index
+    return [target.levels[int(code)] if target.levels else int_if_whole(code) for code in codes.tolist()], index
 
 
 def classes_of(target: Column, positive: Label | None) -> tuple[tuple[Label, ...], Floats]:

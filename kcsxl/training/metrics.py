@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices, Label, Mask, label_text, whole
+from kcsxl.columns import Floats, Indices, Label, Mask, int_if_whole, label_text
 from kcsxl.model.decision import Decision
 
 FEW_ROWS = 100  # on fewer, an accuracy is uncertain by up to ten points or more
@@ -242,10 +242,13 @@ class ClassificationMetrics(Metrics):
             "auc": self.auc,
             "precision": dict(zip(names, self.precision, strict=True)),
             "recall": dict(zip(names, self.recall, strict=True)),
-            "confusion": {"classes": names, "counts": [list(map(whole, row[:-1])) for row in self.confusion.tolist()]},
+            "confusion": {
+                "classes": names,
+                "counts": [list(map(int_if_whole, row[:-1])) for row in self.confusion.tolist()],
+            },
             "log_loss": self.log_loss,
             "focus": names[self.decision.focus],
-            **{name: whole(float(getattr(self.catch, name))) for name in ("caught", "missed", "false_alarms")},
+            **{name: int_if_whole(float(getattr(self.catch, name))) for name in ("caught", "missed", "false_alarms")},
         } | super().figures()
 
 

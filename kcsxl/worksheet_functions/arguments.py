@@ -6,8 +6,8 @@ from collections.abc import Collection
 from kcsxl.columns import label_text
 from kcsxl.errors import InputError
 from kcsxl.options import FOR_FILES, MODEL, OPTIONS, Options
-from kcsxl.reading.cells.kinds import is_blank, is_fault
-from kcsxl.reading.worksheet_ranges import Range, trimmed
+from kcsxl.reading.cells.kinds import is_blank, is_error_cell
+from kcsxl.reading.worksheet_ranges import Range, without_trailing_blank_rows
 
 FOR_FITTING = OPTIONS.keys() - FOR_FILES
 FOR_KERNELS = {name for name, option in OPTIONS.items() if option.group is MODEL}
@@ -24,8 +24,8 @@ _OPTION = re.compile(
 
 def parse_options(options: Range | None, taken: Collection[str] = FOR_FITTING) -> Options:
     """Two columns, or two rows, of names and values; or text such as "kernel=poly; degree=2"."""
-    rows = trimmed(options or [])
-    if faults := [cell for row in rows for cell in row if is_fault(cell)]:
+    rows = without_trailing_blank_rows(options or [])
+    if faults := [cell for row in rows for cell in row if is_error_cell(cell)]:
         raise InputError("The options hold the error {error}.", "Correct that cell.", error=faults[0])
     if len(rows) == 2 and len(rows[0]) > 2:
         rows = [list(pair) for pair in zip(*rows, strict=True)]

@@ -14,9 +14,9 @@ from kcsxl.model.block import from_block, to_block
 from kcsxl.model.contours import MOST_BOUNDARY_POINTS, Surface
 from kcsxl.model.frozen import Answers, Model
 from kcsxl.options import Options, as_setting
-from kcsxl.reading.cells.kinds import is_fault, is_number
+from kcsxl.reading.cells.kinds import is_error_cell, is_number
 from kcsxl.reading.table import Table
-from kcsxl.reading.worksheet_ranges import Range, new_rows, numbers, training_rows, trimmed
+from kcsxl.reading.worksheet_ranges import Range, new_rows, numeric_range, training_rows, without_trailing_blank_rows
 from kcsxl.svm.kernels import KERNELS, kcs, make_kernel
 from kcsxl.training.fit import Fit, fit_table
 from kcsxl.training.splitting import FEWEST_ROWS
@@ -36,7 +36,7 @@ _fits: OrderedDict[str, Fit] = OrderedDict()
 
 
 def kernel(x: Range, y: Range, beta: Range | None = None, gamma: Range | None = None) -> float:
-    a, b = numbers(x, "x")[0].ravel(), numbers(y, "y")[0].ravel()
+    a, b = numeric_range(x, "x")[0].ravel(), numeric_range(y, "y")[0].ravel()
     if len(a) != len(b):
         raise InputError(
             "x has {x} values and y has {y}.", "Give two points with the same columns.", x=len(a), y=len(b)
@@ -47,7 +47,7 @@ def kernel(x: Range, y: Range, beta: Range | None = None, gamma: Range | None = 
 
 def gram(x: Range, options: Range | None = None) -> list[list[Any]]:
     """Header rows are left out, so that the result is square. An empty row among the data leaves a gap."""
-    points, rows = numbers(x, "x")
+    points, rows = numeric_range(x, "x")
     if rows[-1] - rows[0] >= MOST_GRAM_ROWS:
         raise InputError(
             "x has {rows:,} rows, and the limit is {limit:,}.", "Select fewer.", rows=len(points), limit=MOST_GRAM_ROWS
@@ -176,8 +176,8 @@ def _fitted(x: Range, t: Range | None, options: Range | None) -> tuple[Table, Fi
 
 def _model(cells: Range) -> Model:
     """An array formula fills the cells that it has no value for with #N/A."""
-    rows = [row for row in trimmed(cells) if not is_fault(row[0])]
-    width = next((index for index, cell in enumerate(rows[0]) if is_fault(cell)), None) if rows else None
+    rows = [row for row in without_trailing_blank_rows(cells) if not is_error_cell(row[0])]
+    width = next((index for index, cell in enumerate(rows[0]) if is_error_cell(cell)), None) if rows else None
     return from_block([row[:width] for row in rows], _("The first argument"))
 
 

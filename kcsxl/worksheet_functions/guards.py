@@ -6,8 +6,8 @@ from typing import Any
 
 from kcsxl.errors import KcsxlError
 from kcsxl.messages import Message
-from kcsxl.reading.cells.kinds import Fault
-from kcsxl.reading.worksheet_ranges import Range, trimmed
+from kcsxl.reading.cells.kinds import ErrorCell
+from kcsxl.reading.worksheet_ranges import Range, without_trailing_blank_rows
 from kcsxl.worksheet_functions import calls
 from kcsxl.worksheet_functions.arguments import FOR_FITTING, FOR_KERNELS
 
@@ -63,8 +63,8 @@ def _rows(value: Any) -> Range:
     rows: Any = value if isinstance(value, list | tuple) else [value]
     rows = rows if rows and isinstance(rows[0], list | tuple) else [rows or [None]]
     used = [
-        [Fault("#ERROR") if type(cell) is int and cell in _COM_ERRORS else cell for cell in row]
-        for row in trimmed(rows)
+        [ErrorCell("#ERROR") if type(cell) is int and cell in _COM_ERRORS else cell for cell in row]
+        for row in without_trailing_blank_rows(rows)
     ]
     return used + [[None] * len(rows[0])] * (len(rows) - len(used))
 
@@ -75,4 +75,4 @@ def _failure(name: str, message: Message) -> str:
             return None
         return f"{option}={value}" if value else option
 
-    return (FAILURE + " ".join(message.worded(spelling).split()))[:_LONGEST_TEXT]
+    return (FAILURE + " ".join(message.render(spelling).split()))[:_LONGEST_TEXT]

@@ -16,7 +16,7 @@ from kcsxl.errors import Choice, UnclearError
 from kcsxl.messages import Message
 from kcsxl.options import NONE, Options, listed
 
-SPELT_GAPS = frozenset({"na", "n/a", "nan", "nat", "null"})
+AMBIGUOUS_MISSING_WORDS = frozenset({"na", "n/a", "nan", "nat", "null"})
 """Those words for a missing value that are also North America, sodium, a name or a genotype."""
 
 _NINES = re.compile(r"-9|-?99+(?:\.9+)?|-9\.9+")
@@ -27,14 +27,14 @@ _ABBREVIATION = re.compile(r"[A-Z&/]{2,5}")
 _SYMBOL = re.compile(r"[A-Z][a-z]?")
 
 
-class About(Enum):
+class AmbiguityKind(Enum):
     CODE = auto()
     WORD = auto()
     CASE = auto()
 
 
-class Doubt(NamedTuple):
-    about: About
+class Ambiguity(NamedTuple):
+    about: AmbiguityKind
     column: str
     texts: Sequence[str]
     cause: Message
@@ -91,33 +91,33 @@ def case_may_matter(group: Sequence[str], counts: Counter[str]) -> bool:
     return short_code or not careless
 
 
-def telling_capitals(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
+def distinguishing_capitals(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
     places = (set(letters) for group in groups for letters in zip(*group, strict=False))
     return tuple(sorted({letter for letters in places if len(letters) > 1 for letter in letters if letter.isupper()}))
 
 
-def question(doubts: Sequence[Doubt], options: Options, elsewhere: Collection[str] = ()) -> UnclearError:
+def question(ambiguities: Sequence[Ambiguity], options: Options, elsewhere: Collection[str] = ()) -> UnclearError:
     """About all the doubts of the first kind. The codes in `elsewhere` are real values in some other column."""
-    about = doubts[0].about
-    doubts = [doubt for doubt in doubts if doubt.about is about]
-    columns, given = [doubt.column for doubt in doubts], options.missing or ()
-    if about is About.CASE:
+    about = ambiguities[0].about
+    ambiguities = [ambiguity for ambiguity in ambiguities if ambiguity.about is about]
+    columns, given = [ambiguity.column for ambiguity in ambiguities], options.missing or ()
+    if about is AmbiguityKind.CASE:
         choices = [
             Choice("match_case", listed(columns), Message("They differ")),
             Choice("match_case", NONE, Message("They are the same")),
         ]
     else:
         codes = [
-            text if about is About.CODE and text not in elsewhere else f"{doubt.column}={text}"
-            for doubt in doubts
-            for text in doubt.texts
+            text if about is AmbiguityKind.CODE and text not in elsewhere else f"{ambiguity.column}={text}"
+            for ambiguity in ambiguities
+            for text in ambiguity.texts
         ]
         real = [f"{name}={NONE}" for name in columns]
         choices = [
             Choice("missing", listed([*given, *dict.fromkeys(codes)]), Message("It stands for a missing value")),
             Choice("missing", listed([*given, *real]), Message("It is real")),
         ]
-    causes = lines([doubt.cause for doubt in doubts])
+    causes = lines([ambiguity.cause for ambiguity in ambiguities])
     return UnclearError("{causes}", "Choose one:", *(choice.line for choice in choices), choices=choices, causes=causes)
 
 

@@ -9,17 +9,19 @@ import numpy as np
 from kcsxl.columns import CellReading, Column, label_key, label_text
 from kcsxl.messages import Message
 from kcsxl.reading.cells import ambiguities, kinds
-from kcsxl.reading.cells.ambiguities import About, Doubt
+from kcsxl.reading.cells.ambiguities import Ambiguity, AmbiguityKind
 
 if TYPE_CHECKING:
-    from kcsxl.reading.cells.column_cells import Cells
+    from kcsxl.reading.cells.column_cells import ColumnCells
 
 
-def categories_of(cells: "Cells", counts: Counter[Any], present: list[Any], coded: set[Any], labels: bool) -> Column:
+def categories_of(
+    cells: "ColumnCells", counts: Counter[Any], present: list[Any], coded: set[Any], labels: bool
+) -> Column:
     """`counts` has every cell. Those that are not `present` look missing, and the `coded` ones are known to be."""
     texts, words = {cell: kinds.code_text(cell) for cell in present}, {}
     for cell in counts.keys() - coded - texts.keys():
-        if label_key(cell) in ambiguities.SPELT_GAPS and isinstance(cell, str):
+        if label_key(cell) in ambiguities.AMBIGUOUS_MISSING_WORDS and isinstance(cell, str):
             words[cell] = cell.strip()
     reading = cells.trained or _settled(cells, counts, texts, words, labels)
     reading = reading._replace(missing=cells.missing)
@@ -42,27 +44,29 @@ def categories_of(cells: "Cells", counts: Counter[Any], present: list[Any], code
 
 
 def _settled(
-    cells: "Cells", counts: Counter[Any], texts: dict[Any, str], words: dict[Any, str], labels: bool
+    cells: "ColumnCells", counts: Counter[Any], texts: dict[Any, str], words: dict[Any, str], labels: bool
 ) -> CellReading:
     """Which of the `words` for a missing value are real, and which capitals matter."""
     spellings: Counter[str] = Counter()
     for cell, text in texts.items():
         spellings[text] += counts[cell]
 
-    real = words if cells.wishes.all_real else {}
+    real = words if cells.overrides.all_real else {}
     # Where a feature has no other gap, NA is a category of its own whatever it means.
     if not real and (labels or len(counts) > len(texts) + 1):
         real = {
             cell: word for cell, word in words.items() if ambiguities.may_be_real(word, counts[cell], spellings, labels)
         }
-        if real and not cells.wishes.no_more_missing:
+        if real and not cells.overrides.no_more_missing:
             cause = Message("{found!q} in {name!q} could be a name, or could mean that the value is not known.")
-            cells.doubts.append(Doubt(About.WORD, cells.name, sorted(set(real.values())), cells.placed(real, cause)))
+            cells.ambiguities.append(
+                Ambiguity(AmbiguityKind.WORD, cells.name, sorted(set(real.values())), cells.placed(real, cause))
+            )
 
-    groups = [] if cells.wishes.match_case is False else ambiguities.spellings_by_case(spellings)
-    if cells.wishes.match_case is None:
+    groups = [] if cells.overrides.match_case is False else ambiguities.spellings_by_case(spellings)
+    if cells.overrides.match_case is None:
         groups = [group for group in groups if ambiguities.case_may_matter(group, spellings)]
         if groups:
             cause = Message("In {name!q}, {texts!q:6} differ only in case.", name=cells.name, texts=groups[0])
-            cells.doubts.append(Doubt(About.CASE, cells.name, groups[0], cause))
-    return CellReading(real=tuple(sorted(set(real.values()))), capitals=ambiguities.telling_capitals(groups))
+            cells.ambiguities.append(Ambiguity(AmbiguityKind.CASE, cells.name, groups[0], cause))
+    return CellReading(real=tuple(sorted(set(real.values()))), capitals=ambiguities.distinguishing_capitals(groups))

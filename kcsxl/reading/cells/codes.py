@@ -7,7 +7,7 @@ import numpy as np
 
 from kcsxl.columns import Column
 from kcsxl.reading.cells.kinds import is_padded
-from kcsxl.reading.headings import BRACKETED, header_key
+from kcsxl.reading.column_lookup import BRACKETED, header_key
 
 _THING = (
     r"(?:flight|part|item|product|model|article|order|invoice|account|store|shop|branch|route|train|bus|machine|line"

@@ -10,15 +10,15 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from kcsxl.columns import CellReading, Column, Floats, Kind, label_key, label_text
+from kcsxl.columns import CellReading, Column, ColumnKind, Floats, label_key, label_text
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message, plural
 from kcsxl.reading.cells import kinds
-from kcsxl.reading.cells.ambiguities import Doubt, lines
+from kcsxl.reading.cells.ambiguities import Ambiguity, lines
 from kcsxl.reading.cells.categories import categories_of
 from kcsxl.reading.cells.dates import is_season, parse_date
-from kcsxl.reading.cells.numbers import bound_digits, decimal_mark, is_unit, parse_bound, parse_number, split_unit
-from kcsxl.reading.cells.overrides import Wishes
+from kcsxl.reading.cells.numbers import decimal_mark, is_unit, limit_text, parse_bound, parse_number, split_unit
+from kcsxl.reading.cells.overrides import ColumnOverrides
 
 LARGEST = 1e100
 SAMPLED_ROWS = 200
@@ -28,7 +28,7 @@ _FEW_VALUES = 12
 _MOST_COMPLAINTS = 30
 
 
-class CellsError(InputError):
+class BadCellsError(InputError):
     """Some cells must be corrected."""
 
     culprits: Collection[Any] = ()
@@ -56,7 +56,7 @@ class Conventions:
 
 
 @dataclass(frozen=True)
-class Cells:
+class ColumnCells:
     """A column of cells that can say where they are."""
 
     name: str
@@ -65,19 +65,19 @@ class Cells:
     place: Callable[[Sequence[int]], str]
     """Names the cells at some positions, for a message."""
     conventions: Conventions = Conventions()
-    wishes: Wishes = Wishes()
+    overrides: ColumnOverrides = ColumnOverrides()
     remedy: Message = Message("Correct these cells.")
     trained: CellReading | None = None
     """How the model's own rows were read. Nothing is then in doubt, and even one cell may have a unit taken off."""
     notes: list[Message] = field(default_factory=list)
     """What `typed` decided that the user should know."""
-    doubts: list[Doubt] = field(default_factory=list)
+    ambiguities: list[Ambiguity] = field(default_factory=list)
 
-    def aside(self) -> "Cells":
+    def aside(self) -> "ColumnCells":
         """For a reading whose notes and doubts are of no concern."""
-        return replace(self, notes=[], doubts=[])
+        return replace(self, notes=[], ambiguities=[])
 
-    def typed(self, kind: Kind | None = None, quantities: bool = False, labels: bool = False) -> Column:
+    def typed(self, kind: ColumnKind | None = None, quantities: bool = False, labels: bool = False) -> Column:
         """The column as `kind` or, without one, as what its cells show it to be.
 
         `quantities` rules categories out. Among `labels`, a gap is never a category.
@@ -88,7 +88,7 @@ class Cells:
             try:
                 column = cells._typed(kind, quantities, labels)
                 break
-            except CellsError as error:
+            except BadCellsError as error:
                 errors.append(error)
                 rest = ["" if cell in error.culprits else cell for cell in cells._listed]
                 cells = replace(cells.aside(), values=rest)
@@ -102,7 +102,7 @@ class Cells:
     def refuse(self, culprits: Iterable[Any], cause: Message, *remedies: Message) -> NoReturn:
         """Name all the cells that hold these values. `cause` may speak of the first as {found}, and of {name}."""
         culprits = set(culprits)
-        error = CellsError("{placed}", *(remedies or [self.remedy]), placed=self.placed(culprits, cause))
+        error = BadCellsError("{placed}", *(remedies or [self.remedy]), placed=self.placed(culprits, cause))
         error.culprits = culprits
         raise error
 
@@ -116,13 +116,13 @@ class Cells:
 
     @property
     def missing(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*(self.trained or CellReading()).missing, *self.wishes.missing]))
+        return tuple(dict.fromkeys([*(self.trained or CellReading()).missing, *self.overrides.missing]))
 
     @property
     def _listed(self) -> list[Any]:
         return self.values.tolist() if isinstance(self.values, np.ndarray) else self.values
 
-    def _typed(self, kind: Kind | None, only_quantities: bool, labels: bool) -> Column:
+    def _typed(self, kind: ColumnKind | None, only_quantities: bool, labels: bool) -> Column:
         if kind != "category" and (plain := self._plain_numbers()) is not None:
             return self._without_codes(Column(self.name, kind or "number", plain), Counter())
         if isinstance(self.values, np.ndarray):
@@ -138,7 +138,7 @@ class Cells:
             return replace(self, values=self._without_ditto(marks))._typed(kind, only_quantities, labels)
         codes = set(map(label_key, self.missing))
         coded = {cell for cell in counts if label_key(kinds.code_text(cell)) in codes} if codes else set()
-        if faults := {cell for cell in counts if kinds.is_fault(cell) and cell not in coded}:
+        if faults := {cell for cell in counts if kinds.is_error_cell(cell) and cell not in coded}:
             self._refuse_faults(faults)
         present = [cell for cell in counts if not kinds.is_missing(cell) and cell not in coded]
         if kind == "category":
@@ -216,7 +216,7 @@ class Cells:
         self, counts: Counter[Any], present: list[Any], expected: bool
     ) -> tuple[dict[Any, float], list[Any], Column]:
         """The value of each cell that has one, which of those cells are dates, and a column that says how."""
-        values = {cell: value for cell in present if (value := kinds.native_value(cell)) is not None}
+        values = {cell: value for cell in present if (value := kinds.cell_number(cell)) is not None}
         dated: list[Any] = [cell for cell in values if isinstance(cell, date)]
         texts = [cell for cell in present if isinstance(cell, str) and any(map(str.isdigit, cell))]
 
@@ -259,7 +259,7 @@ class Cells:
         self, counts: Counter[Any], present: list[Any], texts: list[str]
     ) -> tuple[dict[str, str], str] | None:
         """The number in each text and their unit, if the whole column has one. A few cells that lack it are refused."""
-        if not any(split_unit(text) and not kinds.is_quantity(bound_digits(text)) for text in texts[:5]):
+        if not any(split_unit(text) and not kinds.is_number_or_date(limit_text(text)) for text in texts[:5]):
             return None
         parts = {text: part for text in texts if (part := split_unit(text))}
         unit = Counter(parts[cell][1] for cell in self.values if cell in parts).most_common(1)[0][0]
@@ -302,7 +302,7 @@ class Cells:
             self.refuse(signed, Message("{found!q} has a % sign, unlike the rest of column {name!q}."))
 
     def _decimal_mark(self, texts: dict[str, str]) -> str:
-        conventions, digits = self.conventions, {cell: bound_digits(text) for cell, text in texts.items()}
+        conventions, digits = self.conventions, {cell: limit_text(text) for cell, text in texts.items()}
         if mark := conventions.decimal or decimal_mark(digits.values()) or self._shown_mark():
             return mark
         unclear = {cell for cell, text in digits.items() if parse_number(text, ".") != parse_number(text, ",")}
@@ -329,7 +329,7 @@ class Cells:
         return self._shown_mark() or (None if self.conventions.delimiter == ";" else ".")
 
     def _ask_mark(self, unclear: Collection[str]) -> NoReturn:
-        text = bound_digits(next(cell for cell in self.values if cell in unclear))
+        text = limit_text(next(cell for cell in self.values if cell in unclear))
         digits = part[0] if (part := split_unit(text)) else text
         raise UnclearError(
             "{placed}",
@@ -391,7 +391,7 @@ def _count_cells(count: int) -> str:
 
 def _as_bound(text: str, mark: str) -> str:
     """In the one spelling that a model keeps."""
-    limit = parse_number(bound_digits(text), mark)
+    limit = parse_number(limit_text(text), mark)
     return f"{'>' if parse_bound(text, mark) == limit else '<'}{label_text(limit)}"
 
 

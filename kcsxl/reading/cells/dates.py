@@ -7,7 +7,7 @@ import re
 import unicodedata
 from datetime import datetime, timedelta
 
-from kcsxl.columns import serial
+from kcsxl.columns import excel_serial
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988, "昭和": 1925, "s": 1925}
@@ -37,7 +37,7 @@ def parse_date(text: str, order: str) -> float | None:
     text = _SPACING.sub(r"\1", " ".join(text.split()))
     parts = _year_month_day(text, order) or _first_of_month(text)
     try:
-        return serial(datetime(*parts) + time) if parts else None
+        return excel_serial(datetime(*parts) + time) if parts else None
     except (ValueError, OverflowError):
         return None
 

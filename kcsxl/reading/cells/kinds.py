@@ -1,4 +1,4 @@
-"""The few kinds of cell. A blank cell is None or "", and an error cell is a `Fault`."""
+"""The few kinds of cell. A blank cell is None or "", and an error cell is a `ErrorCell`."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from kcsxl.columns import label_key, label_text, serial
+from kcsxl.columns import excel_serial, label_key, label_text
 from kcsxl.reading.cells.dates import parse_date
 from kcsxl.reading.cells.numbers import parse_number
 
@@ -28,7 +28,7 @@ _ERROR = re.compile(r"#(?:N/A|NV|[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|GETTING_DATA
 
 
 @dataclass(frozen=True)
-class Fault:
+class ErrorCell:
     """An error value such as #N/A, or a formula that was never calculated."""
 
     text: str
@@ -37,7 +37,7 @@ class Fault:
         return self.text
 
 
-UNCALCULATED = Fault("a formula with no stored value")
+UNCALCULATED = ErrorCell("a formula with no stored value")
 
 
 def is_blank(cell: Any) -> bool:
@@ -78,29 +78,29 @@ def is_placeholder(cell: Any) -> bool:
     return stands_for_no_number(cell) or bool(_PLACEHOLDER.fullmatch(label_key(cell)))
 
 
-def is_fault(cell: Any) -> bool:
-    return isinstance(cell, Fault) or (isinstance(cell, str) and bool(_ERROR.fullmatch(cell.strip())))
+def is_error_cell(cell: Any) -> bool:
+    return isinstance(cell, ErrorCell) or (isinstance(cell, str) and bool(_ERROR.fullmatch(cell.strip())))
 
 
 def is_number(cell: Any) -> bool:
     return isinstance(cell, Real | Decimal) and not isinstance(cell, bool)
 
 
-def native_value(cell: Any) -> float | None:
+def cell_number(cell: Any) -> float | None:
     """A number, date, time or duration as the number that Excel would hold."""
     if is_number(cell):
         return float(cell)
     if isinstance(cell, date):
-        return serial(cell)
+        return excel_serial(cell)
     if isinstance(cell, time):
         cell = timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second, microseconds=cell.microsecond)
     return cell / timedelta(days=1) if isinstance(cell, timedelta) else None
 
 
-def is_quantity(cell: Any) -> bool:
+def is_number_or_date(cell: Any) -> bool:
     """Whether the cell is a number or a date under any convention."""
     if not isinstance(cell, str):
-        return native_value(cell) is not None
+        return cell_number(cell) is not None
     if not any(map(str.isdigit, cell[:12])):
         return False
     return any(parse_number(cell, mark) is not None for mark in ".,") or any(

@@ -57,7 +57,7 @@ def parse_bound(text: str, decimal: str) -> float | None:
     return limit / 2 if limit > 0 and (match["below"] or match["under"]) else limit
 
 
-def bound_digits(text: str) -> str:
+def limit_text(text: str) -> str:
     """The limit in such a text. Any other text is returned as it is."""
     match = _BOUND.fullmatch(unicodedata.normalize("NFKC", text).strip())
     return match["after"] or match["before"] if match else text

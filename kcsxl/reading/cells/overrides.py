@@ -5,10 +5,10 @@ from typing import NamedTuple
 from kcsxl.columns import label_key, label_text
 from kcsxl.options import NONE, Options
 from kcsxl.reading.cells.numbers import parse_number
-from kcsxl.reading.headings import Headings, match_name
+from kcsxl.reading.column_lookup import Headings, match_name
 
 
-class Wishes(NamedTuple):
+class ColumnOverrides(NamedTuple):
     categories: bool | None = None
     """False for quantities, and None where the cells are to tell."""
     match_case: bool | None = None
@@ -27,7 +27,7 @@ def column_and_code(entry: str) -> tuple[str, str]:
     return name.strip(), code.strip()
 
 
-def wishes_for(headings: Headings, options: Options) -> list[Wishes]:
+def column_overrides(headings: Headings, options: Options) -> list[ColumnOverrides]:
     """The options have each column under its exact header."""
     entries = list(map(column_and_code, options.missing or ()))
     general = _codes([code for column, code in entries if not column])
@@ -36,7 +36,7 @@ def wishes_for(headings: Headings, options: Options) -> list[Wishes]:
         own = _codes([code for column, code in entries if column and match_name(headings.names, column) == index])
         categories = True if name in (options.categories or ()) else False if name in (options.numbers or ()) else None
         found.append(
-            Wishes(
+            ColumnOverrides(
                 categories,
                 name in options.match_case if options.match_case else None,
                 tuple(code for code in dict.fromkeys([*general, *own]) if code != NONE),

@@ -13,10 +13,10 @@ from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message, count_rows
 from kcsxl.options import Options
 from kcsxl.reading.cells import codes
-from kcsxl.reading.cells.ambiguities import About, Doubt, question, suspect_codes
-from kcsxl.reading.cells.column_cells import Cells, together
-from kcsxl.reading.cells.kinds import is_blank, is_dash, is_missing, is_quantity
-from kcsxl.reading.cells.overrides import Wishes
+from kcsxl.reading.cells.ambiguities import Ambiguity, AmbiguityKind, question, suspect_codes
+from kcsxl.reading.cells.column_cells import ColumnCells, together
+from kcsxl.reading.cells.kinds import is_blank, is_dash, is_missing, is_number_or_date
+from kcsxl.reading.cells.overrides import ColumnOverrides
 
 _KINDS_OF_FAULT = re.compile(r"defect|fault|fail|error|reject|\bng|不良|欠陥|異常|不具合|故障|不適合|判定")
 _YES_OR_NO = {"y", "yes", "t", "true", "1", "n", "no", "f", "false", "0"}
@@ -48,7 +48,7 @@ def refuse_any(errors: Mapping[int, InputError]) -> None:
         raise together([errors[index] for index in sorted(errors)])
 
 
-def typed_inputs(cells: Sequence[Cells], inputs: Sequence[Input]) -> list[Column]:
+def typed_inputs(cells: Sequence[ColumnCells], inputs: Sequence[Input]) -> list[Column]:
     """New rows, read as a model's own were."""
     errors: dict[int, InputError] = {}
     jobs = {
@@ -60,40 +60,42 @@ def typed_inputs(cells: Sequence[Cells], inputs: Sequence[Input]) -> list[Column
     return [replace(column, name=wanted.name) for column, wanted in zip(columns.values(), inputs, strict=True)]
 
 
-def all_features(cells: Mapping[int, Cells]) -> dict[int, Column]:
+def typed_features(cells: Mapping[int, ColumnCells]) -> dict[int, Column]:
     errors: dict[int, InputError] = {}
     columns = each_typed({index: partial(typed_feature, column) for index, column in cells.items()}, errors)
     refuse_any(errors)
     return columns
 
 
-def typed_feature(cells: Cells) -> Column:
+def typed_feature(cells: ColumnCells) -> Column:
     """In training: as the options say, or as its cells and its header show it to be."""
     remedy = Message("Correct these cells.", "Or leave the column out with {--ignore:{name}}.", name=cells.name)
     column = _as_wished(replace(cells, remedy=remedy), labels=False)
     # A column of 1 or blank is a tick, like one of x or blank. As a number it would be constant.
     gaps = np.isnan(column.values)
-    unsaid = column.kind == "number" and cells.wishes.categories is None
+    unsaid = column.kind == "number" and cells.overrides.categories is None
     ticks = unsaid and gaps.any() and not gaps.all() and (column.values[~gaps] == 1).all()
     return replace(column, kind="category", values=column.values - 1, levels=("1",)) if ticks else column
 
 
-def ask_about_doubts(used: Iterable[tuple[Cells, Column]], options: Options) -> None:
+def ask_about_ambiguities(used: Iterable[tuple[ColumnCells, Column]], options: Options) -> None:
     """A code is offered for every column only if no other holds it as a real value."""
     used = list(used)
-    if doubts := [doubt for cells, _column in used for doubt in cells.doubts]:
+    if ambiguities := [ambiguity for cells, _column in used for ambiguity in cells.ambiguities]:
         elsewhere = {
             text
-            for text in {text for doubt in doubts if doubt.about is About.CODE for text in doubt.texts}
+            for text in {
+                text for ambiguity in ambiguities if ambiguity.about is AmbiguityKind.CODE for text in ambiguity.texts
+            }
             for cells, column in used
-            if not any(text in doubt.texts for doubt in cells.doubts)
+            if not any(text in ambiguity.texts for ambiguity in cells.ambiguities)
             and (text in column.levels or (not column.levels and float(text) in column.values))
         }
-        raise question(doubts, options, elsewhere)
+        raise question(ambiguities, options, elsewhere)
 
 
-def _as_wished(cells: Cells, labels: bool, seeking_codes: bool = True) -> Column:
-    categories = cells.wishes.categories
+def _as_wished(cells: ColumnCells, labels: bool, seeking_codes: bool = True) -> Column:
+    categories = cells.overrides.categories
     if categories:
         return cells.typed("category", labels=labels)
     column = cells.typed(quantities=categories is False, labels=labels)
@@ -102,7 +104,7 @@ def _as_wished(cells: Cells, labels: bool, seeking_codes: bool = True) -> Column
         remedy = Message("If they are quantities, give {--numbers:{name}}.", name=cells.name)
         cells.note(Message(evidence.template, remedy, **evidence.values))
         return cells.typed("category", labels=labels)
-    if column.kind == "number" and not cells.wishes.no_more_missing and (suspects := suspect_codes(column.values)):
+    if column.kind == "number" and not cells.overrides.no_more_missing and (suspects := suspect_codes(column.values)):
         rows = np.flatnonzero(np.isin(column.values, suspects)).tolist()
         rest, texts = np.delete(column.values, rows), list(map(label_text, suspects))
         cause = Message(
@@ -113,11 +115,11 @@ def _as_wished(cells: Cells, labels: bool, seeking_codes: bool = True) -> Column
             low=label_text(float(np.nanmin(rest))),
             high=label_text(float(np.nanmax(rest))),
         )
-        cells.doubts.append(Doubt(About.CODE, cells.name, texts, cause))
+        cells.ambiguities.append(Ambiguity(AmbiguityKind.CODE, cells.name, texts, cause))
     return column
 
 
-def _why_codes(cells: Cells, column: Column, labels: bool) -> Message | None:
+def _why_codes(cells: ColumnCells, column: Column, labels: bool) -> Message | None:
     if code := codes.padded_code(column, cells.values):
         return Message("{name!q} was read as codes, as {code!q} has a leading zero.", code=code)
     if not labels and codes.is_headed_as_codes(column):
@@ -125,8 +127,8 @@ def _why_codes(cells: Cells, column: Column, labels: bool) -> Message | None:
     return None
 
 
-def typed_weights(cells: Cells) -> Column:
-    column = replace(cells, wishes=Wishes()).typed("number")
+def typed_weights(cells: ColumnCells) -> Column:
+    column = replace(cells, overrides=ColumnOverrides()).typed("number")
     if wrong := np.flatnonzero(~(column.values >= 0)).tolist():
         place, found = cells.place(wrong), cells.values[wrong[0]]
         raise InputError(
@@ -135,15 +137,17 @@ def typed_weights(cells: Cells) -> Column:
     return column
 
 
-def typed_labels(cells: Cells, options: Options, ask_about_typos: bool) -> Column:
+def typed_labels(cells: ColumnCells, options: Options, ask_about_typos: bool) -> Column:
     """Earlier notes and doubts about the cells are dropped: they were of the column as a feature."""
     cells.notes.clear()
-    cells.doubts.clear()
+    cells.ambiguities.clear()
     cells = _with_blanks_labelled(_sparing_classes(cells), options.blank_label)
     labels = _as_wished(cells, labels=True, seeking_codes=options.task != "regress" and cells.trained is None)
     unlabelled = {cells.values[row] for row in np.flatnonzero(np.isnan(labels.values))}
     words = sorted(cell for cell in unlabelled if isinstance(cell, str) and not is_blank(cell))
-    words = [word for word in words if not is_quantity(word) and label_key(word) not in map(label_key, cells.missing)]
+    words = [
+        word for word in words if not is_number_or_date(word) and label_key(word) not in map(label_key, cells.missing)
+    ]
     if labels.kind == "category" and (dashes := _dashes_for_no_label(labels)):
         rest = ["" if is_dash(cell) else cell for cell in cells.values]
         labels = replace(cells.aside(), values=rest).typed("category", labels=True)
@@ -156,7 +160,7 @@ def typed_labels(cells: Cells, options: Options, ask_about_typos: bool) -> Colum
     return labels
 
 
-def ask_about_blank_labels(cells: Cells, labels: Column) -> None:
+def ask_about_blank_labels(cells: ColumnCells, labels: Column) -> None:
     """People often mark only the faults, and leave the good rows blank."""
     marked, blank = set(labels.cells()) - {None}, np.array(list(map(is_blank, cells.values)))
     if not (marked and blank.any()):
@@ -191,7 +195,7 @@ def ask_about_blank_labels(cells: Cells, labels: Column) -> None:
     cells.note(Message("In {name!q}, blanks are commoner than any label, and were taken as no label.", remedy))
 
 
-def _with_blanks_labelled(cells: Cells, label: Label | None) -> Cells:
+def _with_blanks_labelled(cells: ColumnCells, label: Label | None) -> ColumnCells:
     if label is None:
         return cells
     blank = [is_blank(cell) or cell != cell for cell in cells.values]
@@ -199,12 +203,14 @@ def _with_blanks_labelled(cells: Cells, label: Label | None) -> Cells:
     return replace(cells, values=[label if gap else cell for cell, gap in zip(cells.values, blank, strict=True)])
 
 
-def _sparing_classes(cells: Cells) -> Cells:
+def _sparing_classes(cells: ColumnCells) -> ColumnCells:
     """A code that was given for every column, such as -1, does not take one of only two classes away."""
-    wishes = cells.wishes
-    if not wishes.general or len({label_key(cell) for cell in set(cells.values) if not is_missing(cell)}) > 2:
+    overrides = cells.overrides
+    if not overrides.general or len({label_key(cell) for cell in set(cells.values) if not is_missing(cell)}) > 2:
         return cells
-    return replace(cells, wishes=wishes._replace(missing=tuple(c for c in wishes.missing if c not in wishes.general)))
+    return replace(
+        cells, overrides=overrides._replace(missing=tuple(c for c in overrides.missing if c not in overrides.general))
+    )
 
 
 def _counts(labels: Column) -> dict[str, int]:
@@ -221,7 +227,7 @@ def _dashes_for_no_label(labels: Column) -> list[str]:
     return dashes
 
 
-def _refuse_lone_label(cells: Cells, labels: Column) -> None:
+def _refuse_lone_label(cells: ColumnCells, labels: Column) -> None:
     """A label that stands once, beside two others or much like one, would otherwise become a class of its own."""
     counts = _counts(labels)
     common = {key: level for key, level in zip(counts, labels.levels, strict=True) if counts[key] >= 3}
@@ -234,7 +240,7 @@ def _refuse_lone_label(cells: Cells, labels: Column) -> None:
             )
 
 
-def _refuse_two_spellings(cells: Cells, counts: dict[str, int]) -> None:
+def _refuse_two_spellings(cells: ColumnCells, counts: dict[str, int]) -> None:
     """Y, N, yes and no are two classes, and so are M, F, male and female."""
     initials = {key for key in counts if key.isalpha() and len(key) == 1}
     shortened = len(initials) > 1 and sorted(initials) == sorted(key[0] for key in counts.keys() - initials)

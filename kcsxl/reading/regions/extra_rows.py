@@ -7,8 +7,8 @@ import numpy as np
 from kcsxl.columns import Indices, label_key
 from kcsxl.reading.cells import kinds
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.regions.header import BLANK, NUMBER, WORD, Profile, only_words, sort_of
-from kcsxl.reading.regions.totals import Totals
+from kcsxl.reading.regions.header import BLANK, NUMBER, WORD, TableProfile, cell_type, only_words
+from kcsxl.reading.regions.totals import TotalRowFinder
 
 _LAST_ROWS = 6  # footnotes may fill a whole row
 _FAR_BELOW = 20  # rows: about a screenful
@@ -19,7 +19,7 @@ def extra_rows(
     numbers: Indices,
     counts: Indices,
     header: np.ndarray,
-    profile: Profile,
+    profile: TableProfile,
     known: dict[int, Exclusion],
 ) -> dict[int, Exclusion]:
     """What each such row of `body` is. `numbers` are the rows' own, and `counts` say how many cells each fills.
@@ -44,11 +44,13 @@ def extra_rows(
             reasons[index] = Exclusion.NOTE
         elif len(filled) == 1 and index > 0 and numbers[index] - numbers[index - 1] > _FAR_BELOW:
             reasons[index] = Exclusion.STRAY_CELL
-    reasons |= dict.fromkeys(Totals(body, numbers, profile, reasons).rows(), Exclusion.TOTAL)
+    reasons |= dict.fromkeys(TotalRowFinder(body, numbers, profile, reasons).rows(), Exclusion.TOTAL)
     return dict.fromkeys(_typed_workings(body, numbers, profile, reasons), Exclusion.WORKINGS) | reasons
 
 
-def _typed_workings(body: np.ndarray, numbers: Indices, profile: Profile, others: dict[int, Exclusion]) -> list[int]:
+def _typed_workings(
+    body: np.ndarray, numbers: Indices, profile: TableProfile, others: dict[int, Exclusion]
+) -> list[int]:
     """The blocks below the data, after a gap or a total, in which no row is like data and some cell is unlike it."""
     rest = np.delete(np.arange(len(body)), list(others))
     blocks = np.split(rest, np.flatnonzero(np.diff(numbers[rest]) > 1) + 1)
@@ -65,14 +67,14 @@ def _typed_workings(body: np.ndarray, numbers: Indices, profile: Profile, others
     return found
 
 
-def _likeness(row: list[Any], profile: Profile) -> tuple[int, bool]:
+def _likeness(row: list[Any], profile: TableProfile) -> tuple[int, bool]:
     """How many cells are like their columns, and whether any is a caption among numbers or a figure among words.
 
     A row that has one of the table's labels is like data in every cell: what else it holds are typing errors.
     """
     fitting, odd, labelled = 0, False, False
     for column, cell in enumerate(row):
-        sort, numeric, words = sort_of(cell), profile.numeric[column], profile.words[column]
+        sort, numeric, words = cell_type(cell), profile.numeric[column], profile.words[column]
         caption = sort == WORD and not any(map(str.isdigit, str(cell)[:2])) and not kinds.is_placeholder(cell)
         misplaced = caption if numeric else sort == NUMBER and words.total() > 2
         odd |= misplaced
@@ -82,8 +84,8 @@ def _likeness(row: list[Any], profile: Profile) -> tuple[int, bool]:
     return len(row) if labelled and full else fitting, odd
 
 
-def _is_note(row: list[Any], filled: list[int], profile: Profile) -> bool:
+def _is_note(row: list[Any], filled: list[int], profile: TableProfile) -> bool:
     if len(filled) == 1:
-        return len(row) > 1 and sort_of(row[filled[0]]) == WORD
+        return len(row) > 1 and cell_type(row[filled[0]]) == WORD
     unfamiliar = not any(profile.is_familiar(column, row[column]) for column in filled)
     return any(profile.numeric) and len(filled) < profile.width and only_words(row) and unfamiliar

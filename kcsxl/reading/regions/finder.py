@@ -9,11 +9,11 @@ import numpy as np
 
 from kcsxl.columns import Indices, label_key
 from kcsxl.formula.address import Area, letters
+from kcsxl.reading.column_lookup import Headings
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.headings import Headings
-from kcsxl.reading.regions.calculations import Calculations
 from kcsxl.reading.regions.extra_rows import extra_rows
-from kcsxl.reading.regions.header import NUMBER, WORD, Profile, column_names, find_header, only_words, sort_of
+from kcsxl.reading.regions.header import NUMBER, WORD, TableProfile, cell_type, column_names, find_header, only_words
+from kcsxl.reading.regions.region_formulas import RegionFormulas
 from kcsxl.reading.sources.grid import Grid
 
 _WIDEST_SPACER = 2
@@ -31,7 +31,7 @@ class Region(Headings):
     rows: Indices
     skipped: dict[int, Exclusion] = field(default_factory=dict)
     """The rows within the table that are not data, and what they are."""
-    profile: Profile = Profile([], [], 0)
+    profile: TableProfile = TableProfile([], [], 0)
     lesser: tuple[str, ...] = ()
     """The titles of smaller tables that were passed over for this one."""
     workings: tuple[str, ...] = ()
@@ -49,8 +49,8 @@ class Region(Headings):
         return f"{str(area).rpartition('!')[0]}!{area.plain}" if area.sheet else area.plain
 
     @cached_property
-    def calculations(self) -> Calculations:
-        return Calculations(self.grid, self.rows, self.columns)
+    def calculations(self) -> RegionFormulas:
+        return RegionFormulas(self.grid, self.rows, self.columns)
 
     def values(self, column: int) -> list[Any]:
         """The data in one of the grid's columns. A cell merged downwards counts in each of its rows."""
@@ -128,7 +128,7 @@ def _bands(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
 
 
 def _apart_from_log(grid: Grid, rows: Indices, band: Indices) -> list[Indices]:
-    log = Calculations(grid, rows, band).log_of_iterations()
+    log = RegionFormulas(grid, rows, band).log_of_iterations()
     return [part for part in np.split(band, [log.start, log.stop]) if len(part)] if log else [band]
 
 
@@ -140,7 +140,7 @@ def _only_spaced_apart(grid: Grid, rows: Indices, left: Indices, right: Indices)
     shared = rows[on_left & on_right]
     if len(shared) < max(3, 0.8 * (on_left | on_right).sum()):
         return False
-    words = [{label_key(c) for c in grid.cells[shared[0], side] if sort_of(c) == WORD} for side in (left, right)]
+    words = [{label_key(c) for c in grid.cells[shared[0], side] if cell_type(c) == WORD} for side in (left, right)]
     return not words[0] & words[1]
 
 
@@ -156,7 +156,7 @@ def _stacked(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
         last = index
         while last + 1 < len(rows) and last < index + 3 and only_words(grid.cells[rows[last + 1], columns].tolist()):
             last += 1
-        if last + 1 < len(rows) and NUMBER in map(sort_of, grid.cells[rows[last + 1], columns].tolist()):
+        if last + 1 < len(rows) and NUMBER in map(cell_type, grid.cells[rows[last + 1], columns].tolist()):
             header = [label_key(cell) for cell in grid.cells[rows[last], columns]]
             if header != current and (current or (wide < index).sum() > 1):
                 starts.append(index)
@@ -176,7 +176,7 @@ def _region(grid: Grid, rows: Indices, columns: Indices) -> Region | None:
     header, profile = find_header(cells)
     heading, body = slice(header.start, header.stop), slice(header.stop, None)
 
-    workings = Calculations(grid, rows[body], columns).rows_of_workings(profile)
+    workings = RegionFormulas(grid, rows[body], columns).rows_of_workings(profile)
     extras = extra_rows(cells[body], grid.rows[rows[body]], counts[body], cells[heading], profile, workings)
     data = np.delete(rows[body], list(extras))
     if not len(data):

@@ -11,7 +11,7 @@ import numpy as np
 from kcsxl.columns import label_key, label_text
 from kcsxl.reading.cells import kinds
 from kcsxl.reading.cells.numbers import is_unit, parse_bound, parse_number, split_unit
-from kcsxl.reading.headings import BRACKETED
+from kcsxl.reading.column_lookup import BRACKETED
 
 _DEEPEST = 30  # rows searched for a header: titles and notes rarely take more
 _SAMPLE = 150  # rows, so that a profile costs the same for any table
@@ -19,18 +19,18 @@ _SAMPLE = 150  # rows, so that a profile costs the same for any table
 BLANK, NUMBER, WORD = range(3)
 
 
-def sort_of(cell: Any) -> int:
-    if kinds.is_missing(cell) or kinds.is_fault(cell) or kinds.is_ditto(cell):
+def cell_type(cell: Any) -> int:
+    if kinds.is_missing(cell) or kinds.is_error_cell(cell) or kinds.is_ditto(cell):
         return BLANK
-    return NUMBER if kinds.is_quantity(cell) else WORD
+    return NUMBER if kinds.is_number_or_date(cell) else WORD
 
 
 def only_words(row: list[Any]) -> bool:
-    return all(kinds.is_blank(cell) or sort_of(cell) == WORD for cell in row)
+    return all(kinds.is_blank(cell) or cell_type(cell) == WORD for cell in row)
 
 
 @dataclass(frozen=True)
-class Profile:
+class TableProfile:
     """What a sample of the rows shows about each column."""
 
     numeric: list[bool]
@@ -39,7 +39,7 @@ class Profile:
     """How many cells a typical row fills."""
 
     @staticmethod
-    def of(cells: np.ndarray) -> "Profile":
+    def of(cells: np.ndarray) -> "TableProfile":
         sample = cells[np.unique(np.r_[: min(len(cells), _DEEPEST), : len(cells) : len(cells) // _SAMPLE + 1])]
         counts = (sample != "").sum(axis=1)
         sample = sample[counts >= min(2, counts.max())]
@@ -48,7 +48,7 @@ class Profile:
             sorts = [_sort_allowing_units(cell) for cell in column]
             numeric.append(sorts.count(NUMBER) >= max(1, sorts.count(WORD) - 1))
             words.append(Counter(label_key(cell) for cell, sort in zip(column, sorts, strict=True) if sort == WORD))
-        return Profile(numeric, words, int(np.median((sample != "").sum(axis=1))))
+        return TableProfile(numeric, words, int(np.median((sample != "").sum(axis=1))))
 
     def is_familiar(self, column: int, cell: Any) -> bool:
         """Whether a word is one that its column repeats, as it does a label or a category."""
@@ -78,7 +78,7 @@ class Profile:
         if numbers == list(range(len(row))) and len(row) > 2:
             return True
         named = any(
-            sort_of(cell) == WORD and words[label_key(cell)] == 1 and (numeric or 3 * len(words) < words.total())
+            cell_type(cell) == WORD and words[label_key(cell)] == 1 and (numeric or 3 * len(words) < words.total())
             for cell, numeric, words in zip(row, self.numeric, self.words, strict=True)
         )
         steps = {after - before for before, after in pairwise(numbers)}
@@ -86,12 +86,12 @@ class Profile:
         return named and (steps == {1} or in_order)
 
 
-def find_header(cells: np.ndarray) -> tuple[range, Profile]:
+def find_header(cells: np.ndarray) -> tuple[range, TableProfile]:
     """The header's rows among these non-empty rows. Without a header, an empty range at the first row of data.
 
     It is the last row that looks like one before the data begins. Titles and notes may stand above it.
     """
-    profile, top = Profile.of(cells), cells[:_DEEPEST].tolist()
+    profile, top = TableProfile.of(cells), cells[:_DEEPEST].tolist()
     counts = [len(row) - row.count("") for row in top]
     wide = [index for index, count in enumerate(counts) if count >= max(min(2, profile.width), profile.width / 2)]
     last, full_rows = None, 0
@@ -111,7 +111,7 @@ def find_header(cells: np.ndarray) -> tuple[range, Profile]:
     if last is None:
         first = wide[0] if wide else 0
         return range(first, first + 1 if profile.heads_with_numbers(top[first]) else first), profile
-    has_upper_row = last > 0 and list(map(sort_of, top[last - 1])).count(WORD) >= min(2, cells.shape[1])
+    has_upper_row = last > 0 and list(map(cell_type, top[last - 1])).count(WORD) >= min(2, cells.shape[1])
     return range(last - 1 if has_upper_row else last, last + 1), profile
 
 
@@ -139,7 +139,7 @@ def column_names(rows: list[list[Any]]) -> list[str]:
 
 @lru_cache(maxsize=4096, typed=True)
 def _sort_allowing_units(cell: Any) -> int:
-    return NUMBER if isinstance(cell, str) and (split_unit(cell) or _is_bound(cell)) else sort_of(cell)
+    return NUMBER if isinstance(cell, str) and (split_unit(cell) or _is_bound(cell)) else cell_type(cell)
 
 
 def _is_bound(text: str) -> bool:
@@ -149,6 +149,6 @@ def _is_bound(text: str) -> bool:
 
 def _repeats_later(cells: np.ndarray, index: int) -> bool:
     """A header that is printed again further down would otherwise look like familiar words."""
-    if not only_words(cells[index].tolist()) or NUMBER not in map(sort_of, cells[index + 1].tolist()):
+    if not only_words(cells[index].tolist()) or NUMBER not in map(cell_type, cells[index + 1].tolist()):
         return False
     return bool((cells[index + 1 :] == cells[index]).all(axis=1).any())

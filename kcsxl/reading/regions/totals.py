@@ -12,7 +12,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices, label_key, label_text
 from kcsxl.reading.cells import kinds
 from kcsxl.reading.cells.numbers import parse_number
-from kcsxl.reading.regions.header import NUMBER, WORD, Profile, sort_of
+from kcsxl.reading.regions.header import NUMBER, WORD, TableProfile, cell_type
 
 _CERTAIN = re.compile(r"(?:grand |sub ?-?)totals?\b.{0,12}|.{0,20} sub-?total|(?:.{0,10} )?[合総小]計:?")
 _PLAIN = re.compile(r"(?:totals?|sum|summe|gesamt|計):?")
@@ -33,11 +33,11 @@ _MOST_DOUBTFUL = 200  # more names that end in 計 are a column of instruments
 
 
 @dataclass(frozen=True)
-class Totals:
+class TotalRowFinder:
     body: np.ndarray
     numbers: Indices
     """The sheet's number for each row of `body`."""
-    profile: Profile
+    profile: TableProfile
     others: Collection[int]
     """The rows already known not to be data."""
 
@@ -110,7 +110,7 @@ class Totals:
         if (once and _PLAIN.fullmatch(key)) or (unlabelled and (at_edge or (summed and not once))):
             return True
         name_like = summed or (key in ("max", "min") and not marked & {index - 1, index + 1})
-        leads = not any(sort_of(cell) == NUMBER for cell in self.body[index, :column])
+        leads = not any(cell_type(cell) == NUMBER for cell in self.body[index, :column])
         if at_edge and leads and (not name_like or self._is_apart(index)):
             return True
         figures = self._figures(index) if summed or _MEAN.fullmatch(key) else {}
@@ -163,7 +163,7 @@ class Totals:
         """For each other column that usually holds a word, whether this row has one there."""
         usual = max(words.total() for words in self.profile.words) / 2
         return [
-            sort_of(cell) == WORD
+            cell_type(cell) == WORD
             for column, cell in enumerate(self.body[index].tolist())
             if column != caption and not self.profile.numeric[column] and self.profile.words[column].total() > usual
         ]
@@ -181,7 +181,7 @@ class Totals:
 def _number(cell: Any) -> float | None:
     if isinstance(cell, str):
         return x if (x := parse_number(cell, ".")) is not None else parse_number(cell, ",")
-    return kinds.native_value(cell)
+    return kinds.cell_number(cell)
 
 
 def _numbers(cells: np.ndarray) -> Floats:

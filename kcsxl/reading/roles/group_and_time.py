@@ -9,9 +9,9 @@ import numpy as np
 from kcsxl.columns import Column, Floats
 from kcsxl.errors import InputError
 from kcsxl.options import WIDTHS
-from kcsxl.reading.cells.column_cells import Cells
+from kcsxl.reading.cells.column_cells import ColumnCells
+from kcsxl.reading.column_lookup import header_key
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.headings import header_key
 from kcsxl.reading.roles.named_roles import Roles
 
 _FEWEST_GROUPS, _FEWEST_UNNAMED_GROUPS = 5, 15
@@ -36,12 +36,14 @@ _COUNTED_TIME = re.compile(r"(?:fiscal )?year|yr|week|month|day|period|quarter|å
 
 
 @dataclass(frozen=True, eq=False)
-class Structure:
+class RowStructure:
     group: Column | None = None
     time: Column | None = None
 
 
-def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column], target: int | None) -> Structure:
+def take_structure(
+    roles: Roles, cells: list[ColumnCells], features: dict[int, Column], target: int | None
+) -> RowStructure:
     """As the options name it, or as it is found where the model will be judged. A group is taken from `features`."""
     options, group, time = roles.options, roles.group, roles.time
     free = [i for i in range(len(cells)) if i not in (target, roles.weights) and roles.left_out.get(i) not in _NO_DATA]
@@ -52,7 +54,7 @@ def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column]
         # A column that the user asked to learn from is no group. Nor is the only one that there is to learn from.
         kept = {time, *roles.features, *(features if len(features) == 1 else ())}
         group = _find_group({index: cells[index] for index in free if index not in kept}, features)
-    structure = Structure(None if group is None else _categories(cells[group]))
+    structure = RowStructure(None if group is None else _categories(cells[group]))
     if group is not None:
         features.pop(group, None)
         roles.left_out[group] = Exclusion.GROUP
@@ -80,11 +82,11 @@ def take_structure(roles: Roles, cells: list[Cells], features: dict[int, Column]
     return replace(structure, time=column)
 
 
-def _categories(cells: Cells) -> Column:
+def _categories(cells: ColumnCells) -> Column:
     return cells.aside().typed("category")
 
 
-def _dates(cells: Cells) -> Column | None:
+def _dates(cells: ColumnCells) -> Column | None:
     """For a column that is no feature, and may hold anything."""
     with suppress(InputError):
         if replace(cells.aside(), values=cells.values[:20]).typed().kind == "date":
@@ -112,7 +114,7 @@ def _find_time(columns: dict[int, Column]) -> int | None:
     return max(evidence, key=evidence.__getitem__, default=None)
 
 
-def _find_group(cells: dict[int, Cells], features: dict[int, Column]) -> int | None:
+def _find_group(cells: dict[int, ColumnCells], features: dict[int, Column]) -> int | None:
     """By its header or else by its rows. Of several, the one with the largest groups holds the others."""
     evidence = {}
     for index, column in cells.items():

@@ -9,8 +9,8 @@ from kcsxl.errors import InputError
 from kcsxl.messages import Message, _
 from kcsxl.options import NONE, Options
 from kcsxl.reading.cells.overrides import column_and_code
+from kcsxl.reading.column_lookup import Headings, match_name, rejoin_split_names
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.headings import Headings, match_name, rejoined
 
 
 @dataclass
@@ -58,7 +58,7 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
     for option in ("features", "ignore", "categories", "numbers", "match_case"):
         pieces = getattr(options, option)
         if pieces and not (option == "match_case" and list(map(label_key, pieces)) == [NONE]):
-            found = [find_column(headings, name, option) for name in rejoined(names, pieces)]
+            found = [find_column(headings, name, option) for name in rejoin_split_names(names, pieces)]
             several[option] = list(dict.fromkeys(found))
     if both := sorted({*several.get("categories", ())} & {*several.get("numbers", ())}):
         raise InputError(

@@ -8,8 +8,8 @@ import numpy as np
 from kcsxl.columns import Column, label_key
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message
+from kcsxl.reading.column_lookup import BRACKETED, header_key
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.headings import BRACKETED, header_key
 from kcsxl.reading.roles.named_roles import Roles
 
 _TARGET = re.compile(

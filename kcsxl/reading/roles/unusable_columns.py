@@ -8,11 +8,11 @@ import numpy as np
 
 from kcsxl.columns import Column, label_key, label_text
 from kcsxl.errors import InputError
-from kcsxl.reading.cells.column_cells import Cells
-from kcsxl.reading.cells.kinds import is_missing, is_quantity
+from kcsxl.reading.cells.column_cells import ColumnCells
+from kcsxl.reading.cells.kinds import is_missing, is_number_or_date
 from kcsxl.reading.cells.typed_columns import each_typed, typed_feature
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.regions.header import WORD, sort_of
+from kcsxl.reading.regions.header import WORD, cell_type
 from kcsxl.reading.roles.named_roles import Roles
 
 MAX_CATEGORIES = 1000
@@ -30,7 +30,7 @@ _NOTES = re.compile(r"(?:comment|note|remark|memo|description|bemerkung)(?:s|en)
 
 
 def usable_columns(
-    roles: Roles, cells: list[Cells], headed: list[bool], seeking_target: bool, errors: dict[int, InputError]
+    roles: Roles, cells: list[ColumnCells], headed: list[bool], seeking_target: bool, errors: dict[int, InputError]
 ) -> dict[int, Column]:
     """Those of `roles.rest` that could be learned from or predicted.
 
@@ -41,7 +41,9 @@ def usable_columns(
     for index in rest:
         column = cells[index]
         marginal = any(headed) and not headed[index] and 2 * column.values.count("") > len(column.values)
-        if column.wishes.categories is None and (reason := Exclusion.NOTES if marginal else _dismiss_by_name(column)):
+        if column.overrides.categories is None and (
+            reason := Exclusion.NOTES if marginal else _dismiss_by_name(column)
+        ):
             roles.left_out[index] = reason
     if not (seeking_target or seeking_features):
         return {}
@@ -51,12 +53,12 @@ def usable_columns(
     columns = each_typed(jobs, errors if seeking_features else {})
     for index, typed in columns.items():
         reason = _dismiss(typed, first=index == rest[0] and to_spare)
-        if reason in (Exclusion.EMPTY, Exclusion.CONSTANT) or (reason and cells[index].wishes.categories is None):
+        if reason in (Exclusion.EMPTY, Exclusion.CONSTANT) or (reason and cells[index].overrides.categories is None):
             roles.left_out[index] = reason
     return {index: column for index, column in columns.items() if index not in roles.left_out}
 
 
-def _dismiss_captions(roles: Roles, cells: list[Cells]) -> None:
+def _dismiss_captions(roles: Roles, cells: list[ColumnCells]) -> None:
     """At the table's right edge, a few remarks that never repeat, and the figures that stand beside them."""
     edge: list[tuple[int, set[int]]] = []
     for index in reversed(range(len(cells))):
@@ -67,20 +69,24 @@ def _dismiss_captions(roles: Roles, cells: list[Cells]) -> None:
     captioned: set[int] = set()
     for index, rows in edge:
         entries = [cells[index].values[row] for row in rows]
-        remarks = len(set(entries)) == len(entries) > 1 and all(sort_of(cell) == WORD for cell in entries)
-        if (remarks or (rows and rows <= captioned)) and index in roles.rest and cells[index].wishes.categories is None:
+        remarks = len(set(entries)) == len(entries) > 1 and all(cell_type(cell) == WORD for cell in entries)
+        if (
+            (remarks or (rows and rows <= captioned))
+            and index in roles.rest
+            and cells[index].overrides.categories is None
+        ):
             roles.left_out.setdefault(index, Exclusion.NOTES)
         captioned |= rows if remarks else set()
 
 
-def _dismiss_by_name(cells: Cells) -> Exclusion | None:
+def _dismiss_by_name(cells: ColumnCells) -> Exclusion | None:
     """Why a column's header and a glance at its cells rule it out, whatever else they hold."""
     key = label_key(re.sub("(?<=[a-z])(?=I[Dd]$)", " ", cells.name))
     if not (_NOTES.fullmatch(key) or _IDENTIFIER.fullmatch(key)):
         return None
     distinct = [cell for cell in set(cells.values) if not is_missing(cell)]
     if _NOTES.fullmatch(key):
-        return Exclusion.NOTES if not all(map(is_quantity, distinct)) else None
+        return Exclusion.NOTES if not all(map(is_number_or_date, distinct)) else None
     if _MEASURE.fullmatch(key) and not _NUMBERED.search(key) and not _are_serial(distinct, len(cells.values)):
         return None
     fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", label_text(cell)) for cell in distinct[:100])
@@ -93,7 +99,7 @@ def _are_serial(distinct: list[Any], rows: int) -> bool:
     """Tell codes from a measure such as a Reynolds number: they run on with few gaps, or are long and of one length."""
     texts = [label_text(cell).strip() for cell in distinct]
     if not texts or not all(text.isdecimal() and len(text) < 30 for text in texts):
-        return not all(map(is_quantity, distinct))
+        return not all(map(is_number_or_date, distinct))
     numbers = list(map(int, texts))
     running = len(numbers) > 0.9 * rows and max(numbers) - min(numbers) < 1.5 * len(numbers)
     return running or min(map(len, texts)) == max(map(len, texts)) > 5

@@ -15,7 +15,7 @@ from charset_normalizer.utils import iana_name
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.formula.address import MAX_ROWS
 from kcsxl.messages import Message
-from kcsxl.reading.cells.kinds import is_quantity
+from kcsxl.reading.cells.kinds import is_number_or_date
 from kcsxl.reading.sources.grid import MAX_CELLS, Grid, check_size
 
 ROW_NAMES = "row names"
@@ -106,7 +106,7 @@ def _delimiter(sample: str) -> str:
 
 def _has_row_names(rows: list[list[str]], delimiter: str, text: str) -> bool:
     """R's write.table starts every row with its name, and gives that column no header."""
-    if len(rows) < 2 or len(rows[1]) != len(rows[0]) + 1 or any(map(is_quantity, rows[0])) or not all(rows[0]):
+    if len(rows) < 2 or len(rows[1]) != len(rows[0]) + 1 or any(map(is_number_or_date, rows[0])) or not all(rows[0]):
         return False
     body = [row for row in rows[1:] if row]
     names = [row[0] for row in body]
@@ -114,12 +114,12 @@ def _has_row_names(rows: list[list[str]], delimiter: str, text: str) -> bool:
         return False
     if (len(rows[0]) < 2 and not text.startswith('"')) or not any(row[-1] for row in body):
         return False  # a title above a table, or a separator at the end of each row
-    if len(body) > 1 and not any(map(is_quantity, body[0])) and any(map(is_quantity, body[1])):
+    if len(body) > 1 and not any(map(is_number_or_date, body[0])) and any(map(is_number_or_date, body[1])):
         return False  # the header is the second line
     # Among commas, different numbers in front could also be what stands before a decimal comma.
     counted = names == [str(number) for number in range(1, len(names) + 1)]
     quoted = text.partition("\n")[2].startswith('"')
-    return delimiter != "," or counted or quoted or not any(map(is_quantity, names))
+    return delimiter != "," or counted or quoted or not any(map(is_number_or_date, names))
 
 
 def _records(text: str, delimiter: str) -> Any:

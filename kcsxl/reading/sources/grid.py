@@ -11,7 +11,7 @@ import numpy as np
 from kcsxl.columns import Indices, Mask
 from kcsxl.errors import InputError
 from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area, address
-from kcsxl.messages import Message, _, count_rows, some
+from kcsxl.messages import Message, _, count_rows, short_list
 
 if TYPE_CHECKING:
     from kcsxl.xlsx.formula_runs import SheetFormulas
@@ -66,7 +66,7 @@ class Grid:
     def place(self, rows: Sequence[int] | Indices, column: int) -> str:
         """Name some cells of one column: Sheet "Data", C14, C20 and 2 more."""
         names = [address(self.rows[row], self.columns[column]) for row in rows[:_NAMED_CELLS]]
-        return f"{self.where}, {some([*names, *[''] * (len(rows) - len(names))], _NAMED_CELLS)}"
+        return f"{self.where}, {short_list([*names, *[''] * (len(rows) - len(names))], _NAMED_CELLS)}"
 
     def area(self, rows: Indices, columns: Indices) -> Area:
         corners = self.rows[rows[0]], self.columns[columns[0]], self.rows[rows[-1]], self.columns[columns[-1]]

@@ -68,14 +68,14 @@ def open_source(source: Any, encoding: str | None = None) -> Source:
         return Source(path.name, [None], lambda sheet: read_text(data, path.name, encoding), path)
     if kind == ".xlsx":
         return package_source(Package(data, path.name), path)
-    from kcsxl.reading.sources.calamine import OtherWorkbook
+    from kcsxl.reading.sources.workbooks import OtherWorkbook
 
     book = OtherWorkbook(data, path.name)
     return Source(path.name, [*book.sheets], lambda sheet: book.grid(sheet or ""), path)
 
 
 def package_source(package: Package, path: Path | None = None) -> Source:
-    from kcsxl.reading.sources.calamine import package_grid
+    from kcsxl.reading.sources.workbooks import package_grid
     from kcsxl.xlsx.formula_runs import Formulas
 
     formulas = Formulas(package)

@@ -14,7 +14,7 @@ import numpy as np
 from kcsxl.columns import label_key, label_text
 from kcsxl.formula.address import Area
 from kcsxl.options import AUTO, COLUMNS, Options
-from kcsxl.reading.cells.kinds import native_value
+from kcsxl.reading.cells.kinds import cell_number
 from kcsxl.reading.sources.source import Source
 from kcsxl.result import setting_cells
 from kcsxl.result.record import UNIT, Record
@@ -87,7 +87,7 @@ def model_was_edited(source: Source, package: Package) -> bool:
         if check.re is _COPY:
             edited = list(map(label_key, values(check[1]).flat)) != list(map(label_key, values(check[2]).flat))
         else:
-            numbers = np.array([native_value(cell) or 0.0 for cell in values(check[1]).flat]).reshape(-1, area.width)
+            numbers = np.array([cell_number(cell) or 0.0 for cell in values(check[1]).flat]).reshape(-1, area.width)
             rows, columns = np.ogrid[1 : area.height + 1, : area.width]
             edited = abs((numbers * np.sqrt(rows + columns / 3.7)).sum() - float(check[2])) > float(check[3])
         if edited:

@@ -8,8 +8,8 @@ import numpy as np
 
 from kcsxl.formula.address import address
 from kcsxl.layout import look
-from kcsxl.reading.cells.kinds import is_fault, native_value
-from kcsxl.reading.cells.numbers import bound_digits
+from kcsxl.reading.cells.kinds import cell_number, is_error_cell
+from kcsxl.reading.cells.numbers import limit_text
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table
 from kcsxl.xlsx.page import Page
@@ -30,7 +30,7 @@ def write_data(page: Page, table: Table) -> Grid:
         if column and column.kind != "category":
             known = ~np.isnan(column.values)
             if column.reading.bounds:  # <0.1 is not the measurement 0.05
-                known &= [not isinstance(cell, str) or bound_digits(cell) == cell for cell in values[region.rows]]
+                known &= [not isinstance(cell, str) or limit_text(cell) == cell for cell in values[region.rows]]
             values[region.rows[known]] = column.values[known]
             rest[region.rows[known]] = False
         keep_text = bool(column) or not grid.delimiter
@@ -57,5 +57,5 @@ def as_cell(cell: Any, keep_text: bool) -> Any:
         return float(cell) if not keep_text and len(cell) <= 16 and _PLAIN_NUMBER.fullmatch(cell) else cell
     if isinstance(cell, bool):
         return cell
-    value = None if is_fault(cell) else native_value(cell)
+    value = None if is_error_cell(cell) else cell_number(cell)
     return str(cell) if value is None else value

@@ -213,7 +213,7 @@ def _write_rows(page: Page, top: int, findings: Findings) -> int:
     look.paragraph(page, top + 1, about, range(1, len(_WIDTHS) + 1), 120, _ASIDE)
     rows = [row for row in np.argsort(-doubt, kind="stable")[:_LISTED].tolist() if doubt[row] == doubt[row]]
     known_by = identifiers(table) or {
-        column.name: column.as_typed() for column in (table.structure.time or table.features[0],)
+        column.name: column.cells_with_dates_as_text() for column in (table.structure.time or table.features[0],)
     }
     name, cells = next(iter(known_by.items()))
     columns: list[tuple[Any, Any, look.Style]] = [

@@ -11,7 +11,7 @@ from kcsxl.layout import look
 from kcsxl.messages import _
 from kcsxl.model.frozen import NO_DATA, OUTLIER_CLASSES
 from kcsxl.model.reasons import STRONGEST
-from kcsxl.reading.cells.kinds import MISSING_TEXT, is_fault, native_value
+from kcsxl.reading.cells.kinds import MISSING_TEXT, cell_number, is_error_cell
 from kcsxl.reading.table import Table
 from kcsxl.result import words
 from kcsxl.result.findings import Findings
@@ -213,4 +213,4 @@ def _identifier(cell: Any) -> Any:
         return int(cell) if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < 16 else cell or None
     if hasattr(cell, "year"):
         return str(cell).removesuffix(" 00:00:00")
-    return label_text(cell) if is_fault(cell) else native_value(cell)
+    return label_text(cell) if is_error_cell(cell) else cell_number(cell)

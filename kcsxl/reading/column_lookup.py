@@ -69,7 +69,7 @@ def model_columns(where: str, names: list[str], wanted: list[str], headed: bool)
     return [index for name in wanted if (index := match_name(names, name)) is not None]
 
 
-def rejoined(names: Sequence[str], pieces: Sequence[str]) -> list[str]:
+def rejoin_split_names(names: Sequence[str], pieces: Sequence[str]) -> list[str]:
     """In a list, a header that holds commas arrives in pieces. The longest run that makes a header is joined again."""
     if has_all(names, pieces):
         return list(pieces)

@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
 from kcsxl.messages import Message
-from kcsxl.reading.cells.kinds import UNCALCULATED, Fault
+from kcsxl.reading.cells.kinds import UNCALCULATED, ErrorCell
 from kcsxl.reading.sources import ods
 from kcsxl.reading.sources.file_format import encrypted
 from kcsxl.reading.sources.grid import MAX_CELLS, Grid, check_size
@@ -129,7 +129,7 @@ def _calamine_grid(book: CalamineWorkbook, file: str, name: str, may_have_errors
     if may_have_errors:
         cells = grid.cells.ravel()
         for index in np.flatnonzero([type(cell) is CellError for cell in cells.tolist()]):
-            cells[index] = Fault(cells[index].value)
+            cells[index] = ErrorCell(cells[index].value)
     grid.hidden = any(s.name == name and s.visible != SheetVisibleEnum.Visible for s in book.sheets_metadata)
     return grid
 

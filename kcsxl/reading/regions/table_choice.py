@@ -9,7 +9,7 @@ from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.formula.address import Area
 from kcsxl.messages import Message, count_rows, quoted
 from kcsxl.options import Options
-from kcsxl.reading.headings import has_all, rejoined
+from kcsxl.reading.column_lookup import has_all, rejoin_split_names
 from kcsxl.reading.regions.finder import Region, find_regions, region_at
 from kcsxl.reading.roles.target_choice import is_named_like_a_target
 from kcsxl.reading.sources.source import Source
@@ -22,11 +22,11 @@ def choose_region(
     source: Source,
     options: Options,
     wanted: Sequence[str] = (),
-    passed_over: Collection[str | None] = (),
+    excluded_sheets: Collection[str | None] = (),
     near: Area | None = None,
 ) -> Region:
     """`wanted` are headers that the table is expected to have."""
-    sheets = [sheet for sheet in source.sheets if sheet not in passed_over]
+    sheets = [sheet for sheet in source.sheets if sheet not in excluded_sheets]
     if options.range:
         return _named_region(source, options, sheets)
     grids = [source.grid(sheet) for sheet in ([options.sheet] if options.sheet else sheets)]
@@ -37,7 +37,7 @@ def choose_region(
 
     for test in (
         lambda region: near and region.area.overlaps(near),
-        lambda region: wanted and has_all(region.names, rejoined(region.names, wanted)),
+        lambda region: wanted and has_all(region.names, rejoin_split_names(region.names, wanted)),
         lambda region: len(region.columns) > 1 and len(region.rows) > 1,
         lambda region: not region.grid.hidden and not _DESCRIPTION.fullmatch(label_key(region.grid.sheet)),
     ):

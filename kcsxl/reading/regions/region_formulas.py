@@ -13,7 +13,7 @@ from kcsxl.columns import Indices, Mask
 from kcsxl.formula.address import Area
 from kcsxl.reading.cells.kinds import is_blank
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.regions.header import NUMBER, Profile, sort_of
+from kcsxl.reading.regions.header import NUMBER, TableProfile, cell_type
 from kcsxl.reading.sources.grid import Grid
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _FILLS_A_GAP = re.compile(r"\b(?:AVERAGE|MEDIAN|MODE|FORECAST|TREND|VLOOKUP|XLOO
 
 
 @dataclass(frozen=True, eq=False)
-class Calculations:
+class RegionFormulas:
     """The formulas in some rows and columns of a grid. Positions count within those."""
 
     grid: Grid
@@ -48,7 +48,7 @@ class Calculations:
                 mask[self._span(run), position] = True
         return mask
 
-    def rows_of_workings(self, profile: Profile) -> dict[int, Exclusion]:
+    def rows_of_workings(self, profile: TableProfile) -> dict[int, Exclusion]:
         """The rows that sum others up, and those that hold calculations where the others hold data."""
         if not any(self.runs):
             return {}
@@ -175,10 +175,10 @@ class Calculations:
             shapes[run.shape] += self._count(run)
         return [run for run in self.runs[position] if 2 * shapes[run.shape] <= len(self.rows)]
 
-    def _is_entry(self, row: int, position: int, profile: Profile) -> bool:
+    def _is_entry(self, row: int, position: int, profile: TableProfile) -> bool:
         """Whether a typed cell is data, and not a caption."""
         cell = self.grid.cells[self.rows[row], self.columns[position]]
-        return not is_blank(cell) and (sort_of(cell) == NUMBER or profile.is_familiar(position, cell))
+        return not is_blank(cell) and (cell_type(cell) == NUMBER or profile.is_familiar(position, cell))
 
     def _draws_on_other_rows(self, row: int, columns: Mask) -> bool:
         runs = (run for at in np.flatnonzero(columns).tolist() for run in self._exceptions(at))
