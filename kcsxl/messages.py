@@ -128,6 +128,17 @@ def short_list(items: Sequence[object], limit: int = 3) -> str:
     return _("{others} and {last}", others=_(", ").join(shown[:-1]), last=shown[-1])
 
 
+def one_per_line(messages: Sequence[Message]) -> Message:
+    """Return one message that shows each of these on a line of its own.
+
+    They are joined in halves, so that a thousand do not nest a thousand deep.
+    """
+    if len(messages) == 1:
+        return messages[0]
+    half = len(messages) // 2
+    return Message("{first}\n{second}", first=one_per_line(messages[:half]), second=one_per_line(messages[half:]))
+
+
 class OptionName(str):
     """A value that is shown as the front end spells the option of this name."""
 

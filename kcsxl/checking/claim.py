@@ -11,6 +11,7 @@ from kcsxl.formula.address import Area, address
 from kcsxl.messages import quoted, short_list
 from kcsxl.reading.cells.column_cells import ColumnCells
 from kcsxl.reading.cells.kinds import UNCALCULATED
+from kcsxl.reading.cells.type_inference import typed_column
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table
 
@@ -96,7 +97,7 @@ def read_figures(grid: Grid, area: Area, required: bool) -> Figures | None:
     if not required and (UNCALCULATED in values or values.count("") == len(values)):
         return None
     cells = list(starmap(address, product(range(area.top, area.bottom + 1), range(area.left, area.right + 1))))
-    column = ColumnCells(area.plain, values, lambda at: f"{grid.where}, {short_list([cells[i] for i in at])}").typed(
-        "number"
+    column = typed_column(
+        ColumnCells(area.plain, values, lambda at: f"{grid.where}, {short_list([cells[i] for i in at])}"), "number"
     )
     return Figures(np.nan_to_num(column.values) if required else column.values, grid.sheet, cells)

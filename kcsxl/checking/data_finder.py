@@ -9,11 +9,10 @@ from kcsxl.columns import Mask, label_key
 from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
 from kcsxl.options import Options
-from kcsxl.reading.cells.kinds import is_number
+from kcsxl.reading.cells.kinds import cell_type, is_number
 from kcsxl.reading.column_lookup import rejoin_split_names
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.finder import Region, find_regions
-from kcsxl.reading.regions.header import cell_type
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.sources.source import Source
 from kcsxl.reading.table import Table

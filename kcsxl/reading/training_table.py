@@ -10,6 +10,7 @@ from kcsxl.formula.address import Area
 from kcsxl.messages import Message
 from kcsxl.options import Options
 from kcsxl.reading.cells.column_cells import ColumnCells
+from kcsxl.reading.cells.kinds import NUMBER, WORD, cell_type
 from kcsxl.reading.cells.typed_columns import (
     ask_about_ambiguities,
     ask_about_blank_labels,
@@ -21,7 +22,6 @@ from kcsxl.reading.cells.typed_columns import (
 )
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.finder import Region
-from kcsxl.reading.regions.header import NUMBER, WORD, cell_type
 from kcsxl.reading.regions.table_choice import choose_region
 from kcsxl.reading.roles.group_and_time import take_structure
 from kcsxl.reading.roles.named_roles import Roles, named_roles

@@ -13,11 +13,11 @@ from kcsxl.errors import InputError
 from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
 from kcsxl.messages import _, count_rows
 from kcsxl.options import Options
-from kcsxl.reading.cells.kinds import is_blank
+from kcsxl.reading.cells.kinds import WORD, cell_type, is_blank
+from kcsxl.reading.cells.type_inference import typed_column
 from kcsxl.reading.column_lookup import has_all
 from kcsxl.reading.new_rows import type_rows
 from kcsxl.reading.regions.finder import Region, region_at, region_under
-from kcsxl.reading.regions.header import WORD, cell_type
 from kcsxl.reading.roles.named_roles import named_roles
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table, cells_of
@@ -110,7 +110,7 @@ def numeric_range(x: Range, name: str) -> tuple[Floats, Indices]:
     if len(rows) > 1 and all(cell_type(cell) == WORD and not str(cell)[0].isdigit() for cell in grid.cells[rows[0]]):
         rows = rows[1:]
     cells = cells_of(region_under(grid, rows[:0], rows, np.arange(len(x[0]))), Options())
-    values = np.column_stack([column.typed("number").values for column in cells])
+    values = np.column_stack([typed_column(column, "number").values for column in cells])
     if np.isnan(values).any():
         row, column = np.argwhere(np.isnan(values))[0]
         raise InputError("{place} is blank.", "Fill it in.", place=cells[column].place([row]))

@@ -13,7 +13,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, label_key
 from kcsxl.errors import Choice, UnclearError
-from kcsxl.messages import Message
+from kcsxl.messages import Message, one_per_line
 from kcsxl.options import NONE, Options, listed
 
 AMBIGUOUS_MISSING_WORDS = frozenset({"na", "n/a", "nan", "nat", "null"})
@@ -117,13 +117,5 @@ def question(ambiguities: Sequence[Ambiguity], options: Options, elsewhere: Coll
             Choice("missing", listed([*given, *dict.fromkeys(codes)]), Message("It stands for a missing value")),
             Choice("missing", listed([*given, *real]), Message("It is real")),
         ]
-    causes = lines([ambiguity.cause for ambiguity in ambiguities])
+    causes = one_per_line([ambiguity.cause for ambiguity in ambiguities])
     return UnclearError("{causes}", "Choose one:", *(choice.line for choice in choices), choices=choices, causes=causes)
-
-
-def lines(messages: Sequence[Message]) -> Message:
-    """One under another. They are paired off, so that a thousand do not nest a thousand deep."""
-    if len(messages) == 1:
-        return messages[0]
-    half = len(messages) // 2
-    return Message("{first}\n{second}", first=lines(messages[:half]), second=lines(messages[half:]))

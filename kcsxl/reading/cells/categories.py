@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,21 +10,19 @@ from kcsxl.columns import CellReading, Column, label_key, label_text
 from kcsxl.messages import Message
 from kcsxl.reading.cells import ambiguities, kinds
 from kcsxl.reading.cells.ambiguities import Ambiguity, AmbiguityKind
-
-if TYPE_CHECKING:
-    from kcsxl.reading.cells.column_cells import ColumnCells
+from kcsxl.reading.cells.column_cells import ColumnCells
 
 
-def categories_of(
-    cells: "ColumnCells", counts: Counter[Any], present: list[Any], coded: set[Any], labels: bool
+def category_column(
+    cells: ColumnCells, counts: Counter[Any], present: list[Any], coded: set[Any], labels: bool
 ) -> Column:
     """`counts` has every cell. Those that are not `present` look missing, and the `coded` ones are known to be."""
-    texts, words = {cell: kinds.code_text(cell) for cell in present}, {}
+    texts, words = {cell: kinds.category_text(cell) for cell in present}, {}
     for cell in counts.keys() - coded - texts.keys():
         if label_key(cell) in ambiguities.AMBIGUOUS_MISSING_WORDS and isinstance(cell, str):
             words[cell] = cell.strip()
     reading = cells.trained or _settled(cells, counts, texts, words, labels)
-    reading = reading._replace(missing=cells.missing)
+    reading = reading._replace(missing=cells.missing_codes)
     texts |= {cell: word for cell, word in words.items() if label_key(word) in map(label_key, reading.real)}
     if reading.real and not labels:
         texts = dict.fromkeys(counts, kinds.BLANK_CATEGORY) | texts
@@ -44,7 +42,7 @@ def categories_of(
 
 
 def _settled(
-    cells: "ColumnCells", counts: Counter[Any], texts: dict[Any, str], words: dict[Any, str], labels: bool
+    cells: ColumnCells, counts: Counter[Any], texts: dict[Any, str], words: dict[Any, str], labels: bool
 ) -> CellReading:
     """Which of the `words` for a missing value are real, and which capitals matter."""
     spellings: Counter[str] = Counter()
@@ -60,7 +58,7 @@ def _settled(
         if real and not cells.overrides.no_more_missing:
             cause = Message("{found!q} in {name!q} could be a name, or could mean that the value is not known.")
             cells.ambiguities.append(
-                Ambiguity(AmbiguityKind.WORD, cells.name, sorted(set(real.values())), cells.placed(real, cause))
+                Ambiguity(AmbiguityKind.WORD, cells.name, sorted(set(real.values())), cells.message_about(real, cause))
             )
 
     groups = [] if cells.overrides.match_case is False else ambiguities.spellings_by_case(spellings)

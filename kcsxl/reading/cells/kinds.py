@@ -26,6 +26,9 @@ _PADDED = re.compile(r"[0０]\d+|=\"0\d+\"|'0\d+")
 _WRAPPED_CODE = re.compile(r"(-?\d+)\.0|(?:=\"|')(\d+)\"?")
 _ERROR = re.compile(r"#(?:N/A|NV|[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|GETTING_DATA|#{2,})|Err:5\d\d")
 
+BLANK, NUMBER, WORD = range(3)
+"""The values of `cell_type`."""
+
 
 @dataclass(frozen=True)
 class ErrorCell:
@@ -63,7 +66,7 @@ def is_padded(cell: Any) -> bool:
     return isinstance(cell, str) and bool(_PADDED.fullmatch(cell.strip()))
 
 
-def code_text(cell: Any) -> str:
+def category_text(cell: Any) -> str:
     """A category as text. Programs write the code 7 as 7.0, and as ="007" to keep its zeros."""
     text = " ".join(label_text(cell).split())
     return match[1] or match[2] if (match := _WRAPPED_CODE.fullmatch(text)) else text
@@ -106,3 +109,10 @@ def is_number_or_date(cell: Any) -> bool:
     return any(parse_number(cell, mark) is not None for mark in ".,") or any(
         parse_date(cell, order) is not None for order in ("dmy", "mdy")
     )
+
+
+def cell_type(cell: Any) -> int:
+    """Return BLANK, NUMBER or WORD, which is all that finding a table needs to know. A date counts as a number."""
+    if is_missing(cell) or is_error_cell(cell) or is_ditto(cell):
+        return BLANK
+    return NUMBER if is_number_or_date(cell) else WORD

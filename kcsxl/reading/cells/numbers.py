@@ -48,6 +48,11 @@ def parse_number(text: str, decimal: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
+def numeric_codes(codes: Iterable[str]) -> list[float]:
+    """Return the numbers among some codes for a missing value. Options and models write them with a decimal point."""
+    return [number for code in codes if (number := parse_number(code, ".")) is not None]
+
+
 def parse_bound(text: str, decimal: str) -> float | None:
     """What stands in for a value beyond a limit of detection: half the limit for <0.1, and the limit for >100."""
     match = _BOUND.fullmatch(unicodedata.normalize("NFKC", text).strip())

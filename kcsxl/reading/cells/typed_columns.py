@@ -14,9 +14,10 @@ from kcsxl.messages import Message, count_rows
 from kcsxl.options import Options
 from kcsxl.reading.cells import codes
 from kcsxl.reading.cells.ambiguities import Ambiguity, AmbiguityKind, question, suspect_codes
-from kcsxl.reading.cells.column_cells import ColumnCells, together
+from kcsxl.reading.cells.column_cells import ColumnCells, combined_error
 from kcsxl.reading.cells.kinds import is_blank, is_dash, is_missing, is_number_or_date
 from kcsxl.reading.cells.overrides import ColumnOverrides
+from kcsxl.reading.cells.type_inference import typed_column
 
 _KINDS_OF_FAULT = re.compile(r"defect|fault|fail|error|reject|\bng|不良|欠陥|異常|不具合|故障|不適合|判定")
 _YES_OR_NO = {"y", "yes", "t", "true", "1", "n", "no", "f", "false", "0"}
@@ -45,14 +46,14 @@ def each_typed(jobs: Mapping[int, Callable[[], Column]], errors: dict[int, Input
 
 def refuse_any(errors: Mapping[int, InputError]) -> None:
     if errors:
-        raise together([errors[index] for index in sorted(errors)])
+        raise combined_error([errors[index] for index in sorted(errors)])
 
 
 def typed_inputs(cells: Sequence[ColumnCells], inputs: Sequence[Input]) -> list[Column]:
     """New rows, read as a model's own were."""
     errors: dict[int, InputError] = {}
     jobs = {
-        index: partial(replace(column, trained=wanted.reading).typed, wanted.kind)
+        index: partial(typed_column, replace(column, trained=wanted.reading), wanted.kind)
         for index, (column, wanted) in enumerate(zip(cells, inputs, strict=True))
     }
     columns = each_typed(jobs, errors)
@@ -97,13 +98,13 @@ def ask_about_ambiguities(used: Iterable[tuple[ColumnCells, Column]], options: O
 def _as_wished(cells: ColumnCells, labels: bool, seeking_codes: bool = True) -> Column:
     categories = cells.overrides.categories
     if categories:
-        return cells.typed("category", labels=labels)
-    column = cells.typed(quantities=categories is False, labels=labels)
+        return typed_column(cells, "category", is_target=labels)
+    column = typed_column(cells, no_categories=categories is False, is_target=labels)
     if categories is None and seeking_codes and (evidence := _why_codes(cells, column, labels)):
         cells.notes.clear()
         remedy = Message("If they are quantities, give {--numbers:{name}}.", name=cells.name)
         cells.note(Message(evidence.template, remedy, **evidence.values))
-        return cells.typed("category", labels=labels)
+        return typed_column(cells, "category", is_target=labels)
     if column.kind == "number" and not cells.overrides.no_more_missing and (suspects := suspect_codes(column.values)):
         rows = np.flatnonzero(np.isin(column.values, suspects)).tolist()
         rest, texts = np.delete(column.values, rows), list(map(label_text, suspects))
@@ -128,7 +129,7 @@ def _why_codes(cells: ColumnCells, column: Column, labels: bool) -> Message | No
 
 
 def typed_weights(cells: ColumnCells) -> Column:
-    column = replace(cells, overrides=ColumnOverrides()).typed("number")
+    column = typed_column(replace(cells, overrides=ColumnOverrides()), "number")
     if wrong := np.flatnonzero(~(column.values >= 0)).tolist():
         place, found = cells.place(wrong), cells.values[wrong[0]]
         raise InputError(
@@ -146,11 +147,13 @@ def typed_labels(cells: ColumnCells, options: Options, ask_about_typos: bool) ->
     unlabelled = {cells.values[row] for row in np.flatnonzero(np.isnan(labels.values))}
     words = sorted(cell for cell in unlabelled if isinstance(cell, str) and not is_blank(cell))
     words = [
-        word for word in words if not is_number_or_date(word) and label_key(word) not in map(label_key, cells.missing)
+        word
+        for word in words
+        if not is_number_or_date(word) and label_key(word) not in map(label_key, cells.missing_codes)
     ]
     if labels.kind == "category" and (dashes := _dashes_for_no_label(labels)):
         rest = ["" if is_dash(cell) else cell for cell in cells.values]
-        labels = replace(cells.aside(), values=rest).typed("category", labels=True)
+        labels = typed_column(replace(cells.scratch_copy(), values=rest), "category", is_target=True)
         words += dashes
     for word in words:
         cells.note(Message("{word!q} in {name!q} was taken as no label.", "If it is a class, rename it.", word=word))

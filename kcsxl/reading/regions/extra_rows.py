@@ -6,8 +6,9 @@ import numpy as np
 
 from kcsxl.columns import Indices, label_key
 from kcsxl.reading.cells import kinds
+from kcsxl.reading.cells.kinds import BLANK, NUMBER, WORD, cell_type
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.regions.header import BLANK, NUMBER, WORD, TableProfile, cell_type, only_words
+from kcsxl.reading.regions.header import TableProfile, only_words
 from kcsxl.reading.regions.totals import TotalRowFinder
 
 _LAST_ROWS = 6  # footnotes may fill a whole row

@@ -9,10 +9,11 @@ import numpy as np
 
 from kcsxl.columns import Indices, label_key
 from kcsxl.formula.address import Area, letters
+from kcsxl.reading.cells.kinds import NUMBER, WORD, cell_type
 from kcsxl.reading.column_lookup import Headings
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.extra_rows import extra_rows
-from kcsxl.reading.regions.header import NUMBER, WORD, TableProfile, cell_type, column_names, find_header, only_words
+from kcsxl.reading.regions.header import TableProfile, column_names, find_header, only_words
 from kcsxl.reading.regions.region_formulas import RegionFormulas
 from kcsxl.reading.sources.grid import Grid
 

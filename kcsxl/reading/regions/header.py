@@ -10,19 +10,13 @@ import numpy as np
 
 from kcsxl.columns import label_key, label_text
 from kcsxl.reading.cells import kinds
+from kcsxl.reading.cells.kinds import NUMBER, WORD, cell_type
+from kcsxl.reading.cells.number_or_category import sample_looks_numeric
 from kcsxl.reading.cells.numbers import is_unit, parse_bound, parse_number, split_unit
 from kcsxl.reading.column_lookup import BRACKETED
 
 _DEEPEST = 30  # rows searched for a header: titles and notes rarely take more
 _SAMPLE = 150  # rows, so that a profile costs the same for any table
-
-BLANK, NUMBER, WORD = range(3)
-
-
-def cell_type(cell: Any) -> int:
-    if kinds.is_missing(cell) or kinds.is_error_cell(cell) or kinds.is_ditto(cell):
-        return BLANK
-    return NUMBER if kinds.is_number_or_date(cell) else WORD
 
 
 def only_words(row: list[Any]) -> bool:
@@ -46,7 +40,7 @@ class TableProfile:
         numeric, words = [], []
         for column in sample.T.tolist():
             sorts = [_sort_allowing_units(cell) for cell in column]
-            numeric.append(sorts.count(NUMBER) >= max(1, sorts.count(WORD) - 1))
+            numeric.append(sample_looks_numeric(sorts))
             words.append(Counter(label_key(cell) for cell, sort in zip(column, sorts, strict=True) if sort == WORD))
         return TableProfile(numeric, words, int(np.median((sample != "").sum(axis=1))))
 

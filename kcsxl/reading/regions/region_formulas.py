@@ -11,9 +11,9 @@ import numpy as np
 
 from kcsxl.columns import Indices, Mask
 from kcsxl.formula.address import Area
-from kcsxl.reading.cells.kinds import is_blank
+from kcsxl.reading.cells.kinds import NUMBER, cell_type, is_blank
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.regions.header import NUMBER, TableProfile, cell_type
+from kcsxl.reading.regions.header import TableProfile
 from kcsxl.reading.sources.grid import Grid
 
 if TYPE_CHECKING:

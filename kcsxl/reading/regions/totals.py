@@ -11,8 +11,9 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices, label_key, label_text
 from kcsxl.reading.cells import kinds
+from kcsxl.reading.cells.kinds import NUMBER, WORD, cell_type
 from kcsxl.reading.cells.numbers import parse_number
-from kcsxl.reading.regions.header import NUMBER, WORD, TableProfile, cell_type
+from kcsxl.reading.regions.header import TableProfile
 
 _CERTAIN = re.compile(r"(?:grand |sub ?-?)totals?\b.{0,12}|.{0,20} sub-?total|(?:.{0,10} )?[合総小]計:?")
 _PLAIN = re.compile(r"(?:totals?|sum|summe|gesamt|計):?")

@@ -10,6 +10,7 @@ from kcsxl.columns import Column, Floats
 from kcsxl.errors import InputError
 from kcsxl.options import WIDTHS
 from kcsxl.reading.cells.column_cells import ColumnCells
+from kcsxl.reading.cells.type_inference import typed_column
 from kcsxl.reading.column_lookup import header_key
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.roles.named_roles import Roles
@@ -48,7 +49,7 @@ def take_structure(
     options, group, time = roles.options, roles.group, roles.time
     free = [i for i in range(len(cells)) if i not in (target, roles.weights) and roles.left_out.get(i) not in _NO_DATA]
     if options.validates and not options.time:
-        known = features | {i: cells[i].typed() for i in free if roles.left_out.get(i) is Exclusion.ROW_NUMBERS}
+        known = features | {i: typed_column(cells[i]) for i in free if roles.left_out.get(i) is Exclusion.ROW_NUMBERS}
         time = _find_time({i: column for i in free if i != group and (column := known.get(i) or _dates(cells[i]))})
     if options.validates and not options.group:
         # A column that the user asked to learn from is no group. Nor is the only one that there is to learn from.
@@ -60,7 +61,7 @@ def take_structure(
         roles.left_out[group] = Exclusion.GROUP
     if time is None:
         return structure
-    column = features.get(time) or cells[time].typed()
+    column = features.get(time) or typed_column(cells[time])
     if column.kind == "category" or np.isnan(column.values).all():
         raise InputError(
             "{name!q} holds no dates or numbers, so it cannot be {option}.",
@@ -83,14 +84,14 @@ def take_structure(
 
 
 def _categories(cells: ColumnCells) -> Column:
-    return cells.aside().typed("category")
+    return typed_column(cells.scratch_copy(), "category")
 
 
 def _dates(cells: ColumnCells) -> Column | None:
     """For a column that is no feature, and may hold anything."""
     with suppress(InputError):
-        if replace(cells.aside(), values=cells.values[:20]).typed().kind == "date":
-            return cells.aside().typed()
+        if typed_column(replace(cells.scratch_copy(), values=cells.values[:20])).kind == "date":
+            return typed_column(cells.scratch_copy())
     return None
 
 

@@ -9,10 +9,9 @@ import numpy as np
 from kcsxl.columns import Column, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.reading.cells.column_cells import ColumnCells
-from kcsxl.reading.cells.kinds import is_missing, is_number_or_date
+from kcsxl.reading.cells.kinds import WORD, cell_type, is_missing, is_number_or_date
 from kcsxl.reading.cells.typed_columns import each_typed, typed_feature
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.regions.header import WORD, cell_type
 from kcsxl.reading.roles.named_roles import Roles
 
 MAX_CATEGORIES = 1000
