@@ -11,7 +11,7 @@ from kcsxl.columns import label_text
 from kcsxl.messages import using_language
 from kcsxl.model.frozen import Model
 from kcsxl.options import Options
-from kcsxl.reading.cells.numbers import parse_number
+from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.reading.new_rows import read_rows
 from kcsxl.reading.sources.source import open_source
 from kcsxl.reading.table import likely_decimal
@@ -92,5 +92,5 @@ def _field(cell: Any, decimal_comma: bool) -> str:
     text = "" if cell is None else label_text(cell)
     # A spreadsheet would run text that starts like a formula. An apostrophe keeps it text.
     risky = text.lstrip()[:1] in ("=", "+", "-", "@", "＝", "＋", "－", "＠") and len(text) > 1
-    number = text[:1] != "=" and any(parse_number(text, mark) is not None for mark in ".,") if risky else False
+    number = text[:1] != "=" and apparent_number(text) is not None if risky else False
     return f"'{text}" if risky and not number else text

@@ -264,7 +264,7 @@ def _filled(cells: list[Any]) -> list[Any]:
 
 
 def _number(cell: Any) -> float:
-    value = cell if type(cell) is float else cell_number(cell)
+    value = cell_number(cell)
     if value is None:
         raise InputError("It has {cell!q} where a number belongs.", cell="" if is_blank(cell) else cell)
     return value

@@ -26,7 +26,7 @@ from kcsxl.reading.cells.kinds import (
     NO_NUMBER_WORDS,
     is_number,
 )
-from kcsxl.reading.cells.numbers import parse_bound, parse_number
+from kcsxl.reading.cells.numbers import numeric_codes, parse_bound
 
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
@@ -193,7 +193,7 @@ class Feature:
     @cached_property
     def _codes(self) -> list[float]:
         """The numbers that stand for a missing value."""
-        return [number for code in self.reading.missing if (number := parse_number(code, ".")) is not None]
+        return numeric_codes(self.reading.missing)
 
     def _number(self, values: Floats) -> Floats:
         """A value that is far outside stops at the limit, so that it cannot throw f out of all proportion."""

@@ -13,7 +13,7 @@ from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.reading.cells.kinds import cell_number, is_error_cell
+from kcsxl.reading.cells.kinds import cell_number, cell_value, is_error_cell
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table
@@ -128,7 +128,7 @@ class StaleChecks:
         if is_error_cell(cell):
             return NOT_AVAILABLE
         if not isinstance(cell, date):
-            return None if cell == "" else cell if isinstance(cell, str | bool) else cell_number(cell)
+            return None if cell == "" else cell_value(cell)
         serial = (cell_number(cell) or 0.0) - self.day_shift
         return serial - 1 if serial < 61 and not self.day_shift else serial  # Excel counts a 29 February 1900
 

@@ -90,8 +90,8 @@ def is_number(cell: Any) -> bool:
 
 
 def cell_number(cell: Any) -> float | None:
-    """A number, date, time or duration as the number that Excel would hold."""
-    if is_number(cell):
+    """Return the number that Excel would hold for a number, date, time or duration. Any other cell gives None."""
+    if type(cell) is float or is_number(cell):  # the first test is much the faster
         return float(cell)
     if isinstance(cell, date):
         return excel_serial(cell)
@@ -100,15 +100,29 @@ def cell_number(cell: Any) -> float | None:
     return cell / timedelta(days=1) if isinstance(cell, timedelta) else None
 
 
+def cell_value(cell: Any) -> str | bool | float | None:
+    """Return the value that Excel would hold: text or a logical value as it is, and otherwise the cell's number."""
+    return cell if isinstance(cell, str | bool) else cell_number(cell)
+
+
+def apparent_number(cell: Any) -> float | None:
+    """Return the cell's number, or the one that its text spells with a decimal point or else with a decimal comma.
+
+    This is for a cell on its own. A column that is learned from has one decimal mark, which `column_numbers` finds.
+    """
+    if not isinstance(cell, str):
+        return cell_number(cell)
+    number = parse_number(cell, ".")
+    return parse_number(cell, ",") if number is None else number
+
+
 def is_number_or_date(cell: Any) -> bool:
-    """Whether the cell is a number or a date under any convention."""
+    """Return whether the cell is a number or a date, or spells one under any convention."""
     if not isinstance(cell, str):
         return cell_number(cell) is not None
     if not any(map(str.isdigit, cell[:12])):
         return False
-    return any(parse_number(cell, mark) is not None for mark in ".,") or any(
-        parse_date(cell, order) is not None for order in ("dmy", "mdy")
-    )
+    return apparent_number(cell) is not None or any(parse_date(cell, order) is not None for order in ("dmy", "mdy"))
 
 
 def cell_type(cell: Any) -> int:

@@ -19,6 +19,7 @@ _DIGITS = {
     )
     for decimal, group in (".,", ",.")
 }
+_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,9})?")
 _BOUND = re.compile(r"(?:(?P<below>[<≤≦])|[>≥≧])=? ?(?P<after>.+)|(?P<before>.+?) ?(?:(?P<under>未満|以下)|以上|超)")
 _WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^0-9\s.,/:+-][^0-9\s]{0,7})")
 _NAMING = re.compile(r"号.{0,3}|番(?!目).{0,3}|班|組|課|係|工場|ライン|直|型")
@@ -46,6 +47,14 @@ def parse_number(text: str, decimal: str) -> float | None:
     exponent = int((match["exponent"] or "e0")[1:12]) - (2 if match["percent"] else 0)
     value = float(f"{signs}{digits}.{fraction}e{exponent}")
     return value if math.isfinite(value) else None
+
+
+def parse_plain_number(text: str) -> float | None:
+    """Return the number that `text` spells if nothing is lost by storing it as one, and otherwise None.
+
+    A leading zero, a separator, a symbol or more digits than Excel keeps would be lost.
+    """
+    return float(text) if len(text) <= 16 and _PLAIN.fullmatch(text) else None
 
 
 def numeric_codes(codes: Iterable[str]) -> list[float]:

@@ -5,14 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from kcsxl.columns import Floats, Indices, label_key, label_text
-from kcsxl.reading.cells import kinds
-from kcsxl.reading.cells.kinds import NUMBER, WORD, cell_type
-from kcsxl.reading.cells.numbers import parse_number
+from kcsxl.reading.cells.kinds import NUMBER, WORD, apparent_number, cell_type
 from kcsxl.reading.regions.header import TableProfile
 
 _CERTAIN = re.compile(r"(?:grand |sub ?-?)totals?\b.{0,12}|.{0,20} sub-?total|(?:.{0,10} )?[合総小]計:?")
@@ -151,7 +148,9 @@ class TotalRowFinder:
         if fraction and apart and all(len(v) and abs(x - v.mean()) <= v.std() / 2 for x, v in recent):
             return True  # means that were typed in, and may be out of date
         row = self.body[index].tolist()
-        zeros = {at: 0.0 for at, numeric in enumerate(self.profile.numeric) if numeric and _number(row[at]) == 0}
+        zeros = {
+            at: 0.0 for at, numeric in enumerate(self.profile.numeric) if numeric and apparent_number(row[at]) == 0
+        }
         columns = [(x, _numbers(self.body[above, at])) for at, x in (figures | zeros).items()]
         # In a series that doubles, every value is about the sum of those before it.
         telling = sum(bool(x) and not _doubles(values) for x, values in columns)
@@ -171,7 +170,7 @@ class TotalRowFinder:
 
     def _figures(self, index: int) -> dict[int, float]:
         row = self.body[index].tolist()
-        return {at: x for at, numeric in enumerate(self.profile.numeric) if numeric and (x := _number(row[at]))}
+        return {at: x for at, numeric in enumerate(self.profile.numeric) if numeric and (x := apparent_number(row[at]))}
 
     def _is_apart(self, index: int) -> bool:
         """Whether an empty row stands above, in a table that is not double-spaced."""
@@ -179,17 +178,11 @@ class TotalRowFinder:
         return len(gaps) > 1 and bool(gaps[-1] > gaps.min())
 
 
-def _number(cell: Any) -> float | None:
-    if isinstance(cell, str):
-        return x if (x := parse_number(cell, ".")) is not None else parse_number(cell, ",")
-    return kinds.cell_number(cell)
-
-
 def _numbers(cells: np.ndarray) -> Floats:
     with suppress(ValueError, TypeError):
         if np.isfinite(values := cells.astype(float)).all():
             return values
-    return np.array([x for x in map(_number, cells.tolist()) if x is not None and np.isfinite(x)], float)
+    return np.array([x for x in map(apparent_number, cells.tolist()) if x is not None and np.isfinite(x)], float)
 
 
 def _doubles(values: Floats) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from kcsxl.columns import label_key
 from kcsxl.errors import InputError
-from kcsxl.reading.cells.kinds import cell_number, is_blank, is_error_cell, is_number
+from kcsxl.reading.cells.kinds import cell_value, is_blank, is_error_cell, is_number
 from kcsxl.reading.sources.source import Source
 
 
@@ -26,7 +26,9 @@ class EnteredCells:
         miss, alarm, row = (float(cell) if is_number(cell) else None for cell in cells)
         typed = source.named("svm_whatif_case")
         entries = [] if typed is None or typed.shape[1] != 2 else typed.tolist()
-        case = {label_key(name): _held(cell) for name, cell in entries if not (is_blank(cell) or is_error_cell(cell))}
+        case = {
+            label_key(name): cell_value(cell) for name, cell in entries if not (is_blank(cell) or is_error_cell(cell))
+        }
         return EnteredCells(miss, alarm, row, case)
 
 
@@ -51,7 +53,3 @@ def typed_cutoff(source: Source, fitted: float | None) -> float | None:
 def _cell(source: Source, name: str) -> Any:
     cells = source.named(name)
     return None if cells is None else cells[0, 0]
-
-
-def _held(cell: Any) -> Any:
-    return cell if isinstance(cell, str | bool) else cell_number(cell)

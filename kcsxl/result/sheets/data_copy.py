@@ -1,6 +1,5 @@
 """The user's table on a sheet of a new workbook, for input that sheets cannot be added to."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -8,14 +7,12 @@ import numpy as np
 
 from kcsxl.formula.address import address
 from kcsxl.layout import look
-from kcsxl.reading.cells.kinds import cell_number, is_error_cell
-from kcsxl.reading.cells.numbers import limit_text
+from kcsxl.reading.cells.kinds import cell_value
+from kcsxl.reading.cells.numbers import limit_text, parse_plain_number
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table
 from kcsxl.xlsx.page import Page
 from kcsxl.xlsx.styles import Style
-
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,9})?")
 
 
 def write_data(page: Page, table: Table) -> Grid:
@@ -53,9 +50,7 @@ def write_data(page: Page, table: Table) -> Grid:
 
 
 def as_cell(cell: Any, keep_text: bool) -> Any:
-    if isinstance(cell, str):
-        return float(cell) if not keep_text and len(cell) <= 16 and _PLAIN_NUMBER.fullmatch(cell) else cell
-    if isinstance(cell, bool):
-        return cell
-    value = None if is_error_cell(cell) else cell_number(cell)
+    if isinstance(cell, str) and not keep_text and (number := parse_plain_number(cell)) is not None:
+        return number
+    value = cell_value(cell)
     return str(cell) if value is None else value

@@ -12,6 +12,7 @@ from kcsxl.messages import _
 from kcsxl.model.frozen import NO_DATA, OUTLIER_CLASSES
 from kcsxl.model.reasons import STRONGEST
 from kcsxl.reading.cells.kinds import MISSING_TEXT, cell_number, is_error_cell
+from kcsxl.reading.cells.numbers import parse_plain_number
 from kcsxl.reading.table import Table
 from kcsxl.result import words
 from kcsxl.result.findings import Findings
@@ -210,7 +211,7 @@ def _marks(findings: Findings, live: bool) -> list[Any]:
 
 def _identifier(cell: Any) -> Any:
     if isinstance(cell, str):
-        return int(cell) if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < 16 else cell or None
+        return int(cell) if cell.isdigit() and parse_plain_number(cell) else cell or None
     if hasattr(cell, "year"):
         return str(cell).removesuffix(" 00:00:00")
     return label_text(cell) if is_error_cell(cell) else cell_number(cell)
