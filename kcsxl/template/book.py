@@ -3,66 +3,81 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from kcsxl.formula.address import address
+from kcsxl.formula.address import Area, address
+from kcsxl.formula.functions import LEFT
 from kcsxl.layout import look
 from kcsxl.messages import _
-from kcsxl.template.calculator import Calculator
-from kcsxl.template.chart import live_chart
 from kcsxl.template.plan import Plan
 from kcsxl.template.read_back import MARKER, SOLVED, VERSION
-from kcsxl.template.row_sheets import mark_data, write_data, write_predict, write_results
-from kcsxl.template.sheet_layout import Sheet, WorkSheet
-from kcsxl.template.summary import Summary
-from kcsxl.template.workings.drawing import Drawing
-from kcsxl.template.workings.entries import HEADER
+from kcsxl.template.sheets.chart import linked_chart
+from kcsxl.template.sheets.data import add_data_checks, write_data
+from kcsxl.template.sheets.predict import write_predict
+from kcsxl.template.sheets.results import write_results
+from kcsxl.template.sheets.style import HEADER_ROW
+from kcsxl.template.sheets.summary import Summary
+from kcsxl.template.workings.chart.drawing import Drawing
+from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.sheet_fit import SheetFit
-from kcsxl.xlsx.page import Book
+from kcsxl.xlsx.page import Book, Page
 
 _STATUS_ROW = 3
 _STATUS_COLUMNS = 26
 
 
 class Written(NamedTuple):
+    """The workbook, and what its formulas make of the rows that it starts out with."""
+
     book: Book
     status: str
     w0: float | None
+    """It is None unless the formulas solved the problem."""
 
 
 def template_book(plan: Plan) -> Written:
-    book, calculator = Book(), Calculator()
+    """Write and calculate every sheet."""
+    book = Book()
     titles = {role: role.title() for role in ("summary", "data", "results", "predict")}
-    sheets = {role: Sheet(book.page(title), calculator) for role, title in titles.items()}
+    pages = {role: book.page(title) for role, title in titles.items()}
     work = {
-        role: WorkSheet(book.page(f"{number} {role.title()}"), calculator, title, explanation)
-        for number, (role, (title, explanation)) in enumerate(_workings().items(), 1)
+        role: WorkingsPage(book.page(f"{number} {role.title()}"), heading, explanation)
+        for number, (role, (heading, explanation)) in enumerate(_workings_headings().items(), 1)
     }
 
-    summary = Summary(sheets["summary"], plan)
-    headers = write_data(book, sheets["data"], plan)
+    summary = Summary(pages["summary"], plan)
+    headers = write_data(pages["data"], plan)
     fit = SheetFit(work, headers[:-1], summary.settings, summary.kinds, plan.room)
-    mark_data(book, sheets["data"], fit)
-    write_results(book, sheets["results"], plan, fit, headers)
-    write_predict(book, sheets["predict"], work["cases"], plan, fit)
+    add_data_checks(pages["data"], fit)
+    write_results(pages["results"], plan, fit, headers)
+    write_predict(pages["predict"], work["cases"], plan, fit)
     drawing = Drawing(work["chart"], fit)
     w0 = summary.finish(fit, drawing, titles)
-    summary.page.sheet.add_chart(live_chart(drawing, plan), summary.chart_place)
-    sheets["data"].page.sheet.add_chart(live_chart(drawing, plan), address(HEADER + 2, headers[-1].left + 2))
+    summary.page.sheet.add_chart(linked_chart(drawing, plan), summary.chart_place)
+    pages["data"].sheet.add_chart(linked_chart(drawing, plan), address(HEADER_ROW + 2, headers[-1].left + 2))
+    for page in pages.values():
+        _show_status(page, fit.solution.status)
 
-    for sheet in sheets.values():
-        status = sheet.formula(_STATUS_ROW, 1, str(fit.solution.status), replace(look.NOTE, italic=True))
-        line = replace(status, right=_STATUS_COLUMNS)
-        sheet.page.highlight(line, f'LEFT({status.local},{len(SOLVED)})<>"{SOLVED}"', look.ALARM)
     names = {"status": summary.page.area(_STATUS_ROW, 1), "w0": w0, "kinds": summary.kinds, **summary.settings}
     for name, area in names.items():
         book.name(f"svm_{name}", area)
-    if fit.readiness.inverts:
-        book.name("svm_minverse", fit.readiness.inverts)
+    if fit.readiness.can_invert:
+        book.name("svm_minverse", fit.readiness.can_invert)
     book.name(MARKER, str(VERSION), hidden=True)
-    solved = calculator.read(fit.solution.solved)
-    return Written(book, calculator.read(fit.solution.status), calculator.read(w0) if solved else None)
+
+    book.calculate()
+    is_solved, status, intercept = (
+        book.read(cell).cells().item() for cell in (fit.solution.solved, fit.solution.status, w0)
+    )
+    return Written(book, status, intercept if is_solved is True else None)
 
 
-def _workings() -> dict[str, tuple[str, str]]:
+def _show_status(page: Page, status: Area) -> None:
+    """Write the status near the top of a sheet, in a line that turns red unless the problem is solved."""
+    shown = page.put(_STATUS_ROW, 1, status, replace(look.NOTE, italic=True))
+    page.highlight(replace(shown, right=_STATUS_COLUMNS), LEFT(shown, len(SOLVED)).differs_from(SOLVED), look.ALARM)
+
+
+def _workings_headings() -> dict[str, tuple[str, str]]:
+    """Return the heading of each sheet of workings, and the line that explains it."""
     return {
         "rows": (_("Rows"), _("Workings: from the typed cells to the complete rows, scaled.")),
         "kernel": (_("Kernel"), _("Workings: how alike every two rows are.")),

@@ -72,7 +72,7 @@ def test_it_keeps_to_what_any_excel_takes(cells):
 
 
 def test_no_plain_formula_can_miss_libreoffices_first_edit(cells):
-    """`report.refitting.sheet.Sheet` gives the rule. A range counts by its first cell."""
+    """`template.workings.page` gives the rule. A range counts by its first cell."""
     by_place = {(title, cell.row, cell.column): cell for title, sheet in cells.items() for cell in sheet}
     arrays = {
         (title, row, column)

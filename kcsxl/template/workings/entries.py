@@ -1,4 +1,4 @@
-"""Yellow cells, and reading them in a way that no edit can break.
+"""Reading the yellow cells in a way that no edit can break.
 
 A formula that named a cell would follow it when it was cut, and fail when its row was deleted. So cells are fetched by
 position from whole columns, and no array formula stands among them.
@@ -8,16 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from kcsxl.formula.address import Area, letters
-from kcsxl.layout import look
+from kcsxl.formula.address import MAX_ROWS, Area
+from kcsxl.formula.expression import Expression
+from kcsxl.formula.functions import IF, INDEX, ISBLANK, ISERROR, ISLOGICAL, ISNUMBER, LOWER, ROW, SUBSTITUTE, TRIM
 from kcsxl.messages import _
+from kcsxl.template.formula_parts import columns_of
 from kcsxl.template.read_back import NOT_KNOWN
-from kcsxl.template.sheet_layout import WorkSheet, each
-from kcsxl.xlsx.styles import Style
+from kcsxl.template.workings.page import WorkingsPage
 
-HEADER = 5
-"""Row 4 stays empty, so that a sort does not take in the lines above it."""
-_ERROR = '"#error!"'
+_ERROR = "#error!"
+"""The text that stands for any error, so that no error spreads through the workings."""
 
 
 class Holds(IntEnum):
@@ -33,64 +33,48 @@ class Holds(IntEnum):
 
 @dataclass(frozen=True)
 class Entries:
-    """A copy of some columns of yellow cells."""
+    """A copy of some columns of yellow cells: the row that each line came from, its values, and what each `Holds`."""
 
-    positions: Area
     sheet_rows: Area
     values: Area
     holds: Area
 
 
-def column_style(kind: str, base: Style) -> Style:
-    """NA lines up with the numbers around it."""
-    return replace(base, align="right") if kind == "number" else look.column_style(kind, base)
-
-
-def input_style(kind: str) -> Style:
-    """A category is text, or Excel would make a date of 5-9."""
-    style = column_style(kind, look.INPUT)
-    return replace(style, number_format="@") if kind == "category" else style
-
-
-def as_read(cell: object) -> str:
-    """A number as it is, and anything else as `workbook.refitting.spelt` has it."""
-    text = f'LOWER(TRIM(SUBSTITUTE({cell},"\u3000"," ")))'
-    value = f'IF(ISLOGICAL({cell}),IF({cell},"true","false"),IF(ISNUMBER({cell}),{cell},{text}))'
-    return f"IF(ISERROR({cell}),{_ERROR},{value})"
-
-
-def whole_column(header: Area) -> str:
-    column = letters(header.left)
-    return f"{str(header).rpartition('!')[0]}!${column}:${column}"
-
-
-def fetched(header: Area, sheet_row: Area) -> str:
-    return f"INDEX({whole_column(header)},{sheet_row})"
-
-
-def read_entries(work: WorkSheet, headers: Sequence[Area], names: Sequence[Area], height: int) -> Entries:
+def read_entries(work: WorkingsPage, headers: Sequence[Area], names: Sequence[Area], height: int) -> Entries:
+    """Copy so many of the cells below each header into the workings, under the `names`."""
     work.step(
         _("The cells as they were typed"),
         _("Each is fetched by its position, so rows may be inserted, deleted, sorted or moved. Text is in lower case."),
     )
-    positions = work.table(height)
-    sheet_rows = work.column(_("Row"), (f"ROW({headers[-1]})+{position}" for (position,) in each(positions)))
-    cells = [[fetched(header, row) for (row,) in each(sheet_rows)] for header in headers]
-    values = work.columns(names, ([f'IF(ISBLANK({cell}),"",{as_read(cell)})' for cell in column] for column in cells))
+    position = work.table(height).each_row
+    sheet_rows = work.column(_("Row"), ROW(headers[-1]) + position)
+    cells = [fetched(header, sheet_rows.each_row) for header in headers]
+    values = work.columns(names, (IF(ISBLANK(cell), "", as_read(cell)) for cell in cells))
 
     work.step(_("What each cell holds"), _("0 nothing, 1 spaces, 2 NA, 3 a number, 4 text, 5 an error."))
     work.table(height)
-    holds = work.columns(
-        names,
-        (
-            [_holds(cell, value) for cell, (value,) in zip(column, each(values.column(index)), strict=True)]
-            for index, column in enumerate(cells)
-        ),
-    )
-    return Entries(positions, sheet_rows, values, holds)
+    pairs = zip(cells, columns_of(values), strict=True)
+    holds = work.columns(names, (_what_it_holds(cell, column.each_row) for cell, column in pairs))
+    return Entries(sheet_rows, values, holds)
 
 
-def _holds(cell: str, value: Area) -> str:
-    word = f'IF({value}="{NOT_KNOWN}",{Holds.NOT_KNOWN},IF({value}={_ERROR},{Holds.ERROR},{Holds.TEXT}))'
-    empty = f"IF(ISBLANK({cell}),{Holds.NOTHING},{Holds.SPACES})"
-    return f'IF(ISNUMBER({value}),{Holds.NUMBER},IF({value}="",{empty},{word}))'
+def as_read(cell: Expression) -> Expression:
+    """Return the formula for a number as it is, and for anything else as `read_back.normalised` has it."""
+    text = LOWER(TRIM(SUBSTITUTE(cell, "\u3000", " ")))
+    value = IF(ISLOGICAL(cell), IF(cell, "true", "false"), IF(ISNUMBER(cell), cell, text))
+    return IF(ISERROR(cell), _ERROR, value)
+
+
+def whole_column(header: Area) -> Area:
+    return replace(header, top=1, bottom=MAX_ROWS)
+
+
+def fetched(header: Area, sheet_row: Expression) -> Expression:
+    """Return the formula for the cell in this row of the header's column."""
+    return INDEX(whole_column(header), sheet_row)
+
+
+def _what_it_holds(cell: Expression, value: Expression) -> Expression:
+    if_empty = IF(ISBLANK(cell), Holds.NOTHING, Holds.SPACES)
+    if_word = IF(value.equals(NOT_KNOWN), Holds.NOT_KNOWN, IF(value.equals(_ERROR), Holds.ERROR, Holds.TEXT))
+    return IF(ISNUMBER(value), Holds.NUMBER, IF(value.equals(""), if_empty, if_word))

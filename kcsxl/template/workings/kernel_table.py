@@ -1,130 +1,104 @@
-"""Workings: the kernel table, and the programme in the form that the steps solve."""
+"""Workings: the kernel's parameters, and the table of K between every two rows."""
 
 from collections.abc import Callable
 
 from kcsxl.formula.address import Area
+from kcsxl.formula.expression import Expression, added
+from kcsxl.formula.functions import AND, IF, INT, ISNUMBER, OR, SQRT, SUM, TRANSPOSE
 from kcsxl.messages import _
 from kcsxl.svm.kernels import KCS, KERNELS, Kernel, RadialKernel
-from kcsxl.template.sheet_layout import WorkSheet, each
+from kcsxl.template.formula_parts import count_where
+from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.rows import Kind, Rows
+from kcsxl.template.workings.scaling import Scaling
 
-LIMIT = 10**6
-"""Stands in for an infinite C, in the units of the steps. Beyond it, rounding would spoil f's sixth decimal."""
 _COLUMNS_A_FORMULA = 20  # within Excel's 8,192 characters
 
 
-def takes(name: Area, setting: str) -> str:
-    """Whether the kernel that is named in a cell has this setting."""
-    tests = (f'{name}="{kind.name}"' for kind in KERNELS.values() if setting in kind.settings)
-    return f"OR({','.join(tests)})"
+def takes_setting(name: Area, setting: str) -> Expression:
+    """Return the formula for whether the kernel that is named in a cell has this setting."""
+    return OR(*(name.equals(kind.name) for kind in KERNELS.values() if setting in kind.settings))
 
 
-def by_kernel(name: Area, text: Callable[[type[Kernel]], str]) -> str:
+def by_kernel(name: Area, formula_for: Callable[[type[Kernel]], Expression]) -> Expression:
+    """Return a formula that chooses among one for each kernel, by the name in a cell."""
     *others, last = KERNELS.values()
-    return "".join(f'IF({name}="{kind.name}",{text(kind)},' for kind in others) + text(last) + ")" * len(others)
+    formula = formula_for(last)
+    for kind in reversed(others):
+        formula = IF(name.equals(kind.name), formula_for(kind), formula)
+    return formula
 
 
 class KernelTable:
-    def __init__(self, work: WorkSheet, rows: Rows, ready: Area) -> None:
+    """The cells of the `parameters`, of the classes' `weights`, and of `K`."""
+
+    def __init__(self, work: WorkingsPage, rows: Rows, scaling: Scaling, ready: Area) -> None:
         """Nothing is worked out unless the rows and the settings are `ready`."""
-        self.work, self.rows, self.ready = work, rows, ready
-        self._parameters()
+        self.work, self.rows, self.scaling, self.ready = work, rows, scaling, ready
+        self._write_parameters()
+        self.weights = {
+            name: self._write_weight(name, t) for name, t in (("positive_weight", 1), ("negative_weight", -1))
+        }
         work.step(
             _("The measure between every two rows"),
             _("The squared distance for a radial kernel, and otherwise the dot product."),
         )
-        measure = self.measure(work, rows.x, ready)
+        measure = self.write_measure(work, scaling.x, ready)
         work.step(_("The kernel table"), _("K(x_i, x_j): how alike the two rows are."))
-        self.K = work.matrix(rows.room, rows.room, f"IF({ready},{self.curve(lambda radial: str(measure))},0)")
-        self._programme()
+        self.K = work.matrix(rows.room, rows.room, IF(ready, self.curve(measure, measure), 0))
 
-    def curve(self, measure: Callable[[bool], str]) -> str:
-        """K by the chosen kernel's own formula. `measure` is told whether that kernel is radial."""
-        cells = {name: str(cell) for name, cell in self.parameters.items()}
+    def curve(self, squared_distance: Expression, dot_product: Expression) -> Expression:
+        """Return the formula for K by the chosen kernel, which takes whichever of the two measures is its own."""
 
-        def formula(kind: type[Kernel]) -> str:
-            return kind.build(kind.defaults, 1).formula(measure(issubclass(kind, RadialKernel)), cells)
+        def formula_for(kind: type[Kernel]) -> Expression:
+            measure = squared_distance if issubclass(kind, RadialKernel) else dot_product
+            return kind.curve_formula(measure, self.parameters)
 
-        return by_kernel(self.rows.settings["kernel"], formula)
+        return by_kernel(self.rows.settings["kernel"], formula_for)
 
-    def measure(self, work: WorkSheet, x: Area, wanted: object) -> Area:
-        """Between each row of `x` and each training row. Differences are taken first, so large values lose nothing."""
+    def write_measure(self, work: WorkingsPage, x: Area, wanted: Area) -> Area:
+        """Write the table of the chosen kernel's measure between each row of `x` and each training row.
+
+        Differences are taken first, so large values lose nothing. Many columns are summed over several tables.
+        """
         rows, distances, products = self.rows, [], []
         for index in range(rows.width):
-            kind, a, b = rows.kinds.column(index), x.column(index), f"TRANSPOSE({rows.x.column(index)})"
-            distances.append(f"IF({kind}={Kind.NUMBER},({a}-{b})^2,IF({kind}={Kind.CATEGORY},2*({a}<>{b}),0))")
-            products.append(f"IF({kind}={Kind.NUMBER},{a}*{b},IF({kind}={Kind.CATEGORY},1*({a}={b}),0))")
+            kind, a, b = rows.kinds.column(index), x.column(index), TRANSPOSE(self.scaling.x.column(index))
+            is_number, is_category = kind.equals(Kind.NUMBER), kind.equals(Kind.CATEGORY)
+            distances.append(IF(is_number, (a - b) ** 2, IF(is_category, 2 * a.differs_from(b), 0)))
+            products.append(IF(is_number, a * b, IF(is_category, 1 * a.equals(b), 0)))
         tables: list[Area] = []
         for first in range(0, rows.width, _COLUMNS_A_FORMULA):
-            distance, product = ("+".join(terms[first : first + _COLUMNS_A_FORMULA]) for terms in (distances, products))
-            so_far = f"{tables[-1]}+" if tables else ""
-            tables.append(
-                work.matrix(x.height, rows.room, f"IF({wanted},{so_far}IF({self.radial},{distance},{product}),0)")
-            )
+            columns = slice(first, first + _COLUMNS_A_FORMULA)
+            measure = IF(self.is_radial, added(distances[columns]), added(products[columns]))
+            tables.append(work.matrix(x.height, rows.room, IF(wanted, tables[-1] + measure if tables else measure, 0)))
         return tables[-1]
 
-    def _parameters(self) -> None:
-        work, rows, asked = self.work, self.rows, self.rows.settings
-        name, radius = asked["kernel"], asked["radius"]
+    def _write_parameters(self) -> None:
+        work, asked, name = self.work, self.rows.settings, self.rows.settings["kernel"]
         work.step(_("The kernel's parameters"), _("As they are set, or else as they follow from the rows."))
-        radial = (f'{name}="{kind.name}"' for kind in KERNELS.values() if issubclass(kind, RadialKernel))
-        self.radial = work.figure(_("Radial?"), f"OR({','.join(radial)})")
+        radial_kernels = [kind for kind in KERNELS.values() if issubclass(kind, RadialKernel)]
+        self.is_radial = work.figure(_("Radial?"), OR(*(name.equals(kind.name) for kind in radial_kernels)))
 
-        def parameter(key: str, text: str, remark: str | None = None) -> Area:
-            return work.figure(key, f"IF(AND({self.ready},{takes(name, key)}),{text},1)", remark)
+        def parameter(key: str, formula: Expression, remark: str | None = None) -> Area:
+            return work.figure(key, IF(AND(self.ready, takes_setting(name, key)), formula, 1), remark)
 
-        self.parameters = {key: parameter(key, str(asked[key])) for key in ("gamma", "degree", "coef0")}
-        gamma, variance = self.parameters["gamma"], f"SUM({rows.variances})"
+        self.parameters = {key: parameter(key, asked[key]) for key in ("gamma", "degree", "coef0")}
         power = work.figure(
-            "power", f"INT(SUM({rows.dimensions})/2)+3", _("Keeps Wendland's kernel positive definite.")
+            "power", INT(SUM(self.scaling.dimensions) / 2) + 3, _("Keeps Wendland's kernel positive definite.")
         )
-        shape = f'IF({name}="{KCS.name}",{gamma},{power}*({power}+1)/2)'
-        unset = f"IF(ISNUMBER({asked['beta']}),{asked['beta']},IF({variance}>0,1/{variance},1))"
+        beta_times_radius_squared = IF(name.equals(KCS.name), self.parameters["gamma"], power * (power + 1) / 2)
+        variance = SUM(self.scaling.variances)
+        has_radius = AND(takes_setting(name, "radius"), ISNUMBER(asked["radius"]))
+        without_radius = IF(ISNUMBER(asked["beta"]), asked["beta"], IF(variance > 0, 1 / variance, 1))
         beta = parameter(
             "beta",
-            f"IF(AND({takes(name, 'radius')},ISNUMBER({radius})),{shape}/{radius}^2,{unset})",
+            IF(has_radius, beta_times_radius_squared / asked["radius"] ** 2, without_radius),
             _("With no width set, 1 over the total variance."),
         )
-        reach = parameter("radius", f"SQRT({shape}/{beta})", _("Where a compact kernel comes to 0."))
-        self.parameters |= {"power": power, "beta": beta, "radius": reach}
+        radius = parameter("radius", SQRT(beta_times_radius_squared / beta), _("Where a compact kernel comes to 0."))
+        self.parameters |= {"power": power, "beta": beta, "radius": radius}
 
-        def weight(label: str, sign: int) -> Area:
-            setting, balanced = asked[f"{label}_weight"], f"{rows.count}/2/SUMPRODUCT(1*({rows.t}={sign}))"
-            return work.figure(f"{label}_weight", f"IF({self.ready},IF(ISNUMBER({setting}),{setting},{balanced}),1)")
-
-        self.weights = {"positive_weight": weight("positive", 1), "negative_weight": weight("negative", -1)}
-
-    def _programme(self) -> None:
-        work, rows, K, ready = self.work, self.rows, self.K, self.ready
-        work.step(
-            _("Numbers of about 1"),
-            _("Because Σλt = 0, K may be measured from a typical row without changing λ. That keeps more digits."),
-        )
-        index = work.table(rows.room, figures_above=2)
-        own = work.column("K(x, x)", (f'IF({i}>{rows.count},"",INDEX({K},{i},{i}))' for (i,) in each(index)))
-        typical = work.figure(_("Typical row"), f"IF({ready},MATCH(LARGE({own},INT({rows.count}/2)+1),{own},0),1)")
-        corner = f"INDEX({K},{typical},{typical})"
-        shared = work.column(_("K with it"), (f"INDEX({K},{i},{typical})" for (i,) in each(index)))
-        apart = work.column(_("Distance²"), (f'IF({a}="","",{a}-2*{b}+{corner})' for a, b in each(own, shared)))
-        middle, mean = f"MEDIAN({apart})", f"AVERAGE({apart})"
-        self.size = work.figure(
-            _("Size of K"),
-            f"IF(MAX({apart})>0,IF({middle}>1E-9*{mean},{middle},{mean}),1)",
-            _("The median, which one far row cannot move. The steps find a = λ × this."),
-        )
-        C, (positive, negative) = rows.settings["C"], self.weights.values()
-        self.caps = work.column(
-            _("Most a"),
-            (
-                f"IF(AND({ready},ISNUMBER({C})),MIN({C}*IF({t}>0,{positive},{negative})*{self.size},{LIMIT}),{LIMIT})"
-                for (t,) in each(rows.t)
-            ),
-        )
-        work.step(
-            _("The table Q"),
-            _("t_i t_j (K / size + 1), with K measured from that row. Then ½ aQa − Σa is −L × size."),
-        )
-        centred = f"({K}-{shared}-TRANSPOSE({shared})+{corner})"
-        self.Q = work.matrix(
-            rows.room, rows.room, f"IF({ready},{rows.t}*TRANSPOSE({rows.t})*({centred}/{self.size}+1),0)"
-        )
+    def _write_weight(self, name: str, t: int) -> Area:
+        setting, balanced = self.rows.settings[name], self.rows.count / 2 / count_where(self.rows.t.equals(t))
+        return self.work.figure(name, IF(self.ready, IF(ISNUMBER(setting), setting, balanced), 1))

@@ -1,0 +1,1 @@
+"""The four sheets that people use, and their chart."""
