@@ -37,6 +37,11 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
+def pytest_xdist_setupnodes():
+    """Give each worker one thread for BLAS, whose idle threads spin on the cores that the other workers need."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def pytest_sessionfinish():
     RUNNING.close()
 

@@ -60,7 +60,7 @@ def test_the_japanese_delivery_example_has_the_same_numbers_and_classes():
 
 def test_the_formula_workbook_keeps_its_sheet_names_in_japanese():
     english, japanese = (Sheets(SHIPPED / f"delivery.formulas{code}.xlsx") for code in ("", ".ja"))
-    assert japanese.book.sheetnames == english.book.sheetnames
+    assert japanese.titles == english.titles
     assert japanese["svm_w0"] == pytest.approx(english["svm_w0"])
     assert "教師データ" in japanese.text("Summary")
 

@@ -126,7 +126,9 @@ def worksheet_answers(excel, block, cases, task):
 @pytest.mark.parametrize(
     ("task", "form"),
     [
-        *(("two classes", "weighted"), ("many classes", "weighted"), ("regression", "weighted")),
+        ("two classes", "weighted"),
+        ("regression", "weighted"),
+        *sweep(("many classes", "weighted")),
         *sweep(("two classes", "plain"), ("many classes", "plain"), ("regression", "plain")),
     ],
 )

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 import kcsxl
 from tests.cases import CASES
 from tests.checking.sheets import EXACT
-from tests.spreadsheets import ENGINES, SAVES, Sheets, edit, recalculated, sweep, write_book
+from tests.spreadsheets import ENGINES_AS_SWEEP, SAVES, Sheets, edit, recalculated, sweep, write_book
 from tests.tables import mixed
 
 
@@ -49,7 +49,7 @@ def test_our_own_workbook_with_searched_parameters(tmp_path, labels, options):
     assert not kcsxl.check(edit(path, lambda sheets: setattr(sheets.cells("svm_w0")[0][0], "value", 9))).agrees
 
 
-@ENGINES
+@ENGINES_AS_SWEEP
 @pytest.mark.parametrize(
     ("scale", "residue", "verdict"), [(1, 1e-10, "Yes"), (0.7, 0, "No: L can still rise."), (0, 0, "No: L")]
 )

@@ -19,7 +19,7 @@ def released(name, folder):
     return Path(shutil.copy(FOLDER / f"{name}.xlsx", folder))
 
 
-@SAVES
+@SAVES_AS_SWEEP
 @pytest.mark.parametrize("name", ["1-classes", "1-delivery", "1-regression"])
 def test_a_released_workbook_loads_checks_and_refreshes_with_what_was_typed(name, tmp_path, save):
     stored, path = Sheets(FOLDER / f"{name}.xlsx"), save(released(name, tmp_path))

@@ -39,7 +39,9 @@ def insert_a_row(sheets):
         sheets.book["Data"].cell(2, column, value)
 
 
-@pytest.mark.parametrize("change", [NEW_ID, NEW_FEATURE, set_option("kernel", "poly"), set_cell("Data", "A2", 17)])
+@pytest.mark.parametrize(
+    "change", [NEW_ID, NEW_FEATURE, *sweep(set_option("kernel", "poly"), set_cell("Data", "A2", 17))]
+)
 def test_the_answers_stay_in_their_places(result, change):
     formulas = "='SVM Results'!F5", "='SVM Results'!G5", "=VLOOKUP(2,'SVM Results'!A:G,6,FALSE)", "='SVM Summary'!B18"
     edit(result, together(*(set_cell("Mine", f"A{row}", text) for row, text in enumerate(formulas, 1)), change))

@@ -247,7 +247,7 @@ def test_a_forecast_with_its_seasons_and_range(tmp_path, engine, from_1904):
     assert chart.x_axis.scaling.min == 45292 - 1462 * from_1904
 
 
-@ENGINES
+@ENGINES_AS_SWEEP
 def test_a_cutoff_among_many_classes(tmp_path, engine):
     x = np.random.default_rng(0).normal(size=(90, 2))
     labels = np.select([x[:, 0] > 1, x[:, 1] > 0], ["burnt", "bent"], "good")

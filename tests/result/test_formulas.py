@@ -179,6 +179,7 @@ def test_a_large_table_gets_values_in_results_and_a_live_predict(tmp_path):
     assert sheets["svm_predict_f"][0] == pytest.approx(outcome.model.decision_function([[0.3, 1]])[0], abs=1e-9)
 
 
+@pytest.mark.sweep  # the largest of the tables
 def test_banana_with_no_options(corpus, tmp_path):
     outcome = kcsxl.fit_workbook(corpus / "data/banana.csv", tmp_path / "banana.xlsx")
     assert (outcome.model.kernel.name, len(outcome.model.lambdas)) == ("kcs", 5300)

@@ -72,7 +72,7 @@ def test_a_row_inserted_at_either_end_makes_the_fit_stale(tmp_path, above, below
     assert engine.get_cell_value(*place).startswith("STALE: the data")
 
 
-@ENGINES
+@ENGINES_AS_SWEEP
 def test_cells_around_the_table_may_refer_to_the_status_without_making_it_stale(tmp_path, engine):
     def refer(sheets):
         for address in ("E2", "A19", "B30", "C18"):
@@ -135,7 +135,7 @@ def test_times_and_durations_are_no_change(once, tmp_path, monkeypatch, copied, 
     assert (outcome.model.encoding.names[0], status(outcome.output, engine)) == ("Taken", "The fit is up to date.")
 
 
-@ENGINES
+@ENGINES_AS_SWEEP
 def test_sorted_results_are_no_change_but_a_changed_label_in_them_is(tmp_path, engine):
     path = edit(fitted(tmp_path, mixed(18)).output, sort_rows)
     assert status(path, engine) == "The fit is up to date."

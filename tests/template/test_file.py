@@ -12,7 +12,7 @@ from kcsxl.formula.lexer import references
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.package import Package
 from tests.audit import assert_no_faults
-from tests.spreadsheets import assert_consistent, parts
+from tests.spreadsheets import assert_consistent, parts, sweep
 from tests.tables import DELIVERY
 from tests.template.books import DELIVERY_BOOK, TEMPLATE
 
@@ -27,7 +27,7 @@ def cells():
     return cells_of(DELIVERY_BOOK)
 
 
-@pytest.mark.parametrize("path", [DELIVERY_BOOK, TEMPLATE], ids=["delivery", "template"])
+@pytest.mark.parametrize("path", [DELIVERY_BOOK, *sweep(TEMPLATE)], ids=["delivery", "template"])
 def test_the_shipped_workbooks_are_current_and_store_what_libreoffice_calculates(calc, tmp_path, path):
     written = cells_of(kcsxl.write_formulas(output=tmp_path / "new.xlsx", empty=path == TEMPLATE).output)
     stored = cells_of(path)

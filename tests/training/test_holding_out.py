@@ -7,6 +7,7 @@ import pytest
 import kcsxl
 from kcsxl.training.splitting import among
 from kcsxl.worksheet_functions import calls
+from tests.spreadsheets import sweep
 from tests.tables import shops
 
 
@@ -26,7 +27,7 @@ def sales(name="Date", days=200):
     )
 
 
-@pytest.mark.parametrize("name", ["Customer ID", "ロット番号", "subject", "tag"])
+@pytest.mark.parametrize("name", ["Customer ID", "tag", *sweep("ロット番号", "subject")])
 def test_a_group_is_found_held_out_whole_and_not_learned_from(name):
     frame = customers(name)
     model = kcsxl.fit(frame, target="Label")
