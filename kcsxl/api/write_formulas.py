@@ -1,4 +1,4 @@
-"""The workbook that refits itself in plain formulas."""
+"""Writing the workbook that refits itself in plain formulas."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -18,8 +18,9 @@ from kcsxl.result.destination import Destination, origin
 from kcsxl.result.refresh.same_problem import table_to_learn
 from kcsxl.svm.kernels import KCS
 from kcsxl.template.book import template_book
+from kcsxl.template.names import normalised
 from kcsxl.template.plan import LEAST_GAMMA, MOST_COLUMNS, ROOMS, Plan
-from kcsxl.template.read_back import normalised, table_of_template
+from kcsxl.template.read_back import table_of_template
 from kcsxl.training.fit import Fit, fit_table
 from kcsxl.training.labels import distinct_labels, infer_task
 from kcsxl.training.parameters import WEIGHTED_FORM, Form
@@ -34,6 +35,8 @@ _USE_FIT = Message("Use kcsxl fit instead.")
 
 @dataclass(frozen=True)
 class FormulasOutcome:
+    """What was written, and what its formulas make of the rows. `w0` is None for an empty workbook."""
+
     output: Path
     backup: Path | None
     room: int
@@ -91,6 +94,7 @@ def _written(data: Any, output: Any, empty: bool, room: int | None, force: bool,
 
 
 def _refuse_options(given: Options, room: int | None) -> None:
+    """Raise an error for any option that the formulas cannot follow."""
     if room not in (None, *ROOMS):
         raise InputError("{--room} cannot be {room}.", "It must be 100 or 200.", room=room)
     allowed = _PLAIN | {"task": "classify"}
@@ -116,6 +120,7 @@ def _refuse_options(given: Options, room: int | None) -> None:
 
 
 def _plan(table: Table, room: int | None) -> Plan:
+    """Return the plan for a table, with the settings of the best plain model that the formulas can solve."""
     for column in table.typed_columns:
         if len(set(map(normalised, column.levels))) < len(column.levels):
             raise InputError(
@@ -132,6 +137,7 @@ def _plan(table: Table, room: int | None) -> Plan:
 
 
 def _fitted(table: Table, options: Options) -> Fit:
+    """Return a fit, which is made again if it chose a γ too small for the formulas."""
     fit = fit_table(table, options)
     if isinstance(fit.kernel, KCS) and fit.kernel.gamma < LEAST_GAMMA:
         return fit_table(table, replace(options, kernel=KCS.name, gamma=LEAST_GAMMA))
@@ -139,6 +145,7 @@ def _fitted(table: Table, options: Options) -> Fit:
 
 
 def _room_for(table: Table, asked: int | None) -> int:
+    """Return the room that was asked for, or else the least that holds the table. Refuse a table that cannot fit."""
     assert table.target
     labelled = table.target.take(~np.isnan(table.target.values))
     labels, rows = distinct_labels(labelled)[0], len(labelled.values)

@@ -7,8 +7,8 @@ from kcsxl.formula.address import Area, address
 from kcsxl.formula.functions import LEFT
 from kcsxl.layout import look
 from kcsxl.messages import _
+from kcsxl.template.names import MARKER, SOLVED, VERSION
 from kcsxl.template.plan import Plan
-from kcsxl.template.read_back import MARKER, SOLVED, VERSION
 from kcsxl.template.sheets.chart import linked_chart
 from kcsxl.template.sheets.data import add_data_checks, write_data
 from kcsxl.template.sheets.predict import write_predict

@@ -1,4 +1,4 @@
-"""The formula workbook against an exact solve. Its rows and settings are read afresh, and none of its workings."""
+"""Checking a formula workbook against an exact solve of its rows and settings. None of its workings is read."""
 
 import math
 from dataclasses import replace
@@ -15,7 +15,8 @@ from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import ErrorCell, cell_number, is_blank, is_number
 from kcsxl.reading.table import Table
 from kcsxl.svm.kernels import KERNELS
-from kcsxl.template.read_back import BALANCED, NOT_KNOWN, SOLVED, Template, normalised
+from kcsxl.template.names import BALANCED, NOT_KNOWN, SOLVED, normalised
+from kcsxl.template.read_back import Template
 from kcsxl.training.fit import fit_table
 from kcsxl.training.labels import class_weights
 
@@ -23,6 +24,7 @@ _CALCULATE = Message("Open it in a spreadsheet, recalculate it and save it.")
 
 
 def check_template(workbook: Template, given: Options, tolerances: Tolerances) -> Reconciliation:
+    """Return how the workbook's λ, w0 and f compare with those of an exact solve."""
     status, file = workbook.cells("svm_status")[0], workbook.source.label
     if isinstance(status, ErrorCell) or is_blank(status):
         raise InputError("{file} was saved without its values.", _CALCULATE, file=file)
@@ -50,6 +52,7 @@ def check_template(workbook: Template, given: Options, tolerances: Tolerances) -
 
 
 def _complete_rows(workbook: Template) -> Table:
+    """Return the rows that the workings learn from, read as they read them."""
     region = workbook.region
     cells = region.grid.cells[region.rows]
     complete = [
@@ -76,6 +79,7 @@ def _complete_rows(workbook: Template) -> Table:
 
 
 def _options(workbook: Template, table: Table) -> Options:
+    """Return the options that mean what the workbook's settings do."""
     assert table.target
     kernel, classes = normalised(workbook.setting("kernel")), table.target.levels
     settings = {name: workbook.setting(name) for name in (*KERNELS[kernel].settings, "C")} if kernel in KERNELS else {}

@@ -14,7 +14,7 @@ from kcsxl.reading.cells.kinds import MISSING_TEXT
 from kcsxl.reading.table import Table
 from kcsxl.result import words
 from kcsxl.svm.kernels import KCS
-from kcsxl.template.read_back import BALANCED
+from kcsxl.template.names import BALANCED
 from kcsxl.training.fit import Fit
 from kcsxl.training.labels import class_weights
 from kcsxl.training.metrics import ClassificationMetrics
@@ -23,7 +23,7 @@ ROOMS = (100, 200)
 MOST_COLUMNS = 100
 TEMPLATE_COLUMNS = 10
 LEAST_GAMMA = KCS.axes(1.0)["gamma"].default
-"""Below this the matrix of KCS is far from definite, and the steps may end at a point that is no maximum."""
+"""The least γ that is taken. Below it, the matrix of KCS is far from definite, and the steps may miss the maximum."""
 
 _DEFAULTS = {
     "kernel": KCS.name,
@@ -42,29 +42,32 @@ _DEFAULTS = {
 class DataColumn(NamedTuple):
     name: str
     kind: str
-    """That of a `Column`, or auto where the cells are to decide."""
+    """The kind of a `Column`, or auto where the cells are to decide."""
     cells: list[Any]
 
 
 @dataclass(frozen=True)
 class Plan:
     room: int
+    """How many rows the workbook takes."""
     features: list[DataColumn]
     label: DataColumn
     note: DataColumn
     settings: dict[str, Any]
     comparison: str = ""
+    """The sentences that compare the workbook's model with the one that `kcsxl fit` would choose."""
     notes: list[str] = field(default_factory=list)
 
     @staticmethod
     def empty(room: int) -> "Plan":
+        """Return the plan of a workbook with no rows."""
         features = [DataColumn(_("Column {n}", n=number), AUTO, []) for number in range(1, TEMPLATE_COLUMNS + 1)]
         settings = _DEFAULTS | {"positive": _("yes"), "negative": _("no")}
         return Plan(room, features, DataColumn(_("Label"), AUTO, []), DataColumn(_("Your note"), AUTO, []), settings)
 
     @staticmethod
     def of(table: Table, fit: Fit, rival: Fit, room: int) -> "Plan":
-        """`rival` is what `kcsxl fit` makes of the table."""
+        """Return the plan of a workbook that starts out as `fit`. `rival` is what `kcsxl fit` makes of the table."""
         rows, classes = np.flatnonzero(fit.trained_on), [_as_typed(label) for label in fit.classes]
         features = [_data_column(column.take(rows)) for column in table.with_features(fit.encoding.names).features]
         in_words = all(isinstance(label, str) for label in classes)
@@ -87,7 +90,7 @@ def _as_typed(label: Any) -> Any:
 
 
 def _data_column(column: Column) -> DataColumn:
-    """An empty cell would make its row half typed, so a value that is missing says so."""
+    """Return a column as it is typed. A value that is missing says so, since an empty cell makes a row half typed."""
     shown = label_text if column.kind == "category" else float
     return DataColumn(column.name, column.kind, [MISSING_TEXT if c is None else shown(c) for c in column.cells()])
 
@@ -102,7 +105,10 @@ def _notes(table: Table, fit: Fit) -> list[str]:
 
 
 def _comparison(fit: Fit, rival: Fit) -> str:
-    """The sheet answers by the sign of f, whatever cut-off a fit would move to."""
+    """Return the sentences that say how well each model did on held-out rows.
+
+    The sheet answers by the sign of f, whatever cut-off a fit would move to.
+    """
     rows = count_rows(int(fit.trained_on.sum()))
     held, rival_held = (model.validation and model.validation.held_out for model in (fit, rival))
     if not (isinstance(held, ClassificationMetrics) and isinstance(rival_held, ClassificationMetrics)):

@@ -1,4 +1,4 @@
-"""The formula workbook as a file: its names and words, and reading back what has been typed into it."""
+"""Reading back the rows and the settings that have been typed into a formula workbook."""
 
 import itertools
 from dataclasses import dataclass, replace
@@ -11,44 +11,25 @@ from kcsxl.columns import label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.formula.address import MAX_ROWS, Area
 from kcsxl.messages import Message
-from kcsxl.options import AUTO, Options
-from kcsxl.reading.cells.kinds import MISSING_TEXT, is_blank, is_number
+from kcsxl.options import Options
+from kcsxl.reading.cells.kinds import is_blank, is_number
 from kcsxl.reading.regions.finder import Region, region_under
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.sources.source import Source
+from kcsxl.template.names import MARKER, NOT_KNOWN, VERSION, header_name, normalised
 from kcsxl.xlsx.package import Package
-
-MARKER, VERSION = "svm_formulas", 1
-SETTINGS = (
-    *("positive", "negative", "kernel", "beta", "radius", "gamma", "degree", "coef0", "C"),
-    *("scaling", "positive_weight", "negative_weight"),
-)
-"""Each is a cell named svm_ and this."""
-KINDS = (AUTO, "number", "category", "ignore")
-"""How a column may be set to be read."""
-SOLVED, NOT_SOLVED = "Solved", "Not solved"
-"""How `svm_status` starts, in every language."""
-BALANCED = "balanced"
-NOT_KNOWN = MISSING_TEXT.lower()
-
-
-def header_name(number: int) -> str:
-    """The hidden name of a header on Data, which follows its column. The last is the label's."""
-    return f"svm_data_header_{number}"
-
-
-def normalised(cell: Any) -> str:
-    """A word or a label as the sheet compares it."""
-    return " ".join(filter(None, label_text(cell).replace("\u3000", " ").split(" "))).lower()
 
 
 @dataclass
 class Template:
+    """A formula workbook that has been opened for reading."""
+
     source: Source
     package: Package
 
     @staticmethod
     def within(source: Source) -> "Template | None":
+        """Return the formula workbook that a source is, or None if it is anything else."""
         version = source.package.constant(MARKER) if source.package else None
         if not (version and source.package):
             return None
@@ -74,25 +55,23 @@ class Template:
 
     @cached_property
     def headers(self) -> list[Area]:
+        """The headers on Data, wherever they have been moved to. The last is the label's."""
         defined = {name.name for name in self.package.names}
         return list(map(self.area, itertools.takewhile(defined.__contains__, map(header_name, itertools.count(1)))))
 
     @cached_property
     def kinds(self) -> dict[int, str]:
-        """Of each column that is learned from, by its number on the sheet: "number" or "category"."""
+        """The kind of each column that is learned from, "number" or "category", by its number on the sheet."""
         grid, kinds = self.source.grid(self.headers[0].sheet), {}
         for header, setting in zip(self.headers, map(normalised, self.cells("svm_kinds")), strict=False):
             cells = grid.cells[np.ix_(*grid.within(replace(header, top=header.top + 1, bottom=MAX_ROWS)))].ravel()
             if setting != "ignore" and not all(map(is_blank, cells)):
-                numbers = sum(not isinstance(cell, str | bool) for cell in cells)
-                texts = sum(isinstance(cell, str | bool) and normalised(cell) not in ("", NOT_KNOWN) for cell in cells)
-                found = "number" if numbers and 2 * numbers >= texts else "category"
-                kinds[header.left] = setting if setting in ("number", "category") else found
+                kinds[header.left] = setting if setting in ("number", "category") else _kind_of(cells)
         return kinds
 
     @cached_property
     def region(self) -> Region:
-        """Those columns and then the label, in a grid that holds nothing else. A half-typed row has no label here."""
+        """The columns that are learned from and then the label, on their own. A half-typed row has no label here."""
         label = self.headers[-1]
         whole = self.source.grid(label.sheet)
         rows, columns = whole.rows[whole.rows >= label.top], np.array([*self.kinds, label.left])
@@ -108,8 +87,18 @@ class Template:
         return region_under(grid, np.arange(1), np.arange(1, len(kept)), np.arange(len(columns)))
 
 
+def _kind_of(cells: np.ndarray) -> str:
+    """Return the kind that the workings give a column that is left to them: "number" if a third are numbers."""
+    numbers = sum(not isinstance(cell, str | bool) for cell in cells)
+    texts = sum(isinstance(cell, str | bool) and normalised(cell) not in ("", NOT_KNOWN) for cell in cells)
+    return "number" if numbers and 2 * numbers >= texts else "category"
+
+
 def table_of_template(source: Source, given: Options, in_place: bool = False) -> tuple[Source, Options]:
-    """A formula workbook stands for its table, as a CSV file does. Any other source is left as it is."""
+    """Return a formula workbook's table as a source of its own, and the options with those for reading it added.
+
+    The workbook thus stands for its table, as a CSV file does. Any other source is returned as it is.
+    """
     workbook = Template.within(source)
     if workbook is None:
         return source, given

@@ -7,8 +7,8 @@ from kcsxl.formula.expression import Name
 from kcsxl.formula.functions import INDEX, ROW
 from kcsxl.layout import look
 from kcsxl.messages import _
+from kcsxl.template.names import header_name
 from kcsxl.template.plan import Plan
-from kcsxl.template.read_back import header_name
 from kcsxl.template.sheets.style import HEADER_ROW, add_drop_down, column_width, input_style
 from kcsxl.template.workings.sheet_fit import SheetFit
 from kcsxl.xlsx.page import Page

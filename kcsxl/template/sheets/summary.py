@@ -9,8 +9,8 @@ from kcsxl.layout import UNUSED, look
 from kcsxl.messages import Message, _
 from kcsxl.svm.kernels import KERNELS
 from kcsxl.template.formula_parts import count_where, sentence
+from kcsxl.template.names import KINDS, SETTINGS
 from kcsxl.template.plan import LEAST_GAMMA, Plan
-from kcsxl.template.read_back import KINDS, SETTINGS
 from kcsxl.template.sheets.style import ANY_SIZE, add_drop_down
 from kcsxl.template.workings.chart.drawing import Drawing
 from kcsxl.template.workings.kernel_table import by_kernel, takes_setting

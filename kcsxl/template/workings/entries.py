@@ -13,7 +13,7 @@ from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import IF, INDEX, ISBLANK, ISERROR, ISLOGICAL, ISNUMBER, LOWER, ROW, SUBSTITUTE, TRIM
 from kcsxl.messages import _
 from kcsxl.template.formula_parts import columns_of
-from kcsxl.template.read_back import NOT_KNOWN
+from kcsxl.template.names import NOT_KNOWN
 from kcsxl.template.workings.page import WorkingsPage
 
 _ERROR = "#error!"
@@ -59,7 +59,7 @@ def read_entries(work: WorkingsPage, headers: Sequence[Area], names: Sequence[Ar
 
 
 def as_read(cell: Expression) -> Expression:
-    """Return the formula for a number as it is, and for anything else as `read_back.normalised` has it."""
+    """Return the formula for a number as it is, and for anything else as `names.normalised` has it."""
     text = LOWER(TRIM(SUBSTITUTE(cell, "\u3000", " ")))
     value = IF(ISLOGICAL(cell), IF(cell, "true", "false"), IF(ISNUMBER(cell), cell, text))
     return IF(ISERROR(cell), _ERROR, value)

@@ -25,8 +25,8 @@ from kcsxl.messages import Message, _
 from kcsxl.options import AUTO, OPTIONS
 from kcsxl.svm.kernels import KERNELS
 from kcsxl.template.formula_parts import as_text
+from kcsxl.template.names import BALANCED, KINDS
 from kcsxl.template.plan import LEAST_GAMMA
-from kcsxl.template.read_back import BALANCED, KINDS
 from kcsxl.template.workings.checks import Check, write_checks
 from kcsxl.template.workings.kernel_table import takes_setting
 from kcsxl.template.workings.newton_equations import TWO_BLOCKS

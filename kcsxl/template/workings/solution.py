@@ -21,7 +21,7 @@ from kcsxl.formula.functions import (
 from kcsxl.messages import Message, _
 from kcsxl.model.limits import WILD_GAP
 from kcsxl.template.formula_parts import sentence
-from kcsxl.template.read_back import NOT_SOLVED, SOLVED
+from kcsxl.template.names import NOT_SOLVED, SOLVED
 from kcsxl.template.workings.checks import Check, write_checks
 from kcsxl.template.workings.interior_point import InteriorPoint
 from kcsxl.template.workings.kernel_table import KernelTable

@@ -35,6 +35,8 @@ class _End(NamedTuple):
 
 
 class Strokes:
+    """A writer of the contours and the shade, which keeps count of their pieces."""
+
     def __init__(self, work: WorkingsPage, fit: SheetFit, view: View, grid: Grid, surface: Surface) -> None:
         self.work, self.fit, self.view, self.grid, self.surface = work, fit, view, grid, surface
         self.piece_counts: list[Area] = []
