@@ -1,4 +1,4 @@
-"""A typed column: what the readers produce and the learners consume."""
+"""The typed column that the readers produce and the learners consume, and how labels are shown and compared."""
 
 import unicodedata
 from dataclasses import dataclass, replace
@@ -16,11 +16,12 @@ ColumnKind = Literal["number", "date", "category"]
 
 DAY_ZERO = datetime(1899, 12, 30)
 LOOK_ALIKES = dict(zip("〇◯⚪✕✖✗✘☓╳−_", "○○○××××××- ", strict=True))
+"""Each character that is typed in place of a more usual one, and that usual one."""
 _KEY_TRANSLATION = str.maketrans(LOOK_ALIKES | dict.fromkeys("\ufeff\u200b\u200e\u200f\ufe0f", ""))
 
 
 class CellReading(NamedTuple):
-    """What was settled about a column's cells in training, so that new rows are read alike. Each is a list of texts."""
+    """How a column's cells were read in training, so that new rows are read alike. Each field is a tuple of texts."""
 
     missing: tuple[str, ...] = ()
     """Codes that stand for a missing value, such as 9999."""
@@ -31,16 +32,17 @@ class CellReading(NamedTuple):
     bounds: tuple[str, ...] = ()
     """The values beyond a limit of detection, such as <0.1."""
     decimal: tuple[str, ...] = ()
+    """The decimal mark, if it mattered. It serves where new rows do not show theirs."""
     dates: tuple[str, ...] = ()
-    """The decimal mark and the order of dates, if they mattered. They serve where new rows do not tell."""
+    """The order of day and month, if it mattered. It serves where new rows do not show theirs."""
 
     @property
     def marks(self) -> dict[str, str]:
-        """Keys and spreadsheets both ignore case, so a capital that matters is spelt with a mark."""
+        """The spelling, such as ^a, of each capital that matters. Keys and spreadsheets both ignore case."""
         return {letter: f"^{letter.lower()}" for letter in self.capitals}
 
     def key(self, label: object) -> str:
-        """What is the same in all spellings of one category."""
+        """Return the text that all spellings of one category share."""
         return label_key(label_text(label).translate(str.maketrans(self.marks)) if self.capitals else label)
 
 
@@ -54,10 +56,10 @@ class Input(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One value a row, as float64, with NaN where the value is missing.
+    """A typed column: one float64 for each row, with NaN where the value is missing.
 
-    A date is its Excel serial in the 1900 system. A category is an index into `levels`, which differ
-    from each other even as `reading.key` sees them.
+    A date is its Excel serial in the 1900 system. A category is an index into `levels`, which differ from each other
+    even as `reading.key` sees them.
     """
 
     name: str
@@ -73,16 +75,17 @@ class Column:
         return Input(self.name, self.kind, self.reading)
 
     def take(self, rows: Indices | Mask) -> "Column":
+        """Return a column of only these rows."""
         return replace(self, values=self.values[rows])
 
     def cells(self) -> list[Any]:
-        """The values as a sheet would hold them, with None where one is missing."""
+        """Return the values as a sheet would hold them, with None where one is missing."""
         if self.kind == "category":
             return [None if code != code else self.levels[int(code)] for code in self.values.tolist()]
         return [None if value != value else value for value in self.values.tolist()]
 
     def cells_with_dates_as_text(self) -> list[Any]:
-        """The same, but with dates as text."""
+        """Return the same as `cells`, but with each date as text such as 2024-01-05."""
         if self.kind != "date":
             return self.cells()
         moments = [
@@ -92,24 +95,27 @@ class Column:
 
 
 def label_text(label: object) -> str:
-    """A label as Excel shows it: 1.0 is "1" and True is "TRUE"."""
+    """Return a label as Excel shows it: 1.0 is "1" and True is "TRUE"."""
     if isinstance(label, bool | np.bool_):
         return "TRUE" if label else "FALSE"
     return f"{label:.15g}" if isinstance(label, float) else str(label)
 
 
 def label_key(label: object) -> str:
-    """What is left of a label or a header once spacing, letter case and look-alike characters are set aside."""
+    """Return the key for comparing labels or headers, which ignores spacing, case and look-alike characters."""
     return " ".join(unicodedata.normalize("NFKC", label_text(label)).translate(_KEY_TRANSLATION).split()).casefold()
 
 
 def excel_serial(moment: date) -> float:
-    """The Excel serial of a date or a time of day on a date."""
+    """Return the Excel serial of a date, with any time of day as its fraction."""
     if not isinstance(moment, datetime):
         moment = datetime(moment.year, moment.month, moment.day)
     return (moment.replace(tzinfo=None) - DAY_ZERO) / timedelta(days=1)
 
 
 def int_if_whole(label: Label) -> Label:
-    """Sheets hold every number as a float, but the class 1 should come back as 1."""
+    """Return a whole float as an int, and any other label as it is.
+
+    Sheets hold every number as a float, but the class 1 should come back as 1.
+    """
     return int(label) if isinstance(label, float) and label.is_integer() and abs(label) < 1e15 else label

@@ -1,4 +1,4 @@
-"""The errors a user can act on. Each is a `Message`: the place and the cause, and then the remedies."""
+"""The errors that a user can act on. Each holds a `Message`: the place and the cause, and then the remedies."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ from kcsxl.messages import Message, OptionName
 
 
 class KcsxlError(ValueError):
-    """Base of every error whose message is written for the user. `option` names the option at fault, if one is."""
+    """The base of every error that is written for the user. `option` names the option at fault, if one is."""
 
     def __init__(self, cause: str, /, *remedies: str | Message, option: str = "", **values: Any) -> None:
         super().__init__(cause)
@@ -38,10 +38,12 @@ class Choice(NamedTuple):
 
     @property
     def given(self) -> Message:
+        """The option and its value, as the user would give them."""
         return Message("{option:{value}}", option=OptionName(self.option), value=self.value)
 
     @property
     def line(self) -> Message:
+        """This choice as a line in a list of choices."""
         return Message("\n  {given}    {meaning}", given=self.given, meaning=self.meaning)
 
 

@@ -1,4 +1,4 @@
-"""Everything that kcsxl says goes through here, and so through one gettext catalogue.
+"""Messages and their translation. Everything that kcsxl says goes through here, and through one gettext catalogue.
 
 Text is a literal template, never an f-string or a sum of pieces, so that it can be extracted and translated.
 Beside those of `str.format`, a template has these fields:
@@ -23,31 +23,32 @@ from typing import Any
 
 from kcsxl.columns import label_text
 
-Spelling = Callable[[str, str], str | None]
-"""How a front end writes an option and its value, if any. None for an option that it does not take."""
+OptionFormat = Callable[[str, str], str | None]
+"""A function that writes an option and its value as one front end does, or returns None if that lacks the option."""
 
 LANGUAGES = ("en", "ja")
 CATALOGUES = Path(__file__).with_name("locale")
-_chosen: ContextVar[str | None] = ContextVar("language", default=None)
+_chosen_language: ContextVar[str | None] = ContextVar("language", default=None)
 
 
 def language() -> str:
-    return _chosen.get() or _system_language()
+    """Return the code of the language in use."""
+    return _chosen_language.get() or _system_language()
 
 
 @contextmanager
 def using_language(chosen: str | None) -> Iterator[None]:
-    """In this language or, without one, in the same as before."""
-    token = _chosen.set(chosen or _chosen.get())
+    """Show messages in this language within the block. None keeps the language as it is."""
+    token = _chosen_language.set(chosen or _chosen_language.get())
     try:
         yield
     finally:
-        _chosen.reset(token)
+        _chosen_language.reset(token)
 
 
 @cache
 def _system_language() -> str:
-    """Windows names its locale Japanese_Japan, and the others ja_JP."""
+    """Return the code of the system's language. Windows names its locale Japanese_Japan, and the others ja_JP."""
     names = [os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")]
     name = next(filter(None, names), None) or locale.setlocale(locale.LC_CTYPE)
     return next((code for code in LANGUAGES if name.lower().startswith(code)), "en")
@@ -65,14 +66,14 @@ def _catalogue(code: str) -> gettext.NullTranslations:
 
 
 def flag(option: str, value: str = "") -> str:
-    """As on the command line."""
+    """Return an option and its value as they are written on the command line."""
     dashes = "-" if len(option) == 1 and option != "f" else "--"
     shown = value if re.fullmatch(r"[\w.=+-]*", value) else f'"{value}"'
     return f"{dashes}{option.replace('_', '-')} {shown}".rstrip()
 
 
 class Message:
-    """A statement and its remedies, which are worded only when they are shown.
+    """A statement and its remedies, which are translated and formatted only when they are shown.
 
     A front end leaves out each remedy that needs an option which it does not take.
     """
@@ -80,46 +81,53 @@ class Message:
     def __init__(self, cause: str, /, *remedies: "str | Message", **values: Any) -> None:
         self.template, self.remedies, self.values = cause, remedies, values
 
-    def cause(self, spelling: Spelling = flag) -> str:
-        return _Wording(spelling).text(self.template, self.values)
+    def cause(self, option_format: OptionFormat = flag) -> str:
+        """Return the statement as text."""
+        return _MessageFormatter(option_format).text(self.template, self.values)
 
-    def remedy(self, spelling: Spelling = flag) -> str:
+    def remedy(self, option_format: OptionFormat = flag) -> str:
+        """Return as text the remedies that this front end can offer."""
         offered = []
         for remedy in self.remedies:
-            wording = _Wording(spelling)
-            text = wording.text(remedy, self.values) if isinstance(remedy, str) else wording.format_field(remedy, "")
-            if wording.possible:
+            formatter = _MessageFormatter(option_format)
+            text = (
+                formatter.text(remedy, self.values) if isinstance(remedy, str) else formatter.format_field(remedy, "")
+            )
+            if formatter.options_available:
                 offered.append(text)
         return " ".join(offered)
 
-    def render(self, spelling: Spelling = flag) -> str:
-        return f"{self.cause(spelling)} {self.remedy(spelling)}".rstrip()
+    def render(self, option_format: OptionFormat = flag) -> str:
+        """Return the statement and then its remedies, as text."""
+        return f"{self.cause(option_format)} {self.remedy(option_format)}".rstrip()
 
     def __str__(self) -> str:
         return self.render()
 
 
 def _(template: str, /, **values: Any) -> str:
-    """Text for a sheet or the terminal, worded at once."""
+    """Return text for a sheet or the terminal, translated and formatted at once."""
     return Message(template, **values).cause()
 
 
 def plural(one: str, many: str, count: int) -> str:
+    """Return the singular or the plural template, translated and filled in with {count}."""
     return _catalogue(language()).ngettext(one, many, int(count)).format(count=count)
 
 
 def count_rows(count: int) -> str:
+    """Return "1 row", "2 rows" and so on, in the current language."""
     return plural("{count:,} row", "{count:,} rows", count)
 
 
 def quoted(value: object, limit: int = 60) -> str:
-    """A user's text as it goes into a message: in quotes, on one line and not too long."""
+    """Return a user's text as it goes into a message: in quotes, on one line and not too long."""
     text = " ".join(label_text(value).split())
     return _('"{text}"', text=text if len(text) <= limit else text[: limit - 1] + "…")
 
 
 def short_list(items: Sequence[object], limit: int = 3) -> str:
-    """The first few of many places: "C14, C20, C21 and 2 more"."""
+    """Return the first few items as a phrase: "C14, C20, C21 and 2 more"."""
     shown = [str(item) for item in items[:limit]]
     if len(items) > limit:
         shown.append(_("{count:,} more", count=len(items) - limit))
@@ -143,9 +151,11 @@ class OptionName(str):
     """A value that is shown as the front end spells the option of this name."""
 
 
-class _Wording(Formatter):
-    def __init__(self, spelling: Spelling) -> None:
-        self.spelling, self.possible = spelling, True
+class _MessageFormatter(Formatter):
+    """The formatter of templates, which also records whether the front end takes every option that they name."""
+
+    def __init__(self, option_format: OptionFormat) -> None:
+        self.option_format, self.options_available = option_format, True
 
     def text(self, template: str, values: dict[str, Any]) -> str:
         return self.vformat(_catalogue(language()).gettext(template), (), values)
@@ -160,11 +170,11 @@ class _Wording(Formatter):
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, OptionName):
-            spelt = self.spelling(value, format_spec)
-            self.possible &= spelt is not None
-            return spelt or value
+            written = self.option_format(value, format_spec)
+            self.options_available &= written is not None
+            return written or value
         if isinstance(value, Message):
-            return f"{self.text(value.template, value.values)} {value.remedy(self.spelling)}".rstrip()
+            return f"{self.text(value.template, value.values)} {value.remedy(self.option_format)}".rstrip()
         if isinstance(value, list | tuple):
             return short_list(value, int(format_spec or 3))
         return format(value, format_spec)

@@ -1,4 +1,4 @@
-"""Readying this computer for the worksheet functions: what can be done is done, and the rest is said."""
+"""Setting this computer up for the worksheet functions, and listing the steps that are left to the user."""
 
 import os
 import shutil
@@ -14,11 +14,11 @@ from kcsxl.messages import Message
 from kcsxl.xlsx.save import writing
 
 _ADD_IN = "xlwings.xlam"
-_TRUST = Message(
+_TRUST_VBA_STEP = Message(
     "In Excel, under File > Options > Trust Center > Trust Center Settings > Macro Settings, tick "
     '"Trust access to the VBA project object model".'
 )
-_IN_THE_WORKBOOK = (
+_WORKBOOK_STEPS = (
     Message("Open this workbook and enable its macros."),
     Message('On the xlwings tab click "Import Functions", then press Ctrl+Alt+F9 and save.'),
 )
@@ -26,18 +26,21 @@ _IN_THE_WORKBOOK = (
 
 @dataclass
 class ExcelSetup:
+    """The outcome of setting up: what was done, and what is left to do."""
+
     interpreter: Path
     """The Python that the workbook is to start."""
     notes: list[Message] = field(default_factory=list)
     steps: list[Message] = field(default_factory=list)
-    """What is left for the user to do."""
+    """The steps that are left for the user."""
 
 
 def set_up() -> ExcelSetup:
+    """Install what xlwings needs where that is possible, and return the outcome."""
     setup = ExcelSetup(Path(sys.executable))
     if sys.platform == "win32":
         _provide_libraries(setup)
-        _check_spelling(setup)
+        _check_path_encoding(setup)
         _provide_add_in(setup)
     else:
         setup.notes.append(
@@ -45,13 +48,16 @@ def set_up() -> ExcelSetup:
         )
         setup.steps.append(Message("Run kcsxl excel on the Windows computer itself, which sets it up."))
     if not _trusts_vba_access():
-        setup.steps.append(_TRUST)
-    setup.steps += _IN_THE_WORKBOOK
+        setup.steps.append(_TRUST_VBA_STEP)
+    setup.steps += _WORKBOOK_STEPS
     return setup
 
 
 def xlwings_file(*parts: str) -> Path:
-    """Found without importing xlwings, which on Windows ends any hidden Excel as it exits."""
+    """Return the path of a file in the xlwings package.
+
+    It is found without importing xlwings, which on Windows ends any hidden Excel as it exits.
+    """
     return Path(str(_xlwings().locate_file("xlwings")), *parts)
 
 
@@ -63,7 +69,7 @@ def _xlwings() -> metadata.Distribution:
 
 
 def _provide_libraries(setup: ExcelSetup) -> None:
-    """The add-in looks for xlwings' DLLs only beside Python and one folder up.
+    """Copy xlwings' DLLs to where the add-in looks for them, which is only beside Python and one folder up.
 
     pip install --user puts them elsewhere, and Python's own folder may be closed to us. So they go into a virtual
     environment that has nothing else, and sees all that this Python does.
@@ -89,8 +95,8 @@ def _provide_libraries(setup: ExcelSetup) -> None:
                 setup.notes.append(Message("Copied {name} to {folder}.", name=library.name, folder=home))
 
 
-def _check_spelling(setup: ExcelSetup) -> None:
-    """VBA hands the path to Windows in the system's code page."""
+def _check_path_encoding(setup: ExcelSetup) -> None:
+    """Add a step if Python's path cannot be written in the system's code page, in which VBA hands it to Windows."""
     if str(setup.interpreter).encode("mbcs", "replace").decode("mbcs") != str(setup.interpreter):
         step = Message(
             "Excel cannot start {path}, because this system's language lacks some of its letters.",
@@ -101,7 +107,7 @@ def _check_spelling(setup: ExcelSetup) -> None:
 
 
 def _provide_add_in(setup: ExcelSetup) -> None:
-    """One that is already there is never replaced: other workbooks may need its version."""
+    """Install the xlwings add-in. One that is already there is never replaced: other workbooks may need its version."""
     ours = xlwings_file("addin", _ADD_IN).resolve()
     folder = Path(os.environ["APPDATA"], "Microsoft", "Excel", "XLSTART")
     installed = folder / _ADD_IN
@@ -126,7 +132,10 @@ def _provide_add_in(setup: ExcelSetup) -> None:
 
 
 def _trusts_vba_access() -> bool:
-    """A security setting, so it is read and never changed. Every Excel since 2016 is version 16."""
+    """Return whether Excel trusts access to the VBA project object model.
+
+    This is a security setting, so it is read and never changed. Every Excel since 2016 is version 16.
+    """
     if sys.platform != "win32":
         return False
     import winreg

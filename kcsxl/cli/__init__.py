@@ -4,17 +4,19 @@ import gc
 import sys
 
 DIFFERENCE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+"""Exit codes."""
 
 
 def main() -> None:
+    """Run the command that is in `sys.argv`, in the language that it asks for."""
     # Looking for garbage among the imported modules, at the usual rate and at exit, takes a fifth of a short run.
     gc.set_threshold(200_000)
     try:
-        # Imports come only now, so that Ctrl-C during them is caught too. The help is worded as it is imported.
+        # Imports come only now, so that Ctrl-C during them is caught too. The help is translated on import.
         from kcsxl.messages import LANGUAGES, using_language
 
-        words = " ".join(sys.argv[1:]).replace("--lang=", "--lang ").lower()
-        with using_language(next((code for code in LANGUAGES if f"--lang {code}" in words), None)):
+        arguments = " ".join(sys.argv[1:]).replace("--lang=", "--lang ").lower()
+        with using_language(next((code for code in LANGUAGES if f"--lang {code}" in arguments), None)):
             from kcsxl.cli import commands
 
             commands.run(sys.argv[1:])

@@ -12,15 +12,18 @@ from kcsxl.messages import _
 Result = TypeVar("Result")
 
 
-def asking(work: Callable[..., Result], options: dict[str, Any], quiet: bool = False) -> Result:
+def run_with_questions(work: Callable[..., Result], options: dict[str, Any], quiet: bool = False) -> Result:
     """Call `work` with the options, and again with each answer added to them. A `quiet` run never asks."""
     while True:
         try:
             return work(**options)
         except UnclearError as question:
             # An answer that was already given has not helped, and an option that the command lacks cannot.
-            choices = [c for c in question.choices if options.get(c.option, c.value) != c.value]
-            choice = _ask(question, choices) if choices and not quiet and _at_a_terminal() else None
+            choices = [
+                choice for choice in question.choices if options.get(choice.option, choice.value) != choice.value
+            ]
+            can_ask = choices and not quiet and _at_a_terminal()
+            choice = _ask(question, choices) if can_ask else None
             if choice is None:
                 raise
             options[choice.option] = choice.value
@@ -32,7 +35,7 @@ def _at_a_terminal() -> bool:
 
 
 def _ask(question: UnclearError, choices: list[Choice]) -> Choice | None:
-    """None if the user gives up."""
+    """Show the question and return the user's choice, or None if the user gives up."""
     numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
     lines = [f"  {number:>2}. {choice.given}    {choice.meaning}" for number, choice in numbered.items()]
     terminal.say(question.cause, *lines, error=True)

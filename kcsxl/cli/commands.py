@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from kcsxl.cli import BAD_INPUT, DIFFERENCE, INTERRUPTED, desktop, terminal
-from kcsxl.cli.ask import asking
+from kcsxl.cli.ask import run_with_questions
 from kcsxl.cli.typer_options import GroupedHelp, MainHelp, option, with_options
 from kcsxl.errors import KcsxlError
 from kcsxl.examples import ABOUT
@@ -18,17 +18,18 @@ from kcsxl.options import COLUMNS, DECISIONS, LANGUAGE, MODEL, READING, TESTING,
 from kcsxl.version import __version__
 
 OUTPUT, SHEET = _("Output"), _("Your sheet")
-Output = Annotated[str | None, option("output", "OUT", _("Where to write."), OUTPUT)]
-Force = Annotated[bool, option("force", None, _("Write even where kcsxl would stop. A backup is kept."), OUTPUT)]
-Json = Annotated[bool, option("json", None, _("Print one JSON object."), OUTPUT)]
-Open = Annotated[bool, option("open", None, _("Open the workbook once it is written."), OUTPUT)]
+OutputOption = Annotated[str | None, option("output", "OUT", _("Where to write."), OUTPUT)]
+ForceOption = Annotated[bool, option("force", None, _("Write even where kcsxl would stop. A backup is kept."), OUTPUT)]
+JsonOption = Annotated[bool, option("json", None, _("Print one JSON object."), OUTPUT)]
+OpenOption = Annotated[bool, option("open", None, _("Open the workbook once it is written."), OUTPUT)]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def run(arguments: list[str]) -> None:
+    """Run one command line. It ends by raising `SystemExit` with the exit code."""
     terminal.prepare()
-    with terminal.printing():
+    with terminal.handling_print_errors():
         app(arguments, prog_name="kcsxl")  # passing the arguments stops click expanding * and [ ] on Windows
 
 
@@ -49,7 +50,7 @@ def root(
 
 
 @contextmanager
-def _working() -> Iterator[None]:
+def _progress_and_errors() -> Iterator[None]:
     """Show progress, and turn what a user can act on into a short message and an exit code."""
     try:
         with terminal.progress():
@@ -75,27 +76,27 @@ def _working() -> Iterator[None]:
 @with_options(MODEL, DECISIONS, COLUMNS, READING, TESTING, LANGUAGE)
 def fit(
     file: Annotated[Path, typer.Argument(metavar="FILE", help=_("A workbook or CSV file with the table."))],
-    output: Output = None,
+    output: OutputOption = None,
     in_place: Annotated[bool, option("in_place", None, _("Add the sheets to FILE itself."), OUTPUT)] = False,
-    force: Force = False,
+    force: ForceOption = False,
     model_only: Annotated[bool, option("model_only", None, _("Write only Predict and Model."), OUTPUT)] = False,
     watch: Annotated[bool, option("watch", None, _("Fit again each time FILE is saved."), OUTPUT)] = False,
     wait: Annotated[
         bool, option("wait", None, _("If Excel has a file open, wait until it is closed."), OUTPUT)
     ] = False,
-    open_result: Open = False,
-    json: Json = False,
+    open_result: OpenOption = False,
+    json: JsonOption = False,
     **options: Any,
 ) -> None:
     def fit_once(forced: bool) -> Any:
         work = partial(fit_workbook, file, output, in_place=in_place, force=forced, model_only=model_only)
-        outcome = asking(work, options, quiet=json)
+        outcome = run_with_questions(work, options, quiet=json)
         terminal.say_json(outcome.as_json()) if json else terminal.say(*present.fitted(outcome))
         if open_result:
             desktop.open_file(outcome.output)
         return outcome
 
-    with _working():
+    with _progress_and_errors():
         from kcsxl.api.fit_workbook import fit_workbook
         from kcsxl.cli import present
         from kcsxl.cli.watch import keep_fitting, once_unlocked
@@ -113,17 +114,17 @@ def fit(
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help=_("A workbook that kcsxl fit wrote."))],
     new: Annotated[Path, typer.Argument(metavar="NEW", help=_("A table of new rows. Columns are matched by name."))],
-    output: Output = None,
-    force: Force = False,
-    open_result: Open = False,
-    json: Json = False,
+    output: OutputOption = None,
+    force: ForceOption = False,
+    open_result: OpenOption = False,
+    json: JsonOption = False,
     **options: Any,
 ) -> None:
-    with _working():
+    with _progress_and_errors():
         from kcsxl.api.predict import predict_file
         from kcsxl.cli import present
 
-        result = asking(partial(predict_file, model, new, output, force=force), options, quiet=json)
+        result = run_with_questions(partial(predict_file, model, new, output, force=force), options, quiet=json)
     terminal.say_json(result.as_json()) if json else terminal.say(*present.predicted(result))
     if open_result and result.output:
         desktop.open_file(result.output)
@@ -138,19 +139,27 @@ def check(
     lambdas: Annotated[str | None, option("lambdas", "COL", _("The header, letter or cells of lambda."), SHEET)] = None,
     w0: Annotated[str | None, option("w0", "CELL", _("The cell that holds w0."), SHEET)] = None,
     f: Annotated[str | None, option("f", "COL", _("The header, letter or cells of f(x)."), SHEET)] = None,
-    objective: Annotated[
+    objective_tolerance: Annotated[
         float | None, option("objective_tolerance", "T", _("How far off L may be, as a share."), SHEET)
     ] = None,
-    f_off: Annotated[float | None, option("f_tolerance", "T", _("How far off f(x) may be."), SHEET)] = None,
-    json: Json = False,
+    f_tolerance: Annotated[float | None, option("f_tolerance", "T", _("How far off f(x) may be."), SHEET)] = None,
+    json: JsonOption = False,
     **options: Any,
 ) -> None:
-    with _working():
+    with _progress_and_errors():
         from kcsxl.api.check import check as reconcile
         from kcsxl.cli import present
 
-        work = partial(reconcile, book, lambdas=lambdas, w0=w0, f=f, objective_tolerance=objective, f_tolerance=f_off)
-        result = asking(work, options, quiet=json)
+        work = partial(
+            reconcile,
+            book,
+            lambdas=lambdas,
+            w0=w0,
+            f=f,
+            objective_tolerance=objective_tolerance,
+            f_tolerance=f_tolerance,
+        )
+        result = run_with_questions(work, options, quiet=json)
     terminal.say_json(result.as_json()) if json else terminal.say(*present.checked(result))
     raise typer.Exit(0 if result.agrees else DIFFERENCE)
 
@@ -159,11 +168,11 @@ def check(
 @with_options(LANGUAGE)
 def example(
     name: Annotated[str, typer.Argument(metavar="NAME", help=", ".join(ABOUT))] = next(iter(ABOUT)),
-    output: Output = None,
-    force: Force = False,
+    output: OutputOption = None,
+    force: ForceOption = False,
     **options: Any,
 ) -> None:
-    with _working():
+    with _progress_and_errors():
         from kcsxl.api.example import write_example
 
         path = write_example(name, output, force=force, **options)
@@ -178,15 +187,15 @@ def excel(
     data: Annotated[
         Path | None, typer.Argument(metavar="DATA", help=_("A table, or else the delivery example."))
     ] = None,
-    output: Output = None,
-    force: Force = False,
-    open_result: Open = False,
+    output: OutputOption = None,
+    force: ForceOption = False,
+    open_result: OpenOption = False,
     **options: Any,
 ) -> None:
-    with _working():
+    with _progress_and_errors():
         from kcsxl.api.excel import write_excel
 
-        path, setup = asking(partial(write_excel, data, output, force=force), options)
+        path, setup = run_with_questions(partial(write_excel, data, output, force=force), options)
     steps = [f"  {number}. {step}" for number, step in enumerate(setup.steps, 1)]
     terminal.say(*setup.notes, _("Wrote {path}. Once, before the first use:", path=path), *steps)
     if open_result:
@@ -199,7 +208,7 @@ def shortcut(
     remove: Annotated[bool, option("remove", None, _("Take the shortcuts away again."), OUTPUT)] = False,
     **options: Any,
 ) -> None:
-    with _working(), using_language(Options.parse(options).lang):
+    with _progress_and_errors(), using_language(Options.parse(options).lang):
         terminal.say(*(desktop.remove_shortcuts() if remove else desktop.add_shortcuts()))
 
 
@@ -219,16 +228,18 @@ def formulas(
     data: Annotated[
         Path | None, typer.Argument(metavar="DATA", help=_("A table, or else the delivery example."))
     ] = None,
-    output: Output = None,
+    output: OutputOption = None,
     empty: Annotated[bool, option("empty", None, _("Write a template with no rows."), OUTPUT)] = False,
     room: Annotated[int | None, option("room", "100|200", _("How many rows it can hold."), OUTPUT)] = None,
-    force: Force = False,
+    force: ForceOption = False,
     **options: Any,
 ) -> None:
-    with _working():
+    with _progress_and_errors():
         from kcsxl.api.write_formulas import write_formulas
 
-        outcome = asking(partial(write_formulas, data, output, empty=empty, room=room, force=force), options)
+        outcome = run_with_questions(
+            partial(write_formulas, data, output, empty=empty, room=room, force=force), options
+        )
     terminal.say(*outcome.notes, _("Wrote {path}, with room for {n} rows.", path=outcome.output, n=outcome.room))
     if outcome.backup:
         terminal.say(_("The previous version is kept as {backup}.", backup=outcome.backup))

@@ -15,7 +15,7 @@ _CREATE_FOLDER = 0x8000
 
 
 def open_file(path: Path) -> None:
-    """In the program that a double-click would start. The file is written, so a failure here is only mentioned."""
+    """Open a file in the program that a double-click would start. It is written, so a failure is only mentioned."""
     try:
         if sys.platform == "win32":
             os.startfile(path.absolute())
@@ -30,6 +30,7 @@ def open_file(path: Path) -> None:
 
 
 def add_shortcuts() -> Iterator[str]:
+    """Create the shortcuts on the desktop and under Send to, and yield lines that report it."""
     paths = _shortcut_paths()
     import pythoncom
     from win32com.shell import shell
@@ -48,6 +49,7 @@ def add_shortcuts() -> Iterator[str]:
 
 
 def remove_shortcuts() -> Iterator[str]:
+    """Delete the shortcuts, and yield lines that report it."""
     from kcsxl.xlsx.save import writing
 
     found = [path for path in _shortcut_paths() if path.exists()]
@@ -60,7 +62,7 @@ def remove_shortcuts() -> Iterator[str]:
 
 
 def _shortcut_paths() -> list[Path]:
-    """Windows is asked where the folders are, because OneDrive moves the desktop."""
+    """Return where the shortcuts belong. Windows is asked for the folders, because OneDrive moves the desktop."""
     if sys.platform != "win32":
         raise InputError("The shortcuts are for Windows.", "Here, run kcsxl fit FILE --open.")
     from win32com.shell import shell, shellcon

@@ -10,23 +10,23 @@ from pathlib import Path
 from kcsxl.cli import BAD_INPUT, INTERRUPTED, terminal
 from kcsxl.messages import _
 
-Run = Callable[[list[str]], None]
+RunCommand = Callable[[list[str]], None]
 
-_OPTIONS = {"fit": ["--open", "--wait"], "excel": ["--open"]}
-"""For each command that takes a file."""
+_OPTIONS_FOR_FILES = {"fit": ["--open", "--wait"], "excel": ["--open"]}
+"""The options that are added to each command that takes a file."""
 
 
-def run_dropped(run: Run, command: str, files: list[str]) -> int:
-    """Returns the worst exit code. A file that fails does not stop the others, but Ctrl-C does."""
-    if command not in _OPTIONS:
+def run_dropped(run: RunCommand, command: str, files: list[str]) -> int:
+    """Run a command on each file and return the worst exit code. Ctrl-C stops the rest, but a failure does not."""
+    if command not in _OPTIONS_FOR_FILES:
         code = _exit_code(run, [command])
-        _typed(_("\nPress Enter to close this window."))
+        _prompt(_("\nPress Enter to close this window."))
         return code
-    codes, files = [], files or _asked_for()
+    codes, files = [], files or _ask_for_file()
     model = _model_among(files) if command == "fit" else None
     for file in files:
         if model is None:
-            codes.append(_with_retries(run, [command, *_OPTIONS[command]], file))
+            codes.append(_with_retries(run, [command, *_OPTIONS_FOR_FILES[command]], file))
         elif file != model:
             answers = Path(file).with_name(f"{Path(file).stem}.answers.xlsx")
             codes.append(
@@ -35,12 +35,15 @@ def run_dropped(run: Run, command: str, files: list[str]) -> int:
         if INTERRUPTED in codes:
             break
     if codes and codes[-1] not in (BAD_INPUT, INTERRUPTED):  # after bad input, Enter has just been pressed
-        _typed(_("\nPress Enter to close this window."))
+        _prompt(_("\nPress Enter to close this window."))
     return max(codes, default=BAD_INPUT)
 
 
 def _model_among(files: list[str]) -> str | None:
-    """One result among tables may be meant to answer for them, or to be refreshed while they are fitted."""
+    """Return the file whose model is to answer for the others, or None if each file is to be fitted.
+
+    One result among tables could be meant either way, so the user is asked.
+    """
     results = [file for file in files if Path(file).stem.lower().endswith((".svm", ".model"))]
     if len(results) != 1 or len(files) == 1:
         return None
@@ -48,38 +51,44 @@ def _model_among(files: list[str]) -> str | None:
         "Type 1 to have {model} answer for the rows of the other files, or 2 to fit each file. Then press Enter.",
         model=Path(results[0]).name,
     )
-    return results[0] if _typed(question) in ("1", "１") else None
+    return results[0] if _prompt(question) in ("1", "１") else None
 
 
-def _with_retries(run: Run, arguments: list[str], file: str) -> int:
-    """An error may advise an option, and whoever dropped the file has nowhere else to give it."""
+def _with_retries(run: RunCommand, arguments: list[str], file: str) -> int:
+    """Run a command on a file, offer to try again with options after bad input, and return the exit code.
+
+    An error may advise an option, and whoever dropped the file has nowhere else to give it.
+    """
     given: list[str] = []
     while (code := _exit_code(run, [*arguments, *given, "--", file])) == BAD_INPUT:
         if given:
             terminal.say(_("That was with: {options}", options=" ".join(given)), error=True)
-        typed = _typed(_("\nTo try again with options, type them all. Or press Enter to leave this file."))
+        typed = _prompt(_("\nTo try again with options, type them all. Or press Enter to leave this file."))
         if not typed:
             break
-        given = _words(typed)
+        given = _split_arguments(typed)
     return code
 
 
-def _words(line: str) -> list[str]:
-    """As Windows would part them: only double quotes group, and a backslash is itself."""
+def _split_arguments(line: str) -> list[str]:
+    """Return the arguments in a line as Windows splits them: only double quotes group, and a backslash is itself."""
     words = shlex.shlex(line + '"' * (line.count('"') % 2), posix=True)
     words.whitespace_split, words.quotes, words.escape, words.commenters = True, '"', "", ""
     words.whitespace += "\u3000"
     return list(words)
 
 
-def _asked_for() -> list[str]:
-    """A file that is dropped on a console is typed into it, in quotes if it has a space."""
-    name = _typed(_("Drop a workbook or a CSV file into this window, and press Enter.")).strip('"')
+def _ask_for_file() -> list[str]:
+    """Ask for a file, and return a list of that file or of none.
+
+    A file that is dropped on a console is typed into it, in quotes if it has a space.
+    """
+    name = _prompt(_("Drop a workbook or a CSV file into this window, and press Enter.")).strip('"')
     return [name] if name else []
 
 
-def _typed(prompt: str) -> str:
-    """Nothing, if there is nobody to ask."""
+def _prompt(prompt: str) -> str:
+    """Return the line that the user types, or "" if there is nobody to ask."""
     if sys.stdin.isatty():
         terminal.say(prompt, error=True)
         with suppress(EOFError):
@@ -87,7 +96,7 @@ def _typed(prompt: str) -> str:
     return ""
 
 
-def _exit_code(run: Run, arguments: list[str]) -> int:
+def _exit_code(run: RunCommand, arguments: list[str]) -> int:
     try:
         run(arguments)
     except SystemExit as ending:

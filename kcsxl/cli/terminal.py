@@ -1,4 +1,4 @@
-"""Printing: on any console, with users' text kept inert, and with progress on standard error."""
+"""Printing on any console, with control characters in users' text made harmless and progress on standard error."""
 
 import codecs
 import io
@@ -15,18 +15,30 @@ from typing import Any
 from kcsxl.cli import BAD_INPUT
 from kcsxl.messages import _
 
-_SPELT = {"λ": "lambda", "β": "beta", "γ": "gamma", "ε": "epsilon", "ν": "nu", "Σ": "sum ", "−": "-", "–": "-"}
-_SPELT |= {"²": "^2", "≤": "<=", "≥": ">=", "…": "...", "·": "*", "×": "x", "→": "->"}
+_ASCII_SPELLINGS = {
+    "λ": "lambda",
+    "β": "beta",
+    "γ": "gamma",
+    "ε": "epsilon",
+    "ν": "nu",
+    "Σ": "sum ",
+    "−": "-",
+    "–": "-",
+}
+_ASCII_SPELLINGS |= {"²": "^2", "≤": "<=", "≥": ">=", "…": "...", "·": "*", "×": "x", "→": "->"}
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _QUIET_SECONDS = 5
 
 
 def prepare() -> None:
-    """Pipes and files get UTF-8. A stream that lacks a character gets it spelt out or escaped, rather than a crash."""
+    """Set the encoding of the standard streams.
+
+    Pipes and files get UTF-8. A stream that lacks a character gets it spelt out or escaped, rather than a crash.
+    """
 
     def spell(error: Any) -> tuple[str, int]:
         letters = error.object[error.start : error.end]
-        return "".join(_SPELT.get(letter) or ascii(letter)[1:-1] for letter in letters), error.end
+        return "".join(_ASCII_SPELLINGS.get(letter) or ascii(letter)[1:-1] for letter in letters), error.end
 
     codecs.register_error("kcsxl", spell)
     # pythonw has no streams.
@@ -34,13 +46,16 @@ def prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # On Japanese Windows the programs at the other end of a pipe, such as more and PowerShell, expect cp932.
-            settled = stream.isatty() or stream.encoding == "cp932" or "PYTHONIOENCODING" in os.environ
-            stream.reconfigure(encoding=stream.encoding if settled else "utf-8", errors="kcsxl")
+            keep_encoding = stream.isatty() or stream.encoding == "cp932" or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=stream.encoding if keep_encoding else "utf-8", errors="kcsxl")
 
 
 @contextmanager
-def printing() -> Iterator[None]:
-    """Errors with files are reported where they occur, so one that gets here is in printing."""
+def handling_print_errors() -> Iterator[None]:
+    """Exit with a message if printing fails within the block.
+
+    Errors with files are reported where they occur, so one that gets here is in printing.
+    """
     try:
         yield
     except OSError as error:
@@ -55,6 +70,7 @@ def printing() -> Iterator[None]:
 
 
 def say(*lines: object, error: bool = False) -> None:
+    """Print lines, with each control character replaced by a question mark."""
     _progress.stop_spinning()
     print(_CONTROL.sub("?", "\n".join(map(str, lines))), file=sys.stderr if error else sys.stdout, flush=True)
 
@@ -64,7 +80,7 @@ def say_json(report: dict[str, Any]) -> None:
 
 
 class _Progress(logging.Handler):
-    """A spinner on a terminal. In a log, a line now and then."""
+    """A log handler that shows progress: a spinner on a terminal, and otherwise a line every few seconds."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -100,6 +116,7 @@ _progress = _Progress()
 
 @contextmanager
 def progress() -> Iterator[None]:
+    """Show kcsxl's progress and warnings on standard error within the block."""
     log = logging.getLogger("kcsxl")
     log.setLevel(logging.INFO)
     log.addHandler(_progress)

@@ -1,4 +1,4 @@
-"""The table of options as a command's parameters. Values stay text here, and the API checks them."""
+"""Turning the table of options into Typer's parameters and help. Values stay text here, and the API checks them."""
 
 import inspect
 from collections import defaultdict
@@ -13,12 +13,13 @@ from kcsxl.options import OPTIONS, SWITCH
 
 
 def option(name: str, metavar: str | None, text: object, group: object) -> Any:
+    """Return the Typer option of this name, with its help text under the heading `group`."""
     flags = {"output": ["-o", "--output"], "C": ["-C", "--C"]}.get(name, [flag(name)])
     return typer.Option(*flags, metavar=metavar, help=str(text), show_default=False, rich_help_panel=str(group))
 
 
 def with_options(*groups: Message) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Make a command's **options into the options of these groups."""
+    """Return a decorator that replaces a command's **options with the options of these groups."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         signature = inspect.signature(command)
@@ -40,7 +41,7 @@ def with_options(*groups: Message) -> Callable[[Callable[..., None]], Callable[.
 
 
 def _translated(help_text: str) -> str:
-    """Typer has no way to translate its own words."""
+    """Return the help with Typer's own words translated, which Typer has no way to do."""
     for english, own in {
         "Usage:": _("Usage:"),
         "Options:": _("Options:"),
@@ -53,12 +54,17 @@ def _translated(help_text: str) -> str:
 
 
 class MainHelp(TyperGroup):
+    """The top-level command, with its help translated."""
+
     def get_help(self, ctx: Any) -> str:
         return _translated(super().get_help(ctx))
 
 
 class GroupedHelp(TyperCommand):
-    """Typer shows groups only in its boxed help, which a Japanese or a piped console garbles."""
+    """A command whose help is plain text with the options in groups.
+
+    Typer shows groups only in its boxed help, which a Japanese or a piped console garbles.
+    """
 
     def get_help(self, ctx: Any) -> str:
         return _translated(super().get_help(ctx))

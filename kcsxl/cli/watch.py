@@ -12,10 +12,14 @@ from kcsxl.messages import _
 _POLL_SECONDS = 0.3
 
 Stamp = tuple[int, int] | None
+"""A file's time of modification and its size, or None while it is being saved."""
 
 
 def keep_fitting(file: Path, run: Callable[[bool], Outcome], force: bool) -> None:
-    """Until Ctrl-C. `force` holds for the first result only: it must not pass over references that are made later."""
+    """Fit again each time the file is saved, until Ctrl-C.
+
+    `force` holds for the first result only: it must not pass over references that are made later.
+    """
     if not file.is_file():
         raise InputError("There is no file {path}.", "Check its name and folder.", path=file)
     terminal.say(_("Watching {file}. Press Ctrl-C to stop.", file=file), error=True)
@@ -28,7 +32,7 @@ def keep_fitting(file: Path, run: Callable[[bool], Outcome], force: bool) -> Non
 
     try:
         while True:
-            if _settled(file) in (None, handled):
+            if _stable_stamp(file) in (None, handled):
                 continue
             try:
                 outcome = once_unlocked(file, attempt)
@@ -42,21 +46,24 @@ def keep_fitting(file: Path, run: Callable[[bool], Outcome], force: bool) -> Non
 
 
 def once_unlocked(file: Path, run: Callable[[], Outcome]) -> Outcome:
-    """Try again for as long as another program holds the input or the output, but never in the middle of a save."""
-    told = None
+    """Return what `run` returns, trying again while another program holds the input or the output.
+
+    No attempt is made in the middle of a save.
+    """
+    last_cause = None
     while True:
         try:
             return run()
         except LockedError as error:
-            if error.cause != told:
+            if error.cause != last_cause:
                 terminal.say(error.cause, _("Waiting until it is closed. Save any changes first."), error=True)
-            told = error.cause
-        while _settled(file) is None:
+            last_cause = error.cause
+        while _stable_stamp(file) is None:
             continue
 
 
-def _settled(file: Path) -> Stamp:
-    """None while a save is under way."""
+def _stable_stamp(file: Path) -> Stamp:
+    """Wait a moment and return the file's stamp, or None if a save is under way."""
     before = _stamp(file)
     time.sleep(_POLL_SECONDS)
     return before if before == _stamp(file) else None

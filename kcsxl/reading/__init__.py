@@ -1,1 +1,1 @@
-"""From a file, a frame, an array or a range to a typed table that knows where its cells are."""
+"""Reading a file, a DataFrame, an array or a range into a typed table that knows where its cells are."""

@@ -10,11 +10,12 @@ from kcsxl.messages import plural
 from kcsxl.reading.cells.numbers import is_unit
 
 BRACKETED = re.compile(r" ?[(\[][^()\[\]]*[)\]]$")
+"""A part in brackets at the end of a header, such as the unit of "Weight (kg)"."""
 
 
 @dataclass(frozen=True, eq=False)
 class Headings:
-    """What a user can call the columns of a table."""
+    """The names and letters by which a user can refer to a table's columns. `where` names the table in a message."""
 
     where: str
     names: list[str]
@@ -22,12 +23,12 @@ class Headings:
 
 
 def header_key(name: str) -> str:
-    """With the words of StoreID or zipCode set apart."""
+    """Return a header's key, with the words of StoreID or zipCode set apart."""
     return label_key(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
 
 
 def match_name(names: Sequence[str], wanted: str) -> int | None:
-    """The column of that name or, failing that, the only one that differs from it by having a unit or none."""
+    """Return the index of the column of that name, or else of the only one that differs by a unit, or else None."""
     if wanted in names:
         return names.index(wanted)
     keys, key = [label_key(name) for name in names], label_key(wanted)
@@ -41,12 +42,14 @@ def match_name(names: Sequence[str], wanted: str) -> int | None:
 
 
 def has_all(names: Sequence[str], wanted: Sequence[str]) -> bool:
+    """Return whether each wanted name matches a column."""
     return all(match_name(names, name) is not None for name in wanted)
 
 
 def model_columns(where: str, names: list[str], wanted: list[str], headed: bool) -> list[int]:
-    """Where each of a model's columns is: by name or, in a table with no header, by position."""
-    if names == wanted or (not headed and len(names) == len(wanted) and not has_all(names, wanted)):
+    """Return the index of each of a model's columns: by name or, in a table with no header, by position."""
+    by_position = not headed and len(names) == len(wanted) and not has_all(names, wanted)
+    if names == wanted or by_position:
         return list(range(len(wanted)))
     absent = [name for name in wanted if match_name(names, name) is None]
     if absent and headed:
@@ -70,7 +73,10 @@ def model_columns(where: str, names: list[str], wanted: list[str], headed: bool)
 
 
 def rejoin_split_names(names: Sequence[str], pieces: Sequence[str]) -> list[str]:
-    """In a list, a header that holds commas arrives in pieces. The longest run that makes a header is joined again."""
+    """Return a list of names in which each header that was split at its commas is joined again.
+
+    The longest run of pieces that makes a header is joined.
+    """
     if has_all(names, pieces):
         return list(pieces)
     keys = [_comma_key(name) for name in names]

@@ -6,6 +6,8 @@ from kcsxl.messages import Message
 
 
 class Exclusion(Enum):
+    """The reason for leaving out a column (the first group) or for skipping a row (the second)."""
+
     IGNORED = Message("ignored")
     DERIVED = Message("computed from the model's answers")
     FORMULAS = Message("formulas")
@@ -29,7 +31,7 @@ class Exclusion(Enum):
 
     @property
     def in_english(self) -> str:
-        """For programs."""
+        """The reason in English whatever the language, for programs to read."""
         return str(self.value.template)
 
     def __str__(self) -> str:

@@ -26,6 +26,8 @@ _UNICODE = ("ascii", "utf")
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """The typed columns of a region, by role, with the reasons for whatever was left out."""
+
     region: Region
     features: list[Column]
     target: Column | None
@@ -33,16 +35,16 @@ class Table:
     left_out: dict[str, Exclusion] = field(default_factory=dict)
     notes: list[Message] = field(default_factory=list)
     options: Options = Options()
-    """Those that it was read with, with each column that they name under its exact header."""
+    """The options that the table was read with. They name each column by its exact header."""
     structure: RowStructure = field(default_factory=RowStructure)
     remarks: dict[str, list[Message]] = field(default_factory=dict)
-    """What was decided about each column's role and its cells."""
+    """The decisions about each column's role and its cells, by its name."""
 
     @property
     def identifiers(self) -> list[str]:
-        """The columns that are no features but say which row it is, those that tell each row apart first."""
-        telling = [Exclusion.IDENTIFIER, Exclusion.ROW_NUMBERS, Exclusion.GROUP, Exclusion.TIME]
-        return [name for reason in telling for name, why in self.left_out.items() if why is reason]
+        """The columns that are not features but identify a row. Those that differ in every row come first."""
+        identifying = [Exclusion.IDENTIFIER, Exclusion.ROW_NUMBERS, Exclusion.GROUP, Exclusion.TIME]
+        return [name for reason in identifying for name, why in self.left_out.items() if why is reason]
 
     @property
     def rows(self) -> Indices:
@@ -56,22 +58,22 @@ class Table:
 
     @property
     def typed_columns(self) -> list[Column]:
-        """The features, the target and the weights, with the group and the time if they are no features."""
+        """The features, the target and the weights, with the group and the time if those are not features."""
         columns = (*self.features, self.structure.group, self.structure.time, self.target, self.weights)
         return list({column.name: column for column in columns if column}.values())
 
     def with_features(self, names: Collection[str]) -> "Table":
-        """With only these features. All that a fit ever drops is a time of record."""
+        """Return the table with only these features. The only feature that a fit ever drops is the time column."""
         dropped = {column.name: Exclusion.TIME for column in self.features if column.name not in names}
         features = [column for column in self.features if column.name in names]
         return replace(self, features=features, left_out=self.left_out | dropped)
 
     def gaps(self, rows: Mask) -> dict[str, int]:
-        """How many values each feature lacks in these rows."""
+        """Return how many values each feature lacks in these rows."""
         return {column.name: int(np.isnan(column.values[rows]).sum()) for column in self.features}
 
     def apparent_kind(self, name: str) -> ColumnKind | None:
-        """For a column that was left out, by its first rows. None if they are empty or cannot be read."""
+        """Return the kind that a left-out column's first rows show, or None if they are empty or cannot be read."""
         region = replace(self.region, rows=self.region.rows[:SAMPLED_ROWS])
         values = region.values(region.columns[region.names.index(name)])
         try:
@@ -81,13 +83,16 @@ class Table:
         return None if np.isnan(column.values).all() else column.kind
 
     def sheet_column(self, name: str) -> int:
+        """Return the sheet's number for a column."""
         return int(self.region.grid.columns[self.region.columns[self.region.names.index(name)]])
 
     def raw(self, name: str) -> list[Any]:
+        """Return a column's cells as they were before typing."""
         return self.region.values(self.region.columns[self.region.names.index(name)])
 
 
 def cells_of(region: Region, options: Options) -> list[ColumnCells]:
+    """Return the cells of each of a region's columns, with its conventions and overrides."""
     _refuse_long_lines(region)
     conventions = Conventions(options.decimal, likely_decimal(region), options.dates, region.grid.delimiter)
     return [
@@ -99,7 +104,7 @@ def cells_of(region: Region, options: Options) -> list[ColumnCells]:
 
 
 def reading_options(table: Table) -> dict[str, Any]:
-    """The options with which a copy of the typed columns is read as they were."""
+    """Return the options with which a copy of the typed columns is read as they were."""
     columns = table.typed_columns
     coded = [column for column in columns if any(map(is_number_or_date, column.levels))]
     lists = {
@@ -107,16 +112,17 @@ def reading_options(table: Table) -> dict[str, Any]:
         "numbers": [column.name for column in columns if column.name in (table.options.numbers or ())],
         "match_case": [column.name for column in columns if column.reading.capitals],
         "missing": [f"{column.name}={code}" for column in columns for code in column.reading.missing]
-        + [f"{column.name}={NONE}" for column in columns if column.reading.real or _keeps_a_suspect(column)],
+        + [f"{column.name}={NONE}" for column in columns if column.reading.real or _has_suspect_code(column)],
     }
     return {option: tuple(entries) for option, entries in lists.items() if entries}
 
 
-def _keeps_a_suspect(column: Column) -> bool:
+def _has_suspect_code(column: Column) -> bool:
     return column.kind == "number" and bool(suspect_codes(column.values))
 
 
 def _place(region: Region, column: int, positions: Sequence[int]) -> str:
+    """Return the addresses of some cells of a column, for a message."""
     grid, rows = region.grid, region.rows[list(positions)]
     if grid.lengths is not None and grid.lengths[rows[0]] < np.median(grid.lengths[region.rows]):
         return _("{place} (row {row} has too few fields)", place=grid.place(rows, column), row=grid.rows[rows[0]])
@@ -124,12 +130,13 @@ def _place(region: Region, column: int, positions: Sequence[int]) -> str:
 
 
 def likely_decimal(region: Region) -> str | None:
-    """The decimal mark that the table as a whole shows."""
+    """Return the decimal mark that the table as a whole shows, or None."""
     sample = region.grid.cells[np.ix_(region.rows[:: len(region.rows) // SAMPLED_ROWS + 1], region.columns)]
     return decimal_mark(cell for cell in sample.flat if isinstance(cell, str))
 
 
 def reading_notes(region: Region, used: Sequence[ColumnCells]) -> list[Message]:
+    """Return the notes for the user on the file's encoding, its hidden rows and the columns that are used."""
     grid, notes = region.grid, []
     if grid.encoding and not grid.encoding.lower().startswith(_UNICODE):
         notes.append(
@@ -142,6 +149,7 @@ def reading_notes(region: Region, used: Sequence[ColumnCells]) -> list[Message]:
 
 
 def without_empty_rows(table: Table) -> Table:
+    """Return the table without the rows in which every feature is missing, unless that is all of them."""
     dropped = np.isnan(np.array([column.values for column in table.features])).min(axis=0)
     if not dropped.any() or dropped.all():
         return table
@@ -158,7 +166,7 @@ def without_empty_rows(table: Table) -> Table:
 
 
 def _refuse_long_lines(region: Region) -> None:
-    """In a text file, a separator too many shifts every value after it."""
+    """Refuse a text file in which a line has too many fields. An extra separator shifts every value after it."""
     grid = region.grid
     if grid.lengths is None:
         return
@@ -169,13 +177,10 @@ def _refuse_long_lines(region: Region) -> None:
         width = int(region.columns[np.flatnonzero(region.named)[-1]]) + 1
         too_long = _spilling_rows(region, width)
     if too_long.size:
+        others = grid.rows[too_long[1:]].tolist()
         raise InputError(
             "{file}, row {row} has {count} fields, but the table has {width} columns.",
-            *(
-                [Message("Also too long: row {rows:8}.", rows=grid.rows[too_long[1:]].tolist())]
-                if too_long[1:].size
-                else []
-            ),
+            *([Message("Also too long: row {rows:8}.", rows=others)] if others else []),
             "Put quotes around any value that holds {mark!q}, or add the missing header.",
             file=grid.file,
             row=grid.rows[too_long[0]],
@@ -186,7 +191,10 @@ def _refuse_long_lines(region: Region) -> None:
 
 
 def _spilling_rows(region: Region, width: int) -> Indices:
-    """Excel pads the header with empty fields. Beyond the names, a number or a label has spilt, but no remark."""
+    """Return the rows in which a number or a label, but not a remark, stands beyond the named columns.
+
+    The length of the header cannot show these, because Excel pads the header with empty fields.
+    """
     grid = region.grid
     rows = region.rows[grid.filled[region.rows, width]]
     beyond, last = grid.cells[rows, width].tolist(), set(grid.cells[region.rows, width - 1].tolist())

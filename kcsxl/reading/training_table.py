@@ -14,8 +14,8 @@ from kcsxl.reading.cells.kinds import NUMBER, WORD, cell_type
 from kcsxl.reading.cells.typed_columns import (
     ask_about_ambiguities,
     ask_about_blank_labels,
-    each_typed,
-    refuse_any,
+    raise_if_any,
+    type_each,
     typed_feature,
     typed_labels,
     typed_weights,
@@ -32,35 +32,41 @@ from kcsxl.reading.table import Table, cells_of, reading_notes, without_empty_ro
 
 
 def read_table(source: Source, options: Options, excluded_sheets: Collection[str | None] = ()) -> Table:
+    """Find the table in a source, and return it with its columns typed and given their roles."""
     return type_table(find_table(source, options, excluded_sheets), options)
 
 
 def find_table(
     source: Source, options: Options, excluded_sheets: Collection[str | None] = (), near: Area | None = None
 ) -> Region:
-    """Of several tables, one that overlaps `near` comes first, and then one with the columns that the options name."""
+    """Return the region to learn from.
+
+    Of several tables, one that overlaps `near` comes first, and then one with the columns that the options name.
+    """
     wanted = [name for name in (options.target, *(options.features or ())) if name]
     return choose_region(source, options, wanted, excluded_sheets, near)
 
 
 def type_table(region: Region, options: Options, derived: Collection[str] = (), chosen: bool = True) -> Table:
-    """`derived` are the headers of columns computed from the model's own answers, which are never read.
+    """Return a region's columns, typed and given their roles.
+
+    `derived` are the headers of columns computed from the model's own answers, which are never read.
 
     Any features in the options were `chosen` one by one, or else are simply all the columns that were selected.
     """
     try:
-        return _typed(region, options, derived, chosen)
+        return _typed_table(region, options, derived, chosen)
     except InputError:
         _refuse_sideways(region)
         raise
 
 
-def _typed(region: Region, options: Options, derived: Collection[str], chosen: bool) -> Table:
+def _typed_table(region: Region, options: Options, derived: Collection[str], chosen: bool) -> Table:
     if len(region.rows) < 2:
         raise InputError("{where} has fewer than two rows of data.", "Add rows below the header.", where=region.where)
     roles = named_roles(region, options, derived)
     cells, errors = cells_of(region, roles.options), dict[int, InputError]()
-    target, features, remarks = _chosen(region, roles, cells, chosen, errors)
+    target, features, remarks = _choose_target_and_features(region, roles, cells, chosen, errors)
 
     jobs: dict[int, Callable[[], Column]] = {}
     if target is not None and options.task != "outliers":
@@ -68,8 +74,8 @@ def _typed(region: Region, options: Options, derived: Collection[str], chosen: b
         jobs[target] = partial(typed_labels, cells[target], options, ask_about_typos=options.task is None)
     if roles.weights is not None:
         jobs[roles.weights] = partial(typed_weights, cells[roles.weights])
-    others: dict[int | None, Column] = dict(each_typed(jobs, errors).items())
-    refuse_any(errors)
+    others: dict[int | None, Column] = dict(type_each(jobs, errors).items())
+    raise_if_any(errors)
     labels, weights = others.get(target), others.get(roles.weights)
 
     structure = take_structure(replace(roles, features=roles.features if chosen else []), cells, features, target)
@@ -82,68 +88,79 @@ def _typed(region: Region, options: Options, derived: Collection[str], chosen: b
 
     left_out = {region.names[index]: reason for index, reason in sorted(roles.left_out.items())}
     # That a column was read as codes is also why it may have been left out.
-    said = {*used, *(index for index, reason in roles.left_out.items() if reason is Exclusion.IDENTIFIER)}
-    notes = reading_notes(region, [cells[index] for index in sorted(said)])
-    if target is not None and labels and (leaks := region.calculations.drawing_on(target, features)):
+    noted = {*used, *(index for index, reason in roles.left_out.items() if reason is Exclusion.IDENTIFIER)}
+    notes = reading_notes(region, [cells[index] for index in sorted(noted)])
+    if target is not None and labels and (leaks := region.formulas.dependent_on(target, features)):
         remedy = Message("If it is not known before the target is, take it out of {--features}.")
         notes.append(
             Message("{names!q:5} is computed from the target.", remedy, names=[region.names[i] for i in leaks])
         )
-    if region.lesser:
+    if region.smaller_tables:
         notes.append(
-            Message("Smaller tables were passed over: {titles}.", "Choose with {--range}.", titles=region.lesser)
+            Message(
+                "Smaller tables were passed over: {titles}.", "Choose with {--range}.", titles=region.smaller_tables
+            )
         )
-    if region.workings:
+    if region.calculation_tables:
         notes.append(
-            Message("Taken for workings: {titles}.", "If one is the data, give {--range}.", titles=region.workings)
+            Message(
+                "Taken for workings: {titles}.", "If one is the data, give {--range}.", titles=region.calculation_tables
+            )
         )
-    about = {region.names[index]: [*remarks.get(index, ()), *cells[index].notes] for index in said}
-    table = Table(region, list(features.values()), labels, weights, left_out, notes, roles.options, structure, about)
+    remarks_by_name = {region.names[index]: [*remarks.get(index, ()), *cells[index].notes] for index in noted}
+    table = Table(
+        region, list(features.values()), labels, weights, left_out, notes, roles.options, structure, remarks_by_name
+    )
     return without_empty_rows(table)
 
 
-def _chosen(
+def _choose_target_and_features(
     region: Region, roles: Roles, cells: list[ColumnCells], chosen: bool, errors: dict[int, InputError]
 ) -> tuple[int | None, dict[int, Column], dict[int, list[Message]]]:
-    """The target, the features, and remarks on why. Columns with bad cells that would be used are added to `errors`."""
-    options, calculations, remarks = roles.options, region.calculations, {}
-    roles.left_out.update({index: Exclusion.WORKINGS for index in calculations.side_columns() if index in roles.rest})
-    named = each_typed({index: partial(typed_feature, cells[index]) for index in roles.features}, errors)
-    target, seeking = roles.target, roles.target is None and options.task != "outliers"
-    found = usable_columns(roles, cells, region.named, seeking, errors)
-    computed = calculations.computed_from([*found, *named, *errors])
-    if seeking:
+    """Return the target's index, the features, and remarks on why each was chosen.
+
+    The errors of columns that have bad cells and would be used are added to `errors`.
+    """
+    options, formulas, remarks = roles.options, region.formulas, {}
+    roles.left_out.update({index: Exclusion.WORKINGS for index in formulas.side_columns() if index in roles.rest})
+    named = type_each({index: partial(typed_feature, cells[index]) for index in roles.features}, errors)
+    target, seeking_target = roles.target, roles.target is None and options.task != "outliers"
+    usable = usable_columns(roles, cells, region.named, seeking_target, errors)
+    computed = formulas.computed_from([*usable, *named, *errors])
+    if seeking_target:
         # Errors in a column of formulas do not matter if it turns out to depend on the target.
         if errors.keys() - computed:
-            refuse_any(errors)
-        target, why = choose_target(roles, found, [index for index in computed if index in found])
+            raise_if_any(errors)
+        target, why = choose_target(roles, usable, [index for index in computed if index in usable])
         remarks[target] = [why]
-    features = {index: column for index, column in (named if options.features else found).items() if index != target}
-    if target is not None and options.task != "outliers" and not (options.features and chosen):
-        for index in calculations.drawing_on(target, roles.rest):
+    features = {index: column for index, column in (named if options.features else usable).items() if index != target}
+    named_by_user = options.features and chosen
+    if target is not None and options.task != "outliers" and not named_by_user:
+        for index in formulas.dependent_on(target, roles.rest):
             if roles.left_out.get(index) is not Exclusion.WORKINGS:
                 roles.left_out[index] = Exclusion.OF_TARGET
             features.pop(index, None)
             errors.pop(index, None)
-    fair = features.keys() - set(calculations.drawing_on(target, features) if target is not None else ())
+    independent = features.keys() - set(formulas.dependent_on(target, features) if target is not None else ())
     remarks |= {
         index: [Message("It is a formula of other columns, but not of the target.")]
         for index in computed
-        if index in fair
+        if index in independent
     }
     return target, features, remarks
 
 
 def _refuse_sideways(region: Region) -> None:
-    """For a table that could not be read: a wide one with its names down the side is the likelier cause."""
+    """Refuse a wide table with its names down the side, which is the likelier cause when reading has failed."""
     rows = sorted([*region.rows.tolist(), *region.skipped])
     if len(region.columns) < max(6, len(rows) + 2):
         return
-    sorts = [[cell_type(cell) for cell in region.grid.cells[row, region.columns[:30]]] for row in rows]
-    of_words, of_numbers = (any(set(row[1:]) == {sort} for row in sorts) for sort in (WORD, NUMBER))
-    heads = region.grid.cells[region.header, region.columns].tolist() if region.header is not None else []
-    unheaded = 2 * len(set(heads)) <= len(heads)
-    if all(row[0] == WORD for row in sorts) and of_numbers and (of_words or unheaded):
+    types = [[cell_type(cell) for cell in region.grid.cells[row, region.columns[:30]]] for row in rows]
+    has_row_of_words, has_row_of_numbers = (any(set(row[1:]) == {wanted} for row in types) for wanted in (WORD, NUMBER))
+    headers = region.grid.cells[region.header, region.columns].tolist() if region.header is not None else []
+    unheaded = 2 * len(set(headers)) <= len(headers)
+    names_down_the_side = all(row[0] == WORD for row in types)
+    if names_down_the_side and has_row_of_numbers and (has_row_of_words or unheaded):
         raise InputError(
             "{where}, {cells}: the table seems to run sideways, with a column for each case.",
             "Copy it, and use Paste Special > Transpose to give each case a row.",

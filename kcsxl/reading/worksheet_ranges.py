@@ -1,4 +1,4 @@
-"""Ranges as people select them for a worksheet function: with or without headers, and with rows to spare."""
+"""Reading the ranges that people select for a worksheet function: with or without headers, and with rows to spare."""
 
 import re
 from collections import Counter
@@ -24,14 +24,15 @@ from kcsxl.reading.table import Table, cells_of
 from kcsxl.reading.training_table import type_table
 
 Range = list[list[Any]]
+"""The cells of a range, row by row."""
 
 _EVERYWHERE = Area(1, 1, MAX_ROWS, MAX_COLUMNS)
 _DEFAULT_NAME = re.compile(r"Column [A-Z]+(?: of \d+)?")
 
 
 @dataclass(eq=False)
-class _Argument(Grid):
-    """Names cells by their place within the argument, since a function is not told where that is."""
+class _ArgumentGrid(Grid):
+    """A grid that names cells by their place within an argument, since a function is not told where that is."""
 
     t_column: int | None = None
 
@@ -50,7 +51,10 @@ def without_trailing_blank_rows(rows: Range) -> Range:
 
 
 def training_rows(x: Range, t: Range | None, options: Options) -> Table:
-    """Unless the options say otherwise, every column of x is a feature: the user chose them."""
+    """Return the table to learn from, with the labels `t` as its target.
+
+    Unless the options say otherwise, every column of x is a feature, because the user selected it.
+    """
     rows, width = x, len(x[0])
     if t is not None:
         x, t = _aligned(x, t)
@@ -70,24 +74,29 @@ def training_rows(x: Range, t: Range | None, options: Options) -> Table:
         _refuse_header_as_label(t)
     if region.header is None and (len(table.features) < in_x or table.structure.time):
         time, *columns = (
-            c and replace(c, name=_one_of(c.name, width)) for c in (table.structure.time, *table.features)
+            c and replace(c, name=_name_with_width(c.name, width)) for c in (table.structure.time, *table.features)
         )
         return replace(table, features=list(filter(None, columns)), structure=replace(table.structure, time=time))
     return table
 
 
 def new_rows(x: Range, features: Sequence[Input]) -> Table:
-    """Under a header, the rows are read as a file's are. Without one, every row that is not empty is a case."""
+    """Return the rows to predict.
+
+    Under a header, the rows are read as a file's are. Without one, every row that is not empty is a case.
+    """
     wanted, kinds = [feature.name for feature in features], [feature.kind for feature in features]
     one_case_downwards = len(x[0]) == 1 < len(wanted) == len(x)
-    one_feature_across = len(wanted) == len(x) == 1 < len(x[0]) and not wanted[0].endswith(_one_of("", len(x[0])))
+    one_feature_across = len(wanted) == len(x) == 1 < len(x[0]) and not wanted[0].endswith(
+        _name_with_width("", len(x[0]))
+    )
     if one_case_downwards or one_feature_across:
         x = _transposed(x)
     grid = _grid(x, "new_x", len(x))
 
     def as_trained(region: Region) -> Region:
         if region.header is None and len(region.names) != len(wanted):
-            return replace(region, names=[_one_of(name, len(x[0])) for name in region.names])
+            return replace(region, names=[_name_with_width(name, len(x[0])) for name in region.names])
         return region
 
     found = region_at(grid, _EVERYWHERE)
@@ -102,7 +111,7 @@ def new_rows(x: Range, features: Sequence[Input]) -> Table:
 
 
 def numeric_range(x: Range, name: str) -> tuple[Floats, Indices]:
-    """A range of numbers with no gaps within a row, and the position of each row."""
+    """Return the numbers in a range, and the position of each row. A row may be empty, but may not have a gap."""
     if not without_trailing_blank_rows(x):
         raise InputError("{name} is empty.", "Select cells that hold numbers.", name=name)
     grid = _grid(x, name, len(x))
@@ -117,17 +126,21 @@ def numeric_range(x: Range, name: str) -> tuple[Floats, Indices]:
     return values, rows
 
 
-def _one_of(name: str, width: int) -> str:
-    """A model of only some columns of a range with no header records its width, to know such a range again."""
+def _name_with_width(name: str, width: int) -> str:
+    """Return a name such as "Column B of 5".
+
+    A model of only some columns of a range with no header records its width, to know such a range again.
+    """
     return f"{name} of {width}"
 
 
 def _every_row(grid: Grid, wanted: list[str], kinds: list[ColumnKind]) -> Region:
-    """Every row that is not empty, below a header if there is one."""
+    """Return the region of every row that is not empty, below a header if there is one."""
     rows, columns = np.flatnonzero(grid.filled.any(axis=1)), np.arange(len(grid.columns))
     unnamed = all(map(_DEFAULT_NAME.fullmatch, wanted))
     # A header of numbers could be taken for data, so it must be the first row.
-    for position in range(0 if unnamed else 10 if WORD in map(cell_type, wanted) else 1):
+    depth = 10 if WORD in map(cell_type, wanted) else 1
+    for position in range(0 if unnamed else depth):
         region = region_under(grid, rows[position : position + 1], rows[position + 1 :], columns)
         if has_all(region.names, wanted):
             return region
@@ -140,7 +153,7 @@ def _every_row(grid: Grid, wanted: list[str], kinds: list[ColumnKind]) -> Region
 
 
 def _refuse_header_as_label(t: Range) -> None:
-    """If t was selected with its header and x without, every label stands beside the wrong row."""
+    """Refuse a t that was selected with its header while x was not. Every label would stand beside the wrong row."""
     counts = Counter(label_key(row[0]) for row in without_trailing_blank_rows(t) if not is_blank(row[0]))
     lone, first = [label for label, count in counts.items() if count == 1], t[0][0]
     if len(counts) > 2 and cell_type(first) == WORD and lone == [label_key(first)]:
@@ -153,14 +166,17 @@ def _refuse_header_as_label(t: Range) -> None:
 
 
 def _aligned(x: Range, t: Range) -> tuple[Range, Range]:
+    """Return x and t with one case in each row, and with their rows side by side."""
     if len(t) == 1 < len(t[0]):
         t = _transposed(t)
         x = _transposed(x) if len(x) != len(t) == len(x[0]) else x
     if len(t[0]) > 1:
         raise InputError("t has {count} columns.", "Select one column, or one row, of labels.", count=len(t[0]))
-    if len(x) == len(t) + 1 and all(cell_type(cell) == WORD for cell in x[0]):
+    only_x_has_header = len(x) == len(t) + 1 and all(cell_type(cell) == WORD for cell in x[0])
+    only_t_has_header = len(t) == len(x) + 1 and cell_type(t[0][0]) == WORD and t[0] not in t[1:]
+    if only_x_has_header:
         t = [[None], *t]
-    elif len(t) == len(x) + 1 and cell_type(t[0][0]) == WORD and t[0] not in t[1:]:
+    elif only_t_has_header:
         t = t[1:]
     if len(x) != len(t) and (
         len(without_trailing_blank_rows(x)) != len(without_trailing_blank_rows(t)) or not without_trailing_blank_rows(x)
@@ -179,4 +195,4 @@ def _grid(rows: Range, name: str, height: int, t_column: int | None = None) -> G
         None,
         [["" if cell is None else cell for cell in row] for row in without_trailing_blank_rows(rows) or rows[:1]],
     )
-    return _Argument(name, None, plain.cells, plain.rows, plain.columns, given_rows=height, t_column=t_column)
+    return _ArgumentGrid(name, None, plain.cells, plain.rows, plain.columns, given_rows=height, t_column=t_column)

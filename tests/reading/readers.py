@@ -21,19 +21,23 @@ SIZES = [("Width", "number"), ("Load", "number")]
 
 
 def read(source, **keywords):
+    """Return the training table in a source, read with these options."""
     options = Options.parse(keywords)
     return read_table(open_source(source, options.encoding), options)
 
 
 def read_sheet(tmp_path, rows, **keywords):
+    """Write the rows to a workbook, and return the training table that is read from it."""
     return read(write_book(tmp_path / "book.xlsx", rows), **keywords)
 
 
 def read_new(tmp_path, text, features=SIZES):
+    """Write the text to a CSV file, and return it as new rows for a model of these features."""
     return read_rows(open_source(csv_file(tmp_path, text)), Options(), [Input(*entry) for entry in features])
 
 
 def rows_in(table):
+    """Return a table's features and target, row by row."""
     return [list(row) for row in zip(*(column.cells() for column in (*table.features, table.target)), strict=True)]
 
 
@@ -43,4 +47,5 @@ def csv_file(tmp_path, text, encoding="utf-8", name="table.csv"):
 
 
 def with_column(name, cells):
+    """Return the table of parts, with this column in place of its first two."""
     return [[name, *PART_HEADER[2:]], *([cell, *row[2:]] for cell, row in zip(cells, PARTS, strict=True))]

@@ -40,7 +40,7 @@ def test_a_dash_among_numeric_labels_is_logged_too(caplog):
     assert '"-" in "y" was taken as no label' in caplog.text
 
 
-def test_typos_are_not_asked_about_and_no_column_is_dismissed():
+def test_typos_are_not_asked_about_and_no_column_is_left_out():
     frame = pd.DataFrame({"ID": range(8), "Same": 1})
     model = kcsxl.fit(frame, ["yes"] * 4 + ["no"] * 3 + ["yse"])
     assert (model.encoding.names, len(model.classes)) == (["ID", "Same"], 3)

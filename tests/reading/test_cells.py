@@ -7,7 +7,8 @@ import pytest
 
 import kcsxl
 from kcsxl.reading.cells.dates import parse_date
-from kcsxl.reading.cells.numbers import parse_number
+from kcsxl.reading.cells.kinds import ErrorCell, apparent_number, cell_number, cell_value
+from kcsxl.reading.cells.numbers import parse_number, parse_plain_number
 from tests.reading.readers import (
     csv_file,
     read,
@@ -95,3 +96,25 @@ def test_what_is_ambiguous_is_asked(tmp_path, text, message, remedy, first):
     with pytest.raises(kcsxl.InputError, match=message):
         read(csv_file(tmp_path, text))
     assert read(csv_file(tmp_path, text), **remedy).features[0].values[0] == first
+
+
+@pytest.mark.parametrize(
+    ("cell", "number", "value", "apparent"),
+    [
+        (3, 3.0, 3.0, 3.0),
+        (datetime.date(2024, 1, 5), 45296.0, 45296.0, 45296.0),
+        (datetime.time(6), 0.25, 0.25, 0.25),
+        (True, None, True, None),
+        ("0", None, "0", 0.0),
+        ("1,250", None, "1,250", 1250.0),
+        ("1,25", None, "1,25", 1.25),
+        (ErrorCell("#N/A"), None, None, None),
+    ],
+)
+def test_the_number_of_one_cell(cell, number, value, apparent):
+    assert (cell_number(cell), cell_value(cell), apparent_number(cell)) == (number, value, apparent)
+
+
+def test_text_is_a_plain_number_only_if_nothing_is_lost():
+    assert [parse_plain_number(text) for text in ("0", "-12.5", "123456789012345")] == [0, -12.5, 123456789012345]
+    assert {parse_plain_number(text) for text in ("007", "1,200", "1e5", "１２", "1234567890123456")} == {None}

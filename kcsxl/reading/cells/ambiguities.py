@@ -1,6 +1,6 @@
-"""What may or may not be real: 9999 among ages, NA among regions, and rr beside RR.
+"""Values that can be read in two ways: 9999 among ages, NA among regions, and rr beside RR.
 
-A cell in doubt is read as it stands, which loses nothing. If its column is then used, the user is asked.
+An ambiguous cell is read as it stands, which loses nothing. If its column is then used, the user is asked.
 """
 
 import re
@@ -17,31 +17,36 @@ from kcsxl.messages import Message, one_per_line
 from kcsxl.options import NONE, Options, listed
 
 AMBIGUOUS_MISSING_WORDS = frozenset({"na", "n/a", "nan", "nat", "null"})
-"""Those words for a missing value that are also North America, sodium, a name or a genotype."""
+"""The words for a missing value that are also North America, sodium, a name or a genotype."""
 
 _NINES = re.compile(r"-9|-?99+(?:\.9+)?|-9\.9+")
 _FAR = 3
-"""Times the spread of the other values. A price of 999, or incomes capped at 99,999, come closer than that."""
-_ANSWERS = frozenset("y n yes no ok ng t f true false on off ja oui non si".split())  # noqa: SIM905
+"""How far away a code lies, in spreads of the other values. A price of 999, or a cap of 99,999, comes closer."""
+_YES_NO_WORDS = frozenset("y n yes no ok ng t f true false on off ja oui non si".split())  # noqa: SIM905
 _ABBREVIATION = re.compile(r"[A-Z&/]{2,5}")
 _SYMBOL = re.compile(r"[A-Z][a-z]?")
 
 
 class AmbiguityKind(Enum):
     CODE = auto()
+    """A number, such as 9999, that may be a code for a missing value."""
     WORD = auto()
+    """A word, such as NA, that may be a category or a missing value."""
     CASE = auto()
+    """Categories that differ only in the case of their letters."""
 
 
 class Ambiguity(NamedTuple):
-    about: AmbiguityKind
+    """Some values in one column that the user must be asked about."""
+
+    kind: AmbiguityKind
     column: str
     texts: Sequence[str]
     cause: Message
 
 
 def suspect_codes(values: Floats) -> list[float]:
-    """Runs of nines far from all other values, or negative where no other value is."""
+    """Return the runs of nines that lie far from all other values, or are negative where no other value is."""
     known = values[~np.isnan(values)]
     if not len(known) or not any(_NINES.fullmatch(f"{end:.15g}") for end in (known.min(), known.max())):
         return []
@@ -51,29 +56,29 @@ def suspect_codes(values: Floats) -> list[float]:
     if not len(others) or others.min() == others.max():
         return []
     low, first, third, high = np.percentile(others, (0, 25, 75, 100))
-    tailed = high > third + _FAR * (third - first)
+    long_tailed = high > third + _FAR * (third - first)
     suspects = []
     for value in sorted(nines):
-        telling = value < 0 or (np.count_nonzero(known == value) > 2 and not tailed)
-        reach = (high - low) * (1 if telling else _FAR)
+        likely_a_code = value < 0 or (np.count_nonzero(known == value) > 2 and not long_tailed)
+        reach = (high - low) * (1 if likely_a_code else _FAR)
         if not low - reach <= value <= high + reach or value <= -99 < 0 <= low:
             suspects.append(value)
     return suspects
 
 
-def may_be_real(word: str, count: int, others: Counter[str], of_labels: bool) -> bool:
-    """Whether a word such as NA is written like the column's other categories, or is too common to be a lost label."""
-    answers = set(map(label_key, others)) <= _ANSWERS
+def may_be_real(word: str, count: int, others: Counter[str], is_target: bool) -> bool:
+    """Return whether a word such as NA is written like the other categories, or is too common to be a lost label."""
+    yes_or_no = set(map(label_key, others)) <= _YES_NO_WORDS
     alike = any(
         form.fullmatch(word) and 3 * sum(bool(form.fullmatch(other)) for other in others) >= 2 * len(others) > 0
         for form in (_ABBREVIATION, _SYMBOL)
     )
-    common = of_labels and count >= 3 and 4 * count >= others.total()
-    return (alike and not answers and count > 1) or common
+    common = is_target and count >= 3 and 4 * count >= others.total()
+    return (alike and not yes_or_no and count > 1) or common
 
 
 def spellings_by_case(counts: Counter[str]) -> list[list[str]]:
-    """Each group of texts that differ only in the case of their letters."""
+    """Return each group of texts that differ only in the case of their letters."""
     groups = defaultdict(list)
     for text in sorted(counts):
         groups[text.lower()].append(text)
@@ -81,10 +86,13 @@ def spellings_by_case(counts: Counter[str]) -> list[list[str]]:
 
 
 def case_may_matter(group: Sequence[str], counts: Counter[str]) -> bool:
-    """Male and male are one word typed carelessly. Short codes, and mixtures such as AaBb, may differ on purpose."""
+    """Return whether texts that differ only in case may be different categories.
+
+    Male and male are one word typed carelessly. Short codes, and mixtures such as AaBb, may differ on purpose.
+    """
     common = [text for text in group if counts[text] > 1 and 20 * counts[text] >= max(map(counts.__getitem__, group))]
     key = label_key(group[0])
-    if len(common) < 2 or key in _ANSWERS:
+    if len(common) < 2 or key in _YES_NO_WORDS:
         return False
     short_code = key.isalnum() and (len(key) <= 2 or len(set(filter(str.isalpha, key))) == 1)
     careless = all(text in (text.lower(), text.upper(), text.title(), text.capitalize()) for text in common)
@@ -92,23 +100,29 @@ def case_may_matter(group: Sequence[str], counts: Counter[str]) -> bool:
 
 
 def distinguishing_capitals(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    """Return the capital letters that tell the spellings within these groups apart."""
     places = (set(letters) for group in groups for letters in zip(*group, strict=False))
     return tuple(sorted({letter for letters in places if len(letters) > 1 for letter in letters if letter.isupper()}))
 
 
-def question(ambiguities: Sequence[Ambiguity], options: Options, elsewhere: Collection[str] = ()) -> UnclearError:
-    """About all the doubts of the first kind. The codes in `elsewhere` are real values in some other column."""
-    about = ambiguities[0].about
-    ambiguities = [ambiguity for ambiguity in ambiguities if ambiguity.about is about]
+def ambiguity_question(
+    ambiguities: Sequence[Ambiguity], options: Options, real_elsewhere: Collection[str] = ()
+) -> UnclearError:
+    """Return one question about all the ambiguities that are of the same kind as the first.
+
+    The codes in `real_elsewhere` are real values in some other column, so they are not offered for every column.
+    """
+    kind = ambiguities[0].kind
+    ambiguities = [ambiguity for ambiguity in ambiguities if ambiguity.kind is kind]
     columns, given = [ambiguity.column for ambiguity in ambiguities], options.missing or ()
-    if about is AmbiguityKind.CASE:
+    if kind is AmbiguityKind.CASE:
         choices = [
             Choice("match_case", listed(columns), Message("They differ")),
             Choice("match_case", NONE, Message("They are the same")),
         ]
     else:
         codes = [
-            text if about is AmbiguityKind.CODE and text not in elsewhere else f"{ambiguity.column}={text}"
+            text if kind is AmbiguityKind.CODE and text not in real_elsewhere else f"{ambiguity.column}={text}"
             for ambiguity in ambiguities
             for text in ambiguity.texts
         ]

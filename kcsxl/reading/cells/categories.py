@@ -1,4 +1,4 @@
-"""A column of cells as categories. Spellings with one key are one category, shown in its commonest spelling."""
+"""Reading a column of cells as categories. Spellings with one key are one category, shown in its commonest spelling."""
 
 import math
 from collections import Counter
@@ -14,17 +14,20 @@ from kcsxl.reading.cells.column_cells import ColumnCells
 
 
 def category_column(
-    cells: ColumnCells, counts: Counter[Any], present: list[Any], coded: set[Any], labels: bool
+    cells: ColumnCells, counts: Counter[Any], present: list[Any], coded: set[Any], is_target: bool
 ) -> Column:
-    """`counts` has every cell. Those that are not `present` look missing, and the `coded` ones are known to be."""
+    """Return the cells as a column of categories.
+
+    `counts` has every cell. Those that are not `present` look missing, and the `coded` ones are known to be.
+    """
     texts, words = {cell: kinds.category_text(cell) for cell in present}, {}
     for cell in counts.keys() - coded - texts.keys():
         if label_key(cell) in ambiguities.AMBIGUOUS_MISSING_WORDS and isinstance(cell, str):
             words[cell] = cell.strip()
-    reading = cells.trained or _settled(cells, counts, texts, words, labels)
+    reading = cells.trained or _detect_reading(cells, counts, texts, words, is_target)
     reading = reading._replace(missing=cells.missing_codes)
     texts |= {cell: word for cell, word in words.items() if label_key(word) in map(label_key, reading.real)}
-    if reading.real and not labels:
+    if reading.real and not is_target:
         texts = dict.fromkeys(counts, kinds.BLANK_CATEGORY) | texts
 
     keys = {cell: reading.key(text) for cell, text in texts.items()}
@@ -41,19 +44,21 @@ def category_column(
     return Column(cells.name, "category", values, tuple(levels), reading=reading)
 
 
-def _settled(
-    cells: ColumnCells, counts: Counter[Any], texts: dict[Any, str], words: dict[Any, str], labels: bool
+def _detect_reading(
+    cells: ColumnCells, counts: Counter[Any], texts: dict[Any, str], words: dict[Any, str], is_target: bool
 ) -> CellReading:
-    """Which of the `words` for a missing value are real, and which capitals matter."""
+    """Return which of the `words` for a missing value are real categories, and which capitals matter."""
     spellings: Counter[str] = Counter()
     for cell, text in texts.items():
         spellings[text] += counts[cell]
 
     real = words if cells.overrides.all_real else {}
     # Where a feature has no other gap, NA is a category of its own whatever it means.
-    if not real and (labels or len(counts) > len(texts) + 1):
+    if not real and (is_target or len(counts) > len(texts) + 1):
         real = {
-            cell: word for cell, word in words.items() if ambiguities.may_be_real(word, counts[cell], spellings, labels)
+            cell: word
+            for cell, word in words.items()
+            if ambiguities.may_be_real(word, counts[cell], spellings, is_target)
         }
         if real and not cells.overrides.no_more_missing:
             cause = Message("{found!q} in {name!q} could be a name, or could mean that the value is not known.")

@@ -1,4 +1,4 @@
-"""Dates and times as people type them: 2024-01-05, 5/1/24, 5 Jan 2024, 2024年1月5日, 令和6年1月5日, 9:30.
+"""Parsing dates and times as people type them: 2024-01-05, 5/1/24, 5 Jan 2024, 2024年1月5日, 令和6年1月5日, 9:30.
 
 A month, such as 2020/01, 2020年1月 or Jan 2020, is its first day.
 """
@@ -25,11 +25,13 @@ _NAMED = re.compile(r"(?:(\d{1,2})\.?[- /]?([a-z]{3,9})\.?|([a-z]{3,9})\.?[- ](\
 
 
 def parse_date(text: str, order: str) -> float | None:
-    """The Excel serial that `text` spells, or None. `order`, "dmy" or "mdy", is for dates such as 1/2/2024."""
+    """Return the Excel serial that `text` spells, or None. `order`, "dmy" or "mdy", is for dates such as 1/2/2024."""
     text = _WEEKDAY.sub("", unicodedata.normalize("NFKC", text).strip().casefold())
     time = timedelta()
     if clock := _CLOCK.search(text):
-        hours = int(clock[1]) % 12 + (12 if clock[4] == "pm" else 0) if clock[4] else int(clock[1])
+        hours, am_or_pm = int(clock[1]), clock[4]
+        if am_or_pm:
+            hours = hours % 12 + (12 if am_or_pm == "pm" else 0)
         time = timedelta(hours=hours, minutes=int(clock[2]), seconds=float(clock[3] or 0))
         text = text[: clock.start()]
         if not text:
@@ -43,7 +45,7 @@ def parse_date(text: str, order: str) -> float | None:
 
 
 def is_season(text: str) -> bool:
-    """Such as 2009-10, which runs into the next year and is no October."""
+    """Return whether the text is a season such as 2009-10, which runs into the next year and is not October."""
     match = _SEASON.fullmatch(text.strip())
     return bool(match and (int(match[1]) + 1) % 100 == int(match[2]))
 
@@ -70,7 +72,7 @@ def _first_of_month(text: str) -> tuple[int, int, int] | None:
 
 
 def _month(word: str) -> int:
-    """0, which no date has, for any other word."""
+    """Return the number of the month that starts with this word, or else 0, which no date has."""
     return next((number for number, name in enumerate(_MONTHS, 1) if name.startswith(word)), 0)
 
 
@@ -79,6 +81,6 @@ def _leading_year(match: re.Match[str]) -> int:
 
 
 def _year(digits: str) -> int:
-    """Two digits are read as Excel reads them."""
+    """Return the year that two or four digits spell. Two digits are read as Excel reads them."""
     year = int(digits)
     return year if len(digits) == 4 else year + (2000 if year < 30 else 1900)

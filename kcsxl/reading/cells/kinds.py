@@ -1,4 +1,4 @@
-"""The few kinds of cell. A blank cell is None or "", and an error cell is a `ErrorCell`."""
+"""What one cell holds: a blank, a number, a word or an error. A blank is None or "", and an error is an `ErrorCell`."""
 
 import math
 import re
@@ -15,7 +15,7 @@ from kcsxl.reading.cells.numbers import parse_number
 MISSING_TEXT = "NA"
 MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "?", "\\n"})
 BLANK_CATEGORY = "(blank)"
-"""What a missing category is called in a column where NA is a real one."""
+"""The name of the missing category in a column where NA is a real one."""
 DITTO_MARKS = frozenset({"〃", "同上", "仝", '"', "″", "”", "＂", "''", "ditto", "Ditto"})
 _DASHES = {"-", "--", "---", "–", "—", "―", "ー"}
 NO_NUMBER_WORDS = frozenset({*_DASHES, ".", "..", "none", "missing", "不明", "欠損", "欠測"})
@@ -44,30 +44,35 @@ UNCALCULATED = ErrorCell("a formula with no stored value")
 
 
 def is_blank(cell: Any) -> bool:
+    """Return whether the cell is empty or holds only spaces."""
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
 def is_missing(cell: Any) -> bool:
-    """Blank, or a word for "not known"."""
+    """Return whether the cell is blank, NaN, or a word for "not known" such as NA."""
     return cell is None or (label_key(cell) in MISSING_WORDS if not is_number(cell) else math.isnan(cell))
 
 
 def stands_for_no_number(cell: Any) -> bool:
-    """A dash or the like: missing among numbers, though it could be a category among words."""
+    """Return whether the cell is a dash or the like: missing among numbers, but perhaps a category among words."""
     return isinstance(cell, str) and label_key(cell) in NO_NUMBER_WORDS
 
 
 def is_ditto(cell: Any) -> bool:
+    """Return whether the cell is a ditto mark, which stands for the value above it."""
     return isinstance(cell, str) and cell.strip() in DITTO_MARKS
 
 
 def is_padded(cell: Any) -> bool:
-    """Digits with a leading zero, such as 007, which a quantity would not have."""
+    """Return whether the cell is digits with a leading zero, such as 007, which a measurement would not have."""
     return isinstance(cell, str) and bool(_PADDED.fullmatch(cell.strip()))
 
 
 def category_text(cell: Any) -> str:
-    """A category as text. Programs write the code 7 as 7.0, and as ="007" to keep its zeros."""
+    """Return a cell as the text of a category.
+
+    Programs write the code 7 as 7.0, and write 007 as ="007" to keep its zeros.
+    """
     text = " ".join(label_text(cell).split())
     return match[1] or match[2] if (match := _WRAPPED_CODE.fullmatch(text)) else text
 
@@ -77,15 +82,17 @@ def is_dash(cell: Any) -> bool:
 
 
 def is_placeholder(cell: Any) -> bool:
-    """A word such as n.d. or tbd, which stands where a number should and does not say what it is."""
+    """Return whether the cell is a word such as n.d. or tbd, which stands where a number should."""
     return stands_for_no_number(cell) or bool(_PLACEHOLDER.fullmatch(label_key(cell)))
 
 
 def is_error_cell(cell: Any) -> bool:
+    """Return whether the cell is an `ErrorCell`, or the text of an error value such as #N/A."""
     return isinstance(cell, ErrorCell) or (isinstance(cell, str) and bool(_ERROR.fullmatch(cell.strip())))
 
 
 def is_number(cell: Any) -> bool:
+    """Return whether the cell is stored as a number. Text, dates and logical values are not."""
     return isinstance(cell, Real | Decimal) and not isinstance(cell, bool)
 
 

@@ -1,4 +1,4 @@
-"""Numbers as people type them: 1,234.5 and 1.234,5, １２, 45%, ¥1,200, (30), ▲30."""
+"""Parsing numbers as people type them: 1,234.5 and 1.234,5, １２, 45%, ¥1,200, (30), ▲30."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 _SIGNS = str.maketrans("−–‐▲△’", "-----'", "\ufeff\u200b\u200e\u200f")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[¥\\€£₩₹円]|EUR|USD|JPY|GBP|CHF)"
-_DRESSED = re.compile(
+_FORMATTED_NUMBER = re.compile(
     rf"'?(?P<open>\()?(?P<sign>[-+]?) ?{_CURRENCY}? ?(?P<late>[-+]?)"
     rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]+)?"
     rf" ?(?P<percent>%)?{_CURRENCY}?(?P<last>-?)(?(open)\))"
@@ -22,8 +22,8 @@ _DIGITS = {
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,9})?")
 _BOUND = re.compile(r"(?:(?P<below>[<≤≦])|[>≥≧])=? ?(?P<after>.+)|(?P<before>.+?) ?(?:(?P<under>未満|以下)|以上|超)")
 _WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^0-9\s.,/:+-][^0-9\s]{0,7})")
-_NAMING = re.compile(r"号.{0,3}|番(?!目).{0,3}|班|組|課|係|工場|ライン|直|型")
-"""After a number these make a name, as in 3号機, machine 3."""
+_NAME_SUFFIX = re.compile(r"号.{0,3}|番(?!目).{0,3}|班|組|課|係|工場|ライン|直|型")
+"""The suffixes that make a number into a name, as in 3号機, machine 3."""
 _UNIT = re.compile(
     r"(?:[nμmcdhkg]?(?:m|g|l|s|n|pa|hz|v|w|wh|j|mol|cal|bar)|[mk]a|t|in|ft|mi|lbs?|oz|psi|rpm|ppm|mph|db|deg|°[cf]?|k|%"
     r"|sec|min|h|hrs?|(?:hour|day|week|month|year)s?|pcs|[$¥€£]|usd|eur|jpy|[千万]?円|[個人歳回件秒分日年度]|時間)\^?[23]?"
@@ -32,16 +32,16 @@ _UNIT = re.compile(
 
 
 def parse_number(text: str, decimal: str) -> float | None:
-    """The number that `text` spells when `decimal` is the decimal mark, or None."""
+    """Return the number that `text` spells when `decimal` is the decimal mark, or None."""
     text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip()
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1]
-    match = _DRESSED.fullmatch(text)
+    match = _FORMATTED_NUMBER.fullmatch(text)
     if not match or not _DIGITS[decimal].fullmatch(match["digits"]):
         return None
     signs = match["sign"] + match["late"] + match["last"] + ("-" if match["open"] else "")
-    whole, _, fraction = match["digits"].partition(decimal)
-    digits = re.sub("[^0-9]", "", whole)
+    integer_part, _, fraction = match["digits"].partition(decimal)
+    digits = re.sub("[^0-9]", "", integer_part)
     if len(signs) > 1 or not (digits or fraction):
         return None
     exponent = int((match["exponent"] or "e0")[1:12]) - (2 if match["percent"] else 0)
@@ -63,7 +63,10 @@ def numeric_codes(codes: Iterable[str]) -> list[float]:
 
 
 def parse_bound(text: str, decimal: str) -> float | None:
-    """What stands in for a value beyond a limit of detection: half the limit for <0.1, and the limit for >100."""
+    """Return the number that stands in for a value beyond a limit of detection, or None for any other text.
+
+    That is half the limit for <0.1, and the limit for >100.
+    """
     match = _BOUND.fullmatch(unicodedata.normalize("NFKC", text).strip())
     limit = parse_number(match["after"] or match["before"], decimal) if match else None
     if match is None or limit is None:
@@ -72,13 +75,13 @@ def parse_bound(text: str, decimal: str) -> float | None:
 
 
 def limit_text(text: str) -> str:
-    """The limit in such a text. Any other text is returned as it is."""
+    """Return the limit in a text such as <0.1. Any other text is returned as it is."""
     match = _BOUND.fullmatch(unicodedata.normalize("NFKC", text).strip())
     return match["after"] or match["before"] if match else text
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
-    """The mark that most of these texts need in order to be numbers, or None if none of them tells."""
+    """Return the decimal mark that most of these texts need in order to be numbers, or None if they do not show it."""
     votes = 0
     for text in texts:
         if "." in text or "," in text or not text.isascii():
@@ -89,11 +92,11 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 
 
 def is_unit(text: str) -> bool:
-    """Whether it is one of the common units, such as kg, °C or m/s."""
+    """Return whether the text is one of the common units, such as kg, °C or m/s."""
     return bool(_UNIT.fullmatch(unicodedata.normalize("NFKC", text).casefold()))
 
 
 def split_unit(text: str) -> tuple[str, str] | None:
-    """ "12 kg" as ("12", "kg")."""
+    """Return ("12", "kg") for "12 kg", or None if the text is not a number followed by a unit."""
     match = _WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", text).translate(_SIGNS).strip())
-    return (match[1], match[2]) if match and not _NAMING.fullmatch(match[2]) else None
+    return (match[1], match[2]) if match and not _NAME_SUFFIX.fullmatch(match[2]) else None

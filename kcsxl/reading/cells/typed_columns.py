@@ -1,4 +1,4 @@
-"""A column of cells as a feature, as labels or as weights. Files, frames, arrays and ranges all come through here."""
+"""Typing a column as a feature, as labels or as weights. Files, DataFrames, arrays and ranges all come through here."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,13 +13,13 @@ from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message, count_rows
 from kcsxl.options import Options
 from kcsxl.reading.cells import codes
-from kcsxl.reading.cells.ambiguities import Ambiguity, AmbiguityKind, question, suspect_codes
+from kcsxl.reading.cells.ambiguities import Ambiguity, AmbiguityKind, ambiguity_question, suspect_codes
 from kcsxl.reading.cells.column_cells import ColumnCells, combined_error
 from kcsxl.reading.cells.kinds import is_blank, is_dash, is_missing, is_number_or_date
 from kcsxl.reading.cells.overrides import ColumnOverrides
 from kcsxl.reading.cells.type_inference import typed_column
 
-_KINDS_OF_FAULT = re.compile(r"defect|fault|fail|error|reject|\bng|不良|欠陥|異常|不具合|故障|不適合|判定")
+_DEFECT_HEADER = re.compile(r"defect|fault|fail|error|reject|\bng|不良|欠陥|異常|不具合|故障|不適合|判定")
 _YES_OR_NO = {"y", "yes", "t", "true", "1", "n", "no", "f", "false", "0"}
 _OPPOSITES = [("NG", "OK"), ("×", "○"), ("1", "0"), ("yes", "no"), ("Y", "N"), ("TRUE", "FALSE"), ("fail", "pass")]
 _OPPOSITES += [
@@ -33,8 +33,8 @@ _OPPOSITES += [
 ]
 
 
-def each_typed(jobs: Mapping[int, Callable[[], Column]], errors: dict[int, InputError]) -> dict[int, Column]:
-    """The columns that could be typed. Why the others could not is added to `errors`, to be reported together."""
+def type_each(jobs: Mapping[int, Callable[[], Column]], errors: dict[int, InputError]) -> dict[int, Column]:
+    """Run each job and return the columns that could be typed. The others' errors are added to `errors`."""
     columns = {}
     for index, job in jobs.items():
         try:
@@ -44,67 +44,73 @@ def each_typed(jobs: Mapping[int, Callable[[], Column]], errors: dict[int, Input
     return columns
 
 
-def refuse_any(errors: Mapping[int, InputError]) -> None:
+def raise_if_any(errors: Mapping[int, InputError]) -> None:
+    """Raise one error that reports all of these, if there are any."""
     if errors:
         raise combined_error([errors[index] for index in sorted(errors)])
 
 
 def typed_inputs(cells: Sequence[ColumnCells], inputs: Sequence[Input]) -> list[Column]:
-    """New rows, read as a model's own were."""
+    """Return the columns of new rows, read as the model's own rows were."""
     errors: dict[int, InputError] = {}
     jobs = {
         index: partial(typed_column, replace(column, trained=wanted.reading), wanted.kind)
         for index, (column, wanted) in enumerate(zip(cells, inputs, strict=True))
     }
-    columns = each_typed(jobs, errors)
-    refuse_any(errors)
+    columns = type_each(jobs, errors)
+    raise_if_any(errors)
     return [replace(column, name=wanted.name) for column, wanted in zip(columns.values(), inputs, strict=True)]
 
 
 def typed_features(cells: Mapping[int, ColumnCells]) -> dict[int, Column]:
+    """Return each column as a feature, or raise one error for all their bad cells."""
     errors: dict[int, InputError] = {}
-    columns = each_typed({index: partial(typed_feature, column) for index, column in cells.items()}, errors)
-    refuse_any(errors)
+    columns = type_each({index: partial(typed_feature, column) for index, column in cells.items()}, errors)
+    raise_if_any(errors)
     return columns
 
 
 def typed_feature(cells: ColumnCells) -> Column:
-    """In training: as the options say, or as its cells and its header show it to be."""
+    """Return a feature for training, typed as the options say, or else as its cells and its header show."""
     remedy = Message("Correct these cells.", "Or leave the column out with {--ignore:{name}}.", name=cells.name)
-    column = _as_wished(replace(cells, remedy=remedy), labels=False)
+    column = _typed_with_overrides(replace(cells, remedy=remedy), is_target=False)
     # A column of 1 or blank is a tick, like one of x or blank. As a number it would be constant.
     gaps = np.isnan(column.values)
-    unsaid = column.kind == "number" and cells.overrides.categories is None
-    ticks = unsaid and gaps.any() and not gaps.all() and (column.values[~gaps] == 1).all()
-    return replace(column, kind="category", values=column.values - 1, levels=("1",)) if ticks else column
+    detected_as_number = column.kind == "number" and cells.overrides.as_categories is None
+    is_tick = detected_as_number and gaps.any() and not gaps.all() and (column.values[~gaps] == 1).all()
+    return replace(column, kind="category", values=column.values - 1, levels=("1",)) if is_tick else column
 
 
 def ask_about_ambiguities(used: Iterable[tuple[ColumnCells, Column]], options: Options) -> None:
-    """A code is offered for every column only if no other holds it as a real value."""
+    """Raise a question if any of the columns that are used is ambiguous.
+
+    A code is offered for every column only if no other column holds it as a real value.
+    """
     used = list(used)
     if ambiguities := [ambiguity for cells, _column in used for ambiguity in cells.ambiguities]:
         elsewhere = {
             text
             for text in {
-                text for ambiguity in ambiguities if ambiguity.about is AmbiguityKind.CODE for text in ambiguity.texts
+                text for ambiguity in ambiguities if ambiguity.kind is AmbiguityKind.CODE for text in ambiguity.texts
             }
             for cells, column in used
             if not any(text in ambiguity.texts for ambiguity in cells.ambiguities)
             and (text in column.levels or (not column.levels and float(text) in column.values))
         }
-        raise question(ambiguities, options, elsewhere)
+        raise ambiguity_question(ambiguities, options, elsewhere)
 
 
-def _as_wished(cells: ColumnCells, labels: bool, seeking_codes: bool = True) -> Column:
-    categories = cells.overrides.categories
+def _typed_with_overrides(cells: ColumnCells, is_target: bool, detect_codes: bool = True) -> Column:
+    """Return the column as its overrides say or as detected, and record any suspected code for a missing value."""
+    categories = cells.overrides.as_categories
     if categories:
-        return typed_column(cells, "category", is_target=labels)
-    column = typed_column(cells, no_categories=categories is False, is_target=labels)
-    if categories is None and seeking_codes and (evidence := _why_codes(cells, column, labels)):
+        return typed_column(cells, "category", is_target=is_target)
+    column = typed_column(cells, no_categories=categories is False, is_target=is_target)
+    if categories is None and detect_codes and (evidence := _evidence_of_codes(cells, column, is_target)):
         cells.notes.clear()
         remedy = Message("If they are quantities, give {--numbers:{name}}.", name=cells.name)
         cells.note(Message(evidence.template, remedy, **evidence.values))
-        return typed_column(cells, "category", is_target=labels)
+        return typed_column(cells, "category", is_target=is_target)
     if column.kind == "number" and not cells.overrides.no_more_missing and (suspects := suspect_codes(column.values)):
         rows = np.flatnonzero(np.isin(column.values, suspects)).tolist()
         rest, texts = np.delete(column.values, rows), list(map(label_text, suspects))
@@ -120,15 +126,17 @@ def _as_wished(cells: ColumnCells, labels: bool, seeking_codes: bool = True) -> 
     return column
 
 
-def _why_codes(cells: ColumnCells, column: Column, labels: bool) -> Message | None:
+def _evidence_of_codes(cells: ColumnCells, column: Column, is_target: bool) -> Message | None:
+    """Return why a column of numbers is taken for codes, or None if it is not."""
     if code := codes.padded_code(column, cells.values):
         return Message("{name!q} was read as codes, as {code!q} has a leading zero.", code=code)
-    if not labels and codes.is_headed_as_codes(column):
+    if not is_target and codes.is_headed_as_codes(column):
         return Message("{name!q} was read as codes, as its header says.")
     return None
 
 
 def typed_weights(cells: ColumnCells) -> Column:
+    """Return a column of row weights. Each must be a number of 0 or more."""
     column = typed_column(replace(cells, overrides=ColumnOverrides()), "number")
     if wrong := np.flatnonzero(~(column.values >= 0)).tolist():
         place, found = cells.place(wrong), cells.values[wrong[0]]
@@ -139,11 +147,16 @@ def typed_weights(cells: ColumnCells) -> Column:
 
 
 def typed_labels(cells: ColumnCells, options: Options, ask_about_typos: bool) -> Column:
-    """Earlier notes and doubts about the cells are dropped: they were of the column as a feature."""
+    """Return the target column, with NaN in each row that has no label.
+
+    Earlier notes and ambiguities about the cells are dropped, since they concerned the column as a feature.
+    """
     cells.notes.clear()
     cells.ambiguities.clear()
-    cells = _with_blanks_labelled(_sparing_classes(cells), options.blank_label)
-    labels = _as_wished(cells, labels=True, seeking_codes=options.task != "regress" and cells.trained is None)
+    cells = _with_blanks_labelled(_without_shared_codes_for_two_classes(cells), options.blank_label)
+    labels = _typed_with_overrides(
+        cells, is_target=True, detect_codes=options.task != "regress" and cells.trained is None
+    )
     unlabelled = {cells.values[row] for row in np.flatnonzero(np.isnan(labels.values))}
     words = sorted(cell for cell in unlabelled if isinstance(cell, str) and not is_blank(cell))
     words = [
@@ -158,13 +171,16 @@ def typed_labels(cells: ColumnCells, options: Options, ask_about_typos: bool) ->
     for word in words:
         cells.note(Message("{word!q} in {name!q} was taken as no label.", "If it is a class, rename it.", word=word))
     if ask_about_typos and len(labels.levels) > 2 and not labels.reading.capitals:
-        _refuse_two_spellings(cells, _counts(labels))
+        _refuse_two_spellings(cells, _label_counts(labels))
         _refuse_lone_label(cells, labels)
     return labels
 
 
 def ask_about_blank_labels(cells: ColumnCells, labels: Column) -> None:
-    """People often mark only the faults, and leave the good rows blank."""
+    """Raise a question, or add a note, if a blank label may be a class.
+
+    People often mark only the faults, and leave the good rows blank.
+    """
     marked, blank = set(labels.cells()) - {None}, np.array(list(map(is_blank, cells.values)))
     if not (marked and blank.any()):
         return
@@ -182,18 +198,20 @@ def ask_about_blank_labels(cells: ColumnCells, labels: Column) -> None:
             other=other,
         )
     # Rows that wait for their answer stand at the end, and a table that has an OK of its own needs no blank for it.
-    among = np.count_nonzero(blank[: np.flatnonzero(~blank)[-1]])
-    if not labels.levels or among < max(_counts(labels).values()) or opposites.keys() & map(label_key, marked):
+    blanks_among_labels = np.count_nonzero(blank[: np.flatnonzero(~blank)[-1]])
+    blank_is_commonest = labels.levels and blanks_among_labels >= max(_label_counts(labels).values())
+    has_its_own_ok = opposites.keys() & map(label_key, marked)
+    if not blank_is_commonest or has_its_own_ok:
         return
     remedy = Message("If a blank is a class, name it, as with {--blank-label:OK}.")
-    if _KINDS_OF_FAULT.search(label_key(cells.name)):
+    if _DEFECT_HEADER.search(label_key(cells.name)):
         raise UnclearError(
             "{name!q} may mark only the faults: it is blank in {blanks:,} rows among them.",
             remedy,
             "If it is not known, type NA there.",
             choices=[Choice("blank_label", "OK", Message("A blank means {other!q}", other="OK"))],
             name=cells.name,
-            blanks=among,
+            blanks=blanks_among_labels,
         )
     cells.note(Message("In {name!q}, blanks are commoner than any label, and were taken as no label.", remedy))
 
@@ -206,33 +224,48 @@ def _with_blanks_labelled(cells: ColumnCells, label: Label | None) -> ColumnCell
     return replace(cells, values=[label if gap else cell for cell, gap in zip(cells.values, blank, strict=True)])
 
 
-def _sparing_classes(cells: ColumnCells) -> ColumnCells:
-    """A code that was given for every column, such as -1, does not take one of only two classes away."""
+def _without_shared_codes_for_two_classes(cells: ColumnCells) -> ColumnCells:
+    """Return the cells without the missing-value codes that were given for every column, if there are two classes.
+
+    Such a code, for example -1, must not take one of only two classes away.
+    """
     overrides = cells.overrides
-    if not overrides.general or len({label_key(cell) for cell in set(cells.values) if not is_missing(cell)}) > 2:
+    if not overrides.shared_missing or len({label_key(cell) for cell in set(cells.values) if not is_missing(cell)}) > 2:
         return cells
     return replace(
-        cells, overrides=overrides._replace(missing=tuple(c for c in overrides.missing if c not in overrides.general))
+        cells,
+        overrides=overrides._replace(
+            missing=tuple(code for code in overrides.missing if code not in overrides.shared_missing)
+        ),
     )
 
 
-def _counts(labels: Column) -> dict[str, int]:
+def _label_counts(labels: Column) -> dict[str, int]:
+    """Return the number of rows in each class, by its key."""
     counts = np.bincount(labels.values[~np.isnan(labels.values)].astype(np.intp))
     return dict(zip(map(labels.reading.key, labels.levels), counts.tolist(), strict=False))
 
 
 def _dashes_for_no_label(labels: Column) -> list[str]:
-    """A dash beside two classes or more is no label, unless it is the opposite of + or the commonest of them."""
-    counts = _counts(labels)
+    """Return the dashes that stand for no label.
+
+    A dash beside two classes or more is no label, unless it is the opposite of + or the commonest of them.
+    """
+    counts = _label_counts(labels)
     dashes = [key for key in counts if is_dash(key)]
-    if len(counts) - len(dashes) < 2 or {"+", "±"} & counts.keys() or max(counts, key=counts.__getitem__) in dashes:
+    if len(counts) - len(dashes) < 2:
         return []
-    return dashes
+    is_minus_sign = {"+", "±"} & counts.keys()
+    is_commonest = max(counts, key=counts.__getitem__) in dashes
+    return [] if is_minus_sign or is_commonest else dashes
 
 
 def _refuse_lone_label(cells: ColumnCells, labels: Column) -> None:
-    """A label that stands once, beside two others or much like one, would otherwise become a class of its own."""
-    counts = _counts(labels)
+    """Refuse a label that looks like a typo.
+
+    A label that stands once, beside two others or much like one, would otherwise become a class of its own.
+    """
+    counts = _label_counts(labels)
     common = {key: level for key, level in zip(counts, labels.levels, strict=True) if counts[key] >= 3}
     for lone in [key for key, count in counts.items() if count == 1]:
         if any(len(counts) == 3 or SequenceMatcher(None, lone, key).ratio() >= 0.65 for key in common):
@@ -244,7 +277,7 @@ def _refuse_lone_label(cells: ColumnCells, labels: Column) -> None:
 
 
 def _refuse_two_spellings(cells: ColumnCells, counts: dict[str, int]) -> None:
-    """Y, N, yes and no are two classes, and so are M, F, male and female."""
+    """Refuse classes that are spelt in two ways. Y, N, yes and no are two classes, as are M, F, male and female."""
     initials = {key for key in counts if key.isalpha() and len(key) == 1}
     shortened = len(initials) > 1 and sorted(initials) == sorted(key[0] for key in counts.keys() - initials)
     if shortened or counts.keys() <= _YES_OR_NO:

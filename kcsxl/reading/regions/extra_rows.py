@@ -1,4 +1,4 @@
-"""The rows within a table that are not data: repeated headers, totals, notes and workings."""
+"""Finding the rows within a table that are not data: repeated headers, totals, notes and workings."""
 
 from typing import Any
 
@@ -17,14 +17,16 @@ _FAR_BELOW = 20  # rows: about a screenful
 
 def extra_rows(
     body: np.ndarray,
-    numbers: Indices,
-    counts: Indices,
+    row_numbers: Indices,
+    filled_counts: Indices,
     header: np.ndarray,
     profile: TableProfile,
     known: dict[int, Exclusion],
 ) -> dict[int, Exclusion]:
-    """What each such row of `body` is. `numbers` are the rows' own, and `counts` say how many cells each fills.
-    The `known` ones are those that formulas have shown not to be data.
+    """Return the reason for each row of `body` that is not data, by its index.
+
+    `row_numbers` are the sheet's, and `filled_counts` say how many cells each row fills. The `known` rows are those
+    that formulas have shown not to be data.
 
     Only the short rows and the last few can be notes, so this is quick. A row of spaces is `EMPTY`.
     """
@@ -35,7 +37,7 @@ def extra_rows(
             if list(map(label_key, body[index])) == list(map(label_key, row)):
                 reasons[index] = Exclusion.REPEATED_HEADER
 
-    odd = np.union1d(np.flatnonzero(counts < profile.width), np.arange(len(body))[-_LAST_ROWS:]).tolist()
+    odd = np.union1d(np.flatnonzero(filled_counts < profile.width), np.arange(len(body))[-_LAST_ROWS:]).tolist()
     for index in (index for index in odd if index not in reasons):
         row = body[index].tolist()
         filled = [column for column, cell in enumerate(row) if not kinds.is_blank(cell)]
@@ -43,18 +45,21 @@ def extra_rows(
             reasons[index] = Exclusion.EMPTY
         elif _is_note(row, filled, profile):
             reasons[index] = Exclusion.NOTE
-        elif len(filled) == 1 and index > 0 and numbers[index] - numbers[index - 1] > _FAR_BELOW:
+        elif len(filled) == 1 and index > 0 and row_numbers[index] - row_numbers[index - 1] > _FAR_BELOW:
             reasons[index] = Exclusion.STRAY_CELL
-    reasons |= dict.fromkeys(TotalRowFinder(body, numbers, profile, reasons).rows(), Exclusion.TOTAL)
-    return dict.fromkeys(_typed_workings(body, numbers, profile, reasons), Exclusion.WORKINGS) | reasons
+    reasons |= dict.fromkeys(TotalRowFinder(body, row_numbers, profile, reasons).rows(), Exclusion.TOTAL)
+    return dict.fromkeys(_typed_workings(body, row_numbers, profile, reasons), Exclusion.WORKINGS) | reasons
 
 
 def _typed_workings(
-    body: np.ndarray, numbers: Indices, profile: TableProfile, others: dict[int, Exclusion]
+    body: np.ndarray, row_numbers: Indices, profile: TableProfile, others: dict[int, Exclusion]
 ) -> list[int]:
-    """The blocks below the data, after a gap or a total, in which no row is like data and some cell is unlike it."""
+    """Return the rows of calculations that were typed in below the data, after a gap or a total.
+
+    They form blocks in which no row is like data and some cell is unlike it.
+    """
     rest = np.delete(np.arange(len(body)), list(others))
-    blocks = np.split(rest, np.flatnonzero(np.diff(numbers[rest]) > 1) + 1)
+    blocks = np.split(rest, np.flatnonzero(np.diff(row_numbers[rest]) > 1) + 1)
     found: list[int] = []
     for block in reversed(blocks[1:]):
         unlike = False
@@ -69,17 +74,17 @@ def _typed_workings(
 
 
 def _likeness(row: list[Any], profile: TableProfile) -> tuple[int, bool]:
-    """How many cells are like their columns, and whether any is a caption among numbers or a figure among words.
+    """Return how many cells are like their columns, and whether any is a word among numbers or the reverse.
 
     A row that has one of the table's labels is like data in every cell: what else it holds are typing errors.
     """
     fitting, odd, labelled = 0, False, False
     for column, cell in enumerate(row):
-        sort, numeric, words = cell_type(cell), profile.numeric[column], profile.words[column]
-        caption = sort == WORD and not any(map(str.isdigit, str(cell)[:2])) and not kinds.is_placeholder(cell)
-        misplaced = caption if numeric else sort == NUMBER and words.total() > 2
+        its_type, numeric, words = cell_type(cell), profile.numeric[column], profile.words[column]
+        caption = its_type == WORD and not any(map(str.isdigit, str(cell)[:2])) and not kinds.is_placeholder(cell)
+        misplaced = caption if numeric else its_type == NUMBER and words.total() > 2
         odd |= misplaced
-        fitting += sort != BLANK and not misplaced
+        fitting += its_type != BLANK and not misplaced
         labelled |= profile.is_familiar(column, cell) and words[label_key(cell)] > 2
     full = sum(not kinds.is_blank(cell) for cell in row) >= profile.width
     return len(row) if labelled and full else fitting, odd

@@ -29,32 +29,35 @@ class Region(Headings):
     named: list[bool]
     """Whether each column's name comes from a header."""
     header: int | None
+    """The last row of the header, if there is one."""
     rows: Indices
+    """The rows of data."""
     skipped: dict[int, Exclusion] = field(default_factory=dict)
     """The rows within the table that are not data, and what they are."""
     profile: TableProfile = TableProfile([], [], 0)
-    lesser: tuple[str, ...] = ()
+    smaller_tables: tuple[str, ...] = ()
     """The titles of smaller tables that were passed over for this one."""
-    workings: tuple[str, ...] = ()
-    """And of those that were taken for calculations."""
+    calculation_tables: tuple[str, ...] = ()
+    """The titles of the tables that were taken for calculations."""
 
     @property
     def area(self) -> Area:
+        """The cells from the header to the last row of data."""
         top = self.rows[0] if self.header is None else self.header
         return self.grid.area(np.array([top, self.rows[-1]]), self.columns)
 
     @property
     def title(self) -> str:
-        """As it would be given to --range."""
+        """The region's address, as it would be given to --range."""
         area = self.area
         return f"{str(area).rpartition('!')[0]}!{area.plain}" if area.sheet else area.plain
 
     @cached_property
-    def calculations(self) -> RegionFormulas:
+    def formulas(self) -> RegionFormulas:
         return RegionFormulas(self.grid, self.rows, self.columns)
 
     def values(self, column: int) -> list[Any]:
-        """The data in one of the grid's columns. A cell merged downwards counts in each of its rows."""
+        """Return the data in one of the grid's columns. A cell merged downwards counts in each of its rows."""
         if not len(self.rows):
             return []
         grid, first, last = self.grid, self.rows[0], self.rows[-1]
@@ -71,6 +74,7 @@ class Region(Headings):
 
 
 def find_regions(grid: Grid, within: Area | None = None) -> list[Region]:
+    """Return all the tables in a grid, or in one area of it."""
     if within:
         return list(_search(grid, *grid.within(within)))
     everything = np.arange(len(grid.rows)), np.arange(len(grid.columns))
@@ -78,37 +82,40 @@ def find_regions(grid: Grid, within: Area | None = None) -> list[Region]:
         return [region] if (region := _region(grid, *everything)) else []
     found = list(_search(grid, *everything))
     for area in grid.tables.values():
-        if not any(_continues(region, area) for region in found):
+        if not any(_extends_table(region, area) for region in found):
             found = [region for region in found if not region.area.overlaps(area)]
             found += filter(None, [region_at(grid, area)])
     return found
 
 
 def region_at(grid: Grid, area: Area) -> Region | None:
-    """The table that fills an area which the user named."""
+    """Return the table that fills an area which the user named, or None if it has no data."""
     return _region(grid, *grid.within(area))
 
 
 def region_under(grid: Grid, heading: Indices, rows: Indices, columns: Indices) -> Region:
-    """The table with these rows of data, under a header of up to two rows."""
+    """Return the table with these rows of data, under a header of up to two rows."""
     names = column_names(grid.cells[np.ix_(heading, columns)].tolist()) if len(heading) else [""] * len(columns)
     lettered = [letters(number) for number in grid.columns[columns].tolist()]
-    full = _distinct([name or f"Column {letter}" for name, letter in zip(names, lettered, strict=True)])
+    full = _distinct_names([name or f"Column {letter}" for name, letter in zip(names, lettered, strict=True)])
     header = int(heading[-1]) if len(heading) else None
     return Region(grid.where, full, lettered, grid, columns, [bool(name) for name in names], header, rows)
 
 
-def _continues(region: Region, table: Area) -> bool:
-    """An Excel table knows its own edges, unless a program that does not know it has added rows below."""
+def _extends_table(region: Region, table: Area) -> bool:
+    """Return whether a region is an Excel table with more rows below it.
+
+    An Excel table knows its own edges, unless a program that does not know it has added rows.
+    """
     area = region.area
     return (area.top, area.left, area.right) == (table.top, table.left, table.right) and area.bottom > table.bottom
 
 
 def _search(grid: Grid, rows: Indices, columns: Indices) -> Iterator[Region]:
-    """Cut at empty columns, then at new headers, until nothing more comes apart."""
-    bands = _bands(grid, rows, columns)
+    """Yield the tables in these cells, cutting at empty columns and new headers until nothing more comes apart."""
+    bands = _column_bands(grid, rows, columns)
     for band in bands:
-        parts = _stacked(grid, rows[grid.filled[np.ix_(rows, band)].any(axis=1)], band)
+        parts = _split_at_headers(grid, rows[grid.filled[np.ix_(rows, band)].any(axis=1)], band)
         for part in parts:
             if len(bands) > 1 or len(parts) > 1:
                 yield from _search(grid, part, band)
@@ -116,8 +123,8 @@ def _search(grid: Grid, rows: Indices, columns: Indices) -> Iterator[Region]:
                 yield region
 
 
-def _bands(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
-    """The runs of columns that are in use."""
+def _column_bands(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
+    """Return the runs of columns that are in use."""
     used = columns[grid.filled[np.ix_(rows, columns)].any(axis=0)]
     bands: list[Indices] = []
     for run in np.split(used, np.flatnonzero(np.diff(used) > 1) + 1) if len(used) else ():
@@ -125,16 +132,16 @@ def _bands(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
             bands[-1] = np.append(bands[-1], run)
         else:
             bands.append(run)
-    return [part for band in bands for part in _apart_from_log(grid, rows, band)]
+    return [part for band in bands for part in _split_off_iteration_log(grid, rows, band)]
 
 
-def _apart_from_log(grid: Grid, rows: Indices, band: Indices) -> list[Indices]:
+def _split_off_iteration_log(grid: Grid, rows: Indices, band: Indices) -> list[Indices]:
     log = RegionFormulas(grid, rows, band).log_of_iterations()
     return [part for part in np.split(band, [log.start, log.stop]) if len(part)] if log else [band]
 
 
 def _only_spaced_apart(grid: Grid, rows: Indices, left: Indices, right: Indices) -> bool:
-    """Whether two runs of columns are one table: they fill the same rows, and their headers differ."""
+    """Return whether two runs of columns are one table: they fill the same rows, and their headers differ."""
     if grid.columns[right[0]] - grid.columns[left[-1]] > _WIDEST_SPACER + 1:
         return False
     on_left, on_right = (grid.filled[np.ix_(rows, side)].mean(axis=1) > 0.5 for side in (left, right))
@@ -145,7 +152,7 @@ def _only_spaced_apart(grid: Grid, rows: Indices, left: Indices, right: Indices)
     return not words[0] & words[1]
 
 
-def _stacked(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
+def _split_at_headers(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
     """Split non-empty rows wherever, after a gap, a header unlike the last one stands above numbers."""
     counts = grid.filled[np.ix_(rows, columns)].sum(axis=1)
     wide = np.flatnonzero(counts > 1)
@@ -166,6 +173,7 @@ def _stacked(grid: Grid, rows: Indices, columns: Indices) -> list[Indices]:
 
 
 def _region(grid: Grid, rows: Indices, columns: Indices) -> Region | None:
+    """Return these cells as one table, with its header found and its extra rows skipped, or None if it has no data."""
     filled = grid.filled[np.ix_(rows, columns)]
     counts = filled.sum(axis=1)
     rows, columns, counts = rows[counts > 0], columns[filled.any(axis=0)], counts[counts > 0]
@@ -189,7 +197,7 @@ def _region(grid: Grid, rows: Indices, columns: Indices) -> Region | None:
     return replace(region_under(grid, rows[heading], data, columns), skipped=skipped, profile=profile)
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _distinct_names(names: list[str]) -> list[str]:
     taken: dict[str, str] = {}
     for name in names:
         candidates = (name if copy == 1 else f"{name} ({copy})" for copy in range(1, len(names) + 1))

@@ -1,4 +1,4 @@
-"""Where a table's header is, if it has one, and what it calls the columns."""
+"""Finding a table's header, if it has one, and the names that it gives the columns."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from kcsxl.reading.cells.number_or_category import sample_looks_numeric
 from kcsxl.reading.cells.numbers import is_unit, parse_bound, parse_number, split_unit
 from kcsxl.reading.column_lookup import BRACKETED
 
-_DEEPEST = 30  # rows searched for a header: titles and notes rarely take more
-_SAMPLE = 150  # rows, so that a profile costs the same for any table
+_HEADER_SEARCH_ROWS = 30  # titles and notes rarely take more
+_SAMPLE_ROWS = 150  # so that a profile costs the same for any table
 
 
 def only_words(row: list[Any]) -> bool:
@@ -28,46 +28,52 @@ class TableProfile:
     """What a sample of the rows shows about each column."""
 
     numeric: list[bool]
+    """Whether each column is mostly numbers."""
     words: list[Counter[str]]
+    """How often each word occurs in each column, by its key."""
     width: int
     """How many cells a typical row fills."""
 
     @staticmethod
     def of(cells: np.ndarray) -> "TableProfile":
-        sample = cells[np.unique(np.r_[: min(len(cells), _DEEPEST), : len(cells) : len(cells) // _SAMPLE + 1])]
+        sample = cells[
+            np.unique(np.r_[: min(len(cells), _HEADER_SEARCH_ROWS), : len(cells) : len(cells) // _SAMPLE_ROWS + 1])
+        ]
         counts = (sample != "").sum(axis=1)
         sample = sample[counts >= min(2, counts.max())]
         numeric, words = [], []
         for column in sample.T.tolist():
-            sorts = [_sort_allowing_units(cell) for cell in column]
-            numeric.append(sample_looks_numeric(sorts))
-            words.append(Counter(label_key(cell) for cell, sort in zip(column, sorts, strict=True) if sort == WORD))
+            types = [_type_allowing_units(cell) for cell in column]
+            numeric.append(sample_looks_numeric(types))
+            words.append(
+                Counter(label_key(cell) for cell, its_type in zip(column, types, strict=True) if its_type == WORD)
+            )
         return TableProfile(numeric, words, int(np.median((sample != "").sum(axis=1))))
 
     def is_familiar(self, column: int, cell: Any) -> bool:
-        """Whether a word is one that its column repeats, as it does a label or a category."""
+        """Return whether a word is one that its column repeats, as it does a label or a category."""
         return not self.numeric[column] and self.words[column][label_key(cell)] > 1
 
-    def heads(self, row: list[Any]) -> bool:
-        """Whether a row has words where the numbers are, and hardly any word that its column repeats."""
-        sorts = [_sort_allowing_units(cell) for cell in row]
-        if sorts.count(WORD) < (2 if self.width > 2 else 1):
+    def is_header(self, row: list[Any]) -> bool:
+        """Return whether a row has words where the numbers are, and hardly any word that its column repeats."""
+        types = [_type_allowing_units(cell) for cell in row]
+        if types.count(WORD) < (2 if self.width > 2 else 1):
             return False
         familiar = sum(self.is_familiar(column, cell) for column, cell in enumerate(row))
         if familiar and 2 * familiar >= self.numeric.count(False):
             return False
-        over_numbers = [sort for sort, numeric in zip(sorts, self.numeric, strict=True) if numeric]
+        over_numbers = [its_type for its_type, numeric in zip(types, self.numeric, strict=True) if numeric]
         return not over_numbers or over_numbers.count(WORD) > over_numbers.count(NUMBER)
 
     def names_every_number(self, row: list[Any]) -> bool:
-        """Whether a row has a word of its own over each column of numbers. Its other words may then be labels too."""
+        """Return whether a row has a different word over each column of numbers. Its other words may be labels."""
         over = [cell for cell, numeric in zip(row, self.numeric, strict=True) if numeric]
-        words = {cell for cell in over if _sort_allowing_units(cell) == WORD and not kinds.is_placeholder(cell)}
+        words = {cell for cell in over if _type_allowing_units(cell) == WORD and not kinds.is_placeholder(cell)}
         typo = len(over) == 1 and any(map(str.isdigit, label_text(over[0])))
         return len(words) == len(over) > 0 and not typo
 
-    def heads_with_numbers(self, row: list[Any]) -> bool:
-        """Whether a row of mostly numbers is a header: 0, 1, 2, or years or wavelengths in order beside a name."""
+    def is_numeric_header(self, row: list[Any]) -> bool:
+        """Return whether a row of mostly numbers is a header: 0, 1, 2, or ordered years or the like beside a name."""
         numbers = [number for cell in row if (number := parse_number(label_text(cell), ".")) is not None]
         if numbers == list(range(len(row))) and len(row) > 2:
             return True
@@ -81,36 +87,38 @@ class TableProfile:
 
 
 def find_header(cells: np.ndarray) -> tuple[range, TableProfile]:
-    """The header's rows among these non-empty rows. Without a header, an empty range at the first row of data.
+    """Return the header's rows among these non-empty rows, and the profile of the table.
 
-    It is the last row that looks like one before the data begins. Titles and notes may stand above it.
+    The header is the last row that looks like one before the data begins. Titles and notes may stand above it. Without
+    a header, the range is empty and starts at the first row of data.
     """
-    profile, top = TableProfile.of(cells), cells[:_DEEPEST].tolist()
+    profile, top = TableProfile.of(cells), cells[:_HEADER_SEARCH_ROWS].tolist()
     counts = [len(row) - row.count("") for row in top]
     wide = [index for index, count in enumerate(counts) if count >= max(min(2, profile.width), profile.width / 2)]
     last, full_rows = None, 0
     for index in wide:
         full = counts[index] >= profile.width
         unheaded = not full_rows and (last is None or counts[last] < counts[index])
-        heads = profile.heads(top[index]) or (unheaded and profile.names_every_number(top[index]))
-        if index < len(cells) - 1 and (heads or _repeats_later(cells, index)):
+        is_header = profile.is_header(top[index]) or (unheaded and profile.names_every_number(top[index]))
+        if index < len(cells) - 1 and (is_header or _repeats_later(cells, index)):
             last = index
             if full and not any(profile.numeric):
                 break
         elif full:
             # Under a complete header one full row is data. Elsewhere it may be a note such as "Date, 2024-01-05".
             full_rows += 1
-            if full_rows >= 3 or (last is not None and counts[last] >= profile.width > 2):
+            under_complete_header = last is not None and counts[last] >= profile.width > 2
+            if full_rows >= 3 or under_complete_header:
                 break
     if last is None:
         first = wide[0] if wide else 0
-        return range(first, first + 1 if profile.heads_with_numbers(top[first]) else first), profile
+        return range(first, first + 1 if profile.is_numeric_header(top[first]) else first), profile
     has_upper_row = last > 0 and list(map(cell_type, top[last - 1])).count(WORD) >= min(2, cells.shape[1])
     return range(last - 1 if has_upper_row else last, last + 1), profile
 
 
 def column_names(rows: list[list[Any]]) -> list[str]:
-    """Names from one header row, or from two: groups or codes above the names, or units below them."""
+    """Return the names from one header row, or from two: groups or codes above the names, or units below them."""
     *above, lower = ([" ".join(label_text(cell).split()) for cell in row] for row in rows)
     if not above:
         return lower
@@ -127,22 +135,23 @@ def column_names(rows: list[list[Any]]) -> list[str]:
     names, group = [], ""
     for high, low in zip(upper, lower, strict=True):
         group = high or group
-        names.append(high if not low else f"{group} {low}".strip() if lower.count(low) > 1 else low)
+        is_repeated = low and lower.count(low) > 1
+        names.append(f"{group} {low}".strip() if is_repeated else low or high)
     return names
 
 
 @lru_cache(maxsize=4096, typed=True)
-def _sort_allowing_units(cell: Any) -> int:
+def _type_allowing_units(cell: Any) -> int:
     return NUMBER if isinstance(cell, str) and (split_unit(cell) or _is_bound(cell)) else cell_type(cell)
 
 
 def _is_bound(text: str) -> bool:
-    """Such as <0.1. With whole numbers, it is as often a category or a header."""
+    """Return whether the text is a limit such as <0.1. With whole numbers, it is as often a category or a header."""
     return "." in text and parse_bound(text, ".") is not None
 
 
 def _repeats_later(cells: np.ndarray, index: int) -> bool:
-    """A header that is printed again further down would otherwise look like familiar words."""
+    """Return whether a header is printed again further down, which makes it look like familiar words."""
     if not only_words(cells[index].tolist()) or NUMBER not in map(cell_type, cells[index + 1].tolist()):
         return False
     return bool((cells[index + 1 :] == cells[index]).all(axis=1).any())

@@ -1,4 +1,4 @@
-"""Telling data from the workings around it, by what the sheet's formulas refer to."""
+"""Telling data from the calculations around it (its "workings"), by what the sheet's formulas refer to."""
 
 import re
 from collections import Counter
@@ -32,7 +32,7 @@ class RegionFormulas:
 
     @cached_property
     def runs(self) -> list[list["Run"]]:
-        """For each column, those that have a cell in the rows."""
+        """For each column, the runs of one filled-down formula that have a cell in the rows."""
         formulas = self.grid.formulas
         if formulas is None or not len(self.rows):
             return [[] for _column in self.columns]
@@ -41,7 +41,7 @@ class RegionFormulas:
 
     @cached_property
     def computed(self) -> Mask:
-        """Which cells hold a formula."""
+        """The mask of the cells that hold a formula."""
         mask = np.zeros((len(self.rows), len(self.columns)), bool)
         for position, runs in enumerate(self.runs):
             for run in runs:
@@ -49,17 +49,17 @@ class RegionFormulas:
         return mask
 
     def rows_of_workings(self, profile: TableProfile) -> dict[int, Exclusion]:
-        """The rows that sum others up, and those that hold calculations where the others hold data."""
+        """Return the rows that sum others up, and those that hold calculations where the others hold data."""
         if not any(self.runs):
             return {}
         filled = self.grid.filled[np.ix_(self.rows, self.columns)]
         typed = filled & ~self.computed
-        usual = 2 * typed.sum(axis=0) > len(self.rows)
+        usually_typed = 2 * typed.sum(axis=0) > len(self.rows)
         in_table = 2 * filled.sum(axis=0) > len(self.rows)
         summing: Counter[int] = Counter()
         totals: set[int] = set()
         for position in np.flatnonzero(in_table).tolist():
-            for run in self._exceptions(position):
+            for run in self._exceptional_runs(position):
                 ranges = [use.swept for use in self._book.uses(run) if use.first.height > 1]
                 if any(self._rows_in(area) > 1 for area in ranges):
                     rows = range(len(self.rows))[self._span(run)]
@@ -68,20 +68,24 @@ class RegionFormulas:
                         totals.update(rows)
 
         reasons = {}
-        lacking = self.computed[:, in_table].any(axis=1) & ~typed[:, usual].all(axis=1)
+        lacking = self.computed[:, in_table].any(axis=1) & ~typed[:, usually_typed].all(axis=1)
         for row in {*summing, *np.flatnonzero(lacking).tolist()}:
-            entries = sum(self._is_entry(row, at, profile) for at in np.flatnonzero(typed[row] & in_table).tolist())
-            complete = usual.any() and typed[row, usual].all() and entries
-            if not complete and row in summing and (entries <= summing[row] or (row in totals and usual.any())):
+            entries = sum(self._is_data(row, at, profile) for at in np.flatnonzero(typed[row] & in_table).tolist())
+            complete = usually_typed.any() and typed[row, usually_typed].all() and entries
+            if not complete and row in summing and (entries <= summing[row] or (row in totals and usually_typed.any())):
                 reasons[row] = Exclusion.TOTAL if row in totals else Exclusion.WORKINGS
-            elif usual.any() and not typed[row, usual].any() and not self.computed[row, usual].any():
+            elif (
+                usually_typed.any()
+                and not typed[row, usually_typed].any()
+                and not self.computed[row, usually_typed].any()
+            ):
                 reasons[row] = Exclusion.NO_VALUES  # formulas that were filled down beyond the data
-            elif usual.any() and not entries and self._draws_on_other_rows(row, in_table):
+            elif usually_typed.any() and not entries and self._refers_to_other_rows(row, in_table):
                 reasons[row] = Exclusion.WORKINGS
         return reasons
 
     def side_columns(self) -> list[int]:
-        """The mostly empty columns that hold statistics of the table, or constants for its formulas."""
+        """Return the mostly empty columns that hold statistics of the table, or constants for its formulas."""
         if not any(self.runs):
             return []
         sparse = 2 * self.grid.filled[np.ix_(self.rows, self.columns)].sum(axis=0) <= len(self.rows)
@@ -93,8 +97,8 @@ class RegionFormulas:
             if any(map(self._area(position).overlaps, constants)) or any(map(self._leaves_its_row, self.runs[position]))
         ]
 
-    def drawing_on(self, column: int, among: Collection[int]) -> list[int]:
-        """Those columns that depend on one, or on the cells that it is merely a link to."""
+    def dependent_on(self, column: int, among: Collection[int]) -> list[int]:
+        """Return the columns in `among` that depend on `column`, or on the cells that it merely links to."""
         areas = [self._area(column)]
         for run in self.runs[column]:
             if run.is_link:
@@ -103,7 +107,7 @@ class RegionFormulas:
         return [at for at in others if any(area.overlaps(source) for area in areas for source in self._sources(at))]
 
     def computed_from(self, among: Collection[int]) -> list[int]:
-        """Those of the columns that are worked out from others of them."""
+        """Return the columns in `among` that are calculated from others in it."""
         return [
             position
             for position in among
@@ -113,27 +117,29 @@ class RegionFormulas:
         ]
 
     def is_calculation(self, tables: Sequence[Area]) -> bool:
-        """Whether nearly all columns are worked out from one of these `tables`, or each row from the one before.
+        """Return whether nearly all columns are calculated from one of `tables`, or each row from the one before.
 
         Two typed columns could be a feature and a target, however many formulas stand beside them.
         """
-        worked = [at for at, runs in enumerate(self.runs) if runs and 2 * self.computed[:, at].sum() > len(self.rows)]
-        if not worked or len(self.columns) - len(worked) > 1:
+        calculated = [
+            at for at, runs in enumerate(self.runs) if runs and 2 * self.computed[:, at].sum() > len(self.rows)
+        ]
+        if not calculated or len(self.columns) - len(calculated) > 1:
             return False
-        derived = any(table.overlaps(area) for at in worked for area in self._sources(at) for table in tables)
-        return derived or any(self._follows_on(run) for at in worked for run in self.runs[at])
+        derived = any(table.overlaps(area) for at in calculated for area in self._sources(at) for table in tables)
+        return derived or any(self._is_recurrence(run) for at in calculated for run in self.runs[at])
 
     def log_of_iterations(self) -> slice | None:
-        """Two columns or more in which each row follows from the last, and which take no other column's rows."""
+        """Return two or more columns in which each row follows from the last and uses no other column, or None."""
         tall = [[run for run in runs if run.height > 2] for runs in self.runs]
-        for first in (at for at, runs in enumerate(tall) if any(map(self._looks_up, runs))):
+        for first in (at for at, runs in enumerate(tall) if any(map(self._refers_to_row_above, runs))):
             stop = next((at for at in range(first, len(tall)) if not tall[at]), len(tall))
             runs, area = (
                 [run for runs in tall[first:stop] for run in runs],
                 self.grid.area(self.rows, self.columns[first:stop]),
             )
             moving = (use.last for run in runs for use in self._book.uses(run) if use.first != use.last)
-            if stop - first > 1 and any(map(self._follows_on, runs)) and all(map(area.overlaps, moving)):
+            if stop - first > 1 and any(map(self._is_recurrence, runs)) and all(map(area.overlaps, moving)):
                 return slice(first, stop)
         return None
 
@@ -143,7 +149,7 @@ class RegionFormulas:
         return self.grid.formulas.book
 
     @cached_property
-    def _numbers(self) -> Indices:
+    def _row_numbers(self) -> Indices:
         return self.grid.rows[self.rows]
 
     @cached_property
@@ -159,7 +165,7 @@ class RegionFormulas:
         return self.grid.area(self.rows, self.columns[position : position + 1])
 
     def _span(self, cells: "Run | Area") -> slice:
-        return slice(*np.searchsorted(self._numbers, (cells.top, cells.bottom + 1)).tolist())
+        return slice(*np.searchsorted(self._row_numbers, (cells.top, cells.bottom + 1)).tolist())
 
     def _count(self, cells: "Run | Area") -> int:
         span = self._span(cells)
@@ -168,31 +174,31 @@ class RegionFormulas:
     def _rows_in(self, area: Area) -> int:
         return self._count(area) if area.overlaps(self.grid.area(self.rows, self.columns)) else 0
 
-    def _exceptions(self, position: int) -> list["Run"]:
-        """The runs that are not the column's own formula, as a running total or a share of the sum is."""
+    def _exceptional_runs(self, position: int) -> list["Run"]:
+        """Return the runs that differ from the column's usual formula, which may be a running total or a share."""
         shapes: Counter[object] = Counter()
         for run in self.runs[position]:
             shapes[run.shape] += self._count(run)
         return [run for run in self.runs[position] if 2 * shapes[run.shape] <= len(self.rows)]
 
-    def _is_entry(self, row: int, position: int, profile: TableProfile) -> bool:
-        """Whether a typed cell is data, and not a caption."""
+    def _is_data(self, row: int, position: int, profile: TableProfile) -> bool:
+        """Return whether a typed cell is data, and not a caption."""
         cell = self.grid.cells[self.rows[row], self.columns[position]]
         return not is_blank(cell) and (cell_type(cell) == NUMBER or profile.is_familiar(position, cell))
 
-    def _draws_on_other_rows(self, row: int, columns: Mask) -> bool:
-        runs = (run for at in np.flatnonzero(columns).tolist() for run in self._exceptions(at))
-        return any(run.top <= self._numbers[row] <= run.bottom and self._leaves_its_row(run) for run in runs)
+    def _refers_to_other_rows(self, row: int, columns: Mask) -> bool:
+        runs = (run for at in np.flatnonzero(columns).tolist() for run in self._exceptional_runs(at))
+        return any(run.top <= self._row_numbers[row] <= run.bottom and self._leaves_its_row(run) for run in runs)
 
     def _leaves_its_row(self, run: "Run") -> bool:
         here = (use.first for use in self._book.uses(run) if use.first.sheet == run.sheet)
         return any((area.top, area.bottom) != (run.top, run.top) for area in here)
 
-    def _looks_up(self, run: "Run") -> bool:
-        """Whether each cell draws on the row above it."""
+    def _refers_to_row_above(self, run: "Run") -> bool:
+        """Return whether each cell of the run refers to the row above it."""
         above = replace(self.grid.area(self.rows, self.columns), top=run.bottom - 1, bottom=run.bottom - 1)
         return run.height > 1 and any(u.first != u.last and u.last.overlaps(above) for u in self._book.uses(run))
 
-    def _follows_on(self, run: "Run") -> bool:
-        """A count such as =A2+1 is no iteration."""
-        return self._looks_up(run) and not run.is_counter
+    def _is_recurrence(self, run: "Run") -> bool:
+        """Return whether each cell of the run follows from the row above. A counter such as =A2+1 does not."""
+        return self._refers_to_row_above(run) and not run.is_counter

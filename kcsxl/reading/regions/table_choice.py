@@ -14,8 +14,8 @@ from kcsxl.reading.regions.finder import Region, find_regions, region_at
 from kcsxl.reading.roles.target_choice import is_named_like_a_target
 from kcsxl.reading.sources.source import Source
 
-_DESCRIPTION = re.compile("about|description|info|information|notes|read ?me|説明|概要|はじめに")
-_STEPS = re.compile(r"(?:iter(?:ation)?|epoch)s?\.?(?: ?(?:no\.?|#))?|反復(?:回数)?|エポック")
+_DESCRIPTION_SHEET = re.compile("about|description|info|information|notes|read ?me|説明|概要|はじめに")
+_ITERATION_HEADER = re.compile(r"(?:iter(?:ation)?|epoch)s?\.?(?: ?(?:no\.?|#))?|反復(?:回数)?|エポック")
 
 
 def choose_region(
@@ -25,7 +25,10 @@ def choose_region(
     excluded_sheets: Collection[str | None] = (),
     near: Area | None = None,
 ) -> Region:
-    """`wanted` are headers that the table is expected to have."""
+    """Return the table that the options name, or else the likeliest one. If several are as likely, ask.
+
+    A table is preferred if it overlaps `near`, and then if it has the `wanted` headers.
+    """
     sheets = [sheet for sheet in source.sheets if sheet not in excluded_sheets]
     if options.range:
         return _named_region(source, options, sheets)
@@ -35,68 +38,82 @@ def choose_region(
         where = grids[0].where if len(grids) == 1 else source.label
         raise InputError("{where} holds no table.", "Put a header row and the rows of data on a sheet.", where=where)
 
-    for test in (
+    for preference in (
         lambda region: near and region.area.overlaps(near),
         lambda region: wanted and has_all(region.names, rejoin_split_names(region.names, wanted)),
         lambda region: len(region.columns) > 1 and len(region.rows) > 1,
-        lambda region: not region.grid.hidden and not _DESCRIPTION.fullmatch(label_key(region.grid.sheet)),
+        lambda region: not region.grid.hidden and not _DESCRIPTION_SHEET.fullmatch(label_key(region.grid.sheet)),
     ):
-        regions = list(filter(test, regions)) or regions
+        regions = list(filter(preference, regions)) or regions
     workings = [region for region in regions if _is_workings(region, regions)]
     tables = [region for region in regions if region not in workings]
     if not any(map(_could_be_data, tables)):
         tables, workings = regions, []
-    ranked = sorted(tables, key=lambda region: _size(region) * (3 if _names_a_target(region) else 1), reverse=True)
+    ranked = sorted(tables, key=lambda region: _size(region) * (3 if _has_target_header(region) else 1), reverse=True)
     leaders = ranked[0], max(tables, key=_size)
-    rivals = [r for r in ranked if not any(r is not leader and _is_minor(r, leader) for leader in leaders)]
+    rivals = [
+        region for region in ranked if not any(region is not leader and _is_minor(region, leader) for leader in leaders)
+    ]
     if len(rivals) != 1:
-        raise _which(source, rivals or ranked)
-    lesser = tuple(region.title for region in tables if region is not rivals[0] and any(region.profile.numeric))
-    return replace(rivals[0], lesser=lesser, workings=tuple(region.title for region in workings))
+        raise _which_table_question(source, rivals or ranked)
+    smaller_tables = tuple(region.title for region in tables if region is not rivals[0] and any(region.profile.numeric))
+    return replace(
+        rivals[0], smaller_tables=smaller_tables, calculation_tables=tuple(region.title for region in workings)
+    )
 
 
 def _could_be_data(region: Region) -> bool:
-    """Unlike a block of constants."""
-    labelled = _names_a_target(region) or any(label_key(name) in ("t", "y") for name in region.names)
+    """Return whether a region is large enough to be data, and not a block of constants."""
+    labelled = _has_target_header(region) or any(label_key(name) in ("t", "y") for name in region.names)
     return len(region.columns) > 1 and len(region.rows) >= (4 if labelled or _count_categories(region) else 10)
 
 
 def _size(region: Region) -> float:
-    """Cells, of which words that never repeat count for little: they are more often a description than data."""
-    like_data = any(region.profile.numeric) or _count_categories(region) > 1
-    return len(region.rows) * region.profile.width * (1 if like_data else 0.1)
+    """Return the number of cells, discounted if they are words that never repeat, as in a description."""
+    return len(region.rows) * region.profile.width * (1 if _looks_like_data(region) else 0.1)
+
+
+def _looks_like_data(region: Region) -> bool:
+    return any(region.profile.numeric) or _count_categories(region) > 1
 
 
 def _count_categories(region: Region) -> int:
+    """Return the number of columns whose words repeat."""
     return sum(1 < len(words) <= words.total() / 2 for words in region.profile.words)
 
 
-def _names_a_target(region: Region) -> bool:
+def _has_target_header(region: Region) -> bool:
     return any(is_named_like_a_target(name) for name in region.names[1:])
 
 
 def _is_workings(region: Region, regions: list[Region]) -> bool:
-    """A log of iterations, or figures worked out from another table. A copy with as many rows could be the data."""
+    """Return whether a region is a log of iterations, or is calculated from another table.
+
+    A copy with as many rows as that table could be the data.
+    """
     if len(regions) == 1:
         return False
     others = [other.area for other in regions if len(other.rows) != len(region.rows)]
-    is_log = _STEPS.fullmatch(label_key(region.names[0])) and not _count_categories(region)
-    return bool(is_log) or region.calculations.is_calculation(others)
+    is_log = _ITERATION_HEADER.fullmatch(label_key(region.names[0])) and not _count_categories(region)
+    return bool(is_log) or region.formulas.is_calculation(others)
 
 
 def _is_minor(region: Region, best: Region) -> bool:
+    """Return whether a region is so much less likely than `best` that the user need not be asked about it."""
     rows = len(region.rows)
-    if list(map(label_key, region.names)) == list(map(label_key, best.names)) and all(region.named):
+    same_headers = list(map(label_key, region.names)) == list(map(label_key, best.names)) and all(region.named)
+    if same_headers:
         return False
-    unlabelled = not _names_a_target(region) and not _count_categories(region)
-    if region.grid is best.grid and unlabelled and _names_a_target(best) and rows < len(best.rows):
+    unlabelled = not _has_target_header(region) and not _count_categories(region)
+    if region.grid is best.grid and unlabelled and _has_target_header(best) and rows < len(best.rows):
         return True
-    if not (any(region.profile.numeric) or _count_categories(region) > 1) or region.header is None:
-        return 2 * _size(region) <= _size(best)
-    return (rows < 6 and 2 * _size(region) <= _size(best)) or (rows <= 30 and 10 * _size(region) <= _size(best))
+    at_most_half, at_most_a_tenth = 2 * _size(region) <= _size(best), 10 * _size(region) <= _size(best)
+    if not _looks_like_data(region) or region.header is None:
+        return at_most_half
+    return (rows < 6 and at_most_half) or (rows <= 30 and at_most_a_tenth)
 
 
-def _which(source: Source, regions: list[Region], *advice: Message) -> UnclearError:
+def _which_table_question(source: Source, regions: list[Region], *advice: Message) -> UnclearError:
     sheets, choices = [region.grid.sheet for region in regions], []
     for region in regions[:10]:
         sheet, names = region.grid.sheet, [quoted(name, 20) for name in region.names]
@@ -117,6 +134,7 @@ def _which(source: Source, regions: list[Region], *advice: Message) -> UnclearEr
 
 
 def _named_region(source: Source, options: Options, sheets: list[str | None]) -> Region:
+    """Return the table in --range, which gives cells, a defined name or an Excel table."""
     text = options.range or ""
     at_fault = {"option": "range", "file": source.label, "text": text}
     names = source.package.names if source.package else []
@@ -137,5 +155,5 @@ def _named_region(source: Source, options: Options, sheets: list[str | None]) ->
     if not regions:
         raise InputError("{file} has no rows of data in {text!q}.", "Check the range and the sheet.", **at_fault)
     if len(regions) > 1:
-        raise _which(source, regions, Message("Keep {--range} as it is."))
+        raise _which_table_question(source, regions, Message("Keep {--range} as it is."))
     return regions[0]

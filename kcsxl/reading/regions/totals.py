@@ -1,4 +1,7 @@
-"""The rows that sum up others. Total Oil and Max may be names and Average a rating, so a caption is rarely enough."""
+"""Finding the rows that sum up others.
+
+Total Oil and Max may be names, and Average a rating, so a caption is rarely enough.
+"""
 
 import re
 from collections import defaultdict
@@ -12,11 +15,13 @@ from kcsxl.columns import Floats, Indices, label_key, label_text
 from kcsxl.reading.cells.kinds import NUMBER, WORD, apparent_number, cell_type
 from kcsxl.reading.regions.header import TableProfile
 
-_CERTAIN = re.compile(r"(?:grand |sub ?-?)totals?\b.{0,12}|.{0,20} sub-?total|(?:.{0,10} )?[合総小]計:?")
-_PLAIN = re.compile(r"(?:totals?|sum|summe|gesamt|計):?")
-_TOTAL = re.compile(rf"{_CERTAIN.pattern}|{_PLAIN.pattern}|totals?\b.{{0,12}}|.{{0,20}} total|.{{0,10}}[合総小集]計")
+_CERTAIN_TOTAL = re.compile(r"(?:grand |sub ?-?)totals?\b.{0,12}|.{0,20} sub-?total|(?:.{0,10} )?[合総小]計:?")
+_PLAIN_TOTAL = re.compile(r"(?:totals?|sum|summe|gesamt|計):?")
+_TOTAL = re.compile(
+    rf"{_CERTAIN_TOTAL.pattern}|{_PLAIN_TOTAL.pattern}|totals?\b.{{0,12}}|.{{0,20}} total|.{{0,10}}[合総小集]計"
+)
 _MAY_BE_TOTAL = re.compile(r".{1,12}計")
-"""東京計 is a total, and 温度計 a thermometer. Only the sums can tell."""
+"""A word that ends like a total. 東京計 is one, but 温度計 is a thermometer, and only the sums can tell."""
 _MEAN = re.compile(r"(?:mean|average|avg|平均値?)[.:]?")
 _STATISTIC = re.compile(
     rf"{_MEAN.pattern}|(?:median|count|min(?:imum)?|max(?:imum)?|std?\.? ?dev|std|sd|standard deviation|variance"
@@ -27,25 +32,28 @@ _HINTS = ("total", "sum", "gesamt", "計", "mean", "average", "avg", "平均")
 _EDGE_ROWS = 8  # room for a block of statistics
 _FEWEST_ROWS = 6  # fewer rows add up by chance too often
 _RECENT_ROWS = 200
-_MOST_DOUBTFUL = 200  # more names that end in 計 are a column of instruments
+_MOST_POSSIBLE_TOTALS = 200  # more names that end in 計 are a column of instruments
 
 
 @dataclass(frozen=True)
 class TotalRowFinder:
+    """A search for totals and other statistics among the rows of `body`."""
+
     body: np.ndarray
-    numbers: Indices
+    row_numbers: Indices
     """The sheet's number for each row of `body`."""
     profile: TableProfile
     others: Collection[int]
     """The rows already known not to be data."""
 
     def rows(self) -> set[int]:
-        captions, perhaps = {}, []
+        """Return the indices of the rows that sum up others."""
+        captions, possible_totals = {}, []
         for (column, key), rows in self._captions().items():
             if _TOTAL.fullmatch(key) or _STATISTIC.fullmatch(key):
                 captions[column, key] = rows
             else:
-                perhaps += rows
+                possible_totals += rows
         marked = {*self.others, *(index for rows in captions.values() for index in rows)}
         breaks = np.array([-1, *sorted(marked)])
         first = next((index for index in range(len(self.body)) if index not in marked), 0)
@@ -62,16 +70,16 @@ class TotalRowFinder:
                 votes.append(self._is_total(index, column, key, len(rows) == 1, at_edge, blocks, marked))
             if 2 * sum(votes) > len(votes):
                 found.update(rows)
-        for index in sorted(perhaps)[:_MOST_DOUBTFUL]:
+        for index in sorted(possible_totals)[:_MOST_POSSIBLE_TOTALS]:
             skipped = {*self.others, *found}
             since = max((row for row in skipped if row < index), default=-1)
             above = np.delete(np.arange(index), [row for row in skipped if row < index])
             if self._adds_up(index, above[above > since]) or self._adds_up(index, above):
                 found.add(index)
-        return found | self._uncaptioned({*self.others, *found})
+        return found | self._uncaptioned_totals({*self.others, *found})
 
     def _captions(self) -> dict[tuple[int, str], list[int]]:
-        """The rows that hold each word which could be a caption, by its column and its key."""
+        """Return the rows that hold each word which could be a caption, by its column and its key."""
         captions = defaultdict(list)
         edges = [*self.body[:_EDGE_ROWS].tolist(), *self.body[-_EDGE_ROWS:].tolist()]
         # Within the table, captions stand at the left. Searching every column would slow a large one.
@@ -91,42 +99,46 @@ class TotalRowFinder:
         return captions
 
     def _is_beside_data(self, index: int, column: int) -> bool:
-        """Whether a caption stands in the margin of a complete row, and so belongs to some side calculation."""
+        """Return whether a caption stands in the margin of a complete row, and so belongs to a side calculation."""
         usual = np.flatnonzero((self.body[:: len(self.body) // _RECENT_ROWS + 1] != "").mean(axis=0) > 0.5)
         return len(usual) > 0 and column > usual[-1] and bool((self.body[index, usual] != "").all())
 
     def _is_total(
         self, index: int, column: int, key: str, once: bool, at_edge: bool, blocks: list[Indices], marked: set[int]
     ) -> bool:
-        """`blocks` are the runs of rows that it might sum up, and `marked` the rows that may not be data."""
-        if self.profile.numeric[column] or _CERTAIN.fullmatch(key):
+        """Return whether the row with this caption sums up others.
+
+        `blocks` are the runs of rows that it might sum up, and `marked` the rows that may not be data.
+        """
+        if self.profile.numeric[column] or _CERTAIN_TOTAL.fullmatch(key):
             return True
-        beside = self._words_beside(index, column)
+        beside = self._has_words_beside(index, column)
         if beside and all(beside):
             at_edge = once = False  # it has all the labels and categories of a real row
         summed, unlabelled = bool(_TOTAL.fullmatch(key)), bool(beside) and not any(beside)
-        if (once and _PLAIN.fullmatch(key)) or (unlabelled and (at_edge or (summed and not once))):
+        if (once and _PLAIN_TOTAL.fullmatch(key)) or (unlabelled and (at_edge or (summed and not once))):
             return True
         name_like = summed or (key in ("max", "min") and not marked & {index - 1, index + 1})
         leads = not any(cell_type(cell) == NUMBER for cell in self.body[index, :column])
         if at_edge and leads and (not name_like or self._is_apart(index)):
             return True
-        figures = self._figures(index) if summed or _MEAN.fullmatch(key) else {}
+        figures = self._nonzero_numbers(index) if summed or _MEAN.fullmatch(key) else {}
         for rows in blocks if figures else ():
-            columns = [(x, _numbers(self.body[rows, at])) for at, x in figures.items()]
+            columns = [(x, _numbers_in(self.body[rows, at])) for at, x in figures.items()]
             agreeing = [values for x, values in columns if (_is_sum if summed else _is_mean)(x, values)]
-            telling = any(np.count_nonzero(values) > 1 for values in agreeing)
-            if telling and ((once and summed) or len(agreeing) == len(columns)):
+            informative = any(np.count_nonzero(values) > 1 for values in agreeing)
+            if informative and ((once and summed) or len(agreeing) == len(columns)):
                 return True
         return False
 
     def _adds_up(self, index: int, rows: Indices) -> bool:
-        columns = [(x, _numbers(self.body[rows, at])) for at, x in self._figures(index).items()]
+        """Return whether most of a row's numbers are the sums of these rows."""
+        columns = [(x, _numbers_in(self.body[rows, at])) for at, x in self._nonzero_numbers(index).items()]
         agreeing = [x for x, values in columns if np.count_nonzero(values) > 1 and _is_sum(x, values)]
         return 2 * len(agreeing) > len(columns)
 
-    def _uncaptioned(self, skipped: set[int]) -> set[int]:
-        """The last rows, if they hold nothing but the sums or the means of the rows above them."""
+    def _uncaptioned_totals(self, skipped: set[int]) -> set[int]:
+        """Return the last rows, if they hold nothing but the sums or the means of the rows above them."""
         kept = np.delete(np.arange(len(self.body)), list(skipped))
         for count in (2, 1):
             above, ending = kept[:-count], kept[-count:].tolist()
@@ -135,15 +147,16 @@ class TotalRowFinder:
         return set()
 
     def _sums_up(self, index: int, above: Indices) -> bool:
-        figures = self._figures(index)
-        if not figures or any(self._words_beside(index, None)):
+        """Return whether a row with no caption holds the sums or the means of the rows `above`."""
+        figures = self._nonzero_numbers(index)
+        if not figures or any(self._has_words_beside(index, None)):
             return False
-        recent = [(x, _numbers(self.body[above[-_RECENT_ROWS:], at])) for at, x in figures.items()]
+        recent = [(x, _numbers_in(self.body[above[-_RECENT_ROWS:], at])) for at, x in figures.items()]
         beyond = any(len(values) and not values.min() <= x <= values.max() for x, values in recent)
         fraction = any(x % 1 and not (values % 1).any() for x, values in recent)
-        round_significant = (self.body[index] != "").sum() < self.profile.width
+        is_short = (self.body[index] != "").sum() < self.profile.width
         apart = self._is_apart(above[-1] + 1) or self._is_apart(index)
-        if not (beyond or fraction or round_significant or apart):
+        if not (beyond or fraction or is_short or apart):
             return False  # like any other row, which spares a large table the sums
         if fraction and apart and all(len(v) and abs(x - v.mean()) <= v.std() / 2 for x, v in recent):
             return True  # means that were typed in, and may be out of date
@@ -151,16 +164,16 @@ class TotalRowFinder:
         zeros = {
             at: 0.0 for at, numeric in enumerate(self.profile.numeric) if numeric and apparent_number(row[at]) == 0
         }
-        columns = [(x, _numbers(self.body[above, at])) for at, x in (figures | zeros).items()]
+        columns = [(x, _numbers_in(self.body[above, at])) for at, x in (figures | zeros).items()]
         # In a series that doubles, every value is about the sum of those before it.
-        telling = sum(bool(x) and not _doubles(values) for x, values in columns)
-        if telling < (1 if round_significant or apart else 2):
+        informative = sum(bool(x) and not _doubles(values) for x, values in columns)
+        if informative < (1 if is_short or apart else 2):
             return False
         means = len(figures) > 1 and any(x % 1 for x in figures.values())
         return all(_is_sum(x, values) or (means and _is_mean(x, values)) for x, values in columns)
 
-    def _words_beside(self, index: int, caption: int | None) -> list[bool]:
-        """For each other column that usually holds a word, whether this row has one there."""
+    def _has_words_beside(self, index: int, caption: int | None) -> list[bool]:
+        """Return, for each other column that usually holds a word, whether this row has one there."""
         usual = max(words.total() for words in self.profile.words) / 2
         return [
             cell_type(cell) == WORD
@@ -168,17 +181,17 @@ class TotalRowFinder:
             if column != caption and not self.profile.numeric[column] and self.profile.words[column].total() > usual
         ]
 
-    def _figures(self, index: int) -> dict[int, float]:
+    def _nonzero_numbers(self, index: int) -> dict[int, float]:
         row = self.body[index].tolist()
         return {at: x for at, numeric in enumerate(self.profile.numeric) if numeric and (x := apparent_number(row[at]))}
 
     def _is_apart(self, index: int) -> bool:
-        """Whether an empty row stands above, in a table that is not double-spaced."""
-        gaps = np.diff(self.numbers[max(index - 3, 0) : index + 1])
+        """Return whether an empty row stands above, in a table that is not double-spaced."""
+        gaps = np.diff(self.row_numbers[max(index - 3, 0) : index + 1])
         return len(gaps) > 1 and bool(gaps[-1] > gaps.min())
 
 
-def _numbers(cells: np.ndarray) -> Floats:
+def _numbers_in(cells: np.ndarray) -> Floats:
     with suppress(ValueError, TypeError):
         if np.isfinite(values := cells.astype(float)).all():
             return values
@@ -190,11 +203,11 @@ def _doubles(values: Floats) -> bool:
 
 
 def _is_sum(figure: float, values: Floats) -> bool:
-    """Allowing for figures that were rounded after they were added."""
+    """Return whether a figure is the sum of the values, allowing for rounding after they were added."""
     return bool(abs(values.sum() - figure) <= 1e-3 * abs(figure))
 
 
 def _is_mean(figure: float, values: Floats) -> bool:
-    """To the digits that the figure has."""
+    """Return whether a figure is the mean of the values, to the digits that the figure has."""
     places = len(label_text(figure).partition(".")[2])
     return len(values) > 1 and abs(values.mean() - figure) <= max(0.5 * 10.0**-places, 1e-9 * abs(figure))

@@ -1,4 +1,4 @@
-"""What the options say that each column is for."""
+"""The roles that the options give to columns."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -15,11 +15,11 @@ from kcsxl.reading.exclusions import Exclusion
 
 @dataclass
 class Roles:
-    """Columns by position. `rest` are those that no option names."""
+    """The index of the column or columns in each role. `rest` are those that no option names."""
 
     headings: Headings
     options: Options
-    """With each column under its exact header."""
+    """The options, naming each column by its exact header."""
     target: int | None
     weights: int | None
     group: int | None
@@ -29,18 +29,19 @@ class Roles:
     left_out: dict[int, Exclusion]
 
     def explanation(self) -> list[Message]:
-        """For a failure: the columns that were left out, if any were."""
+        """Return a remark for an error that lists the columns left out, if any were."""
         names = self.headings.names
         listed = [_("{name!q} ({reason})", name=names[index], reason=why) for index, why in self.left_out.items()]
         return [Message("Left out: {columns:5}.", columns=listed)] if listed else []
 
     def no_features(self) -> InputError:
+        """Return the error for a table that has no column to learn from."""
         remedies = *self.explanation(), Message("Name some with {--features}.")
         return InputError("{where} has no column to learn from.", *remedies, where=self.headings.where)
 
 
 def named_roles(headings: Headings, options: Options, derived: Collection[str] = ()) -> Roles:
-    """`derived` are the headers of columns computed from the model's own answers."""
+    """Return the roles that the options name. `derived` are the columns computed from the model's own answers."""
     names, single, several = headings.names, {}, {}
     for option in ("target", "weights", "group", "time"):
         wanted = getattr(options, option)
@@ -91,16 +92,16 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
     return Roles(headings, replace(options, **exact), target, weights, group, time, features, rest, left_out)
 
 
-def find_column(region: Headings, wanted: str, option: str) -> int:
-    """By header or, failing that, by letter."""
-    if (index := match_name(region.names, wanted)) is not None:
+def find_column(headings: Headings, wanted: str, option: str) -> int:
+    """Return the index of the column with this header or, failing that, this letter. An error blames `option`."""
+    if (index := match_name(headings.names, wanted)) is not None:
         return index
-    if (letter := wanted.strip().upper()) in region.letters:
-        return region.letters.index(letter)
-    if close := get_close_matches(wanted, region.names, 1):
+    if (letter := wanted.strip().upper()) in headings.letters:
+        return headings.letters.index(letter)
+    if close := get_close_matches(wanted, headings.names, 1):
         hint = Message("Did you mean {name!q}?", name=close[0])
     else:
-        hint = Message("It has {names!q:12}.", names=region.names)
+        hint = Message("It has {names!q:12}.", names=headings.names)
     raise InputError(
-        "{where} has no column {name!q} for {option}.", hint, option=option, where=region.where, name=wanted
+        "{where} has no column {name!q} for {option}.", hint, option=option, where=headings.where, name=wanted
     )

@@ -1,4 +1,4 @@
-"""Which column is the target, where no option says."""
+"""Choosing the target column when no option names it."""
 
 import re
 from collections.abc import Collection
@@ -12,26 +12,26 @@ from kcsxl.reading.column_lookup import BRACKETED, header_key
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.roles.named_roles import Roles
 
-_TARGET = re.compile(
+_TARGET_HEADER = re.compile(
     r"(?:.*[ .-])?(?:class|label|target|outcome)(?:es|s)?|t|t ?i|result|response|species|diagnosis|survived|churn"
     r"|.*(?:判定|可否|合否|良否|ラベル|クラス|目的変数|教師)|正解|結果"
 )
-_OUTCOME = re.compile(
+_OUTCOME_HEADER = re.compile(
     r"(?:.*[ .-])?(?:price|sales|revenue|profit|cost|demand|yield|output|salary|strength|rent|amount|units|sold|y)"
     r"|.*(?:価格|売上高?|出荷[数量]|販売[数量]|需要|利益|収[率量]|歩留ま?り?|強度|来客数|家賃|金額)"
 )
-_PREDICTED = re.compile(r".*(?:\bpred(?:icted|iction)?\b|forecast|estimate|fitted|予測|推定).*")
+_PREDICTION_HEADER = re.compile(r".*(?:\bpred(?:icted|iction)?\b|forecast|estimate|fitted|予測|推定).*")
 _MOST_CHOICES = 40
 
 
 def is_named_like_a_target(name: str) -> bool:
-    return len(key := label_key(name)) > 1 and bool(_TARGET.fullmatch(key))
+    return len(key := label_key(name)) > 1 and bool(_TARGET_HEADER.fullmatch(key))
 
 
 def choose_target(roles: Roles, columns: dict[int, Column], computed: Collection[int]) -> tuple[int, Message]:
-    """The column that is named like a target, or else the one that looks like it, and why. If that is unclear, ask.
+    """Return the index of the column that is named like a target, or else looks like one, and the reason.
 
-    One that is `computed` from other columns is offered, but never taken.
+    If that is unclear, the user is asked. A column that is `computed` from others is offered, but never taken.
     """
     where = roles.headings.where
     typed = {index: column for index, column in columns.items() if index not in computed}
@@ -46,7 +46,7 @@ def choose_target(roles: Roles, columns: dict[int, Column], computed: Collection
         )
     names = roles.headings.names
     constant = [names[index] for index, reason in roles.left_out.items() if reason is Exclusion.CONSTANT]
-    if (unvaried := list(filter(is_named_like_a_target, constant))) and not _named(columns):
+    if (unvaried := list(filter(is_named_like_a_target, constant))) and not _named_like_targets(columns):
         raise InputError(
             "{where}: {name!q} is the same in every row, so there is nothing to learn.",
             "Add rows of another class.",
@@ -56,8 +56,8 @@ def choose_target(roles: Roles, columns: dict[int, Column], computed: Collection
             name=unvaried[0],
         )
     # The user's own verdict may be a formula. A column that is headed as a prediction is not that verdict.
-    rivals = [columns[index] for index in computed if not _PREDICTED.fullmatch(header_key(columns[index].name))]
-    if len(typed) > 1 and (found := _evident(typed, rivals, roles.options.task)):
+    rivals = [columns[index] for index in computed if not _PREDICTION_HEADER.fullmatch(header_key(columns[index].name))]
+    if len(typed) > 1 and (found := _evident_target(typed, rivals, roles.options.task)):
         return found
 
     ranked = _ranked(columns, computed)
@@ -65,7 +65,9 @@ def choose_target(roles: Roles, columns: dict[int, Column], computed: Collection
     remedies = [Message("Name it with {--target}, such as {--target:{name}}.", name=likeliest)]
     if others:
         remedies.append(Message("Other candidates: {names!q:12}.", names=others))
-    choices = [Choice("target", columns[i].name, _described(columns[i], i in computed)) for i in ranked[:_MOST_CHOICES]]
+    choices = [
+        Choice("target", columns[i].name, _describe_contents(columns[i], i in computed)) for i in ranked[:_MOST_CHOICES]
+    ]
     raise UnclearError(
         "{where}: it is not clear which column to predict.",
         *remedies,
@@ -75,12 +77,13 @@ def choose_target(roles: Roles, columns: dict[int, Column], computed: Collection
     )
 
 
-def _evident(columns: dict[int, Column], rivals: list[Column], task: str | None) -> tuple[int, Message] | None:
+def _evident_target(columns: dict[int, Column], rivals: list[Column], task: str | None) -> tuple[int, Message] | None:
+    """Return the target's index and the reason, or None if no column clearly is the target."""
     keys = {index: label_key(column.name) for index, column in columns.items()}
     first, *_rest, last = order = list(columns)
     labels = [index for index in order if _label_count(columns[index])]
     two_valued = [index for index in labels if _label_count(columns[index]) == 2]
-    named, by_name = _named(columns), Message("It is headed like a target.")
+    named, by_name = _named_like_targets(columns), Message("It is headed like a target.")
 
     if last in named or (keys[last] == "y" and "x1" in keys.values()):
         return last, by_name
@@ -92,26 +95,34 @@ def _evident(columns: dict[int, Column], rivals: list[Column], task: str | None)
         return last, Message("The other columns are dates.")
     if task == "regress":
         return (last, Message("It is the last column.")) if columns[last].kind != "category" else None
-    if order[-2] not in two_valued if last in two_valued else last in labels and not two_valued:
+    last_is_lone_binary = last in two_valued and order[-2] not in two_valued
+    last_is_unrivalled_multiclass = last in labels and not two_valued
+    if last_is_lone_binary or last_is_unrivalled_multiclass:
         return last, Message("It is the last column, and looks like labels.")
     # A yes or no in the middle is as often a feature of a quantity at the end.
     at_an_end = labels == [first] or (labels == two_valued and columns[last].kind == "date")
     contested = _is_outcome(columns[last]) or any(map(_label_count, rivals))
-    if len(labels) == 1 and ((at_an_end and not contested) or (task == "classify" and (at_an_end or two_valued))):
+    suits_the_task = task == "classify" and (at_an_end or two_valued)
+    if len(labels) == 1 and ((at_an_end and not contested) or suits_the_task):
         return labels[0], Message("No other column looks like labels.")
     return None
 
 
-def _named(columns: dict[int, Column]) -> list[int]:
-    """A short name such as t is as often a quantity, so it needs more to go on."""
+def _named_like_targets(columns: dict[int, Column]) -> list[int]:
+    """Return the columns that are headed like a target.
+
+    A short name such as t is as often a measurement, so it needs more evidence.
+    """
     keys, last = {index: label_key(column.name) for index, column in columns.items()}, max(columns)
-    matching = [index for index, key in keys.items() if _TARGET.fullmatch(key) and not _PREDICTED.fullmatch(key)]
+    matching = [
+        index for index, key in keys.items() if _TARGET_HEADER.fullmatch(key) and not _PREDICTION_HEADER.fullmatch(key)
+    ]
     return [index for index in matching if _label_count(columns[index]) or index == last or len(keys[index]) > 3]
 
 
 def _ranked(columns: dict[int, Column], computed: Collection[int]) -> list[int]:
-    """The likeliest first: by its header, then by standing at an end, then by holding few labels."""
-    typed, named = [index for index in columns if index not in computed] or list(columns), _named(columns)
+    """Return the columns, likeliest target first: by header, then by standing at an end, then by few labels."""
+    typed, named = [index for index in columns if index not in computed] or list(columns), _named_like_targets(columns)
 
     def likelihood(index: int) -> tuple[bool, ...]:
         column, count = columns[index], _label_count(columns[index])
@@ -122,7 +133,7 @@ def _ranked(columns: dict[int, Column], computed: Collection[int]) -> list[int]:
     return sorted(columns, key=likelihood)[::-1]
 
 
-def _described(column: Column, computed: bool) -> Message:
+def _describe_contents(column: Column, computed: bool) -> Message:
     values = sorted(set(column.cells()) - {None}, key=str)
     if column.kind == "date":
         contents = Message("dates")
@@ -134,11 +145,12 @@ def _described(column: Column, computed: bool) -> Message:
 
 
 def _is_outcome(column: Column) -> bool:
-    return column.kind == "number" and bool(_OUTCOME.fullmatch(BRACKETED.sub("", header_key(column.name))))
+    """Return whether the column is numbers under a header such as Price or Yield."""
+    return column.kind == "number" and bool(_OUTCOME_HEADER.fullmatch(BRACKETED.sub("", header_key(column.name))))
 
 
 def _label_count(column: Column) -> int:
-    """The number of classes if the column could hold labels, and otherwise 0."""
+    """Return the number of classes if the column could hold labels, and otherwise 0."""
     known = column.values[~np.isnan(column.values)]
     distinct = np.unique(known)
     if column.kind == "category":

@@ -1,4 +1,4 @@
-"""The roles that no option names: which columns have nothing to learn from."""
+"""Finding the columns that have nothing to learn from: identifiers, notes, constants and empty columns."""
 
 import re
 from functools import partial
@@ -10,7 +10,7 @@ from kcsxl.columns import Column, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.reading.cells.column_cells import ColumnCells
 from kcsxl.reading.cells.kinds import WORD, cell_type, is_missing, is_number_or_date
-from kcsxl.reading.cells.typed_columns import each_typed, typed_feature
+from kcsxl.reading.cells.typed_columns import type_each, typed_feature
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.roles.named_roles import Roles
 
@@ -31,7 +31,7 @@ _NOTES = re.compile(r"(?:comment|note|remark|memo|description|bemerkung)(?:s|en)
 def usable_columns(
     roles: Roles, cells: list[ColumnCells], headed: list[bool], seeking_target: bool, errors: dict[int, InputError]
 ) -> dict[int, Column]:
-    """Those of `roles.rest` that could be learned from or predicted.
+    """Return the columns in `roles.rest` that could be learned from or predicted.
 
     The others are added to `roles.left_out` or, if they have bad cells, to `errors`.
     """
@@ -40,25 +40,25 @@ def usable_columns(
     for index in rest:
         column = cells[index]
         marginal = any(headed) and not headed[index] and 2 * column.values.count("") > len(column.values)
-        if column.overrides.categories is None and (
-            reason := Exclusion.NOTES if marginal else _dismiss_by_name(column)
+        if column.overrides.as_categories is None and (
+            reason := Exclusion.NOTES if marginal else _exclusion_by_header(column)
         ):
             roles.left_out[index] = reason
     if not (seeking_target or seeking_features):
         return {}
-    _dismiss_captions(roles, cells)
+    _exclude_margin_notes(roles, cells)
     jobs = {index: partial(typed_feature, cells[index]) for index in rest if index not in roles.left_out}
     # Beside named features, a column with bad cells is merely not the target.
-    columns = each_typed(jobs, errors if seeking_features else {})
+    columns = type_each(jobs, errors if seeking_features else {})
     for index, typed in columns.items():
-        reason = _dismiss(typed, first=index == rest[0] and to_spare)
-        if reason in (Exclusion.EMPTY, Exclusion.CONSTANT) or (reason and cells[index].overrides.categories is None):
+        reason = _exclusion_by_values(typed, first=index == rest[0] and to_spare)
+        if reason in (Exclusion.EMPTY, Exclusion.CONSTANT) or (reason and cells[index].overrides.as_categories is None):
             roles.left_out[index] = reason
     return {index: column for index, column in columns.items() if index not in roles.left_out}
 
 
-def _dismiss_captions(roles: Roles, cells: list[ColumnCells]) -> None:
-    """At the table's right edge, a few remarks that never repeat, and the figures that stand beside them."""
+def _exclude_margin_notes(roles: Roles, cells: list[ColumnCells]) -> None:
+    """Leave out the columns at the right edge that hold a few unrepeated remarks, or the figures beside them."""
     edge: list[tuple[int, set[int]]] = []
     for index in reversed(range(len(cells))):
         values = cells[index].values
@@ -72,14 +72,14 @@ def _dismiss_captions(roles: Roles, cells: list[ColumnCells]) -> None:
         if (
             (remarks or (rows and rows <= captioned))
             and index in roles.rest
-            and cells[index].overrides.categories is None
+            and cells[index].overrides.as_categories is None
         ):
             roles.left_out.setdefault(index, Exclusion.NOTES)
         captioned |= rows if remarks else set()
 
 
-def _dismiss_by_name(cells: ColumnCells) -> Exclusion | None:
-    """Why a column's header and a glance at its cells rule it out, whatever else they hold."""
+def _exclusion_by_header(cells: ColumnCells) -> Exclusion | None:
+    """Return why a column's header and a glance at its cells rule it out, whatever else they hold, or None."""
     key = label_key(re.sub("(?<=[a-z])(?=I[Dd]$)", " ", cells.name))
     if not (_NOTES.fullmatch(key) or _IDENTIFIER.fullmatch(key)):
         return None
@@ -95,7 +95,10 @@ def _dismiss_by_name(cells: ColumnCells) -> Exclusion | None:
 
 
 def _are_serial(distinct: list[Any], rows: int) -> bool:
-    """Tell codes from a measure such as a Reynolds number: they run on with few gaps, or are long and of one length."""
+    """Return whether the values are serial numbers, and not a measure such as a Reynolds number.
+
+    Serial numbers run on with few gaps, or are long and of one length.
+    """
     texts = [label_text(cell).strip() for cell in distinct]
     if not texts or not all(text.isdecimal() and len(text) < 30 for text in texts):
         return not all(map(is_number_or_date, distinct))
@@ -104,8 +107,8 @@ def _are_serial(distinct: list[Any], rows: int) -> bool:
     return running or min(map(len, texts)) == max(map(len, texts)) > 5
 
 
-def _dismiss(column: Column, first: bool) -> Exclusion | None:
-    """Why there is nothing to learn from a column. `first` says that it leads a table with other features."""
+def _exclusion_by_values(column: Column, first: bool) -> Exclusion | None:
+    """Return why a column has nothing to learn from, or None. `first` says that it leads other features."""
     known = column.values[~np.isnan(column.values)]
     if not len(known):
         return Exclusion.EMPTY
@@ -114,7 +117,9 @@ def _dismiss(column: Column, first: bool) -> Exclusion | None:
     if column.kind == "category":
         distinct = len(column.levels)
         unique = distinct == len(column.values) > 3 or (distinct > 10 and 2 * distinct > len(known))
-        return Exclusion.IDENTIFIER if unique else Exclusion.FREE_TEXT if distinct > MAX_CATEGORIES else None
+        if unique:
+            return Exclusion.IDENTIFIER
+        return Exclusion.FREE_TEXT if distinct > MAX_CATEGORIES else None
     if first and len(known) >= 8 and column.kind == "number" and (known == known.round()).all():
         spread = np.ptp(known) + 1
         if len(np.unique(known)) == len(known) == spread and known.min() in (0, 1, 2):

@@ -1,4 +1,4 @@
-"""CSV and its relatives."""
+"""Reading CSV and other delimited text."""
 
 import csv
 import io
@@ -32,6 +32,7 @@ _DELIMITERS = "\t;,|"
 
 
 def read_text(data: bytes, file: str, encoding: str | None) -> Grid:
+    """Return the cells of a text file, whose delimiter is detected. So is its encoding, unless one is given."""
     text, encoding = _decode(data, file, encoding)
     hint = re.match(r'"?sep=(.)"?[\t;,]*\r?\n', text)
     text = text[hint.end() :] if hint else text
@@ -61,6 +62,7 @@ def read_text(data: bytes, file: str, encoding: str | None) -> Grid:
 
 
 def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
+    """Return the text and the name of its encoding."""
     if encoding:
         try:
             return data.decode(encoding).removeprefix("\ufeff"), encoding
@@ -91,7 +93,10 @@ def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
 
 
 def _delimiter(sample: str) -> str:
-    """The one that cuts the most lines into the same number of fields. Decimal commas cannot outvote another."""
+    """Return the delimiter that cuts the most lines into the same number of fields.
+
+    Decimal commas cannot outvote another delimiter.
+    """
 
     def regular_lines(delimiter: str) -> int:
         lines = islice(_records(sample, delimiter), 200)
@@ -105,7 +110,7 @@ def _delimiter(sample: str) -> str:
 
 
 def _has_row_names(rows: list[list[str]], delimiter: str, text: str) -> bool:
-    """R's write.table starts every row with its name, and gives that column no header."""
+    """Return whether each row starts with its name in a column with no header, as R's write.table writes it."""
     if len(rows) < 2 or len(rows[1]) != len(rows[0]) + 1 or any(map(is_number_or_date, rows[0])) or not all(rows[0]):
         return False
     body = [row for row in rows[1:] if row]
@@ -127,7 +132,7 @@ def _records(text: str, delimiter: str) -> Any:
 
 
 def _refuse_open_quote(rows: list[list[str]], delimiter: str, file: str) -> None:
-    """A quote left open swallows the lines after it into one field."""
+    """Refuse a quote that is left open, which swallows the lines after it into one field."""
     separators = Counter(map(len, rows)).most_common(1)[0][0] - 1
     for number, row in enumerate(rows, 1):
         for swallowed in (cell.splitlines()[1:] for cell in row if "\n" in cell or "\r" in cell):

@@ -1,4 +1,4 @@
-"""Telling what kind of file this really is."""
+"""Reading a file's bytes, and telling its format from them."""
 
 from pathlib import Path
 
@@ -21,6 +21,7 @@ _MARKUP = (b"%pdf", b"<html", b"<!doctype", b"<?xml", b"<table")
 
 
 def read_file(path: Path) -> bytes:
+    """Return a file's bytes, or raise an error that tells the user what to do."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError("{path} is over the limit of 1 GB.", "Copy part of the table to a new file.", path=path)
@@ -41,7 +42,7 @@ def read_file(path: Path) -> bytes:
 
 
 def format_of(data: bytes, path: Path) -> str:
-    """The usual suffix of the format that the contents show, which must be the one that the name promises."""
+    """Return the usual suffix of the format that the contents show, which must be the one that the name promises."""
     name, promised = path.name, _READ_AS.get(path.suffix.lower(), path.suffix.lower())
     if promised not in _FORMATS:
         remedy = Message("Save it as one of {suffixes}.", suffixes=", ".join([*_FORMATS, *_READ_AS]))
@@ -50,11 +51,10 @@ def format_of(data: bytes, path: Path) -> str:
         raise InputError("{name} is empty.", "Save the table again.", name=name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         if "EncryptedPackage".encode("utf-16-le") in data:
-            raise encrypted(name)
+            raise encrypted_error(name)
         found = ".xls"
     elif data.startswith(b"PK\x03\x04"):
-        package = Package(data, name)
-        found = ".ods" if "content.xml" in package else ".xlsb" if package.workbook_part.endswith(".bin") else ".xlsx"
+        found = _format_of_package(Package(data, name))
     elif data[:200].lstrip(b"\xef\xbb\xbf \r\n\t").lower().startswith(_MARKUP):
         raise InputError(
             "{name} is really a web page, XML or PDF.", "Open it in Excel and save it as .xlsx.", name=name
@@ -72,7 +72,13 @@ def format_of(data: bytes, path: Path) -> str:
     return promised
 
 
-def encrypted(name: str) -> InputError:
+def _format_of_package(package: Package) -> str:
+    if "content.xml" in package:
+        return ".ods"
+    return ".xlsb" if package.workbook_part.endswith(".bin") else ".xlsx"
+
+
+def encrypted_error(name: str) -> InputError:
     return InputError(
         "{name} is encrypted.", "Open it in Excel, remove the password (File > Info) and save a copy.", name=name
     )

@@ -22,7 +22,7 @@ _NAMED_CELLS = 10
 
 @dataclass(eq=False)
 class Grid:
-    """`cells` is a rectangle with "" for a blank. It may leave out empty rows and columns of the sheet."""
+    """A sheet's cells as a rectangle, with "" for a blank. It may leave out empty rows and columns of the sheet."""
 
     file: str
     sheet: str | None
@@ -30,6 +30,7 @@ class Grid:
     rows: Indices
     """The sheet's number for each row of `cells`."""
     columns: Indices
+    """The sheet's number for each column of `cells`."""
     hidden: bool = False
     headed: bool = False
     """Whether the grid is known to be one table with its header in the first row."""
@@ -45,10 +46,11 @@ class Grid:
     lengths: Indices | None = None
     """For a text file, the number of fields on each line."""
     formulas: "SheetFormulas | None" = None
-    """For a sheet that has some, in a format that shows them."""
+    """The sheet's formulas, if it has some and its format shows them."""
 
     @staticmethod
     def of(file: str, sheet: str | None, rows: Sequence[Sequence[Any]], top: int = 1, left: int = 1) -> "Grid":
+        """Return a grid of these rows, padded to one width, with its first cell at `top` and `left`."""
         width = max(map(len, rows), default=0)
         check_size(file, len(rows), width)
         padded = (row if len(row) == width else [*row, *[""] * (width - len(row))] for row in rows)
@@ -61,23 +63,26 @@ class Grid:
 
     @property
     def where(self) -> str:
+        """The sheet or the file, as a message names it."""
         return _("Sheet {name!q}", name=self.sheet) if self.sheet else self.file
 
     def place(self, rows: Sequence[int] | Indices, column: int) -> str:
-        """Name some cells of one column: Sheet "Data", C14, C20 and 2 more."""
+        """Return some cells of one column as a message names them: Sheet "Data", C14, C20 and 2 more."""
         names = [address(self.rows[row], self.columns[column]) for row in rows[:_NAMED_CELLS]]
         return f"{self.where}, {short_list([*names, *[''] * (len(rows) - len(names))], _NAMED_CELLS)}"
 
     def area(self, rows: Indices, columns: Indices) -> Area:
+        """Return the area of the sheet that these rows and columns of the grid span."""
         corners = self.rows[rows[0]], self.columns[columns[0]], self.rows[rows[-1]], self.columns[columns[-1]]
         return Area(int(corners[0]), int(corners[1]), int(corners[2]), int(corners[3]), self.sheet)
 
     def within(self, area: Area) -> tuple[Indices, Indices]:
+        """Return the indices of the grid's rows and columns that lie within an area of the sheet."""
         rows = np.flatnonzero((self.rows >= area.top) & (self.rows <= area.bottom))
         return rows, np.flatnonzero((self.columns >= area.left) & (self.columns <= area.right))
 
     def values(self, area: Area) -> np.ndarray:
-        """The cells of an area of the sheet, whether or not the grid holds them all."""
+        """Return the cells of an area of the sheet, whether or not the grid holds them all."""
         check_size(self.file, area.height, area.width)
         rows, columns = self.within(area)
         out = np.full((area.height, area.width), "", object)
@@ -100,6 +105,7 @@ def _with_gaps(numbers: Sequence[int]) -> Indices:
 
 
 def check_size(file: str, rows: int, columns: int) -> None:
+    """Refuse a rectangle that has too many rows, columns or cells."""
     if rows > MAX_ROWS:
         size, limit = count_rows(rows), MAX_ROWS
     elif columns > MAX_COLUMNS:

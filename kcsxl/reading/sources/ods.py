@@ -14,7 +14,7 @@ _REPEATS = re.compile(rb' table:number-rows-repeated="(\d+)"')
 
 
 def squeeze(package: Package) -> tuple[bytes, list[Cuts]]:
-    """The file with each run cut down to one row, and the cuts in each sheet."""
+    """Return the file with each run of empty rows cut down to one, and the cuts in each sheet."""
     xml, row = package.read("content.xml"), 0
     cuts: list[Cuts] = []
 

@@ -19,16 +19,18 @@ from kcsxl.xlsx.package import Package
 
 @dataclass
 class Source:
+    """A file, worksheet or DataFrame whose sheets are read on demand. A table with no sheets has one, called None."""
+
     label: str
     sheets: list[str | None]
     load: Callable[[str | None], Grid]
     path: Path | None = None
     package: Package | None = None
-    """Set for the formats that sheets can be added to."""
+    """The file as a package, if its format is one that sheets can be added to."""
     _grids: dict[str | None, Grid] = field(default_factory=dict)
 
     def grid(self, sheet: str | None, option: str = "sheet") -> Grid:
-        """`option` is the one at fault if there is no such sheet."""
+        """Return a sheet's cells. If there is no such sheet, the error blames `option`."""
         if sheet not in self.sheets:
             sheet = self._match(sheet, option)
         if sheet not in self._grids:
@@ -36,7 +38,7 @@ class Source:
         return self._grids[sheet]
 
     def named(self, name: str) -> np.ndarray | None:
-        """The cells behind one of the workbook's defined names."""
+        """Return the cells behind one of the workbook's defined names, or None if it has no such name."""
         area = self.package.area(name) if self.package else None
         return self.grid(area.sheet).values(area) if area and area.sheet in self.sheets else None
 
@@ -53,7 +55,7 @@ class Source:
 
 
 def open_source(source: Any, encoding: str | None = None) -> Source:
-    """From a path, a DataFrame or an openpyxl worksheet."""
+    """Return the source for a path, a DataFrame or an openpyxl worksheet."""
     if is_frame(source):
         return Source(_("The DataFrame"), [None], lambda sheet: _frame_grid(source))
     if hasattr(source, "iter_rows") and hasattr(source, "title"):
@@ -75,6 +77,7 @@ def open_source(source: Any, encoding: str | None = None) -> Source:
 
 
 def package_source(package: Package, path: Path | None = None) -> Source:
+    """Return the source for an .xlsx or .xlsm package that is already open."""
     from kcsxl.reading.sources.workbooks import package_grid
     from kcsxl.xlsx.formula_runs import Formulas
 

@@ -1,4 +1,4 @@
-"""Sheets of workbooks, read by calamine, with what it leaves out or cannot be trusted with."""
+"""Reading the sheets of workbooks with calamine, and adding what it leaves out or cannot be trusted with."""
 
 import io
 import struct
@@ -13,7 +13,7 @@ from kcsxl.formula.address import Area
 from kcsxl.messages import Message
 from kcsxl.reading.cells.kinds import UNCALCULATED, ErrorCell
 from kcsxl.reading.sources import ods
-from kcsxl.reading.sources.file_format import encrypted
+from kcsxl.reading.sources.file_format import encrypted_error
 from kcsxl.reading.sources.grid import MAX_CELLS, Grid, check_size
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.formula_runs import Formulas
@@ -36,6 +36,7 @@ class OtherWorkbook:
         self.cuts = dict(zip(self.book.sheet_names, cuts, strict=False))
 
     def grid(self, name: str) -> Grid:
+        """Return a sheet's cells."""
         grid = _calamine_grid(self.book, self.file, name, may_have_errors=True)
         at, lengths = np.array([(0, 0), *self.cuts.get(name, [])]).T
         grid.rows = grid.rows + np.cumsum(lengths)[np.searchsorted(at, grid.rows) - 1]
@@ -43,6 +44,7 @@ class OtherWorkbook:
 
 
 def package_grid(package: Package, name: str, formulas: Formulas) -> Grid:
+    """Return the cells of an .xlsx sheet, with its formulas, hidden rows, merged cells and tables."""
     entry = package.sheet(name)
     assert entry
     xml, file = scan.sheet_xml(package, entry.part), package.label
@@ -79,7 +81,7 @@ def package_grid(package: Package, name: str, formulas: Formulas) -> Grid:
 
 
 def _for_calamine(package: Package, part: str, xml: bytes) -> bytes:
-    """A package with one sheet's XML already unpacked, and only what else calamine needs to read it."""
+    """Return a package with one sheet's XML already unpacked, and only what else calamine needs to read it."""
     buffer, book = io.BytesIO(), package.workbook_part
     needed = [link.part for link in package.relationships(book) if link.kind in ("styles", "sharedStrings")]
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -91,7 +93,7 @@ def _for_calamine(package: Package, part: str, xml: bytes) -> bytes:
 
 
 def _check_declared_sizes(package: Package) -> None:
-    """calamine allocates a sheet's whole rectangle, which an .xlsb sheet states near its start."""
+    """Refuse an .xlsb sheet whose stated size is too large, because calamine allocates the whole rectangle."""
     for name in package.zip.namelist():
         if name.startswith("xl/worksheets/") and name.endswith(".bin"):
             with package.zip.open(name) as part:
@@ -110,7 +112,7 @@ def _calamine(data: bytes, file: str) -> CalamineWorkbook:
 
 def _unreadable(file: str, error: Exception) -> InputError:
     if "password" in f"{type(error).__name__} {error}".lower():
-        return encrypted(file)
+        return encrypted_error(file)
     remedy = Message("Open it in Excel and save it again, or use another copy.")
     return InputError("{file} is damaged or cut short ({error}).", remedy, file=file, error=error)
 
@@ -135,7 +137,7 @@ def _calamine_grid(book: CalamineWorkbook, file: str, name: str, may_have_errors
 
 
 def _without_empty_rows(sheet: Any, file: str, name: str, left: int) -> Grid:
-    """Keep one empty row of each run, so that a stray cell far below costs little."""
+    """Return a grid that keeps one empty row of each run, so that a stray cell far below costs little."""
     kept: dict[int, list[Any]] = {}
     after_filled = False
     for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
