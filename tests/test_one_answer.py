@@ -108,8 +108,9 @@ def python_answers(model, cases, task):
         low, high = model.predict_range(cases).T.tolist()
         return answers | {"low": low, "high": high}
     chances = model.predict_proba(cases)
-    if task == "many classes":
-        return answers | {"probability": chances.max(axis=1).tolist()}
+    if task == "many classes":  # the probability is that of the class given, which need not be the likeliest
+        given = [list(model.classes).index(answer) for answer in answers["prediction"]]
+        return answers | {"probability": chances[range(len(given)), given].tolist()}
     return answers | {"probability": chances[:, -1].tolist(), "f": model.decision_function(cases).tolist()}
 
 
