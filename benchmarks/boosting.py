@@ -59,10 +59,10 @@ def ours(name: str, size: int, seed: int) -> tuple[float, float]:
     """The loss, with every row judged by its f, and the share of the rows that get no answer."""
     train, test = split(name, size, seed)
     model, truth = kcsxl.fit(train, target=train.columns[-1]), test.iloc[:, -1]
-    answers = model.answer(new_columns(test, model.encoding.inputs, ()))
+    answers = model.frozen.answer(new_columns(test, model.frozen.encoding.inputs, ()))
     if name in AMOUNTS:
         return root_mean_squared_error(truth, answers.scores[:, 0]), 1 - answers.answered.mean()
-    chances = model.decision.probabilities(answers.scores)[np.arange(len(truth)), truth.map(model.classes.index)]
+    chances = model.frozen.head.probabilities(answers)[np.arange(len(truth)), truth.map(model.classes.index)]
     return -np.log(chances).mean(), 1 - answers.answered.mean()
 
 

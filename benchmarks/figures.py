@@ -131,7 +131,7 @@ def probabilities() -> str:
         runs = []
         for train, later in (split(name, 800, seed) for seed in range(3)):
             model = kcsxl.fit(train, target=train.columns[-1])
-            focus = model.decision.focus
+            focus = model.frozen.head.decision.focus
             p = np.array(kcsxl.predict_file(model, later).columns["probability"], float)
             p, truth = (p if focus else 1 - p)[~np.isnan(p)], (later.iloc[:, -1] == model.classes[focus])[~np.isnan(p)]
             losses = [-np.log(np.where(truth, chance, 1 - chance)).mean() for chance in (p, truth.mean())]
@@ -180,8 +180,8 @@ def reasons() -> str:
             for row, why in zip(flagged, model.reasons(x[flagged]), strict=True)
             if why
         ]
-        held, rows = model.validation.held_out, model.data.sources[model.validation.rows]
-        doubted = rows[np.argsort(held.chances[np.arange(len(rows)), held.y.astype(int)])[:10]]
+        held, rows = model.validation.held_out, model.fit.data.sources[model.validation.rows]
+        doubted = rows[np.argsort(held.probabilities[np.arange(len(rows)), held.y.astype(int)])[:10]]
         found.append(np.isin(planted, doubted).mean())
     return (
         f"The planted cause was the first reason for {np.mean(firsts):.1%} of flagged rows, "

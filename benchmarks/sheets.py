@@ -17,7 +17,7 @@ def report() -> str:
         for name in ("credit", "hotel"):
             train, later = (part.dropna() for part in split(name, 2000, 0))
             outcome = kcsxl.fit_workbook(train, Path(folder, f"{name}.xlsx"), target=train.columns[-1])
-            cases = later[outcome.model.encoding.names][:3].astype(object).to_numpy().tolist()
+            cases = later[outcome.model.features][:3].astype(object).to_numpy().tolist()
             edits = {"svm_predict_in": [[case] for case in cases], "svm_whatif_row": [[[row]] for row in (5, 6, 7)]}
             if outcome.model.classes:
                 edits["svm_cutoff"] = [[[cutoff]] for cutoff in (0.2, 0.3, 0.4)]

@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from kcsxl.api.fit import fit
     from kcsxl.api.fit_workbook import fit_workbook
     from kcsxl.api.load import load
+    from kcsxl.api.model import Model
     from kcsxl.api.predict import predict_file
     from kcsxl.api.write_formulas import write_formulas
     from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError, UnclearError
-    from kcsxl.model.frozen import Model
     from kcsxl.svm.kernels import kcs
 
 __all__ = [
@@ -42,7 +42,7 @@ _HOMES = {
     "load": "api.load",
     "predict_file": "api.predict",
     "write_formulas": "api.write_formulas",
-    "Model": "model.frozen",
+    "Model": "api.model",
     **dict.fromkeys(["InputError", "KcsxlError", "NoSolutionError", "OutputError", "UnclearError"], "errors"),
 }
 

@@ -18,7 +18,7 @@ from kcsxl.api.fit import fit
 from kcsxl.columns import Floats
 from kcsxl.errors import InputError
 from kcsxl.model.decision import Decision
-from kcsxl.model.frozen import OUTLIER_BELOW
+from kcsxl.model.heads import OUTLIER_BELOW, classes_head
 from kcsxl.options import MODEL, OPTIONS
 from kcsxl.training.labels import class_weights
 
@@ -31,8 +31,8 @@ class _Machine(BaseEstimator):
             )
         options = {name: value for name, value in self.get_params().items() if name in OPTIONS} | overrides
         self.model_ = fit(X, y, weights=_weights(sample_weight, X), task=self._task, **options)
-        self.support_ = np.flatnonzero(self.model_.lambdas)
-        self.support_vectors_, self.intercept_ = X[self.support_], self.model_.intercepts
+        self.support_ = np.flatnonzero(self.model_.fit.lambdas)
+        self.support_vectors_, self.intercept_ = X[self.support_], self.model_.frozen.intercepts
         return self
 
     def _checked(self, X: Any) -> Floats:
@@ -41,7 +41,7 @@ class _Machine(BaseEstimator):
 
 
 def _machine(task: str, *without: str, **extra: Any) -> Any:
-    """A base class whose parameters are the model options of this task. scikit-learn has its own way to say some."""
+    """Return a base class whose parameters are a task's model options, but for those that scikit-learn has too."""
     skipped = {"task", "positive", "textbook", "time_as", *without}
     names = [name for name, option in OPTIONS.items() if option.group is MODEL and task in option.tasks]
     defaults = {name: None for name in names if name not in skipped} | extra
@@ -85,25 +85,26 @@ class SVC(ClassifierMixin, _machine("classify", probability=False)):  # type: ig
 
     @available_if(lambda self: self.probability)
     def predict_proba(self, X: Any) -> Floats:
-        """Calibrated on held-out rows. With too few rows for that, a plain softmax of the scores."""
+        """Return probabilities that are calibrated on held-out rows or, with too few rows, a softmax of the scores."""
         X = self._checked(X)
         model, count = self.model_, len(self.model_.classes)
-        if not model.decision.slopes:
-            model = replace(model, decision=Decision((1.0,) * count, (0.0,) * count))
+        if not model.frozen.head.has_probabilities:
+            softmax = classes_head(model.classes, Decision((1.0,) * count, (0.0,) * count))
+            model = replace(model, frozen=replace(model.frozen, head=softmax))
         return self._for_all_classes(model.predict_proba(X), 0.0)
 
     def _scores(self, X: Any) -> Floats:
-        """scikit-learn wants the class with the highest score, and with probabilities the likeliest."""
+        """Return scores whose highest is the answer. With probabilities, scikit-learn wants the likeliest."""
         if self.probability:
             return np.log(self.predict_proba(X) + 1e-300)
         X = self._checked(X)
-        f, model = self.model_.decision_function(X), self.model_
-        if model.binary:
-            f = np.column_stack([model.decision.threshold - f, f - model.decision.threshold])
+        f, head = self.model_.decision_function(X), self.model_.frozen.head
+        if head.has_one_machine:
+            f = head.scores(f[:, None] - head.boundary)
         return self._for_all_classes(f, -np.inf)
 
     def _for_all_classes(self, values: Floats, absent: float) -> Floats:
-        """A class whose rows all had weight 0 is not in the model."""
+        """Return a column for every class, even one that the model lacks because its rows all had weight 0."""
         out = np.full((len(values), len(self.classes_)), absent)
         out[:, np.array(self.model_.classes)] = values
         return out

@@ -70,7 +70,7 @@ WORKSHEET_FUNCTION_PREFIX = "KCS_"  # these are written in VBA, which is handed 
 POSITION_FUNCTIONS = {"ROW", "ROWS", "COLUMN", "COLUMNS"}
 
 
-class ErrorCell(NamedTuple):
+class Fault(NamedTuple):
     kind: str
     place: str
     detail: str
@@ -336,7 +336,7 @@ class Audit:
 
     def limit(self, place, what, count):
         if count > LIMITS[what]:
-            self.found.append(ErrorCell("over a limit", place, f"{count} {what}, and Excel takes {LIMITS[what]}"))
+            self.found.append(Fault("over a limit", place, f"{count} {what}, and Excel takes {LIMITS[what]}"))
 
     def sheet_of(self, node, here):
         """Return the title of the sheet that a reference or name is on, or None if there is no such sheet."""
@@ -356,7 +356,7 @@ class Audit:
             scope = None if index is None else self.titles[int(index)]
             place = f"the name {scope}!{name}" if scope else f"the name {name}"
             if (scope, name.lower()) in self.names:
-                self.found.append(ErrorCell("duplicate name", place, "it is defined twice in one scope"))
+                self.found.append(Fault("duplicate name", place, "it is defined twice in one scope"))
             self.limit(place, "characters in a defined name", length(name))
             self.names[scope, name.lower()] = formula = Formula(element.text or "")
             defined.append((place, formula, scope))
@@ -405,7 +405,7 @@ class Audit:
             elif isinstance(node, Constant) and node.text.startswith('"'):
                 self.limit(place, "characters in a text constant", length(unquoted(node.text)))
             elif isinstance(node, Reference | Name) and (missing := self.missing(node, here)):
-                self.found.append(ErrorCell("does not exist", place, missing))
+                self.found.append(Fault("does not exist", place, missing))
 
     def missing(self, node, here):
         """Return the words for what a reference or name needs and the workbook lacks, or None."""
@@ -425,7 +425,7 @@ class Audit:
             return
         for down in {0, run.height - 1}:  # a range such as A$1:A1 grows as it is filled down
             if reasons := Intersections(self, run.sheet, down).of(run.formula.tree):
-                self.found += [ErrorCell("implicit intersection", run.place(down), reason) for reason in reasons]
+                self.found += [Fault("implicit intersection", run.place(down), reason) for reason in reasons]
                 return
 
     def precedents(self, tree, here, through=()):
@@ -435,7 +435,7 @@ class Audit:
             yield tree._replace(sheet=self.sheet_of(tree, here), **fixed)
         elif isinstance(tree, Name) and (key := self.definition(tree, here)):
             if key in through:
-                self.found.append(ErrorCell("circular reference", f"the name {tree.name}", "it is defined by itself"))
+                self.found.append(Fault("circular reference", f"the name {tree.name}", "it is defined by itself"))
             else:
                 yield from self.precedents(self.names[key].tree, here, (*through, key))
         for argument in getattr(tree, "arguments", ()):
@@ -675,7 +675,7 @@ class CycleSearch:
         cycle = [*path[path.index(repeated) :], repeated]
         places = [f"{sheet}!{get_column_letter(column)}{row}" for sheet, column, row in cycle]
         shown = places if len(places) <= 8 else [*places[:4], "…", *places[-3:]]
-        return ErrorCell("circular reference", places[0], " → ".join(shown))
+        return Fault("circular reference", places[0], " → ".join(shown))
 
 
 def main(paths):

@@ -44,7 +44,7 @@ def test_gamma_alone_points_to_beta():
 
 def test_class_weights_as_text_name_the_users_labels():
     fitted = SVC(class_weight="1=5", C=1, folds=0).fit(rings(4)[0], [1, 1, 2, 2])
-    assert fitted.model_.bounds.tolist() == [5, 5, 1, 1]
+    assert fitted.model_.fit.bounds.tolist() == [5, 5, 1, 1]
 
 
 @pytest.mark.parametrize(

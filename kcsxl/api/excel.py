@@ -57,15 +57,15 @@ def _written(data: Any, output: Any, force: bool, given: Options) -> tuple[Path,
 
 
 def _live(fit: Fit, table: Table, setup: ExcelSetup) -> Live:
-    """The stored values are the functions' own, so the sheets are right before Python has been connected."""
+    """Return the workbook's contents. Its stored values are the functions' own, so it is right before Python runs."""
     # With nothing left to choose, only a cut-off needs held-out rows at each edit.
     folds, table = (
         None if fit.used.cutoff else 0,
-        replace(table.with_features(fit.encoding.names), structure=RowStructure()),
+        replace(table.with_features(fit.model.encoding.names), structure=RowStructure()),
     )
-    time = fit.data.time if fit.data.time in fit.encoding.names else NONE
+    time = fit.data.time if fit.data.time in fit.model.encoding.names else NONE
     # The cut-off must stay with its class when another becomes the rarest.
-    focus = fit.classes[fit.decision.focus] if fit.used.cutoff else None
+    focus = fit.data.classes[fit.model.head.decision.focus] if fit.used.cutoff else None
     pinned = replace(fit.used, focus=focus, folds=folds, textbook=None)
     pinned = replace(pinned, group=NONE, time=time, time_as=None if time == NONE else pinned.time_as)
     pinned = replace(pinned, **reading_options(table))
@@ -84,7 +84,7 @@ def _live(fit: Fit, table: Table, setup: ExcelSetup) -> Live:
 
 
 def _arguments(table: Table) -> tuple[Range, Range | None]:
-    """x and t as Excel will hand them over, with dates as dates."""
+    """Return x and t as Excel will hand them over, with dates as dates."""
     columns = data_columns(table)
     for cells, column in zip(columns, table.typed_columns, strict=True):
         if column.kind == "date":
@@ -94,7 +94,7 @@ def _arguments(table: Table) -> tuple[Range, Range | None]:
 
 
 def _template() -> Package:
-    """xlwings' quickstart workbook, which has its VBA reference set, with the sheets named as ours are."""
+    """Return xlwings' quickstart workbook, which has its VBA reference set, with the sheets named as ours are."""
     template = Package(xlwings_file("quickstart.xlsm").read_bytes(), "xlwings' template")
     graft = Graft(template)
     graft.rename(template.sheets[0].name, START)

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from kcsxl.api.model import FittedModel
 from kcsxl.errors import InputError
 from kcsxl.formula.address import letters
 from kcsxl.messages import _
+from kcsxl.model.heads import ClassesHead
 from kcsxl.options import FOR_FILES, Options
 from kcsxl.reading import arrays
 from kcsxl.reading.cells.kinds import is_blank, is_ditto
@@ -22,7 +24,7 @@ from kcsxl.training.fit import Fit, fit_columns, fit_table
 log = logging.getLogger("kcsxl")
 
 
-def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
+def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> FittedModel:
     """Fit a model to the rows of X and their labels or values y. Options are named as on the command line.
 
     Without y, X is a whole table (a DataFrame, an openpyxl worksheet or a path) and the target is one of its
@@ -41,10 +43,10 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fit:
 
     given = Options.parse(options, without=("test", "test_sheet", "score_sheet"))
     source, given = table_of_template(open_source(X, given.encoding), given)
-    return fit_table(read_table(source, given), given)
+    return FittedModel.of(fit_table(read_table(source, given), given))
 
 
-def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:
+def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> FittedModel:
     if y is None and options.task is None:
         raise InputError("There are no labels.", 'Give y, or task="outliers".')
     names, columns = arrays.columns_of(X)
@@ -65,18 +67,19 @@ def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> Fit:
     if structure.group and not options.group:
         log.warning(_("Rows of one {name!q} are held out together, and it is no feature.", name=structure.group.name))
     row_weights = typed_weights(weighting).values if weighting else None
-    model = fit_columns(list(features.values()), target, options, row_weights, structure)
+    fitted = fit_columns(list(features.values()), target, options, row_weights, structure)
+    if labels and isinstance(head := fitted.model.head, ClassesHead) and isinstance(labels.values, list):
+        head = replace(head, classes=_as_the_caller_has_them(fitted, labels.values))
+        fitted = replace(fitted, model=replace(fitted.model, head=head))
+    return replace(FittedModel.of(fitted), inputs=tuple(names))
 
-    if labels and model.task == "classify" and isinstance(labels.values, list):
-        model = replace(model, classes=_as_spelt(model, labels.values))
-    return replace(model, inputs=tuple(names))
 
-
-def _as_spelt(model: Fit, y: list[Any]) -> tuple[Any, ...]:
-    """Each class in the caller's commonest spelling and type, so that predictions compare equal to y."""
-    spellings = [Counter(y[row] for row in np.flatnonzero(model.y == index)) for index in range(len(model.classes))]
+def _as_the_caller_has_them(fitted: Fit, y: list[Any]) -> tuple[Any, ...]:
+    """Return each class in the caller's commonest spelling and type, so that predictions compare equal to y."""
+    classes = fitted.model.head.classes
+    spellings = [Counter(y[row] for row in np.flatnonzero(fitted.y == index)) for index in range(len(classes))]
     commonest = [max(counts, key=counts.__getitem__) for counts in spellings]
     return tuple(
         read if is_blank(own) or is_ditto(own) or own != own else own
-        for own, read in zip(commonest, model.classes, strict=True)
+        for own, read in zip(commonest, classes, strict=True)
     )

@@ -14,10 +14,10 @@ from kcsxl.messages import Message, _, using_language
 from kcsxl.options import Options
 from kcsxl.reading.sources.source import Source, open_source
 from kcsxl.reading.table import Table
-from kcsxl.result import words
 from kcsxl.result.book import model_workbook, result_workbook
 from kcsxl.result.destination import origin, result_destination
 from kcsxl.result.findings import Findings
+from kcsxl.result.notes import disclosures
 from kcsxl.result.refresh import user_references
 from kcsxl.result.refresh.entered_cases import EnteredCases
 from kcsxl.result.refresh.entered_cells import EnteredCells
@@ -26,7 +26,9 @@ from kcsxl.result.refresh.previous import PreviousResult, placing_errors
 from kcsxl.result.refresh.same_problem import table_to_learn
 from kcsxl.result.table_answers import TableAnswers
 from kcsxl.template.read_back import table_of_template
-from kcsxl.training.fit import fit_table, score_table
+from kcsxl.training.fit import fit_table
+from kcsxl.training.leaks import measure_leaks
+from kcsxl.training.testing_table import metrics_on
 from kcsxl.xlsx.package import Package
 
 log = logging.getLogger("kcsxl")
@@ -65,8 +67,8 @@ def fit_workbook(
     made_from = _origin(opened, findings, model_only)
     with using_language(lang):
         if model_only:
-            findings = replace(findings, notes=[*findings.notes, *words.disclosures(findings.fit)])
-            package = model_workbook(findings.fit).package(made_from)
+            findings = replace(findings, notes=[*findings.notes, *disclosures(findings)])
+            package = model_workbook(findings.model).package(made_from)
         else:
             findings, package = _result(findings, opened.package, previous, replaced, made_from, force)
     backup = destination.write(package.data)
@@ -88,16 +90,16 @@ def _findings(source: Source, given: Options, previous: PreviousResult | None, f
     timeless = [column.name for column in table.features if not time or column.name != time.name]
     test_table, listed = other_tables(timeless) if timeless else (None, None)
     fit = fit_table(table, table.options)
-    if fit.encoding.names != timeless:
-        test_table, listed = other_tables(fit.encoding.names)
+    if fit.model.encoding.names != timeless:
+        test_table, listed = other_tables(fit.model.encoding.names)
     in_the_file = {"test_sheet": test_table if testing is source else None, "score_sheet": listed}
     watched = {option: rows for option, rows in in_the_file.items() if rows}
-    findings = Findings(fit, table.with_features(fit.encoding.names), watched=watched)
+    findings = Findings(fit, table.with_features(fit.model.encoding.names), measure_leaks(fit), watched=watched)
     if listed:
-        findings = replace(findings, listed=TableAnswers(fit, listed, fit.answer(listed.features)))
+        findings = replace(findings, listed=TableAnswers(fit.model, listed, fit.model.answer(listed.features)))
     if testing and test_table:
         name = table.options.test_sheet or testing.label
-        findings = replace(findings, test=score_table(fit, test_table, name), test_name=name, test_table=test_table)
+        findings = replace(findings, test=metrics_on(fit, test_table, name), test_name=name, test_table=test_table)
     return findings
 
 
@@ -109,8 +111,11 @@ def _result(
     made_from: str,
     force: bool,
 ) -> tuple[Findings, Package]:
-    """The cases on Predict come from the result in the source or, if that has none, from the one being replaced."""
-    last, names, notes = previous or replaced, findings.fit.encoding.names, list(findings.notes)
+    """Return the findings with what has changed, and the new workbook.
+
+    The cases on Predict come from the result in the source or, if that has none, from the one being replaced.
+    """
+    last, names, notes = previous or replaced, findings.model.encoding.names, list(findings.notes)
     donor = previous if previous and (previous.entries.height or not replaced) else replaced
     entries = donor.entries if donor else EnteredCases()
     if lacking := entries.lacking(names):
@@ -119,6 +124,12 @@ def _result(
         notes.append(Message("The Summary and its settings were deleted. Only the columns and the kernel were kept."))
     if host and host.manual_calculation:
         notes.append(Message("This workbook calculates manually, so Predict and the STALE warning wait for F9."))
+    if host and host.precision_as_displayed:
+        notes.append(
+            Message(
+                'This workbook has "Set precision as displayed" on, so the answers are shown with all their digits.'
+            )
+        )
     findings = replace(findings, notes=notes)
 
     entries = entries.arranged(names, host.day_shift if host else 0)
@@ -140,7 +151,7 @@ def _result(
 
 
 def _origin(source: Source, findings: Findings, model_only: bool) -> str:
-    """A DataFrame has no name but its values."""
+    """Return the word for all that a result is made from. A DataFrame has no name but its values."""
     area, table = findings.table.region.area, findings.table
     name = source.path.resolve() if source.path else [column.values.tobytes() for column in table.typed_columns]
-    return origin(name, area.sheet, area.top, area.left, findings.fit.target, model_only)
+    return origin(name, area.sheet, area.top, area.left, findings.model.target, model_only)

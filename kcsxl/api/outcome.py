@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from kcsxl.api.model import FittedModel
+from kcsxl.columns import label_text
 from kcsxl.messages import Message, using_language
 from kcsxl.options import as_setting
-from kcsxl.result import headline, words
+from kcsxl.result import headline
 from kcsxl.result.findings import Findings
+from kcsxl.result.notes import notes
 from kcsxl.result.setting_cells import used_options
-from kcsxl.training.fit import Fit
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,15 @@ class Outcome:
     left_behind: list[Message] = field(repr=False)
 
     @property
-    def model(self) -> Fit:
-        return self.findings.fit
+    def model(self) -> FittedModel:
+        return FittedModel.of(self.findings.fit)
 
     def as_json(self) -> dict[str, Any]:
-        """What `kcsxl fit --json` prints."""
+        """Return what `kcsxl fit --json` prints."""
         findings, fit, table = self.findings, self.findings.fit, self.findings.table
         validation, used = fit.validation, fit.trained_on
-        notes = [*headline.warnings(findings), *headline.cautions(findings), *words.notes(findings)]
+        model, leaks = findings.model, findings.leaks
+        lines = [*headline.warnings(findings), *headline.cautions(findings), *notes(findings)]
         with using_language("en"):  # programs compare these
             skipped = findings.skipped
         report = {
@@ -38,26 +41,26 @@ class Outcome:
             "sheet": table.region.grid.sheet,
             "range": table.region.area.plain,
             "encoding": table.region.grid.encoding,
-            "task": fit.task,
-            "target": fit.target or None,
-            "features": fit.encoding.names,
+            "task": model.head.task,
+            "target": model.target or None,
+            "features": model.encoding.names,
             "left_out": {name: reason.in_english for name, reason in table.left_out.items()},
-            "classes": fit.class_counts,
-            "positive": list(fit.class_counts)[1] if fit.binary else None,
+            "classes": findings.class_counts,
+            "positive": None if model.head.positive is None else label_text(model.head.positive),
             "rows": table.rows[used].tolist(),
             "skipped": [{"row": row, "reason": reason} for row, reason in skipped.items()],
-            "kernel": {"name": fit.kernel.name, **fit.kernel.parameters},
+            "kernel": {"name": model.kernel.base.name, **model.kernel.base.parameters},
             "options": {name: as_setting(value) for name, value in used_options(fit).items()},
-            "status": fit.status,
+            "status": model.status,
             "gap": fit.gap,
-            "objective": fit.objective,
+            "objective": model.objective,
             "support_vectors": fit.support_count,
             "at_bound": fit.bounded_count,
             "validation": validation and validation.figures(),
             "test": findings.test and findings.test.figures(),
             "importance": validation and validation.importances,
-            "giveaways": fit.leaking_columns,
-            "without_giveaways": fit.without_leaks and fit.without_leaks.figures(),
+            "giveaways": leaks.columns,
+            "without_giveaways": leaks.without_them and leaks.without_them.figures(),
             "headline": headline.quality_line(findings),
             "comparison": [
                 {
@@ -67,8 +70,8 @@ class Outcome:
                 for choice in fit.by_kernel
             ],
             "changes": list(map(str, findings.changes)),
-            "notes": list(map(str, [*notes, *findings.changes, *self.left_behind])),
+            "notes": list(map(str, [*lines, *findings.changes, *self.left_behind])),
         }
-        if len(fit.intercepts) == 1:
-            report |= {"w0": fit.w0, "lambdas": fit.lambdas[used].tolist(), "f": findings.answers.f[used, 0].tolist()}
+        if model.head.has_one_machine:
+            report |= {"w0": model.w0, "lambdas": fit.lambdas[used].tolist(), "f": findings.answers.f[used, 0].tolist()}
         return report

@@ -7,9 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from kcsxl.api.model import Model
 from kcsxl.columns import label_text
 from kcsxl.messages import using_language
-from kcsxl.model.frozen import Model
 from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.reading.new_rows import read_rows
@@ -30,12 +30,12 @@ class Predictions(TableAnswers):
     backup: Path | None = None
 
     def as_json(self) -> dict[str, Any]:
-        """What `kcsxl predict --json` prints."""
+        """Return what `kcsxl predict --json` prints."""
         return {
             "output": self.output and str(self.output),
             "rows": self.table.rows.tolist(),
             **self.figures,
-            "probability_of": self.model.classes[1] if self.model.binary and self.model.decision.slopes else None,
+            "probability_of": self.model.head.positive if self.model.head.has_probabilities else None,
             "cautions": self.cautions,
             "reasons": [[reason._asdict() for reason in found] for found in self.reasons],
             "skipped": [{"row": row, "reason": reason.in_english} for row, reason in self.table.skipped.items()],
@@ -52,7 +52,7 @@ def predict_file(
 ) -> Predictions:
     """Do what `kcsxl predict` does. `reading` takes sheet, range, encoding, decimal, dates and missing."""
     options = Options.parse(reading)
-    fitted, holder = (model, None) if isinstance(model, Model) else (read_model(open_source(model)), Path(model))
+    fitted, holder = (model.frozen, None) if isinstance(model, Model) else (read_model(open_source(model)), Path(model))
     source = open_source(new, options.encoding)
     destination = Destination.at(Path(output), [".xlsx", ".csv"], [source.path, holder]) if output else None
     table = read_rows(source, options, fitted.encoding.inputs, excluded_sheets=our_sheets(source.package).values())
@@ -62,7 +62,7 @@ def predict_file(
 
 
 def _written(predictions: Predictions, destination: Destination, force: bool) -> Predictions:
-    """An earlier workbook of predictions is replaced unless it was changed. Of a CSV, that cannot be told."""
+    """Write the predictions. An earlier workbook of them is replaced unless it was changed; a CSV cannot tell."""
     path, found = destination.path, destination.found or b""
     if path.suffix.lower() == ".csv":
         data = _csv(predictions)
@@ -74,7 +74,7 @@ def _written(predictions: Predictions, destination: Destination, force: bool) ->
 
 
 def _csv(predictions: Predictions) -> bytes:
-    """UTF-8 with a byte-order mark, which is how Excel recognises it, and with the input's separators."""
+    """Return UTF-8 with a byte-order mark, which is how Excel recognises it, and with the input's separators."""
     table, text = predictions.table, io.StringIO()
     delimiter = ";" if table.region.grid.delimiter == ";" else ","
     columns = [[name, *table.raw(name)] for name in table.region.names]

@@ -139,7 +139,7 @@ def _plan(table: Table, room: int | None) -> Plan:
 def _fitted(table: Table, options: Options) -> Fit:
     """Return a fit, which is made again if it chose a γ too small for the formulas."""
     fit = fit_table(table, options)
-    if isinstance(fit.kernel, KCS) and fit.kernel.gamma < LEAST_GAMMA:
+    if isinstance(kernel := fit.model.kernel, KCS) and kernel.gamma < LEAST_GAMMA:
         return fit_table(table, replace(options, kernel=KCS.name, gamma=LEAST_GAMMA))
     return fit
 

@@ -11,7 +11,7 @@ from kcsxl.checking.dual_point import DualPoint
 from kcsxl.columns import Floats, Indices
 from kcsxl.messages import Message, flag
 from kcsxl.result.words import kernel_line
-from kcsxl.svm.kernels import KCS, Gaussian, Kernel, Linear, Polynomial
+from kcsxl.svm.kernels import KCS, BaseKernel, Gaussian, Kernel, Linear, Polynomial
 from kcsxl.training.fit import Fit
 
 _SOLVED = 0.02
@@ -111,9 +111,9 @@ def _after_the_lambdas(evidence: Evidence) -> Message:
     if evidence.close(shown, -evidence.our_f):
         remedy = Message("Check t.", "Or give {--positive}.")
         return Message("A flipped sign: f has the right size and the opposite sign on every row.", remedy)
-    if not evidence.close(evidence.w0, evidence.fit.w0):
+    if not evidence.close(evidence.w0, evidence.fit.model.w0):
         return _wrong_w0(evidence)
-    if evidence.close(shown, evidence.theirs.sums - evidence.fit.w0):
+    if evidence.close(shown, evidence.theirs.sums - evidence.fit.model.w0):
         return Message("A flipped sign: the formulas for f subtract w0, which should be added.")
     off = np.abs(shown - evidence.our_f) > evidence.f_tolerance
     if claim.f and off.any():
@@ -127,7 +127,7 @@ def _after_the_lambdas(evidence: Evidence) -> Message:
 
 
 def _wrong_w0(evidence: Evidence) -> Message:
-    theirs, value, right = evidence.theirs, evidence.w0, evidence.fit.w0
+    theirs, value, right = evidence.theirs, evidence.w0, evidence.fit.model.w0
     w0 = Message("w0 in {place}", place=evidence.claim.w0.place()) if evidence.claim.w0 else "w0"
     if evidence.close(value, -right):
         return Message(
@@ -148,9 +148,9 @@ def _wrong_w0(evidence: Evidence) -> Message:
 
 def _not_our_maximum(evidence: Evidence) -> Message:
     theirs, fit, shown = evidence.theirs, evidence.fit, evidence.claim.f
-    if theirs.gap <= _SOLVED and fit.status != "optimal":
-        better = Message("kcsxl's is the better one, with L = {L:.6g}.", L=fit.objective)
-        if theirs.objective > fit.objective:
+    if theirs.gap <= _SOLVED and fit.model.status != "optimal":
+        better = Message("kcsxl's is the better one, with L = {L:.6g}.", L=fit.model.objective)
+        if theirs.objective > fit.model.objective:
             better = Message("The sheet's is the better one, with L = {L:.6g}.", L=theirs.objective)
         return Message(
             "A different local optimum: the kernel matrix is indefinite, so L has more than one peak.", better
@@ -171,7 +171,7 @@ def _not_our_maximum(evidence: Evidence) -> Message:
     return Message(
         "Solver stopped early or was too coarse: λ keeps its constraints, but L is {short:.2%} short of the maximum.",
         "Solve again from here, with a smaller Convergence and with Automatic Scaling.",
-        short=1 - theirs.objective / fit.objective,
+        short=1 - theirs.objective / fit.model.objective,
     )
 
 
@@ -193,7 +193,7 @@ def _another_problem(evidence: Evidence) -> Message | None:
     return None
 
 
-def _solved_kernel(point: DualPoint) -> Kernel | None:
+def _solved_kernel(point: DualPoint) -> BaseKernel | None:
     """A kernel for which this λ is a solution. A width is fitted only if enough rows remain to confirm it."""
 
     def gap(kernel: Kernel) -> float:
@@ -208,7 +208,7 @@ def _solved_kernel(point: DualPoint) -> Kernel | None:
     logs = np.linspace(-6, 5, 45) - np.log(point.x.var(axis=0).sum())
     for gamma in (None, 1.0, 2.0, 5.0, 10.0, 20.0):
 
-        def radial(log_beta: float, gamma: float | None = gamma) -> Kernel:
+        def radial(log_beta: float, gamma: float | None = gamma) -> BaseKernel:
             return Gaussian(float(np.exp(log_beta))) if gamma is None else KCS(float(np.exp(log_beta)), gamma)
 
         rough = min(logs, key=lambda log_beta: gap(radial(log_beta)))

@@ -10,9 +10,9 @@ from kcsxl.checking.claim import Claim, Figures, columns_used
 from kcsxl.checking.dual_point import DualPoint
 from kcsxl.columns import Floats, label_key
 from kcsxl.messages import _
-from kcsxl.model.frozen import Model
+from kcsxl.model.frozen import FrozenModel
 from kcsxl.reading.table import Table
-from kcsxl.result.words import kernel_line
+from kcsxl.result.words import model_line
 from kcsxl.training.fit import Fit
 
 
@@ -25,7 +25,7 @@ class Tolerances:
     """Of Σλt, relative to Σλ."""
 
     def same_objective(self, objective: float, fit: Fit) -> bool:
-        return bool(abs(objective - fit.objective) <= self.objective * abs(fit.objective))
+        return bool(abs(objective - fit.model.objective) <= self.objective * abs(fit.model.objective))
 
 
 @dataclass(frozen=True)
@@ -73,22 +73,22 @@ class Reconciliation:
 
 def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     used = fit.trained_on
-    x = fit.encoding.vectors(fit.encoding.stored(claim.table.features))[used]
-    theirs = DualPoint(fit.kernel, x, 2 * fit.y[used] - 1, claim.lambdas.values, fit.bounds[used], fit.ridge)
-    ours = DualPoint(fit.kernel, x, theirs.t, fit.lambdas[used], fit.bounds[used], fit.ridge)
+    x = fit.model.encoding.vectors(fit.model.encoding.stored(claim.table.features))[used]
+    theirs = DualPoint(fit.model.kernel, x, 2 * fit.y[used] - 1, claim.lambdas.values, fit.bounds[used], fit.ridge)
+    ours = DualPoint(fit.model.kernel, x, theirs.t, fit.lambdas[used], fit.bounds[used], fit.ridge)
     shown = None if claim.f is None else claim.f.values
     if claim.w0:
         w0 = float(claim.w0.values[0])
     else:
         w0 = theirs.w0 if shown is None else float(np.nanmedian(shown - theirs.sums))
 
-    notes, our_w0 = [], fit.w0
+    notes, our_w0 = [], fit.model.w0
     (low, high), slack = ours.w0_range, tolerances.f
-    if low + slack < high and low - slack <= w0 <= high + slack and abs(w0 - fit.w0) > slack:
+    if low + slack < high and low - slack <= w0 <= high + slack and abs(w0 - fit.model.w0) > slack:
         span = _("No support vector is free, so any w0 from {low:.6g} to {high:.6g} is optimal.", low=low, high=high)
         notes.append(_("{span} kcsxl takes the middle.", span=span))
         our_w0 = float(np.clip(w0, low, high))
-    our_f = fit.answer(claim.table.features).f[used, 0] - fit.w0 + our_w0
+    our_f = fit.model.answer(claim.table.features).f[used, 0] - fit.model.w0 + our_w0
     # Their f must be right both as shown and as it follows from their λ: stored values can be out of date.
     implied = theirs.sums + w0
     f = implied if shown is None else np.where(np.abs(shown - our_f) > tolerances.f, shown, implied)
@@ -97,7 +97,7 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     objective_within = tolerances.same_objective(theirs.objective, fit)
     balanced = abs(theirs.balance) <= tolerances.balance * np.abs(theirs.lambdas).sum()
     lines = [
-        ComparedFigure("L", theirs.objective, fit.objective, objective_within),
+        ComparedFigure("L", theirs.objective, fit.model.objective, objective_within),
         ComparedFigure("Σλt", theirs.balance, 0.0, bool(balanced)),
         ComparedFigure("w0", w0 if claim.w0 else None, our_w0, None, claim.w0.cells[0] if claim.w0 else None),
         _furthest("λ", theirs.lambdas, ours.lambdas, False if theirs.outside.any() else None, claim.lambdas),
@@ -105,12 +105,14 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     ]
     if shown is None:  # what follows from their λ is judged, but is not their f
         lines[-1] = replace(lines[-1], theirs=None)
-    description, sheet = kernel_line(fit.kernel, C=fit.used.C), claim.lambdas.sheet
+    description, sheet = model_line(fit, ("C",)), claim.lambdas.sheet
     lambdas_off = np.abs(theirs.lambdas - ours.lambdas) > 10 * ours.slack
     solved, wrong_objective = all(line.within is not False for line in lines), []
     # A sheet that minimises holds −L.
     if claim.objective and objective_within and not tolerances.same_objective(abs(claim.objective.values[0]), fit):
-        lines[0] = ComparedFigure("L", float(claim.objective.values[0]), fit.objective, False, claim.objective.cells[0])
+        lines[0] = ComparedFigure(
+            "L", float(claim.objective.values[0]), fit.model.objective, False, claim.objective.cells[0]
+        )
         wrong_objective = [
             _("L in {place} does not follow from the sheet's λ. Check its formula.", place=claim.objective.place())
         ]
@@ -146,15 +148,19 @@ def _furthest(
     return ComparedFigure(name, float(theirs[worst]), float(ours[worst]), within, cells.cells[worst] if cells else None)
 
 
-def reconcile_model(stored: Model, fit: Fit, table: Table, tolerances: Tolerances) -> Reconciliation:
+def reconcile_model(stored: FrozenModel, fit: Fit, table: Table, tolerances: Tolerances) -> Reconciliation:
     """The model block of one of our workbooks against a new fit, for any task."""
-    description = kernel_line(fit.kernel, C=fit.used.C)
-    theirs, ours = stored.answer(table.features), fit.answer(table.features)
-    lines = [ComparedFigure("L", stored.objective, fit.objective, tolerances.same_objective(stored.objective, fit))]
-    their_classes, our_classes = (np.array([label_key(label) for label in model.classes]) for model in (stored, fit))
+    description = model_line(fit, ("C",))
+    theirs, ours = stored.answer(table.features), fit.model.answer(table.features)
+    lines = [
+        ComparedFigure("L", stored.objective, fit.model.objective, tolerances.same_objective(stored.objective, fit))
+    ]
+    their_classes, our_classes = (
+        np.array([label_key(label) for label in model.head.classes]) for model in (stored, fit.model)
+    )
     relabelled, changed = not np.array_equal(their_classes, our_classes), []
     if theirs.f.shape == ours.f.shape:
-        unit = float(np.nanstd(fit.y)) if fit.task == "regress" else 1.0
+        unit = fit.data.spread
         within = np.abs(theirs.f - ours.f).max() <= tolerances.f * unit
         lines.append(_furthest("f", theirs.f.ravel(), ours.f.ravel(), bool(within)))
         their_answers, our_answers = theirs.scores.argmax(axis=1), ours.scores.argmax(axis=1)
@@ -169,7 +175,7 @@ def reconcile_model(stored: Model, fit: Fit, table: Table, tolerances: Tolerance
     if relabelled:
         cause = _(
             "The Model sheet has the classes {found!q:5}, but they should be {right!q:5}, in that order. Fit again.",
-            found=stored.classes,
-            right=fit.classes,
+            found=stored.head.classes,
+            right=fit.model.head.classes,
         )
     return Reconciliation(description, None, lines, used, [cause], changed_rows=changed)

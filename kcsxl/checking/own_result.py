@@ -6,6 +6,7 @@ from dataclasses import replace
 from kcsxl.checking.claim import Claim, Figures, read_figures
 from kcsxl.checking.compare import Reconciliation, Tolerances, reconcile, reconcile_model
 from kcsxl.errors import InputError
+from kcsxl.model.heads import OutliersHead
 from kcsxl.options import KERNEL_SETTINGS, MODEL, NONE, Options
 from kcsxl.reading.cells.kinds import is_number
 from kcsxl.result.refresh.previous import PreviousResult, read_model, source_order
@@ -20,18 +21,20 @@ class OwnResult:
             raise InputError("{file} has no data to check against.", "Check the full result.", file=self.source.label)
         self.model, used = read_model(self.source, trusting=True), result.record.used
         # Used may show a compact kernel's width both ways. The model's own parameters say it once.
-        own: dict = {name: value for name, value in self.model.kernel.parameters.items() if name in KERNEL_SETTINGS}
+        own: dict = {
+            name: value for name, value in self.model.kernel.base.parameters.items() if name in KERNEL_SETTINGS
+        }
         self.used = replace(Options(**used.without(KERNEL_SETTINGS).given(MODEL)), **own, folds=0)
         columns = Options(task=used.task, target=used.target, features=used.features, weights=used.weights)
         columns = replace(columns, group=used.group or NONE, time=used.time or NONE)
-        if not used.outliers_by and used.task == "outliers":
+        if not used.outliers_by and isinstance(self.model.head, OutliersHead):
             self.used = replace(self.used, outliers_by="svm")  # all that there was in format 1
         self.table = table_to_learn(self.source, given.over(columns), result)
         self.fit = fit_table(self.table, given.over(self.used))
 
     def check(self) -> Reconciliation:
         """The solution stands on up to three sheets, and any may have been changed. The first to differ is shown."""
-        found = [self._solver_sheet(), self._results_sheet()] if self.fit.binary else []
+        found = [self._solver_sheet(), self._results_sheet()] if self.fit.model.head.positive is not None else []
         results = [*filter(None, found), reconcile_model(self.model, self.fit, self.table, self.tolerances)]
         return next((result for result in results if not result.agrees), results[0])
 

@@ -7,11 +7,13 @@ import numpy as np
 
 from kcsxl.columns import label_text
 from kcsxl.layout.look import text_width
-from kcsxl.messages import _, count_rows, plural, short_list
+from kcsxl.messages import _, count_rows, short_list
 from kcsxl.model.reasons import reasons_for
 from kcsxl.result import headline, words
+from kcsxl.result.notes import notes
 from kcsxl.result.sheets.details import comparison_table
 from kcsxl.result.table_answers import reason_texts
+from kcsxl.result.task_views import view_of
 
 if TYPE_CHECKING:
     from kcsxl.api.outcome import Outcome
@@ -22,22 +24,22 @@ _MOST_ROWS = 40
 
 
 def fitted(outcome: "Outcome") -> Iterator[object]:
-    findings, fit = outcome.findings, outcome.model
-    yield _("{title}, from {cells}", title=words.title(fit), cells=findings.table.region.title)
+    findings, fit = outcome.findings, outcome.findings.fit
+    title = view_of(findings.head).title(findings.model.target)
+    yield _("{title}, from {cells}", title=title, cells=findings.table.region.title)
     yield from filter(None, [words.data_line(findings), headline.quality_line(findings), headline.test_line(findings)])
     yield from (_("Take care: {caution}", caution=caution) for caution in headline.cautions(findings))
-    w0 = f", w0 = {fit.w0:.7g}" if len(fit.intercepts) == 1 else ""
-    support = plural("{count:,} support vector", "{count:,} support vectors", fit.support_count)
     yield from filter(None, [words.drivers_line(fit), words.form_line(fit)])
-    yield f"\n  {words.model_line(findings)}"
-    if fit.used.outliers_by != "density":
-        status = _("optimal") if fit.status == "optimal" else _("local optimum")
-        yield _("  L = {fit.objective:.8g}{w0}; {status}, gap {fit.gap:.0e}", fit=fit, w0=w0, status=status)
+    yield f"\n  {words.model_line(fit)}"
+    if fit.solves_the_dual:
+        w0, support = words.w0_clause(fit.model), words.support_vectors(fit)
+        status = _("optimal") if fit.model.status == "optimal" else _("local optimum")
+        yield _("  L = {L:.8g}{w0}; {status}, gap {gap:.0e}", L=fit.model.objective, gap=fit.gap, w0=w0, status=status)
         yield _("  {support}, {count:,} at the bound", support=support, count=fit.bounded_count)
     yield ""
     if len(fit.by_kernel) > 1:
         yield from [*_table(comparison_table(fit), 4), ""]
-    yield from [*words.notes(findings), *findings.changes]
+    yield from [*notes(findings), *findings.changes]
     yield _("Updated {path}", path=outcome.output) if outcome.in_place else _("Wrote {path}", path=outcome.output)
     yield from outcome.left_behind
 
@@ -47,14 +49,15 @@ def predicted(result: "Predictions") -> Iterator[object]:
     if not result.output:
         model, first = result.model, np.arange(min(len(rows), _MOST_ROWS))
         reasons = reasons_for(model, result.table.features, result.answers, first)[:_MOST_ROWS]
-        columns = result.figures | {"reason": reason_texts(model, reasons, None)[0]}
+        columns = result.figures | {"reason": reason_texts(model.head, reasons, None)[0]}
         if "probability" in columns:
-            columns["probability"] = result.chances_of_focus
+            columns["probability"] = result.shown_probabilities
         if any(result.cautions[:_MOST_ROWS]):
             columns["caution"] = ["; ".join(found) for found in result.cautions[:_MOST_ROWS]]
         captions = {"prediction": _("prediction"), "reason": _("reason"), "caution": _("caution")}
         captions |= {"low": _("low"), "high": _("high")}
-        header = [words.shown_probability(model) if key == "probability" else captions.get(key, key) for key in columns]
+        captions["probability"] = view_of(model.head).probability_header() if "probability" in columns else ""
+        header = [captions.get(key, key) for key in columns]
         yield from _table([[_("row"), *header], *zip(rows[:_MOST_ROWS], *columns.values(), strict=False)], 6)
         if len(rows) > _MOST_ROWS:
             yield _("and {count:,} more. Write them all with {--o}.", count=len(rows) - _MOST_ROWS)
@@ -68,7 +71,7 @@ def predicted(result: "Predictions") -> Iterator[object]:
             why=next(filter(None, result.cautions))[0],
         )
     unanswered = [row for row, answered in zip(rows, result.answers.answered, strict=True) if not answered]
-    if unanswered and result.model.task != "outliers":
+    if unanswered and not result.model.head.answers_everywhere:
         reason = result.figures["prediction"][rows.index(unanswered[0])]
         yield _("No answer for row {rows:5} (row {rows[0]}: {reason}).", rows=unanswered, reason=reason)
     if result.output:

@@ -93,10 +93,10 @@ def _towards_the_gaussian(page: Page, top: int) -> None:
         gamma_cell = header.column(index + 1)
         curve = KCS.curve_formula(squared_distance, {"beta": Constant(1), "gamma": gamma_cell})
         heights = page.fill_down(distances.top, gamma_cell.left, distances.height, curve, style)
-        plot.linked_line(f"γ = {gamma}", distances, heights, look.PALETTE[index])
+        plot.line(f"γ = {gamma}", distances, heights, look.PALETTE[index])
     page.put(header.top, header.right + 1, _("Gaussian"), look.HEADER)
     heights = page.fill_down(distances.top, header.right + 1, distances.height, EXP(-squared_distance), style)
-    plot.linked_line(_("Gaussian"), distances, heights, look.INK, "dash")
+    plot.line(_("Gaussian"), distances, heights, look.INK, dash="dash")
     page.sheet.add_chart(plot.chart, f"I{top + 2}")
 
 
@@ -119,11 +119,11 @@ def _lifted_doses(page: Page, rows: list[list[Any]]) -> None:
         page.down(row, 1, [label] * len(doses), look.CENTRED)
         x = page.down(row, 2, doses, look.CELL)
         y = page.fill_down(row, 3, x.height, x.each_row**2, look.CELL)
-        plot.linked_dots(label, x, y, colour, 7, shape)
+        plot.dots(label, x, y, colour, 7, shape)
         row += len(doses)
 
     page.put(row + 1, 1, _("A line through the parabola at 30 and 65 mg:"), look.NOTE)
     x, low, high = page.down(row + 2, 2, [21.0, 100.0], look.CELL), Constant(30), Constant(65)
     y = page.fill_down(x.top, 3, x.height, (low + high) * x.each_row - low * high, look.CELL)
-    plot.linked_line(_("A flat cut"), x, y, look.INK)
+    plot.line(_("A flat cut"), x, y, look.INK)
     page.sheet.add_chart(plot.chart, "E6")

@@ -141,6 +141,8 @@ class Function:
     shape: Shape = Shape.OTHER
     lazy: bool = False
     """Whether `calculate` gets the `Evaluator` and the arguments as expressions, in place of their values."""
+    ranges: tuple[int, ...] = ()
+    """The arguments in which even one cell is written as a range, A1:A1, since IronCalc takes nothing else there."""
 
     def __call__(self, *arguments: Operand) -> "Call":
         return Call(self, tuple(map(expression_of, arguments)))

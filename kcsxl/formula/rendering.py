@@ -53,12 +53,12 @@ class Rendering:
         columns = [repeat(piece) if isinstance(piece, str) else changing[piece] for piece in shared]
         return list(map("".join, zip(*columns, strict=False)))
 
-    def _add(self, expression: Expression, precedence: int, depth: int) -> None:
+    def _add(self, expression: Expression, precedence: int, depth: int, as_range: bool = False) -> None:
         """Add an expression's pieces, in brackets if it binds less tightly than `precedence`."""
         pieces = self._pieces
         match expression:
             case Area():
-                pieces.append(self._prefix(expression) + _absolute(expression))
+                pieces.append(self._prefix(expression) + _absolute(expression, as_range))
             case Operation(sign, arguments):
                 own = _PRECEDENCE[sign] if len(arguments) == 2 else _NEGATION
                 pieces.append("(" * (own < precedence))
@@ -74,13 +74,14 @@ class Rendering:
                 pieces.append(f"{function.name}(")
                 for index, argument in enumerate(arguments):
                     pieces.append("," * (index > 0))
-                    self._add(argument, 0, depth + 1)
+                    self._add(argument, 0, depth + 1, index in function.ranges)
                 pieces.append(")")
             case RelativeReference(area, step, fixed_columns):
                 rows, dollar = range(area.top, MAX_ROWS + 1, step), "$" * fixed_columns
-                pieces += [self._prefix(area) + dollar + letters(area.left), rows]
-                pieces += [f":{dollar}{letters(area.right)}", rows] if area.width > 1 else []
-                self.growth += min(area.width, 2) * (_LONGEST_ROW - len(str(area.top)))
+                columns = (area.left, area.right) if area.width > 1 or as_range else (area.left,)
+                for before, column in zip((self._prefix(area), ":"), columns, strict=False):
+                    pieces += [before + dollar + letters(column), rows]
+                self.growth += len(columns) * (_LONGEST_ROW - len(str(area.top)))
             case GrowingReference(area):
                 self._add(area.row(0).column(0), 0, depth)
                 pieces += [f":${letters(area.right)}", range(area.top, MAX_ROWS + 1)]
@@ -102,8 +103,10 @@ class Rendering:
         return prefix
 
 
-def _absolute(area: Area) -> str:
-    return f"${letters(area.left)}:${letters(area.right)}" if area.height == MAX_ROWS else area.local
+def _absolute(area: Area, as_range: bool) -> str:
+    if area.height == MAX_ROWS:
+        return f"${letters(area.left)}:${letters(area.right)}"
+    return f"{area.local}:{area.local}" if as_range and area.height == area.width == 1 else area.local
 
 
 def _constant(value: float | str | bool) -> str:

@@ -38,10 +38,13 @@ _DATE_STEPS = (1 / 24, 1 / 4, 1, 2, 7, 14, 31, 62, 92, 184)
 """Months count at their longest, so that no tick slips into the month before its own."""
 MARKERS = ("circle", "diamond", "square", "triangle")
 
+Points = ArrayLike | Area
+"""One coordinate of a series: cells for the chart to follow, or numbers, which are put on the hidden sheet."""
+
 
 @dataclass(frozen=True)
 class Axis:
-    """Without a step, the spreadsheet chooses the limits."""
+    """An axis of a chart. Without a step, the spreadsheet chooses its limits."""
 
     title: str
     low: float = 0.0
@@ -53,7 +56,7 @@ class Axis:
     def around(
         title: str, values: ArrayLike, number_format: str = "General", margin: float = 0.02, ticks: int = 9
     ) -> "Axis":
-        """Round limits that hold the values."""
+        """Return an axis with round limits that hold the values."""
         low, high = float(np.nanmin(values)), float(np.nanmax(values))
         width = high - low or abs(high) or 1.0
         spare = width / 2 if high == low else margin * width
@@ -65,7 +68,10 @@ class Axis:
 
     @staticmethod
     def of_dates(title: str, values: np.ndarray, shift: int, ticks: int = 6) -> "Axis":
-        """With ticks on whole days, weeks, months or years. The values count from the workbook's own first day."""
+        """Return an axis with ticks on whole days, weeks, months or years.
+
+        The values count from the workbook's own first day.
+        """
         low, high = float(np.nanmin(values)), float(np.nanmax(values))
         years = 366 * math.ceil((high - low) / 366 / ticks)
         step = next((days for days in _DATE_STEPS if days * ticks >= high - low), years)
@@ -139,35 +145,28 @@ class Plot:
         chart.layout = Layout(ManualLayout("inner", "edge", "edge", **across, **down))
         chart.plot_area.graphicalProperties = GraphicalProperties(noFill=True, ln=_line(look.GREY, 0.5))
 
-    def line(self, name: str, x: ArrayLike, y: ArrayLike, colour: str, width: float = 1.5, dash: str = "solid") -> None:
-        """A NaN breaks the line. A series without a name stays out of the legend."""
+    def line(self, name: str, x: Points, y: Points, colour: str, width: float = 1.5, dash: str = "solid") -> None:
+        """Draw a line, which a NaN breaks. A series without a name stays out of the legend."""
         self._add(name, x, y, Marker("none"), _line(colour, width, dash))
 
-    def wash(self, name: str, x: ArrayLike, y: ArrayLike, lines: int, colour: str = look.BLUE) -> None:
-        """Level lines, of which `lines` would fill the plot, as a translucent shade."""
+    def wash(self, name: str, x: Points, y: Points, lines: int, colour: str = look.BLUE) -> None:
+        """Draw a translucent shade from level lines, of which `lines` would fill the plot."""
         line = _line(colour, self.plot_height * POINTS_A_CM / lines)
         line.solidFill = _Translucent(srgbClr=colour)
         self._add(name, x, y, Marker("none"), line)
 
-    def dots(self, name: str, x: ArrayLike, y: ArrayLike, colour: str, size: int = 6, shape: str = "circle") -> None:
+    def dots(self, name: str, x: Points, y: Points, colour: str, size: int = 6, shape: str = "circle") -> None:
         self._add(name, x, y, _marker(colour, size, shape), LineProperties(noFill=True))
 
     def rings(self, name: str, x: ArrayLike, y: ArrayLike, radius: float = 0.2) -> None:
-        """Drawn as lines, because LibreOffice fills hollow markers. The radius is in cm."""
+        """Draw a ring round each point, as a line, because LibreOffice fills hollow markers. The radius is in cm."""
         turn = np.append(np.linspace(0, 2 * np.pi, 21), np.nan)
         across = np.add.outer(x, np.cos(turn) * radius * self.x.span / self.plot_width)
         up = np.add.outer(y, np.sin(turn) * radius * self.y.span / self.plot_height)
         self.line(name, across.ravel(), up.ravel(), look.INK, 0.9)
 
-    def linked_line(self, name: str, x: Area, y: Area, colour: str, dash: str = "solid") -> None:
-        """A line that follows cells which are already on a sheet."""
-        self._series(name, *self._linked(x, y), Marker("none"), _line(colour, 1.5, dash))
-
-    def linked_dots(self, name: str, x: Area, y: Area, colour: str, size: int, shape: str) -> None:
-        self._series(name, *self._linked(x, y), _marker(colour, size, shape), LineProperties(noFill=True))
-
     def label(self, text: str, x: float, y: float) -> None:
-        """Words at a point."""
+        """Write words at a point."""
         self._add(text, [x], [y], Marker("none"), LineProperties(noFill=True))
         self.name_the_last("ctr")
 
@@ -178,25 +177,24 @@ class Plot:
         series.dLbls = DataLabelList(dLblPos=position, showSerName=True, txPr=_text_style(10, bold=True), **flags)
         self._leave_out_of_legend(series.idx)
 
-    def _linked(self, x: Area, y: Area) -> tuple[data.NumRef, data.NumRef]:
-        return linked_numbers(self.workings.page.book, x), linked_numbers(self.workings.page.book, y)
-
     def _leave_out_of_legend(self, index: int) -> None:
         if legend := self.chart.legend:
             legend.legendEntry = [*legend.legendEntry, LegendEntry(index, delete=True)]
 
-    def _add(self, name: str, x: ArrayLike, y: ArrayLike, marker: Marker, line: LineProperties) -> None:
-        if np.size(x):
-            self._series(
-                name, _numbers(self.workings, f"{name} x", x), _numbers(self.workings, f"{name} y", y), marker, line
-            )
+    def _link(self, caption: str, points: Points) -> data.NumRef:
+        if isinstance(points, Area):
+            return linked_numbers(self.workings.page.book, points)
+        return _numbers(self.workings, caption, points)
 
-    def _series(self, name: str, x: data.NumRef, y: data.NumRef, marker: Marker, line: LineProperties) -> None:
+    def _add(self, name: str, x: Points, y: Points, marker: Marker, line: LineProperties) -> None:
+        if not isinstance(x, Area) and not np.size(x):
+            return
         index, label = len(self.chart.series), SeriesLabel(v=printable(name) or " ")
         series = XYSeries(
             idx=index, order=index, tx=label, spPr=GraphicalProperties(ln=line), marker=marker, smooth=False
         )
-        series.xVal, series.yVal = data.AxDataSource(numRef=x), data.NumDataSource(numRef=y)
+        series.xVal = data.AxDataSource(numRef=self._link(f"{name} x", x))
+        series.yVal = data.NumDataSource(numRef=self._link(f"{name} y", y))
         self.chart.series.append(series)
         if not name:
             self._leave_out_of_legend(index)
@@ -211,7 +209,7 @@ def bars(
     number_format: str = "General",
     sideways: bool = False,
 ) -> BarChart:
-    """`series` holds a name, values and a colour for each set of bars."""
+    """Return a bar chart. `series` holds a name, values and a colour for each set of bars."""
     size = Plot.WIDTH, 2.8 + 0.5 * len(labels) if sideways else 9.0
     linked = [(name, _numbers(workings, name, values), colour) for name, values, colour in series]
     return _bars(title, axis_titles, workings.column(title, labels), labels, linked, number_format, sideways, size)
@@ -227,7 +225,7 @@ def linked_bars(
     number_format: str,
     size: tuple[float, float],
 ) -> BarChart:
-    """Bars that follow cells which are already on a sheet."""
+    """Return a bar chart that follows cells which are already on a sheet."""
     return _bars(
         title,
         ("", caption),

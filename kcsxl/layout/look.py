@@ -55,6 +55,31 @@ def figures(values: ArrayLike, base: Style = CELL) -> Style:
     return replace(base, number_format="#,##0" + ("." + "0" * decimals if decimals else ""))
 
 
+def fit_figures(page: Page, area: Area, like: Area | None = None) -> Area:
+    """Have the formulas in an area formatted by `figures`, once their values, or those of `like`, are known."""
+    blocks = [block for block in page.blocks if area.left <= block.columns[0] <= area.right]
+    blocks = [block for block in blocks if area.top <= block.rows[0] <= area.bottom]
+
+    def restyle() -> None:
+        style = figures(page.book.read(like or area).numbers_only(), blocks[0].style or CELL)
+        for block in blocks:
+            block.style = style
+
+    page.book.after_calculating.append(restyle)
+    return area
+
+
+def drop_number_formats(page: Page) -> None:
+    """Have every number on a page shown in the format General, which "Set precision as displayed" does not round."""
+
+    def restyle() -> None:
+        for block in page.blocks:
+            if block.style and block.style.number_format not in (DATE_FORMAT, "@"):
+                block.style = replace(block.style, number_format="General")
+
+    page.book.after_calculating.append(restyle)
+
+
 def paler(colour: str) -> str:
     return bytes(level + (255 - level) * 11 // 20 for level in bytes.fromhex(colour)).hex().upper()
 

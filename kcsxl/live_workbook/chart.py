@@ -17,38 +17,38 @@ from kcsxl.messages import _
 def live_chart(workings: Workings, live: Live, results: Results) -> Any:
     """Return a chart of the rows in the plane of two features, against f(x) for one, and otherwise of f(x) by row."""
     fit, columns, count = live.fit, live.table.typed_columns, results.f.height - 1
-    is_planar = bool(live.boundary) and len(fit.encoding.features) == 2
+    is_planar = bool(live.boundary) and len(fit.model.encoding.features) == 2
     x: Expression
     least_x: Expression
     if live.boundary:
         x_title, x, least_x = columns[0].name, data_cell(live.table, 0, count), MIN(INDEX(X, 0, 1))
     else:
         x_title, x, least_x = _("Row"), RowConstants(range(1, count + 1)), Constant(1)
-    if is_planar or (live.boundary and fit.task == "regress"):
+    if is_planar or (live.boundary and not fit.model.head.classes):
         y_title, y = columns[1].name, data_cell(live.table, 1, count)
     else:
         y_title, y = "f(x)", results.f.part(range(1, count + 1), range(1)).each_row
     plot = Plot(workings, _("Refits as rows are added"), Axis(x_title), Axis(y_title))
     across = _write_x(workings, count, x, least_x)
 
-    if fit.task == "classify":
+    if live.most_classes:
         label = data_cell(live.table, len(columns) - 1, count)
         for index, (name, is_member) in enumerate(_class_series(workings, live, label)):
             colour, marker = look.PALETTE[index], MARKERS[index % len(MARKERS)]
-            plot.linked_dots(name, across, _write_y(workings, count, x, y, is_member), colour, 7, marker)
+            plot.dots(name, across, _write_y(workings, count, x, y, is_member), colour, 7, marker)
     else:
-        plot.linked_dots(_("Each row"), across, _write_y(workings, count, x, y), look.BLUE, 7, "circle")
+        plot.dots(_("Each row"), across, _write_y(workings, count, x, y), look.BLUE, 7, "circle")
 
     if boundary := results.boundary:
         x, y = boundary.column(0).each_row, boundary.column(1).each_row
         across, up = _write_x(workings, boundary.height, x, least_x), _write_y(workings, boundary.height, x, y)
-        plot.linked_dots(_("Boundary f(x) = 0") if is_planar else "f(x)", across, up, look.INK, 2, "circle")
+        plot.dots(_("Boundary f(x) = 0") if is_planar else "f(x)", across, up, look.INK, 2, "circle")
     return plot.chart
 
 
 def _class_series(workings: Workings, live: Live, label: Expression) -> list[tuple[str, Expression]]:
     """Return the name of each series, and the test of whether a row is in it. The last takes labels typed later."""
-    known = live.fit.classes[: len(look.PALETTE) - 1][::-1]
+    known = live.fit.model.head.classes[: len(look.PALETTE) - 1][::-1]
     cells = workings.column(_("class"), known)
     is_labelled = label.differs_from("")  # a blank equals 0
     series: list[tuple[str, Expression]] = [

@@ -7,6 +7,7 @@ from typing import Any
 from kcsxl.formula.expression import Expression, Name, RowConstants
 from kcsxl.formula.functions import INDEX
 from kcsxl.messages import Message
+from kcsxl.model.heads import ClassesHead
 from kcsxl.reading.table import Table
 from kcsxl.reading.worksheet_ranges import Range
 from kcsxl.training.fit import Fit
@@ -38,7 +39,7 @@ class Live:
     @property
     def most_classes(self) -> int:
         """How many classes there is room for, which is 0 unless the task is to classify."""
-        return len(self.fit.classes) + SPARE_CLASSES if self.fit.task == "classify" else 0
+        return len(head.classes) + SPARE_CLASSES if isinstance(head := self.fit.model.head, ClassesHead) else 0
 
 
 def data_columns(table: Table) -> list[list[Any]]:

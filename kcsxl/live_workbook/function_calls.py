@@ -51,7 +51,7 @@ def write_results(workings: Workings, live: Live) -> Results:
         enter("λ", KCS_LAMBDAS(*training), live.lambdas, height),
         enter(_("Predicted"), KCS_PREDICT(MODEL, X), live.predictions, height),
         enter("f(x)", KCS_F(MODEL, X), live.f, height, live.most_classes or 1),
-        enter("w0", KCS_W0(*training), [[float(live.fit.intercepts[0])]], 1),
+        enter("w0", KCS_W0(*training), [[float(live.fit.model.intercepts[0])]], 1),
         enter("f(x) = 0", KCS_BOUNDARY(MODEL), live.boundary, MOST_BOUNDARY_POINTS, 2) if live.boundary else None,
         _write_classes(workings, live) if live.most_classes else None,
     )
@@ -63,7 +63,9 @@ def write_model(book: Book, page: Page, live: Live) -> None:
     look.open_page(
         page, _("The model"), _("KCS_FIT returns this block for the other functions to read. #N/A is spare room.")
     )
-    height = len(live.block) - len(fit.rows) + max(len(live.f) + SPARE_ROWS, len(fit.rows)) + _SPARE_CATEGORIES
+    height = (
+        len(live.block) - len(fit.model.rows) + max(len(live.f) + SPARE_ROWS, len(fit.model.rows)) + _SPARE_CATEGORIES
+    )
     machines = sum(range(live.most_classes - SPARE_CLASSES, live.most_classes)) if live.most_classes else 0
     block = page.area(_TOP, 1, height, width + machines)
     book.name(MODEL.name, block)

@@ -103,8 +103,8 @@ def _write_answers(page: Page, live: Live, left: int, results: Results) -> int:
         page.put(_HEADER, column, caption, look.HEADER)
 
     f_style = look.figures([cell for row in live.f for cell in row if is_number(cell)])
-    verdict_style = f_style if fit.task == "regress" else look.CENTRED
-    if fit.dated:
+    verdict_style = look.CENTRED if fit.model.head.classes else f_style
+    if fit.model.dated:
         verdict_style = look.column_style("date", look.CENTRED)
     write(left, "λ", results.lambdas, look.figures(fit.lambdas), None)
     write(left + 1, _("Predicted"), results.predictions, verdict_style, None)
@@ -118,7 +118,7 @@ def _write_answers(page: Page, live: Live, left: int, results: Results) -> int:
         if is_spare:  # it is unseen until a class needs it
             page.highlight(page.put(_HEADER, header.left, caption, _UNSEEN_HEADER), is_needed, look.HEADER)
     page.put(_HEADER - 1, left, w0_caption, look.SIDE)
-    page.put(_HEADER - 1, left + 1, results.w0, look.figures(fit.intercepts))
+    page.put(_HEADER - 1, left + 1, results.w0, look.figures(fit.model.intercepts))
     return left + 1 + results.f.width
 
 

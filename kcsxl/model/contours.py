@@ -7,7 +7,7 @@ import numpy as np
 from contourpy import contour_generator
 
 from kcsxl.columns import Floats, Mask
-from kcsxl.model.frozen import Model
+from kcsxl.model.frozen import FrozenModel
 
 MOST_BOUNDARY_POINTS = 1500
 """What KCS_BOUNDARY returns at most, and so what a sheet keeps room for."""
@@ -17,6 +17,8 @@ _BREAK = np.full((1, 2), np.nan)
 
 @dataclass(frozen=True, eq=False)
 class Surface:
+    """A model's answers on a grid."""
+
     x: Floats
     y: Floats
     heights: Floats
@@ -24,15 +26,16 @@ class Surface:
     covered: Mask
 
     @staticmethod
-    def of(model: Model, x: Floats, y: Floats) -> "Surface":
+    def of(model: FrozenModel, x: Floats, y: Floats) -> "Surface":
         answers = model.answer_stored(np.column_stack([axis.ravel() for axis in np.meshgrid(x, y)]))
         return Surface(x, y, answers.f.T.reshape(-1, len(y), len(x)), answers.covered.reshape(len(y), len(x)))
 
     def turned(self) -> "Surface":
+        """Return the surface with its axes swapped."""
         return Surface(self.y, self.x, self.heights.swapaxes(1, 2), self.covered.T)
 
     def by_lead(self) -> "Surface":
-        """With each class's lead over the best of the others, so that the regions above 0 leave no gaps."""
+        """Return each class's lead over the best of the others, so that the regions above 0 leave no gaps."""
         second, best = np.partition(self.heights, -2, axis=0)[-2:]
         return replace(self, heights=self.heights - np.where(self.heights == best, second, best))
 
@@ -44,7 +47,7 @@ class Surface:
         return np.vstack(parts)[1:]
 
     def hatching(self, level: float = 0.0, layer: int = 0) -> Floats:
-        """Level lines, one for each row of the grid, across the region above a level where there is data nearby."""
+        """Return a line along each row of the grid, across the region that is above a level and near the data."""
         f = np.where(self.covered, self.heights[layer] - level, -np.abs(self.heights[layer] - level))
         rows, edges = np.nonzero(np.diff(f > 0, axis=1, prepend=False, append=False))
         before, after = np.maximum(edges - 1, 0), np.minimum(edges, len(self.x) - 1)

@@ -7,9 +7,14 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices
 
+LEAST_PROBABILITY = 1e-15
+"""A cut-off of 0 or 1 is taken to be this far inside, so that its odds are finite."""
+
 
 @dataclass(frozen=True)
 class Decision:
+    """A softmax of the scores, calibrated on held-out rows, and perhaps a cut-off on the probability of one class."""
+
     slopes: tuple[float, ...] = ()
     """For each class, how quickly probability grows with the score where that class leads. Empty if not validated."""
     offsets: tuple[float, ...] = ()
@@ -24,6 +29,7 @@ class Decision:
         return odds / odds.sum(axis=1, keepdims=True)
 
     def classes(self, scores: Floats) -> Indices:
+        """Return the index of the class that is the answer, for each row."""
         if self.cutoff is None:
             return scores.argmax(axis=1)
         others = np.where(np.arange(scores.shape[1]) == self.focus, -np.inf, scores).argmax(axis=1)
@@ -31,14 +37,14 @@ class Decision:
 
     @property
     def at_zero(self) -> float:
-        """With two classes, the cut-off that is the same as f = 0."""
+        """The cut-off that is the same as f = 0, with two classes."""
         return float(self.probabilities(np.zeros((1, 2)))[0, self.focus])
 
     @property
     def threshold(self) -> float:
-        """With two classes, the f at which the answer changes."""
+        """The f at which the answer changes, with two classes."""
         if self.cutoff is None:
             return 0.0
-        cutoff = min(max(self.cutoff, 1e-15), 1 - 1e-15)
+        cutoff = min(max(self.cutoff, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY)
         odds = math.log(cutoff / (1 - cutoff)) * (1 if self.focus else -1)
         return (odds - self.offsets[1] + self.offsets[0]) / (2 * self.slopes[1])

@@ -15,7 +15,7 @@ OUTSIDE = "outside the training data: "
 @dataclass(frozen=True)
 class Encoding:
     features: tuple[Feature, ...]
-    """In the order of their columns. Those of one column have its name, and stand together."""
+    """They are in the order of their columns. Those of one column have its name, and stand together."""
 
     @cached_property
     def sources(self) -> list[Feature]:
@@ -33,7 +33,7 @@ class Encoding:
         return [Input(feature.name, feature.reads, feature.reading) for feature in self.sources]
 
     def places(self, name: str) -> list[int]:
-        """The features that come from one column."""
+        """Return the indices of the features that come from one column."""
         return [index for index, feature in enumerate(self.features) if feature.name == name]
 
     @property
@@ -42,6 +42,7 @@ class Encoding:
 
     @property
     def numeric(self) -> bool:
+        """Whether every feature is the user's own number, so that the model can be drawn over them."""
         return all(feature.is_plain for feature in self.features)
 
     @property
@@ -54,16 +55,18 @@ class Encoding:
         return sorted(range(len(self.features)), key=lambda index: self.features[index].is_trend)
 
     def stored(self, columns: Sequence[Column]) -> Floats:
+        """Return the rows as the model stores them, with a number for each feature."""
         named = self._named(columns)
         return np.column_stack([feature.stored(named[feature.name]) for feature in self.features])
 
     def vectors(self, stored: Floats) -> Floats:
+        """Return stored rows as the kernel sees them."""
         parts = [self.features[index].dimensions(stored[:, index]) for index in self.kernel_order]
         vectors = np.ascontiguousarray(np.concatenate(parts).T)
         return vectors if np.isfinite(vectors).all() else np.nan_to_num(vectors)
 
     def axes(self) -> Floats:
-        """Stored rows whose vectors lie along one dimension each, to hold a linear model as w."""
+        """Return stored rows whose vectors lie along one dimension each, to hold a linear model as w."""
         rows = np.tile([feature.centre for feature in self.features], (self.dimensions, 1))
         first = 0
         for index in self.kernel_order:
@@ -75,14 +78,15 @@ class Encoding:
 
     @cached_property
     def limits(self) -> Floats:
-        """A row for each of the four `Limits`."""
+        """The features' limits, with a row for each of the four `Limits`."""
         return np.array([feature.limits for feature in self.features]).T
 
     def far(self, stored: Floats) -> Mask:
+        """Return whether each row is at or past the far limit of any feature."""
         return ((stored <= self.limits[0]) | (stored >= self.limits[3])).any(axis=1)
 
     def cautions(self, stored: Floats) -> list[list[str]]:
-        """For each row, the columns in which the training rows had no such value. One that is far off comes first."""
+        """Return a line for each value of each row that is outside the training data, any that is far off first."""
         cautions: list[list[str]] = [[] for _row in stored]
         beyond = (stored < self.limits[1]) | (stored > self.limits[2])
         far = (stored <= self.limits[0]) | (stored >= self.limits[3])
@@ -92,7 +96,7 @@ class Encoding:
         return cautions
 
     def obstacles(self, columns: Sequence[Column], stored: Floats) -> dict[int, str]:
-        """For each row that cannot be answered, why not."""
+        """Return the reason, for each row that cannot be answered."""
         reasons, named = {}, self._named(columns)
         for row in np.flatnonzero(np.isnan(stored).any(axis=1)).tolist():
             name = self.features[int(np.isnan(stored[row]).argmax())].name
@@ -101,6 +105,9 @@ class Encoding:
         return reasons
 
     def _named(self, columns: Sequence[Column]) -> dict[str, Column]:
-        """New rows have just the `inputs`, however they are headed. Training rows may have a column that is unused."""
+        """Return the columns by the names of their features.
+
+        New rows have just the `inputs`, however they are headed. Training rows may have a column that is unused.
+        """
         names = self.names if len(columns) == len(self.sources) else [column.name for column in columns]
         return dict(zip(names, columns, strict=True))

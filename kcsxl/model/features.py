@@ -11,12 +11,28 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from kcsxl.columns import DAY_ZERO, LOOK_ALIKES, CellReading, Column, ColumnKind, Floats, label_key, label_text
 from kcsxl.errors import InputError
+from kcsxl.formula.expression import Constant, Expression, Operand
+from kcsxl.formula.functions import (
+    ABS,
+    DATE,
+    EXACT,
+    IF,
+    ISLOGICAL,
+    ISNUMBER,
+    MAX,
+    MIN,
+    MONTH,
+    OR,
+    SUBSTITUTE,
+    TRIM,
+    WEEKDAY,
+)
 from kcsxl.model.limits import Limits, far_in_time
 from kcsxl.reading.cells.kinds import (
     BLANK_CATEGORY,
@@ -24,18 +40,19 @@ from kcsxl.reading.cells.kinds import (
     MISSING_TEXT,
     MISSING_WORDS,
     NO_NUMBER_WORDS,
-    is_number,
 )
 from kcsxl.reading.cells.numbers import numeric_codes, parse_bound
+from kcsxl.svm.kernels import Measure
 
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
 _SPACES = dict.fromkeys("\u3000\xa0＿", " ")
 _TEN_YEARS, _MANY_PERIODS = 3653, 100
 _TREND_WEIGHT = 2
-"""Beside a standardised column. It lets a trend be steep at little cost."""
+"""The weight of a trend, beside 1 for a standardised column. It lets a trend be steep at little cost."""
 
-Measure = Literal["dot", "euclidean", "cityblock"]
+LookUp = Callable[[Expression, Operand], Expression]
+"""Finds some text among a feature's `words`, and gives what it stands for, or else its second argument."""
 
 
 def _standard(values: Floats, weights: Floats) -> tuple[float, float]:
@@ -51,12 +68,22 @@ _SCALINGS: dict[str, Callable[[Floats, Floats], tuple[float, float]]] = {
 
 
 class Operands(NamedTuple):
-    """References for a formula: to stored rows, to the row at hand, and to their centres and scales, if scaled."""
+    """What a feature's term in a formula refers to: the stored rows, and the row at hand."""
 
-    stored: str
-    x: str
-    centre: str = ""
-    scale: str = ""
+    stored: Expression
+    x: Expression
+    scaling: tuple[Expression, Expression] | None = None
+    """The centre and the scale, if the model has any."""
+
+
+class TypedCell(NamedTuple):
+    """What the formula that reads a user's cell refers to."""
+
+    cell: Expression
+    name: Expression
+    """The header of its column."""
+    look_up: LookUp
+    far_limits: tuple[Expression, Expression] | None
 
 
 class EncodingOptions(NamedTuple):
@@ -106,10 +133,11 @@ class Feature:
         return cls(column.name, centre, scale, fill, (), _extent(values), column.unit, limits, column.reading)
 
     def weighted(self, weight: float) -> Self:
+        """Return the feature as it is when it counts this many times as much."""
         return replace(self, scale=self.scale / weight)
 
     def stored(self, column: Column) -> Floats:
-        """NaN where the model cannot use a value: an unexpected gap, or a category it never saw."""
+        """Return each row's stored number. It is NaN for an unexpected gap, or a category that the model never saw."""
         if self.unit and column.unit and label_key(self.unit) != label_key(column.unit):
             raise InputError(
                 "Column {column.name!q} is in {column.unit!q}, but the model learned it in {unit!q}.",
@@ -121,24 +149,19 @@ class Feature:
             np.isnan(column.values), math.nan if self.fill is None else self.fill, self._number(column.values)
         )
 
-    def entered(self, cell: Any, day_shift: int) -> float | str:
-        """The stored number that a sheet makes of a cell, or else the reason that there is none."""
-        if is_number(cell) and cell in self._codes:
-            return self._if_missing
-        if is_number(cell):
-            return float(self._number(np.array(float(cell) + (day_shift if self.reads == "date" else 0))))
-        return self.words.get(self._spelt(cell), f"not a {self.reads}: {self.name}")
-
-    def entered_formula(self, cell: str, name: str, look_up: Callable[[str, str], str], far: tuple[str, str]) -> str:
-        """`look_up` finds some text among `words`, or else gives its second argument. `far` refers to the limits."""
-        reason = f'"not a {self.reads}: "&{name}'
-        word = look_up(self._spelt_formula(cell), reason) if self.words else reason
+    def stored_formula(self, typed: TypedCell) -> Expression:
+        """Return the formula for the stored number of a cell, or else for the reason that there is none."""
+        cell, no_number = typed.cell, f"not a {self.reads}: " & typed.name
+        word = typed.look_up(self._normalised_formula(cell), no_number) if self.words else no_number
         number = self._number_formula(cell)
-        number = f"MAX({far[0]},MIN({far[1]},{number}))" if self.is_limited else number
+        if typed.far_limits:
+            number = MAX(typed.far_limits[0], MIN(typed.far_limits[1], number))
         if self._codes:
-            gap = f'"missing "&{name}' if self.fill is None else look_up(f'"{MISSING_TEXT.lower()}"', reason)
-            number = f"IF(OR({','.join(f'{cell}={code:.15G}' for code in self._codes)}),{gap},{number})"
-        return f"IF(ISNUMBER({cell}),{number},{word})"
+            gap = "missing " & typed.name
+            if self.fill is not None:
+                gap = typed.look_up(Constant(MISSING_TEXT.lower()), no_number)
+            number = IF(OR(*map(cell.equals, self._codes)), gap, number)
+        return IF(ISNUMBER(cell), number, word)
 
     @property
     def is_limited(self) -> bool:
@@ -151,24 +174,28 @@ class Feature:
 
     @property
     def size(self) -> int:
+        """The number of its dimensions."""
         return 1
 
     def dimensions(self, stored: Floats) -> Floats:
-        """A row for each dimension."""
+        """Return what the kernel sees of some stored numbers, with a row for each dimension."""
         return ((stored - self.centre) / self.scale)[None]
 
-    def dimension_formula(self, at: Operands) -> str:
-        """`at.stored` is a cell that holds the dimension's category, if it has one."""
-        return f"({at.x}-{at.centre})/{at.scale}"
+    def dimension_formula(
+        self, x: Expression, category: Expression, centre: Expression, scale: Expression
+    ) -> Expression:
+        """Return the formula for one of the `dimensions`. `category` is a cell with its category, if any."""
+        return (x - centre) / scale
 
-    def measure_formula(self, at: Operands, measure: Measure) -> str:
-        """This feature's term in the measure."""
-        apart = f"({at.stored}-{at.x})/{at.scale}" if at.scale else f"{at.stored}-{at.x}"
+    def measure_formula(self, at: Operands, measure: Measure) -> Expression:
+        """Return this feature's term in a kernel's measure."""
         if measure != "dot":
-            return f"ABS({apart})" if measure == "cityblock" else f"({apart})^2"
-        if not at.scale:
-            return f"{at.stored}*{at.x}"
-        return f"({at.stored}-{at.centre})*({at.x}-{at.centre})/{at.scale}^2"
+            apart = (at.stored - at.x) / at.scaling[1] if at.scaling else at.stored - at.x
+            return ABS(apart) if measure == "cityblock" else apart**2
+        if not at.scaling:
+            return at.stored * at.x
+        centre, scale = at.scaling
+        return (at.stored - centre) * (at.x - centre) / scale**2
 
     @property
     def dimension_names(self) -> list[str]:
@@ -196,10 +223,10 @@ class Feature:
         return numeric_codes(self.reading.missing)
 
     def _number(self, values: Floats) -> Floats:
-        """A value that is far outside stops at the limit, so that it cannot throw f out of all proportion."""
+        """Return the stored numbers of values. One that is far outside stops at the limit, or it would swamp f."""
         return np.clip(values, self.limits.far_below, self.limits.far_above)
 
-    def _number_formula(self, cell: str) -> str:
+    def _number_formula(self, cell: Expression) -> Expression:
         return cell
 
     @cached_property
@@ -208,23 +235,21 @@ class Feature:
         letters = set("".join(self.words))
         return {odd: usual for odd, usual in (LOOK_ALIKES | _SPACES).items() if usual in letters} | self.reading.marks
 
-    def _spelt(self, cell: Any) -> str:
-        return " ".join(filter(None, label_text(cell).translate(str.maketrans(self._swaps)).split(" "))).lower()
-
-    def _spelt_formula(self, cell: str) -> str:
+    def _normalised_formula(self, cell: Expression) -> Expression:
+        """Return the formula for a cell's text as `words` has it, but for its case."""
         for odd, usual in self._swaps.items():
-            cell = f'SUBSTITUTE({cell},"{odd}","{usual}")'
-        return f"TRIM({cell})"
+            cell = SUBSTITUTE(cell, odd, usual)
+        return TRIM(cell)
 
 
 class Date(Feature):
-    """Stored as a serial counted from 1900, though a workbook may count from 1904."""
+    """A date. It is stored as a serial counted from 1900, though a workbook may count from 1904."""
 
     kind: ClassVar[str] = "date"
     reads = "date"
 
-    def _number_formula(self, cell: str) -> str:
-        return f"{cell}+36526-DATE(2000,1,1)"
+    def _number_formula(self, cell: Expression) -> Expression:
+        return cell + 36526 - DATE(2000, 1, 1)
 
 
 class Trend(Feature):
@@ -238,7 +263,7 @@ class DateTrend(Date):
 
 
 class Blank(Feature):
-    """1 where a number is missing, which can tell as much as the number."""
+    """A mark that is 1 where a number is missing, which can tell as much as the number."""
 
     kind = "blank"
 
@@ -249,8 +274,8 @@ class Blank(Feature):
     def _number(self, values: Floats) -> Floats:
         return np.zeros_like(values)
 
-    def _number_formula(self, cell: str) -> str:
-        return "0"
+    def _number_formula(self, cell: Expression) -> Expression:
+        return Constant(0)
 
     @property
     def dimension_names(self) -> list[str]:
@@ -258,19 +283,21 @@ class Blank(Feature):
 
 
 class Coded(Feature):
-    """Stored as a number from 1 to `size`, with a dimension for each."""
+    """A feature that is stored as a number from 1 to `size`, and has a dimension for each."""
 
     def dimensions(self, stored: Floats) -> Floats:
         return (stored == np.arange(1, self.size + 1)[:, None]) / self.scale
 
-    def dimension_formula(self, at: Operands) -> str:
-        return f"({at.x}={at.stored})/{at.scale}"
+    def dimension_formula(
+        self, x: Expression, category: Expression, centre: Expression, scale: Expression
+    ) -> Expression:
+        return (EXACT(x, category) if self.levels and self.reading.capitals else x.equals(category)) / scale
 
-    def measure_formula(self, at: Operands, measure: Measure) -> str:
-        term = f"1*({at.stored}={at.x})" if measure == "dot" else f"2*({at.stored}<>{at.x})"
-        if not at.scale:
+    def measure_formula(self, at: Operands, measure: Measure) -> Expression:
+        term = 1 * at.stored.equals(at.x) if measure == "dot" else 2 * at.stored.differs_from(at.x)
+        if not at.scaling:
             return term
-        return f"{term}/{at.scale}" if measure == "cityblock" else f"{term}/{at.scale}^2"
+        return term / at.scaling[1] if measure == "cityblock" else term / at.scaling[1] ** 2
 
     @property
     def dimension_names(self) -> list[str]:
@@ -278,11 +305,12 @@ class Coded(Feature):
 
 
 class Season(Coded):
+    """A part of a date that repeats. A missing date is in a season of its own, which is the last."""
+
     reads = "date"
 
     @classmethod
     def learn(cls, column: Column, how: EncodingOptions) -> Self:
-        """A missing date is in no season."""
         gaps = how.gaps or np.isnan(column.values).any()
         return cls(column.name, fill=float(cls("").size) if gaps else None, reading=column.reading)
 
@@ -294,8 +322,8 @@ class Month(Season):
         days = np.datetime64(DAY_ZERO, "D") + np.floor(np.clip(np.nan_to_num(values), 0, 3e6)).astype(int)
         return (days.astype("datetime64[M]").astype(int) % 12 + 1).astype(float)
 
-    def _number_formula(self, cell: str) -> str:
-        return f"MONTH({cell})"
+    def _number_formula(self, cell: Expression) -> Expression:
+        return MONTH(cell)
 
 
 class Weekday(Season):
@@ -304,12 +332,12 @@ class Weekday(Season):
     def _number(self, values: Floats) -> Floats:
         return (np.floor(values) - 1) % 7 + 1
 
-    def _number_formula(self, cell: str) -> str:
-        return f"WEEKDAY({cell})"
+    def _number_formula(self, cell: Expression) -> Expression:
+        return WEEKDAY(cell)
 
 
 class Category(Coded):
-    """Where new categories are expected, they share the number after the last, which is beyond the limits."""
+    """A column of categories. Where new ones are expected, they share the number after the last."""
 
     kind = reads = "category"
 
@@ -334,18 +362,11 @@ class Category(Coded):
         table = np.array([self._numbers.get(key(level), new) for level in (*column.levels, self._gap)], float)
         return table[np.nan_to_num(column.values, nan=-1).astype(int)]
 
-    def entered(self, cell: Any, day_shift: int) -> float | str:
-        new = float(self.size) if self.takes_new else f"unknown {self.name}: {label_text(cell)}"
-        return self.words.get(self._spelt(cell), new)
-
-    def entered_formula(self, cell: str, name: str, look_up: Callable[[str, str], str], far: tuple[str, str]) -> str:
-        spelt = self._spelt_formula(cell)
+    def stored_formula(self, typed: TypedCell) -> Expression:
+        cell, text = typed.cell, self._normalised_formula(typed.cell)
         if {"true", "false"} & self.words.keys():  # as text, LibreOffice makes TRUE a 1
-            spelt = f'IF(ISLOGICAL({cell}),IF({cell},"TRUE","FALSE"),{spelt})'
-        return look_up(spelt, str(self.size) if self.takes_new else f'"unknown "&{name}&": "&{cell}')
-
-    def dimension_formula(self, at: Operands) -> str:
-        return f"EXACT({at.x},{at.stored})/{at.scale}" if self.reading.capitals else super().dimension_formula(at)
+            text = IF(ISLOGICAL(cell), IF(cell, "TRUE", "FALSE"), text)
+        return typed.look_up(text, self.size if self.takes_new else "unknown " & typed.name & ": " & cell)
 
     @property
     def dimension_names(self) -> list[str]:
@@ -359,9 +380,9 @@ class Category(Coded):
         words: dict[str, float | str] = dict.fromkeys(map(key, gaps), gap)
         if self.takes_new:  # a formula does not look at the row above, and must not take the mark for a new category
             words |= dict.fromkeys(sorted(set(map(str.lower, DITTO_MARKS))), missing)
-        for spelt, number in self._numbers.items():
-            narrow = unicodedata.normalize("NFD", spelt).translate(_NARROW)
-            words |= dict.fromkeys([spelt, spelt.translate(_WIDE), narrow], number)
+        for spelling, number in self._numbers.items():
+            narrow = unicodedata.normalize("NFD", spelling).translate(_NARROW)
+            words |= dict.fromkeys([spelling, spelling.translate(_WIDE), narrow], number)
         swaps = str.maketrans(LOOK_ALIKES | _SPACES | self.reading.marks)
         return words | {" ".join(level.translate(swaps).split()).lower(): words[key(level)] for level in self.levels}
 
@@ -371,13 +392,11 @@ class Category(Coded):
 
     @cached_property
     def _numbers(self) -> dict[str, float]:
-        """By key. Excel turns a typed 007 into 7, so a code is also known without its zeros, if that is clear."""
+        """Each category's number, by its key. Excel turns a typed 007 into 7, so a code is known without zeros too."""
         numbers = {self.reading.key(level): float(number) for number, level in enumerate(self.levels, 1)}
         bare = {key: key.lstrip("0") or "0" for key in numbers if key.isdecimal()}
         uses = Counter(bare.values())
-        return numbers | {
-            round_significant: numbers[key] for key, round_significant in bare.items() if uses[round_significant] == 1
-        }
+        return numbers | {short: numbers[key] for key, short in bare.items() if uses[short] == 1}
 
 
 FEATURES: dict[str, type[Feature]] = {

@@ -1,25 +1,42 @@
 """The range around a regression's answer: the held-out errors of rows like it."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kcsxl.columns import Floats
+from kcsxl.formula.address import Area
+from kcsxl.formula.expression import Expression, ones_and_zeros
+from kcsxl.formula.functions import INDEX, SUMPRODUCT
+
+if TYPE_CHECKING:
+    from kcsxl.model.heads import ModelCells
 
 COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
 class Intervals:
-    """Rows are alike if they fall into the same band of one feature, or of f itself."""
+    """What is added to f for the two ends of a range, in each band of one feature or of f itself."""
 
     feature: int | None
+    """The feature whose value decides the band, or None if f does."""
     starts: tuple[float, ...]
     """Where each band begins. The first also takes whatever is below it."""
     below: tuple[float, ...]
     above: tuple[float, ...]
-    """What is added to f for the two ends."""
 
     def ends(self, f: Floats, stored: Floats) -> tuple[Floats, Floats]:
+        """Return the low and the high end of each row's range."""
         bands = np.searchsorted(self.starts[1:], f if self.feature is None else stored[:, self.feature], "right")
         return f + np.array(self.below)[bands], f + np.array(self.above)[bands]
+
+    def end_formulas(self, cells: "ModelCells", f: Area, stored: Area) -> list[Expression]:
+        """Return the formulas for `ends`, for rows that have their f and their stored values in these cells."""
+        count, keys = len(self.starts), ("low end", "high end")
+        if count == 1:
+            return [f.each_row + cells.row(key) for key in keys]
+        banded = f if self.feature is None else stored.column(self.feature)
+        band = 1 + SUMPRODUCT(ones_and_zeros(cells.row("band from", count - 1, left=3) <= banded.each_row))
+        return [f.each_row + INDEX(cells.row(key, count), band) for key in keys]

@@ -8,11 +8,11 @@ import numpy as np
 from kcsxl.columns import Floats, Mask
 
 WILD_GAP = 20
-"""In spans of all the other values. The tail of an income or a price comes nowhere near it."""
+"""How far a wild value is from the rest, in spans of all the other values. No income or price trails off so far."""
 
 
 class Limits(NamedTuple):
-    """Beyond `least` and `most` an answer has a caution. From the far limits on, there is none."""
+    """The limits of a feature. Beyond `least` and `most` there is a caution, and from the far limits on no answer."""
 
     far_below: float = -math.inf
     least: float = -math.inf
@@ -21,7 +21,7 @@ class Limits(NamedTuple):
 
 
 def beyond_range(values: Floats) -> Limits:
-    """Far is a quarter of the training range further out, or more where the values are few or trail off."""
+    """Return limits that are a quarter of the training range out, or more where the values are few or trail off."""
     values = np.sort(values[~wild(values)])
     # np.quantile would take most of the time of a search on a wide table.
     least, low, high, most = np.interp(
@@ -34,7 +34,7 @@ def beyond_range(values: Floats) -> Limits:
 
 
 def fences(values: Floats) -> Limits:
-    """For outliers, where the range may hold the very spikes that are sought. On a bell curve, far is at 4.4σ."""
+    """Return limits for finding outliers, whose range may hold the very spikes. On a bell curve, far is at 4.4σ."""
     low, middle, high = np.quantile(values, [0.025, 0.5, 0.975], method="nearest").tolist()
     loose = beyond_range(values)
     if len(values) < 40 or len(np.unique(values)) < 10:
@@ -46,14 +46,14 @@ def fences(values: Floats) -> Limits:
 
 
 def far_in_time(values: Floats, reach: float) -> Limits:
-    """Other times are expected, but not a mistyped year: five spans away, and at least `reach`."""
+    """Return limits that allow other times, but not a mistyped year: five spans away, and at least `reach`."""
     margin = max(5 * float(np.ptp(values)), reach)
     first, last = float(values.min()) - margin, float(values.max()) + margin
     return _rounded(first, first, last, last)
 
 
 def wild(values: Floats) -> Mask:
-    """The few values, such as 999999, that a huge gap parts from the rest."""
+    """Return whether each value is one of the few, such as 999999, that a huge gap parts from the rest."""
     known = values[~np.isnan(values)]
     few = max(len(known) // 100, 1)
     if len(known) < 10:
@@ -64,7 +64,7 @@ def wild(values: Floats) -> Mask:
 
 
 def _rounded(far_below: float, least: float, most: float, far_above: float) -> Limits:
-    """Outwards, to numbers that no program alters in saving."""
+    """Return the limits rounded outwards, to numbers that no program alters in saving."""
     span = max(far_above - far_below, 1e-9 * abs(most))
     digits = 4 - math.floor(math.log10(span))
     step = 10.0**-digits

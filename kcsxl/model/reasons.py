@@ -6,32 +6,33 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices
+from kcsxl.formula.address import Area
+from kcsxl.formula.expression import Expression
+from kcsxl.formula.functions import IF, MAX, MIN
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.features import Coded
+from kcsxl.model.heads import Answers
 from kcsxl.svm import work
-from kcsxl.svm.evaluate import evaluate
-from kcsxl.svm.kernels import RadialKernel
 
 if TYPE_CHECKING:
-    from kcsxl.model.frozen import Answers, Model
+    from kcsxl.model.frozen import FrozenModel
 
 STRONGEST = 3
 MOST_COLUMNS = 12
-"""Of a wider table, only those that move the answers most are tried. Any sensor can fail, so outliers try all."""
-FAINTEST_DENSITY = 1e-30
+"""How many columns are tried as reasons: those that move the answers most."""
 _SLIGHT = 0.05
-"""Beside a row's strongest reason, a smaller share is not worth a mention."""
+"""The share of a row's strongest reason below which another is not worth a mention."""
 
 
 class Reason(NamedTuple):
     column: str
     value: Any
     effect: float
-    """A rise in the quantity; in the probability, or else the score, of the class answered; or in the log of rarity."""
+    """The column's contribution to the figure that the head explains, such as the probability of the answer."""
 
 
 def typical_rows(encoding: Encoding, stored: Floats, weights: Floats) -> Floats:
-    """Three stored rows. A category has its three commonest values in turn.
+    """Return three stored rows of typical values. A category has its three commonest values in turn.
 
     A number has the mean of its middle half in each, which unlike the median is nobody's own value.
     """
@@ -47,8 +48,8 @@ def typical_rows(encoding: Encoding, stored: Floats, weights: Floats) -> Floats:
     return rows
 
 
-def alternatives(model: "Model", name: str) -> tuple[Floats, Floats]:
-    """The typical values of a column's features, and the share that each has."""
+def typical_values(model: "FrozenModel", name: str) -> tuple[Floats, Floats]:
+    """Return the typical values of a column's features, and the share that each has."""
     typical = model.typical
     if typical is None:  # format 1 has none
         typical = typical_rows(model.encoding, model.rows, np.ones(len(model.rows)))
@@ -56,32 +57,32 @@ def alternatives(model: "Model", name: str) -> tuple[Floats, Floats]:
     return values, counts / counts.sum()
 
 
-def leading_columns(model: "Model") -> list[str]:
+def leading_columns(model: "FrozenModel") -> list[str]:
+    """Return the columns that are tried as reasons, in their own order."""
     names = model.encoding.names
-    if len(names) <= MOST_COLUMNS or model.task == "outliers":
+    if len(names) == _count_tried(model):
         return names
     sample = model.rows[:: len(model.rows) // 60 + 1]
-    sizes = np.square(_pushes(model, sample, model.answer_stored(sample).classes, names)).sum(axis=0)
+    sizes = np.square(_contributions(model, sample, model.answer_stored(sample).classes, names)).sum(axis=0)
     return [names[index] for index in np.sort(np.argsort(-sizes, kind="stable")[:MOST_COLUMNS])]
 
 
-def affordable_rows(model: "Model", seconds: float) -> int:
-    columns = len(model.encoding.names)
-    tries = 2 * (columns if model.task == "outliers" else min(columns, MOST_COLUMNS))
-    one = work.of_values(len(model.rows), model.encoding.dimensions) + 2e-8 * len(model.intercepts) + 1e-6
-    return int(seconds / (tries * one))
+def affordable_rows(model: "FrozenModel", seconds: float) -> int:
+    """Return how many rows can be given reasons in about that time."""
+    one_answer = work.of_values(len(model.rows), model.encoding.dimensions) + 2e-8 * len(model.intercepts) + 1e-6
+    return int(seconds / (2 * _count_tried(model) * one_answer))
 
 
 def reasons_for(
-    model: "Model", columns: Sequence[Column], answers: "Answers", rows: Indices, names: list[str] | None = None
+    model: "FrozenModel", columns: Sequence[Column], answers: Answers, rows: Indices, names: list[str] | None = None
 ) -> list[list[Reason]]:
-    """For every row of `answers`, strongest first, though only `rows` that have an answer are explained.
+    """Return the reasons of every row of `answers`, strongest first. Only `rows` that have an answer get any.
 
-    For a class or an outlier, only what pushes towards the answer is a reason, unless nothing does.
+    For a class or an outlier, only what contributes to the answer is a reason, unless nothing does.
     `names` are the columns to try.
     """
     found: list[list[Reason]] = [[] for _row in answers.f]
-    answered = answers.answered | (model.task == "outliers")
+    answered = answers.answered | model.head.answers_everywhere
     rows = rows[answered[rows] & ~np.isnan(answers.stored[rows]).any(axis=1)]
     if not len(rows):
         return found
@@ -90,35 +91,39 @@ def reasons_for(
         name: column.take(rows).cells_with_dates_as_text()
         for name, column in zip(model.encoding.names, columns, strict=True)
     }
-    pushes = _pushes(model, answers.stored[rows], answers.classes[rows], names)
-    either_way = (pushes.max(axis=1, keepdims=True) <= 0) | (model.task == "regress")
-    strengths = np.where(either_way, np.abs(pushes), pushes)
+    contributions = _contributions(model, answers.stored[rows], answers.classes[rows], names)
+    either_way = (contributions.max(axis=1, keepdims=True) <= 0) | model.head.explains_both_ways
+    strengths = np.where(either_way, np.abs(contributions), contributions)
     orders = np.argsort(-strengths, axis=1, kind="stable")[:, :STRONGEST]
-    for at, (row, order, push, strength) in enumerate(
-        zip(rows, orders.tolist(), pushes.tolist(), strengths.tolist(), strict=True)
+    for at, (row, order, effects, strength) in enumerate(
+        zip(rows, orders.tolist(), contributions.tolist(), strengths.tolist(), strict=True)
     ):
         kept = [order[0], *(index for index in order[1:] if strength[index] > _SLIGHT * abs(strength[order[0]]))]
-        found[row] = [Reason(names[index], cells[names[index]][at], push[index]) for index in kept]
+        found[row] = [Reason(names[index], cells[names[index]][at], effects[index]) for index in kept]
     return found
 
 
-def _pushes(model: "Model", stored: Floats, classes: Indices, names: list[str]) -> Floats:
-    pushes = np.tile(_level(model, stored, classes)[:, None], len(names))
+def strongest_contribution_formula(raises: Expression, contributions: Area) -> Expression:
+    """Return the formula for the first of `reasons_for`. `raises` says whether the answer is the figure's rise."""
+    highest, lowest = MAX(contributions), MIN(contributions)
+    return IF(IF(raises, highest > 0, lowest >= 0), highest, lowest)
+
+
+def _count_tried(model: "FrozenModel") -> int:
+    """Where any one column can make a row an outlier, as a failed sensor does, all are tried."""
+    count = len(model.encoding.names)
+    return count if model.head.answers_everywhere else min(count, MOST_COLUMNS)
+
+
+def _contributions(model: "FrozenModel", stored: Floats, classes: Indices, names: list[str]) -> Floats:
+    """Return [row, column]: how much of the explained figure would go, if the column had its typical values."""
+    contributions = np.tile(model.head.explained(model, stored, classes)[:, None], len(names))
     for index, name in enumerate(names):
         changed, places = stored.copy(), model.encoding.places(name)
-        for values, share in zip(*alternatives(model, name), strict=True):
+        for values, share in zip(*typical_values(model, name), strict=True):
             changed[:, places] = values
-            pushes[:, index] -= share * _level(model, changed, classes)
-        if model.task == "outliers":  # where nothing is near either way, the column that is furthest off
+            contributions[:, index] -= share * model.head.explained(model, changed, classes)
+        if model.head.answers_everywhere:  # where no data is near either way, the column that is furthest off leads
             apart = model.encoding.vectors(stored) - model.encoding.vectors(changed)
-            pushes[:, index] += 1e-9 * np.square(apart).sum(axis=1)
-    return pushes
-
-
-def _level(model: "Model", stored: Floats, classes: Indices) -> Floats:
-    if model.task == "outliers":
-        sums = evaluate(model.kernel, model.encoding.vectors(stored), model.vectors, model.coefficients)[0][:, 0]
-        return -np.log(sums.clip(0) + FAINTEST_DENSITY) if isinstance(model.kernel, RadialKernel) else -sums
-    scores = model.answer_stored(stored).scores
-    levels = model.decision.probabilities(scores) if model.decision.slopes else scores
-    return levels[np.arange(len(stored)), classes]
+            contributions[:, index] += 1e-9 * np.square(apart).sum(axis=1)
+    return contributions

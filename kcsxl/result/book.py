@@ -10,7 +10,7 @@ from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import Message, _
 from kcsxl.model.block import VERSION
-from kcsxl.model.frozen import Model
+from kcsxl.model.frozen import FrozenModel
 from kcsxl.result.findings import Findings
 from kcsxl.result.names import TITLES, marker, our_sheets, was_defined_by_us
 from kcsxl.result.record import Record
@@ -26,74 +26,78 @@ from kcsxl.result.sheets.predict import write_predict
 from kcsxl.result.sheets.results import ResultsSheet
 from kcsxl.result.sheets.scored_list import write_list
 from kcsxl.result.sheets.summary import write_summary
-from kcsxl.result.staleness import StaleChecks, if_present, show_status
+from kcsxl.result.staleness import StaleChecks, show_status
 from kcsxl.xlsx.graft import Graft, new_workbook
 from kcsxl.xlsx.package import Package
 from kcsxl.xlsx.page import Book, Page
 
 
-def model_workbook(model: Model) -> Graft:
-    """Only what predicting needs: no identifier, no typed case, and no row that the model does not store."""
+def model_workbook(model: FrozenModel) -> Graft:
+    """Return only what predicting needs: no identifier, no typed case, and no row that the model does not store."""
     book = Book()
     pages = _open_pages(book, {role: TITLES[role] for role in ("predict", "model")})
     block = write_model(pages["model"], model)
     checks = StaleChecks(block.workings)
-    if model.decision.slopes:
+    if model.head.has_probabilities:
         pages["model"].put(5, 1, _("Cut-off"), replace(look.SIDE, align="left"))
-        book.name("svm_cutoff", put_cutoff(pages["model"], 5, 2, model))
-    name_model(book, block, model, checks)
-    write_predict(book, pages["predict"], model, block, EnteredCases())
-    show_status(pages["predict"], checks.write(book, manual=False))
+        put_cutoff(pages["model"], 5, 2, model.head)
+    name_model(block, model, checks)
+    write_predict(pages["predict"], model, block, EnteredCases())
+    checks.write(manual=False)
+    show_status(pages["predict"])
     return new_workbook(book)
 
 
 def result_workbook(
     findings: Findings, host: Package | None, entries: EnteredCases, entered_cells: EnteredCells, last: Record | None
 ) -> tuple[Graft, list[Message]]:
-    """The workbook, and what has changed since the `last` fit.
+    """Return the workbook, and what has changed since the `last` fit.
 
     A sheet that an earlier fit had stays, though this one has no use for it, since formulas may refer to it.
     """
     absent = {"solver": solver.why_absent(findings), "whatif": what_if.why_absent(findings)}
     remarks = list(absent.values())
-    if not findings.fit.validation and findings.fit.task != "outliers":
+    if not findings.has_rows_to_review:
         absent["decisions"] = _("It was not validated.")
     if not findings.listed:
         absent["list"] = _("It has no score sheet.")
     known, taken = our_sheets(host), [sheet.name for sheet in host.sheets] if host else []
     roles = [role for role in TITLES if role in known or not absent.get(role)]
-    book, shift = Book(), host.day_shift if host else 0
+    book = Book(host.day_shift if host else 0)
     pages = _open_pages(book, {role: known.get(role) or _free_title(TITLES[role], taken) for role in roles})
     pages["workings"].sheet.sheet_state = "hidden"
     workings = Workings(pages["workings"])
-    checks = StaleChecks(workings, shift)
+    checks = StaleChecks(workings)
     record = _place_tables(book, findings, checks, copying=host is None)
     findings = replace(findings, changes=record.changes_since(last) if last else [])
 
-    block = write_model(pages["model"], findings.fit)
-    name_model(book, block, findings.fit, checks)
-    results = ResultsSheet(book, pages["results"], findings, block, checks).write()
-    write_predict(book, pages["predict"], findings.fit, block, entries)
-    settings = write_summary(pages["summary"], findings, record, block, workings, remarks, shift)
+    block = write_model(pages["model"], findings.model)
+    name_model(block, findings.model, checks)
+    results = ResultsSheet(pages["results"], findings, block, checks).write()
+    write_predict(pages["predict"], findings.model, block, entries)
+    settings = write_summary(pages["summary"], findings, record, block, workings, remarks)
     book.name("svm_settings", settings)
-    asked = checks.copy(settings.column(1), [row[1] for row in record.option_rows()])
-    checks.settings.append(if_present(settings, asked))
+    asked = checks.against_a_copy(settings.column(1), [row[1] for row in record.option_rows()])
+    checks.settings.append(asked.if_present(settings))
     write_details(pages["details"], findings, workings)
     for role in filter(pages.__contains__, ("decisions", "whatif", "list", "solver")):
         if reason := absent.get(role):
             look.open_page(pages[role], _("Not used by this fit"), reason)
         elif role == "decisions":
-            write_decisions(book, pages[role], findings, block, workings, entered_cells)
+            write_decisions(pages[role], findings, block, workings, entered_cells)
         elif role == "whatif":
-            what_if.WhatIf(book, pages[role], findings, block, shift).write(results, entered_cells)
+            what_if.WhatIf(pages[role], findings, block).write(results, entered_cells)
         elif role == "list" and findings.listed:
-            write_list(book, pages[role], findings.listed, block, shift)
+            write_list(pages[role], findings.listed, block)
         else:
-            solver.SolverSheet(book, pages[role], findings).write()
-    write_columns(book, pages["columns"], findings.table, checks)
-    status = checks.write(book, manual=bool(host and host.manual_calculation))
+            solver.SolverSheet(pages[role], findings).write()
+    write_columns(pages["columns"], findings.table, checks)
+    checks.write(manual=bool(host and host.manual_calculation))
     for role in filter(pages.__contains__, ("summary", "decisions", "whatif", "results", "predict", "list", "columns")):
-        show_status(pages[role], status)
+        show_status(pages[role])
+    if host and host.precision_as_displayed:
+        for role in pages.keys() - {"summary", "details"}:  # no formula reads the figures on those two
+            look.drop_number_formats(pages[role])
 
     charts = {f"charts on {role}": len(page.sheet._charts) for role, page in pages.items()}
     rows = replace(record, facts=record.facts | charts).rows()
@@ -119,7 +123,7 @@ def _place_tables(book: Book, findings: Findings, checks: StaleChecks, copying: 
             title = (grid.sheet or "Data").translate(str.maketrans(dict.fromkeys("\\/?*[]:", "_")))[:31].strip("'")
             grid = write_data(book.page(_free_title(title or "Data", [page.title for page in book.pages])), table)
         closed = table is not findings.table or table.options.features or table.options.range
-        whole = checks.table(table, grid, bool(closed))
+        whole = checks.watch_table(table, grid, bool(closed))
         sheets[option] = grid.sheet or ""
         if table is findings.table:
             book.name("svm_source", whole, hidden=True)

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices, Mask
+from kcsxl.columns import Floats, Indices, label_text
 from kcsxl.messages import Message, _
-from kcsxl.model.frozen import Answers
+from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.heads import Answers, Head
 from kcsxl.model.reasons import Reason, reasons_for
 from kcsxl.reading.table import Table
-from kcsxl.result.table_answers import TableAnswers, explained
+from kcsxl.result.table_answers import TableAnswers, affordable_reasons
 from kcsxl.training.fit import Fit
-from kcsxl.training.metrics import ClassificationMetrics, Metrics, judge
+from kcsxl.training.leaks import Leaks
+from kcsxl.training.metrics import ClassificationMetrics, Metrics
 
 SECONDS_FOR_REASONS = 1.5
 
@@ -22,73 +24,92 @@ SECONDS_FOR_REASONS = 1.5
 class Findings:
     fit: Fit
     table: Table
+    leaks: Leaks
     test: Metrics | None = None
     test_name: str = ""
     test_table: Table | None = None
     listed: TableAnswers | None = None
     """The answers for the score sheet."""
     watched: dict[str, Table] = field(default_factory=dict)
-    """Those of the two that are in the same file, by the options that name their sheets."""
+    """The test sheet and the score sheet, where they are in the same file, by the options that name them."""
     notes: list[Message] = field(default_factory=list)
     changes: list[Message] = field(default_factory=list)
 
-    @cached_property
-    def stored(self) -> Floats:
-        return self.fit.encoding.stored(self.table.features)
+    @property
+    def model(self) -> FrozenModel:
+        return self.fit.model
+
+    @property
+    def head(self) -> Head:
+        return self.fit.model.head
+
+    @property
+    def held_out(self) -> Metrics | None:
+        """The figures on held-out rows, if the fit was validated."""
+        return self.fit.validation.held_out if self.fit.validation else None
+
+    @property
+    def has_rows_to_review(self) -> bool:
+        """Whether there are outliers or held-out misses to list, as the Decisions sheet does."""
+        return self.fit.validation is not None or self.table.target is None
 
     @cached_property
     def answers(self) -> Answers:
-        """For every row of the table, whether or not it was trained on."""
-        return self.fit.answer_stored(self.stored, self.fit.encoding.obstacles(self.table.features, self.stored))
+        """The answers for every row of the table, whether or not it was trained on."""
+        return self.model.answer(self.table.features)
 
     @cached_property
     def verdicts(self) -> list[Any]:
-        return self.fit.verdicts(self.answers)
+        return self.model.verdicts(self.answers)
 
     @cached_property
     def reasons(self) -> list[list[Reason]]:
-        return explained(self.fit, self.table, self.answers, SECONDS_FOR_REASONS)
+        return affordable_reasons(self.model, self.table, self.answers, SECONDS_FOR_REASONS)
 
-    def reasons_unseen(self, rows: Indices, classes: Indices) -> list[list[Reason]]:
-        """For these classes, from the model that judged each row. The final one has learned its label by heart."""
+    def held_out_reasons(self, rows: Indices, classes: Indices) -> list[list[Reason]]:
+        """Return the reasons for some rows to be of these classes, from the fold's model that had not seen each.
+
+        The final model has learned each row's label by heart.
+        """
         validation, found = self.fit.validation, dict[int, list[Reason]]()
         assert validation
         for fold in filter(None, [*validation.fold_results, validation.earliest]):
             own = np.isin(self.fit.merged[rows], fold.rows)
             columns = [column.take(rows[own]) for column in self.table.features]
             answers = replace(fold.model.answer(columns), classes=classes[own])
-            found.update(
-                zip(
-                    rows[own].tolist(),
-                    reasons_for(fold.model, columns, answers, np.arange(own.sum()), self.fit.leading_columns),
-                    strict=True,
-                )
-            )
+            reasons = reasons_for(fold.model, columns, answers, np.arange(own.sum()), self.model.leading_columns)
+            found.update(zip(rows[own].tolist(), reasons, strict=True))
         return [found[row] for row in rows.tolist()]
 
     @cached_property
-    def held_out(self) -> Floats:
-        """For every row, its held-out value or probabilities. NaN where it was not held out, or got no answer."""
-        fit = self.fit
-        figures = np.full((len(fit.data) + 1, max(len(fit.classes), 1)), np.nan)  # the last is for rows not trained on
+    def held_out_answers(self) -> Floats:
+        """Every row's held-out value or probabilities. They are NaN where it was not held out, or got no answer."""
+        fit, width = self.fit, max(len(self.head.classes), 1)
+        figures = np.full((len(fit.data) + 1, width), np.nan)  # the last is for the rows that were not trained on
         if validation := fit.validation:
             held = validation.held_out
-            shown = held.chances if isinstance(held, ClassificationMetrics) else held.scores
-            figures[validation.rows] = np.where(held.answered[:, None], shown, np.nan)  # type: ignore[arg-type]
+            shown = held.decision.probabilities(held.scores) if isinstance(held, ClassificationMetrics) else held.scores
+            figures[validation.rows] = np.where(held.answered[:, None], shown, np.nan)
             if early := validation.earliest:
                 figures[early.rows[early.answered]] = held.decision.probabilities(early.scores[early.answered])
         return figures[fit.merged]
 
     @cached_property
     def training(self) -> Metrics:
-        """The model judged on its own training rows, which flatters it."""
+        """The figures on the model's own training rows, which flatter it."""
         fit, rows = self.fit, self.fit.trained_on
         scores, answered, ones = self.answers.scores[rows], self.answers.answered[rows], np.ones(rows.sum(), np.intp)
-        return judge(fit.y[rows], scores, answered, fit.weights[rows], ones, fit.classes, fit.decision)
+        return fit.data.supervised_task.metrics(
+            self.head, fit.y[rows], scores, answered, fit.problem.weights[rows], ones
+        )
 
     @property
-    def outliers(self) -> Mask:
-        return self.answers.classes == 0
+    def class_counts(self) -> dict[str, int]:
+        """The number of training rows with each label. It is empty unless the target holds classes."""
+        if not self.table.target or not self.head.classes:
+            return {}
+        counts = np.bincount(self.fit.y[self.fit.trained_on].astype(np.intp)).tolist()
+        return dict(zip(map(label_text, self.head.classes), counts, strict=True))
 
     @property
     def skipped(self) -> dict[int, str]:

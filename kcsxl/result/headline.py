@@ -8,17 +8,17 @@ from kcsxl.columns import label_text
 from kcsxl.messages import Message, _, count_rows
 from kcsxl.model.limits import wild
 from kcsxl.result.findings import Findings
+from kcsxl.result.task_views import view_of
 from kcsxl.result.words import number
-from kcsxl.svm.kernels import Linear
 from kcsxl.training.metrics import ClassificationMetrics, Metrics, RegressionMetrics
-from kcsxl.training.splitting import FEWEST_OF_A_CLASS, FEWEST_ROWS, Splitter
+from kcsxl.training.splitting import FEWEST_ROWS, Splitter
+from kcsxl.training.tasks.classification import FEWEST_OF_A_CLASS
 
 
 def quality_line(findings: Findings) -> str:
     fit = findings.fit
-    if fit.task == "outliers":
-        rows = count_rows(len(findings.outliers))
-        return _("{count:,} of {rows} stand out from the rest.", count=findings.outliers.sum(), rows=rows)
+    if line := view_of(findings.head).unvalidated_line(findings):
+        return line
     if fit.validation:
         held = fit.validation.held_out
         lines = [_verdict(held), _score(held, _unseen(fit.validation.splitter)), _leak_line(findings)]
@@ -34,7 +34,7 @@ def quality_line(findings: Findings) -> str:
     else:
         line = _("On its own rows it is typically off by {rmse} (RMSE).", rmse=number(own.error, 3))
         needs = _("that takes {rows} different rows", rows=FEWEST_ROWS)
-    reason = _("validation was turned off") if fit.used.folds == 0 else needs
+    reason = _("validation was turned off") if fit.settings.values.folds == 0 else needs
     return " ".join(
         filter(None, [line, _("It was not tested on other rows: {reason}.", reason=reason), _leak_line(findings)])
     )
@@ -45,14 +45,14 @@ def test_line(findings: Findings) -> str:
 
 
 def warnings(findings: Findings) -> list[str]:
-    """What the headline says that is bad news, for a report that has figures in its place."""
-    held = findings.fit.validation.held_out if findings.fit.validation else None
+    """Return what the headline says that is bad news, for a report that has figures in its place."""
+    held = findings.held_out
     return list(filter(None, [_verdict(held) if held else "", _leak_line(findings)]))
 
 
 def cautions(findings: Findings) -> Iterator[Message]:
     fit, table = findings.fit, findings.table
-    held = fit.validation.held_out if fit.validation else None
+    held = findings.held_out
     if held and held.few:
         span = []
         if isinstance(held, ClassificationMetrics):
@@ -60,11 +60,15 @@ def cautions(findings: Findings) -> Iterator[Message]:
                 Message("The true accuracy may be anywhere from {ends[0]:.0%} to {ends[1]:.0%}.", ends=held.interval)
             ]
         yield Message("{count} different rows are too few for these figures to mean much.", *span, count=len(held.y))
-    if isinstance(held, ClassificationMetrics) and (not held.few or fit.given.catch):
-        sizes = np.bincount(held.y.astype(np.intp), held.counts, len(fit.classes))
-        if rare := [label for label, size in zip(fit.classes, sizes, strict=True) if size < 10]:
+    if isinstance(held, ClassificationMetrics) and (not held.few or fit.settings.is_users("catch")):
+        sizes = np.bincount(held.y.astype(np.intp), held.counts, len(findings.head.classes))
+        if rare := [label for label, size in zip(findings.head.classes, sizes, strict=True) if size < 10]:
             yield Message("{rare!q}: too few rows were judged for the figures of such a class to mean much.", rare=rare)
-    if isinstance(held, ClassificationMetrics) and fit.given.catch and 2 * held.catch.false_alarms > held.catch.others:
+    if (
+        isinstance(held, ClassificationMetrics)
+        and fit.settings.is_users("catch")
+        and 2 * held.catch.false_alarms > held.catch.others
+    ):
         yield Message(
             "To catch that many it flags most rows, because the last few to catch look like any other.",
             "Check their labels on Decisions, or catch fewer.",
@@ -73,7 +77,7 @@ def cautions(findings: Findings) -> Iterator[Message]:
         yield Message(
             "For {weak!q:6}, the same as last time is much closer than the model.", "Fit those rows apart.", weak=weak
         )
-    for column in (*table.features, table.target if fit.task == "regress" else None):
+    for column in (*table.features, None if findings.head.classes else table.target):
         if column and column.kind == "number" and (odd := np.flatnonzero(wild(column.values))).size:
             yield Message(
                 "{name!q} is {value:.12g} in row {rows}, wildly far from its other values.",
@@ -82,14 +86,14 @@ def cautions(findings: Findings) -> Iterator[Message]:
                 value=column.values[odd[0]],
                 rows=table.rows[odd].tolist(),
             )
-    if fit.task == "outliers" and isinstance(fit.kernel, Linear) and abs(fit.w0) < 1e-9:
+    if not table.target and fit.model.kernel.is_linear and abs(fit.model.w0) < 1e-9:
         yield Message(
             "The linear kernel cannot find outliers among rows that surround the origin.", "Use another kernel."
         )
 
 
 def _weak_series(findings: Findings) -> list[str]:
-    """The errors of a large shop hide those of a small one."""
+    """Return the series that the naive forecast suits far better. A large shop's errors hide a small one's."""
     validation = findings.fit.validation
     if not validation or not isinstance(held := validation.held_out, RegressionMetrics) or not held.series:
         return []
@@ -109,9 +113,9 @@ def _unseen(splitter: Splitter) -> str:
     return _("rows that it had not seen")
 
 
-def _the_same(scored: Metrics) -> str:
-    if scored.series:
-        return _("the same as last time for each {names!q}", names=scored.series)
+def _the_same(metrics: Metrics) -> str:
+    if metrics.series:
+        return _("the same as last time for each {names!q}", names=metrics.series)
     return _("the same as last time")
 
 
@@ -129,7 +133,7 @@ def _verdict(held: Metrics) -> str:
 
 
 def _leak_line(findings: Findings) -> str:
-    names, without = findings.fit.leaking_columns, findings.fit.without_leaks
+    names, without = findings.leaks
     if not names:
         return ""
     if len(names) == 1:
@@ -146,56 +150,56 @@ def _leak_line(findings: Findings) -> str:
     return " ".join([*lines, _("What is not known beforehand should be left out with {--ignore}.")])
 
 
-def _catch_line(scored: ClassificationMetrics) -> str:
-    catch = scored.catch
+def _catch_line(metrics: ClassificationMetrics) -> str:
+    catch = metrics.catch
     return _(
         "It catches {catch.caught:,.0f} of {wanted:,.0f} {label!q} ({share:.0%}), "
         "with false alarms on {catch.false_alarms:,.0f} of the other {catch.others:,.0f}.",
         catch=catch,
         wanted=catch.caught + catch.missed,
-        label=scored.classes[scored.decision.focus],
+        label=metrics.classes[metrics.decision.focus],
         share=catch.caught / (catch.caught + catch.missed),
     )
 
 
-def _score(scored: Metrics, where: str) -> str:
-    rows, last = count_rows(scored.rows), scored.as_last_time
-    if isinstance(scored, RegressionMetrics):
-        explained = "" if scored.r2 is None or last is not None else f", R² = {scored.r2:.3f}"
+def _score(metrics: Metrics, where: str) -> str:
+    rows, last = count_rows(metrics.rows), metrics.as_last_time
+    if isinstance(metrics, RegressionMetrics):
+        explained = "" if metrics.r2 is None or last is not None else f", R² = {metrics.r2:.3f}"
         lines = [
             _(
                 "On {where}, it is typically off by {rmse} (RMSE over {rows}{explained}).",
                 where=where,
-                rmse=number(scored.rmse, 3),
+                rmse=number(metrics.rmse, 3),
                 rows=rows,
                 explained=explained,
             )
         ]
-        if scored.percentage_error is not None:
-            lines.append(_("Half its answers are within {share}%.", share=number(100 * scored.percentage_error, 2)))
-        lines.append(_("Always answering the mean would be off by {rmse}.", rmse=number(scored.baseline, 3)))
+        if metrics.percentage_error is not None:
+            lines.append(_("Half its answers are within {share}%.", share=number(100 * metrics.percentage_error, 2)))
+        lines.append(_("Always answering the mean would be off by {rmse}.", rmse=number(metrics.baseline, 3)))
         if last is not None:
-            lines.append(_("Answering {same} would be off by {rmse}.", same=_the_same(scored), rmse=number(last, 3)))
+            lines.append(_("Answering {same} would be off by {rmse}.", same=_the_same(metrics), rmse=number(last, 3)))
         gaps = _(
-            "Rows with no data nearby or an unseen value are judged by f(x) all the same: {n:,}.", n=scored.unanswered
+            "Rows with no data nearby or an unseen value are judged by f(x) all the same: {n:,}.", n=metrics.unanswered
         )
     else:
-        assert isinstance(scored, ClassificationMetrics)
-        if scored.is_about_catching:
-            lines = [_catch_line(scored), _("That is on {where} ({rows}).", where=where, rows=rows)]
-            if len(scored.classes) > 2:
-                lines.append(_("Over all the classes, it is right {share:.1%} of the time.", share=scored.accuracy))
+        assert isinstance(metrics, ClassificationMetrics)
+        if metrics.is_about_catching:
+            lines = [_catch_line(metrics), _("That is on {where} ({rows}).", where=where, rows=rows)]
+            if len(metrics.classes) > 2:
+                lines.append(_("Over all the classes, it is right {share:.1%} of the time.", share=metrics.accuracy))
         else:
             lines = [
                 _(
                     "On {where}, it is right {share:.1%} of the time ({rows}).",
                     where=where,
-                    share=scored.accuracy,
+                    share=metrics.accuracy,
                     rows=rows,
                 ),
-                _("Always answering the commonest class would score {share:.1%}.", share=scored.baseline),
+                _("Always answering the commonest class would score {share:.1%}.", share=metrics.baseline),
             ]
             if last is not None:
-                lines.append(_("Answering {same} would score {share:.1%}.", same=_the_same(scored), share=last))
-        gaps = _("Rows with no data nearby or an unseen value count as misses: {n:,}.", n=scored.unanswered)
-    return " ".join([*lines, gaps] if scored.unanswered else lines)
+                lines.append(_("Answering {same} would score {share:.1%}.", same=_the_same(metrics), share=last))
+        gaps = _("Rows with no data nearby or an unseen value count as misses: {n:,}.", n=metrics.unanswered)
+    return " ".join([*lines, gaps] if metrics.unanswered else lines)

@@ -14,8 +14,8 @@ from kcsxl.messages import Message, count_rows, language
 from kcsxl.options import AUTO, DECISIONS, MODEL, NONE, OPTIONS, Options
 from kcsxl.reading.table import Table
 from kcsxl.result import setting_cells
+from kcsxl.settings import Origin, Setting, Settings
 from kcsxl.training.fit import Fit
-from kcsxl.training.metrics import ClassificationMetrics
 
 UNIT, DECIMAL, DATES = "unit of ", "decimal mark of ", "date order of "
 
@@ -23,15 +23,15 @@ UNIT, DECIMAL, DATES = "unit of ", "decimal mark of ", "date order of "
 @dataclass(frozen=True)
 class Record:
     asked: Options
-    """With every column by name."""
+    """What the user asked for, with every column by name."""
     used: Options
     facts: dict[str, Any]
     options: Collection[str] = tuple(OPTIONS)
-    """Those that there were when it was written."""
+    """The options that existed in the release that wrote it."""
 
     @staticmethod
     def of(fit: Fit, table: Table, sheet: str, **other_sheets: Any) -> "Record":
-        """The sheets are those of the workbook being written, which is not always where the tables were read."""
+        """Return a fit's record. The sheets are those of the workbook being written, not of the source."""
         asked, cells = replace(table.options, **other_sheets), table.region.area.plain
         if asked.sheet:
             asked = replace(asked, sheet=sheet)
@@ -40,8 +40,8 @@ class Record:
         used = replace(
             asked,
             **setting_cells.used_options(fit),
-            target=fit.target or asked.target,
-            features=tuple(fit.encoding.names),
+            target=fit.model.target or asked.target,
+            features=tuple(fit.model.encoding.names),
             ignore=tuple(table.left_out),
             sheet=sheet,
             range=cells,
@@ -58,9 +58,9 @@ class Record:
         facts: dict[str, Any] = {"rows": int(fit.trained_on.sum()), "values": zlib.crc32(values.tobytes())}
         if fit.validation:
             held = fit.validation.held_out
-            facts |= {"accuracy": held.accuracy} if isinstance(held, ClassificationMetrics) else {"rmse": held.error}
-        if fit.cutoff is not None:
-            facts["cut-off"] = fit.cutoff
+            facts |= {held.main_name: held.main_figure}
+        if fit.model.head.cutoff is not None:
+            facts["cut-off"] = fit.model.head.cutoff
         facts |= {UNIT + column.name: column.unit for column in table.features if column.unit}
         facts |= {DECIMAL + column.name: mark for column in table.features for mark in column.reading.decimal}
         facts |= {DATES + column.name: order for column in table.features for order in column.reading.dates}
@@ -73,7 +73,19 @@ class Record:
         )
         return Record(asked, used, {row[0]: row[2] for row in rows if row[0] not in OPTIONS})
 
+    @property
+    def settings(self) -> Settings:
+        """What was used, and who chose it. A record does not tell a default from what was learned."""
+
+        def origin(name: str) -> Origin:
+            if self.asked.given().get(name, AUTO) != AUTO:
+                return Origin.USER
+            return Origin.LEARNED if OPTIONS[name].group in (MODEL, DECISIONS) and name != "task" else Origin.DETECTED
+
+        return Settings({name: Setting(value, origin(name)) for name, value in self.used.given().items()})
+
     def option_rows(self) -> list[tuple[str, Any, Any]]:
+        """Return each option's name, with its cells for Setting and Used."""
         asked, used = setting_cells.to_cells(self.asked, AUTO), setting_cells.to_cells(self.used, UNUSED)
         return [(name, asked[name], used[name]) for name in OPTIONS]
 

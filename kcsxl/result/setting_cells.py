@@ -8,19 +8,19 @@ from kcsxl.columns import label_key, label_text
 from kcsxl.layout import UNUSED
 from kcsxl.options import AUTO, OPTIONS, SWITCH, Options, as_setting
 from kcsxl.reading.cells.kinds import is_blank
-from kcsxl.svm.kernels import RadialKernel
 from kcsxl.training.fit import Fit
 
 
 def used_options(fit: Fit) -> dict[str, Any]:
-    """Every option of the model as it was used. A compact kernel's width is there both ways."""
-    used = fit.used.given() | {name: value for name, value in fit.kernel.parameters.items() if name in OPTIONS}
-    if isinstance(fit.kernel, RadialKernel) and math.isfinite(fit.kernel.support):
-        used |= {} if fit.kernel.cityblock else {"radius": fit.used.radius or fit.kernel.support}
-    if fit.binary:
-        used["positive"] = fit.classes[1]
-    if fit.decision.slopes:
-        used["focus"] = fit.classes[fit.decision.focus]
+    """Return every option of the model as it was used. A compact kernel's width is there both ways."""
+    head, kernel = fit.model.head, fit.model.kernel
+    used = fit.used.given() | {name: value for name, value in kernel.base.parameters.items() if name in OPTIONS}
+    if (radial := kernel.radial) and math.isfinite(radial.support) and not radial.cityblock:
+        used.setdefault("radius", radial.support)
+    if head.positive is not None:
+        used["positive"] = head.positive
+    if head.has_probabilities:
+        used["focus"] = head.classes[head.decision.focus]
     return used | {"textbook": bool(fit.used.textbook), "folds": fit.validation.folds if fit.validation else 0}
 
 

@@ -6,7 +6,7 @@ from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.svm import numpy_loops, work
 from kcsxl.svm.engines import explicit
 from kcsxl.svm.inner_loops import KernelSums, fastest_loops, loops_are_loaded, spatial_index
-from kcsxl.svm.kernels import Kernel, RadialKernel
+from kcsxl.svm.kernels import Kernel
 
 _DENSEST_SPARSE = 0.5
 """The share of the sources within a row's reach above which the tree is not used.
@@ -22,7 +22,7 @@ def evaluate(
 
     A dot-product kernel reaches everywhere. The weights may be a sparse array.
     """
-    meter, radial = work.Meter(), isinstance(kernel, RadialKernel)
+    meter, radial = work.Meter(), kernel.radial is not None
     if not len(x) or not len(sources):
         return np.zeros((len(x), weights.shape[1])), np.full(len(x), not radial)
     worthwhile = work.WORTH_CALLING if loops_are_loaded() else work.WORTH_COMPILING
@@ -35,7 +35,7 @@ def evaluate(
     if large and (tree := spatial_index(kernel, sources, _DENSEST_SPARSE)):
         from kcsxl.svm.compiled import sparse
 
-        return sparse.sums(kernel, x, tree, weights, meter)
+        return sparse.sums(kernel.base, x, tree, weights, meter)
     targets = KernelSums(fastest_loops() if compiled else numpy_loops, kernel, x, np.float64, meter)
     return targets.sums(sources, weights), targets.reached | (not radial)
 
@@ -45,7 +45,7 @@ def reaching_rows(kernel: Kernel, x: Floats, stored: Mask, reached: Mask, compil
 
     `reached` marks the rows that are already known to be.
     """
-    if not isinstance(kernel, RadialKernel):
+    if not (radial := kernel.radial):
         return np.empty(0, np.intp)
     rest = np.flatnonzero(~stored & ~reached)
     rest = rest[~evaluate(kernel, x[rest], x[stored], np.zeros((stored.sum(), 0)), compiled)[1]]
@@ -53,8 +53,8 @@ def reaching_rows(kernel: Kernel, x: Floats, stored: Mask, reached: Mask, compil
         return rest
     from scipy.spatial import KDTree
 
-    tree, waiting, chosen = KDTree(kernel.measured(x[rest])), np.ones(len(rest), bool), []
-    reach, norm = (kernel.reach**2, 1) if kernel.cityblock else (kernel.reach, 2)
+    tree, waiting, chosen = KDTree(radial.dimensions.of(x[rest])), np.ones(len(rest), bool), []
+    reach, norm = (radial.reach**2, 1) if radial.cityblock else (radial.reach, 2)
     for index in range(len(rest)):
         if waiting[index]:
             chosen.append(index)

@@ -48,18 +48,18 @@ def matrix(loops: ModuleType, kernel: Kernel, x: Floats, box: Box, precision: ty
 class KernelSums:
     """Fixed rows x, at which weighted sums of kernel values are computed for one set of sources after another.
 
-    The loops know only the kernel's curve, so its product is added here.
+    The loops know only the base kernel, so any other terms are added here.
     """
 
     def __init__(self, loops: ModuleType, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
-        self.kernel, self.multiplied = kernel, kernel.multiplied(x)
-        self.curve = loops.CurveSums(kernel.curve_only, kernel.measured(x), precision, meter)
+        self.kernel, self.added_features = kernel, kernel.added_features(x)
+        self.curve = loops.CurveSums(kernel.base, kernel.base.dimensions.of(x), precision, meter)
 
     def sums(self, sources: Floats, weights: Floats) -> Floats:
         """Return K(x, sources) @ weights, with a column for each machine."""
-        sums = self.curve.sums(self.kernel.measured(sources), weights)
-        if self.kernel.has_product:
-            return sums + self.multiplied @ (self.kernel.multiplied(sources).T @ weights)
+        sums = self.curve.sums(self.kernel.base.dimensions.of(sources), weights)
+        if self.kernel.has_added_terms:
+            return sums + self.added_features @ (self.kernel.added_features(sources).T @ weights)
         return sums
 
     @property
@@ -78,13 +78,13 @@ def spatial_index(kernel: Kernel, x: Floats, densest: float) -> "Tree | None":
 
     It does not pay if a row reaches a share of x above `densest`, as it does with any kernel that has no cutoff.
     """
-    if len(x) not in _ROWS or x.shape[1] > _MOST_COLUMNS or kernel.cityblock or kernel.has_product:
+    if len(x) not in _ROWS or x.shape[1] > _MOST_COLUMNS or kernel.base.cityblock or kernel.has_added_terms:
         return None
     # The share among a few rows costs far less than the tree, and is never above the share of tiles.
     sample = x[:: len(x) // 96]
-    if (kernel.measure(sample, sample) < kernel.cutoff).mean() > densest or fastest_loops() is numpy_loops:
+    if (kernel.base.measure(sample, sample) < kernel.base.cutoff).mean() > densest or fastest_loops() is numpy_loops:
         return None
     from kcsxl.svm.compiled.tree import Tree
 
     tree = Tree.of(x)
-    return tree if tree.share_near(kernel.cutoff) <= densest else None
+    return tree if tree.share_near(kernel.base.cutoff) <= densest else None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kcsxl.columns import Floats
-from kcsxl.svm.kernels import FAINT, Kernel
+from kcsxl.svm.kernels import FAINT, BaseKernel, Kernel
 from kcsxl.svm.programme import BLOCKED, Box
 from kcsxl.svm.work import Meter
 
@@ -21,7 +21,7 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
 class CurveSums:
     """Fixed rows x, at which weighted sums of the kernel's curve are computed for one set of sources after another."""
 
-    def __init__(self, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
+    def __init__(self, kernel: BaseKernel, x: Floats, precision: type, meter: Meter) -> None:
         self.kernel, self.x, self.meter = kernel, x, meter
         self.reached = np.zeros(len(x), bool)
 
@@ -31,7 +31,7 @@ class CurveSums:
         stride = max(1, _ENTRIES_AT_ONCE // max(len(sources), 1))
         for first in range(0, len(self.x), stride):
             rows = slice(first, first + stride)
-            K = self.kernel(self.x[rows], sources)
+            K = self.kernel.curve(self.kernel.measure(self.x[rows], sources))
             self.meter.kernel_values(K.size, sources.shape[1])
             out[rows], self.reached[rows] = K @ weights, (K > FAINT).any(axis=1)
         return out

@@ -35,7 +35,7 @@ def solve(batch: Batch, tol: float, compiled: bool, start: Floats | None = None,
     programme. Without one, only a stall is cut off.
     """
     origin = np.zeros(batch.x.shape[1])
-    if batch.kernel.linear and not batch.total:
+    if batch.kernel.is_linear and not batch.total:
         # With Σc = 0 the linear kernel does not mind a shift, and date serials lose no digits to it.
         origin = batch.x.mean(axis=0)
         batch = replace(batch, x=batch.x - origin)
@@ -66,7 +66,7 @@ def solve(batch: Batch, tol: float, compiled: bool, start: Floats | None = None,
             found.w,
             found.engine,
         )
-    w = _weight_vectors(batch, c, weight_vectors) if batch.kernel.linear else None
+    w = _weight_vectors(batch, c, weight_vectors) if batch.kernel.is_linear else None
     solution = verified(batch, Iterate(c, g, engine, w), tol, sum(meter.work for meter in (shared, *meters.values())))
     return solution if w is None else replace(solution, w0=solution.w0 - w @ origin)
 
@@ -122,7 +122,7 @@ def _direct(programme: Programme, compiled: bool, meter: work.Meter) -> Iterate 
 def _is_final(programme: Programme, found: Iterate, tol: float) -> bool:
     """Return whether the explicit or the direct engine's answer is as good as a further engine could make it."""
     gap, noise = programme.box.gap(found.c, found.g) / programme.unit, Batch.of(programme).noise(found.c)[0]
-    if programme.kernel.linear or found.engine == "direct":
+    if programme.kernel.is_linear or found.engine == "direct":
         return gap <= max(tol, min(noise, TOLERANCE))
     return gap <= tol and noise <= COARSEST
 
@@ -140,7 +140,7 @@ def _iterative(programme: Programme, c: Floats, tol: float, meter: work.Meter, b
     meter.slowness = work.NUMPY_SLOWNESS if fastest_loops() is numpy_loops else 1.0
     if not budget:
         # The sparse engine stores no kernel rows, and computes each about four times.
-        share = 4 * tree.share_near(programme.kernel.cutoff) if tree else 1
+        share = 4 * tree.share_near(programme.kernel.base.cutoff) if tree else 1
         expected = meter.slowness * work.of_values(share * rows**2, columns)
         _warn_or_refuse_if_slow(rows, expected)
         meter.limit = meter.work + work.fit_budget(expected)

@@ -68,10 +68,12 @@ class Plan:
     @staticmethod
     def of(table: Table, fit: Fit, rival: Fit, room: int) -> "Plan":
         """Return the plan of a workbook that starts out as `fit`. `rival` is what `kcsxl fit` makes of the table."""
-        rows, classes = np.flatnonzero(fit.trained_on), [_as_typed(label) for label in fit.classes]
-        features = [_data_column(column.take(rows)) for column in table.with_features(fit.encoding.names).features]
+        rows, classes = np.flatnonzero(fit.trained_on), [_as_typed(label) for label in fit.model.head.classes]
+        features = [
+            _data_column(column.take(rows)) for column in table.with_features(fit.model.encoding.names).features
+        ]
         in_words = all(isinstance(label, str) for label in classes)
-        label = DataColumn(fit.target, "category" if in_words else AUTO, [classes[int(y)] for y in fit.y[rows]])
+        label = DataColumn(fit.model.target, "category" if in_words else AUTO, [classes[int(y)] for y in fit.y[rows]])
         note = DataColumn(_("Your note"), AUTO, [])
         if table.identifiers:
             names = table.raw(table.identifiers[0])
@@ -79,7 +81,7 @@ class Plan:
 
         used = {name: as_setting(value) for name, value in fit.used.given().items() if name in _DEFAULTS}
         settings = _DEFAULTS | used | {"negative": classes[0], "positive": classes[1], "scaling": fit.used.scale}
-        weights = class_weights(fit.used.class_weight or NONE, fit.classes, fit.data.class_totals).tolist()
+        weights = class_weights(fit.used.class_weight or NONE, fit.model.head.classes, fit.data.class_totals).tolist()
         for name, weight in zip(("negative_weight", "positive_weight"), weights, strict=True):
             settings[name] = BALANCED if fit.used.class_weight == BALANCED else weight
         return Plan(room, features, label, note, settings, _comparison(fit, rival), _notes(table, fit))
@@ -97,7 +99,7 @@ def _data_column(column: Column) -> DataColumn:
 
 def _notes(table: Table, fit: Fit) -> list[str]:
     notes = [str(note) for note in table.notes]
-    if left_out := list(table.with_features(fit.encoding.names).left_out):
+    if left_out := list(table.with_features(fit.model.encoding.names).left_out):
         notes.append(_("These columns of the source are not learned from: {names!q:8}.", names=left_out))
     if unlabelled := table.rows[~fit.trained_on].tolist():
         notes.append(_("Row {rows:5} of the source had no label, and is not here.", rows=unlabelled))
@@ -118,16 +120,17 @@ def _comparison(fit: Fit, rival: Fit) -> str:
         rows=rows,
         share=replace(held, decision=Decision(focus=held.decision.focus)).accuracy,
     )
-    line = words.kernel_line(rival.kernel, C=rival.used.C)
+    line = words.model_line(rival, ("C",))
     same_C = math.isclose(fit.used.C or 0, rival.used.C or 0)
-    if rival.kernel == fit.kernel and same_C and rival.used.loss == fit.used.loss and not rival.decision.cutoff:
+    moves_cutoff = bool(rival.model.head.decision.cutoff)
+    if rival.model.kernel == fit.model.kernel and same_C and rival.used.loss == fit.used.loss and not moves_cutoff:
         other = _("kcsxl fit would choose the same model.")
     elif rival.comparison and not rival.comparison[0].parameters.form.is_plain:
         other = _(
             "kcsxl fit would choose one that weighs its columns, and is right on {share:.0%}.",
             share=rival_held.accuracy,
         )
-    elif rival.decision.cutoff:
+    elif moves_cutoff:
         other = _(
             "kcsxl fit would choose {line}, move the cut-off, and be right on {share:.0%}.",
             line=line,

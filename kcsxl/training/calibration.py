@@ -7,7 +7,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.model.decision import Decision
-from kcsxl.svm.kernels import round_significant
+from kcsxl.rounding import round_significant
 from kcsxl.training.metrics import STRAY_ROWS
 
 _FLATTEST = 1e-2

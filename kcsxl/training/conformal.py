@@ -8,7 +8,7 @@ from kcsxl.columns import Floats, Indices
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.features import Coded
 from kcsxl.model.intervals import COVERAGE, Intervals
-from kcsxl.svm.kernels import round_significant
+from kcsxl.rounding import round_significant
 
 _ROWS_A_BAND = 60
 """With fewer, the ends of a band would rest on its two or three worst rows. It then has only a scale of its own."""

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices, Label, Mask
+from kcsxl.model.heads import Head
+from kcsxl.training.tasks import Regression, SupervisedTask, Task
 
 _UNLIKE = 3  # the errors of the largest series then count for nine times those of the least
 _FEWEST_IN_A_SAMPLE = 50  # rows of each class, so that every part still has some to judge by
@@ -13,9 +15,10 @@ _FEWEST_IN_A_SAMPLE = 50  # rows of each class, so that every part still has som
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    task: str
+    task: Task
+    head: Head
+    """That of any model that is trained on these rows, before calibration."""
     target: str
-    classes: tuple[Label, ...]
     columns: tuple[Column, ...]
     y: Floats
     """The index of the class, or the value to regress on."""
@@ -23,9 +26,9 @@ class Dataset:
     counts: Indices
     """How many source rows each row stands for."""
     points: Indices
-    """Rows with equal features share a point, whatever their labels."""
+    """A number that rows with equal features share, whatever their labels."""
     groups: Indices
-    """Rows of one lot, customer or subject share a group."""
+    """A number that the rows of one lot, customer or subject share."""
     sources: Indices
     """The first source row that each stands for. Only this depends on the order in which the rows were given."""
     group: str = ""
@@ -34,10 +37,12 @@ class Dataset:
     gaps: frozenset[str] = frozenset()
     """The columns that have missing values anywhere in the table."""
     expects_new: frozenset[str] = frozenset()
-    """Those in which new categories are to be expected."""
+    """The columns in which new categories are to be expected."""
+    row_numbers: Indices | None = None
+    """The number on the sheet of each source row. Without a sheet, the rows count from 1."""
 
     def merged(self) -> tuple["Dataset", Indices]:
-        """Sorted and merged, and the row that each of these became."""
+        """Return the rows sorted and merged, and the row that each of these became."""
         keys = [np.nan_to_num(column.values, nan=np.inf) for column in self.columns]
         order = np.argsort(keys[0])
         new_point = _changes(keys[0][order])
@@ -56,6 +61,10 @@ class Dataset:
             sources=np.minimum.reduceat(rows.sources, starts),
         ), position
 
+    def row_number(self, source: int) -> int:
+        """Return the number by which the user knows one of the `sources`."""
+        return source + 1 if self.row_numbers is None else int(self.row_numbers[source])
+
     def __len__(self) -> int:
         return len(self.y)
 
@@ -64,8 +73,18 @@ class Dataset:
         return replace(self, columns=tuple(column.take(rows) for column in self.columns), **each)
 
     @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.head.classes
+
+    @property
+    def supervised_task(self) -> SupervisedTask:
+        """The task, where it is known to have a target."""
+        assert isinstance(self.task, SupervisedTask)
+        return self.task
+
+    @property
     def strata(self) -> Indices:
-        return self.y.astype(np.intp) if self.task == "classify" else np.zeros(len(self), np.intp)
+        return self.task.strata(self.y)
 
     @property
     def class_totals(self) -> Floats:
@@ -73,7 +92,7 @@ class Dataset:
 
     @property
     def times(self) -> Floats | None:
-        """A row that has none counts among the earliest."""
+        """The time of each row, if there is a time column. A row that has none counts among the earliest."""
         values = next((column.values for column in self.columns if column.name == self.time), None)
         return None if values is None else np.nan_to_num(values, nan=np.nanmin(values))
 
@@ -85,8 +104,8 @@ class Dataset:
 
     @cached_property
     def sizes(self) -> Floats | None:
-        """For positive series of very unlike size, such as a store's sales and a kiosk's: the mean of each row's."""
-        if self.task != "regress" or not self.has_series or self.y.min() <= 0:
+        """The mean of each row's series, if those are positive and very unlike in size, as a store and a kiosk are."""
+        if not isinstance(self.task, Regression) or not self.has_series or self.y.min() <= 0:
             return None
         codes = (np.unique(c.values, return_inverse=True)[1] for c in self.columns if c.kind == "category")
         means = max(((np.bincount(code, self.y) / np.bincount(code))[code] for code in codes), key=_unlikeness)
@@ -98,13 +117,11 @@ class Dataset:
 
     @property
     def spread(self) -> float:
-        """The standard deviation of y for regression, and otherwise 1."""
-        if self.task != "regress":
-            return 1.0
-        return float(np.sqrt(np.cov(self.y, aweights=self.weights, ddof=0))) or 1.0
+        """The size of f that C, ε and tolerances are relative to."""
+        return self.task.spread(self)
 
     def thin(self, size: int) -> tuple["Dataset", Mask]:
-        """About `size` rows, and which they are. A rare class keeps more than its share, at a lower weight."""
+        """Return about `size` rows, and which they are. A rare class keeps more than its share, at a lower weight."""
         if size >= len(self):
             return self, np.ones(len(self), bool)
         share = size / len(self)
@@ -115,7 +132,7 @@ class Dataset:
 
 
 def _unlikeness(sizes: Floats) -> float:
-    """A few odd rows make no series."""
+    """Return the ratio of a large size to a small one. A few odd rows make no series, so they do not count."""
     return float(np.quantile(sizes, 0.95) / np.quantile(sizes, 0.05))
 
 

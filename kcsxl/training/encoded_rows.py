@@ -1,39 +1,21 @@
 """Training rows with the encoding that is learned from them, and from no others."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, Indices
+from kcsxl.columns import Column, Floats
 from kcsxl.errors import InputError
-from kcsxl.messages import Message
-from kcsxl.model import limits
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.features import FEATURES, Blank, Coded, DateTrend, EncodingOptions, Feature, Trend
-from kcsxl.model.frozen import pairs
 from kcsxl.training.column_weights import column_weights
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.parameters import Form
+from kcsxl.training.tasks import Machines
 
 MAX_DIMENSIONS = 4000
-
-
-class Machines(NamedTuple):
-    """Each machine's rows and y, as a `Batch` has them. With many classes there is a machine for each pair.
-
-    A search keeps them for every split, so those of classes are in small types.
-    """
-
-    trained: Indices
-    """A fold can lack a rare class, and so cannot train all of them."""
-    rows: np.ndarray
-    edges: Indices
-    y: np.ndarray
-    offsets: Floats
-    """Added to each w0. For a machine that is not trained it is all of f, and the missing class loses."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +23,10 @@ class EncodedRows:
     data: Dataset
     form: Form
 
-    @property
-    def logarithmic(self) -> bool:
-        return self.data.task == "regress" and "proportional" in self.form.time_as
-
     @cached_property
     def learned(self) -> Dataset:
-        """With the target as the machines see it. In its logarithm, effects that multiply add up."""
-        if not self.logarithmic:
-            return self.data
-        if self.data.y.min() <= 0:
-            remedy = Message("Take proportional out of {--time-as}.")
-            raise InputError("{name!q} is not always above 0.", remedy, option="time_as", name=self.data.target)
-        return replace(self.data, y=np.log(self.data.y))
+        """The rows with the target as the machines see it."""
+        return self.data.task.for_form(self.data, self.form)
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -90,7 +63,7 @@ class EncodedRows:
 
     @cached_property
     def variance(self) -> float:
-        """Summed over the dimensions, but for a trend. For d standardised columns it is d."""
+        """The variance summed over the dimensions, but for a trend. For d standardised columns it is d."""
         vectors = self.vectors[:, : self.encoding.dimensions - self.encoding.has_trend]
         deviations = vectors - np.average(vectors, 0, self.data.weights) if vectors.size else vectors
         return float(np.average(np.square(deviations).sum(axis=1), weights=self.data.weights)) or 1.0
@@ -104,26 +77,14 @@ class EncodedRows:
 
     @cached_property
     def machines(self) -> Machines:
-        data = self.learned
-        if data.task != "classify":
-            # The median is taken off the target and put back into w0, so that a large offset costs no digits.
-            centre, first = np.median(data.y, keepdims=True), np.zeros(1, np.intp)
-            return Machines(first, np.arange(len(data)), np.array([0, len(data)]), data.y - centre, centre)
-        members = [np.flatnonzero(data.strata == label) for label in range(len(data.classes))]
-        present, both = np.array([len(rows) > 0 for rows in members]), np.array(pairs(len(members)))
-        held = np.flatnonzero(present[both].all(axis=1))
-        rows = [np.sort(np.concatenate([members[label] for label in both[index]])) for index in held]
-        sizes = [len(part) for part in rows]
-        joined = np.concatenate([np.empty(0, np.intp), *rows])
-        t = np.where(data.y[joined] == np.repeat(both[held, 1], sizes), 1, -1).astype(np.int8)
-        return Machines(held, joined.astype(np.int32), np.cumsum([0, *sizes]), t, present[both] @ [-1.0, 1.0])
+        return self.data.task.machines(self.learned)
 
     def _features(self) -> Iterator[Feature]:
         data, form = self.data, self.form
-        bounds = limits.fences if data.task == "outliers" else limits.beyond_range
+        limits = data.task.limits if form.outside == "refuse" else None
         for column in data.columns:
             gaps, new = column.name in data.gaps, column.name in data.expects_new
-            how = EncodingOptions(data.weights, form.scale, gaps, bounds if form.outside == "refuse" else None, new)
+            how = EncodingOptions(data.weights, form.scale, gaps, limits, new)
             yield from (kind.learn(column, how) for kind in self._kinds(column, gaps))
 
     def _kinds(self, column: Column, gaps: bool) -> list[type[Feature]]:
@@ -136,7 +97,7 @@ class EncodedRows:
         return [FEATURES[column.kind]]
 
     def _spreads(self, encoding: Encoding, stored: Floats) -> Floats:
-        """Each feature's part in `spread`."""
+        """Return each feature's part in `spread`."""
         shares, cityblock = self.data.weights / self.data.weights.sum(), self.form.distance == "cityblock"
         spreads = np.zeros(len(encoding.features))
         for index, (feature, values) in enumerate(zip(encoding.features, stored.T, strict=True)):

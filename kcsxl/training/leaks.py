@@ -1,31 +1,63 @@
-"""Columns that all but fix the target, found by how well each predicts it alone."""
+"""Leaks: columns that all but fix the target, found by how well each predicts it alone."""
 
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices
+from kcsxl.errors import KcsxlError
+from kcsxl.svm.cores import one_blas_thread
+from kcsxl.svm.programme import UnsolvedError
 from kcsxl.training.dataset import Dataset
+from kcsxl.training.fit import Fit
+from kcsxl.training.metrics import Metrics
 from kcsxl.training.splitting import FOLDS
+from kcsxl.training.tasks import Classification, Regression, SupervisedTask
+from kcsxl.training.tuning import tune
+from kcsxl.training.validation import calibrate, validate
 
 _FEWEST_ROWS = 20
 _UNEXPLAINED = 0.02
-"""Of a quantity's variance."""
+"""The most of a number's variance that a leak leaves unexplained."""
 _STILL_WRONG = 0.15
-"""Of the mistakes made by always answering the commonest class."""
+"""The most that a leak still gets wrong, of the mistakes made by always answering the commonest class."""
+
+
+class Leaks(NamedTuple):
+    columns: list[str]
+    without_them: Metrics | None
+    """The held-out figures of a fit on the other columns, if one can be made."""
+
+
+@one_blas_thread()
+def measure_leaks(fit: Fit) -> Leaks:
+    """Return a fit's leaks. If it has any, the other columns are tuned and validated anew, which is slow."""
+    names, options = leaking_columns(fit.data), fit.problem.options
+    others = tuple(column for column in fit.data.columns if column.name not in names)
+    if names and fit.validation and others:
+        splitter = fit.validation.splitter
+        with suppress(KcsxlError, UnsolvedError):  # parameters that were given may not suit the other columns
+            tuning = tune(replace(fit.data, columns=others), splitter, options)
+            validation = calibrate(tuning.rows.learned.head, validate(tuning, splitter, options), tuning.rows, options)[
+                1
+            ]
+            return Leaks(names, validation.held_out)
+    return Leaks(names, None)
 
 
 def leaking_columns(data: Dataset) -> list[str]:
-    """The time of record is none, as it is always known beforehand."""
-    if data.task == "outliers" or len(data.columns) < 2 or len(data) < _FEWEST_ROWS:
+    """Return the names of the leaks. The time is never one, as it is always known beforehand."""
+    if not isinstance(data.task, SupervisedTask) or len(data.columns) < 2 or len(data) < _FEWEST_ROWS:
         return []
     sample = data.take(np.random.RandomState(0).permutation(len(data))[:5000])
     # A value that only marks its own lot would look like one, so lots are held out whole.
     parts = np.unique(sample.groups, return_inverse=True)[1] if data.group else np.arange(len(sample))
     columns = (column for column in sample.columns if column.name != data.time)
     # A few huge values hold nearly all the variance, so a column must tell the order of the others too.
-    views = [sample, replace(sample, y=_ranks(sample.y))] if data.task == "regress" else [sample]
-    return [column.name for column in columns if all(_tells(column, view, parts % FOLDS) for view in views)]
+    views = [sample, replace(sample, y=_ranks(sample.y))] if isinstance(data.task, Regression) else [sample]
+    return [column.name for column in columns if all(_predicts_alone(column, view, parts % FOLDS) for view in views)]
 
 
 def _ranks(values: Floats) -> Floats:
@@ -33,12 +65,12 @@ def _ranks(values: Floats) -> Floats:
     return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
 
 
-def _tells(column: Column, data: Dataset, parts: Indices) -> bool:
+def _predicts_alone(column: Column, data: Dataset, parts: Indices) -> bool:
     y, known = data.y, ~np.isnan(column.values)
-    target = np.eye(len(data.classes))[data.strata] if data.task == "classify" else y[:, None]
+    target = np.eye(len(data.classes))[data.strata] if isinstance(data.task, Classification) else y[:, None]
     # One neighbour follows a code or a sharp curve, and many see a cut-off through noise.
     guesses = [_held_out(column, target, parts, reach) for reach in (1, int(len(y) ** 0.5 / 2))]
-    if data.task == "classify":
+    if isinstance(data.task, Classification):
         mistakes = len(y) - np.bincount(data.strata).max()
         wrong = min((guess.argmax(axis=1) != y).sum() for guess in guesses)
         return bool(mistakes >= 5 and wrong <= max(_STILL_WRONG * mistakes, 1))
@@ -50,7 +82,7 @@ def _tells(column: Column, data: Dataset, parts: Indices) -> bool:
 
 
 def _held_out(column: Column, target: Floats, parts: Indices, reach: int) -> Floats:
-    """For each row, the mean target of other parts' rows with its value or else, for a number, of those around it."""
+    """Return, for each row, the mean target of other parts' rows that have its value or, for a number, are near it."""
     values, guesses = np.nan_to_num(column.values, nan=np.inf), np.tile(target.mean(axis=0), (len(target), 1))
     for part in np.unique(parts):
         held, others = np.flatnonzero(parts == part), np.flatnonzero(parts != part)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,12 @@ STRAY_ROWS = 5  # a class with fewer is too small to steer the cut-off, or the h
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Metrics:
-    """Answers beside the truth. A row stands for `counts` equal source rows, whose weights add up to `weights`."""
+    """The figures for some answers, beside the truth.
+
+    A row stands for `counts` equal source rows, whose weights add up to `weights`.
+    """
+
+    main_name: ClassVar[str]
 
     y: Floats
     scores: Floats
@@ -28,7 +33,7 @@ class Metrics:
     groups: Indices | None = None
     mean: Floats | None = None
     last: Floats | None = None
-    """Forward in time: the mean as it was known beforehand, and the answer that was right last time."""
+    """When tested forward in time, the mean known beforehand, and the answer that was right last time."""
     series: tuple[str, ...] = ()
     """The columns, such as the shop, within which that last time is sought."""
 
@@ -47,6 +52,11 @@ class Metrics:
 
     def _mean(self, values: Any) -> float:
         return float(np.average(values, weights=self.weights))
+
+    @property
+    def main_figure(self) -> float:
+        """The accuracy or the RMSE, whichever `main_name` says."""
+        return getattr(self, self.main_name)
 
     @property
     def error(self) -> float:
@@ -72,7 +82,9 @@ class Metrics:
 
 
 class RegressionMetrics(Metrics):
-    """Rows with no data nearby are judged by f, which is w0 there."""
+    """The figures for a number. Rows with no data nearby count by their f, which is w0 there."""
+
+    main_name = "rmse"
 
     @property
     def rmse(self) -> float:
@@ -114,7 +126,7 @@ class RegressionMetrics(Metrics):
 
 
 class Catch(NamedTuple):
-    """For the class to catch, in weighted rows."""
+    """The counts for the class to catch, in weighted rows."""
 
     caught: float
     missed: float
@@ -123,11 +135,13 @@ class Catch(NamedTuple):
 
 
 class ClassificationMetrics(Metrics):
-    """A row without an answer is a miss."""
+    """The figures for classes. A row without an answer is a miss."""
+
+    main_name = "accuracy"
 
     @cached_property
     def confusion(self) -> Floats:
-        """Weighted rows by true class, columns by answer, and a last column for no answer."""
+        """The weighted counts, with a row for each true class, a column for each answer, and a last one for none."""
         count = len(self.classes)
         answers = np.where(self.answered, self.decision.classes(self.scores), count)
         cells = np.bincount(self.y.astype(np.intp) * (count + 1) + answers, self.weights, count * (count + 1))
@@ -138,14 +152,14 @@ class ClassificationMetrics(Metrics):
         return float(self.confusion.trace() / self.confusion.sum())
 
     @cached_property
-    def chances(self) -> Floats | None:
+    def probabilities(self) -> Floats | None:
         return self.decision.probabilities(self.scores) if self.decision.slopes else None
 
     @property
     def log_loss(self) -> float | None:
-        if self.chances is None:
+        if self.probabilities is None:
             return None
-        return self._mean(-np.log(self.chances[np.arange(len(self.y)), self.y.astype(np.intp)] + 1e-15))
+        return self._mean(-np.log(self.probabilities[np.arange(len(self.y)), self.y.astype(np.intp)] + 1e-15))
 
     @property
     def catch(self) -> Catch:
@@ -161,8 +175,8 @@ class ClassificationMetrics(Metrics):
         return bool(share) and ((share < 0.5 / len(self.classes) and not stray) or self.decision.cutoff is not None)
 
     @cached_property
-    def independent(self) -> float:
-        """What the rows are worth as evidence: less, the more those of a group share a label or a mistake."""
+    def effective_rows(self) -> float:
+        """The effective sample size. It is less, the more the rows of a group share a label or a mistake."""
         if self.groups is None:
             return len(self.y)
         group = np.unique(self.groups, return_inverse=True)[1]
@@ -178,14 +192,14 @@ class ClassificationMetrics(Metrics):
     @property
     def no_better(self) -> bool:
         best = max(self.baseline, self.as_last_time or 0.0)
-        if self.accuracy > best + math.sqrt(best * (1 - best) / self.independent):
+        if self.accuracy > best + math.sqrt(best * (1 - best) / self.effective_rows):
             return False
         return not (self.is_about_catching and self.tells_apart)
 
     @property
     def tells_apart(self) -> bool:
         """Whether the AUC is above chance by two standard errors."""
-        sizes = np.bincount(self.y.astype(np.intp)) * self.independent / len(self.y)
+        sizes = np.bincount(self.y.astype(np.intp)) * self.effective_rows / len(self.y)
         return (self.auc or 0.5) > 0.5 + 2 * math.sqrt(np.mean(1 / sizes[sizes > 0]) * 2 / 12)
 
     @property
@@ -195,7 +209,7 @@ class ClassificationMetrics(Metrics):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy, counting repeated rows, or a group, once."""
-        p, share = self.accuracy, 1.96**2 / self.independent
+        p, share = self.accuracy, 1.96**2 / self.effective_rows
         half = math.sqrt(p * (1 - p) * share + share**2 / 4)
         return (p + share / 2 - half) / (1 + share), (p + share / 2 + half) / (1 + share)
 
@@ -217,7 +231,7 @@ class ClassificationMetrics(Metrics):
         return float(np.mean([recall for recall in self.recall if recall is not None]))
 
     def roc(self, index: int) -> Floats | None:
-        """False and true positive rates for one class against the rest, at every threshold on its score."""
+        """Return the false and true positive rates of one class against the rest, at every threshold."""
         _, threshold = np.unique(-self.scores[:, index], return_inverse=True)
         mine = self.y == index
         found = np.cumsum([np.bincount(threshold, self.weights * side) for side in (~mine, mine)], axis=1).T
@@ -250,20 +264,6 @@ class ClassificationMetrics(Metrics):
             "focus": names[self.decision.focus],
             **{name: int_if_whole(float(getattr(self.catch, name))) for name in ("caught", "missed", "false_alarms")},
         } | super().figures()
-
-
-def judge(
-    y: Floats,
-    scores: Floats,
-    answered: Mask,
-    weights: Floats,
-    counts: Indices,
-    classes: tuple[Label, ...],
-    decision: Decision,
-) -> Metrics:
-    return (ClassificationMetrics if classes else RegressionMetrics)(
-        y, scores, answered, weights, counts, classes, decision
-    )
 
 
 def _shares(parts: Floats, wholes: Floats) -> list[float | None]:

@@ -6,8 +6,8 @@ from kcsxl.columns import Floats, Indices
 from kcsxl.training.dataset import Dataset
 
 
-def naive_forecast(data: Dataset, judged: Indices) -> tuple[tuple[str, ...], Floats]:
-    """The columns that tell one series from another, and that answer for each of the `judged` rows."""
+def naive_forecast(data: Dataset, tested: Indices) -> tuple[tuple[str, ...], Floats]:
+    """Return the columns that tell one series from another, and the forecast for each of the `tested` rows."""
     columns = data.columns if data.has_series else ()
     categories = {column.name: column.values for column in columns if column.kind == "category"}
     answers = {}
@@ -16,21 +16,20 @@ def naive_forecast(data: Dataset, judged: Indices) -> tuple[tuple[str, ...], Flo
         answers[names] = _before(data, np.unique(keys, axis=0, return_inverse=True)[1].ravel())
         answers[names] = np.where(np.isnan(answers[names]), answers[()], answers[names])
 
+    def for_tested(names: tuple[str, ...]) -> Floats:
+        return np.where(np.isnan(answers[names]), data.y, answers[names])[tested]
+
     def error(names: tuple[str, ...]) -> float:
-        off = np.nan_to_num(answers[names][judged] - data.y[judged])
-        return float(data.weights[judged] @ (off**2 if data.task == "regress" else off != 0))
+        return float(data.weights[tested] @ data.supervised_task.losses(for_tested(names), data.y[tested]))
 
     best = min(answers, key=error)
-    return best, np.where(np.isnan(answers[best]), data.y, answers[best])[judged]
+    return best, for_tested(best)
 
 
 def _before(data: Dataset, series: Indices) -> Floats:
-    """For each row, the mean value or the commonest class at its series' moment before. NaN if there was none."""
+    """Return each row's series as it was at the moment before: its mean or commonest class, or NaN at the start."""
     assert data.times is not None
     cells, cell = np.unique(np.column_stack([series, data.times]), axis=0, return_inverse=True)
     cell = cell.ravel()
-    if data.task == "regress":
-        answers = np.bincount(cell, data.weights * data.y) / np.bincount(cell, data.weights)
-    else:
-        answers = np.argmax([np.bincount(cell, data.weights * (data.y == y)) for y in range(len(data.classes))], 0)
+    answers = data.supervised_task.consensus(data, cell)
     return np.append(np.nan, np.where(np.diff(cells[:, 0]) == 0, answers[:-1], np.nan))[cell]

@@ -1,10 +1,10 @@
 """What a fit needs to know, with nothing left to choose. `Options` is what was asked for."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from kcsxl.options import AUTO, NONE, OPTIONS, WIDTHS, Options
+from kcsxl.options import AUTO, NONE, WIDTHS, Options
 from kcsxl.svm.kernels import KERNELS, RadialKernel
 from kcsxl.training.dataset import Dataset
 
@@ -14,17 +14,17 @@ WEIGHTED_FORM: dict[str, Any] = {
     "column_weights": "learned",
     "linear_term": 0.25,
 }
-"""What suits business tables, whose columns differ in kind and in worth."""
+"""The form that suits business tables, whose columns differ in kind and in worth."""
 _LINEAR_TERM_OF_A_QUANTITY = 0.05
-"""Less, because a row that lies far out pulls at a line with the square of its error."""
+"""A number's linear term is less, because a row that lies far out pulls at a line with the square of its error."""
 MOST_WEIGHTED_ROWS = 50_000
-"""That form stores nearly every row, and a sheet takes about a second to answer from this many."""
+"""The weighted form stores nearly every row, and a sheet takes about a second to answer from this many."""
 _NUMBERS = {*WIDTHS, "C", "epsilon", "degree"}
 
 
 @dataclass(frozen=True)
 class Form:
-    """All but the numbers. It is chosen once, and every fold keeps to it. The defaults are the plain SVM's."""
+    """The kind of model, without its numbers. It is chosen once, for all folds. The defaults are the plain SVM's."""
 
     kernel: str
     scale: str
@@ -48,7 +48,7 @@ class Parameters:
     tol: float
     """The gap at which to stop. 0 asks for rounding error."""
     numbers: Mapping[str, float]
-    """Just those that apply to this kernel and task, under the names of their options."""
+    """The numbers that apply to this kernel and task, under the names of their options."""
 
     def __hash__(self) -> int:
         return hash((self.form, frozenset(self.numbers.items())))
@@ -59,38 +59,30 @@ class Parameters:
     def changed(self, **numbers: float) -> "Parameters":
         return replace(self, numbers={**self.numbers, **numbers})
 
-    def as_options(self, asked: Options, timed: bool = False) -> Options:
-        """The options that were asked for, with all that was chosen filled in."""
-        chosen = {name: value for name, value in asdict(self.form).items() if asked.task in OPTIONS[name].tasks}
-        if self.form.class_weight == NONE:
-            chosen.pop("class_weight", None)
-        if not timed:
-            chosen.pop("time_as", None)
-        chosen |= {"kernel": self.form.kernel, **self.numbers}
-        return replace(asked, **chosen)
-
 
 def open_numbers(kernel: str, options: Options) -> set[str]:
-    """The numbers that are left to a search."""
+    """Return the numbers that are left to a search."""
     names = {*KERNELS[kernel].axes(1.0), "C", *(["epsilon"] if options.task == "regress" else [])}
     return names - options.given().keys() - ({"beta"} if options.radius else set())
 
 
 def forms_for(options: Options, data: Dataset, searching: bool) -> list[Form]:
-    """The forms that the resolved `options` leave open, the plainest first. Only a search can choose among them."""
+    """Return the forms that the resolved `options` leave open, the plainest first. A search chooses among them."""
     given = options.given()
     asked = {part.name: given[part.name] for part in fields(Form) if part.name in given and part.name != "kernel"}
     forms = []
     for kernel in KERNELS if options.kernel == AUTO else [given["kernel"]]:
         usual: dict[str, Any] = {"kernel": kernel, "time_as": _usual_time(given, data)}
-        if data.task == "outliers" and issubclass(KERNELS[kernel], RadialKernel):
+        if data.task.name == "outliers" and issubclass(KERNELS[kernel], RadialKernel):
             usual["outliers_by"] = options.outliers_by or ("svm" if given.keys() & {*WIDTHS, "gamma"} else "density")
         if (searching and open_numbers(kernel, options)) or usual.get("outliers_by") == "density":
             usual["outside"] = "refuse"
         forms.append(Form(**usual | asked))
         free = searching and not options.textbook and not given.keys() & _NUMBERS
         if kernel == "kcs" and free and len(data) <= MOST_WEIGHTED_ROWS:
-            usual |= WEIGHTED_FORM | ({"linear_term": _LINEAR_TERM_OF_A_QUANTITY} if data.task == "regress" else {})
+            usual |= WEIGHTED_FORM | (
+                {"linear_term": _LINEAR_TERM_OF_A_QUANTITY} if data.task.name == "regress" else {}
+            )
             forms.append(Form(**usual | asked))
     return list(dict.fromkeys(forms))
 
@@ -100,7 +92,7 @@ def time_is_open(options: Options, data: Dataset) -> bool:
 
 
 def _usual_time(given: dict[str, Any], data: Dataset) -> tuple[str, ...]:
-    """Where validation does not say."""
+    """Return how the time is used where validation does not choose."""
     if data.time and given.keys() & WIDTHS:
         return ("number",)
-    return ("trend",) if data.time and (data.task == "regress" or len(data.columns) == 1) else (NONE,)
+    return ("trend",) if data.time and (data.task.name == "regress" or len(data.columns) == 1) else (NONE,)

@@ -1,32 +1,37 @@
-"""Which rows train and which judge, in validation and in the search alike.
+"""Which rows train and which test, in validation and in the search alike.
 
 A splitter puts each row into a part, and then speaks of parts only, so that its splits hold for any sample of the
 rows. Another way to hold rows out is another class with these members, chosen in `splitter_for`.
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.errors import InputError
+from kcsxl.messages import Message
+from kcsxl.options import Options
 from kcsxl.training.dataset import Dataset
+from kcsxl.training.tasks import SupervisedTask
 
 FOLDS = 5
 FORWARD_FOLDS = 3
-"""Each then looks ahead by a quarter to a half of the time that it learned from, as a forecast usually does."""
+"""So many forward folds each look ahead by a quarter to a half of what they learned from, as forecasts do."""
 FEWEST_ROWS = 20
-FEWEST_OF_A_CLASS = 3
 ONE_FOLD_ABOVE = 10_000
-"""Above this many rows one fold is ample to judge by, unless a number of folds was asked for."""
+"""Above this many rows one fold is ample to test by, unless a number of folds was asked for."""
 _TWO_TRIALS_ABOVE = 2500
 """Above this many rows two parts are enough to choose by."""
 
 
 class Split(NamedTuple):
+    """The parts that train a model, and those that test it."""
+
     training: frozenset[int]
-    judging: frozenset[int]
+    testing: frozenset[int]
 
 
 class Splitter:
@@ -34,25 +39,25 @@ class Splitter:
 
     scheme, by = "random", ""
     backward: tuple[Split, ...] = ()
-    """What judges the rows that no fold does, so that a wrong label among them can still be found."""
+    """The split that tests the rows that no fold does, so that a wrong label among them can still be found."""
 
     def __init__(self, data: Dataset, folds: int | None) -> None:
         units = data.groups if data.group else data.points
         count = len(np.unique(units))
         self.fold_count = min(folds or FOLDS, count)
-        # With few folds, each has several parts, so that the search within one still has parts to judge by.
+        # With few folds, each has several parts, so that the search within one still has parts to test by.
         self._count = min(self.fold_count * math.ceil(FOLDS / self.fold_count), count)
         self.parts = _deal(units, data.strata, self._count)
-        judged = self.fold_count if folds or len(data) <= ONE_FOLD_ABOVE else 1
-        held = [frozenset(range(fold, self._count, self.fold_count)) for fold in range(judged)]
-        self.folds = [Split(frozenset(range(self._count)) - judging, judging) for judging in held]
+        tested = self.fold_count if folds or len(data) <= ONE_FOLD_ABOVE else 1
+        held = [frozenset(range(fold, self._count, self.fold_count)) for fold in range(tested)]
+        self.folds = [Split(frozenset(range(self._count)) - testing, testing) for testing in held]
         if data.group:
             self.scheme, self.by = "group", data.group
 
     def within(self, fold: Split) -> list[Split]:
-        """The splits of a fold's training rows that its search goes by. Neighbouring folds get the same trials."""
+        """Return the splits of a fold's training rows that its search goes by. Neighbouring folds share trials."""
         offsets = (1, -1) if len(self.parts) > _TWO_TRIALS_ABOVE else (1, -1, 2, -2)
-        others = dict.fromkeys((min(fold.judging) + offset) % self._count for offset in offsets)
+        others = dict.fromkeys((min(fold.testing) + offset) % self._count for offset in offsets)
         splits = [Split(fold.training - {part}, frozenset({part})) for part in others if part in fold.training]
         return [split for split in splits if split.training]
 
@@ -63,7 +68,7 @@ class Splitter:
 
 
 class Forward(Splitter):
-    """Cuts the rows into periods, and judges each by all those before it. The first two only ever train."""
+    """Cuts the rows into periods, and tests each with all those before it. The first two only ever train."""
 
     scheme = "time"
 
@@ -88,12 +93,22 @@ class Forward(Splitter):
         return self.folds if len(self.folds) > 1 else self.within(self.folds[0])
 
 
+def split(data: Dataset, options: Options) -> tuple[Dataset, Splitter | None]:
+    """Return the rows, which now know where to expect new categories, and how they are to be held out, if at all."""
+    if splitter := splitter_for(data, options.folds):
+        return replace(data, expects_new=columns_with_new_categories(data, splitter)), splitter
+    if options.catch or options.cutoff:
+        remedy = Message("Give {rows} or more rows, and {--folds} other than 0.", rows=FEWEST_ROWS)
+        raise InputError("{option} needs held-out rows.", remedy, option="catch" if options.catch else "cutoff")
+    return data, None
+
+
 def splitter_for(data: Dataset, folds: int | None) -> Splitter | None:
-    """None if no rows are to be held out, or there are too few. `folds` is the number asked for."""
+    """Return the splitter for so many `folds`, or None if no rows are to be held out, or there are too few."""
     fewest = 2 * max(folds, FOLDS) if folds else FEWEST_ROWS
-    if data.task == "outliers" or folds == 0 or data.points[-1] + 1 < fewest:
+    if folds == 0 or data.points[-1] + 1 < fewest:
         return None
-    if data.task == "classify" and np.sort(np.bincount(data.strata))[-2] < FEWEST_OF_A_CLASS:
+    if not isinstance(data.task, SupervisedTask) or not data.task.can_be_validated(data):
         return None
     if (times := _times(data)) is not None and len(np.unique(times)) >= (folds or FORWARD_FOLDS) + 2:
         return Forward(data, folds, times)
@@ -109,24 +124,25 @@ def splitter_for(data: Dataset, folds: int | None) -> Splitter | None:
 
 
 def among(parts: Indices, wanted: frozenset[int]) -> Mask:
+    """Return whether each row is in one of the wanted parts."""
     return np.isin(parts, list(wanted))
 
 
 def columns_with_new_categories(data: Dataset, splitter: Splitter) -> frozenset[str]:
-    """The columns in which held-out rows meet categories that their training rows lack."""
+    """Return the columns in which held-out rows meet categories that their training rows lack."""
     sides = [[among(splitter.parts, parts) for parts in fold] for fold in splitter.folds]
     names = set()
     for column in (column for column in data.columns if column.kind == "category"):
         known = ~np.isnan(column.values)
         if any(
-            np.setdiff1d(column.values[judging & known], column.values[training]).size for training, judging in sides
+            np.setdiff1d(column.values[testing & known], column.values[training]).size for training, testing in sides
         ):
             names.add(column.name)
     return frozenset(names)
 
 
 def _times(data: Dataset) -> Floats | None:
-    """When each row, or else its group, began. None if groups run on through time, as customers do and lots do not."""
+    """Return when each row, or else its group, began. Return None if groups run on through time, as customers do."""
     times = data.times
     if times is None or not data.group:
         return times
@@ -138,7 +154,7 @@ def _times(data: Dataset) -> Floats | None:
 
 
 def _deal(units: Indices, strata: Indices, parts: int) -> Indices:
-    """The rows of a unit stay together, or they would flatter the score. Large units are dealt first."""
+    """Return each row's part. The rows of a unit stay together, or they would flatter. Large units go first."""
     _units, first, unit, sizes = np.unique(units, return_index=True, return_inverse=True, return_counts=True)
     shuffled = np.random.RandomState(0).permutation(len(first))
     order = np.lexsort((-np.log2(sizes / np.median(sizes)).round()[shuffled], strata[first][shuffled]))

@@ -12,21 +12,23 @@ from kcsxl.errors import InputError
 from kcsxl.messages import Message, _
 from kcsxl.model.block import from_block, to_block
 from kcsxl.model.contours import MOST_BOUNDARY_POINTS, Surface
-from kcsxl.model.frozen import Answers, Model
+from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.heads import Answers
 from kcsxl.options import Options, as_setting
 from kcsxl.reading.cells.kinds import is_error_cell, is_number
 from kcsxl.reading.table import Table
 from kcsxl.reading.worksheet_ranges import Range, new_rows, numeric_range, training_rows, without_trailing_blank_rows
 from kcsxl.svm.kernels import KERNELS, kcs, make_kernel
 from kcsxl.training.fit import Fit, fit_table
+from kcsxl.training.leaks import leaking_columns
 from kcsxl.training.splitting import FEWEST_ROWS
 from kcsxl.worksheet_functions.arguments import FOR_KERNELS, parse_options
 
 MOST_GRAM_ROWS = 2000
 
 _FIGURES = {
-    "classify": ("accuracy", "baseline", "balanced_accuracy", "auc"),
-    "regress": ("rmse", "baseline", "mae", "r2"),
+    "accuracy": ("accuracy", "baseline", "balanced_accuracy", "auc"),
+    "rmse": ("rmse", "baseline", "mae", "r2"),
 }
 _FURTHER_FIGURES = ("scheme", "by", "same_as_last", "focus", "caught", "missed", "false_alarms")
 _LAST_DAY = 2_958_465  # 9999-12-31
@@ -46,7 +48,7 @@ def kernel(x: Range, y: Range, beta: Range | None = None, gamma: Range | None = 
 
 
 def gram(x: Range, options: Range | None = None) -> list[list[Any]]:
-    """Header rows are left out, so that the result is square. An empty row among the data leaves a gap."""
+    """Return the kernel matrix. Header rows are left out, so that it is square, and an empty row leaves a gap."""
     points, rows = numeric_range(x, "x")
     if rows[-1] - rows[0] >= MOST_GRAM_ROWS:
         raise InputError(
@@ -70,12 +72,12 @@ def lambdas(x: Range, t: Range | None, options: Range | None = None) -> list[lis
 
 
 def intercepts(x: Range, t: Range | None, options: Range | None = None) -> Any:
-    fit = _fitted(x, t, options)[1]
-    return fit.w0 if len(fit.intercepts) == 1 else [fit.intercepts.tolist()]
+    model = _fitted(x, t, options)[1].model
+    return model.w0 if model.head.has_one_machine else [model.intercepts.tolist()]
 
 
 def model_block(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
-    return [["" if cell is None else cell for cell in row] for row in to_block(_fitted(x, t, options)[1]).cells()]
+    return [["" if cell is None else cell for cell in row] for row in to_block(_fitted(x, t, options)[1].model).cells()]
 
 
 def validation(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
@@ -85,12 +87,12 @@ def validation(x: Range, t: Range | None, options: Range | None = None) -> list[
         raise InputError("The model cannot be validated.", remedy)
     held = fit.validation.held_out
     figures = fit.validation.figures()
-    lines = [[name, figures[name]] for name in (*_FIGURES[fit.task], "rows", "unanswered")]
+    lines = [[name, figures[name]] for name in (*_FIGURES[held.main_name], "rows", "unanswered")]
     if gaps := sum(table.gaps(fit.trained_on).values()):
         lines.append(["missing values", gaps])
     lines += [[name, as_setting(value)] for name, value in fit.used.given().items()]
     lines += [[name, figures[name]] for name in _FURTHER_FIGURES if figures.get(name) is not None]
-    lines += [["giveaway", name] for name in fit.leaking_columns]
+    lines += [["giveaway", name] for name in leaking_columns(fit.data)]
     if held.no_better:
         lines.append(["note", _("The model is no better than its baseline.")])
     if held.few:
@@ -101,7 +103,7 @@ def validation(x: Range, t: Range | None, options: Range | None = None) -> list[
 def decisions(model: Range, new_x: Range) -> list[list[Any]]:
     fitted, table = _model_and_rows(model, new_x)
     answers = fitted.answer(table.features)
-    if fitted.task == "regress":
+    if not fitted.head.classes:
         return _in_line(fitted.verdicts(answers), table.rows, table)
     values = answers.f.tolist()
     for row, reason in answers.obstacles.items():
@@ -116,18 +118,14 @@ def predictions(model: Range, new_x: Range) -> list[list[Any]]:
 
 def probabilities(model: Range, new_x: Range) -> list[list[Any]]:
     fitted, table = _model_and_rows(model, new_x)
-    if not fitted.decision.slopes:
-        raise InputError("This model has no probabilities.", "They come from validation, so fit classes with folds.")
     answers = fitted.answer(table.features)
-    return _where_answered(fitted.shown_probability(answers)[:, None], answers, table)
+    return _where_answered(fitted.head.reported_probability(answers)[:, None], answers, table)
 
 
 def ranges(model: Range, new_x: Range) -> list[list[Any]]:
     fitted, table = _model_and_rows(model, new_x)
-    if not fitted.intervals:
-        raise InputError("This model has no ranges.", "They come from validation, so fit a quantity with folds.")
     answers = fitted.answer(table.features)
-    return _where_answered(np.column_stack(fitted.intervals.ends(answers.f[:, 0], answers.stored)), answers, table)
+    return _where_answered(fitted.head.ranges(answers), answers, table)
 
 
 def cautions(model: Range, new_x: Range) -> list[list[Any]]:
@@ -141,17 +139,17 @@ def cautions(model: Range, new_x: Range) -> list[list[Any]]:
 def boundary(model: Range) -> list[list[Any]]:
     fitted = _model(model)
     features = fitted.encoding.features
-    if not fitted.encoding.numeric or len(features) > (1 if fitted.task == "regress" else 2):
+    if not fitted.encoding.numeric or len(features) > (2 if fitted.head.classes else 1):
         raise InputError(
             "A boundary can be drawn for classes over one or two numeric columns.", "Use KCS_F for this model."
         )
     axes = [np.linspace(*feature.extent, 141) for feature in features]
     if len(features) == 1:
         answers = fitted.answer_stored(axes[0][:, None])
-        curve = answers.scores.max(axis=1) if len(fitted.classes) > 2 else answers.f[:, 0]
+        curve = answers.f.max(axis=1)
         points: Floats = np.column_stack([axes[0], curve])
     else:
-        points = Surface.of(fitted, *axes).contour(fitted.decision.threshold if fitted.binary else 0.0)
+        points = Surface.of(fitted, *axes).contour(fitted.head.boundary)
     if not len(points):
         raise InputError("The model gives one class everywhere near the data.", "Fit it with a larger C or beta.")
     if len(points) > MOST_BOUNDARY_POINTS:
@@ -161,7 +159,7 @@ def boundary(model: Range) -> list[list[Any]]:
 
 
 def _fitted(x: Range, t: Range | None, options: Range | None) -> tuple[Table, Fit]:
-    """Cells that need the same fit share it. The key is the content, so nothing can go stale."""
+    """Return the table and its fit. Cells that need the same fit share it. The key is the content itself."""
     given = parse_options(options)
     table = training_rows(x, None if given.task == "outliers" else t or [[None]], given)
     columns = [(c.as_input, c.levels, c.unit, hashlib.sha256(c.values.tobytes()).digest()) for c in table.typed_columns]
@@ -174,20 +172,20 @@ def _fitted(x: Range, t: Range | None, options: Range | None) -> tuple[Table, Fi
     return table, _fits[key]
 
 
-def _model(cells: Range) -> Model:
-    """An array formula fills the cells that it has no value for with #N/A."""
+def _model(cells: Range) -> FrozenModel:
+    """Return the model in some cells, without the #N/A with which an array formula fills its spare ones."""
     rows = [row for row in without_trailing_blank_rows(cells) if not is_error_cell(row[0])]
     width = next((index for index, cell in enumerate(rows[0]) if is_error_cell(cell)), None) if rows else None
     return from_block([row[:width] for row in rows], _("The first argument"))
 
 
-def _model_and_rows(model: Range, new_x: Range) -> tuple[Model, Table]:
+def _model_and_rows(model: Range, new_x: Range) -> tuple[FrozenModel, Table]:
     fitted = _model(model)
     return fitted, new_rows(new_x, fitted.encoding.inputs)
 
 
-def _dated(fitted: Model, values: list[Any]) -> list[Any]:
-    """As dates if the labels were. Excel turns them into the serials of the workbook's own calendar."""
+def _dated(fitted: FrozenModel, values: list[Any]) -> list[Any]:
+    """Return the values as dates if the labels were. Excel makes them serials of the workbook's own calendar."""
     if not fitted.dated:
         return values
     return [DAY_ZERO + timedelta(days=day) if is_number(day) and 0 <= day < _LAST_DAY else day for day in values]
@@ -198,7 +196,7 @@ def _where_answered(values: Floats, answers: Answers, table: Table) -> list[list
 
 
 def _in_line(values: list[Any], rows: Indices, table: Table) -> list[list[Any]]:
-    """One row for each of the input's, except that the empty end of a whole column is left off."""
+    """Return one row for each of the input's, except that the empty end of a whole column is left off."""
     lines = [value if isinstance(value, list) else [value] for value in values]
     height, last = table.region.grid.given_rows, int(table.region.grid.rows[-1])
     result = [[""] * (len(lines[0]) if lines else 1)] * (height if height - last <= _SPARE_ROWS else last)

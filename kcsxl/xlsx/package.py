@@ -196,6 +196,12 @@ class Package:
     def manual_calculation(self) -> bool:
         return self.workbook.find("{*}calcPr[@calcMode='manual']") is not None
 
+    @property
+    def precision_as_displayed(self) -> bool:
+        """Whether every number in it is rounded, for good, to the digits that its format shows."""
+        settings = self.workbook.find("{*}calcPr")
+        return settings is not None and settings.get("fullPrecision") in ("0", "false")
+
     @cached_property
     def day_shift(self) -> int:
         """The number of days by which the workbook's date serials are smaller than those counted from 1900."""

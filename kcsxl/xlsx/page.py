@@ -14,11 +14,11 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from kcsxl.errors import OutputError
 from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area, RelativeReference, letters
-from kcsxl.formula.arrays import Array, Error
+from kcsxl.formula.arrays import Array
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.rendering import MAX_LENGTH, Rendering
 from kcsxl.formula.shortening import shortened
-from kcsxl.xlsx.blocks import Block, Contents, FormulaBlock, UserFormula, ValueBlock
+from kcsxl.xlsx.blocks import Block, Contents, FormulaBlock, ValueBlock
 from kcsxl.xlsx.calculation import Calculation
 from kcsxl.xlsx.package import DefinedName
 from kcsxl.xlsx.styles import Style
@@ -90,11 +90,9 @@ class Page:
         dimension = self.sheet.column_dimensions[letters(column)]
         dimension.width, dimension.hidden = characters, hidden
 
-    def highlight(self, area: Area, condition: Expression | str, style: Style) -> None:
+    def highlight(self, area: Area, condition: Expression, style: Style) -> None:
         """Add a conditional format. Its condition is written for the area's first cell."""
-        rule = Rule(
-            "expression", formula=[condition if isinstance(condition, str) else str(Rendering(condition, self.title))]
-        )
+        rule = Rule("expression", formula=[str(Rendering(condition, self.title))])
         self.sheet.conditional_formatting.add(area.plain, rule)
         self.highlights.append((rule, style))
 
@@ -171,20 +169,7 @@ class Book:
         """Work out every formula. In the order of writing, a long chain of them needs no deep recursion."""
         for block in self.formulas:
             self.calculation.result(block)
-        while self.after_calculating:
-            self.after_calculating.pop()()
+        for finish in self.after_calculating:
+            finish()
+        self.after_calculating.clear()
         return self.calculation
-
-
-# Until every writer uses expressions.
-Values = Contents
-NOT_AVAILABLE = Error.NOT_AVAILABLE
-
-
-@dataclass(frozen=True)
-class Formula(UserFormula):
-    array: Any = False
-
-
-def literal(text: str) -> str:
-    return '"{}"'.format(text.replace('"', '""'))

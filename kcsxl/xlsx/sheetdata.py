@@ -112,8 +112,7 @@ def _content(value: Any, column: int, row: int) -> str:
     if isinstance(value, str):
         return _text(value)
     if isinstance(value, UserFormula):
-        cells = value.array.plain if isinstance(value.array, Area) else address(row, column)
-        entry = f' t="array" ref="{cells}"' if value.array else ""
+        entry = f' t="array" ref="{address(row, column)}"' if value.array else ""
         return _valued(value.value, f"<f{entry}>{escape(value.text)}</f>")
     return "/>" if value is None else _valued(value, "")
 

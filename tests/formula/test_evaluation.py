@@ -123,6 +123,7 @@ CASES = [
     (INDEX(numbers, 3), 9.0),
     (INDEX(matrix.row(1), 2), 3.0),
     (INDEX(matrix, 2, 1), 1.0),
+    (INDEX(number, 1) + SUMXMY2(number, zero), 8.75),
     (SUM(INDEX(matrix, 0, 2)), 4.0),
     (INDEX(numbers, 5), Error.REFERENCE),
     (ISERROR(INDEX(numbers, -1)), True),

@@ -29,7 +29,7 @@ def test_classes_come_back_as_they_were_given(pair, container):
 
 def test_what_was_decided_is_logged(caplog):
     model = kcsxl.fit([*LINE, [5]], ["〇", "○", "○", "x y", "x_y", "x_y", "-"])
-    assert (set(model.classes), model.trained_on.tolist()) == ({"○", "x_y"}, [True] * 6 + [False])
+    assert (set(model.classes), model.fit.trained_on.tolist()) == ({"○", "x_y"}, [True] * 6 + [False])
     merged, dash = (record.getMessage() for record in caplog.records if record.levelname == "WARNING")
     assert "were merged" in merged
     assert "taken as no label" in dash
@@ -43,7 +43,7 @@ def test_a_dash_among_numeric_labels_is_logged_too(caplog):
 def test_typos_are_not_asked_about_and_no_column_is_left_out():
     frame = pd.DataFrame({"ID": range(8), "Same": 1})
     model = kcsxl.fit(frame, ["yes"] * 4 + ["no"] * 3 + ["yse"])
-    assert (model.encoding.names, len(model.classes)) == (["ID", "Same"], 3)
+    assert (model.features, len(model.classes)) == (["ID", "Same"], 3)
 
 
 @pytest.mark.parametrize("options", [{"ignore": "B"}, {"features": ["C", "A"]}, {"weights": "B"}])
@@ -91,9 +91,9 @@ def test_untidy_arrays_and_ranges_give_the_model_of_tidy_ones(names):
 
 def test_the_decimal_mark_comes_from_the_whole_table_or_the_option():
     y = ["a", "b"]
-    assert kcsxl.fit([["1,5", "1,200"], ["2,5", "3,400"]], y).rows[:, 1].tolist() == [1.2, 3.4]
-    assert kcsxl.fit([["1,200"], ["3,400"]], y).rows[:, 0].tolist() == [1200, 3400]
-    assert kcsxl.fit([["1,200"], ["3,400"]], y, decimal=",").rows[:, 0].tolist() == [1.2, 3.4]
+    assert kcsxl.fit([["1,5", "1,200"], ["2,5", "3,400"]], y).frozen.rows[:, 1].tolist() == [1.2, 3.4]
+    assert kcsxl.fit([["1,200"], ["3,400"]], y).frozen.rows[:, 0].tolist() == [1200, 3400]
+    assert kcsxl.fit([["1,200"], ["3,400"]], y, decimal=",").frozen.rows[:, 0].tolist() == [1.2, 3.4]
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,10 @@ def test_arrays_are_never_questioned_and_lose_nothing():
     x = np.array(AGES, float)[:, None]
     assert kcsxl.fit(x, ["RR", "rr", "NA"] * 4, folds=0).classes == ("NA", "RR", "rr")
     model = kcsxl.fit(pd.DataFrame({"Age": AGES, "Line": [1, 2, 3] * 4}), [0, 1] * 6, missing=9999, categories="Line")
-    assert [(feature.kind, feature.fill) for feature in model.encoding.features] == [("number", 43), ("category", None)]
+    assert [(feature.kind, feature.fill) for feature in model.frozen.encoding.features] == [
+        ("number", 43),
+        ("category", None),
+    ]
 
 
 def test_case_is_asked_about_where_it_may_matter(tmp_path):

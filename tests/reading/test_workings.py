@@ -10,8 +10,9 @@ from openpyxl.worksheet.table import Table
 import kcsxl
 from kcsxl.formula.address import letters
 from kcsxl.reading.exclusions import Exclusion
+from kcsxl.xlsx.blocks import UserFormula
 from kcsxl.xlsx.graft import new_workbook
-from kcsxl.xlsx.page import Book, Formula
+from kcsxl.xlsx.page import Book
 from tests.reading.readers import PARTS, csv_file, read, rows_in
 from tests.spreadsheets import edit, rewrite, write_book
 
@@ -29,7 +30,7 @@ def write_blocks(path, blocks, names=None):
         for row, cells in enumerate(rows, top):
             for column, cell in enumerate(cells, left):
                 if isinstance(cell, str) and cell.startswith("="):
-                    cell = Formula(cell[1:].format(r=row, above=row - 1), (row * 7 + column) % 11 + 0.25)
+                    cell = UserFormula(cell[1:].format(r=row, above=row - 1), (row * 7 + column) % 11 + 0.25)
                 if cell is not None:
                     page.put(row, column, cell)
     for name, cells in (names or {}).items():

@@ -45,7 +45,7 @@ def test_new_rows_are_read_as_the_training_rows_were(tmp_path, engine):
     fitted = kcsxl.fit_workbook(as_csv(tmp_path, [HEADER, *ROWS], "train.csv"), **OPTIONS)
     path = kcsxl.fit_workbook(fitted.output).output  # the copy of the table must say all that the file did
     model, median = kcsxl.load(path), np.median([row[0] for row in ROWS if row[0] != 9999])
-    assert model.encoding == fitted.model.encoding
+    assert model.frozen.encoding == fitted.model.frozen.encoding
     expected = model.decision_function([[median, *MEANT[0][1:]], *MEANT[1:]])
     assert len({*model.decision_function([[40, 1, "012", gene, "EMEA"] for gene in ("RR", "Rr", "rr")])}) == 3
 
@@ -116,7 +116,7 @@ def test_a_change_is_noticed_applied_and_moved_into_the_settings(result):
     assert recalculated(result, "ironcalc")["svm_status"][0].startswith("STALE: a setting")
     for _refresh in range(2):
         outcome = kcsxl.fit_workbook(result)
-        assert outcome.model.encoding.inputs == [("Width", "number", ((),) * 6), ("Line", "category", ((),) * 6)]
+        assert outcome.model.frozen.encoding.inputs == [("Width", "number", ((),) * 6), ("Line", "category", ((),) * 6)]
     settings = {row[0].value: row[1].value for row in Sheets(result).cells("svm_settings")}
     assert [settings[name] for name in ("categories", "ignore", "weights", "features")] == [
         "Line",
@@ -128,8 +128,8 @@ def test_a_change_is_noticed_applied_and_moved_into_the_settings(result):
 
     change(result, Line="number", Load="target", Count="feature", Part="feature", Class="ignore")
     model = kcsxl.fit_workbook(result).model
-    assert (model.target, sorted(model.encoding.names)) == ("Load", ["Count", "Line", "Part", "Width"])
-    assert (shown(result)["Line"][0], set(model.weights)) == ("number", {1})
+    assert (model.target, sorted(model.features)) == ("Load", ["Count", "Line", "Part", "Width"])
+    assert (shown(result)["Line"][0], set(model.fit.problem.weights)) == ("number", {1})
 
 
 def test_an_option_overrules_the_sheet(result):

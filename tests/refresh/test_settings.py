@@ -3,6 +3,7 @@
 import pytest
 
 import kcsxl
+from kcsxl.settings import Origin
 from tests.cases import CASES, assert_close
 from tests.edits import add_column, add_rows, copy_used, set_cell, set_option
 from tests.spreadsheets import (
@@ -20,7 +21,7 @@ from tests.tables import DELIVERY, HEADER, mixed, rings
 def test_a_refresh_searches_again_for_what_was_auto_and_drops_what_no_longer_applies(tmp_path):
     path = kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", mixed(40)), gamma=7).output
     again = kcsxl.fit_workbook(path).model
-    assert (again.given.gamma, again.given.beta, bool(again.comparison)) == (7, None, True)
+    assert (again.used.gamma, *map(again.fit.settings.origin, ("gamma", "beta"))) == (7, Origin.USER, Origin.LEARNED)
     assert kcsxl.fit_workbook(path, kernel="rbf", folds=0).model.kernel.name == "rbf"
     assert "Not used" in Sheets(path).text("SVM Decisions")
 
@@ -63,7 +64,7 @@ def test_a_new_target_drops_what_was_said_of_the_old_one(tmp_path, in_the_sheet)
         outcome = kcsxl.fit_workbook(edit(path, set_option("target", "Colour")))
     else:
         outcome = kcsxl.fit_workbook(path, target="C")
-    assert (outcome.model.classes, outcome.model.used.C, outcome.model.encoding.names) == (("g", "r"), 3, ["a", "b"])
+    assert (outcome.model.classes, outcome.model.used.C, outcome.model.features) == (("g", "r"), 3, ["a", "b"])
     assert 'It now predicts "Colour". The last fit predicted "Shape".' in outcome.as_json()["changes"]
 
 
@@ -109,7 +110,7 @@ def test_copying_used_into_setting_gives_the_same_model(tmp_path, save, kernel, 
     rows = [["Width", "Load", "Class"], ["mm", "kg", None], *zip(*(x * [1, 900]).T.tolist(), t.tolist(), strict=True)]
     first = kcsxl.fit_workbook(write_book(tmp_path / "b.xlsx", rows), kernel=kernel)
     again = kcsxl.fit_workbook(save(edit(first.output, copy_used(*copied))))
-    assert again.model.encoding.names == ["Width (mm)", "Load (kg)"]
+    assert again.model.features == ["Width (mm)", "Load (kg)"]
     assert again.model.lambdas == pytest.approx(first.model.lambdas, abs=1e-7)
 
 

@@ -164,7 +164,7 @@ def test_formulas_avoid_what_only_libreoffice_forgives(tmp_path):
         for start in (match.end() for match in re.finditer(r"SUMPRODUCT\(", formula)):
             depth = np.cumsum([(letter == "(") - (letter == ")") for letter in formula[start:]])
             inside = formula[start : start + int(np.argmax(depth < 0))]
-            assert not re.search(r"IF\((?!ISLOGICAL\([A-Z]+\d+\)|[A-Z]+\d+,)", inside), formula
+            assert not re.search(r"IF\((?!ISLOGICAL\(\$?[A-Z]+\d+\)|\$?[A-Z]+\d+,)", inside), formula
 
 
 def test_a_large_table_gets_values_in_results_and_a_live_predict(tmp_path):

@@ -37,7 +37,9 @@ def test_a_case_on_predict_is_answered(calc, fitted):
     calc.type("svm_predict_in", x[1:2].tolist())
     assert calc.read("svm_predict_class")[0] == model.predict(x[1:2])[0]
     chances = model.predict_proba(x[1:2])[0]
-    assert calc.read("svm_predict_probability")[0] == pytest.approx(chances[1] if model.binary else chances.max())
+    assert calc.read("svm_predict_probability")[0] == pytest.approx(
+        chances[1] if len(model.classes) == 2 else chances.max()
+    )
 
 
 def test_what_if_takes_a_row(calc, fitted):
@@ -46,6 +48,6 @@ def test_what_if_takes_a_row(calc, fitted):
     calc.type("svm_whatif_row", [[3]])
     reason = model.reasons(x[1:2])[0][0]
     assert calc.read("svm_whatif_class") == model.predict(x[1:2]).tolist()
-    assert np.abs(calc.read("svm_whatif_push")[model.encoding.names.index(reason.column)]) == pytest.approx(
+    assert np.abs(calc.read("svm_whatif_push")[model.features.index(reason.column)]) == pytest.approx(
         abs(reason.effect)
     )

@@ -132,7 +132,7 @@ def test_times_and_durations_are_no_change(once, tmp_path, monkeypatch, copied, 
     monkeypatch.setattr("kcsxl.result.staleness._MOST_COPIED", 1000 if copied else 0)
     path = edit(write_book(tmp_path / "b.xlsx", with_column("Taken", start + np.arange(1, 16) / 17)), show)
     outcome = once(lambda: kcsxl.fit_workbook(path, time="none"))
-    assert (outcome.model.encoding.names[0], status(outcome.output, engine)) == ("Taken", "The fit is up to date.")
+    assert (outcome.model.features[0], status(outcome.output, engine)) == ("Taken", "The fit is up to date.")
 
 
 @ENGINES_AS_SWEEP

@@ -91,9 +91,9 @@ def run_python(code):
 def test_without_numba_a_large_fit_gives_the_same_objective():
     fit = "import kcsxl; from tests.tables import rings\n"
     fit += "m = kcsxl.fit(*rings(2000), kernel='wendland', radius=.3, C=3, folds=0)"
-    objective, engine = run_python(f"import sys; sys.modules['numba'] = None; {fit}; print(m.objective, m.engine)")
+    objective, engine = run_python(f"import sys; sys.modules['numba'] = None; {fit}; print(m.objective, m.fit.engine)")
     compiled = kcsxl.fit(*rings(2000), kernel="wendland", radius=0.3, C=3, folds=0)
-    assert (engine, compiled.engine) == ("dense", "sparse")
+    assert (engine, compiled.fit.engine) == ("dense", "sparse")
     assert float(objective) == pytest.approx(compiled.objective, rel=1e-5)
 
 

@@ -6,8 +6,22 @@ import numpy as np
 import pytest
 
 import kcsxl
-from kcsxl.svm.kernels import FAINT, KERNELS, Gaussian, RadialKernel, make_kernel
-from tests.spreadsheets import ENGINES, edit, recalculated, write_book
+from kcsxl.formula.expression import Constant as Number
+from kcsxl.formula.functions import SUMPRODUCT, SUMXMY2
+from kcsxl.svm.kernels import (
+    FAINT,
+    KERNELS,
+    Constant,
+    Dimensions,
+    Gaussian,
+    Linear,
+    RadialKernel,
+    extended,
+    make_kernel,
+)
+from kcsxl.xlsx.graft import new_workbook
+from kcsxl.xlsx.page import Book
+from tests.spreadsheets import ENGINES, recalculated
 
 A, B = np.array([[1.0, 2.0]]), np.array([[1.5, 1.0]])  # r² = 1.25 and a·b = 3.5
 PARAMETERS = {"beta": 0.8, "gamma": 3.0, "degree": 3, "coef0": 0.5}
@@ -19,6 +33,12 @@ BY_HAND = {
     "linear": 3.5,
     "wendland": (1 - RHO) ** 4 * (4 * RHO + 1),
 }
+
+
+def saved(book, folder):
+    path = folder / "kernels.xlsx"
+    path.write_bytes(new_workbook(book).package().data)
+    return path
 
 
 def kernel_named(name):
@@ -48,14 +68,13 @@ def test_the_spreadsheet_form_also_at_the_edge_of_the_support(tmp_path, engine):
         name: [1.25 if isinstance(kernel_named(name), RadialKernel) else 3.5, 0, 3.75, 4, 1e6] for name in KERNELS
     }
 
-    def fill(sheets):
-        for row, name in enumerate(KERNELS, 1):
-            kernel = kernel_named(name)
-            cells = {key: repr(value) for key, value in kernel.parameters.items()}
-            for column, measure in enumerate(measures[name], 1):
-                sheets.book.active.cell(row, column, "=" + kernel.formula(repr(measure), cells))
-
-    values = recalculated(edit(write_book(tmp_path / "k.xlsx", [[0]]), fill), engine).book.active.values
+    book = Book()
+    page = book.page("Kernels")
+    for row, name in enumerate(KERNELS, 1):
+        kernel = kernel_named(name)
+        parameters = {key: Number(value) for key, value in kernel.parameters.items()}
+        page.across(row, 1, [kernel.curve_formula(Number(measure), parameters) for measure in measures[name]])
+    values = recalculated(saved(book, tmp_path), engine).book.active.values
     for name, row in zip(KERNELS, values, strict=True):
         assert row[0] == pytest.approx(BY_HAND[name], rel=1e-13)
         assert row == pytest.approx(kernel_named(name).curve(np.array(measures[name])), rel=1e-12, abs=1e-300)
@@ -95,3 +114,44 @@ def test_the_defaults_give_the_bare_kernel(name):
     rho = math.sqrt(1.25 / 10)  # β = 1 and power 4 make the radius √(4·5/2)
     bare = {"kcs": 0, "rbf": math.exp(-1.25), "poly": 4.5**2, "linear": 3.5, "wendland": (1 - rho) ** 4 * (4 * rho + 1)}
     assert make_kernel(name, KERNELS[name].defaults, 2)(A, B)[0, 0] == pytest.approx(bare[name])
+
+
+# With the last dimension as a time: the others have r² = 0.25 and a·b = 1.5, and the times multiply to 2.
+COMPOSED = {
+    "a sum": (kernel_named("kcs") + kernel_named("rbf"), BY_HAND["kcs"] + BY_HAND["rbf"]),
+    "a product of a sum": ((kernel_named("rbf") + Linear()) * kernel_named("poly"), (math.exp(-1) + 3.5) * 64),
+    "a weighted term": (kernel_named("rbf") + Constant("weight", 0.1) * Linear(), math.exp(-1) + 0.35),
+    "a forecast's": (extended(kernel_named("rbf"), 0.1, True, 0.4), math.exp(-0.2) + 0.15 + 2 + 0.4 * 2 * 1.5),
+}
+
+
+@pytest.mark.parametrize("name", COMPOSED)
+def test_a_composed_kernel_worked_by_hand(name):
+    kernel, expected = COMPOSED[name]
+    assert kernel(A, B)[0, 0] == pytest.approx(expected, rel=1e-14)
+    assert kernel.diagonal(B)[0] == pytest.approx(kernel(B, B)[0, 0], rel=1e-14)
+
+
+@pytest.mark.parametrize("name", ["a weighted term", "a forecast's"])
+def test_the_solver_sees_the_added_terms_as_features(name):
+    kernel, expected = COMPOSED[name]
+    assert (kernel.base(A, B) + kernel.added_features(A) @ kernel.added_features(B).T)[0, 0] == pytest.approx(expected)
+
+
+@ENGINES
+def test_a_composed_kernels_formula(tmp_path, engine):
+    book = Book()
+    page = book.page("Kernels")
+    points = page.across(1, 1, A[0].tolist()), page.across(2, 1, B[0].tolist())
+
+    class Cells:
+        def parameter(self, name):
+            return Number((PARAMETERS | {"weight": 0.1, "linear term": 0.1, "growth": 0.4})[name])
+
+        def measure(self, measure, dimensions):
+            columns = {Dimensions.ALL: range(2), Dimensions.ALL_BUT_LAST: range(1), Dimensions.LAST: range(1, 2)}
+            return (SUMPRODUCT if measure == "dot" else SUMXMY2)(*(x.part(columns=columns[dimensions]) for x in points))
+
+    book.name("values", page.across(3, 1, [kernel.formula(Cells()) for kernel, _value in COMPOSED.values()]))
+    expected = [value for _kernel, value in COMPOSED.values()]
+    assert recalculated(saved(book, tmp_path), engine)["values"] == pytest.approx(expected, rel=1e-13)

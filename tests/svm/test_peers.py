@@ -41,6 +41,11 @@ def peer_objective(peer, kernel, linear_term):
     return linear_term(c, peer.support_) - c @ kernel(rows, rows) @ c / 2
 
 
+def contests(model, x):
+    """Return the f of each pair of classes' machine."""
+    return model.frozen.kernel_sums(x)[0] + model.w0
+
+
 @given(**PROBLEMS)
 def test_classification_with_weights_matches_scikit_learn(seed, rows, C, kernels):
     x, y, weights = random_rows(seed, rows)
@@ -78,7 +83,7 @@ def test_many_classes_match_scikit_learn(seed, rows, C, kernels):
     weights = {label: 1 + label / np.pi for label in range(4)}
     model = kcsxl.fit(x / 3, y, C=C, class_weight=weights, **kernels[0], **AS_GIVEN)
     peer = svm.SVC(C=C, tol=1e-9, class_weight=weights, decision_function_shape="ovo", **kernels[1]).fit(x / 3, y)
-    np.testing.assert_allclose(model.contests(x / 3)[0], -peer.decision_function(x / 3), atol=2e-3)
+    np.testing.assert_allclose(contests(model, x / 3), -peer.decision_function(x / 3), atol=2e-3)
     decided = model.decision_function(x / 3).max(axis=1) > 0.01
     assert (model.predict(x / 3) == peer.predict(x / 3))[decided].all()
 
@@ -130,4 +135,4 @@ def test_small_and_large_machines_of_one_model_match_scikit_learn(ours, theirs):
     x = random.normal(size=(len(y), 3)) + random.normal(size=(5, 3))[y]
     model = kcsxl.fit(x, y, C=2, tol=1e-6, **ours, **AS_GIVEN)
     peer = svm.SVC(C=2, tol=1e-4, decision_function_shape="ovo", **theirs).fit(x, y)
-    np.testing.assert_allclose(model.contests(x[::5])[0], -peer.decision_function(x[::5]), atol=5e-3)
+    np.testing.assert_allclose(contests(model, x[::5]), -peer.decision_function(x[::5]), atol=5e-3)

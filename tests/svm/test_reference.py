@@ -42,7 +42,7 @@ def test_heart_scale_gives_the_published_result(corpus):
     model = kcsxl.fit(corpus / "data/heart_scale.csv", kernel="rbf", beta=1 / 13, C=1, folds=0)
     assert model.objective == pytest.approx(100.87729, abs=1e-5)
     assert model.w0 == pytest.approx(-0.4245, abs=1e-4)
-    assert (model.support_count, model.bounded_count) == (132, 107)
+    assert (model.fit.support_count, model.fit.bounded_count) == (132, 107)
 
 
 @given(seed=st.integers(0, 10**6), gamma=st.sampled_from([0.5, 1, 5]), C=st.sampled_from([1, 100, 1e4]))

@@ -67,7 +67,7 @@ def test_a_large_regression_is_the_linear_solve(monkeypatch, count, columns, eng
     bordered[-1, -1] = 0
     *c, w0 = np.linalg.solve(bordered, np.append(y, 0))
     model = kcsxl.fit(x, y, weights=weights, C=3, tol=1e-6, **FORM)
-    assert model.engine == engine
+    assert model.fit.engine == engine
     np.testing.assert_allclose(model.predict(new), kernel(new, x, weights) @ c + w0, atol=1e-4)
 
 
@@ -76,9 +76,12 @@ def test_large_machines_meet_the_optimality_conditions(sizes):
     x, y, weights = rows(0, sum(sizes), 14)
     labels = np.repeat(np.arange(len(sizes)), sizes)[y.argsort().argsort()]
     model = kcsxl.fit(x, labels, weights=weights, C=2, tol=1e-6, **FORM)
-    f = kernel(x, x, weights)[:, [np.flatnonzero((x == row).all(axis=1))[0] for row in model.rows]] @ model.coefficients
+    f = (
+        kernel(x, x, weights)[:, [np.flatnonzero((x == row).all(axis=1))[0] for row in model.frozen.rows]]
+        @ model.frozen.coefficients
+    )
     slack = np.zeros(len(x))
     for machine, (a, b) in enumerate([(0, 1), (0, 2), (1, 2)][: f.shape[1]]):
         t = (labels == b) * 1.0 - (labels == a)
-        slack += np.abs(t) * np.maximum(1 - t * (f[:, machine] + model.intercepts[machine]), 0)
+        slack += np.abs(t) * np.maximum(1 - t * (f[:, machine] + model.frozen.intercepts[machine]), 0)
     np.testing.assert_allclose(model.lambdas, 2 * weights * slack, atol=1e-4)

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 import kcsxl
 from kcsxl.training.calibration import calibrate
+from kcsxl.training.leaks import leaking_columns
 
 
 def defects(count, seed=0):
@@ -97,7 +98,7 @@ def test_a_few_huge_values_make_no_giveaway():
     x = random.normal(size=(60, 2))
     y = random.normal(size=60)
     x[:3, 0], y[:3] = [300, 310, 320], [3000, 3100, 3200]
-    assert kcsxl.fit(x, y, folds=0).leaking_columns == []
+    assert leaking_columns(kcsxl.fit(x, y, folds=0).fit.data) == []
 
 
 def test_a_class_of_one_row_decides_no_verdict():

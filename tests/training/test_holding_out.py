@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import kcsxl
+from kcsxl.training.leaks import leaking_columns
 from kcsxl.training.splitting import among
 from kcsxl.worksheet_functions import calls
 from tests.spreadsheets import sweep
@@ -32,10 +33,10 @@ def test_a_group_is_found_held_out_whole_and_not_learned_from(name):
     frame = customers(name)
     model = kcsxl.fit(frame, target="Label")
     splitter = model.validation.splitter
-    assert (splitter.scheme, splitter.by, model.encoding.names) == ("group", name, list("abcd"))
-    assert pd.Series(splitter.parts[model.merged]).groupby(frame[name]).nunique().max() == 1
+    assert (splitter.scheme, splitter.by, model.features) == ("group", name, list("abcd"))
+    assert pd.Series(splitter.parts[model.fit.merged]).groupby(frame[name]).nunique().max() == 1
     assert model.validation.held_out.accuracy < 0.7
-    assert model.leaking_columns == []
+    assert leaking_columns(model.fit.data) == []
 
 
 def test_the_group_can_be_named_ignored_or_turned_off():
@@ -52,15 +53,15 @@ def test_an_ordinary_category_is_no_group(name):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"a": random.normal(size=200), name: random.choice(list("ABCDEFGHIJKLMNOPQRST"), 200)})
     model = kcsxl.fit(frame, frame["a"] > 0, C=1, beta=1)
-    assert (model.validation.splitter.scheme, model.encoding.names) == ("random", ["a", name])
+    assert (model.validation.splitter.scheme, model.features) == ("random", ["a", name])
 
 
 def test_time_is_judged_forward_and_its_trend_and_season_carry_on():
     frame = sales(days=260)
     model = kcsxl.fit(frame[:200], target="Sales")
-    splitter, times = model.validation.splitter, model.data.times
+    splitter, times = model.validation.splitter, model.fit.data.times
     for split in (*splitter.folds, *splitter.for_choosing):
-        assert times[among(splitter.parts, split.training)].max() < times[among(splitter.parts, split.judging)].min()
+        assert times[among(splitter.parts, split.training)].max() < times[among(splitter.parts, split.testing)].min()
     assert (splitter.scheme, splitter.by, model.used.time_as) == ("time", "Date", ("trend", "weekday"))
     assert np.sqrt(np.mean((model.predict(frame[200:]) - frame["Sales"][200:]) ** 2)) < 3
     assert model.covers(frame[200:].assign(Noise=0.5)).all()
@@ -88,7 +89,7 @@ def test_periods_that_look_like_row_numbers_carry_a_trend(tmp_path, name, option
     frame = pd.DataFrame({name: range(1, 53), "Price": price, "Sales": 100 + 2 * np.arange(1, 53) - 3 * price})
     path = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales", **options).output
     assert kcsxl.fit_workbook(path).model.predict([[60, 7]]) == pytest.approx([199], abs=2)
-    assert kcsxl.fit(frame, target="Sales", beta=1, C=1, **options).encoding.names == ["Price"]
+    assert kcsxl.fit(frame, target="Sales", beta=1, C=1, **options).features == ["Price"]
 
 
 def test_a_date_that_tells_nothing_is_not_needed_for_an_answer(tmp_path):
@@ -122,15 +123,15 @@ def test_lots_that_share_nothing_do_not_make_a_good_model_look_like_chance():
     frame = pd.DataFrame({"Lot": [f"L{row // 25}" for row in range(300)], "Heat": random.normal(size=300)})
     held = kcsxl.fit(frame, random.random(300) < 1 / (1 + np.exp(3 - 2 * frame["Heat"]))).validation.held_out
     assert not held.no_better
-    assert held.independent > 150
-    assert kcsxl.fit(customers(), target="Label").validation.held_out.independent == pytest.approx(40)
+    assert held.effective_rows > 150
+    assert kcsxl.fit(customers(), target="Label").validation.held_out.effective_rows == pytest.approx(40)
 
 
 def test_a_wrong_label_among_the_earliest_rows_is_found(tmp_path):
     frame = sales(days=120).assign(Sales=lambda frame: np.where(frame["Noise"] > 0.5, "high", "low"))
     row = int(frame["Noise"][:40].argmax())
     frame.loc[row, "Sales"] = "low"
-    held_out = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales").findings.held_out
+    held_out = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales").findings.held_out_answers
     assert np.nanargmin(np.where(frame["Sales"] == "low", held_out[:, 1], np.nan)) == row
 
 

@@ -47,7 +47,7 @@ def test_balanced_weights_are_those_of_scikit_learn():
     x, t = rings(50, noise=0.5)
     t[:12] = 1
     model = kcsxl.fit(x, t, class_weight="balanced", beta=1, C=3, folds=0)
-    np.testing.assert_allclose(model.bounds, 3 * compute_sample_weight("balanced", t))
+    np.testing.assert_allclose(model.fit.bounds, 3 * compute_sample_weight("balanced", t))
 
 
 @pytest.mark.parametrize(

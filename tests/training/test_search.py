@@ -39,14 +39,14 @@ def test_the_search_finds_a_width_that_a_thin_sample_cannot_see():
 
 def test_comparing_kernels_ranks_them():
     model = kcsxl.fit(*rings(120), kernel="auto")
-    names = [choice.parameters.form.kernel for choice in model.by_kernel]
+    names = [choice.parameters.form.kernel for choice in model.fit.by_kernel]
     assert (len(names), names[0], names[-1]) == (5, model.kernel.name, "linear")
 
 
 def test_a_smooth_map_keeps_the_plain_kernel_and_idle_columns_get_weights():
     x, t = rings(300, noise=0.4)
     plain = kcsxl.fit(x, t)
-    assert (plain.used.loss, plain.support_count < 150) == ("hinge", True)
+    assert (plain.used.loss, plain.fit.support_count < 150) == ("hinge", True)
     wide = kcsxl.fit(np.column_stack([x, np.random.default_rng(0).normal(size=(300, 12))]), t)
     assert (wide.used.column_weights, wide.used.distance) == ("learned", "cityblock")
     assert wide.validation.held_out.accuracy > 0.87

@@ -12,14 +12,14 @@ from tests.tables import rings
 
 @pytest.mark.parametrize("folds", [2, 3, 5, 7])
 def test_each_row_judges_once_and_never_in_its_own_search(folds):
-    splitter = Splitter(kcsxl.fit(*rings(70), folds=0).data, folds)
-    assert (sum(among(splitter.parts, fold.judging) for fold in splitter.folds) == 1).all()
+    splitter = Splitter(kcsxl.fit(*rings(70), folds=0).fit.data, folds)
+    assert (sum(among(splitter.parts, fold.testing) for fold in splitter.folds) == 1).all()
     for fold in splitter.folds:
-        assert not fold.training & fold.judging
+        assert not fold.training & fold.testing
         assert splitter.within(fold)
         for split in splitter.within(fold):
-            assert split.training | split.judging <= fold.training
-            assert not split.training & split.judging
+            assert split.training | split.testing <= fold.training
+            assert not split.training & split.testing
 
 
 def test_no_trial_or_fold_learns_from_rows_after_those_that_judge_it(monkeypatch):

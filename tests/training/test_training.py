@@ -25,7 +25,7 @@ def test_dates_gaps_and_categories_and_what_is_said_of_an_unseen_one():
     days = [datetime.date(2024, 1, day) for day in (1, 2, 8, 9)]
     frame = pd.DataFrame({"day": days, "size": [1, None, 3, 8], "shop": ["a", "b", None, "a"]})
     model = kcsxl.fit(frame, ["x", "x", "y", "y"])
-    day, size, shop = model.encoding.features
+    day, size, shop = model.frozen.encoding.features
     assert (day.centre, size.fill, shop.levels) == (45296, 3, ("a", "b", "NA"))
     assert model.predict(frame[["shop", "size", "day"]]).tolist() == ["x", "x", "y", "y"]
     with pytest.raises(kcsxl.InputError, match=r"row 1.*unknown shop: z"):
@@ -71,7 +71,7 @@ def test_minmax_maps_each_column_onto_0_to_1():
     x, t = [[10, -4, 7], [20, 0, 7], [50, 4, 7]], [0, 0, 1]
     model = kcsxl.fit(x, t, scale="minmax", kernel="linear", C="inf")
     # Scaled, the nearest rows of the two classes are (¼, ½) and (1, 1). With d = (¾, ½), w = 2d/|d|² = (24, 16)/13.
-    assert [(f.centre, f.scale) for f in model.encoding.features] == [(10, 40), (-4, 8), (7, 1)]
+    assert [(f.centre, f.scale) for f in model.frozen.encoding.features] == [(10, 40), (-4, 8), (7, 1)]
     assert model.decision_function([*x, [90, -12, 7]]) == pytest.approx(np.array([-27, -13, 13, 5]) / 13)
 
 
@@ -84,6 +84,6 @@ def test_minmax_matches_scikit_learn():
 
 
 def test_a_merged_row_knows_its_first_source_row():
-    data = kcsxl.fit([[9], [5], [3], [5], [1], [3]], [1, 1, 0, 1, 0, 0], weights=[1, 1, 0, 1, 1, 1]).data
+    data = kcsxl.fit([[9], [5], [3], [5], [1], [3]], [1, 1, 0, 1, 0, 0], weights=[1, 1, 0, 1, 1, 1]).fit.data
     assert (data.columns[0].values.tolist(), data.sources.tolist()) == ([1, 3, 5, 9], [4, 5, 1, 0])
     assert data.counts.tolist() == [1, 1, 2, 1]

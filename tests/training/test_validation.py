@@ -7,7 +7,8 @@ from sklearn import metrics
 
 import kcsxl
 from kcsxl.model.decision import Decision
-from kcsxl.training.metrics import judge
+from kcsxl.training.leaks import leaking_columns
+from kcsxl.training.metrics import ClassificationMetrics, RegressionMetrics
 from tests.tables import blobs, rings
 
 
@@ -49,8 +50,10 @@ def test_importance_is_by_source_column_and_a_giveaway_is_named():
     y = frame["shop"].isin(["a", "c"]) ^ (random.random(150) < 0.15)
     model = kcsxl.fit(frame, y)
     assert list(model.validation.importances) == ["shop", "noise"]
-    assert model.leaking_columns == []
-    assert kcsxl.fit(frame.assign(refund=y * random.uniform(1, 9, 150)), y, folds=0).leaking_columns == ["refund"]
+    assert leaking_columns(model.fit.data) == []
+    assert leaking_columns(kcsxl.fit(frame.assign(refund=y * random.uniform(1, 9, 150)), y, folds=0).fit.data) == [
+        "refund"
+    ]
 
 
 def test_the_figures_match_scikit_learn():
@@ -58,7 +61,9 @@ def test_the_figures_match_scikit_learn():
     y, counts = random.integers(3, size=300), random.integers(1, 4, 300)
     scores = np.round(random.normal(size=(300, 3)) + np.eye(3)[y], 1)
     scored, weighted = (
-        judge(y.astype(float), scores, np.ones(300, bool), 1.0 * counts, counts, ("a", "b", "c"), Decision()),
+        ClassificationMetrics(
+            y.astype(float), scores, np.ones(300, bool), 1.0 * counts, counts, ("a", "b", "c"), Decision()
+        ),
         {"sample_weight": counts},
     )
     answers = scores.argmax(axis=1)
@@ -66,5 +71,5 @@ def test_the_figures_match_scikit_learn():
     assert scored.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(y, answers, **weighted))
     assert scored.precision == pytest.approx(metrics.precision_score(y, answers, average=None, **weighted))
     assert scored.aucs == pytest.approx([metrics.roc_auc_score(y == k, scores[:, k], **weighted) for k in range(3)])
-    regressed = judge(scores[:, 1], scores, np.ones(300, bool), 1.0 * counts, counts, (), Decision())
+    regressed = RegressionMetrics(scores[:, 1], scores, np.ones(300, bool), 1.0 * counts, counts, (), Decision())
     assert regressed.r2 == pytest.approx(metrics.r2_score(scores[:, 1], scores[:, 0], **weighted))

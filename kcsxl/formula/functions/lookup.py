@@ -67,8 +67,8 @@ def _address(row: Array, column: Array, style: Array) -> Array:
     return with_errors_of(addresses, row, column)
 
 
-INDEX = Function("INDEX", _index, lazy=True)
-MATCH = Function("MATCH", _match, Shape.SINGLE)
+INDEX = Function("INDEX", _index, lazy=True, ranges=(0,))
+MATCH = Function("MATCH", _match, Shape.SINGLE, ranges=(1,))
 ROW, COLUMN = Function("ROW", _row, lazy=True), Function("COLUMN", _column, lazy=True)
 ADDRESS = Function("ADDRESS", _address, Shape.ELEMENTWISE)
 TRANSPOSE = Function("TRANSPOSE", lambda table: table.rearranged(lambda part: part.swapaxes(1, 2)))

@@ -1,4 +1,4 @@
-"""A quantity over time: what happened, and what was forecast for rows that the model had not seen."""
+"""A number over time: what happened, and what was forecast for rows that the model had not seen."""
 
 from collections import Counter
 from typing import Any
@@ -16,37 +16,40 @@ from kcsxl.result.findings import Findings
 _MOST_MOMENTS = 1500
 
 
-def over_time(workings: Workings, findings: Findings, shift: int) -> Any:
-    """Of several series, such as shops, the largest. The forecasts of one moment are shown by their mean."""
+def over_time(workings: Workings, findings: Findings) -> Any:
+    """Return the chart, which shows only the largest of several series. A moment's forecasts are averaged."""
     fit, time, test = findings.fit, findings.table.structure.time, findings.test_table
-    assert time and fit.intervals
+    model, head, shift = findings.model, findings.head, workings.page.book.day_shift
+    assert time and head.intervals
     shift = shift if time.kind == "date" else 0
     f = np.where(
-        fit.trained_on, findings.held_out[:, 0], np.where(findings.answers.answered, findings.answers.f[:, 0], np.nan)
+        fit.trained_on,
+        findings.held_out_answers[:, 0],
+        np.where(findings.answers.answered, findings.answers.f[:, 0], np.nan),
     )
     series = _largest_series(findings)
     times, rows = (
         _within(series, findings.table, time.values - shift),
-        np.column_stack([f, *fit.intervals.ends(f, findings.stored)]),
+        np.column_stack([f, *head.intervals.ends(f, findings.answers.stored)]),
     )
     actual, later = _points(times, fit.y), np.empty((0, 2))
     for table in (test, findings.listed.table if findings.listed else None):
-        if table and time.name in fit.encoding.names:
-            dates = _within(series, table, table.features[fit.encoding.names.index(time.name)].values) - shift
-            answers = fit.answer(table.features)
+        if table and time.name in model.encoding.names:
+            dates = _within(series, table, table.features[model.encoding.names.index(time.name)].values) - shift
+            answers = model.answer(table.features)
             f = np.where(answers.answered, answers.f[:, 0], np.nan)
             later = _points(dates, table.target.values) if table is test and table.target else later
             times = np.append(times, dates)
-            rows = np.vstack([rows, np.column_stack([f, *fit.intervals.ends(f, answers.stored)])])
+            rows = np.vstack([rows, np.column_stack([f, *head.intervals.ends(f, answers.stored)])])
     forecast = _by_moment(times, rows)
 
     moments = np.concatenate([actual[:, 0], later[:, 0], forecast[:, 0]])
     x = Axis.of_dates(time.name, moments, shift) if time.kind == "date" else Axis.around(time.name, moments)
-    y = Axis.around(fit.target, np.concatenate([actual[:, 1], later[:, 1], forecast[:, 1:].ravel()]))
+    y = Axis.around(model.target, np.concatenate([actual[:, 1], later[:, 1], forecast[:, 1:].ravel()]))
     title = _("Actual and forecast over time")
     if series:
         title = _("Actual and forecast for {values!q}", values=list(series.values()))
-    plot = Plot(workings, title, x, y, 6.0 if len(fit.encoding.names) > 2 else 9.0, day_shift=shift)
+    plot = Plot(workings, title, x, y, 6.0 if len(model.encoding.names) > 2 else 9.0, day_shift=shift)
     size = 4 if len(moments) < 300 else 2
     plot.dots(_("Actual"), actual[:, 0], actual[:, 1], look.GREY, size)
     plot.dots(_("Actual, test rows"), later[:, 0], later[:, 1], look.ORANGE, size + 1)
@@ -57,7 +60,7 @@ def over_time(workings: Workings, findings: Findings, shift: int) -> Any:
 
 
 def _largest_series(findings: Findings) -> dict[str, Any]:
-    """Its value in each of the columns that tell the series apart."""
+    """Return the largest series, as its value in each of the columns that tell the series apart."""
     assert findings.fit.validation
     columns = [column for column in findings.table.features if column.name in findings.fit.validation.held_out.series]
     totals = Counter[tuple[Any, ...]]()
@@ -67,7 +70,7 @@ def _largest_series(findings: Findings) -> dict[str, Any]:
 
 
 def _within(series: dict[str, Any], table: Table, times: Floats) -> Floats:
-    """NaN for the rows of other series."""
+    """Return the times, with NaN for the rows of other series."""
     for column in table.features:
         if column.name in series:
             times = np.where([cell == series[column.name] for cell in column.cells()], times, np.nan)
@@ -80,7 +83,7 @@ def _points(times: Floats, values: Floats) -> Floats:
 
 
 def _by_moment(times: Floats, values: Floats) -> Floats:
-    """Each moment, beside the mean of its values."""
+    """Return each moment, beside the mean of its values."""
     known = ~np.isnan(times) & ~np.isnan(values).any(axis=1)
     moments, index, counts = np.unique(times[known], return_inverse=True, return_counts=True)
     means = [np.bincount(index, column, len(moments)) / counts for column in values[known].T]

@@ -14,14 +14,16 @@ _SMALL = 7.9, 6.6
 """Width and height in cm."""
 
 
-def trade(workings: Workings, label: Label, alarms: Floats, caught: Floats, alarms_now: float, x: Area, y: Area) -> Any:
+def trade_off(
+    workings: Workings, label: Label, alarms: Floats, caught: Floats, alarms_now: float, x: Area, y: Area
+) -> Any:
     across = Axis.around(_("False alarms on held-out rows"), [0, max(alarms.max(), alarms_now, 5)], "#,##0", margin=0)
     up = Axis(_("Share of {label!q} caught", label=label), 0, 1, 0.1, "0%")
     plot = Plot(
         workings, _("What a lower cut-off catches, and what it costs"), across, up, 7.6, width=13.0, legend=False
     )
     plot.line(_("Every cut-off"), alarms, caught, look.BLUE, 2)
-    plot.linked_dots(_("Your cut-off"), x, y, look.ORANGE, 10, "circle")
+    plot.dots(_("Your cut-off"), x, y, look.ORANGE, 10, "circle")
     plot.name_the_last("r")
     return plot.chart
 
@@ -34,17 +36,16 @@ def along_number(
     y: Area,
     here: tuple[Area, Area],
     number_format: str,
-    shift: int,
 ) -> Any:
-    points = workings.page.book.read(x).numbers_only()
+    points, shift = workings.page.book.read(x).numbers_only(), workings.page.book.day_shift
     across = (
         Axis.of_dates("", points, shift, 3) if column.kind == "date" else Axis.around("", points, margin=0, ticks=5)
     )
     up = Axis(caption, number_format=number_format)
     plot = Plot(workings, column.name, across, up, _SMALL[1] - 2.3, width=_SMALL[0], legend=False, day_shift=shift)
     plot.chart.y_axis.scaling.min = 0 if "%" in number_format else None
-    plot.linked_line(column.name, x, y, look.BLUE)
-    plot.linked_dots(_("This case"), *here, look.ORANGE, 8, "circle")
+    plot.line(column.name, x, y, look.BLUE)
+    plot.dots(_("This case"), *here, look.ORANGE, 8, "circle")
     return plot.chart
 
 

@@ -10,8 +10,8 @@ from kcsxl.formula.lexer import moved
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.result.names import ANSWERS, FIRST_INPUT, HEADER, ID
 from kcsxl.xlsx import stored_formulas
+from kcsxl.xlsx.blocks import UserFormula
 from kcsxl.xlsx.package import Package
-from kcsxl.xlsx.page import Formula
 from kcsxl.xlsx.scan import Cell
 
 
@@ -102,7 +102,7 @@ class EnteredCases:
         top, carried = self.layout.header, []
 
         def follow(cell: Any, row: int, column: int) -> Any:
-            if isinstance(cell, Formula):
+            if isinstance(cell, UserFormula):
                 text = moved(
                     cell.text, self.sheet, lambda at: places.get(at, at), lambda at: at - (top - HEADER) * (at >= top)
                 )
@@ -121,4 +121,4 @@ def _entry(cell: Cell) -> Any:
     """LibreOffice saves TRUE as a formula. Of one that fills several cells, the values are kept."""
     if not cell.formula or cell.formula in ("TRUE()", "FALSE()") or cell.filled.height * cell.filled.width > 1:
         return cell.value
-    return Formula(cell.formula, cell.value, cell.is_array)
+    return UserFormula(cell.formula, cell.value, cell.is_array)

@@ -13,7 +13,8 @@ from kcsxl.errors import InputError, LockedError
 from kcsxl.formula.address import Area, address
 from kcsxl.messages import Message
 from kcsxl.model import block
-from kcsxl.model.frozen import Model
+from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.heads import classes_head
 from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import is_blank, is_number
 from kcsxl.reading.sources.source import Source, open_source
@@ -75,7 +76,7 @@ class PreviousResult:
 
     @cached_property
     def _setting_cells(self) -> Options:
-        """If the Summary is gone, what they asked for at the last fit."""
+        """What the Setting cells ask for or, if the Summary is gone, what they asked for at the last fit."""
         if not self._setting_rows:
             return self.record.asked
         typed = setting_cells.from_cells({row[0]: row[1] for row in self._setting_rows})
@@ -106,7 +107,7 @@ class PreviousResult:
 
 @contextmanager
 def placing_errors(source: Source, given: Options) -> Iterator[None]:
-    """An error in an option that was not `given` is an error in its Setting cell."""
+    """Report an error in an option that was not `given` as an error in its Setting cell."""
     try:
         yield
     except InputError as error:
@@ -124,8 +125,8 @@ def placing_errors(source: Source, given: Options) -> Iterator[None]:
         ) from None
 
 
-def read_model(source: Source, trusting: bool = False) -> Model:
-    """A model that was edited is refused, unless the caller is `trusting`."""
+def read_model(source: Source, trusting: bool = False) -> FrozenModel:
+    """Return a workbook's model. One that was edited is refused, unless the caller is `trusting`."""
     cells = source.named("svm_model")
     if cells is None or source.package is None:
         raise InputError("{file} holds no kcsxl model.", "Give a workbook that kcsxl fit wrote.", file=source.label)
@@ -133,13 +134,13 @@ def read_model(source: Source, trusting: bool = False) -> Model:
     model = block.from_block(cells.tolist(), where, trusting)
     if not trusting and cells[0, 1] == 1 and migrations.model_was_edited(source, source.package):
         raise block.edited_model(where)
-    if model.decision.slopes and (cutoff := typed_cutoff(source, model.cutoff)) is not None:
-        return replace(model, decision=replace(model.decision, cutoff=cutoff))
+    if model.head.has_probabilities and (cutoff := typed_cutoff(source, model.head.cutoff)) is not None:
+        return replace(model, head=classes_head(model.head.classes, replace(model.head.decision, cutoff=cutoff)))
     return model
 
 
 def source_order(source: Source) -> Indices:
-    """The rows of Results in the order of the table, since they may have been sorted."""
+    """Return the rows of Results in the order of the table, since they may have been sorted."""
     area = source.package.area("svm_lambda") if source.package else None
     numbers = source.grid(area.sheet).values(replace(area, left=1, right=1))[:, 0].tolist() if area else []
     return np.argsort([number if is_number(number) else 0 for number in numbers], kind="stable")

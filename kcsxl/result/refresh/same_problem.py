@@ -5,10 +5,10 @@ from typing import Any
 
 from kcsxl.columns import Column, label_key
 from kcsxl.errors import InputError
-from kcsxl.formula.address import MAX_ROWS, Area
+from kcsxl.formula.address import Area
 from kcsxl.formula.lexer import Reference
 from kcsxl.messages import Message
-from kcsxl.options import COLUMNS, FORM, KERNEL_SETTINGS, OPTIONS, Options
+from kcsxl.options import COLUMNS, OPTIONS, Options
 from kcsxl.reading.regions.finder import Region
 from kcsxl.reading.roles.named_roles import find_column
 from kcsxl.reading.sources.source import Source
@@ -16,78 +16,35 @@ from kcsxl.reading.table import Table
 from kcsxl.reading.training_table import find_table, type_table
 from kcsxl.result.names import TITLES, is_our_name, our_sheets
 from kcsxl.result.record import DATES, DECIMAL, UNIT
-from kcsxl.result.refresh.entered_cells import EnteredCells, typed_cutoff
+from kcsxl.result.refresh.kept_settings import KeptSettings
 from kcsxl.result.refresh.previous import PreviousResult
 from kcsxl.xlsx.dependence import Dependants
 
 
 def table_to_learn(source: Source, given: Options, previous: PreviousResult | None = None) -> Table:
-    """Its `options` are those `given`, on top of the ones that still hold from the `previous` result."""
-    stored = _stored(previous) if previous else Options()
-    options, passed_over = given.over(stored), list(our_sheets(source.package).values())
+    """Return the table. Its `options` are those `given`, on top of any that still hold from the `previous` result."""
+    kept = KeptSettings.of(previous) if previous else None
+    options, passed_over = given.over(kept.options if kept else Options()), list(our_sheets(source.package).values())
     others = {label_key(name) for name in (options.score_sheet, None if options.test else options.test_sheet) if name}
     passed_over += [sheet for sheet in source.sheets if sheet and label_key(sheet) in others]
     region = find_table(source, options, passed_over, previous.area if previous else None)
-    if previous is None:
+    if kept is None:
         return type_table(region, options, _derived(source, region))
 
-    table = type_table(region, given.over(_still_meant(stored, given, previous, region)), _derived(source, region))
-    return replace(table, features=[_as_first_read(column, previous.record.facts) for column in table.features])
+    table = type_table(region, given.over(_still_meant(kept, given, region)), _derived(source, region))
+    return replace(table, features=[_as_first_read(column, kept.previous.record.facts) for column in table.features])
 
 
 def _as_first_read(column: Column, facts: dict[str, Any]) -> Column:
-    """A text file's units, marks and dates became plain numbers when its table was copied into the workbook."""
+    """Return a column with the unit, decimal mark and date order that it had before it was copied from a text file."""
     unit, mark, order = (facts.get(key + column.name, "") for key in (UNIT, DECIMAL, DATES))
     decimal, dates = column.reading.decimal or tuple(mark.split()), column.reading.dates or tuple(order.split())
     return replace(column, unit=column.unit or unit, reading=column.reading._replace(decimal=decimal, dates=dates))
 
 
-def _stored(previous: PreviousResult) -> Options:
-    """The settings, where a value that is the same as Used means what it did in the last fit."""
-    stored, asked, used, area = previous.settings, previous.record.asked, previous.record.used, previous.area
-    if (cutoff := typed_cutoff(previous.source, previous.record.facts.get("cut-off"))) is not None and (
-        _same(stored.cutoff or 0, asked.cutoff or 0) and _same(stored.catch or 0, asked.catch or 0)
-    ):
-        stored = replace(stored, cutoff=min(max(cutoff, 1e-12), 1 - 1e-12), catch=None)
-    entered_cells = EnteredCells.read(previous.source)
-    if (stored.cutoff or stored.catch or entered_cells.miss_cost or entered_cells.alarm_cost) and stored.focus is None:
-        stored = replace(stored, focus=used.focus)  # they are about one class, whichever is the rarer now
-    same_radius = _same(stored.radius, used.radius)
-    if same_radius and stored.beta:
-        stored = replace(stored, radius=None)
-    in_kernel_units = any(OPTIONS[name].unscaled and (name != "radius" or same_radius) for name in stored.given())
-    if in_kernel_units and not stored.scale and used.scale != "none":
-        stored = replace(stored, scale=used.scale)
-    if (stored.given().keys() - asked.given().keys()) & {*KERNEL_SETTINGS, "C", "epsilon"} and stored.kernel in (
-        None,
-        used.kernel,
-    ):
-        stored = replace(
-            stored, **{name: used.given()[name] for name in FORM if name in used.given() and name not in stored.given()}
-        )
-    if stored.range == used.range and not asked.range:
-        stored = replace(stored, range=None)  # the cells of Used leave out the upper of two header rows
-
-    if area is None or stored.sheet not in (None, used.sheet) or stored.range not in (None, used.range):
-        return stored
-    if stored.range:
-        return replace(stored, sheet=area.sheet, range=_grown(previous, area).plain)
-    return replace(stored, sheet=stored.sheet and area.sheet)
-
-
-def _grown(previous: PreviousResult, area: Area) -> Area:
-    """A range that ended where its table did takes in the rows added below it."""
-    if previous.package.area("svm_source_end"):
-        grid = previous.source.grid(area.sheet)
-        rows, columns = grid.within(replace(area, top=area.bottom + 1, bottom=MAX_ROWS))
-        for row in rows:
-            if grid.rows[row] != area.bottom + 1 or not grid.filled[row, columns].any():
-                break
-            area = replace(area, bottom=area.bottom + 1)
-    return area
-
-
-def _still_meant(stored: Options, given: Options, previous: PreviousResult, region: Region) -> Options:
+def _still_meant(kept: KeptSettings, given: Options, region: Region) -> Options:
+    """Return the kept settings that still hold, now that the table is this one and these options are `given`."""
+    stored, previous = kept.options, kept.previous
     used, where = previous.record.used, region.grid.where
     before, same_table = Area.parse(used.range or ""), previous.area is None or previous.area.overlaps(region.area)
     columns = region.area.left, region.area.right
@@ -116,9 +73,7 @@ def _still_meant(stored: Options, given: Options, previous: PreviousResult, regi
         return replace(stored, target=target)
 
     outdated = [
-        name
-        for name, value in stored.given().items()
-        if OPTIONS[name].of_target and (name == "cutoff" or _same(value, used.given().get(name)))
+        name for name in stored.given() if OPTIONS[name].of_target and (name == "cutoff" or not kept.is_new(name))
     ]
     features, ignore = (
         tuple(n for n in names or () if n != target) or None for names in (stored.features, stored.ignore)
@@ -126,14 +81,8 @@ def _still_meant(stored: Options, given: Options, previous: PreviousResult, regi
     return replace(stored.without(outdated), target=target, features=features, ignore=ignore)
 
 
-def _same(setting: object, used: object) -> bool:
-    """Allowing for the digits that programs drop."""
-    texts = {f"{value:.12g}" if isinstance(value, float) else label_key(value) for value in (setting, used)}
-    return setting is not None and len(texts) == 1
-
-
 def _derived(source: Source, region: Region) -> list[str]:
-    """The columns that depend on a result of ours, in this workbook or in one that it links to."""
+    """Return the columns that depend on a result of ours, in this workbook or in one that it links to."""
     package, ours = source.package, our_sheets(source.package).values()
     if package is None or not (ours or package.related(package.workbook_part, "externalLink")):
         return []

@@ -1,77 +1,91 @@
-"""Formulas for one case with one column changed at a time.
+"""The formulas for one case with one column changed at a time.
 
-The case's distance to each stored row is worked out once, and a variation only swaps one term of it.
+The case's measure to each stored row is worked out once, and a variation only swaps one term of it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from kcsxl.columns import Floats
-from kcsxl.formula.address import Area, address
+from kcsxl.formula.address import Area
+from kcsxl.formula.expression import Expression
+from kcsxl.formula.functions import ABS, COUNT, IF
 from kcsxl.layout import look
 from kcsxl.messages import _
-from kcsxl.model.features import Measure
-from kcsxl.result.scoring.stored_rows import Scoring, measure_of
-from kcsxl.xlsx.page import Formula
+from kcsxl.result.scoring.kernel_sums import SumFormulas
+from kcsxl.result.scoring.stored_rows import StoredRows
+from kcsxl.svm.kernels import BaseKernel, Dimensions, KernelCells, Measure
 
 
 class Variation(NamedTuple):
-    places: list[int]
-    """The features of the column."""
+    """Some other values for one column."""
+
+    features: list[int]
+    """The features that come from that column."""
     values: Floats
+    """A row of their stored values for each value of the column."""
 
 
-class Variations(Scoring):
-    """A row for each, below the case's own and from column `left` on."""
+class VariedRows(SumFormulas):
+    """The formulas for a row for each value of each variation, in working columns beside the case's own row."""
 
-    def __init__(self, case: Scoring, variations: Sequence[Variation], left: int) -> None:
-        page, model, top = case.page, case.model, case.x.top
-        self.case, self.by_row = case, dict(enumerate(variations, top))
-        self.bases = {measure: self._write_base(measure, left + at) for at, measure in enumerate(_measures(case))}
-        x = page.area(top, left + len(self.bases), len(variations), max(len(each.places) for each in variations))
-        stored = np.tile(case.stored, (len(variations), 1))
-        for row, (places, values) in enumerate(variations):
-            stored[row, places] = values
-            page.across(top + row, x.left, values.tolist(), look.NOTE)
-        super().__init__(page, model, case.block, x, stored if case.ready[0] else stored * np.nan, x.right + 1, False)
+    def __init__(self, case: StoredRows, variations: Sequence[Variation]) -> None:
+        ends = list(accumulate(len(variation.values) for variation in variations))
+        super().__init__(case.workings, case.model, case.block, range(case.x.top, case.x.top + ends[-1]))
+        self.case, self.variations = case, variations
+        self.places = list(map(range, [0, *ends], ends))
+        """The rows of each variation, counting from 0."""
 
-    def for_each_row(self, text: Callable[[int], str]) -> list[str]:
-        return list(map(text, self.rows))
+        leaves = (leaf for leaf in case.model.kernel.leaves if isinstance(leaf, BaseKernel))
+        measures = {leaf.measure_name: leaf.dimensions for leaf in leaves if leaf.dimensions is not Dimensions.LAST}
+        self.case_measures = {measure: self._write_case_measure(measure, seen) for measure, seen in measures.items()}
+        width = max(len(variation.features) for variation in variations)
+        self.x = self.page.area(case.x.top, self.workings.take(width), len(self.rows), width)
+        for variation, run in zip(variations, self.places, strict=True):
+            for column, values in enumerate(variation.values.T, self.x.left):
+                self.page.down(self.x.top + run.start, column, values, look.NOTE)
 
-    def is_ready(self, row: int) -> str:
-        return self.case.is_ready(self.case.x.top)
+    def runs(self) -> Iterator[tuple[range, KernelCells]]:
+        for variation, run in zip(self.variations, self.places, strict=True):
+            yield run, _VariedCells(self, variation.features, self.x.part(run))
 
-    def measure(self, row: int, measure: Measure) -> str:
-        text = f"0+{self.bases[measure].local}"  # not every program applies ABS to each cell of a bare range
-        for index in (index for index in self.by_row[row].places if index in self.case.measured):
-            old, new = (
-                self.term(index, cell, measure)
-                for cell in (self.case.cell(self.case.x.top, index), self.cell(row, index))
-            )
-            text += f"-{old}+{new}"
-        return f"({text})" if measure == "dot" else f"ABS({text})"
+    def read_stored(self) -> Floats:
+        stored = np.tile(self.case.read_stored(), (len(self.rows), 1))
+        for variation, run in zip(self.variations, self.places, strict=True):
+            stored[run.start : run.stop, variation.features] = variation.values
+        return stored
 
-    def cell(self, row: int, index: int) -> str:
-        places = self.by_row[row].places
-        return (
-            f"${address(row, self.x.left + places.index(index))}"
-            if index in places
-            else self.case.cell(self.case.x.top, index)
-        )
+    @property
+    def is_ready(self) -> Expression:
+        return COUNT(self.case.x).equals(self.case.x.width)
 
-    def _write_base(self, measure: Measure, column: int) -> Area:
-        case, kernel, top = self.case, self.case.model.kernel, self.case.x.top
-        a, b = (kernel.measured(x) for x in (case.model.encoding.vectors(case.stored), case.model.vectors))
-        values = ((a @ b.T if measure == "dot" else kernel.measure(a, b))[0] * case.ready[0]).tolist()
-        case.page.put(top - 1, column, _("to each stored row"), look.NOTE)
-        area = case.page.down(top, column, values, look.NOTE)
-        text = f"IF({case.is_ready(top)},{case.measure(top, measure)},0)"
-        case.page.put(top, column, Formula(text, values[0], area), look.NOTE)
-        return area
+    def _write_case_measure(self, measure: Measure, dimensions: Dimensions) -> Area:
+        cells = self.page.area(self.rows.start, self.workings.take(), len(self.model.rows))
+        self.page.put(cells.top - 1, cells.left, _("to each stored row"), look.NOTE)
+        return self.page.fill_array(cells, IF(self.is_ready, self.case.measure(measure, dimensions), 0), look.NOTE)
 
 
-def _measures(case: Scoring) -> list[Measure]:
-    kernel = case.model.kernel
-    return [measure_of(case.model), "dot"] if kernel.linear_term or kernel.growth else [measure_of(case.model)]
+@dataclass(frozen=True)
+class _VariedCells:
+    """The `KernelCells` of one variation, whose values for its `features` are in `x`."""
+
+    rows: VariedRows
+    features: list[int]
+    x: Area
+
+    def parameter(self, name: str) -> Expression:
+        return self.rows.case.parameter(name)
+
+    def measure(self, measure: Measure, dimensions: Dimensions) -> Expression:
+        case, seen = self.rows.case, self.rows.case.features_in(dimensions)
+        varied = {index: self.x.column(place).each_row for place, index in enumerate(self.features) if index in seen}
+        if dimensions is Dimensions.LAST:
+            return case.term(seen[0], varied.get(seen[0], case.x.column(seen[0])), measure)
+        total = 0 + self.rows.case_measures[measure]  # not every program applies ABS to each cell of a bare range
+        for index, value in varied.items():
+            total = total - case.term(index, case.x.column(index), measure) + case.term(index, value, measure)
+        return total if measure == "dot" else ABS(total)  # rounding may leave a distance just below 0

@@ -9,6 +9,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from kcsxl.columns import DAY_ZERO, Column
 from kcsxl.formula.address import Area
+from kcsxl.formula.functions import IFERROR, SUMPRODUCT
 from kcsxl.layout import UNUSED, look
 from kcsxl.messages import _, plural
 from kcsxl.reading.exclusions import Exclusion
@@ -25,13 +26,13 @@ from kcsxl.result.refresh.role_edits import (
     WRITTEN_ROLE,
     kinds_for,
 )
-from kcsxl.result.staleness import StaleChecks, if_present
-from kcsxl.xlsx.page import ROW_HEIGHT, Book, Formula, Page
+from kcsxl.result.staleness import Check, StaleChecks
+from kcsxl.xlsx.page import ROW_HEIGHT, Page
 
 _REASON_WIDTH = 84
 
 
-def write_columns(book: Book, page: Page, table: Table, checks: StaleChecks) -> None:
+def write_columns(page: Page, table: Table, checks: StaleChecks) -> None:
     how = _("To read a column otherwise, change its yellow cells, save, and drop this on Fit or run kcsxl fit on it.")
     look.open_page(page, _("How the columns were read"), how)
     names, typed = table.region.names, {column.name: column for column in table.typed_columns}
@@ -63,14 +64,14 @@ def write_columns(book: Book, page: Page, table: Table, checks: StaleChecks) -> 
         _drop_down(page, words, places)
 
     whole = replace(areas[NAME], right=WRITTEN_ROLE)
-    book.name("svm_columns", whole)
+    page.book.name("svm_columns", whole)
     for shown, written in ((KIND, WRITTEN_KIND), (ROLE, WRITTEN_ROLE)):
         page.width(written, 13, hidden=True)
         now, was = areas[shown], areas[written]
-        page.highlight(now, f"{now.row(0).plain}<>{was.row(0).plain}", look.ALARM)
-        edits = f'IFERROR(SUMPRODUCT(({now}<>{was})*({now}<>"")),1)'
-        checks.settings.append(if_present(whole, Formula(edits, 0)))
-    page.highlight(areas[NAME], f'{areas[ROLE].row(0).plain}="ignore"', look.FAINT)
+        page.highlight(now, now.each_cell.differs_from(was.each_cell), look.ALARM)
+        edits = IFERROR(SUMPRODUCT(now.differs_from(was) * now.differs_from("")), 1)
+        checks.settings.append(Check(edits).if_present(whole))
+    page.highlight(areas[NAME], areas[ROLE].each_cell.equals("ignore"), look.FAINT)
     look.keep_in_view(page, HEADER)
     page.sheet.print_area = replace(whole, top=1, right=REASON).plain
 
@@ -92,7 +93,7 @@ def _role(table: Table, name: str) -> str:
 
 
 def _reason(table: Table, name: str, role: str, column: Column | None) -> str:
-    """Why it has its role, what it holds, and what was decided about its cells."""
+    """Return why a column has its role, what it holds, and what was decided about its cells."""
     options, parts = table.options, []
     if role == "ignore":
         unlisted = _("not among the features that were named") if options.features else _("not used by this task")

@@ -16,7 +16,7 @@ from kcsxl.xlsx.styles import Style
 
 
 def write_data(page: Page, table: Table) -> Grid:
-    """Every cell keeps its address, and numbers that were read from text become numbers. Returns the new cells."""
+    """Write the copy, and return its cells. Each keeps its address, and a number read from text becomes a number."""
     grid, region = table.region.grid, table.region
     cells, runs = grid.cells.copy(), np.split(np.arange(len(grid.rows)), np.flatnonzero(np.diff(grid.rows) > 1) + 1)
     typed = {table.sheet_column(column.name): column for column in table.typed_columns}

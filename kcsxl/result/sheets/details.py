@@ -13,9 +13,10 @@ from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.options import KERNEL_SETTINGS, as_setting
 from kcsxl.result import words
-from kcsxl.result.charts import plots
+from kcsxl.result.charts import diagnostics
 from kcsxl.result.findings import Findings
-from kcsxl.svm.kernels import KERNELS, RadialKernel
+from kcsxl.result.task_views import view_of
+from kcsxl.svm.kernels import KERNELS
 from kcsxl.training.fit import Fit
 from kcsxl.training.metrics import ClassificationMetrics, Metrics, RegressionMetrics
 from kcsxl.training.splitting import Splitter
@@ -50,12 +51,12 @@ class _Flow:
 
 
 def write_details(page: Page, findings: Findings, workings: Workings) -> None:
-    fit = findings.fit
+    fit, classes, view = findings.fit, findings.head.classes, view_of(findings.head)
     look.open_page(
         page, _("How good is the model?"), _("Its figures on rows that it was not trained on, and its solution."), False
     )
-    page.width(1, look.fitting_width([*fit.encoding.names, *fit.classes], 26, 40))
-    for column in range(2, max(8, len(fit.classes) + 3)):
+    page.width(1, look.fitting_width([*fit.model.encoding.names, *classes], 26, 40))
+    for column in range(2, max(8, len(classes) + 3)):
         page.width(column, 13)
     flow = _Flow(page)
 
@@ -71,39 +72,34 @@ def write_details(page: Page, findings: Findings, workings: Workings) -> None:
         flow.section(_("The test table"), _("The final model, judged on {table}.", table=findings.test_name))
         _scores(flow, workings, findings.test, _("test table"))
     if validation:
-        regression = fit.task == "regress"
         flow.section(
             _("Which columns matter"), _("How much worse the held-out answers get when one column is shuffled.")
         )
-        rises = validation.importances
-        style = look.figures(list(rises.values())) if regression else look.PERCENT
-        flow.table(
-            [_("Column"), _("RMSE rises") if regression else _("Recall lost")],
-            list(rises.items()),
-            [look.TEXT, style],
-        )
-        flow.chart(plots.importance(workings, rises, regression))
+        rises, called = validation.importances, view.quality_words()
+        styles = [look.TEXT, view.quality_style(list(rises.values()))]
+        flow.table([_("Column"), called.importance_header], list(rises.items()), styles)
+        flow.chart(diagnostics.importance(workings, rises, called.importance_axis, called.importance_format))
     if len(fit.by_kernel) > 1:
         flow.section(
             _("The kernels compared"), _("The best first. These scores guided the choice, so they flatter a little.")
         )
-        score_style = look.figures([fit.comparison[0].score]) if fit.task == "regress" else look.PERCENT
+        score_style = view.quality_style([fit.comparison[0].score])
         header, *rows = comparison_table(fit)
         flow.table(header, rows, [look.TEXT, score_style, *[look.CELL] * (len(header) - 2)])
     _solution(flow, workings, fit)
-    page.sheet.print_area = page.area(1, 1, flow.row, max(8, len(fit.classes) + 2)).plain
+    page.sheet.print_area = page.area(1, 1, flow.row, max(8, len(classes) + 2)).plain
 
 
 def _solution(flow: _Flow, workings: Workings, fit: Fit) -> None:
-    flow.section(_("The solution"), words.equation(fit.kernel))
+    flow.section(_("The solution"), words.equation(fit.model.kernel))
     lines = [
-        (_("Reach of one row"), words.reach_line(fit), look.TEXT),
+        (_("Reach of one row"), words.reach_line(fit.model), look.TEXT),
         (_("Support vectors"), fit.support_count, look.COUNT),
     ]
-    if fit.used.outliers_by != "density":
+    if fit.solves_the_dual:
         lines += [
             (_("of which at the bound"), fit.bounded_count, look.COUNT),
-            (_("Status"), words.status_line(fit), look.TEXT),
+            (_("Status"), words.status_line(fit.model), look.TEXT),
             (_("Optimality gap"), fit.gap, replace(look.CELL, number_format="0.0E+00")),
         ]
     for name, value, style in lines:
@@ -113,8 +109,8 @@ def _solution(flow: _Flow, workings: Workings, fit: Fit) -> None:
             look.paragraph(flow.page, flow.row, value, range(2, 8), 78, replace(style, wrap=True))
         flow.row += 1
     flow.row += 1
-    if isinstance(fit.kernel, RadialKernel) and math.isfinite(fit.kernel.support):
-        flow.chart(plots.profile(workings, fit.kernel, fit.used.scale != "none"))
+    if (radial := fit.model.kernel.radial) and math.isfinite(radial.support):
+        flow.chart(diagnostics.kernel_profile(workings, radial, fit.parameters.form.scale != "none"))
 
 
 def _how_dealt(splitter: Splitter) -> str:
@@ -133,44 +129,45 @@ def _how_dealt(splitter: Splitter) -> str:
 
 
 def comparison_table(fit: Fit) -> list[list[Any]]:
+    """Return a header, and then the best score and parameters of each kernel that was tried."""
     names = [*KERNEL_SETTINGS, "C"]
-    rows: list[list[Any]] = [[_("Kernel"), _("RMSE") if fit.task == "regress" else _("Accuracy"), *names]]
+    rows: list[list[Any]] = [[_("Kernel"), view_of(fit.model.head).quality_words().figure, *names]]
     for choice in fit.by_kernel:
         point, score = choice.parameters, choice.score if math.isfinite(choice.score) else _("no solution")
         rows.append([str(KERNELS[point.form.kernel].title), score, *(as_setting(point.numbers.get(n)) for n in names)])
     return rows
 
 
-def _scores(flow: _Flow, workings: Workings, scored: Metrics, which: str) -> None:
-    figures: list[tuple[str, Any, Style]] = [(_("Rows judged"), scored.rows, look.COUNT)]
-    if isinstance(scored, RegressionMetrics):
-        size = look.figures([scored.baseline])
-        figures += [(_("RMSE"), scored.rmse, size), (_("RMSE of the mean"), scored.baseline, size)]
-        figures += [(_("Mean absolute error"), scored.mae, size), ("R²", scored.r2, _DECIMALS)]
-        figures += [(_("Median error, as a share"), scored.percentage_error, look.PERCENT)]
-    elif isinstance(scored, ClassificationMetrics):
+def _scores(flow: _Flow, workings: Workings, metrics: Metrics, which: str) -> None:
+    figures: list[tuple[str, Any, Style]] = [(_("Rows judged"), metrics.rows, look.COUNT)]
+    if isinstance(metrics, RegressionMetrics):
+        size = look.figures([metrics.baseline])
+        figures += [(_("RMSE"), metrics.rmse, size), (_("RMSE of the mean"), metrics.baseline, size)]
+        figures += [(_("Mean absolute error"), metrics.mae, size), ("R²", metrics.r2, _DECIMALS)]
+        figures += [(_("Median error, as a share"), metrics.percentage_error, look.PERCENT)]
+    elif isinstance(metrics, ClassificationMetrics):
         figures += [
-            (_("Accuracy"), scored.accuracy, look.PERCENT),
-            (_("95% interval, from"), scored.interval[0], look.PERCENT),
-            (_("95% interval, to"), scored.interval[1], look.PERCENT),
-            (_("Commonest class alone"), scored.baseline, look.PERCENT),
-            (_("Balanced accuracy"), scored.balanced_accuracy, look.PERCENT),
-            ("AUC", scored.auc, _DECIMALS),
-            (_("Log-loss"), scored.log_loss, _DECIMALS),
+            (_("Accuracy"), metrics.accuracy, look.PERCENT),
+            (_("95% interval, from"), metrics.interval[0], look.PERCENT),
+            (_("95% interval, to"), metrics.interval[1], look.PERCENT),
+            (_("Commonest class alone"), metrics.baseline, look.PERCENT),
+            (_("Balanced accuracy"), metrics.balanced_accuracy, look.PERCENT),
+            ("AUC", metrics.auc, _DECIMALS),
+            (_("Log-loss"), metrics.log_loss, _DECIMALS),
         ]
-    for name, value, style in [*figures, (_("Rows with no answer"), scored.unanswered, look.COUNT)]:
+    for name, value, style in [*figures, (_("Rows with no answer"), metrics.unanswered, look.COUNT)]:
         flow.page.put(flow.row, 1, name, look.TEXT)
         flow.page.put(flow.row, 2, value, style)
         flow.row += 1
     flow.row += 1
 
-    if not isinstance(scored, ClassificationMetrics):
-        flow.chart(plots.predicted_against_actual(workings, scored, which))
+    if not isinstance(metrics, ClassificationMetrics):
+        flow.chart(diagnostics.predicted_against_actual(workings, metrics, which))
         return
-    names, confusion = [label_text(label) for label in scored.classes], scored.confusion
+    names, confusion = [label_text(label) for label in metrics.classes], metrics.confusion
     flow.table(
         [_("Class"), _("Rows"), _("Precision"), _("Recall"), "AUC"],
-        list(zip(names, confusion.sum(axis=1).tolist(), scored.precision, scored.recall, scored.aucs, strict=True)),
+        list(zip(names, confusion.sum(axis=1).tolist(), metrics.precision, metrics.recall, metrics.aucs, strict=True)),
         [look.TEXT, look.COUNT, look.PERCENT, look.PERCENT, _DECIMALS],
     )
     flow.page.put(flow.row, 1, _("Confusion matrix"), replace(look.STEP, size=11))
@@ -184,4 +181,4 @@ def _scores(flow: _Flow, workings: Workings, scored: Metrics, which: str) -> Non
     )
     for index in range(len(names)):
         flow.page.put(top + index, 2 + index, confusion[index, index], replace(look.COUNT, fill=look.SHADE, bold=True))
-    flow.chart(plots.roc(workings, scored, which))
+    flow.chart(diagnostics.roc(workings, metrics, which))

@@ -6,32 +6,36 @@ from dataclasses import replace
 from typing import Any
 
 from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
+from kcsxl.formula.expression import Expression
+from kcsxl.formula.functions import COUNTA, IF, IFERROR, ROW, SUMPRODUCT
 from kcsxl.layout import look
+from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.model.encoding import OUTSIDE
 from kcsxl.model.features import Feature
-from kcsxl.model.frozen import Model
+from kcsxl.model.frozen import FrozenModel
 from kcsxl.reading.cells.kinds import MISSING_TEXT
-from kcsxl.result import words
 from kcsxl.result.names import ANSWERS, FIRST_INPUT, HEADER, ID
 from kcsxl.result.refresh.entered_cases import EnteredCases, EnteredColumn
-from kcsxl.result.scoring.typed_rows import NOT_A_NUMBER, RowFormulas
-from kcsxl.result.sheets.model_block import ModelCells
-from kcsxl.xlsx.page import Book, Formula, Page, literal
+from kcsxl.result.scoring.typed_rows import NOT_A_NUMBER, WORKING_WIDTH, TypedRows
+from kcsxl.result.sheets.model_block import BlockCells
+from kcsxl.result.task_views import view_of
+from kcsxl.xlsx.blocks import UserFormula
+from kcsxl.xlsx.page import Page
 
 _FREE_COLUMNS = 10
-"""Left for the user, before the hidden workings."""
+"""So many are left for the user, before the hidden workings."""
 _ROWS_WATCHED = 5000
 
 
-def write_predict(book: Book, page: Page, model: Model, block: ModelCells, entries: EnteredCases) -> None:
-    """The `entries` are arranged for this model."""
-    features, advice = model.encoding.sources, [_("Type a case into the yellow cells of a row.")]
+def write_predict(page: Page, model: FrozenModel, block: BlockCells, entries: EnteredCases) -> None:
+    """Write the sheet, with `entries` that are already arranged for this model."""
+    book, features, advice = page.book, model.encoding.sources, [_("Type a case into the yellow cells of a row.")]
     if any(feature.fill is not None or MISSING_TEXT in feature.levels for feature in features):
         advice.append(_("Type {word} for a value that is not known.", word=MISSING_TEXT))
     look.open_page(page, _("Predict"), "")
     height = max(100 if len(model.intercepts) < 50 else 25, entries.height + 10)
-    inputs, values = page.area(HEADER + 1, FIRST_INPUT, height, len(features)), []
+    inputs = page.area(HEADER + 1, FIRST_INPUT, height, len(features))
     book.name("svm_predict_in", inputs)
     _write_advice(page, " ".join(advice), inputs)
 
@@ -43,55 +47,54 @@ def write_predict(book: Book, page: Page, model: Model, block: ModelCells, entri
         cells = [entered.get(row) for row in range(height)]
         offer_levels(page, page.down(HEADER + 1, number, cells, input_style(feature, cells)), model, block, feature)
         look.header(page, HEADER, number, feature.name, look.fitting_width([feature.name[:20], *feature.levels], 13))
-        values.append([cell.value if isinstance(cell, Formula) else cell for cell in cells])
+    last = _write_own_columns(page, entries, inputs.right + 1, height)
+    workings = Workings(page, last + _FREE_COLUMNS, WORKING_WIDTH)
+    _write_answers(page, TypedRows(workings, model, block, inputs))
 
-    last = _write_own_columns(book, page, entries, inputs.right + 1, height)
-    formulas = RowFormulas(page, model, block, inputs, values, last + _FREE_COLUMNS, entries.day_shift)
-    _write_answers(book, page, model, formulas)
     book.name("svm_predict_header", page.area(HEADER, 1, width=MAX_COLUMNS), hidden=True)
     for key, number in (ANSWERS | {"id": ID}).items():
         book.name(f"svm_predict_column_{key}", page.area(1, number, MAX_ROWS), hidden=True)
-    if working := formulas.working_columns:
+    if working := workings.columns:
         book.name("svm_predict_workings", page.area(1, working[0], MAX_ROWS, len(working)), hidden=True)
     look.keep_in_view(page, HEADER, columns=1)
     page.sheet.print_area = page.area(1, 1, HEADER + max(entries.height, 25), last).plain
 
 
 def input_style(feature: Feature, cells: Sequence[Any]) -> look.Style:
-    """A category's cells are for text, or Excel would turn 5-9 into a date and 01 into a number.
+    """Return the style of a feature's yellow cells.
 
-    But in such a cell Excel shows a formula instead of working it out, and LibreOffice makes TRUE a 1.
+    A category's are for text, or Excel would turn 5-9 into a date and 01 into a number. But in such a cell Excel shows
+    a formula instead of working it out, and LibreOffice makes TRUE a 1.
     """
     style = look.column_style(feature.reads, look.INPUT)
-    no_text = any(isinstance(cell, Formula) for cell in cells) or {"true", "false"} & feature.words.keys()
+    no_text = any(isinstance(cell, UserFormula) for cell in cells) or {"true", "false"} & feature.words.keys()
     return replace(style, number_format="@") if feature.reads == "category" and not no_text else style
 
 
-def offer_levels(page: Page, cells: Area, model: Model, block: ModelCells, feature: Feature) -> None:
+def offer_levels(page: Page, cells: Area, model: FrozenModel, block: BlockCells, feature: Feature) -> None:
+    """Give the cells of a category a drop-down of its values."""
     if feature.levels:
         look.offer(page, cells, block.levels(model.encoding.places(feature.name)[0], len(feature.levels)))
 
 
 def _write_advice(page: Page, advice: str, inputs: Area) -> None:
-    """It gives way to a warning if a case stands below the last row that has formulas."""
+    """Write the line of advice, which gives way to a warning if a case stands below the last row with formulas."""
     cases = replace(inputs.column(0), bottom=inputs.bottom + _ROWS_WATCHED)
-    formulas = replace(cases, left=1, right=1).local
-    past = f'SUMPRODUCT(({cases.local}<>"")*(ROW({cases.local})-ROW({cases.row(-1).local})>COUNTA({formulas})))'
-    warning = literal(
-        _("Some rows are past the formulas and have no answer. Fill the last whole row down, or refresh.")
-    )
-    cell = page.put(2, 1, Formula(f"IF(IFERROR({past},0)>0,{warning},{literal(advice)})", advice), look.NOTE)
-    page.highlight(replace(cell, right=inputs.right), f"{cell.local}<>{literal(advice)}", look.ALARM)
+    rows_with_formulas = COUNTA(replace(cases, left=1, right=1))
+    past = SUMPRODUCT(cases.differs_from("") * (ROW(cases) - ROW(cases.row(-1)) > rows_with_formulas))
+    warning = _("Some rows are past the formulas and have no answer. Fill the last whole row down, or refresh.")
+    cell = page.put(2, 1, IF(IFERROR(past, 0) > 0, warning, advice), look.NOTE)
+    page.highlight(replace(cell, right=inputs.right), cell.differs_from(advice), look.ALARM)
 
 
-def _write_own_columns(book: Book, page: Page, entries: EnteredCases, first: int, height: int) -> int:
-    """The notes, the user's own columns, and inputs that the model no longer uses. Returns the last of them."""
+def _write_own_columns(page: Page, entries: EnteredCases, first: int, height: int) -> int:
+    """Write the notes, the user's own columns, and inputs that the model no longer uses. Return the last of them."""
     columns, note = {number: column for number, column in entries.columns.items() if number >= first}, _("Your note")
     notes = [number for number, column in columns.items() if column.header == note]
     if not notes:
         notes.append(next(number for number in itertools.count(first) if number not in columns))
         columns[notes[0]] = EnteredColumn(note, {})
-    book.name("svm_predict_notes", page.area(HEADER + 1, notes[0], height), hidden=True)
+    page.book.name("svm_predict_notes", page.area(HEADER + 1, notes[0], height), hidden=True)
     for number, (header, cells, dated) in columns.items():
         style = look.column_style("date" if dated else "number", look.INPUT)
         page.down(HEADER + 1, number, [cells.get(row) for row in range(height)], style)
@@ -99,36 +102,34 @@ def _write_own_columns(book: Book, page: Page, entries: EnteredCases, first: int
     return max(columns)
 
 
-def _write_answers(book: Book, page: Page, model: Model, formulas: RowFormulas) -> None:
-    def add(key: str, header: str, cells: list[Formula], style: look.Style, width: float) -> None:
-        book.name(f"svm_predict_{key}", page.down(HEADER + 1, ANSWERS[key], cells, style))
+def _write_answers(page: Page, rows: TypedRows) -> None:
+    model, height, view = rows.model, rows.inputs.height, view_of(rows.model.head)
+
+    def caption(key: str, header: str, width: float) -> None:
+        page.book.name(f"svm_predict_{key}", page.area(HEADER + 1, ANSWERS[key], height))
         look.header(page, HEADER, ANSWERS[key], header, width)
 
-    regression, many = model.task == "regress", len(model.classes) > 2
-    f_style = look.figures(model.answer_stored(model.rows[:: len(model.rows) // 50 + 1]).f if regression else 1.0)
-    style, width = (
-        replace(f_style if regression else look.CENTRED, bold=True),
-        look.fitting_width([*model.classes, *(f"{NOT_A_NUMBER}: {name}" for name in model.encoding.names)], 22),
-    )
-    add("class", _("Predicted"), formulas.verdict(ANSWERS["f"]), style, width)
-    if many:
-        look.unused(page, HEADER, ANSWERS["f"])
-    else:
-        add("f", "f(x)", formulas.scoring.f(), f_style, 12)
-    for key in ("probability", "negative", "low", "high"):
-        look.unused(page, HEADER, ANSWERS[key])
-    if model.decision.slopes:
-        chances = formulas.probability(ANSWERS["f"], ANSWERS["class"])
-        header = words.probability_of(model.classes[1]) if model.binary else words.shown_probability(model)
-        add("probability", header, chances, look.PERCENT, 14)
-        if model.binary:
-            chances = formulas.probability(ANSWERS["f"], ANSWERS["class"], negative=True)
-            add("negative", words.probability_of(model.classes[0]), chances, look.PERCENT, 14)
-            page.width(ANSWERS["negative" if model.decision.focus else "probability"], 14, hidden=True)
-    if model.intervals:
-        low, high = formulas.range_ends(ANSWERS["f"], ANSWERS["class"])
-        add("low", _("90% range, from"), low, f_style, 12)
-        add("high", _("90% range, to"), high, f_style, 12)
+    def add(key: str, header: str, formula: Expression, style: look.Style, width: float) -> None:
+        page.fill_down(HEADER + 1, ANSWERS[key], height, formula, style)
+        caption(key, header, width)
+
+    for column in ANSWERS.values():
+        look.unused(page, HEADER, column)
+    some_f = model.answer_stored(model.rows[:: len(model.rows) // 50 + 1]).f
+    outputs = rows.stored.write_outputs(ANSWERS["f"], view.f_style(some_f))
+    verdicts = rows.write_verdicts(ANSWERS["class"], outputs, replace(view.answer_style(some_f), bold=True))
+    longest = [*model.head.classes, *(f"{NOT_A_NUMBER}: {name}" for name in model.encoding.names)]
+    caption("class", _("Predicted"), look.fitting_width(longest, 22))
+    if model.head.has_one_machine:
+        caption("f", "f(x)", 12)
+    for key, header, formula, hidden in (
+        view.probability_columns(rows.block, outputs) if model.head.has_probabilities else ()
+    ):
+        add(key, header, rows.when_answered(verdicts, formula), look.PERCENT, 14)
+        page.width(ANSWERS[key], 14, hidden)
+    headers = {"low": _("90% range, from"), "high": _("90% range, to")}
+    for (key, header), end in zip(headers.items(), rows.range_ends(outputs, verdicts), strict=False):
+        add(key, header, end, view.f_style(some_f), 12)
     remark = replace(look.CELL, colour=look.ALARM.colour, italic=True, indent=1, align="left")
-    longest = [OUTSIDE + name for name in model.encoding.names] if formulas.scoring.column_outside(1) else []
-    add("remark", _("Remark"), formulas.remark(), remark, look.fitting_width(longest, 21, 44))
+    longest = [OUTSIDE + name for name in model.encoding.names if rows.stored.has_limits]
+    add("remark", _("Remark"), rows.remark(), remark, look.fitting_width(longest, 21, 44))

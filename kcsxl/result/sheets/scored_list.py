@@ -5,15 +5,15 @@ from typing import Any
 
 from kcsxl.layout import look
 from kcsxl.messages import _
-from kcsxl.model.frozen import NO_DATA
+from kcsxl.model.heads import NO_DATA
 from kcsxl.model.reasons import STRONGEST
 from kcsxl.reading.table import Table
-from kcsxl.result import words
 from kcsxl.result.names import HEADER
 from kcsxl.result.sheets.data_copy import as_cell
-from kcsxl.result.sheets.model_block import ModelCells
-from kcsxl.result.sheets.results import following_cutoff, snapshot
+from kcsxl.result.sheets.model_block import BlockCells
+from kcsxl.result.sheets.results import as_shown, follows_cutoff, write_following_cutoff
 from kcsxl.result.table_answers import TableAnswers
+from kcsxl.result.task_views import view_of
 from kcsxl.xlsx.page import Book, Page
 
 TITLE = "Predictions"
@@ -23,7 +23,7 @@ _ANSWERS = ("prediction", "f", "probability", "low", "high", "caution", *(f"reas
 def predictions_book(answered: TableAnswers) -> Book:
     book, table = Book(), answered.table
     page = book.page(TITLE)
-    _write_table(page, 1, 1, table, 0)
+    _write_table(page, 1, 1, table)
     for number, (name, values) in enumerate(answered.columns.items(), 1 + len(table.region.names)):
         _write_answer(page, 1, number, name, name, values, answered)
     look.keep_in_view(page, 1)
@@ -31,18 +31,16 @@ def predictions_book(answered: TableAnswers) -> Book:
     return book
 
 
-def write_list(book: Book, page: Page, answered: TableAnswers, block: ModelCells, shift: int) -> None:
-    """The answers come first, so that they keep their columns."""
-    model, table, columns = answered.model, answered.table, dict(answered.columns)
+def write_list(page: Page, answered: TableAnswers, block: BlockCells) -> None:
+    """Write SVM List. The answers come first, so that they keep their columns."""
+    head, table, columns = answered.model.head, answered.table, dict(answered.columns)
     title = _("Answers for {sheet!q}", sheet=table.region.grid.sheet)
     look.open_page(page, title, _("Change that sheet and refresh, and this one follows."))
     look.header(page, HEADER, 1, _("Row"), 9)
     page.down(HEADER + 1, 1, table.rows, look.CENTRED)
-    f = page.area(HEADER + 1, 2 + _ANSWERS.index("f"), len(table.rows))
-    columns["prediction"] = following_cutoff(block, columns["prediction"], model.classes, f)
     if "probability" in columns:
-        columns["probability"] = answered.chances_of_focus
-    headers = {"prediction": _("Predicted"), "f": "f(x)", "probability": words.shown_probability(model)}
+        columns["probability"] = answered.shown_probabilities
+    headers = {"prediction": _("Predicted"), "f": "f(x)", "probability": view_of(head).probability_header()}
     headers |= {"low": _("90% range, from"), "high": _("90% range, to"), "caution": _("Remark")}
     headers |= {f"reason {rank}": _("Reason {rank}", rank=rank) for rank in range(1, STRONGEST + 1)}
     for number, name in enumerate(_ANSWERS, 2):
@@ -50,8 +48,11 @@ def write_list(book: Book, page: Page, answered: TableAnswers, block: ModelCells
             _write_answer(page, HEADER, number, name, headers[name], columns[name], answered)
         else:
             look.unused(page, HEADER, number)
-    book.name("svm_list_class", page.area(HEADER + 1, 2, len(table.rows)))
-    _write_table(page, HEADER, number + 1, table, shift)
+    classes, f = (page.area(HEADER + 1, 2 + _ANSWERS.index(name), len(table.rows)) for name in ("prediction", "f"))
+    if follows_cutoff(head, len(table.rows)):
+        write_following_cutoff(page, classes, f, head, block, columns["prediction"], look.CENTRED)
+    page.book.name("svm_list_class", classes)
+    _write_table(page, HEADER, number + 1, table)
     look.keep_in_view(page, HEADER, columns=2)
     look.filtered(page, page.area(HEADER, 1, len(table.rows) + 1, number + len(table.region.names)))
 
@@ -59,20 +60,23 @@ def write_list(book: Book, page: Page, answered: TableAnswers, block: ModelCells
 def _write_answer(
     page: Page, top: int, number: int, name: str, header: str, values: list[Any], answered: TableAnswers
 ) -> None:
-    amount = look.figures(answered.answers.f) if answered.model.task == "regress" else look.CENTRED
+    amount = view_of(answered.model.head).answer_style(answered.answers.f)
     styles = {"prediction": amount, "f": look.figures(1), "probability": look.PERCENT, "low": amount, "high": amount}
     page.down(top + 1, number, values, styles.get(name, replace(look.TEXT, indent=1)))
     samples = (
-        [NO_DATA, *answered.model.classes] if name == "prediction" else [v for v in values[:300] if isinstance(v, str)]
+        [NO_DATA, *answered.model.head.classes]
+        if name == "prediction"
+        else [v for v in values[:300] if isinstance(v, str)]
     )
     look.header(page, top, number, header, look.fitting_width(samples, 15, 44))
 
 
-def _write_table(page: Page, top: int, left: int, table: Table, shift: int) -> None:
+def _write_table(page: Page, top: int, left: int, table: Table) -> None:
+    shift = page.book.day_shift
     typed = {column.name: column for column in table.features}
     for number, name in enumerate(table.region.names, left):
         if (column := typed.get(name)) and column.kind != "category":
-            cells, kind = snapshot(column, shift, None), column.kind
+            cells, kind = as_shown(column, shift, None), column.kind
         else:
             raw = table.raw(name)
             cells = [

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from openpyxl.worksheet.pagebreak import Break
 
-from kcsxl.columns import Floats
 from kcsxl.formula.address import Area
+from kcsxl.formula.expression import Expression
 from kcsxl.layout import look
 from kcsxl.messages import _
-from kcsxl.xlsx.page import ROW_HEIGHT, Formula, Page, Values
+from kcsxl.xlsx.blocks import Contents
+from kcsxl.xlsx.page import ROW_HEIGHT, Page
 from kcsxl.xlsx.styles import Style
 
 _FIRST_ROW = 5
@@ -22,6 +22,8 @@ _PRINTED_COLUMNS = 26
 
 
 class Steps:
+    """The steps on a page. Every table has a row for each of the source's row `numbers`."""
+
     def __init__(self, page: Page, numbers: Sequence[int]) -> None:
         self.page, self.numbers = page, numbers
         self.row, self.page_top = _FIRST_ROW, 1
@@ -43,6 +45,7 @@ class Steps:
         return self.page.across(self.row - 1, 1, values, style)
 
     def figure(self, name: str, value: Any, style: Style, remark: str | None = None) -> Area:
+        """Write one named value or formula, and return its cell."""
         line = self.line([name], replace(look.SIDE, align="left"))
         self.page.put(line.top, 3, remark, look.ASIDE)
         return self.page.put(line.top, 2, value, style)
@@ -53,32 +56,33 @@ class Steps:
         self.row += len(self.numbers) + 1
         return self.column(_("Row"), self.numbers, look.SIDE)
 
-    def column(self, name: Any, values: Values, style: Style) -> Area:
+    def column(self, name: Any, values: Contents, style: Style) -> Area:
+        """Add a column of values to the table."""
+        return self.page.down(self.header + 1, self._next_column(name), values, style)
+
+    def computed(self, name: Any, formula: Expression | Sequence[Expression], style: Style | None = None) -> Area:
+        """Add a column of formulas to the table. Without a style, their format suits their values."""
+        cells = self.page.fill_down(
+            self.header + 1, self._next_column(name), len(self.numbers), formula, style or look.CELL
+        )
+        return cells if style else look.fit_figures(self.page, cells)
+
+    def square(self, formula: Callable[[int], Expression]) -> Area:
+        """Write a table with a column for each row. `formula` gives that of a column, counting from 0."""
+        first = self.table()
+        for index, number in enumerate(self.numbers):
+            self.computed(number, formula(index), look.CELL)
+        area = look.fit_figures(self.page, replace(first, left=2, right=self.right))
+        self.page.highlight(area, area.each_cell.equals(0), look.FAINT)
+        return area
+
+    def _next_column(self, name: Any) -> int:
         self.right += 1
         self.widest = max(self.widest, self.right)
         self.page.put(self.header, self.right, name, look.HEADER)
         height = ROW_HEIGHT * min(4, math.ceil(look.text_width(name) / _COLUMN_WIDTH)) + 2
         self.page.heights[self.header] = max(height, self.page.heights.get(self.header, 0))
-        return self.page.down(self.header + 1, self.right, values, style)
-
-    def computed(self, name: str, template: str, values: Values, style: Style, **areas: Area) -> Area:
-        """A column of formulas. Each {name} in the template is that area's cell for the row, or its only cell."""
-        formulas = [
-            Formula(
-                template.format(**{key: a.row(i).plain if a.height > 1 else a.local for key, a in areas.items()}), value
-            )
-            for i, value in enumerate(values.tolist() if isinstance(values, np.ndarray) else values)
-        ]
-        return self.column(name, formulas, style)
-
-    def square(self, text: Callable[[int, int], str], values: Floats) -> Area:
-        """A table with a column for each row. `text` gives the formula for row i and column j."""
-        first, style = self.table(), look.figures(values)
-        for j, column in enumerate(values.T.tolist()):
-            self.column(self.numbers[j], [Formula(text(i, j), value) for i, value in enumerate(column)], style)
-        area = replace(first, left=2, right=self.right)
-        self.page.highlight(area, f"{area.row(0).column(0).plain}=0", look.FAINT)
-        return area
+        return self.right
 
     def finish(self) -> None:
         self.page.width(1, 17)

@@ -8,18 +8,21 @@ from dataclasses import replace
 from typing import Any
 
 from kcsxl.formula.address import Area
+from kcsxl.formula.expression import Name
+from kcsxl.formula.functions import ABS, IF, IFERROR
 from kcsxl.layout import UNUSED, look
 from kcsxl.layout.charts import POINTS_A_CM
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.result import headline, words
-from kcsxl.result.charts import plots
+from kcsxl.result.charts import diagnostics
 from kcsxl.result.findings import Findings
+from kcsxl.result.notes import notes
 from kcsxl.result.record import Record
-from kcsxl.result.sheets.model_block import ModelCells, privacy_line
+from kcsxl.result.sheets.model_block import BlockCells, privacy_line
 from kcsxl.result.sheets.summary_settings import WIDTHS, write_settings
-from kcsxl.training.metrics import ClassificationMetrics
-from kcsxl.xlsx.page import ROW_HEIGHT, Formula, Page, literal
+from kcsxl.result.task_views import view_of
+from kcsxl.xlsx.page import ROW_HEIGHT, Page
 from kcsxl.xlsx.styles import Style
 
 _TEXT = range(1, 4)
@@ -33,20 +36,21 @@ def write_summary(
     page: Page,
     findings: Findings,
     record: Record,
-    block: ModelCells,
+    block: BlockCells,
     workings: Workings,
     absent: Collection[str | None],
-    shift: int,
 ) -> Area:
-    """Returns the table of settings. `absent` says why there are no such and such sheets."""
+    """Write the sheet, and return the table of settings. `absent` says why there are no such and such sheets."""
     fit = findings.fit
-    look.open_page(page, words.title(fit), _("A support vector machine, fitted by kcsxl."))
+    look.open_page(
+        page, view_of(findings.head).title(findings.model.target), _("A support vector machine, fitted by kcsxl.")
+    )
     for column, width in enumerate((*WIDTHS, 3, 104), 1):
         page.width(column, width)
 
     look.heading(page, 5, _("In short"), len(_TEXT))
     bold, leading = replace(look.PROSE, bold=True), [headline.quality_line(findings), headline.test_line(findings)]
-    if fit.used.textbook:
+    if fit.settings.values.textbook:
         leading = [words.solution_line(fit), " ".join(leading)]
     for row, text, style in (
         (6, leading[0], replace(bold, colour=look.ALARM.colour) if headline.warnings(findings) else bold),
@@ -58,32 +62,34 @@ def write_summary(
         look.paragraph(page, row, text, _TEXT, _BOLD_CHARACTERS if style.bold else _CHARACTERS, style)
     if block.cutoff:
         moved = _("The cut-off was changed since. The Decisions sheet has the figures for it.")
-        fitted = '""' if fit.cutoff is None else f"{fit.cutoff:.15G}"
-        same = f'{block.cutoff}=""' if fit.cutoff is None else f"IFERROR(ABS({block.cutoff}-{fitted})<1E-9,1)"
-        page.put(4, 1, Formula(f'IF({same},"",{literal(moved)})', ""), Style(colour=look.ALARM.colour))
+        fitted = findings.head.cutoff
+        same = block.cutoff.equals("") if fitted is None else IFERROR(ABS(block.cutoff - fitted) < 1e-9, 1)
+        page.put(4, 1, IF(same, "", moved), Style(colour=look.ALARM.colour))
 
     look.heading(page, _FIGURES - 1, _("The fit"), len(_TEXT))
     for row, (name, value, style) in enumerate(_figures(findings), _FIGURES):
         page.across(row, 1, [name, None, None], look.TEXT)
         look.paragraph(page, row, value if isinstance(value, str) else "-", range(2, 4), 48, style)
         page.put(row, 2, value, style)
-    _charts(page, findings, workings, shift)
+    _charts(page, findings, workings)
 
     settings = write_settings(page, _SETTINGS, findings, record, workings)
     look.heading(page, settings.bottom + 2, _("Notes"), len(_TEXT))
-    notes = filter(None, [*findings.changes, *words.notes(findings), *absent, privacy_line(fit)])
-    for row, note in enumerate(notes, settings.bottom + 3):
+    lines = filter(None, [*findings.changes, *notes(findings), *absent, privacy_line(fit.model)])
+    for row, note in enumerate(lines, settings.bottom + 3):
         look.paragraph(page, row, str(note), _TEXT, _CHARACTERS)
     page.sheet.page_setup.fitToHeight = 1
     page.sheet.print_area = page.area(1, 1, _GAP, 5).plain
     return settings
 
 
-def _charts(page: Page, findings: Findings, workings: Workings, shift: int) -> None:
-    """The row after the figures is as high as it takes to get past them."""
-    fit, charts, offset = findings.fit, [plots.main_chart(workings, findings, shift)], 0.0
-    if fit.validation and len(fit.encoding.names) > 2:
-        charts.append(plots.importance(workings, fit.validation.importances, fit.task == "regress", most=5))
+def _charts(page: Page, findings: Findings, workings: Workings) -> None:
+    """Place the charts. The row after the figures is as high as it takes to get past them."""
+    view, validation = view_of(findings.head), findings.fit.validation
+    charts, offset, called = [view.main_chart(workings, findings)], 0.0, view.quality_words()
+    if validation and len(findings.model.encoding.names) > 2:
+        rises = validation.importances
+        charts.append(diagnostics.importance(workings, rises, called.importance_axis, called.importance_format, most=5))
     for chart in charts:
         look.place(page, chart, 5, 5, offset)
         offset += chart.height + 0.2
@@ -92,19 +98,19 @@ def _charts(page: Page, findings: Findings, workings: Workings, shift: int) -> N
 
 
 def _figures(findings: Findings) -> list[tuple[str, Any, Style]]:
-    fit, count = findings.fit, replace(_VALUE, number_format="#,##0")
-    held = fit.validation.held_out if fit.validation else None
-    quality: tuple[Any, Style] = (held.error, look.figures(held.error, _VALUE)) if held else (UNUSED, _VALUE)
-    if isinstance(held, ClassificationMetrics):
-        quality = held.accuracy, replace(_VALUE, number_format="0.0%")
-    w0 = Formula("svm_w0", fit.w0) if len(fit.intercepts) == 1 else _("see the Model sheet")
-    solved = fit.used.outliers_by != "density"
+    fit, model, held, view = findings.fit, findings.model, findings.held_out, view_of(findings.head)
+    quality: tuple[Any, Style] = (
+        (held.main_figure, view.quality_style(held.main_figure, _VALUE)) if held else (UNUSED, _VALUE)
+    )
+    w0: tuple[str, Any] = (
+        ("w0", Name("svm_w0")) if model.head.has_one_machine else (_("w0 of each pair"), _("see the Model sheet"))
+    )
     return [
-        (_("Held-out RMSE") if fit.task == "regress" else _("Held-out accuracy"), *quality),
-        (_("Kernel"), words.model_line(findings), _VALUE),
+        (view.quality_words().held_out_figure, *quality),
+        (_("Kernel"), words.model_line(fit), _VALUE),
         (_("Kind of model"), words.form_line(fit) or _("The plain support vector machine."), _VALUE),
-        (_("Support vectors"), fit.support_count, count),
+        (_("Support vectors"), fit.support_count, replace(_VALUE, number_format="#,##0")),
         ("λ", _("on the Results sheet, for each row"), _VALUE),
-        ("w0" if isinstance(w0, Formula) else _("w0 of each pair"), w0, look.figures(fit.intercepts, _VALUE)),
-        ("L", fit.objective if solved else UNUSED, look.figures(fit.objective, _VALUE)),
+        (*w0, look.figures(model.intercepts, _VALUE)),
+        ("L", model.objective if fit.solves_the_dual else UNUSED, look.figures(model.objective, _VALUE)),
     ]

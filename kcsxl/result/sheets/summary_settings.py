@@ -12,7 +12,7 @@ from kcsxl.messages import _
 from kcsxl.options import AUTO, KERNEL_SETTINGS, NONE, OPTIONS, SWITCH
 from kcsxl.result.findings import Findings
 from kcsxl.result.record import Record
-from kcsxl.svm.kernels import RadialKernel
+from kcsxl.result.task_views import view_of
 from kcsxl.xlsx.page import ROW_HEIGHT, Page
 
 WIDTHS = (24, 22, 26)
@@ -38,23 +38,21 @@ def write_settings(page: Page, top: int, findings: Findings, record: Record, wor
 
 
 def _applies(name: str, findings: Findings) -> bool:
-    fit, kernel = findings.fit, findings.fit.kernel
+    fit, head, kernel = findings.fit, findings.head, findings.model.kernel.base
     conditions = {
-        "positive": fit.binary,
+        "positive": head.positive is not None,
+        "textbook": view_of(head).has_solver_sheet,
         "distance": kernel.takes_cityblock,
-        "linear_term": isinstance(kernel, RadialKernel),
+        "linear_term": kernel.radial is not None,
         "radius": "radius" in kernel.settings and not kernel.cityblock,
         "time_as": bool(fit.data.time),
-        "folds": fit.task != "outliers",
-        "tol": fit.used.outliers_by != "density",
-        "textbook": fit.binary,
+        "folds": findings.table.target is not None,
+        "tol": fit.solves_the_dual,
+        **dict.fromkeys(("focus", "catch", "cutoff"), head.has_probabilities),
+        **dict.fromkeys(_FOR_TEXT_FILES, False),
     }
-    conditions |= dict.fromkeys(("focus", "catch", "cutoff"), bool(fit.decision.slopes)) | dict.fromkeys(
-        _FOR_TEXT_FILES, False
-    )
-    return fit.task in OPTIONS[name].tasks and conditions.get(
-        name, name not in KERNEL_SETTINGS or name in kernel.settings
-    )
+    suits_the_kernel = name not in KERNEL_SETTINGS or name in kernel.settings
+    return head.task in OPTIONS[name].tasks and conditions.get(name, suits_the_kernel)
 
 
 def _choices(name: str, findings: Findings) -> list[Any]:
@@ -64,5 +62,5 @@ def _choices(name: str, findings: Findings) -> list[Any]:
     if values.placeholder == "COL":
         return [AUTO, *([NONE] if name in ("group", "time") else []), *findings.table.region.names]
     if values.placeholder == "LABEL":
-        return [AUTO, *map(label_text, findings.fit.classes)]
+        return [AUTO, *map(label_text, findings.head.classes)]
     return list(dict.fromkeys([AUTO, *values.choices])) if values.choices else []

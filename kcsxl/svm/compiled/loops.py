@@ -12,7 +12,7 @@ from kcsxl.svm.compiled.products import Multiplied, add_products
 from kcsxl.svm.compiled.sums import Sums, add_block
 from kcsxl.svm.compiled.tiles import Curve, aligned, curve_lanes, curve_of, new_block, padded, tiled
 from kcsxl.svm.compiled.wide import Sources, as_sources, as_targets, measure_block
-from kcsxl.svm.kernels import Kernel
+from kcsxl.svm.kernels import BaseKernel, Kernel
 from kcsxl.svm.numpy_loops import State
 from kcsxl.svm.programme import BLOCKED, Box
 from kcsxl.svm.work import Meter
@@ -25,14 +25,15 @@ move = inline(numpy_loops.move)
 def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     """Return K(x, x), as a view of a matrix whose rows are whole tiles."""
     work = meter.kernel_values(len(x) ** 2, x.shape[1], precision is np.float32)
-    curve, (tiles, origin) = curve_of(kernel), as_targets(kernel, kernel.measured(x), precision)
-    points = as_sources(curve, kernel.measured(x), origin, precision)
+    seen = kernel.base.dimensions.of(x)
+    curve, (tiles, origin) = curve_of(kernel.base), as_targets(kernel.base, seen, precision)
+    points = as_sources(curve, seen, origin, precision)
     K = aligned((len(x), len(tiles) * WIDTH), precision)
     cores.in_slices(
         lambda first, last: fill_matrix(curve, tiles, points, K, new_block(tiles), first, last), len(x), work
     )
-    if kernel.has_product:
-        rows = kernel.multiplied(x)
+    if kernel.has_added_terms:
+        rows = kernel.added_features(x)
         add = partial(add_products, K, tiled(rows, precision), Multiplied.of(rows, precision), np.arange(len(x)))
         cores.in_slices(add, len(x), work)
     return K[:, : len(x)]
@@ -41,7 +42,7 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
 class CurveSums:
     """Fixed rows x, at which weighted sums of the kernel's curve are computed for one set of sources after another."""
 
-    def __init__(self, kernel: Kernel, x: Floats, precision: type, meter: Meter) -> None:
+    def __init__(self, kernel: BaseKernel, x: Floats, precision: type, meter: Meter) -> None:
         self.tiles, self.origin = as_targets(kernel, x, precision)
         self.curve, self.precision, self.meter = curve_of(kernel), precision, meter
         self.reached = np.zeros(len(x), bool)

@@ -48,8 +48,8 @@ class Workspace(NamedTuple):
 def maximise(batch: Batch, chosen: Indices, c: Floats, tol: float, meter: Meter) -> tuple[Floats, Floats]:
     """Return c and g, of which only the chosen programmes' parts mean anything."""
     box, sizes, steps = batch.box, np.diff(batch.edges), np.zeros(len(batch), np.intp)
-    curve, x = curve_of(batch.kernel), np.ascontiguousarray(batch.kernel.measured(batch.x))
-    multiplied = Multiplied.of(batch.kernel.multiplied(batch.x), np.float64)
+    curve, x = curve_of(batch.kernel.base), np.ascontiguousarray(batch.kernel.base.dimensions.of(batch.x))
+    multiplied = Multiplied.of(batch.kernel.added_features(batch.x), np.float64)
     ridge = box.ridge_times(np.ones(len(c)))
     flat = FlatBatch(x, batch.rows, batch.edges, batch.y, ridge, multiplied, state_of(batch.y, c, box), steps)
     blank = np.zeros((-(-sizes[chosen].max() // WIDTH) * WIDTH, x.shape[1]))

@@ -17,7 +17,7 @@ from kcsxl.svm.compiled.loops import move, state_of
 from kcsxl.svm.compiled.sums import Sums, add_block
 from kcsxl.svm.compiled.tiles import Curve, aligned, curve_lanes, curve_of, measure_lanes, new_block, padded
 from kcsxl.svm.compiled.tree import Tree, box_distance, tiles_near
-from kcsxl.svm.kernels import Kernel
+from kcsxl.svm.kernels import BaseKernel
 from kcsxl.svm.numpy_loops import State
 from kcsxl.svm.programme import BLOCKED, Iterate, Programme
 from kcsxl.svm.work import Meter
@@ -48,7 +48,7 @@ class Row(NamedTuple):
 def maximise(programme: Programme, tree: Tree, c: Floats, tol: float, meter: Meter) -> Iterate:
     """Return the maximum or, if SMO is crawling, the point reached."""
     box, y, c = programme.box[tree.order], programme.y[tree.order], c[tree.order]
-    curve, tiles, tol = curve_of(programme.kernel), len(tree.tiles), tol * programme.unit
+    curve, tiles, tol = curve_of(programme.kernel.base), len(tree.tiles), tol * programme.unit
     row, steps_left = Row(np.empty(tiles, np.intp), aligned((tiles, WIDTH))), _STEPS_A_ROW * len(c)
     while True:
         g = y - _sums(curve, tree, tree, c[:, None], meter)[0][:, 0] if c.any() else y
@@ -63,7 +63,7 @@ def maximise(programme: Programme, tree: Tree, c: Floats, tol: float, meter: Met
         c = state.c[: len(c)]
 
 
-def sums(kernel: Kernel, x: Floats, sources: Tree, weights: Floats, meter: Meter) -> tuple[Floats, Mask]:
+def sums(kernel: BaseKernel, x: Floats, sources: Tree, weights: Floats, meter: Meter) -> tuple[Floats, Mask]:
     """Return K(x, sources) @ weights, and which rows of x any source reaches."""
     targets = Tree.of(x)
     values, reached = _sums(curve_of(kernel), targets, sources, weights[sources.order], meter)

@@ -8,7 +8,7 @@ import numpy as np
 from kcsxl.columns import Floats
 from kcsxl.svm.compiled.jit import inline
 from kcsxl.svm.compiled.lanes import WIDTH, Lanes, absolute, exp2, filled, load, maximum, sqrt
-from kcsxl.svm.kernels import Kernel, RadialKernel
+from kcsxl.svm.kernels import BaseKernel, RadialKernel
 
 _LOG2_E = math.log2(math.e)
 _SHAPES = ("linear", "poly", "rbf", "kcs", "wendland")
@@ -26,7 +26,7 @@ class Curve(NamedTuple):
     second: float = 0.0
 
 
-def curve_of(kernel: Kernel) -> Curve:
+def curve_of(kernel: BaseKernel) -> Curve:
     if kernel.name not in _SHAPES:
         raise NotImplementedError(f"The kernel {kernel.name} has no compiled curve.")
     radial, parameters = isinstance(kernel, RadialKernel), map(float, kernel.parameters.values())

@@ -13,7 +13,7 @@ from kcsxl.columns import Floats, Indices
 from kcsxl.svm.compiled.jit import inline
 from kcsxl.svm.compiled.lanes import absolute, filled, load, maximum, store
 from kcsxl.svm.compiled.tiles import Curve, measure_lanes, tiled
-from kcsxl.svm.kernels import Kernel, RadialKernel
+from kcsxl.svm.kernels import BaseKernel, RadialKernel
 
 _FEWEST_COLUMNS = 12  # with fewer, the two extra terms and the indexing cost more than they save
 _FARTHEST = 25
@@ -28,7 +28,7 @@ class Sources(NamedTuple):
     values: Floats
 
 
-def as_targets(kernel: Kernel, x: Floats, precision: type) -> tuple[Floats, Floats | None]:
+def as_targets(kernel: BaseKernel, x: Floats, precision: type) -> tuple[Floats, Floats | None]:
     """Return the tiles of x and, if they are lifted, the origin that they are measured from.
 
     Only the targets are checked for cancellation. A source that matters is near a target, so it is safe too.

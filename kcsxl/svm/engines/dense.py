@@ -9,7 +9,6 @@ import numpy as np
 from kcsxl.columns import Floats, Indices
 from kcsxl.svm.engines import direct, exact
 from kcsxl.svm.inner_loops import KernelSums, fastest_loops, matrix
-from kcsxl.svm.kernels import RadialKernel
 from kcsxl.svm.programme import COARSEST, Box, Cause, Iterate, Programme, UnsolvedError, rounding_error
 from kcsxl.svm.work import Meter
 
@@ -126,4 +125,4 @@ def _float32_will_do(programme: Programme) -> bool:
     """
     box = programme.box
     typical_bound = np.median(box.upper - box.lower if box.ridge is None else 10 * programme.unit / box.ridge)
-    return isinstance(programme.kernel, RadialKernel) and bool(typical_bound < 1e4 * programme.unit)
+    return programme.kernel.radial is not None and bool(typical_bound < 1e4 * programme.unit)

@@ -33,7 +33,7 @@ def monomials(kernel: Kernel, dimensions: int, rows: int = 1) -> list[Monomial] 
     degree, coef0 = kernel.expansion
     variables = dimensions + bool(coef0)  # the constant counts as one more
     width = math.comb(variables + degree - 1, degree)
-    too_wide = width > (_MOST_COLUMNS if kernel.linear else _MOST_TERMS)
+    too_wide = width > (_MOST_COLUMNS if kernel.is_linear else _MOST_TERMS)
     if too_wide or width * rows > _MOST_ENTRIES or coef0 < 0:
         return None
     terms = []
@@ -65,7 +65,7 @@ def maximise(programme: Programme, terms: list[Monomial], meter: Meter) -> Itera
         raise UnsolvedError(Cause.UNBOUNDED)
     c = box.feasible(c, programme.total)
     consistent = (np.abs(w - c @ Phi) <= 1e-7 * (np.abs(c) @ np.abs(Phi))).all()
-    if not (consistent and programme.kernel.linear):
+    if not (consistent and programme.kernel.is_linear):
         w = c @ Phi
     return Iterate(c, y - Phi @ w, "explicit", w)
 

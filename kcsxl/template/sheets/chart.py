@@ -21,13 +21,6 @@ _FROM_A_CELL = "-"
 """A title or a name that holds the place for one which is linked to a cell."""
 
 
-class _LinkedPlot(Plot):
-    """A plot whose every series follows cells that are already on a sheet, so it writes no numbers of its own."""
-
-    def _add(self, name: str, x: Any, y: Any, marker: Any, line: Any) -> None:
-        self._series(name, *self._linked(x, y), marker, line)
-
-
 def linked_chart(drawing: Drawing, plan: Plan) -> Any:
     """Return a chart of the points that the workings have drawn."""
     book, marks = drawing.work.page.book, drawing.marks
@@ -35,7 +28,7 @@ def linked_chart(drawing: Drawing, plan: Plan) -> Any:
     x, y = (
         Axis(_FROM_A_CELL, number_format=look.DATE_FORMAT if dated else "General") for dated in [*is_date, False][:2]
     )
-    plot: Any = _LinkedPlot(Workings(drawing.work.page), _("The rows and the boundary"), x, y)
+    plot = Plot(Workings(drawing.work.page), _("The rows and the boundary"), x, y)
 
     plot.wash(_FROM_A_CELL, *drawing.shade, round(SHADE_LINES / COVERED_SHARE))
     plot.chart.series[-1].tx = SeriesLabel(strRef=_linked_text(book, drawing.shade_name))

@@ -5,7 +5,7 @@ from kcsxl.formula.functions import IF, IFERROR, INDEX, ROW
 from kcsxl.layout import UNUSED, look
 from kcsxl.messages import _
 from kcsxl.model.encoding import OUTSIDE
-from kcsxl.model.frozen import NO_DATA
+from kcsxl.model.heads import NO_DATA
 from kcsxl.reading.cells.kinds import MISSING_TEXT
 from kcsxl.template.plan import Plan
 from kcsxl.template.sheets.style import DECISION_VALUE, HEADER_ROW, PREDICTED, REMARK, column_width, input_style

@@ -7,7 +7,7 @@ from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import AND, IF, INDEX, MAX, MMULT
 from kcsxl.messages import _
 from kcsxl.model.encoding import OUTSIDE
-from kcsxl.model.frozen import NO_DATA
+from kcsxl.model.heads import NO_DATA
 from kcsxl.svm.kernels import FAINT
 from kcsxl.template.workings.entries import Holds, read_entries
 from kcsxl.template.workings.page import WorkingsPage

@@ -6,7 +6,7 @@ from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression, added
 from kcsxl.formula.functions import AND, IF, INT, ISNUMBER, OR, SQRT, SUM, TRANSPOSE
 from kcsxl.messages import _
-from kcsxl.svm.kernels import KCS, KERNELS, Kernel, RadialKernel
+from kcsxl.svm.kernels import KCS, KERNELS, BaseKernel, RadialKernel
 from kcsxl.template.formula_parts import count_where
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.rows import Kind, Rows
@@ -20,7 +20,7 @@ def takes_setting(name: Area, setting: str) -> Expression:
     return OR(*(name.equals(kind.name) for kind in KERNELS.values() if setting in kind.settings))
 
 
-def by_kernel(name: Area, formula_for: Callable[[type[Kernel]], Expression]) -> Expression:
+def by_kernel(name: Area, formula_for: Callable[[type[BaseKernel]], Expression]) -> Expression:
     """Return a formula that chooses among one for each kernel, by the name in a cell."""
     *others, last = KERNELS.values()
     formula = formula_for(last)
@@ -50,7 +50,7 @@ class KernelTable:
     def curve(self, squared_distance: Expression, dot_product: Expression) -> Expression:
         """Return the formula for K by the chosen kernel, which takes whichever of the two measures is its own."""
 
-        def formula_for(kind: type[Kernel]) -> Expression:
+        def formula_for(kind: type[BaseKernel]) -> Expression:
             measure = squared_distance if issubclass(kind, RadialKernel) else dot_product
             return kind.curve_formula(measure, self.parameters)
 

@@ -19,8 +19,8 @@ from kcsxl.training.dataset import Dataset
 from kcsxl.training.parameters import Form, Parameters, time_is_open
 from kcsxl.training.search.space import Space
 from kcsxl.training.search.trials import Candidate, Trials
+from kcsxl.training.solving import kernel_for
 from kcsxl.training.splitting import Split, Splitter
-from kcsxl.training.tasks import kernel_for
 
 _COMPILED_ABOVE = 250  # on more rows, a search repays loading the compiled loops
 _FIRST_SAMPLE = 1300  # a trial is then small enough to be solved in one call
@@ -71,9 +71,9 @@ class Search:
         def loss(chosen: tuple[str, ...]) -> float:
             space = Space(trials.encoded(replace(form, time_as=chosen or (NONE,))), self.options)
             best = min(choice.loss for choice in trials.judge(list(dict.fromkeys(space.scan())), splits))
-            return (best if data.task == "regress" else math.log(best)) + 0.02 * len(chosen)
+            return (best if data.task.name == "regress" else math.log(best)) + 0.02 * len(chosen)
 
-        if data.task == "regress" and issubclass(KERNELS[form.kernel], RadialKernel):
+        if data.task.name == "regress" and issubclass(KERNELS[form.kernel], RadialKernel):
             promising = sets if data.has_series else [min(sets, key=loss)]
             sets += [("trend", "growth", *chosen[1:]) for chosen in promising if "trend" in chosen]
         if data.sizes is not None:
@@ -82,7 +82,7 @@ class Search:
 
     def _neglects_a_class(self, choice: Candidate) -> bool:
         """With the hinge loss, f may then lie flat at the margin of the common class, and rank nothing."""
-        if self.data.task != "classify" or self.options.class_weight or self.options.C:
+        if self.data.task.name != "classify" or self.options.class_weight or self.options.C:
             return False
         totals = self.data.class_totals
         return bool(totals.max() > 2 * totals.min() and choice.skill < (0.2 if len(totals) == 2 else 0.1))
@@ -100,14 +100,16 @@ class Search:
         """Until some form has found the pattern, any may. The plain one gains most from further rows."""
         margin = _BEHIND * (2 if choice.parameters.form.is_plain and len(self.samples) > 1 else 1)
         behind = (
-            choice.loss - best.loss if self.data.task == "regress" else (choice.loss - best.loss) / (best.loss + 0.02)
+            choice.loss - best.loss
+            if self.data.task.name == "regress"
+            else (choice.loss - best.loss) / (best.loss + 0.02)
         )
         return not choice.is_out and (best.skill < 0.15 or not behind > margin)
 
     def _with_its_price(self, choice: Candidate) -> tuple[bool, float]:
         """The plain form keeps few rows and a compact support, so it wins a tie.
 
-        But it cannot tell what a category is worth beside a number, so there it must lead by more than luck.
+        But it cannot tell what a category is worth beside a number, so there it must lead by more than chance.
         """
         mixed = len({column.kind == "category" for column in self.data.columns}) > 1
         price = _PRICE_OF_SPARSITY / 3 - (choice.standard_error if mixed else 0.0)
@@ -207,9 +209,9 @@ def _few(splits: list[Split]) -> list[Split]:
     """Those of as few trials as judge every part that the splits do."""
     few, judged = [], set[int]()
     for split in splits:
-        if not split.judging <= judged:
+        if not split.testing <= judged:
             few += [other for other in splits if other.training == split.training]
-            judged = judged.union(*(other.judging for other in few))
+            judged = judged.union(*(other.testing for other in few))
     return few
 
 

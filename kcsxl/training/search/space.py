@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from kcsxl.options import Options
-from kcsxl.svm.kernels import KERNELS, SearchRange, round_significant
+from kcsxl.rounding import round_significant
+from kcsxl.svm.kernels import KERNELS, SearchRange
 from kcsxl.svm.programme import TOLERANCE
 from kcsxl.training.density import width_for
 from kcsxl.training.encoded_rows import EncodedRows
@@ -29,7 +30,7 @@ class Space:
             offered["gamma"] = SearchRange(
                 offered["gamma"].default
             )  # its matrix is definite at the default, and never sparse
-        if data.task == "outliers":
+        if data.task.name == "outliers":
             offered["nu"] = SearchRange(0.05)
             if form.outliers_by == "density" and "beta" in offered:
                 offered["beta"] = SearchRange(width_for(rows))
@@ -37,7 +38,7 @@ class Space:
             half_decades = range(round(2 * math.log10(self.kind.smallest_C)), 7)
             values = tuple(round_significant(10 ** (step / 2) * self.unit, 1) for step in half_decades)
             offered["C"] = SearchRange(round_significant(10 * spread, 12), values)
-        if data.task == "regress":
+        if data.task.name == "regress":
             values = tuple(round_significant(share * data.spread, 1) for share in (0.003, 0.01, 0.03, 0.1, 0.3))
             offered["epsilon"] = (
                 SearchRange(0.0) if squared else SearchRange(round_significant(data.spread / 10, 12), values)
@@ -72,7 +73,7 @@ class Space:
         centre, vectors = self.nearest(self.centre), self.rows.vectors
         if self.rows.form.distance == "cityblock" and "beta" in self.axes:
             # This kernel has a cusp, which sees fine detail at any width. So its loss has one broad valley.
-            C = self.unit * (10 if self.rows.data.task == "regress" else 1)
+            C = self.unit * (10 if self.rows.data.task.name == "regress" else 1)
             for share, factor in ((0.25, 1), (1, 0.3), (1, 10)):
                 yield self.nearest(centre, beta=self.centre["beta"] * share, C=C * factor)
             return

@@ -22,8 +22,8 @@ from kcsxl.training.calibration import calibrate
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.encoded_rows import EncodedRows
 from kcsxl.training.parameters import Form, Parameters
+from kcsxl.training.solving import train
 from kcsxl.training.splitting import Split, among
-from kcsxl.training.tasks import train
 
 ROUGH = 0.01
 """A gap that is small enough to judge a model by."""
@@ -36,7 +36,7 @@ _SURPRISE = 2.0
 """What one row adds to the summed loss if its class was thought unlikely."""
 
 _Measures = tuple[float, float, float, float]
-"""The loss, score, skill and luck of a `Candidate`."""
+"""The loss, score, skill and standard error of a `Candidate`."""
 
 log = logging.getLogger("kcsxl")
 
@@ -115,7 +115,7 @@ class Trials:
             return None
         answers = model.answer_stored(sides.stored, compiled=self.compiled)
         scores, self.solutions[point, parts] = answers.scores, solution.c
-        if self.data.task == "classify" and scores.size > _MOST_EXACT_SCORES:
+        if self.data.task.name == "classify" and scores.size > _MOST_EXACT_SCORES:
             scores = scores.clip(-1e4, 1e4).astype(np.float16)
         return _Trial(scores, answers.covered, solution.work)
 
@@ -126,14 +126,14 @@ class Trials:
             if (trial := self.trials[point, split.training]) is None:
                 return Candidate(point, math.inf, math.nan, work=self.budget * len(splits))
             held = self.sides[point.form, split.training].held
-            mine = among(self.parts[held], split.judging)
+            mine = among(self.parts[held], split.testing)
             judged.append((held[mine], trial.scores[mine].astype(float), trial.covered[mine]))
             work += trial.work
         rows, scores, covered = map(np.concatenate, zip(*judged, strict=True))
-        judging = data.y[rows], data.weights[rows], scores, covered, len(data)
-        if data.task == "regress":
-            return Candidate(point, *_regression_loss(*judging, 1.0 if data.sizes is None else data.sizes[rows]), work)
-        return Candidate(point, *_classification_loss(*judging), work)
+        testing = data.y[rows], data.weights[rows], scores, covered, len(data)
+        if data.task.name == "regress":
+            return Candidate(point, *_regression_loss(*testing, 1.0 if data.sizes is None else data.sizes[rows]), work)
+        return Candidate(point, *_classification_loss(*testing), work)
 
 
 def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int) -> _Measures:

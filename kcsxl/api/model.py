@@ -1,0 +1,142 @@
+"""A model as Python callers use it: on arrays, lists and DataFrames."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kcsxl.columns import Floats, Label, Mask
+from kcsxl.errors import InputError
+from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.heads import Answers
+from kcsxl.model.reasons import Reason, reasons_for
+from kcsxl.options import Options
+from kcsxl.reading.arrays import new_columns
+from kcsxl.svm.kernels import BaseKernel
+
+if TYPE_CHECKING:
+    from kcsxl.training.fit import Fit
+    from kcsxl.training.validation import Validation
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """f(x) = Σ λ t K(x, row) + w0. `kcsxl.fit` and `kcsxl.load` return one."""
+
+    frozen: FrozenModel
+    lambdas: Floats | None = None
+    """λ of each training row, in the order given. For regression it is signed; for many classes, summed."""
+    inputs: tuple[str, ...] = ()
+    """After `fit(X, y)`, all the columns of X, so that an array like it can be scored though some were left out."""
+
+    def __repr__(self) -> str:
+        shown = ("task", "target", "features", "classes", "kernel", "status")
+        return f"Model({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+
+    @property
+    def task(self) -> str:
+        return self.frozen.head.task
+
+    @property
+    def target(self) -> str:
+        return self.frozen.target
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that it answers from."""
+        return self.frozen.encoding.names
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """With two classes, the negative one and then the positive one."""
+        return self.frozen.head.classes
+
+    @property
+    def kernel(self) -> BaseKernel:
+        """The kernel by its name and parameters, without any linear term or trend that is added to it."""
+        return self.frozen.kernel.base
+
+    @property
+    def w0(self) -> Any:
+        """A number, or with many classes an array that has one for each pair."""
+        return self.frozen.w0
+
+    @property
+    def objective(self) -> float:
+        """L, summed over the machines."""
+        return self.frozen.objective
+
+    @property
+    def status(self) -> str:
+        return self.frozen.status
+
+    @property
+    def cutoff(self) -> float | None:
+        """The probability from which the class to catch is the answer. With many classes there need be none."""
+        return self.frozen.head.cutoff
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return f(x) for each row. With many classes, return a score for each: its worst f against any other."""
+        f = self._answers(X).f
+        return f[:, 0] if self.frozen.head.has_one_machine else f
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class or value that f gives for each row, even where no data is nearby: see `covers`."""
+        return self.frozen.head.predictions(self._answers(X))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the probability of each of `classes`, for each row."""
+        return self.frozen.head.probabilities(self._answers(X))
+
+    def predict_range(self, X: Any) -> Floats:
+        """Return, for each row, the low and the high end of a range that holds nine values in ten."""
+        return self.frozen.head.ranges(self._answers(X))
+
+    def covers(self, X: Any) -> Mask:
+        """Return whether each row is near the training data. Where it is not, f says little."""
+        return self._answers(X).covered
+
+    def cautions(self, X: Any) -> list[list[str]]:
+        """Return, for each row, a line for each column whose value is outside the training data."""
+        return self.frozen.encoding.cautions(self._answers(X).stored)
+
+    def reasons(self, X: Any) -> list[list[Reason]]:
+        """Return, for each row, up to three columns that do most for its answer, with their `value` and `effect`."""
+        columns = new_columns(X, self.frozen.encoding.inputs, self.inputs)
+        return reasons_for(self.frozen, columns, self.frozen.answer(columns), np.arange(len(columns[0].values)))
+
+    def _answers(self, X: Any) -> Answers:
+        answers = self.frozen.answer(new_columns(X, self.frozen.encoding.inputs, self.inputs))
+        if answers.obstacles:
+            raise InputError(
+                "X, row {rows:1}: {obstacle}. The training rows had nothing like it.",
+                "Correct the value, or fit again with rows that include it.",
+                rows=[row + 1 for row in answers.obstacles],
+                obstacle=next(iter(answers.obstacles.values())),
+            )
+        return answers
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedModel(Model):
+    """A model that was fitted just now, and so knows how."""
+
+    fit: "Fit" = field(kw_only=True)
+
+    @staticmethod
+    def of(fit: "Fit") -> "FittedModel":
+        return FittedModel(fit.model, fit.lambdas, fit=fit)
+
+    @property
+    def used(self) -> Options:
+        """The options with nothing left to choose. Given again, they fit the same model."""
+        return self.fit.used
+
+    @property
+    def gap(self) -> float:
+        """The largest violation of the optimality conditions."""
+        return self.fit.gap
+
+    @property
+    def validation(self) -> "Validation | None":
+        return self.fit.validation

@@ -1,0 +1,174 @@
+"""The heads that choose a class. Two classes have one machine, and more have one for each pair."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from kcsxl.columns import Floats, Label, Mask, label_text
+from kcsxl.formula.address import Area
+from kcsxl.formula.expression import Expression, Name, Operand
+from kcsxl.formula.functions import EXACT, EXP, IF, INDEX, ISNUMBER, LN, MATCH, MAX, MIN, ROUND, SUMPRODUCT
+from kcsxl.messages import _
+from kcsxl.model.decision import LEAST_PROBABILITY, Decision
+from kcsxl.model.heads.base import Answers, ContributionWording, Head, ModelCells, signed
+
+
+def class_pairs(count: int) -> list[tuple[int, int]]:
+    """Return the two classes of each machine. Its f is negative for the first and positive for the second."""
+    return list(combinations(range(count), 2))
+
+
+def classes_head(classes: tuple[Label, ...], decision: Decision = Decision()) -> "ClassesHead":  # noqa: B008
+    return (TwoClassesHead if len(classes) == 2 else ManyClassesHead)(classes, decision)
+
+
+@dataclass(frozen=True)
+class ClassesHead(Head):
+    task = "classify"
+
+    classes: tuple[Label, ...]
+    decision: Decision = field(default=Decision(), repr=False)
+
+    @abstractmethod
+    def probability_formula(self, cells: ModelCells, outputs: Area, index: int) -> Expression:
+        """Return the formula for the probability of one of the `classes`."""
+
+    def contribution_wording(self, naming_the_class: bool) -> ContributionWording:
+        pattern, unit = (_("{push} points", push="{push}"), 100) if self.has_probabilities else ("{push}", 1)
+        if not naming_the_class:
+            return lambda amount, _class: pattern.format(push=signed(unit * amount))
+        pattern = _("{push} for {label}", push=pattern, label="{label}")
+
+        def worded(amount: float, index: int) -> str:
+            amount, index = self._beneficiary(amount, index)
+            return pattern.format(push=signed(unit * amount), label=label_text(self.classes[index]))
+
+        return worded
+
+    def _beneficiary(self, amount: float, index: int) -> tuple[float, int]:
+        """Return a contribution to a class as it is best said: its amount, and the class that it is for."""
+        return amount, index
+
+    def _calibration_cells(self, cells: ModelCells) -> tuple[Area, Area]:
+        return cells.row("probability slopes", len(self.classes)), cells.row("probability offsets", len(self.classes))
+
+
+class TwoClassesHead(ClassesHead):
+    """Its classes are the negative one and then the positive one."""
+
+    @property
+    def positive(self) -> Label:
+        return self.classes[1]
+
+    @property
+    def cutoff(self) -> float | None:
+        decision = self.decision
+        return decision.at_zero if decision.cutoff is None and decision.slopes else decision.cutoff
+
+    @property
+    def boundary(self) -> float:
+        return self.decision.threshold
+
+    def boundary_formula(self, cells: ModelCells, cutoff: Area) -> Expression:
+        """Return the formula for the f at which the probability of the class to catch is the `cutoff`."""
+        slopes, offsets = self._calibration_cells(cells)
+        odds = LN(MAX(cutoff, LEAST_PROBABILITY) / MAX(1 - cutoff, LEAST_PROBABILITY))
+        odds_of_positive = odds if self.decision.focus else -odds
+        f = (odds_of_positive - offsets.column(1) + offsets.column(0)) / 2 / slopes.column(1)
+        return IF(ISNUMBER(cutoff), ROUND(f, 11), 0)
+
+    def scores(self, f: Floats) -> Floats:
+        return np.hstack([-f, f])
+
+    def prediction_formula(self, cells: ModelCells, outputs: Area) -> Expression:
+        classes, boundary = cells.row("classes", 2), cells.cutoff.row(1) if cells.cutoff else 0
+        return IF(outputs.each_row > boundary, classes.column(1), classes.column(0))
+
+    def reported_probability(self, answers: Answers) -> Floats:
+        """It is that of the positive class."""
+        return self.probabilities(answers)[:, 1]
+
+    def shown_probability(self, answers: Answers) -> Floats:
+        """It is that of the class to catch, which is what the cut-off is compared with."""
+        return self.probabilities(answers)[:, self.decision.focus]
+
+    def probability_formula(self, cells: ModelCells, outputs: Area, index: int) -> Expression:
+        slopes, offsets = self._calibration_cells(cells)
+        log_odds = 2 * slopes.column(1) * outputs.each_row + offsets.column(1) - offsets.column(0)
+        return 1 / (1 + EXP(MIN(700, -log_odds if index else log_odds)))  # EXP overflows a little past 700
+
+    def charted_formula(self, cells: ModelCells, outputs: Area, watched_class: Area | None) -> Expression:
+        if self.has_probabilities:
+            return self.probability_formula(cells, outputs, self.decision.focus)
+        return outputs.each_row
+
+    def reason_raises_formula(self, cells: ModelCells, verdict: Area, contributions: Area) -> Expression:
+        charted_class = self.decision.focus if self.has_probabilities else 1
+        return EXACT(verdict, cells.row("classes", left=2 + charted_class))
+
+    def _beneficiary(self, amount: float, index: int) -> tuple[float, int]:
+        """What is taken from one class goes to the other."""
+        return (-amount, 1 - index) if amount < 0 else (amount, index)
+
+
+class ManyClassesHead(ClassesHead):
+    """A class's score is its worst f against any other, so a class that wins all of its contests is the answer.
+
+    Unlike a count of votes, that seldom ties, and it varies smoothly, as probabilities need.
+    """
+
+    has_one_machine = False
+
+    @property
+    def machine_names(self) -> list[str]:
+        names = list(map(label_text, self.classes))
+        return [f"{names[second]} vs {names[first]}" for first, second in class_pairs(len(names))]
+
+    def f(self, sums: Floats, intercepts: Floats, far: Mask) -> Floats:
+        scores, by_machine = np.full((len(self.classes), len(sums)), np.inf), (sums + intercepts).T.copy()
+        first = 0
+        for index in range(len(scores) - 1):
+            against_later = by_machine[first : first + len(scores) - 1 - index]
+            first += len(against_later)
+            np.minimum(scores[index], -against_later.max(axis=0), out=scores[index])
+            np.minimum(scores[index + 1 :], against_later, out=scores[index + 1 :])
+        return np.ascontiguousarray(scores.T)
+
+    def score_formulas(self, contests: Area) -> list[Expression]:
+        """Return the formula for each class's score, from a column of f for each machine."""
+        own: list[list[Expression]] = [[] for _label in self.classes]
+        for machine, (first, second) in enumerate(class_pairs(len(self.classes))):
+            own[first].append(-contests.column(machine).each_row)
+            own[second].append(contests.column(machine).each_row)
+        return [MIN(*results) for results in own]
+
+    def prediction_formula(self, cells: ModelCells, outputs: Area) -> Expression:
+        return INDEX(Name("svm_classes"), self.watched_class_formula(cells, outputs))
+
+    def watched_class_formula(self, cells: ModelCells, outputs: Area) -> Expression:
+        """It is the answer: the class to catch from its cut-off on, and otherwise the best of the others."""
+        scores, focus = outputs.each_row, self.decision.focus
+        best = MATCH(MAX(scores), scores, 0)
+        if not cells.cutoff:
+            return best
+        sides = [side for side in (range(focus), range(focus + 1, len(self.classes))) if side]
+        best_other = MATCH(MAX(*(outputs.part(columns=side).each_row for side in sides)), scores, 0)
+        caught = self.probability_formula(cells, outputs, focus) >= cells.cutoff
+        return IF(ISNUMBER(cells.cutoff), IF(caught, focus + 1, best_other), best)
+
+    def probability_formula(self, cells: ModelCells, outputs: Area, index: int) -> Expression:
+        return self.probability_of_number_formula(cells, outputs, index + 1)
+
+    def probability_of_number_formula(self, cells: ModelCells, outputs: Area, number: Operand) -> Expression:
+        """Return the formula for the probability of the class with this number, counting from 1."""
+        (slopes, offsets), scores = self._calibration_cells(cells), outputs.each_row
+        own = EXP(slopes.column(0) * (INDEX(scores, number) - MAX(scores)) + INDEX(offsets, number))
+        return own / SUMPRODUCT(EXP(slopes.column(0) * (scores - MAX(scores)) + offsets))
+
+    def charted_formula(self, cells: ModelCells, outputs: Area, watched_class: Area | None) -> Expression:
+        assert watched_class
+        if self.has_probabilities:
+            return self.probability_of_number_formula(cells, outputs, watched_class)
+        return INDEX(outputs.each_row, watched_class)

@@ -1,0 +1,109 @@
+"""What was decided on the user's behalf, and how to decide otherwise."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kcsxl.messages import Message, _, quoted
+from kcsxl.model.features import Category
+from kcsxl.result.findings import SECONDS_FOR_REASONS, Findings
+from kcsxl.result.table_answers import reasons_note
+from kcsxl.result.task_views import view_of
+from kcsxl.result.words import symbol
+from kcsxl.settings import Origin
+
+
+def notes(findings: Findings) -> Iterator[Message]:
+    yield from _table_notes(findings)
+    yield from _group_and_time_notes(findings)
+    yield from _model_notes(findings)
+    yield from findings.table.notes
+    yield from reasons_note(findings.model, len(findings.table.rows), SECONDS_FOR_REASONS)
+    yield from findings.listed.notes if findings.listed else ()
+    yield from findings.notes
+
+
+def disclosures(findings: Findings) -> Iterator[Message]:
+    """Yield what a model takes along when it is handed on. Whether its words are people's names, the user knows."""
+    model = findings.model
+    if not model.kernel.is_linear:
+        yield Message(
+            "The file holds the features of {count:,} of the {rows:,} rows.",
+            "A model with {--kernel:linear} holds none.",
+            count=len(model.rows),
+            rows=len(findings.fit.data),
+        )
+    for feature in model.encoding.features:
+        if feature.levels:
+            yield Message(
+                "The file lists every value of {name!q}: {levels!q:4}.",
+                "If they are private, such as people's names, replace them with codes or give {--ignore:{name}}.",
+                name=feature.name,
+                levels=feature.levels,
+            )
+    if not model.head.has_one_machine:
+        yield Message("The file lists the classes {labels!q:4}.", labels=list(findings.class_counts))
+
+
+def _table_notes(findings: Findings) -> Iterator[Message]:
+    fit, table = findings.fit, findings.table
+    if (target := table.target) and not table.options.target:
+        yield Message("{name!q} was taken as the column to predict.", "Change that with {--target}.", name=target.name)
+    task_was_detected = fit.settings.origin("task") is Origin.DETECTED
+    if target and target.kind != "category" and task_was_detected and (note := view_of(findings.head).taken_as()):
+        yield note
+    if left := [f"{quoted(name)} ({reason})" for name, reason in table.left_out.items()]:
+        yield Message("Left out: {left:8}.", "Choose the columns with {--features} or {--ignore}.", left=left)
+    by_reason = defaultdict(list)
+    for row, reason in findings.skipped.items():
+        by_reason[reason].append(row)
+    for reason, rows in by_reason.items():
+        yield Message("Not trained on ({reason}): row {rows:8}.", reason=reason, rows=rows)
+    gaps = table.gaps(fit.trained_on)
+    if listed := [_("{amount} in {name!q}", amount=f"{count:,}", name=name) for name, count in gaps.items() if count]:
+        rule = Message("A missing number takes its column's median; a missing category counts as NA.")
+        if fit.parameters.form.column_weights == "learned":
+            rule = Message("That a value is missing is learned from, like any other value.")
+        yield Message("Missing values: {listed:6}.", rule, listed=listed)
+
+
+def _group_and_time_notes(findings: Findings) -> Iterator[Message]:
+    if group := findings.table.structure.group:
+        yield Message(
+            "Rows of one {name!q} are held out together, and it is no feature.",
+            "Change that with {--group}.",
+            name=group.name,
+        )
+    if time := findings.table.structure.time:
+        words = {"trend": _("a trend"), "month": _("the month"), "weekday": _("the weekday"), "number": _("a number")}
+        words |= {"growth": _("a slope for each kind of row"), "proportional": _("changes in proportion to size")}
+        if used := [words[use] for use in findings.fit.parameters.form.time_as if use in words]:
+            use = Message("The model takes {uses} from it.", uses=used)
+        else:
+            use = Message("The model does not learn from it.")
+        yield Message(
+            "{name!q} is the time of record.", use, "Change that with {--time} or {--time-as}.", name=time.name
+        )
+
+
+def _model_notes(findings: Findings) -> Iterator[Message]:
+    fit, head, settings = findings.fit, findings.head, findings.fit.settings
+    if settings.origin("class_weight") is Origin.LEARNED:
+        yield Message("The classes were weighted equally, or the rare one would hardly ever be predicted.")
+    if settings.origin("cutoff") is Origin.LEARNED and not settings.is_users("catch"):
+        yield Message(
+            "At f(x) = 0 it would hardly ever answer {label!q}, so it has a cut-off.",
+            "Change that with {--catch} or {--cutoff}.",
+            label=head.classes[head.decision.focus],
+        )
+    if open_names := [f.name for f in findings.model.encoding.features if isinstance(f, Category) and f.takes_new]:
+        yield Message(
+            "New values of {names!q:6} are to be expected, and get an answer with a caution.", names=open_names
+        )
+
+    def numbers(origin: Origin) -> list[str]:
+        return [symbol(name) for name in settings.names(origin) if name in fit.parameters.numbers]
+
+    if learned := numbers(Origin.LEARNED):
+        yield Message("Chosen by cross-validation: {names:6}.", names=learned)
+    if (defaults := numbers(Origin.DEFAULT)) and fit.solves_the_dual:
+        yield Message("Not searched for, and left at the default: {names:6}.", names=defaults)

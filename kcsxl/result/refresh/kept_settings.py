@@ -1,0 +1,104 @@
+"""The settings that a refresh starts from: what the Setting cells ask for, and what that meant in the last fit."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from kcsxl.columns import label_key
+from kcsxl.formula.address import MAX_ROWS, Area
+from kcsxl.options import FORM, KERNEL_SETTINGS, OPTIONS, Options
+from kcsxl.result.refresh.entered_cells import EnteredCells, typed_cutoff
+from kcsxl.result.refresh.previous import PreviousResult
+from kcsxl.settings import Origin, Setting, Settings
+
+
+@dataclass
+class KeptSettings:
+    """The Setting cells of a result. A value that was copied from Used keeps the origin that it had there."""
+
+    previous: PreviousResult
+    settings: Settings
+    edited: frozenset[str]
+    """The settings whose cells were changed or cleared since the last fit."""
+
+    @staticmethod
+    def of(previous: PreviousResult) -> "KeptSettings":
+        """Return the settings. A sheet does not say which of its cells were edited, so here values are compared."""
+        typed, asked, last = previous.settings.given(), previous.record.asked.given(), previous.record.settings
+        edited = frozenset(name for name in OPTIONS if not _same(typed.get(name), asked.get(name)))
+
+        def setting(name: str, value: Any) -> Setting:
+            was = last.by_name.get(name)
+            return Setting(value, was.origin if was and name in edited and _same(value, was.value) else Origin.USER)
+
+        kept = KeptSettings(previous, Settings({name: setting(name, value) for name, value in typed.items()}), edited)
+        kept._take_the_cutoff_cell()
+        kept._keep_the_class_to_catch()
+        kept._keep_the_meaning_of_numbers()
+        kept._follow_the_table()
+        return kept
+
+    @property
+    def options(self) -> Options:
+        return self.settings.values
+
+    def is_new(self, name: str) -> bool:
+        """Return whether the user has typed a value of their own since the last fit."""
+        return name in self.edited and self.settings.is_users(name)
+
+    def _take_the_cutoff_cell(self) -> None:
+        """The yellow cell on Decisions becomes the setting, unless that or `catch` was edited too."""
+        cutoff = typed_cutoff(self.previous.source, self.previous.record.facts.get("cut-off"))
+        if cutoff is not None and not self.edited & {"cutoff", "catch"}:
+            self.settings = self.settings.without("catch")
+            self.settings |= Settings.of({"cutoff": min(max(cutoff, 1e-12), 1 - 1e-12)}, Origin.USER)
+
+    def _keep_the_class_to_catch(self) -> None:
+        """A cut-off or a cost is about one class, whichever is the rarer now."""
+        entered = EnteredCells.read(self.previous.source)
+        if self.options.cutoff or self.options.catch or entered.miss_cost or entered.alarm_cost:
+            self._inherit("focus")
+
+    def _keep_the_meaning_of_numbers(self) -> None:
+        """A width or a C means something only with the scaling and the form that it was found for."""
+        used, asked = self.previous.record.used, self.previous.record.asked
+        if self.options.beta and not self.is_new("radius"):  # Used shows the one width both ways
+            self.settings = self.settings.without("radius")
+        unscaled = {name for name in self.settings.by_name if OPTIONS[name].unscaled}
+        in_kernel_units = unscaled - {"radius"} if self.is_new("radius") else unscaled  # a new radius is in the user's
+        if in_kernel_units and used.scale != "none":
+            self._inherit("scale")
+        added = self.settings.by_name.keys() - asked.given().keys()
+        if added & {*KERNEL_SETTINGS, "C", "epsilon"} and self.options.kernel in (None, used.kernel):
+            self._inherit(*FORM)
+
+    def _follow_the_table(self) -> None:
+        """A sheet or a range that still names the last fit's table follows it to where it now is."""
+        if self.settings.origin("range") is Origin.DETECTED:
+            self.settings = self.settings.without("range")  # the cells in Used leave out the upper of two header rows
+        options, used, area = self.options, self.previous.record.used, self.previous.area
+        if area and options.sheet in (None, used.sheet) and options.range in (None, used.range):
+            place = {"sheet": area.sheet, "range": options.range and self._grown(area).plain}
+            self.settings |= Settings.of(place if options.sheet or options.range else {}, Origin.USER)
+
+    def _grown(self, area: Area) -> Area:
+        """Return a range with the rows that were added below it, if it ended where its table did."""
+        if self.previous.package.area("svm_source_end"):
+            grid = self.previous.source.grid(area.sheet)
+            rows, columns = grid.within(replace(area, top=area.bottom + 1, bottom=MAX_ROWS))
+            for row in rows:
+                if grid.rows[row] != area.bottom + 1 or not grid.filled[row, columns].any():
+                    break
+                area = replace(area, bottom=area.bottom + 1)
+        return area
+
+    def _inherit(self, *names: str) -> None:
+        """Take these settings from the last fit, where they are not set."""
+        last = self.previous.record.settings.by_name
+        self.settings = Settings({name: last[name] for name in names if name in last}) | self.settings
+
+
+def _same(one: object, other: object) -> bool:
+    """Return whether two values are the same, but for case and the digits that programs drop."""
+    if one is None or other is None:
+        return one is other
+    return len({f"{value:.12g}" if isinstance(value, float) else label_key(value) for value in (one, other)}) == 1

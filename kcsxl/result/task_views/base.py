@@ -1,0 +1,162 @@
+"""What a result asks of a task's view. The defaults suit an answer that is a class."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from kcsxl.columns import Column, Floats, Indices
+from kcsxl.formula.address import Area
+from kcsxl.formula.expression import Expression
+from kcsxl.formula.functions import EXACT, IF, ISBLANK
+from kcsxl.layout import look
+from kcsxl.layout.workings import Workings
+from kcsxl.messages import Message, _
+from kcsxl.model.heads import Head, ModelCells
+from kcsxl.result.charts import boundary
+from kcsxl.result.charts.training_rows import PlottedRows
+from kcsxl.result.findings import Findings
+from kcsxl.result.table_answers import reason_texts
+from kcsxl.xlsx.styles import Style
+
+
+class ShownColumn(NamedTuple):
+    header: str | None
+    values: Any
+    style: Style
+
+
+class RowsToReview(NamedTuple):
+    """The list on Decisions."""
+
+    title: str
+    explanation: str
+    priority: Floats
+    """The rows with the highest are listed. One with NaN never is."""
+    columns: list[ShownColumn]
+    strongest_reasons: Callable[[Indices], list[str | None]]
+
+
+class ProbabilityColumn(NamedTuple):
+    """A column of Predict."""
+
+    key: str
+    header: str
+    formula: Expression
+    hidden: bool = False
+
+
+class QualityWords(NamedTuple):
+    """What the main held-out figure, and its loss to a shuffled column, are called."""
+
+    figure: str
+    held_out_figure: str
+    importance_header: str
+    importance_axis: str
+    importance_format: str
+
+
+@dataclass(frozen=True)
+class TaskView(ABC):
+    head: Head
+
+    lambda_header: ClassVar[str] = "λ"
+    has_solver_sheet: ClassVar[bool] = False
+
+    def title(self, target: str) -> str:
+        return _("Predicting {target!q}", target=target)
+
+    def unvalidated_line(self, findings: Findings) -> str | None:
+        """Return the headline of a task that is never validated."""
+        return None
+
+    def taken_as(self) -> Message | None:
+        """Return the note for a target whose numbers could have been taken for another task."""
+        return None
+
+    def answer_style(self, values: ArrayLike, base: Style = look.CELL) -> Style:
+        """Return the style for answers, given some of the f that are to be expected."""
+        return look.CENTRED
+
+    def f_style(self, values: ArrayLike) -> Style:
+        """Return the style for the f of new rows, given some that are to be expected."""
+        return look.figures(1.0)
+
+    # Figures on held-out rows
+
+    def quality_words(self) -> QualityWords:
+        return QualityWords(_("Accuracy"), _("Held-out accuracy"), _("Recall lost"), _("Loss of recall"), "0%")
+
+    def quality_style(self, values: ArrayLike, base: Style = look.CELL) -> Style:
+        return replace(base, number_format=look.PERCENT.number_format)
+
+    def held_out_column(self, findings: Findings) -> ShownColumn:
+        """Return each row's held-out figure, for Results."""
+        raise NotImplementedError(f"The task {self.head.task} is not validated.")
+
+    # Results
+
+    def mark_header(self) -> str:
+        return _("Right?")
+
+    def marks(self, truths: Sequence[Any], verdicts: Sequence[Any]) -> list[Any]:
+        """Return how each verdict compares with its label, where those are values."""
+        right, wrong = _("right"), _("wrong")
+        pairs = zip(truths, verdicts, strict=True)
+        return [None if truth is None else right if truth == verdict else wrong for truth, verdict in pairs]
+
+    def mark_formula(self, target: Column, truths: Area, verdicts: Area) -> Expression:
+        """Return the same as a formula, where the verdicts are."""
+        truth, verdict = truths.each_row, verdicts.each_row
+        same = EXACT(truth, verdict) if target.reading.capitals else truth.equals(verdict)
+        return IF(ISBLANK(truth), "", IF(same, _("right"), _("wrong")))
+
+    @abstractmethod
+    def rows_to_review(self, findings: Findings) -> RowsToReview: ...
+
+    def _strongest_reasons(self, findings: Findings) -> Callable[[Indices], list[str | None]]:
+        def of_rows(rows: Indices) -> list[str | None]:
+            return reason_texts(self.head, [findings.reasons[row] for row in rows], findings.answers.classes[rows])[0]
+
+        return of_rows
+
+    # Predict and What if
+
+    def probability_header(self) -> str:
+        """Return what the probability that a person is shown is called."""
+        return _("Probability of the answer")
+
+    def probability_columns(self, cells: ModelCells, outputs: Area) -> list[ProbabilityColumn]:
+        return []
+
+    def charted_caption(self, target: str) -> str:
+        """Return what the figure in the charts of What if is called."""
+        return self.probability_header() if self.head.has_probabilities else "f(x)"
+
+    def contribution_style(self, findings: Findings) -> Style:
+        return look.PERCENT if self.head.has_probabilities else look.figures(100.0)
+
+    def contribution_line(self) -> str:
+        return _("A push is what a value adds to the figure in the charts, against a typical one.")
+
+    # The chart on the Summary
+
+    def main_chart(self, workings: Workings, findings: Findings) -> Any:
+        """Return the model drawn over its features if it has one or two, and otherwise a chart of its scores."""
+        encoding = findings.model.encoding
+        if encoding.numeric and len(encoding.features) == 1:
+            return boundary.curve(workings, findings, self.plotted_rows(findings))
+        if encoding.numeric and len(encoding.features) == 2:
+            return self.map_chart(workings, findings)
+        return self.scores_chart(workings, findings)
+
+    def map_chart(self, workings: Workings, findings: Findings) -> Any:
+        return boundary.region_map(workings, findings, self.plotted_rows(findings))
+
+    @abstractmethod
+    def scores_chart(self, workings: Workings, findings: Findings) -> Any: ...
+
+    @abstractmethod
+    def plotted_rows(self, findings: Findings) -> PlottedRows: ...

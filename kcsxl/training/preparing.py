@@ -1,0 +1,121 @@
+"""The first phase of a fit: from typed columns to the rows to train on, and the options that apply to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kcsxl.columns import Column, Floats, Indices
+from kcsxl.errors import InputError
+from kcsxl.options import DECISIONS, MODEL, NONE, Options
+from kcsxl.reading.roles.group_and_time import RowStructure
+from kcsxl.settings import Origin, Settings
+from kcsxl.training import labels
+from kcsxl.training.dataset import Dataset
+from kcsxl.training.tasks import TASKS, OutlierDetection, SupervisedTask, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What is to be learned."""
+
+    data: Dataset
+    """The rows to train on, sorted and merged."""
+    settings: Settings
+    """Those that are settled before any training."""
+    dated: bool
+    """Whether the target holds dates."""
+    weights: Floats
+    """The weight of each row that was given."""
+    unmerged: Dataset
+    """Those of the given rows that are trained on, in their own order."""
+    merged_into: Indices
+    """The row of `data` that each of those became."""
+
+    @property
+    def options(self) -> Options:
+        return self.settings.values
+
+    def for_each_given_row(self, values: Floats, otherwise: float = 0.0) -> Floats:
+        """Return a value for each row that was given, from one for each of the `unmerged` rows."""
+        spread_out = np.full(len(self.weights), otherwise)
+        spread_out[self.unmerged.sources] = values
+        return spread_out
+
+    def shared_out(self, amounts: Floats) -> Floats:
+        """Return an amount for each row that was given. A merged row's is shared among its rows by their weights."""
+        shares = self.unmerged.weights / self.data.weights[self.merged_into]
+        return self.for_each_given_row(amounts[self.merged_into] * shares)
+
+
+def prepare(
+    columns: Sequence[Column],
+    target: Column | None,
+    asked: Options,
+    weights: Floats | None,
+    structure: RowStructure,
+    row_numbers: Indices | None,
+) -> Problem:
+    """Return the problem. Rows with no label, no values or weight 0 are not trained on."""
+    task = TASKS[asked.task or (labels.infer_task(target) if target else OutlierDetection.name)]
+    given = replace(Options(**asked.given(MODEL, DECISIONS)), textbook=asked.textbook or None, score_sheet=None)
+    # Whoever asks for the textbook method has chosen all that it implies.
+    settings = Settings.of(given.resolved(task.name).given(), Origin.USER if given.textbook else Origin.DEFAULT)
+    settings |= Settings.of({"task": task.name}, Origin.DETECTED) | Settings.of(given.given(), Origin.USER)
+    target = target if isinstance(task, SupervisedTask) else None
+    weights = np.ones(len(columns[0].values)) if weights is None else weights
+
+    unmerged = replace(_rows_to_train_on(task, columns, target, weights, given), row_numbers=row_numbers)
+    if group := structure.group:
+        unmerged = _with_groups(unmerged, group)
+    if time := structure.time:
+        if all(column.name != time.name for column in columns):  # it is no feature, and only orders the rows
+            unmerged = replace(unmerged, columns=(*unmerged.columns, time.take(unmerged.sources)))
+            settings |= Settings.of({"time_as": (NONE,)}, Origin.DETECTED)
+        _refuse_seasons_without_dates(time, settings.values)
+        unmerged = replace(unmerged, time=time.name)
+    data, merged_into = unmerged.merged()
+    dated = target is not None and target.kind == "date"
+    return Problem(task.settled(data, settings.values), settings, dated, weights, unmerged, merged_into)
+
+
+def _rows_to_train_on(
+    task: Task, columns: Sequence[Column], target: Column | None, weights: Floats, options: Options
+) -> Dataset:
+    if target is None and isinstance(task, SupervisedTask):
+        raise InputError("The task {task} needs a target.", "Give the labels or values to learn.", task=task.name)
+    empty = np.logical_and.reduce([np.isnan(column.values) for column in columns])
+    unlabelled = np.isnan(target.values) if target else np.zeros_like(empty)
+    rows = np.flatnonzero((weights > 0) & ~empty & ~unlabelled)
+    if len(rows) < 2:
+        raise InputError("Learning needs two or more rows with a label, but has {rows}.", "Add rows.", rows=len(rows))
+    head, y = task.head_and_y(target, rows, options)
+    return Dataset(
+        task,
+        head,
+        target.name if target else "",
+        tuple(column.take(rows) for column in columns),
+        y,
+        weights[rows],
+        counts=np.ones_like(rows),
+        points=rows,
+        groups=np.zeros_like(rows),
+        sources=rows,
+    )
+
+
+def _with_groups(data: Dataset, group: Column) -> Dataset:
+    """A row with no group is in one of its own."""
+    codes = group.values[data.sources]
+    groups = np.where(np.isnan(codes), -1 - np.arange(len(codes)), codes).astype(np.intp)
+    return replace(data, group=group.name, groups=groups)
+
+
+def _refuse_seasons_without_dates(time: Column, options: Options) -> None:
+    if time.kind != "date" and {"month", "weekday"} & set(options.time_as or ()):
+        raise InputError(
+            "{name!q} holds no dates, so it has no seasons.",
+            "Give {--time-as:trend}.",
+            option="time_as",
+            name=time.name,
+        )

@@ -1,0 +1,85 @@
+"""Training for a number: ε-insensitive regression, and then ranges from held-out errors."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kcsxl.columns import Column, Floats, Indices
+from kcsxl.errors import InputError, NoSolutionError
+from kcsxl.messages import Message
+from kcsxl.model.heads import Answers, Head, RegressionHead
+from kcsxl.options import Options
+from kcsxl.svm.programme import Box
+from kcsxl.training.conformal import autocorrelated_intervals, conformal_intervals
+from kcsxl.training.metrics import RegressionMetrics
+from kcsxl.training.tasks.base import SupervisedTask, cost_terms
+
+if TYPE_CHECKING:
+    from kcsxl.training.dataset import Dataset
+    from kcsxl.training.encoded_rows import EncodedRows
+    from kcsxl.training.parameters import Form, Parameters
+    from kcsxl.training.validation import Validation
+
+
+class Regression(SupervisedTask):
+    name = RegressionHead.task
+    metrics_type = RegressionMetrics
+    # An early period is too short to choose by. Choosing flatters an RMSE less than having fewer rows harms it.
+    nests_forward_folds = False
+
+    def head_and_y(self, target: Column | None, rows: Indices, options: Options) -> tuple[Head, Floats]:
+        assert target
+        if target.kind == "category":
+            raise InputError(
+                "Regression needs numbers, but {name!q} holds text.", "Use {--task:classify}.", name=target.name
+            )
+        return RegressionHead(), target.values[rows]
+
+    def y_for(self, head: Head, target: Column, where: str) -> Floats:
+        return target.values
+
+    def spread(self, data: Dataset) -> float:
+        """It is the standard deviation of the target."""
+        return float(np.sqrt(np.cov(data.y, aweights=data.weights, ddof=0))) or 1.0
+
+    def for_form(self, data: Dataset, form: Form) -> Dataset:
+        """A proportional model learns the logarithm, in which effects that multiply add up."""
+        if "proportional" not in form.time_as:
+            return data
+        if data.y.min() <= 0:
+            remedy = Message("Take proportional out of {--time-as}.")
+            raise InputError("{name!q} is not always above 0.", remedy, option="time_as", name=data.target)
+        return replace(data, y=np.log(data.y), head=RegressionHead(logarithmic=True))
+
+    def constraints(self, y: Floats, weights: Floats, parameters: Parameters) -> tuple[Box, float]:
+        most, ridge = cost_terms(weights, parameters)
+        return Box(-most, most, parameters["epsilon"], ridge), 0.0
+
+    def lambdas(self, c: Floats) -> Floats:
+        """It is λ − λ*, which has a sign."""
+        return c
+
+    def no_hard_margin(self) -> NoSolutionError:
+        remedies = Message("Give a finite {--C}."), Message("Or give a larger {--epsilon}.")
+        return NoSolutionError("No curve of this kernel passes within epsilon of every row.", *remedies)
+
+    def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, options: Options) -> Head:
+        truth, splitter, intervals = rows.data.take(validation.rows), validation.splitter, None
+        f, stored = validation.held_out.scores[:, 0], rows.stored[validation.rows]
+        if splitter.scheme == "time" and truth.times is not None:
+            intervals = autocorrelated_intervals(f, truth.y, truth.times, len(splitter.folds), stored, rows.encoding)
+        intervals = intervals or conformal_intervals(f, truth.y, truth.weights, stored, rows.encoding)
+        return RegressionHead(intervals, head.logarithmic)
+
+    def permutation_error(self, head: Head, answers: Answers, truth: Dataset) -> float:
+        """It is the RMSE."""
+        return float(np.sqrt(np.average(self.losses(answers.f[:, 0], truth.y), weights=truth.weights)))
+
+    def losses(self, predictions: Floats, y: Floats) -> Floats:
+        return (predictions - y) ** 2
+
+    def consensus(self, data: Dataset, groups: Indices) -> Floats:
+        return np.bincount(groups, data.weights * data.y) / np.bincount(groups, data.weights)
