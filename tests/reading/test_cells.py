@@ -6,6 +6,7 @@ import re
 import pytest
 
 import kcsxl
+from kcsxl.errors import InputError
 from kcsxl.reading.cells.dates import parse_date
 from kcsxl.reading.cells.kinds import ErrorCell, apparent_number, cell_number, cell_value
 from kcsxl.reading.cells.numbers import parse_number, parse_plain_number
@@ -118,3 +119,8 @@ def test_the_number_of_one_cell(cell, number, value, apparent):
 def test_text_is_a_plain_number_only_if_nothing_is_lost():
     assert [parse_plain_number(text) for text in ("0", "-12.5", "123456789012345")] == [0, -12.5, 123456789012345]
     assert {parse_plain_number(text) for text in ("007", "1,200", "1e5", "１２", "1234567890123456")} == {None}
+
+
+def test_a_logical_value_among_numbers_is_named(tmp_path):
+    with pytest.raises(InputError, match='A5: "TRUE" is not a number'):
+        read_sheet(tmp_path, with_column("Width", [1.5, 2.5, 3.5, True, *range(5, 13)]))

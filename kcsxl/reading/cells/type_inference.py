@@ -34,7 +34,7 @@ def typed_column(
         except BadCellsError as error:
             # The bad cells are blanked, so that one run also reports the cells that are bad in other ways.
             errors.append(error)
-            rest = ["" if cell in error.bad_values else cell for cell in cells.as_list()]
+            rest = ["" if _is_among(cell, error.bad_values) else cell for cell in cells.as_list()]
             cells = replace(cells.scratch_copy(), values=rest)
         except UnclearError as error:
             errors.append(error)
@@ -42,6 +42,11 @@ def typed_column(
     if errors:
         raise combined_error(errors)
     return column
+
+
+def _is_among(cell: Any, bad_values: Collection[Any]) -> bool:
+    """Return whether a cell was refused. Among other types, a logical value is refused as its text."""
+    return cell in bad_values or (isinstance(cell, bool) and label_text(cell) in bad_values)
 
 
 def _typed_or_first_error(cells: ColumnCells, kind: ColumnKind | None, no_categories: bool, is_target: bool) -> Column:
