@@ -6,6 +6,7 @@ A parse and rewrite would rename namespace prefixes, and `mc:Ignorable` refers t
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from xml.etree import ElementTree
 from xml.parsers import expat
 
@@ -113,6 +114,7 @@ class Markup:
         self.root = stack[0].children[0]
 
 
+@lru_cache(maxsize=4096)
 def canonical(fragment: str) -> str:
     """Return a form that is the same for fragments that differ only in prefixes, spacing and attribute order."""
     return ElementTree.canonicalize(re.sub(r"(</?|\s)\w+:(?=\w+[\s=/>])", r"\1", fragment), strip_text=True)

@@ -111,3 +111,11 @@ def test_a_model_of_one_column_names_it_in_a_caution_and_in_a_refusal(tmp_path, 
     sheets = recalculated(path, engine)
     assert sheets["svm_predict_remark"][0] == "outside the training data: Dose"
     assert sheets["svm_predict_class"][1] == "not a number: Dose"
+
+
+def test_an_identifier_that_is_a_logical_value_is_shown(tmp_path):
+    rows = mixed()
+    rows[1][0] = True
+    result = kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", rows), kernel="linear", C=1, folds=0)
+    sheet = Sheets(result.output).book["SVM Results"]
+    assert [sheet[cell].value for cell in ("B4", "B5", "B6")] == ["Customer ID", "TRUE", "C-0001"]
