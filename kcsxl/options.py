@@ -1,6 +1,6 @@
 """The one table of options. The command line, its help, the Settings cells and the keywords are all made from it.
 
-What is given is used as given, and None means "choose". `learning.parameters` has the settled form.
+What is given is used as given, and None means "choose". `training.parameters` has the settled form.
 """
 
 import csv
@@ -16,7 +16,7 @@ from kcsxl.messages import LANGUAGES, Message
 from kcsxl.svm.kernels import KERNELS, RadialKernel
 
 WIDTHS = {"beta", "radius", "coef0"}
-"""Once one is given, it was meant for the columns as they are."""
+"""The options that set a kernel's width. Once one is given, it was meant for the columns as they are."""
 AUTO = "auto"
 TASKS = ("classify", "regress", "outliers")
 KERNEL_SETTINGS = tuple(dict.fromkeys(name for kind in KERNELS.values() for name in kind.settings))
@@ -34,11 +34,11 @@ class Values:
 
     placeholder: str
     read: Callable[[Any], Any]
-    """From a value as people type it, to the value or to None if it is not allowed."""
+    """A function from a value as people type it, to the value or to None if it is not allowed."""
     expected: Message | None = None
-    """None for the user's own names, which may be any text, `auto` too."""
+    """The words for what is allowed. None for the user's own names, which may be any text, `auto` too."""
     choices: tuple[str, ...] = ()
-    """For a drop-down."""
+    """The entries of a drop-down."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _one_of(*choices: str, **synonyms: str) -> Values:
 
 
 def _names(value: Any) -> tuple[str, ...]:
-    """From a list, or from text with commas. A name that holds one is put in quotes."""
+    """Return the names in a list, or in text with commas. A name that holds a comma is put in quotes."""
     if not isinstance(value, str):
         return tuple(map(label_text, value if isinstance(value, Iterable) else [value]))
     text = " ".join(value.splitlines())
@@ -86,7 +86,7 @@ def _names(value: Any) -> tuple[str, ...]:
 
 
 def listed(names: Iterable[str]) -> str:
-    """Names as they are typed for an option that takes several."""
+    """Return names as they are typed for an option that takes several."""
     return ",".join('"{}"'.format(name.replace('"', '""')) if set(name) & set(',、"') else name for name in names)
 
 
@@ -221,7 +221,7 @@ class Options:
 
     @staticmethod
     def parse(given: Mapping[str, Any], without: Collection[str] = ()) -> "Options":
-        """From names and values as people type them. `without` are the options that the caller has no use for."""
+        """Return options from names and values as people type them. `without` are those that the caller cannot use."""
         values: dict[str, Any] = {}
         cleared = set()
         for key, typed in given.items():
@@ -249,7 +249,7 @@ class Options:
         return Options(**{name: value for name, value in self.given().items() if name not in names})
 
     def over(self, stored: "Options") -> "Options":
-        """These options on top of earlier ones, less those earlier ones that they make meaningless."""
+        """Return these options on top of earlier ones, less those earlier ones that they make meaningless."""
         dropped = set(self.cleared)
         if self.textbook or (self.textbook is False and stored.textbook):
             dropped |= {"kernel", *KERNEL_SETTINGS, "C", "scale", "folds", *FORM, "catch", "cutoff"}
@@ -273,7 +273,7 @@ class Options:
         return replace(stored.without(dropped), **self.given())
 
     def resolved(self, task: str) -> "Options":
-        """With the defaults filled in that are never searched for, after checking that the options agree."""
+        """Return the options with the defaults that are never searched for, after checking that they agree."""
         given = self.given()
         kernel = self.kernel or ("poly" if self.textbook else "kcs")
         for name in given:
@@ -319,7 +319,7 @@ FOR_FILES = ("target", "sheet", "range", "encoding", "test", "test_sheet", "scor
 
 
 def as_setting(value: Any) -> Any:
-    """An option's value as a cell or JSON can hold it."""
+    """Return an option's value as a cell or JSON can hold it."""
     return ", ".join(value) if isinstance(value, tuple) else "inf" if value == math.inf else value
 
 

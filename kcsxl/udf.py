@@ -1,4 +1,7 @@
-"""Registers the worksheet functions with xlwings, for Excel on Windows."""
+"""The registration of the worksheet functions with xlwings. Their work is in `worksheet_functions.calls`.
+
+xlwings offers them to Excel on Windows only.
+"""
 
 import inspect
 from collections.abc import Callable
@@ -11,11 +14,14 @@ from kcsxl.worksheet_functions.guards import FUNCTIONS, guarded_call
 from kcsxl.worksheet_functions.help import FUNCTION_HELP, argument_help
 
 _WORTH_CLIPPING = 10_000
-"""Rows. For fewer, asking Excel where its data ends takes longer than fetching them all."""
+"""The height from which a range is clipped. For fewer rows, asking where the data ends is slower than fetching."""
 
 
 class _UsedRows(ValueAccessor):
-    """Fetches a tall range, such as a whole column, only as far down as its sheet is used. The rest is blank."""
+    """A converter that fetches a tall range, such as a whole column, only as far down as its sheet is used.
+
+    The rest is blank.
+    """
 
     @staticmethod
     def reader(options: dict[str, Any]) -> Callable[[Any], None]:

@@ -32,7 +32,7 @@ MAX_ROWS = 5000
 def write_excel(
     data: Any = None, output: str | PathLike[str] | None = None, *, force: bool = False, **options: Any
 ) -> tuple[Path, ExcelSetup]:
-    """Do what `kcsxl excel` does. Returns the path written, and what was and was not set up."""
+    """Do what `kcsxl excel` does. Return the path written, and what was and was not set up."""
     given = Options.parse(options)
     with using_language(given.lang):
         return _written(data, output, force, given)

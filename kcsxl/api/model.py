@@ -48,7 +48,7 @@ class Model:
 
     @property
     def classes(self) -> tuple[Label, ...]:
-        """With two classes, the negative one and then the positive one."""
+        """The classes. If there are two, the negative one comes first."""
         return self.frozen.head.classes
 
     @property
@@ -58,7 +58,7 @@ class Model:
 
     @property
     def w0(self) -> Any:
-        """A number, or with many classes an array that has one for each pair."""
+        """The intercept: a number, or with many classes an array that has one for each pair."""
         return self.frozen.w0
 
     @property
@@ -119,7 +119,7 @@ class Model:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedModel(Model):
-    """A model that was fitted just now, and so knows how."""
+    """A model as `kcsxl.fit` returns it, which also has the record of how it was fitted."""
 
     fit: "Fit" = field(kw_only=True)
 

@@ -1,4 +1,4 @@
-"""The tables beside the training one: that which a fit is also judged on, and that which it answers for."""
+"""The tables beside the training one: the test table, and the score sheet of new rows."""
 
 import os
 from contextlib import suppress
@@ -19,7 +19,7 @@ from kcsxl.result.names import our_sheets
 def with_test_file(
     source: Source, table: Table, given: Options, frame: Any, output: Path
 ) -> tuple[Source | None, Table]:
-    """What holds the test table, and the training table with that file's path as the result is to store it.
+    """Return the test table's source, and the training table with that file's path as the result is to store it.
 
     A stored path starts from the workbook's folder, so that the two can be moved together.
     """

@@ -129,7 +129,7 @@ def _plan(table: Table, room: int | None) -> Plan:
                 name=column.name,
             )
     given, room = replace(table.options, task="classify"), _room_for(table, room)
-    # A time of record is a number like any other, or else only orders the rows for validation.
+    # The time column is a number like any other, or else only orders the rows for validation.
     as_number = len(table.features) == 1 or bool(given.beta or given.radius or given.coef0 is not None)
     plain = replace(given, **_PLAIN, time_as=given.time_as or (("number",) if as_number else (NONE,)))
     fit = _fitted(table, plain)

@@ -57,7 +57,10 @@ def likely_causes(evidence: Evidence) -> list[Message]:
 
 
 def _folded_bias(evidence: Evidence) -> Message | None:
-    """Many tutorials append a 1 to every row. That adds 1 to K, makes w0 = Σλt, and drops the constraint Σλt = 0."""
+    """Return the message for a sheet that folds w0 into the kernel, or None if this one does not.
+
+    Many tutorials append a 1 to every row. That adds 1 to K, makes w0 = Σλt, and drops the constraint Σλt = 0.
+    """
     theirs, slack = evidence.theirs, 2 * evidence.f_tolerance
     signed = bool((theirs.lambdas < -theirs.slack).any())
     point = replace(theirs, lambdas=theirs.lambdas * theirs.t) if signed else theirs
@@ -105,7 +108,7 @@ def _broken_constraints(evidence: Evidence) -> Iterator[Message]:
 
 
 def _after_the_lambdas(evidence: Evidence) -> Message:
-    """λ is a solution, so the mistake is in w0 or in f."""
+    """Return the message for a sheet whose λ is a solution, so that the mistake is in w0 or in f."""
     claim = evidence.claim
     shown = claim.f.values if claim.f else evidence.f
     if evidence.close(shown, -evidence.our_f):
@@ -176,7 +179,7 @@ def _not_our_maximum(evidence: Evidence) -> Message:
 
 
 def _another_problem(evidence: Evidence) -> Message | None:
-    """Another C or kernel, or both, for which this λ is the solution."""
+    """Return the message that names another C or kernel, or both, for which this λ is the solution, if any."""
     theirs, largest = evidence.theirs, float(evidence.theirs.lambdas.max())
     points = [(theirs, "")]
     if np.count_nonzero(theirs.lambdas >= largest * (1 - 1e-6)) > 1:
@@ -194,7 +197,7 @@ def _another_problem(evidence: Evidence) -> Message | None:
 
 
 def _solved_kernel(point: DualPoint) -> BaseKernel | None:
-    """A kernel for which this λ is a solution. A width is fitted only if enough rows remain to confirm it."""
+    """Return a kernel for which this λ is a solution. A width is fitted only if enough rows remain to confirm it."""
 
     def gap(kernel: Kernel) -> float:
         return replace(point, kernel=kernel).gap

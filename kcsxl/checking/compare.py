@@ -1,4 +1,4 @@
-"""Theirs against ours. λ need not be unique, so the verdict rests on L, the constraints and f."""
+"""Comparing a sheet's solution with kcsxl's. λ need not be unique, so the verdict rests on L, the constraints and f."""
 
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -19,10 +19,10 @@ from kcsxl.training.fit import Fit
 @dataclass(frozen=True)
 class Tolerances:
     objective: float = 1e-3
-    """Relative to L."""
+    """The tolerance of L, relative to L."""
     f: float = 0.01
     balance: float = 1e-3
-    """Of Σλt, relative to Σλ."""
+    """The tolerance of Σλt, relative to Σλ."""
 
     def same_objective(self, objective: float, fit: Fit) -> bool:
         return bool(abs(objective - fit.model.objective) <= self.objective * abs(fit.model.objective))
@@ -30,14 +30,14 @@ class Tolerances:
 
 @dataclass(frozen=True)
 class ComparedFigure:
-    """One quantity. For λ and f, the cell that is furthest off."""
+    """One figure as the sheet and as kcsxl have it. For λ and f, it is that of the cell that is furthest off."""
 
     name: str
     theirs: float | None
-    """None for a w0 or an f that the sheet was not found to have. L and Σλt are what follows from its λ."""
+    """The sheet's value, or None for a w0 or an f that was not found. L and Σλt are what follows from its λ."""
     ours: float
     within: bool | None
-    """None where the quantity is not judged."""
+    """Whether the difference is within tolerance, or None where it is not tested."""
     cell: str | None = None
 
     @property
@@ -66,7 +66,7 @@ class Reconciliation:
         return not self.causes and all(line.within is not False for line in self.lines)
 
     def as_json(self) -> dict[str, Any]:
-        """What `kcsxl check --json` prints."""
+        """Return what `kcsxl check --json` prints."""
         lines = [asdict(line) | {"difference": line.difference} for line in self.lines]
         return {"agrees": self.agrees, **asdict(self), "lines": lines}
 
@@ -149,7 +149,7 @@ def _furthest(
 
 
 def reconcile_model(stored: FrozenModel, fit: Fit, table: Table, tolerances: Tolerances) -> Reconciliation:
-    """The model block of one of our workbooks against a new fit, for any task."""
+    """Return the comparison of the model block in one of our workbooks with a new fit, for any task."""
     description = model_line(fit, ("C",))
     theirs, ours = stored.answer(table.features), fit.model.answer(table.features)
     lines = [

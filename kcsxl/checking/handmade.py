@@ -23,7 +23,10 @@ from kcsxl.training.fit import fit_table
 def check_handmade(
     source: Source, options: Options, lambdas: str | None, w0: str | None, f: str | None, tolerances: Tolerances
 ) -> Reconciliation:
-    """Columns of formulas are mostly workings. They are the features if that alone makes the sheet agree."""
+    """Return the comparison of a hand-made sheet with an exact solve.
+
+    Columns of formulas are mostly workings. They are the features if that alone makes the sheet agree.
+    """
     options = replace(options, textbook=True, folds=0, task="classify")
     claim = _read_claim(source, options, lambdas, w0, f)
     formulas = [name for name, reason in claim.table.left_out.items() if reason is Exclusion.FORMULAS]
@@ -76,7 +79,7 @@ def _read_claim(source: Source, options: Options, lambdas: str | None, w0: str |
 
 
 def _for_each_row(table: Table, grid: Grid, place: Area, required: bool) -> Figures | None:
-    """The figures of the labelled rows: those beside them in a column, or all the cells of a range."""
+    """Return the figures of the labelled rows: those beside them in a column, or all the cells of a range."""
     assert table.target
     rows = table.rows[~np.isnan(table.target.values)]
     places = {"where": grid.where, "data": table.region.title}

@@ -33,7 +33,10 @@ class OwnResult:
         self.fit = fit_table(self.table, given.over(self.used))
 
     def check(self) -> Reconciliation:
-        """The solution stands on up to three sheets, and any may have been changed. The first to differ is shown."""
+        """Return the comparison for the first sheet that differs, or else for the first sheet.
+
+        The solution stands on up to three sheets, and any may have been changed. The first to differ is shown.
+        """
         found = [self._solver_sheet(), self._results_sheet()] if self.fit.model.head.positive is not None else []
         results = [*filter(None, found), reconcile_model(self.model, self.fit, self.table, self.tolerances)]
         return next((result for result in results if not result.agrees), results[0])

@@ -20,6 +20,6 @@ ABOUT = {
 
 
 def data_file(name: str) -> Path:
-    """With its words in the language at hand, if there is such a file."""
+    """Return the path of an example's data, with its words in the current language if there is such a file."""
     own = Path(__file__).with_name(f"{name}.{language()}.csv")
     return own if own.exists() else own.with_name(f"{name}.csv")

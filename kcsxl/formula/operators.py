@@ -75,7 +75,7 @@ def _quotient(dividend: Floats, divisor: Floats) -> Array:
 
 
 def _power(base: Floats, exponent: Floats) -> Array:
-    """0^0 is #NUM! in Excel, though it is 1 in numpy and in LibreOffice."""
+    """Return the power as Excel has it. 0^0 is #NUM! there, though it is 1 in numpy and in LibreOffice."""
     powers = checked(base ** (exponent.item() if exponent.size == 1 else exponent))
     if (exponent > 0).all():
         return powers

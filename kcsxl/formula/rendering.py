@@ -31,7 +31,7 @@ class Rendering:
         self._pieces = [piece for is_text, run in runs for piece in (["".join(run)] if is_text else run)]  # type: ignore[arg-type]
 
     def __str__(self) -> str:
-        """The text in the first row."""
+        """Return the text in the first row."""
         return self.texts(1)[0]
 
     @property

@@ -35,7 +35,10 @@ from kcsxl.xlsx.styles import font_name
 EMU_A_POINT = 12_700
 POINTS_A_CM = 72 / 2.54
 _DATE_STEPS = (1 / 24, 1 / 4, 1, 2, 7, 14, 31, 62, 92, 184)
-"""Months count at their longest, so that no tick slips into the month before its own."""
+"""The steps between the ticks of a date axis, in days.
+
+Months count at their longest, so that no tick slips into the month before its own.
+"""
 MARKERS = ("circle", "diamond", "square", "triangle")
 
 Points = ArrayLike | Area
@@ -100,7 +103,7 @@ class _Translucent(ColorChoice):
 
 
 class _Scatter(ScatterChart):
-    """A chart has a calendar of its own, which openpyxl does not write."""
+    """A scatter chart that states its own calendar (1900 or 1904), which openpyxl does not write."""
 
     __elements__, __nested__ = ScatterChart.__elements__, ScatterChart.__nested__
     from_1904 = False

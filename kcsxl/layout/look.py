@@ -46,7 +46,7 @@ FAINT = Style(colour="A0A8B0")
 
 
 def figures(values: ArrayLike, base: Style = CELL) -> Style:
-    """A format with about five digits for the largest value: λ can be 0.00002 or 2,000."""
+    """Return a style with about five digits for the largest value: λ can be 0.00002 or 2,000."""
     sizes = np.abs(np.asarray(values, float))
     largest = float(sizes[np.isfinite(sizes)].max(initial=0.0)) or 1.0
     if not 1e-3 <= largest < 1e11:
@@ -118,7 +118,7 @@ def heading(page: Page, row: int, text: str, columns: int) -> None:
 
 
 def offer(page: Page, cells: Area, choices: Area) -> None:
-    """A drop-down, which lets other values be typed too."""
+    """Add a drop-down, which lets other values be typed too."""
     page.sheet.add_data_validation(DataValidation("list", formula1=str(choices), allow_blank=True, sqref=cells.plain))
 
 
@@ -128,7 +128,7 @@ def filtered(page: Page, table: Area) -> None:
 
 
 def place(page: Page, chart: Any, row: int, column: int, below: float = 0.0, right: float = 0.0) -> None:
-    """A chart, so many centimetres from the corner of a cell."""
+    """Place a chart so many centimetres from the corner of a cell."""
     points = below * 72 / 2.54
     while points >= (height := page.heights.get(row, ROW_HEIGHT)):
         points, row = points - height, row + 1
@@ -138,7 +138,7 @@ def place(page: Page, chart: Any, row: int, column: int, below: float = 0.0, rig
 
 
 def row_below(page: Page, row: int, centimetres: float) -> int:
-    """The first row that is clear of a chart of this height."""
+    """Return the first row that is clear of a chart of this height."""
     points = centimetres * 72 / 2.54 + 6
     while points > 0:
         points, row = points - page.heights.get(row, ROW_HEIGHT), row + 1
@@ -153,19 +153,19 @@ def header(page: Page, row: int, column: int, name: str | None, width: float) ->
 
 
 def unused(page: Page, row: int, column: int) -> None:
-    """A hidden column that keeps a place. It has a header, or Excel would sort only one side of it."""
+    """Write a hidden column that keeps a place. It has a header, or Excel would sort only one side of it."""
     page.put(row, column, UNUSED, HEADER)
     page.width(column, 11, hidden=True)
 
 
 def keep_in_view(page: Page, row: int, columns: int = 0) -> None:
-    """A table's header stays in view, and repeats on every printed page."""
+    """Keep a table's header in view, and repeat it on every printed page."""
     page.sheet.freeze_panes = address(row + 1, columns + 1)
     page.sheet.print_title_rows = f"{row}:{row}"
 
 
 def paragraph(page: Page, row: int, text: str, columns: range, characters: float, style: Style = PROSE) -> None:
-    """Text wrapped across some columns that are `characters` wide together."""
+    """Write text wrapped across some columns that are `characters` wide together."""
     page.put(row, columns[0], text, style)
     page.sheet.merge_cells(start_row=row, end_row=row, start_column=columns[0], end_column=columns[-1])
     length = text_width(text) + 0.4 * (text_width(text) - len(text))  # a kanji is wider than two letters of prose

@@ -12,7 +12,7 @@ class Workings:
     """The columns of a page from `left` on. They also take the parts of any formula there that is too long."""
 
     def __init__(self, page: Page, left: int = 1, hidden_width: float | None = None) -> None:
-        """With a `hidden_width`, they are hidden one by one, as is needed where their sheet is not."""
+        """Start at column `left`. With a `hidden_width`, columns are hidden one by one, as a visible sheet needs."""
         self.page, self.columns, self.hidden_width = page, range(left, left), hidden_width
         page.spare_column = self.take
 

@@ -22,7 +22,7 @@ class Surface:
     x: Floats
     y: Floats
     heights: Floats
-    """[layer, y, x]. One layer of f, or with many classes one for each class's score."""
+    """The values by [layer, y, x]. There is one layer of f, or with many classes one for each class's score."""
     covered: Mask
 
     @staticmethod

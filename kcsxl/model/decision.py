@@ -8,7 +8,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices
 
 LEAST_PROBABILITY = 1e-15
-"""A cut-off of 0 or 1 is taken to be this far inside, so that its odds are finite."""
+"""The least distance of a cut-off from 0 and from 1, so that its odds are finite."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ OUTSIDE = "outside the training data: "
 @dataclass(frozen=True)
 class Encoding:
     features: tuple[Feature, ...]
-    """They are in the order of their columns. Those of one column have its name, and stand together."""
+    """The features, in the order of their columns. Those of one column have its name, and stand together."""
 
     @cached_property
     def sources(self) -> list[Feature]:

@@ -52,7 +52,7 @@ _TREND_WEIGHT = 2
 """The weight of a trend, beside 1 for a standardised column. It lets a trend be steep at little cost."""
 
 LookUp = Callable[[Expression, Operand], Expression]
-"""Finds some text among a feature's `words`, and gives what it stands for, or else its second argument."""
+"""A function that finds text among a feature's `words`, and gives what it stands for, or else its second argument."""
 
 
 def _standard(values: Floats, weights: Floats) -> tuple[float, float]:
@@ -253,7 +253,7 @@ class Date(Feature):
 
 
 class Trend(Feature):
-    """A time of record. It enters K as a plain product, and so carries on beyond the last row."""
+    """The time column as a trend. It enters K as a plain product, and so carries on beyond the last row."""
 
     kind, is_trend = "trend", True
 

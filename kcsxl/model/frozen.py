@@ -15,7 +15,7 @@ from kcsxl.svm.evaluate import evaluate
 from kcsxl.svm.kernels import Kernel
 
 _SUMS_AT_ONCE = 1_500_000
-"""That is 12 MB. With 100 classes, each row has 4,950."""
+"""The most kernel sums that are held at once, which is 12 MB. With 100 classes, each row has 4,950."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class FrozenModel:
 
     @property
     def w0(self) -> Any:
-        """A number, or with many classes an array that has one for each machine."""
+        """The intercept: a number, or with many classes an array that has one for each machine."""
         return float(self.intercepts[0]) if self.head.has_one_machine else self.intercepts
 
     @cached_property

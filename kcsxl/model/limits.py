@@ -8,7 +8,7 @@ import numpy as np
 from kcsxl.columns import Floats, Mask
 
 WILD_GAP = 20
-"""How far a wild value is from the rest, in spans of all the other values. No income or price trails off so far."""
+"""The distance of an extreme value from the rest, in spans of all the others. No income or price trails off so far."""
 
 
 class Limits(NamedTuple):

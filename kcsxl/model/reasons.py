@@ -110,7 +110,7 @@ def strongest_contribution_formula(raises: Expression, contributions: Area) -> E
 
 
 def _count_tried(model: "FrozenModel") -> int:
-    """Where any one column can make a row an outlier, as a failed sensor does, all are tried."""
+    """Return how many columns are tried. For outliers all are, since any one, such as a failed sensor, can make one."""
     count = len(model.encoding.names)
     return count if model.head.answers_everywhere else min(count, MOST_COLUMNS)
 

@@ -38,12 +38,12 @@ _OUR_NAME = re.compile(
 
 
 def marker(role: str) -> str:
-    """The hidden name that marks a sheet as ours. It covers every cell, so that deleting some does not break it."""
+    """Return the hidden name that marks a sheet as ours. It covers every cell, so deleting some does not break it."""
     return f"svm_sheet_{role}"
 
 
 def our_sheets(package: Package | None) -> dict[str, str]:
-    """The title of each sheet that bears our mark, by its role. A title alone makes no sheet ours."""
+    """Return the title of each sheet that bears our mark, by its role. A title alone makes no sheet ours."""
     titles = {}
     for role in TITLES:
         if package and (area := package.area(marker(role))) and (sheet := package.sheet(area.sheet or "")):
@@ -52,12 +52,12 @@ def our_sheets(package: Package | None) -> dict[str, str]:
 
 
 def is_our_name(name: str) -> bool:
-    """Whether a result, of any task and kernel, may define this name."""
+    """Return whether a result, of any task and kernel, may define this name."""
     return bool(_OUR_NAME.fullmatch(name))
 
 
 def was_defined_by_us(name: DefinedName, titles: Collection[str]) -> bool:
-    """The user's own names are theirs, even those for our cells."""
+    """Return whether kcsxl defined this name. The user's own names are theirs, even those for our cells."""
     if name.sheet:
         return name.sheet in titles and name.name.startswith(("solver_", "_xlnm."))
     on_our_sheets = name.area.sheet in titles if name.area else "#REF!" in name.text

@@ -1,4 +1,4 @@
-"""Formulas that notice when the data, a setting or a fitted cell no longer is what was fitted."""
+"""Formulas that notice when the data, a setting or a fitted cell differs from what was fitted."""
 
 import math
 from collections.abc import Sequence
@@ -27,9 +27,12 @@ from kcsxl.xlsx.page import Page
 
 _ROWS_BELOW = 1000
 _MOST_COPIED = 200_000
-"""In a table of more cells, a column of numbers is checked by one sum, or the copy would double the file."""
+"""The most cells in a table that is copied whole for checking.
+
+In a larger one, a column of numbers is checked by one sum, or the copy would double the file.
+"""
 _MILLISECOND = 1 / 86_400_000
-"""Times are read to this share of a day."""
+"""The share of a day to which times are read."""
 
 
 class Check(NamedTuple):
@@ -117,7 +120,10 @@ class StaleChecks:
         self.book.name("svm_stale", cells.row(1), hidden=True)
 
     def _write_checks(self, checks: list[Check]) -> Area:
-        """Most of the cells that they watch are on the user's own sheets, which are not calculated here."""
+        """Write the checks in a column, each with the stored value 0, and return their cells.
+
+        Most of the cells that they watch are on the user's own sheets, which are not calculated here.
+        """
         page, column, unchanged = self.workings.page, self.workings.captioned(_("changed")), Array.of(0)
         for row, check in enumerate(checks, 2):
             page.put(row, column, Known(check.formula, lambda: unchanged), array=check.array)
@@ -135,7 +141,7 @@ class StaleChecks:
         self.data.append(fingerprint(area, numbers, noise=_MILLISECOND if dated else 0.0))
 
     def _watch_for_added_rows(self, area: Area, grid: Grid, is_last: bool) -> None:
-        """Watch both ends of a column, where the table's ranges do not stretch.
+        """Add checks for rows at both ends of a column, where the table's ranges do not stretch.
 
         A user's formula may refer to the status, so a cell that was in use is never read, and past the first row
         only the last column is, which holds the label or the weight.

@@ -1,4 +1,7 @@
-"""Choose an engine for each programme, run it, and have the result verified."""
+"""Choosing an engine for each programme, running it, and having the result verified.
+
+w0 is worked out by `Box.intercept`, in `programme`.
+"""
 
 import logging
 from dataclasses import replace

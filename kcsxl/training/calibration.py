@@ -1,4 +1,4 @@
-"""Probabilities that come true, and the cut-off on them. Both are fitted to held-out scores, with row weights."""
+"""Calibrated probabilities, and the cut-off on them. Both are fitted to held-out scores, with row weights."""
 
 import math
 from dataclasses import replace
@@ -11,14 +11,14 @@ from kcsxl.rounding import round_significant
 from kcsxl.training.metrics import STRAY_ROWS
 
 _FLATTEST = 1e-2
-"""A slope stays above 0, so that probabilities rank rows as f does even where f tells nothing."""
+"""The least slope. It is above 0, so that probabilities rank rows as f does even where f tells nothing."""
 _PRIOR = 0.01
 """The precision of a prior on the slope and the offsets. It keeps them finite where the classes never overlap."""
 _HARDLY_EVER = 0.25
 
 
 def calibrate(scores: Floats, y: Indices, weights: Floats, precision: float = 1e-9) -> tuple[float, Floats, float]:
-    """The slope and the offsets with which a softmax of the scores best fits the labels, and its log-loss.
+    """Return the slope and the offsets with which a softmax of the scores best fits the labels, and its log-loss.
 
     Class weights steer the fit and play no part here, so the offsets undo them.
     """
@@ -65,9 +65,10 @@ def calibrated_decision(scores: Floats, y: Indices, weights: Floats, focus: int)
 
 
 def cutoff_for_recall(decision: Decision, scores: Floats, y: Indices, weights: Floats, share: float) -> Decision:
-    """With the cut-off at which a new row of the focus class is caught with this chance, and no fewer of these are.
+    """Return the decision with a cut-off whose recall of the focus class is `share`, on new rows and on these.
 
-    The k-th lowest of n rows has k / (n + 1) of all future ones below it.
+    On these rows it is no less, and on new rows it is so in expectation. The k-th lowest of n rows has k / (n + 1) of
+    all future ones below it.
     """
     mine = y == decision.focus
     chances = decision.probabilities(scores[mine])[:, decision.focus]
@@ -79,13 +80,13 @@ def cutoff_for_recall(decision: Decision, scores: Floats, y: Indices, weights: F
 
 
 def just_below(chance: float) -> float:
-    """A cut-off that flags this probability, and is round enough to type."""
+    """Return a cut-off that flags this probability, and is round enough to type."""
     unit = 10.0 ** (math.floor(math.log10(max(min(chance, 1 - chance), 1e-12))) - 2)
     return max(round_significant((math.ceil(chance / unit) - 1) * unit, 14), 1e-15)
 
 
 def best_f1_cutoff(decision: Decision, scores: Floats, y: Indices, weights: Floats) -> Decision:
-    """Where f = 0 would hardly ever answer a rare class, the cut-off with the best F1.
+    """Return the decision with the cut-off that has the best F1, if f = 0 would hardly ever answer a rare class.
 
     F1 is worked out from the probabilities, which is steadier than counting a few rare rows.
     """

@@ -10,12 +10,18 @@ from kcsxl.training.dataset import Dataset
 _BINS, _PAIR_BINS = 8, 3
 _LEAST_SHARE = 1e-4
 _ROOT = 0.25
-"""Weights are this power of the share of variance explained, so that a weak column is damped and not dropped."""
+"""The power to which the share of variance explained is raised.
+
+Weights are this power of the share of variance explained, so that a weak column is damped and not dropped.
+"""
 _FARTHEST = 5.0
-"""Standard deviations."""
+"""The most standard deviations that a row may lie out before its column's weight is reduced."""
 _MOST_PAIRED = 150
 _BY_CHANCE = 6.0
-"""Among thousands of idle pairs, hardly one explains more than this many times what chance would."""
+"""The multiple of the chance level that is taken off what a pair explains.
+
+Among thousands of idle pairs, hardly one explains more than this many times what chance would.
+"""
 
 
 def column_weights(encoding: Encoding, stored: Floats, data: Dataset) -> Floats:
@@ -36,7 +42,7 @@ def column_weights(encoding: Encoding, stored: Floats, data: Dataset) -> Floats:
 
 
 def _target(encoding: Encoding, stored: Floats, data: Dataset, shares: Floats) -> Floats:
-    """With a column for each class, a total variance of 1, and any trend taken off."""
+    """Return the target with a column for each class, a total variance of 1, and any trend taken off."""
     target = np.eye(len(data.classes))[data.strata] if len(data.classes) > 2 else data.y[:, None]
     target = target - shares @ target
     if encoding.has_trend:
@@ -47,7 +53,7 @@ def _target(encoding: Encoding, stored: Floats, data: Dataset, shares: Floats) -
 
 
 def _binned(values: Floats, count: int) -> Indices:
-    """By quantile, with each of a few values on its own."""
+    """Return each value's quantile bin. If there are few distinct values, each has a bin of its own."""
     ordered = np.sort(values)
     distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     edges = distinct[:-1] if len(distinct) <= count else ordered[len(values) * np.arange(1, count) // count]
@@ -55,13 +61,13 @@ def _binned(values: Floats, count: int) -> Indices:
 
 
 def _in_pairs(stored: Floats, target: Floats, shares: Floats, chance: float) -> Floats:
-    """Half of what each feature explains with its best partner, beyond what the two explain apart."""
+    """Return half of what each feature explains with its best partner, beyond what the two explain apart."""
     count = stored.shape[1]
     members = np.eye(_PAIR_BINS)[np.column_stack([_binned(values, _PAIR_BINS) for values in stored.T])]
     members = members.reshape(len(stored), -1)
 
     def by_pair(values: Floats) -> Floats:
-        """[feature, partner, bin, partner's bin]"""
+        """Return the sums of the values, indexed by [feature, partner, bin, partner's bin]."""
         return (members.T @ (members * values[:, None])).reshape(count, _PAIR_BINS, count, _PAIR_BINS).swapaxes(1, 2)
 
     sizes, together = by_pair(shares), np.zeros((count, count))

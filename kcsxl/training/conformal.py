@@ -11,7 +11,10 @@ from kcsxl.model.intervals import COVERAGE, Intervals
 from kcsxl.rounding import round_significant
 
 _ROWS_A_BAND = 60
-"""With fewer, the ends of a band would rest on its two or three worst rows. It then has only a scale of its own."""
+"""The number of rows that a band is meant to have.
+
+With fewer, the ends of a band would rest on its two or three worst rows. It then has only a scale of its own.
+"""
 _ROWS_A_SCALE = 25
 _MOST_BANDS = 6
 _MOST_CATEGORIES = 12
@@ -39,9 +42,9 @@ def conformal_intervals(f: Floats, y: Floats, weights: Floats, stored: Floats, e
 def autocorrelated_intervals(
     f: Floats, y: Floats, times: Floats, folds: int, stored: Floats, encoding: Encoding
 ) -> Intervals | None:
-    """Errors that run on from one time to the next are worth only a few, and say little about their own tails.
+    """Return ranges from a t distribution, or None if the effective sample size allows `conformal_intervals`.
 
-    Their range is then Student's, for that few. None if they are worth enough for `conformal_intervals`.
+    Errors that are correlated in time have a small effective sample size, and say little about their own tails.
     """
     from scipy.special import stdtrit
 
@@ -65,7 +68,10 @@ def _sizes(errors: Floats) -> Floats:
 def _best_bands(
     f: Floats, errors: Floats, stored: Floats, encoding: Encoding, categories_only: bool = False
 ) -> tuple[int | None, Floats, Indices]:
-    """Those that best tell large errors from small ones, if any do so by more than chance, and each row's band."""
+    """Return the feature and the starts of the bands that best tell large errors from small, and each row's band.
+
+    There is a single band unless some bands do so by more than chance.
+    """
     best, sizes = 0.0, _sizes(errors)
     choice: tuple[int | None, Floats, Indices] = None, np.zeros(1), np.zeros(len(f), np.intp)
     for feature, starts in _bandings(f, stored, encoding):
@@ -82,7 +88,10 @@ def _best_bands(
 
 
 def _bandings(f: Floats, stored: Floats, encoding: Encoding) -> Iterator[tuple[int | None, Floats]]:
-    """A trend is passed over, since every new row would fall into its last band."""
+    """Yield each way to band the rows: a feature, or None for f, and where its bands start.
+
+    A trend is passed over, since every new row would fall into its last band.
+    """
     count = min(max(len(f) // _ROWS_A_BAND, 2), _MOST_BANDS)
     if len(f) < 2 * _ROWS_A_SCALE:
         return
@@ -96,7 +105,7 @@ def _bandings(f: Floats, stored: Floats, encoding: Encoding) -> Iterator[tuple[i
 
 
 def _quantiles(values: Floats, count: int) -> Floats:
-    """Between two values, so that rounding moves no row into another band."""
+    """Return the starts of bands of equal size. Cuts lie between two values, so rounding moves no row across one."""
     distinct = np.unique(values)
     cuts = np.searchsorted(distinct, np.quantile(values, np.arange(1, count) / count), "right")
     cuts = np.unique(cuts.clip(1, len(distinct) - 1)) if len(distinct) > 1 else cuts[:0]
@@ -106,7 +115,10 @@ def _quantiles(values: Floats, count: int) -> Floats:
 
 
 def _ends(errors: Floats, weights: Floats) -> tuple[float, float]:
-    """The k-th of n errors has k / (n + 1) of all future ones below it."""
+    """Return the low and the high quantile of the errors, between which `COVERAGE` of future errors fall.
+
+    The k-th of n errors has k / (n + 1) of all future ones below it.
+    """
     order = np.argsort(errors)
     shares = weights[order] / weights.mean()
     below = (np.cumsum(shares) - shares / 2 + 0.5) / (len(errors) + 1)

@@ -17,7 +17,7 @@ _FEWEST_IN_A_SAMPLE = 50  # rows of each class, so that every part still has som
 class Dataset:
     task: Task
     head: Head
-    """That of any model that is trained on these rows, before calibration."""
+    """The head of any model that is trained on these rows, before calibration."""
     target: str
     columns: tuple[Column, ...]
     y: Floats
@@ -33,7 +33,7 @@ class Dataset:
     """The first source row that each stands for. Only this depends on the order in which the rows were given."""
     group: str = ""
     time: str = ""
-    """The names of the column that the groups are from, and of the one among `columns` that is the time of record."""
+    """The names of the column that the groups are from, and of the time column, which is among `columns`."""
     gaps: frozenset[str] = frozenset()
     """The columns that have missing values anywhere in the table."""
     expects_new: frozenset[str] = frozenset()

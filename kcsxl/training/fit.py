@@ -42,7 +42,7 @@ class Fit:
     settings: Settings
     parameters: Parameters
     lambdas: Floats
-    """For regression each is signed; for many classes it is summed over the machines."""
+    """The λ of each row. For regression it is signed; for many classes it is summed over the machines."""
     gap: float
     engine: str
     validation: Validation | None

@@ -24,7 +24,10 @@ _NEGATED = re.compile(r"^(?:not |no |non[- ]?|un|不|非|未|無|<)|(?:不可|�
 
 
 def infer_task(target: Column) -> str:
-    """Regression for a continuous target. A few values that repeat, or codes counted from 0 or 1, are classes."""
+    """Return "regress" for a continuous target, and else "classify".
+
+    A few values that repeat, or codes counted from 0 or 1, are classes.
+    """
     if target.kind == "category":
         return "classify"
     values = target.values[~np.isnan(target.values)]
@@ -44,7 +47,7 @@ def distinct_labels(target: Column) -> tuple[list[Label], Indices]:
 
 
 def classes_of(target: Column, positive: Label | None) -> tuple[tuple[Label, ...], Floats]:
-    """The classes, with the positive one last if there are two, and each row's index into them."""
+    """Return the classes, with the positive one last if there are two, and each row's index into them."""
     classes, index = distinct_labels(target)
     if len(classes) < 2:
         raise InputError(
@@ -79,7 +82,7 @@ def classes_of(target: Column, positive: Label | None) -> tuple[tuple[Label, ...
 
 
 def class_weights(setting: str, classes: Sequence[Label], totals: Floats) -> Floats:
-    """A factor for each class, from "balanced", "none" or a list such as "yes=3, no=1"."""
+    """Return a factor for each class, from "balanced", "none" or a list such as "yes=3, no=1"."""
     factors = np.ones(len(classes))
     if label_key(setting) == "none":
         return factors
@@ -101,7 +104,7 @@ def class_weights(setting: str, classes: Sequence[Label], totals: Floats) -> Flo
 
 
 def find_class(classes: Sequence[Label], label: Label, option: str = "", table: str = "") -> int:
-    """The index of a label that this option, or else this table, names."""
+    """Return the index of a label that this option, or else this table, names."""
     number = parse_number(label, ".") if isinstance(label, str) else None
     exact = [index for index, known in enumerate(classes) if label_text(known) == label_text(label)]
     alike = [index for index, known in enumerate(classes) if label_key(known) == label_key(label) or known == number]
@@ -118,6 +121,6 @@ def find_class(classes: Sequence[Label], label: Label, option: str = "", table: 
 
 
 def _positivity(label: Label) -> int:
-    """1 for a word such as yes, −1 for a word such as no, and 0 for any other."""
+    """Return 1 for a word such as yes, −1 for a word such as no, and 0 for any other."""
     key = label_key(label)
     return 1 if key in _YES else -1 if key in _NO or _NEGATED.search(key) else 0

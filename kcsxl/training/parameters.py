@@ -16,9 +16,15 @@ WEIGHTED_FORM: dict[str, Any] = {
 }
 """The form that suits business tables, whose columns differ in kind and in worth."""
 _LINEAR_TERM_OF_A_QUANTITY = 0.05
-"""A number's linear term is less, because a row that lies far out pulls at a line with the square of its error."""
+"""The linear term for regression.
+
+It is less than for classes, because a row that lies far out pulls at a line with the square of its error.
+"""
 MOST_WEIGHTED_ROWS = 50_000
-"""The weighted form stores nearly every row, and a sheet takes about a second to answer from this many."""
+"""The most rows for which the weighted form is tried.
+
+The weighted form stores nearly every row, and a sheet takes about a second to answer from this many.
+"""
 _NUMBERS = {*WIDTHS, "C", "epsilon", "degree"}
 
 

@@ -22,13 +22,13 @@ class Problem:
     data: Dataset
     """The rows to train on, sorted and merged."""
     settings: Settings
-    """Those that are settled before any training."""
+    """The settings that are settled before any training."""
     dated: bool
     """Whether the target holds dates."""
     weights: Floats
     """The weight of each row that was given."""
     unmerged: Dataset
-    """Those of the given rows that are trained on, in their own order."""
+    """The given rows that are trained on, in their own order."""
     merged_into: Indices
     """The row of `data` that each of those became."""
 
@@ -105,7 +105,7 @@ def _rows_to_train_on(
 
 
 def _with_groups(data: Dataset, group: Column) -> Dataset:
-    """A row with no group is in one of its own."""
+    """Return the rows with their groups. A row with no group is in one of its own."""
     codes = group.values[data.sources]
     groups = np.where(np.isnan(codes), -1 - np.arange(len(codes)), codes).astype(np.intp)
     return replace(data, group=group.name, groups=groups)

@@ -25,7 +25,7 @@ _MOST_DENSE_MACHINES = 100
 class Solved(NamedTuple):
     model: FrozenModel
     lambdas: Floats
-    """One for each merged row."""
+    """The λ of each merged row."""
     gap: float
     engine: str
 

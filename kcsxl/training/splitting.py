@@ -19,12 +19,15 @@ from kcsxl.training.tasks import SupervisedTask
 
 FOLDS = 5
 FORWARD_FOLDS = 3
-"""So many forward folds each look ahead by a quarter to a half of what they learned from, as forecasts do."""
+"""The default number of forward folds.
+
+Each then looks ahead by a quarter to a half of what it learned from, as forecasts do.
+"""
 FEWEST_ROWS = 20
 ONE_FOLD_ABOVE = 10_000
-"""Above this many rows one fold is ample to test by, unless a number of folds was asked for."""
+"""The number of rows above which one fold is ample to test by, unless a number of folds was asked for."""
 _TWO_TRIALS_ABOVE = 2500
-"""Above this many rows two parts are enough to choose by."""
+"""The number of rows above which two parts are enough to choose by."""
 
 
 class Split(NamedTuple):
@@ -35,7 +38,7 @@ class Split(NamedTuple):
 
 
 class Splitter:
-    """Deals the rows at random, evenly by class. Fold k is made of the parts k, k + fold_count, and so on."""
+    """Stratified k-fold splits, which keep groups whole. Fold k is made of the parts k, k + fold_count, and so on."""
 
     scheme, by = "random", ""
     backward: tuple[Split, ...] = ()
@@ -68,7 +71,7 @@ class Splitter:
 
 
 class Forward(Splitter):
-    """Cuts the rows into periods, and tests each with all those before it. The first two only ever train."""
+    """Time-series splits: each period is tested with all those before it. The first two only ever train."""
 
     scheme = "time"
 
@@ -94,7 +97,7 @@ class Forward(Splitter):
 
 
 def split(data: Dataset, options: Options) -> tuple[Dataset, Splitter | None]:
-    """Return the rows, which now know where to expect new categories, and how they are to be held out, if at all."""
+    """Return the rows with `expects_new` filled in, and how they are to be held out, if at all."""
     if splitter := splitter_for(data, options.folds):
         return replace(data, expects_new=columns_with_new_categories(data, splitter)), splitter
     if options.catch or options.cutoff:

@@ -30,7 +30,7 @@ from kcsxl.training.splitting import Split, Splitter, among
 from kcsxl.training.tuning import Tuning
 
 _ROUGH_ABOVE = 2500
-"""Among more rows than this, a gap of a hundredth moves no figure."""
+"""The number of rows above which folds are solved roughly, since a gap of a hundredth then moves no figure."""
 log = logging.getLogger("kcsxl")
 
 
@@ -51,7 +51,7 @@ class Validation:
     splitter: Splitter = field(repr=False)
     data: Dataset = field(repr=False)
     fold_results: list[FoldResult] = field(repr=False)
-    """For a task that calibrates on refits, these have the final parameters. Otherwise they have each fold's own."""
+    """Each fold's result: with the final parameters if the task calibrates on refits, and else with its own."""
     compiled: bool = field(repr=False)
     nested: bool = field(repr=False)
     """Whether each fold tested parameters that were chosen without it."""

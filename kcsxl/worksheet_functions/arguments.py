@@ -23,7 +23,7 @@ _OPTION = re.compile(
 
 
 def parse_options(options: Range | None, taken: Collection[str] = FOR_FITTING) -> Options:
-    """Two columns, or two rows, of names and values; or text such as "kernel=poly; degree=2"."""
+    """Return the options in two columns or rows of names and values, or in text such as "kernel=poly; degree=2"."""
     rows = without_trailing_blank_rows(options or [])
     if faults := [cell for row in rows for cell in row if is_error_cell(cell)]:
         raise InputError("The options hold the error {error}.", "Correct that cell.", error=faults[0])

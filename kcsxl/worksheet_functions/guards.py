@@ -51,14 +51,17 @@ def guarded_call(name: str, arguments: Sequence[Any], keywords: Mapping[str, Any
 
 
 def _for_excel(cell: Any) -> Any:
-    """Excel's numbers are floats. A large integer would travel as VT_I8, which 32-bit Excel does not know."""
+    """Return a cell as Excel can take it: text cut to length, and an integer as a float.
+
+    Excel's numbers are floats. A large integer would travel as VT_I8, which 32-bit Excel does not know.
+    """
     if isinstance(cell, str):
         return cell[:_LONGEST_TEXT]
     return float(cell) if type(cell) is int else cell
 
 
 def _rows(value: Any) -> Range:
-    """An omitted argument is a blank cell."""
+    """Return an argument as a list of rows. An omitted argument is a blank cell."""
     value = value.tolist() if hasattr(value, "tolist") else value
     rows: Any = value if isinstance(value, list | tuple) else [value]
     rows = rows if rows and isinstance(rows[0], list | tuple) else [rows or [None]]

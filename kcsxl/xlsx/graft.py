@@ -33,7 +33,7 @@ _PERCENTAGES = re.compile(rb'(<(?:\w+:)?(alpha|gapWidth|overlap|lblOffset) val="
 
 
 def blank_package(title: str) -> Package:
-    """A workbook with one empty sheet, for a page of that title to replace."""
+    """Return a workbook with one empty sheet, for a page of that title to replace."""
     workbook = Workbook()
     workbook.active.title, workbook.active.sheet_view.tabSelected, workbook.properties.creator = title, False, None
     graft = Graft(_saved(workbook))
@@ -98,7 +98,7 @@ class Graft:
         self.workbook.append("definedNames", fragments, _WORKBOOK_ORDER)
 
     def rename(self, old: str, new: str) -> None:
-        """For a sheet to which nothing refers."""
+        """Rename a sheet to which nothing refers."""
         index = self.titles.index(old.casefold())
         self.workbook.set(self.workbook.items("sheets")[index], "name", new)
         self.titles[index] = new.casefold()
@@ -114,7 +114,7 @@ class Graft:
         return list(dict.fromkeys([*kept, *self.parts]))
 
     def package(self, origin: str = "") -> Package:
-        """`origin` is one word by which to know later what the file was written from."""
+        """Return the finished workbook. `origin` is one word by which to know later what the file was written from."""
         edited = {_TYPES: self.types, self.host.workbook_part: self.workbook}
         edited[relationships_part(self.host.workbook_part)] = self.links
         new = {name.casefold(): data for name, data in self.parts.items()}
@@ -217,7 +217,10 @@ class Graft:
         return part
 
     def _conform(self, xml: bytes) -> bytes:
-        """A strict workbook has other namespaces, and writes its percentages with a sign."""
+        """Return the XML in the host's dialect.
+
+        A strict workbook has other namespaces, and a sign on its percentages.
+        """
         if not self.strict:
             return xml
         xml = _TO_STRICT.sub(rb"\1http://purl.oclc.org/ooxml/\2/", xml)

@@ -16,17 +16,20 @@ BLANK_STYLES = (
     b'<sz val="11"/><color theme="1"/><name val="Calibri"/><family val="2"/><scheme val="minor"/></font></fonts>'
     b'<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
 )
-"""For a new workbook. openpyxl's has the parts of its font in an order that Microsoft's validator refuses."""
+"""The styles.xml of a new workbook.
+
+openpyxl's has the parts of its font in an order that Microsoft's validator refuses.
+"""
 
 
 def font_name() -> str:
-    """A translation names one that has its script."""
+    """Return the name of the font. A translation names one that has its script."""
     return _("Calibri")
 
 
 @dataclass(frozen=True)
 class Style:
-    """Colours are RRGGBB."""
+    """The format of a cell. Colours are RRGGBB."""
 
     number_format: str = "General"
     bold: bool = False
@@ -87,7 +90,7 @@ class StyleSheet:
         return self.indices[style]
 
     def conditional(self, style: Style) -> int:
-        """The index of the style's colours as a conditional format."""
+        """Return the index of the style's colours as a conditional format."""
         fill = f"<fill><patternFill>{_colour(style.fill, 'bgColor')}</patternFill></fill>" if style.fill else ""
         return self._intern("dxfs", f"<dxf><font>{_emphasis(style)}{_colour(style.colour)}</font>{fill}</dxf>")
 

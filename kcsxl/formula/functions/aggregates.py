@@ -65,7 +65,7 @@ def _large(values: Array, rank: Array) -> Array:
 
 
 def _sum_of_products(*arguments: Array) -> Array:
-    """Whatever is no number counts as 0, even TRUE."""
+    """Return SUMPRODUCT. Whatever is no number counts as 0, even TRUE."""
     products = reduce(np.multiply, (argument.numbers * (argument.kinds == NUMBER) for argument in arguments))
     return with_errors_of(checked(products.sum(axis=(1, 2), keepdims=True)), *map(first_error, arguments))
 

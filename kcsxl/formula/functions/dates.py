@@ -35,7 +35,7 @@ def _month(days: np.ndarray) -> np.ndarray:
 
 
 def _date(evaluator: Evaluator, *arguments: Expression) -> Array:
-    """For a date from March 1900 on."""
+    """Return DATE, for a date from March 1900 on."""
 
     def serial(year: Floats, month: Floats, day: Floats) -> Floats:
         first = (12 * (year.astype(int) - 1970) + month.astype(int) - 1).astype("datetime64[M]")

@@ -23,7 +23,7 @@ _FALSE = Constant(False)
 
 
 def _if(evaluator: Evaluator, condition: Expression, if_so: Expression, if_not: Expression = _FALSE) -> Array:
-    """A branch that no row takes is not evaluated."""
+    """Return IF. A branch that no row takes is not evaluated."""
     truths = as_logicals(evaluator.value(condition))
     taken = truths.numbers != 0
     if truths.is_single and (taken.all() or not taken.any()):

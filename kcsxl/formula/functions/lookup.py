@@ -13,7 +13,7 @@ _RELATIVE = 4
 
 
 def _index(evaluator: Evaluator, source: Expression, *places: Expression) -> Array:
-    """One place counts along a single row or column. A row of 0 asks for the whole column."""
+    """Return INDEX. One place counts along a single row or column. A row of 0 asks for the whole column."""
     numbers = [as_numbers(evaluator.value(place)) for place in places]
     # Of a tall area, only the rows that are asked for are read.
     table = None if isinstance(source, Area) else evaluator.value(source)
@@ -33,7 +33,7 @@ def _index(evaluator: Evaluator, source: Expression, *places: Expression) -> Arr
 
 
 def _match(wanted: Array, among: Array, kind_of_match: Array) -> Array:
-    """Only the exact match of a number or a truth value. In text, MATCH would take * and ? for wildcards."""
+    """Return MATCH, only for the exact match of a number or a truth value. In text, it takes * and ? for wildcards."""
     if kind_of_match.numbers.any() or wanted.has(TEXT):
         raise NotImplementedError("MATCH is only for finding a number or a truth value exactly.")
     matches = (order(wanted, among) == 0) & (wanted.kinds == among.kinds) & (among.kinds != BLANK)

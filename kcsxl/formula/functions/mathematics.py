@@ -27,7 +27,10 @@ def _of_matrices(name: str, calculate: Callable[..., Floats]) -> Function:
 
 
 def _rounded(numbers: Floats, digits: Floats) -> Floats:
-    """A half goes away from 0, and so does what would be a half but for rounding error, such as 2.675 * 100."""
+    """Return numbers rounded as ROUND does.
+
+    A half goes away from 0, and so does what would be a half but for rounding error, such as 2.675 * 100.
+    """
     scale = 10.0 ** np.trunc(digits)
     return np.sign(numbers) * np.floor(np.abs(numbers) * scale * (1 + 2.0**-52) + 0.5) / scale
 

@@ -87,11 +87,11 @@ class TwoClassesHead(ClassesHead):
         return IF(outputs.each_row > boundary, classes.column(1), classes.column(0))
 
     def reported_probability(self, answers: Answers) -> Floats:
-        """It is that of the positive class."""
+        """Return the probability of the positive class."""
         return self.probabilities(answers)[:, 1]
 
     def shown_probability(self, answers: Answers) -> Floats:
-        """It is that of the class to catch, which is what the cut-off is compared with."""
+        """Return the probability of the class to catch, which is what the cut-off is compared with."""
         return self.probabilities(answers)[:, self.decision.focus]
 
     def probability_formula(self, cells: ModelCells, outputs: Area, index: int) -> Expression:
@@ -109,7 +109,10 @@ class TwoClassesHead(ClassesHead):
         return EXACT(verdict, cells.row("classes", left=2 + charted_class))
 
     def _beneficiary(self, amount: float, index: int) -> tuple[float, int]:
-        """What is taken from one class goes to the other."""
+        """Return a contribution as a positive amount, and the class that gains it.
+
+        What is taken from one class goes to the other.
+        """
         return (-amount, 1 - index) if amount < 0 else (amount, index)
 
 
@@ -148,7 +151,7 @@ class ManyClassesHead(ClassesHead):
         return INDEX(Name("svm_classes"), self.watched_class_formula(cells, outputs))
 
     def watched_class_formula(self, cells: ModelCells, outputs: Area) -> Expression:
-        """It is the answer: the class to catch from its cut-off on, and otherwise the best of the others."""
+        """Return the answer as a formula: the class to catch from its cut-off on, and else the best of the others."""
         scores, focus = outputs.each_row, self.decision.focus
         best = MATCH(MAX(scores), scores, 0)
         if not cells.cutoff:

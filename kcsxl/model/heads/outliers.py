@@ -27,7 +27,10 @@ class OutliersHead(Head):
     classes = ("outlier", "normal")
 
     def f(self, sums: Floats, intercepts: Floats, far: Mask) -> Floats:
-        """A row that is far off was stopped at the limit, but no other row is near where it really is."""
+        """Return f, with the kernel sum taken as 0 for a row that is far off.
+
+        Such a row was stopped at the limit, but no other row is near where it really is.
+        """
         return np.where(far[:, None], 0.0, sums) + intercepts
 
     def f_formula(self, kernel_sum: Expression, is_far: Expression | None) -> Expression:
@@ -48,7 +51,7 @@ class OutliersHead(Head):
         return cells.row("classes")
 
     def explained(self, model: "FrozenModel", stored: Floats, classes: Indices) -> Floats:
-        """The figure is the row's rarity. It comes from the sum, since a faint one loses its digits to w0 in f."""
+        """Return each row's rarity. It comes from the sum, since a faint one loses its digits to w0 in f."""
         sums = model.kernel_sums(stored)[0][:, 0]
         return -np.log(sums.clip(0) + _FAINTEST_DENSITY) if model.kernel.radial else -sums
 

@@ -100,7 +100,10 @@ def _map_axes(features: tuple[Feature, ...], points: Floats) -> tuple[Axis, Axis
 
 
 def _to_scale(x: Axis, y: Axis, narrowing: float) -> tuple[Axis, Axis, float]:
-    """A degree east is shorter than a degree north by this `narrowing`."""
+    """Return the axes and the plot height of a map that is true to scale.
+
+    A degree east is shorter than a degree north by this `narrowing`.
+    """
     while y.span > 1.1 * x.span * narrowing:
         x = replace(x, low=x.low - x.step, high=x.high + x.step)
     while y.span < 0.4 * x.span * narrowing:

@@ -75,6 +75,6 @@ def class_colour(head: Head, index: int) -> str:
 
 
 def _drawing_order(head: Head) -> range:
-    """Where there is one f, the class for which it is above 0 comes first."""
+    """Return the classes in the order to draw them. With one f, the class for which it is above 0 comes first."""
     classes = range(max(len(head.classes), 1))
     return classes[::-1] if head.has_one_machine else classes

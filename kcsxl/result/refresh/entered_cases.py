@@ -23,7 +23,10 @@ class PredictLayout(NamedTuple):
 
     @staticmethod
     def named_in(package: Package) -> "PredictLayout":
-        """These names are for whole rows and columns, so they follow any that the user inserts or deletes."""
+        """Return the layout that a workbook's defined names give.
+
+        These names are for whole rows and columns, so they follow any that the user inserts or deletes.
+        """
         header, workings = package.area("svm_predict_header"), package.area("svm_predict_workings")
         answers = {key: area.left for key in ANSWERS if (area := package.area(f"svm_predict_column_{key}"))}
         columns = range(workings.left, workings.right + 1) if workings else range(0)
@@ -36,7 +39,7 @@ class PredictLayout(NamedTuple):
 class EnteredColumn(NamedTuple):
     header: str
     cells: dict[int, Any]
-    """By row, counting from 0 below the header."""
+    """The entries by row, counting from 0 below the header."""
     dated: bool = False
 
 
@@ -83,12 +86,12 @@ class EnteredCases:
         return max((max(column.cells, default=-1) + 1 for column in self.columns.values()), default=0)
 
     def lacking(self, features: list[str]) -> list[str]:
-        """The features that are new to the cases."""
+        """Return the features that are new to the cases."""
         known = {label_key(header) for header in (*self.blank.values(), *(c.header for c in self.columns.values()))}
         return [name for name in features if self.height and label_key(name) not in known]
 
     def arranged(self, features: list[str], day_shift: int) -> "EnteredCases":
-        """As the new sheet will have them. A column that is no input stays where it is, if there is room."""
+        """Return the cases as the new sheet will have them. A column that is no input stays put, if there is room."""
         inputs = {label_key(name): number for number, name in enumerate(features, FIRST_INPUT)}
         places, free = {old: ANSWERS[key] for key, old in self.layout.answers.items()}, FIRST_INPUT + len(features)
         for old, header in sorted((self.blank | {at: column.header for at, column in self.columns.items()}).items()):
@@ -118,7 +121,10 @@ class EnteredCases:
 
 
 def _entry(cell: Cell) -> Any:
-    """LibreOffice saves TRUE as a formula. Of one that fills several cells, the values are kept."""
+    """Return what was entered in a cell: its value, or the user's formula.
+
+    LibreOffice saves TRUE as a formula. Of one that fills several cells, the values are kept.
+    """
     if not cell.formula or cell.formula in ("TRUE()", "FALSE()") or cell.filled.height * cell.filled.width > 1:
         return cell.value
     return UserFormula(cell.formula, cell.value, cell.is_array)

@@ -12,13 +12,13 @@ from kcsxl.reading.sources.source import Source
 
 @dataclass(frozen=True)
 class EnteredCells:
-    """Those that change no model, and are simply carried over."""
+    """The entered cells that change no model, and are simply carried over."""
 
     miss_cost: float | None = None
     alarm_cost: float | None = None
     row: float | None = None
     case: dict[str, Any] = field(default_factory=dict)
-    """By the key of each column's name. A date is its serial from 1900."""
+    """The values on What if, by the key of each column's name. A date is its serial from 1900."""
 
     @staticmethod
     def read(source: Source) -> "EnteredCells":
@@ -33,7 +33,7 @@ class EnteredCells:
 
 
 def typed_cutoff(source: Source, fitted: float | None) -> float | None:
-    """What `svm_cutoff` says, if that is not what was `fitted`."""
+    """Return what `svm_cutoff` says, if that is not what was `fitted`."""
     cell = _cell(source, "svm_cutoff")
     if is_blank(cell):
         return None

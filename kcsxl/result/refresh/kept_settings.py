@@ -46,20 +46,23 @@ class KeptSettings:
         return name in self.edited and self.settings.is_users(name)
 
     def _take_the_cutoff_cell(self) -> None:
-        """The yellow cell on Decisions becomes the setting, unless that or `catch` was edited too."""
+        """Make the yellow cell on Decisions the setting, unless that setting or `catch` was edited too."""
         cutoff = typed_cutoff(self.previous.source, self.previous.record.facts.get("cut-off"))
         if cutoff is not None and not self.edited & {"cutoff", "catch"}:
             self.settings = self.settings.without("catch")
             self.settings |= Settings.of({"cutoff": min(max(cutoff, 1e-12), 1 - 1e-12)}, Origin.USER)
 
     def _keep_the_class_to_catch(self) -> None:
-        """A cut-off or a cost is about one class, whichever is the rarer now."""
+        """Keep the class to catch once there is a cut-off or a cost. Those are about one class, whichever is rarer."""
         entered = EnteredCells.read(self.previous.source)
         if self.options.cutoff or self.options.catch or entered.miss_cost or entered.alarm_cost:
             self._inherit("focus")
 
     def _keep_the_meaning_of_numbers(self) -> None:
-        """A width or a C means something only with the scaling and the form that it was found for."""
+        """Keep the last fit's scaling and form where its numbers are given as settings.
+
+        A width or a C means something only with the scaling and the form that it was found for.
+        """
         used, asked = self.previous.record.used, self.previous.record.asked
         if self.options.beta and not self.is_new("radius"):  # Used shows the one width both ways
             self.settings = self.settings.without("radius")
@@ -72,7 +75,7 @@ class KeptSettings:
             self._inherit(*FORM)
 
     def _follow_the_table(self) -> None:
-        """A sheet or a range that still names the last fit's table follows it to where it now is."""
+        """Point a sheet or a range that still names the last fit's table to wherever that table has moved."""
         if self.settings.origin("range") is Origin.DETECTED:
             self.settings = self.settings.without("range")  # the cells in Used leave out the upper of two header rows
         options, used, area = self.options, self.previous.record.used, self.previous.area

@@ -1,4 +1,4 @@
-"""Reading a workbook of format 1 as one of today's. A refresh then writes it in today's format.
+"""Reading a workbook of format 1 as one of the current format, in which a refresh then writes it.
 
 Format 1 has no record and no checksum in its model, may name columns by letter, and has the inputs of Predict first.
 The English below is part of that format, and is not wording.
@@ -27,7 +27,7 @@ _COPY = re.compile(r"IFERROR\(SUMPRODUCT\(--\((.+)<>(.+)\)\),1\)")
 
 
 def record_from_sheets(source: Source, rows: list[list[Any]]) -> Record:
-    """From the Summary and the model, as far as they are there. It also serves if the hidden sheet was deleted."""
+    """Return a record from what is left of the Summary and the model. It also serves if the hidden sheet is gone."""
     cells = source.named("svm_model")
     head = {} if cells is None else {row[0]: row[1:] for row in cells.tolist()}
     units = zip(head.get("column", ()), head.get("unit", ()), strict=False)
@@ -45,7 +45,10 @@ def record_from_sheets(source: Source, rows: list[list[Any]]) -> Record:
 
 
 def columns_by_name(package: Package, rows: list[list[Any]], typed: Options) -> Options:
-    """A letter meant the column that it did at the fit, unless the settings have been changed since."""
+    """Return the options with column names in place of letters.
+
+    A letter meant the column that it did at the fit, unless the settings have been changed since.
+    """
     texts = [f"{row[1]:.12g}" if isinstance(row[1], float) else label_text(row[1]) for row in rows]
     if package.constant("svm_digest_settings") != f"{zlib.crc32(' '.join(texts).encode(errors='replace')):08x}":
         return typed
@@ -54,7 +57,7 @@ def columns_by_name(package: Package, rows: list[list[Any]], typed: Options) -> 
 
 
 def predict_layout(package: Package, cells: list[scan.Cell]) -> tuple[PredictLayout, list[scan.Cell]]:
-    """The layout, and the cells without our hints, which stood in a column that people took for a free one."""
+    """Return the layout, and the cells without our hints, which stood in a column that people took to be free."""
     cells = [cell for cell in cells if '"fill in every column"' not in (cell.formula or "")]
     verdicts, workings = package.area("svm_predict_class"), package.area("svm_predict_workings")
     captions = [cell for cell in cells if cell.value == "Predicted" and cell.formula is None]
@@ -70,7 +73,7 @@ def predict_layout(package: Package, cells: list[scan.Cell]) -> tuple[PredictLay
 
 
 def model_was_edited(source: Source, package: Package) -> bool:
-    """Work out those of the sheet's own checks that watch the model."""
+    """Return whether the model was edited, by working out those of the sheet's own checks that watch it."""
     model, status = package.area("svm_model"), package.area("svm_status")
     sheet = package.sheet(status.sheet or "") if status else None
     if not model or not sheet:

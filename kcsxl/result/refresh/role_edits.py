@@ -1,7 +1,7 @@
 """What the user has changed on SVM Columns, as settings.
 
 The Setting cells own the options. This sheet shows what came of them, and hides a copy of each yellow cell as it was
-written. Only a cell that differs from its copy asks for anything, and a refresh moves that wish into the settings.
+written. Only a cell that differs from its copy asks for anything, and a refresh moves that request into the settings.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from kcsxl.reading.sources.source import Source
 NAME, LETTER, KIND, ROLE, REASON, WRITTEN_KIND, WRITTEN_ROLE = range(1, 8)
 KINDS = ("number", "date", "category")
 ROLES = ("target", "feature", "ignore", "weights", "group", "time")
-"""Like the names of the options, these are the same in every language."""
+"""The roles of a column. Like the names of the options, they are the same in every language."""
 _FOR_ONE_COLUMN = {"target": None, "weights": None, "group": NONE, "time": NONE}
 """The roles that are options too, and the setting that says that no column has it."""
 
@@ -36,7 +36,10 @@ class ColumnRow(NamedTuple):
 
 
 def with_column_edits(source: Source, settings: Options, asked: Options, used: Options) -> Options:
-    """`settings` are the Setting cells as they are now. `asked` and `used` are those of the last fit."""
+    """Return the settings with the edits on SVM Columns applied.
+
+    `settings` are the current Setting cells. `asked` and `used` are those of the last fit.
+    """
     lines = list(_lines(source))
     moved = [line for line in lines if line.role != line.written_role]
     changes: dict[str, Any] = {}
@@ -67,7 +70,7 @@ def with_column_edits(source: Source, settings: Options, asked: Options, used: O
 
 
 def _lines(source: Source) -> Iterator[ColumnRow]:
-    """A cell that was cleared asks for nothing, and nor does a row that was added."""
+    """Yield the rows of SVM Columns. A cell that was cleared asks for nothing, and nor does a row that was added."""
     area, cells = source.package and source.package.area("svm_columns"), source.named("svm_columns")
     if not area or cells is None:
         return
@@ -90,7 +93,7 @@ def _lines(source: Source) -> Iterator[ColumnRow]:
 
 
 def kinds_for(kind: str) -> tuple[str, ...]:
-    """Whether a quantity is a number or a date is for its cells to say."""
+    """Return the kinds that a column may be changed to. Whether it is a number or a date is for its cells to say."""
     return (kind, "category") if kind in ("number", "date") else KINDS
 
 

@@ -43,7 +43,7 @@ def _as_first_read(column: Column, facts: dict[str, Any]) -> Column:
 
 
 def _still_meant(kept: KeptSettings, given: Options, region: Region) -> Options:
-    """Return the kept settings that still hold, now that the table is this one and these options are `given`."""
+    """Return the kept settings that still hold for this table, with these options `given`."""
     stored, previous = kept.options, kept.previous
     used, where = previous.record.used, region.grid.where
     before, same_table = Area.parse(used.range or ""), previous.area is None or previous.area.overlaps(region.area)

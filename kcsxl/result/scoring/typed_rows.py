@@ -57,7 +57,7 @@ class TypedRows:
         return COUNTA(self.inputs.each_row)
 
     def _first_reason(self) -> Expression:
-        """Text compares above any number, so this finds the first working cell that holds a reason."""
+        """Return the formula for the first working cell that holds a reason. Text compares above any number."""
         x = self.stored.x
         from_right = SUMPRODUCT(
             MAX((x.each_row > 1e300) * (COLUMN(x.column(x.width - 1).each_row) - COLUMN(x.each_row)))
@@ -79,7 +79,10 @@ class TypedRows:
 
 
 def _look_up(table: Area, text: Expression, otherwise: Operand) -> Expression:
-    """Without a match the position is −1, which INDEX refuses. MATCH would take * and ? for wildcards."""
+    """Return the formula that looks text up among a feature's words.
+
+    Without a match the position is −1, which INDEX refuses. MATCH would take * and ? for wildcards.
+    """
     words = table.column(0)
     position = SUMPRODUCT(MAX(words.equals(text) * (ROW(words) - ROW(words.row(0)) + 2))) - 1
     return IFERROR(INDEX(table.column(1), position), otherwise)

@@ -120,7 +120,7 @@ class ResultsSheet:
         return self.page.area(HEADER + 1, number, self.count)
 
     def _header(self, number: int, name: str | None, samples: Sequence[Any] = (), most: float = 34) -> None:
-        """There is room beside the header for the filter's button."""
+        """Write a header, with room beside it for the filter's button."""
         width = look.fitting_width([f"{(name or '')[:16]}   ", *samples], most=most)
         look.header(self.page, HEADER, number, name, width)
 

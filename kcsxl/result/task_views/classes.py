@@ -57,7 +57,10 @@ class TwoClassesView(_ClassesView):
         return words.probability_of(self.head.classes[self.head.decision.focus])
 
     def probability_columns(self, cells: ModelCells, outputs: Area) -> list[ProbabilityColumn]:
-        """Programs find the positive class's in a fixed column. A person sees only that of the class to catch."""
+        """Return the probability columns.
+
+        Programs find the positive class's in a fixed column. A person sees only that of the class to catch.
+        """
         return [
             ProbabilityColumn(
                 key,

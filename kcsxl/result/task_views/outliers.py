@@ -46,5 +46,5 @@ class OutliersView(TaskView):
         return separation.f_histogram(workings, findings, self.plotted_rows(findings))
 
     def plotted_rows(self, findings: Findings) -> PlottedRows:
-        """There are no labels, so a row's class is its verdict."""
+        """Return the rows to plot. There are no labels, so a row's class is its verdict."""
         return PlottedRows(findings.answers.classes.astype(float), findings.answers.f[:, 0])

@@ -78,7 +78,7 @@ class RegressionView(TaskView):
         return super().main_chart(workings, findings)
 
     def map_chart(self, workings: Workings, findings: Findings) -> Any:
-        """A number has no regions to draw."""
+        """Return the chart of the scores in place of a map, since a number has no regions to draw."""
         return self.scores_chart(workings, findings)
 
     def scores_chart(self, workings: Workings, findings: Findings) -> Any:

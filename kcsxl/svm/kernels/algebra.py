@@ -193,7 +193,7 @@ class Product(Kernel):
         return multiplied(factor.formula(cells) for factor in self.factors)
 
     def feature_map(self, x: Floats) -> Floats:
-        """Each feature of one factor is multiplied by each feature of the others."""
+        """Return the features of the product: each feature of one factor times each feature of the others."""
 
         def every_pair(left: Floats, right: Floats) -> Floats:
             return (left[:, :, None] * right[:, None, :]).reshape(len(x), left.shape[1] * right.shape[1])

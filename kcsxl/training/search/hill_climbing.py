@@ -42,7 +42,7 @@ class Search:
         ]
 
     def compare(self, forms: list[Form]) -> list[Candidate]:
-        """The best parameters for each form, the best of all first."""
+        """Return the best parameters for each form, the best of all first."""
         splits = self.splitter.for_choosing
         if time_is_open(self.options, self.data):
             time_as = self._time_uses(next((form for form in forms if not form.is_plain), forms[0]), splits)
@@ -54,11 +54,11 @@ class Search:
         return choices
 
     def within(self, fold: Split, form: Form) -> Parameters:
-        """The numbers for a form, by trials that the fold has no part in."""
+        """Return the numbers for a form, by trials that the fold has no part in."""
         return self._successive_halving([form], self.splitter.within(fold))[0].parameters
 
     def _time_uses(self, form: Form, splits: list[Split]) -> tuple[str, ...]:
-        """Each use must earn its place: by 2% of the RMSE, or as much of the log-loss."""
+        """Return the uses of the time column. Each must gain 2% of the RMSE, or as much of the log-loss."""
         data, trials = self.data, self.samples[0]
         assert data.times is not None
         uses = ["trend"]
@@ -81,14 +81,20 @@ class Search:
         return min(sets, key=loss) or (NONE,)
 
     def _neglects_a_class(self, choice: Candidate) -> bool:
-        """With the hinge loss, f may then lie flat at the margin of the common class, and rank nothing."""
+        """Return whether the classes are imbalanced and the candidate is little better than chance.
+
+        With the hinge loss, f may then lie flat at the margin of the common class, and rank nothing.
+        """
         if self.data.task.name != "classify" or self.options.class_weight or self.options.C:
             return False
         totals = self.data.class_totals
         return bool(totals.max() > 2 * totals.min() and choice.skill < (0.2 if len(totals) == 2 else 0.1))
 
     def _first_round(self, climbers: list["_Climber"]) -> list[Candidate]:
-        """Every form climbs on a few trials that judge every row once. Only those that may win go on to all."""
+        """Return each form's best candidate on the first sample.
+
+        Every form climbs on a few trials that judge every row once. Only those that may win go on to all.
+        """
         early = [replace(climber, splits=_few(climber.splits)).climb(climber.space.scan()) for climber in climbers]
         best = min(early, key=_by_loss)
         return [
@@ -97,7 +103,10 @@ class Search:
         ]
 
     def _may_win(self, choice: Candidate, best: Candidate) -> bool:
-        """Until some form has found the pattern, any may. The plain one gains most from further rows."""
+        """Return whether a candidate is close enough to the best to stay in the search.
+
+        Until some form has found the pattern, any may. The plain one gains most from further rows.
+        """
         margin = _BEHIND * (2 if choice.parameters.form.is_plain and len(self.samples) > 1 else 1)
         behind = (
             choice.loss - best.loss
@@ -107,9 +116,10 @@ class Search:
         return not choice.is_out and (best.skill < 0.15 or not behind > margin)
 
     def _with_its_price(self, choice: Candidate) -> tuple[bool, float]:
-        """The plain form keeps few rows and a compact support, so it wins a tie.
+        """Return the key by which candidates are ranked: whether eliminated, and then the loss with a penalty.
 
-        But it cannot tell what a category is worth beside a number, so there it must lead by more than chance.
+        The plain form keeps few rows and a compact support, so it wins a tie. But it cannot tell what a category is
+        worth beside a number, so there it must lead by more than chance.
         """
         mixed = len({column.kind == "category" for column in self.data.columns}) > 1
         price = _PRICE_OF_SPARSITY / 3 - (choice.standard_error if mixed else 0.0)
@@ -141,20 +151,23 @@ class Search:
 
 @dataclass(frozen=True)
 class _Climber:
-    """One form's numbers, tried on one sample."""
+    """A hill climb over one form's numbers, on one sample."""
 
     space: Space
     trials: Trials
     splits: list[Split]
 
     def refine(self, earlier: Candidate) -> Candidate:
-        """With more rows. The city-block kernel's best numbers hardly move, so it is only judged again."""
+        """Return the best candidate on this sample, starting from that on a smaller one.
+
+        The city-block kernel's best numbers hardly move, so it is only evaluated again.
+        """
         if earlier.parameters.form.distance == "cityblock":
             return self.trials.judge([earlier.parameters], self.splits, patience=2)[0]
         return self.climb(self._seeds(earlier))
 
     def _seeds(self, earlier: Candidate) -> list[Parameters]:
-        """The choice on a thinner sample, and the narrower widths that it may have been too thin to see."""
+        """Return the choice on a thinner sample, and the narrower widths that it may have been too thin to see."""
         space, point = self.space, earlier.parameters
         if "beta" not in space.axes:
             return [point]
@@ -206,7 +219,7 @@ class _Climber:
 
 
 def _few(splits: list[Split]) -> list[Split]:
-    """Those of as few trials as judge every part that the splits do."""
+    """Return the splits of as few trials as test every part that these splits do."""
     few, judged = [], set[int]()
     for split in splits:
         if not split.testing <= judged:

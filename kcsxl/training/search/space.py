@@ -54,7 +54,7 @@ class Space:
         self.moves = [*moves, *({name: 1} for name in self.axes if name not in moving)]
 
     def nearest(self, point: Parameters, **wanted: float) -> Parameters:
-        """The lattice point nearest to this one, once the wanted values are put in."""
+        """Return the lattice point nearest to this one, once the wanted values are put in."""
         snapped = {}
         for name, axis in self.axes.items():
             snapped[name] = axis.values[np.abs(np.log(axis.values) - math.log(wanted.get(name, point[name]))).argmin()]
@@ -69,7 +69,7 @@ class Space:
         return point
 
     def scan(self) -> Iterator[Parameters]:
-        """A coarse sweep of the lattice, from which to start climbing."""
+        """Yield a coarse sweep of the lattice, from which to start climbing."""
         centre, vectors = self.nearest(self.centre), self.rows.vectors
         if self.rows.form.distance == "cityblock" and "beta" in self.axes:
             # This kernel has a cusp, which sees fine detail at any width. So its loss has one broad valley.
@@ -96,7 +96,7 @@ class Space:
             yield from (self.nearest(centre, C=C * self.unit) for C in (0.1, 1, 10))
 
     def narrow(self, point: Parameters, rows: EncodedRows | None = None) -> list[Parameters]:
-        """This point at the widths where a row in a plane sees from about a hundred neighbours down to two."""
+        """Return this point at the widths where a row in a plane sees from about a hundred neighbours down to two."""
         from scipy.spatial.distance import cdist
 
         rows = rows or self.rows

@@ -28,9 +28,9 @@ from kcsxl.training.splitting import Split, among
 ROUGH = 0.01
 """A gap that is small enough to judge a model by."""
 _MOST_SCORES = 40_000
-"""Enough to tell one choice from the next."""
+"""The number of scores that a loss is computed from. It is enough to tell one candidate from the next."""
 _MOST_EXACT_SCORES = 200_000
-"""Of more, a trial keeps three digits, which is still finer than its gap."""
+"""The most scores that a trial keeps in full. Of more it keeps three digits, which is still finer than its gap."""
 _MOST_COEFFICIENTS = 8_000_000
 _SURPRISE = 2.0
 """What one row adds to the summed loss if its class was thought unlikely."""
@@ -52,7 +52,7 @@ class Candidate(NamedTuple):
     """By how much the loss might be lower by chance."""
     work: float = 0.0
     is_out: bool = False
-    """Whether it fell behind, and so has figures from fewer rows than the others."""
+    """Whether it fell behind and was eliminated, and so has figures from fewer rows than the others."""
 
 
 class _Trial(NamedTuple):
@@ -71,7 +71,7 @@ class _Sides(NamedTuple):
 
 class Trials:
     def __init__(self, data: Dataset, parts: Indices, share: float, compiled: bool) -> None:
-        """The rows are this `share` of the whole table."""
+        """Prepare for trials on rows that are this `share` of the whole table."""
         self.data, self.parts, self.compiled, self.budget = data, parts, compiled, trial_budget(len(parts), share)
         self.encoded = cache(partial(EncodedRows, data))
         self.sides: dict[tuple[Form, frozenset[int]], _Sides] = {}
@@ -81,7 +81,10 @@ class Trials:
     def judge(
         self, points: list[Parameters], splits: Sequence[Split], warm: Parameters | None = None, patience: float = 1.0
     ) -> list[Candidate]:
-        """Each new trial starts from the solution for `warm`, and gets `patience` times the budget."""
+        """Return a candidate for each point, running the trials that have not been run.
+
+        Each new trial starts from the solution for `warm`, and gets `patience` times the budget.
+        """
         trainings = dict.fromkeys(split.training for split in splits)
         new = [(point, parts) for point in points for parts in trainings if (point, parts) not in self.trials]
         needed = dict.fromkeys((point.form, parts) for point, parts in new)
@@ -94,7 +97,10 @@ class Trials:
         return [self._choice(point, splits) for point in points]
 
     def _forget_solutions(self, keeping: set[Parameters | None]) -> None:
-        """Only a table of many classes has so many numbers. A later trial may then start from nothing."""
+        """Drop the stored solutions other than those of `keeping`, if they take too much memory.
+
+        Only a table of many classes has so many numbers. A later trial may then start from nothing.
+        """
         if sum(c.size for c in self.solutions.values()) > _MOST_COEFFICIENTS:
             self.solutions = {key: c for key, c in self.solutions.items() if key[0] in keeping}
 
@@ -120,7 +126,7 @@ class Trials:
         return _Trial(scores, answers.covered, solution.work)
 
     def _choice(self, point: Parameters, splits: Sequence[Split]) -> Candidate:
-        """A point with no solution has infinite loss."""
+        """Return a point's candidate, from its finished trials. A point with no solution has infinite loss."""
         judged, work, data = [], 0.0, self.data
         for split in splits:
             if (trial := self.trials[point, split.training]) is None:
@@ -137,7 +143,7 @@ class Trials:
 
 
 def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int) -> _Measures:
-    """Half the log-loss once the scores are calibrated, plus the share of rows with no data nearby.
+    """Return the measures. The loss is half the calibrated log-loss, plus the share of rows with no data nearby.
 
     It is smoother than the error rate, and tells candidates apart even where all answer with the majority class.
     """
@@ -154,7 +160,7 @@ def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Ma
 def _regression_loss(
     y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int, sizes: Floats | float
 ) -> _Measures:
-    """The logarithm of the RMSE, plus the share of rows with no data nearby. Its luck is one standard error.
+    """Return the measures. The loss is the logarithm of the RMSE, plus the share of rows with no data nearby.
 
     Errors count against the `sizes` of their series, or a large shop would decide for all.
     """

@@ -44,7 +44,10 @@ class Classification(SupervisedTask):
         return np.array([labels.find_class(head.classes, label, table=where) for label in found], float)[index]
 
     def settled(self, data: Dataset, options: Options) -> Dataset:
-        """The class to catch is the rarest, or the later of equals, which of two is the positive one."""
+        """Return the rows with the class to catch settled.
+
+        By default it is the rarest, or the later of equals, which of two is the positive one.
+        """
         if options.C == math.inf:
             _refuse_contradictions(data)
         if options.focus is not None:
@@ -99,7 +102,7 @@ class Classification(SupervisedTask):
         return classes_head(head.classes, decision)
 
     def permutation_error(self, head: Head, answers: Answers, truth: Dataset) -> float:
-        """It is the mean, over the classes, of the share that is missed."""
+        """Return the mean, over the classes, of the share that is missed."""
         totals = truth.class_totals
         # As if the classes were equally common, so that neither a rare class nor the cut-off decides what matters.
         odds = head.probabilities(answers) / np.where(totals > 0, totals, np.inf)

@@ -33,7 +33,10 @@ class OutlierDetection(Task):
         return Box(np.zeros(len(y)), weights), parameters["nu"] * float(weights.sum())
 
     def unit(self, data: Dataset, total: float) -> float:
-        """A one-class f is no larger than Σc, which may be tiny."""
+        """Return the size of f that tolerances are relative to.
+
+        A one-class f is no larger than Σc, which may be tiny.
+        """
         return min(total, 1.0)
 
     def adjusted(self, data: Dataset, batch: Batch, solution: Solution, compiled: bool) -> tuple[Solution, Floats]:

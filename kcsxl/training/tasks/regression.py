@@ -42,11 +42,14 @@ class Regression(SupervisedTask):
         return target.values
 
     def spread(self, data: Dataset) -> float:
-        """It is the standard deviation of the target."""
+        """Return the standard deviation of the target."""
         return float(np.sqrt(np.cov(data.y, aweights=data.weights, ddof=0))) or 1.0
 
     def for_form(self, data: Dataset, form: Form) -> Dataset:
-        """A proportional model learns the logarithm, in which effects that multiply add up."""
+        """Return the rows with the target as this form learns it.
+
+        A proportional model learns the logarithm, in which effects that multiply add up.
+        """
         if "proportional" not in form.time_as:
             return data
         if data.y.min() <= 0:
@@ -59,7 +62,7 @@ class Regression(SupervisedTask):
         return Box(-most, most, parameters["epsilon"], ridge), 0.0
 
     def lambdas(self, c: Floats) -> Floats:
-        """It is λ − λ*, which has a sign."""
+        """Return λ − λ*, which has a sign."""
         return c
 
     def no_hard_margin(self) -> NoSolutionError:
@@ -75,7 +78,7 @@ class Regression(SupervisedTask):
         return RegressionHead(intervals, head.logarithmic)
 
     def permutation_error(self, head: Head, answers: Answers, truth: Dataset) -> float:
-        """It is the RMSE."""
+        """Return the RMSE."""
         return float(np.sqrt(np.average(self.losses(answers.f[:, 0], truth.y), weights=truth.weights)))
 
     def losses(self, predictions: Floats, y: Floats) -> Floats:
