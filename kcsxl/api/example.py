@@ -9,8 +9,8 @@ from kcsxl.examples.lessons import example_book
 from kcsxl.messages import using_language
 from kcsxl.options import Options
 from kcsxl.result.destination import Destination, origin
+from kcsxl.xlsx.atomic_write import writing
 from kcsxl.xlsx.graft import new_workbook
-from kcsxl.xlsx.save import writing
 
 
 def write_example(

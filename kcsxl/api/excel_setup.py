@@ -11,7 +11,7 @@ from pathlib import Path
 
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
-from kcsxl.xlsx.save import writing
+from kcsxl.xlsx.atomic_write import writing
 
 _ADD_IN = "xlwings.xlam"
 _TRUST_VBA_STEP = Message(

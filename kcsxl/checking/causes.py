@@ -23,6 +23,8 @@ _MOST_ROWS_TO_GUESS = 500  # each of some 300 guesses costs a kernel table
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    """The sheet's solution (`theirs`) beside kcsxl's (`ours`), from which the causes are inferred."""
+
     claim: Claim
     rows: Indices
     fit: Fit
@@ -52,7 +54,7 @@ def likely_causes(evidence: Evidence) -> list[Message]:
     if broken := list(_broken_constraints(evidence)):
         return broken
     if evidence.objective_within and np.ptp(theirs.sums - ours.sums) <= 2 * evidence.f_tolerance:
-        return [_after_the_lambdas(evidence)]
+        return [_mistake_in_w0_or_f(evidence)]
     return [_not_our_maximum(evidence)]
 
 
@@ -107,7 +109,7 @@ def _broken_constraints(evidence: Evidence) -> Iterator[Message]:
         )
 
 
-def _after_the_lambdas(evidence: Evidence) -> Message:
+def _mistake_in_w0_or_f(evidence: Evidence) -> Message:
     """Return the message for a sheet whose λ is a solution, so that the mistake is in w0 or in f."""
     claim = evidence.claim
     shown = claim.f.values if claim.f else evidence.f

@@ -47,6 +47,8 @@ class ComparedFigure:
 
 @dataclass(frozen=True)
 class Reconciliation:
+    """The outcome of `kcsxl check`: the figures compared, and the likely causes of any difference."""
+
     model: str
     sheet: str | None
     lines: list[ComparedFigure]
@@ -72,6 +74,7 @@ class Reconciliation:
 
 
 def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
+    """Return the comparison of a sheet's λ, w0, f and L with those of a two-class fit."""
     used = fit.trained_on
     x = fit.model.encoding.vectors(fit.model.encoding.stored(claim.table.features))[used]
     theirs = DualPoint(fit.model.kernel, x, 2 * fit.y[used] - 1, claim.lambdas.values, fit.bounds[used], fit.ridge)

@@ -50,7 +50,7 @@ def add_shortcuts() -> Iterator[str]:
 
 def remove_shortcuts() -> Iterator[str]:
     """Delete the shortcuts, and yield lines that report it."""
-    from kcsxl.xlsx.save import writing
+    from kcsxl.xlsx.atomic_write import writing
 
     found = [path for path in _shortcut_paths() if path.exists()]
     for path in found:

@@ -35,7 +35,7 @@ class Array:
 
     kinds: Any
     numbers: Floats
-    """It has the full shape. TRUE is 1, and whatever else is no number is 0."""
+    """The numbers, in the full shape. TRUE is 1, and whatever else is no number is 0."""
     texts: Any = ""
     """The text, or the name of the error. Whatever else has empty text."""
     is_reference: bool = False

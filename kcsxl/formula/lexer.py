@@ -58,7 +58,7 @@ class Reference(NamedTuple):
     """Whether it points into another workbook."""
 
 
-class Shape(NamedTuple):
+class FormulaPattern(NamedTuple):
     """What the formulas of a column have in common if they were filled down from one cell."""
 
     template: str
@@ -67,7 +67,7 @@ class Shape(NamedTuple):
     """How far each of those rows is below the formula's own."""
 
     @staticmethod
-    def of(formula: str, row: int) -> "Shape":
+    def of(formula: str, row: int) -> "FormulaPattern":
         """Return the shape of a formula that stands in `row`."""
         offsets = []
 
@@ -80,7 +80,7 @@ class Shape(NamedTuple):
             return (prefix or "") + _RELATIVE_ROW.sub(field, cells) if cells else token[0]
 
         template = _TOKEN.sub(with_fields, formula.replace("{", "{{").replace("}", "}}"))
-        return Shape(template, tuple(offsets))
+        return FormulaPattern(template, tuple(offsets))
 
     def formula(self, row: int) -> str:
         """Return the formula that has this shape in `row`. This is much faster than lexing one."""

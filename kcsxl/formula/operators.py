@@ -20,7 +20,7 @@ from kcsxl.formula.arrays import (
 )
 
 _SAME_NUMBER = 2.0**-48
-"""Numbers that differ by a smaller share than this agree in their 15 digits, and so compare as equal."""
+"""The relative difference below which numbers agree in their 15 digits, and so compare as equal."""
 
 
 def on_numbers(calculate: Callable[..., Floats | Array]) -> Callable[..., Array]:

@@ -36,7 +36,7 @@ class Rendering:
 
     @property
     def length(self) -> int:
-        """That of its text in the first row."""
+        """The length of its text in the first row."""
         return sum(len(piece if isinstance(piece, str) else str(piece[0])) for piece in self._pieces)
 
     @property

@@ -139,7 +139,7 @@ class Plot:
         self.chart = chart = _framed(_Scatter(scatterStyle="lineMarker"), title, width, height)
         chart.from_1904, chart.legend = bool(day_shift), chart.legend if legend else None
         for axis, scale, side in ((chart.x_axis, x, "b"), (chart.y_axis, y, "l")):
-            _dress_axis(axis, scale.title, side, scale.number_format)
+            _style_axis(axis, scale.title, side, scale.number_format)
             axis.crosses = "min"
             if scale.step:
                 axis.scaling.min, axis.scaling.max, axis.majorUnit = scale.low, scale.high, scale.step
@@ -152,7 +152,7 @@ class Plot:
         """Draw a line, which a NaN breaks. A series without a name stays out of the legend."""
         self._add(name, x, y, Marker("none"), _line(colour, width, dash))
 
-    def wash(self, name: str, x: Points, y: Points, lines: int, colour: str = look.BLUE) -> None:
+    def shade(self, name: str, x: Points, y: Points, lines: int, colour: str = look.BLUE) -> None:
         """Draw a translucent shade from level lines, of which `lines` would fill the plot."""
         line = _line(colour, self.plot_height * POINTS_A_CM / lines)
         line.solidFill = _Translucent(srgbClr=colour)
@@ -171,9 +171,9 @@ class Plot:
     def label(self, text: str, x: float, y: float) -> None:
         """Write words at a point."""
         self._add(text, [x], [y], Marker("none"), LineProperties(noFill=True))
-        self.name_the_last("ctr")
+        self.label_last_series("ctr")
 
-    def name_the_last(self, position: str) -> None:
+    def label_last_series(self, position: str) -> None:
         """Show the last series' name at its points, instead of in the legend."""
         series, hidden = self.chart.series[-1], ("LegendKey", "Val", "CatName", "Percent", "BubbleSize")
         flags = {f"show{name}": False for name in hidden}
@@ -253,8 +253,8 @@ def _bars(
 ) -> BarChart:
     chart = BarChart(barDir="bar" if sideways else "col", grouping="clustered", gapWidth=40, overlap=0)
     _framed(chart, title, *size)
-    _dress_axis(chart.x_axis, axis_titles[0], "l" if sideways else "b", "General")
-    _dress_axis(chart.y_axis, axis_titles[1], "b" if sideways else "l", number_format)
+    _style_axis(chart.x_axis, axis_titles[0], "l" if sideways else "b", "General")
+    _style_axis(chart.y_axis, axis_titles[1], "b" if sideways else "l", number_format)
     chart.y_axis.crossBetween = "between"
     if sideways:
         chart.x_axis.scaling.orientation, chart.y_axis.crosses, chart.y_axis.tickLblPos = "maxMin", "max", "nextTo"
@@ -310,7 +310,7 @@ def _framed(chart: Any, title: str, width: float, height: float) -> Any:
     return chart
 
 
-def _dress_axis(axis: Any, title: str, side: str, number_format: str) -> None:
+def _style_axis(axis: Any, title: str, side: str, number_format: str) -> None:
     axis.title = _title(title, 9, upright=side != "l") if title else None
     axis.axPos, axis.delete, axis.majorGridlines, axis.tickLblPos = side, False, None, "low"
     axis.majorTickMark, axis.minorTickMark, axis.txPr = "out", "none", _text_style(9)

@@ -117,12 +117,12 @@ def heading(page: Page, row: int, text: str, columns: int) -> None:
     page.heights[row] = 20
 
 
-def offer(page: Page, cells: Area, choices: Area) -> None:
+def add_drop_down(page: Page, cells: Area, choices: Area) -> None:
     """Add a drop-down, which lets other values be typed too."""
     page.sheet.add_data_validation(DataValidation("list", formula1=str(choices), allow_blank=True, sqref=cells.plain))
 
 
-def filtered(page: Page, table: Area) -> None:
+def add_filter(page: Page, table: Area) -> None:
     """Give a table filter buttons. openpyxl defines the hidden name that goes with them."""
     page.sheet.auto_filter.ref = table.plain
 
@@ -152,7 +152,7 @@ def header(page: Page, row: int, column: int, name: str | None, width: float) ->
     page.heights[row] = max(page.heights.get(row, 0), ROW_HEIGHT * lines + 6)
 
 
-def unused(page: Page, row: int, column: int) -> None:
+def unused_column(page: Page, row: int, column: int) -> None:
     """Write a hidden column that keeps a place. It has a header, or Excel would sort only one side of it."""
     page.put(row, column, UNUSED, HEADER)
     page.width(column, 11, hidden=True)

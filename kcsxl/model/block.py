@@ -36,7 +36,7 @@ _READING = ("missing code", "real word", "capital", "beyond detection", "decimal
 
 
 @dataclass(frozen=True)
-class Block:
+class ModelBlock:
     """A model as cells."""
 
     header: list[list[Any]]
@@ -58,7 +58,7 @@ class Block:
         return [row + [None] * (width - len(row)) for row in (*self.header, *body)]
 
 
-def to_block(model: FrozenModel) -> Block:
+def to_block(model: FrozenModel) -> ModelBlock:
     features, gap = model.encoding.features, [None] * len(model.encoding.features)
     names, head, kernel = [feature.name for feature in features], model.head, model.kernel.base
     decision, constants = head.decision, model.kernel.constants
@@ -106,7 +106,7 @@ def to_block(model: FrozenModel) -> Block:
     header += _list_rows("category", [feature.levels for feature in features])
     header.append(["w0", *gap, *model.intercepts.tolist()])
     header.append(["row", *names, *["coefficient"] * len(model.intercepts)])
-    return Block(header, np.hstack([model.rows, model.coefficients]))
+    return ModelBlock(header, np.hstack([model.rows, model.coefficients]))
 
 
 def _list_rows(key: str, lists: list[tuple[str, ...]]) -> list[list[Any]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Mask
 
-WILD_GAP = 20
+EXTREME_GAP = 20
 """The distance of an extreme value from the rest, in spans of all the others. No income or price trails off so far."""
 
 
@@ -22,7 +22,7 @@ class Limits(NamedTuple):
 
 def beyond_range(values: Floats) -> Limits:
     """Return limits that are a quarter of the training range out, or more where the values are few or trail off."""
-    values = np.sort(values[~wild(values)])
+    values = np.sort(values[~is_extreme(values)])
     # np.quantile would take most of the time of a search on a wide table.
     least, low, high, most = np.interp(
         np.array([0, 0.01, 0.99, 1]) * (len(values) - 1), np.arange(len(values)), values
@@ -52,14 +52,14 @@ def far_in_time(values: Floats, reach: float) -> Limits:
     return _rounded(first, first, last, last)
 
 
-def wild(values: Floats) -> Mask:
+def is_extreme(values: Floats) -> Mask:
     """Return whether each value is one of the few, such as 999999, that a huge gap parts from the rest."""
     known = values[~np.isnan(values)]
     few = max(len(known) // 100, 1)
     if len(known) < 10:
         return np.zeros(len(values), bool)
     low, high = np.partition(known, [few, -1 - few])[[few, -1 - few]]
-    gap = WILD_GAP * (high - low) or math.inf
+    gap = EXTREME_GAP * (high - low) or math.inf
     return (values < low - gap) | (values > high + gap)
 
 

@@ -103,7 +103,7 @@ def result_workbook(
     rows = replace(record, facts=record.facts | charts).rows()
     columns = [workings.column(_("record"), cells) for cells in zip(*rows, strict=True)]
     book.name("svm_record", replace(columns[0], right=columns[-1].right), hidden=True)
-    return _onto(host, book) if host else new_workbook(book), findings.changes
+    return _grafted_onto(host, book) if host else new_workbook(book), findings.changes
 
 
 def _open_pages(book: Book, titles: Mapping[str, str]) -> dict[str, Page]:
@@ -132,7 +132,7 @@ def _place_tables(book: Book, findings: Findings, checks: StaleChecks, copying: 
     return Record.of(findings.fit, findings.table, **sheets)
 
 
-def _onto(host: Package, book: Book) -> Graft:
+def _grafted_onto(host: Package, book: Book) -> Graft:
     outdated = [name for name in host.names if was_defined_by_us(name, [page.title for page in book.pages])]
     wanted = {name.name.casefold() for name in book.names if name.sheet is None}
     for name in host.names:

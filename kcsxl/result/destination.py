@@ -16,8 +16,8 @@ from typing import Any
 from kcsxl.errors import InputError, OutputError
 from kcsxl.messages import Message
 from kcsxl.reading.sources.source import Source
+from kcsxl.xlsx.atomic_write import ELSEWHERE, check_writable, clear_temporaries, save, writing
 from kcsxl.xlsx.package import Package
-from kcsxl.xlsx.save import ELSEWHERE, check_writable, clear_temporaries, save, writing
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kcsxl.columns import label_text
 from kcsxl.messages import Message, _, count_rows
-from kcsxl.model.limits import wild
+from kcsxl.model.limits import is_extreme
 from kcsxl.result.findings import Findings
 from kcsxl.result.task_views import view_of
 from kcsxl.result.words import number
@@ -16,12 +16,13 @@ from kcsxl.training.tasks.classification import FEWEST_OF_A_CLASS
 
 
 def quality_line(findings: Findings) -> str:
+    """Return the headline: how good the fit is, on held-out rows if there were any."""
     fit = findings.fit
     if line := view_of(findings.head).unvalidated_line(findings):
         return line
     if fit.validation:
         held = fit.validation.held_out
-        lines = [_verdict(held), _score(held, _unseen(fit.validation.splitter)), _leak_line(findings)]
+        lines = [_verdict(held), _score_line(held, _held_out_phrase(fit.validation.splitter)), _leak_line(findings)]
         return " ".join(filter(None, lines))
     own = findings.training
     if isinstance(own, ClassificationMetrics):
@@ -41,7 +42,7 @@ def quality_line(findings: Findings) -> str:
 
 
 def test_line(findings: Findings) -> str:
-    return _score(findings.test, findings.test_name) if findings.test else ""
+    return _score_line(findings.test, findings.test_name) if findings.test else ""
 
 
 def warnings(findings: Findings) -> list[str]:
@@ -51,6 +52,7 @@ def warnings(findings: Findings) -> list[str]:
 
 
 def cautions(findings: Findings) -> Iterator[Message]:
+    """Yield the warnings about the data and the fit."""
     fit, table = findings.fit, findings.table
     held = findings.held_out
     if held and held.few:
@@ -78,7 +80,7 @@ def cautions(findings: Findings) -> Iterator[Message]:
             "For {weak!q:6}, the same as last time is much closer than the model.", "Fit those rows apart.", weak=weak
         )
     for column in (*table.features, None if findings.head.classes else table.target):
-        if column and column.kind == "number" and (odd := np.flatnonzero(wild(column.values))).size:
+        if column and column.kind == "number" and (odd := np.flatnonzero(is_extreme(column.values))).size:
             yield Message(
                 "{name!q} is {value:.12g} in row {rows}, wildly far from its other values.",
                 "Correct it, or clear it if it means that the value is not known.",
@@ -105,7 +107,7 @@ def _weak_series(findings: Findings) -> list[str]:
     return names[own > 4 * naive].tolist()
 
 
-def _unseen(splitter: Splitter) -> str:
+def _held_out_phrase(splitter: Splitter) -> str:
     if splitter.scheme == "group":
         return _("rows of a {name!q} that it had not seen", name=splitter.by)
     if splitter.scheme == "time":
@@ -113,7 +115,7 @@ def _unseen(splitter: Splitter) -> str:
     return _("rows that it had not seen")
 
 
-def _the_same(metrics: Metrics) -> str:
+def _naive_forecast_phrase(metrics: Metrics) -> str:
     if metrics.series:
         return _("the same as last time for each {names!q}", names=metrics.series)
     return _("the same as last time")
@@ -122,7 +124,7 @@ def _the_same(metrics: Metrics) -> str:
 def _verdict(held: Metrics) -> str:
     if not held.no_better:
         return ""
-    last = held.as_last_time
+    last = held.naive_figure
     if isinstance(held, ClassificationMetrics) and held.is_about_catching:
         return _("The model is no better than guessing.")
     if last is not None and (last > held.baseline if isinstance(held, ClassificationMetrics) else last < held.baseline):
@@ -162,8 +164,8 @@ def _catch_line(metrics: ClassificationMetrics) -> str:
     )
 
 
-def _score(metrics: Metrics, where: str) -> str:
-    rows, last = count_rows(metrics.rows), metrics.as_last_time
+def _score_line(metrics: Metrics, where: str) -> str:
+    rows, last = count_rows(metrics.rows), metrics.naive_figure
     if isinstance(metrics, RegressionMetrics):
         explained = "" if metrics.r2 is None or last is not None else f", R² = {metrics.r2:.3f}"
         lines = [
@@ -179,7 +181,13 @@ def _score(metrics: Metrics, where: str) -> str:
             lines.append(_("Half its answers are within {share}%.", share=number(100 * metrics.percentage_error, 2)))
         lines.append(_("Always answering the mean would be off by {rmse}.", rmse=number(metrics.baseline, 3)))
         if last is not None:
-            lines.append(_("Answering {same} would be off by {rmse}.", same=_the_same(metrics), rmse=number(last, 3)))
+            lines.append(
+                _(
+                    "Answering {same} would be off by {rmse}.",
+                    same=_naive_forecast_phrase(metrics),
+                    rmse=number(last, 3),
+                )
+            )
         gaps = _(
             "Rows with no data nearby or an unseen value are judged by f(x) all the same: {n:,}.", n=metrics.unanswered
         )
@@ -200,6 +208,8 @@ def _score(metrics: Metrics, where: str) -> str:
                 _("Always answering the commonest class would score {share:.1%}.", share=metrics.baseline),
             ]
             if last is not None:
-                lines.append(_("Answering {same} would score {share:.1%}.", same=_the_same(metrics), share=last))
+                lines.append(
+                    _("Answering {same} would score {share:.1%}.", same=_naive_forecast_phrase(metrics), share=last)
+                )
         gaps = _("Rows with no data nearby or an unseen value count as misses: {n:,}.", n=metrics.unanswered)
     return " ".join([*lines, gaps] if metrics.unanswered else lines)

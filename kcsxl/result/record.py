@@ -22,6 +22,8 @@ UNIT, DECIMAL, DATES = "unit of ", "decimal mark of ", "date order of "
 
 @dataclass(frozen=True)
 class Record:
+    """The options that were asked for and used in a fit, and the facts that a refresh compares."""
+
     asked: Options
     """What the user asked for, with every column by name."""
     used: Options

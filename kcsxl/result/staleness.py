@@ -35,18 +35,18 @@ _MILLISECOND = 1 / 86_400_000
 """The share of a day to which times are read."""
 
 
-class Check(NamedTuple):
+class StaleCheck(NamedTuple):
     """A formula that is 0 when it is written, and above 0 once something has changed."""
 
     formula: Expression
     array: bool = False
 
     @staticmethod
-    def of(has_changed: Expression, array: bool = False) -> "Check":
+    def of(has_changed: Expression, array: bool = False) -> "StaleCheck":
         """Return the check of a condition. An error in it counts as a change."""
-        return Check(IFERROR(ones_and_zeros(has_changed), 1), array)
+        return StaleCheck(IFERROR(ones_and_zeros(has_changed), 1), array)
 
-    def if_present(self, area: Area) -> "Check":
+    def if_present(self, area: Area) -> "StaleCheck":
         """Return a check that passes once the area is gone. Deleting a sheet that no answer needs is no change."""
         return self._replace(formula=IF(ISREF(area), self.formula, 0))
 
@@ -63,11 +63,11 @@ class StaleChecks:
 
     def __init__(self, workings: Workings) -> None:
         self.workings, self.book = workings, workings.page.book
-        self.fit: list[Check] = []
-        self.data: list[Check] = []
-        self.settings: list[Check] = []
+        self.fit: list[StaleCheck] = []
+        self.data: list[StaleCheck] = []
+        self.settings: list[StaleCheck] = []
 
-    def against_a_copy(self, area: Area, cells: Sequence[Any]) -> Check:
+    def against_a_copy(self, area: Area, cells: Sequence[Any]) -> StaleCheck:
         """Write a copy of a column's cells, and return the check that compares them one by one.
 
         As text, a blank is not 0 or FALSE. Numbers may lose their last digits in a save.
@@ -78,7 +78,7 @@ class StaleChecks:
         # Text compares above every number, and TRUE above text. Not every program applies ISNUMBER to each cell.
         both_numbers = multiplied(test for side in (area, copy) for test in (side < 1e300, side.differs_from("")))
         differs = IF(both_numbers, apart, (area & "").differs_from(copy & ""))
-        return Check.of(SUM(IF(ISERROR(copy), 0, differs) + 0), array=True)
+        return StaleCheck.of(SUM(IF(ISERROR(copy), 0, differs) + 0), array=True)
 
     def watch_table(self, table: Table, grid: Grid, closed: bool) -> Area:
         """Add the checks of a table, and return its cells.
@@ -119,7 +119,7 @@ class StaleChecks:
         self.book.name("svm_status", cells.row(0))
         self.book.name("svm_stale", cells.row(1), hidden=True)
 
-    def _write_checks(self, checks: list[Check]) -> Area:
+    def _write_checks(self, checks: list[StaleCheck]) -> Area:
         """Write the checks in a column, each with the stored value 0, and return their cells.
 
         Most of the cells that they watch are on the user's own sheets, which are not calculated here.
@@ -137,7 +137,7 @@ class StaleChecks:
             return
         dated = not kinds <= {float, int}
         numbers = np.array(list(map(self._as_held, cells)) if dated else cells, float)
-        self.data.append(Check.of(ABS(COUNT(area) - area.height)))
+        self.data.append(StaleCheck.of(ABS(COUNT(area) - area.height)))
         self.data.append(fingerprint(area, numbers, noise=_MILLISECOND if dated else 0.0))
 
     def _watch_for_added_rows(self, area: Area, grid: Grid, is_last: bool) -> None:
@@ -151,20 +151,20 @@ class StaleChecks:
         if blanks:
             # Starting inside the table, the range takes in an inserted row and survives deleted ones.
             reach = replace(last, bottom=last.bottom + (blanks if is_last else 1))
-            self.data.append(Check.of(_entries_in(reach) > ones_and_zeros(last.differs_from(""))))
+            self.data.append(StaleCheck.of(_entries_in(reach) > ones_and_zeros(last.differs_from(""))))
         elif is_last:
-            self.data.append(Check.of(ROW(area.row(area.height)) - ROW(last) > 1))
+            self.data.append(StaleCheck.of(ROW(area.row(area.height)) - ROW(last) > 1))
         if is_last:
-            self.data.append(Check.of(ROW(area.row(0)) - (ROW(area.row(-1)) if area.top > 1 else 0) > 1))
+            self.data.append(StaleCheck.of(ROW(area.row(0)) - (ROW(area.row(-1)) if area.top > 1 else 0) > 1))
 
     def _watch_for_added_columns(self, header: Area, grid: Grid) -> None:
         if header.left == 1:
-            self.data.append(Check.of(COLUMN(header.column(0)) > 1))
+            self.data.append(StaleCheck.of(COLUMN(header.column(0)) > 1))
         elif grid.values(header.column(-1))[0, 0] == "":
             header = replace(header, left=header.left - 1)
         if header.right < MAX_COLUMNS and grid.values(header.column(header.width))[0, 0] == "":
             header = replace(header, right=header.right + 1)
-        self.data.append(Check.of(_entries_in(header) > int((grid.values(header) != "").sum())))
+        self.data.append(StaleCheck.of(_entries_in(header) > int((grid.values(header) != "").sum())))
 
     def _as_held(self, cell: Any) -> Any:
         """Return a cell as the sheet holds it, with a date as its serial. What an error will become is not known."""
@@ -178,7 +178,7 @@ class StaleChecks:
         return serial - 1 if serial < 61 and not day_shift else serial - day_shift  # Excel counts a 29 February 1900
 
 
-def fingerprint(area: Area, values: Any, keys: RowKeys | None = None, noise: float = 0.0) -> Check:
+def fingerprint(area: Area, values: Any, keys: RowKeys | None = None, noise: float = 0.0) -> StaleCheck:
     """Return the check of one sum, in which each cell has its own weight, from its place or from the key beside it.
 
     The cells count by their eighth roots, so that a huge one hides no change in another. A blank counts as 0. Each
@@ -192,15 +192,15 @@ def fingerprint(area: Area, values: Any, keys: RowKeys | None = None, noise: flo
     # A formula keeps 15 digits of a number, and a long sum gathers rounding.
     tolerance = np.abs(terms).sum() * (2e-14 + 2e-16 * math.sqrt(terms.size))
     tolerance += noise * _numbers_of(weights / damping).sum() if noise else 0.0
-    return Check.of(ABS(SUMPRODUCT(formula) - terms.sum()) > round_significant(tolerance), array=True)
+    return StaleCheck.of(ABS(SUMPRODUCT(formula) - terms.sum()) > round_significant(tolerance), array=True)
 
 
-def labels_fingerprint(area: Area, classes: Area, codes: Floats, keys: RowKeys) -> Check:
+def labels_fingerprint(area: Area, classes: Area, codes: Floats, keys: RowKeys) -> StaleCheck:
     """Return the check of a column that holds the `classes`, which are in a row. `codes` count them from 0."""
     weights = _weights(area, keys)
     total = float(np.nan_to_num(codes + 1) @ _numbers_of(weights).ravel())
     found = SUMPRODUCT(area.equals(classes) * (COLUMN(classes) - COLUMN(classes.column(0)) + 1) * weights)
-    return Check.of(ABS(found - total) > 0.001)
+    return StaleCheck.of(ABS(found - total) > 0.001)
 
 
 def show_status(page: Page) -> None:

@@ -30,7 +30,7 @@ class Written(NamedTuple):
     book: Book
     status: str
     w0: float | None
-    """It is None unless the formulas solved the problem."""
+    """The intercept, or None unless the formulas solved the problem."""
 
 
 def template_book(plan: Plan) -> Written:

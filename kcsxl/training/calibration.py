@@ -10,11 +10,11 @@ from kcsxl.model.decision import Decision
 from kcsxl.rounding import round_significant
 from kcsxl.training.metrics import STRAY_ROWS
 
-_FLATTEST = 1e-2
+_LEAST_SLOPE = 1e-2
 """The least slope. It is above 0, so that probabilities rank rows as f does even where f tells nothing."""
 _PRIOR = 0.01
 """The precision of a prior on the slope and the offsets. It keeps them finite where the classes never overlap."""
-_HARDLY_EVER = 0.25
+_LEAST_RECALL = 0.25
 
 
 def calibrate(scores: Floats, y: Indices, weights: Floats, precision: float = 1e-9) -> tuple[float, Floats, float]:
@@ -38,7 +38,7 @@ def calibrate(scores: Floats, y: Indices, weights: Floats, precision: float = 1e
         loss = weights @ (np.log(total) + top) - point[0] * wanted_score - point[1:] @ wanted_totals
         return float(loss + _PRIOR * (point @ point) / 2), odds / total
 
-    point = np.append(_FLATTEST, np.log((totals + 1) / (totals + 1).mean()))
+    point = np.append(_LEAST_SLOPE, np.log((totals + 1) / (totals + 1).mean()))
     loss, chances = tried(point)
     for _newton_step in range(50):
         weighted, expected = chances * weights, (chances * scores).sum(axis=0)
@@ -48,8 +48,8 @@ def calibrate(scores: Floats, y: Indices, weights: Floats, precision: float = 1e
         hessian[0, 1:] = hessian[1:, 0] = moments.sum(axis=1)
         hessian[1:, 1:] -= weighted @ chances.T
         step = np.linalg.solve(hessian, -gradient)
-        if point[0] + step[0] < _FLATTEST:
-            step[0] = _FLATTEST - point[0]
+        if point[0] + step[0] < _LEAST_SLOPE:
+            step[0] = _LEAST_SLOPE - point[0]
             step[1:] = np.linalg.solve(hessian[1:, 1:], -gradient[1:] - hessian[1:, 0] * step[0])
         if -(gradient @ step) < precision * len(y):
             break
@@ -60,6 +60,7 @@ def calibrate(scores: Floats, y: Indices, weights: Floats, precision: float = 1e
 
 
 def calibrated_decision(scores: Floats, y: Indices, weights: Floats, focus: int) -> Decision:
+    """Return the decision whose probabilities are fitted to these held-out scores. It has no cut-off."""
     slope, offsets, _loss = calibrate(scores, y, weights)
     return Decision((round_significant(slope, 6),) * len(offsets), tuple(np.round(offsets, 6).tolist()), focus)
 
@@ -76,10 +77,10 @@ def cutoff_for_recall(decision: Decision, scores: Floats, y: Indices, weights: F
     running = np.cumsum(weights[mine][order])
     expected = np.interp(1 - share, running / (running[-1] + weights[mine].mean()), chances[order])
     spared = min(int((running <= (1 - share + 1e-12) * running[-1]).sum()), len(order) - 1)
-    return replace(decision, cutoff=just_below(float(min(expected, chances[order[spared]]))))
+    return replace(decision, cutoff=cutoff_just_below(float(min(expected, chances[order[spared]]))))
 
 
-def just_below(chance: float) -> float:
+def cutoff_just_below(chance: float) -> float:
     """Return a cut-off that flags this probability, and is round enough to type."""
     unit = 10.0 ** (math.floor(math.log10(max(min(chance, 1 - chance), 1e-12))) - 2)
     return max(round_significant((math.ceil(chance / unit) - 1) * unit, 14), 1e-15)
@@ -95,7 +96,7 @@ def best_f1_cutoff(decision: Decision, scores: Floats, y: Indices, weights: Floa
     if not 0 < rate < 0.7 / scores.shape[1] or mine.sum() < STRAY_ROWS:
         return decision
     caught = np.average(scores[mine].argmax(axis=1) == decision.focus, weights=weights[mine])
-    if caught >= _HARDLY_EVER:
+    if caught >= _LEAST_RECALL:
         return decision
     order = np.argsort(-chances, kind="stable")
     found = np.cumsum((weights * chances)[order])

@@ -9,7 +9,7 @@ from kcsxl.training.dataset import Dataset
 
 _BINS, _PAIR_BINS = 8, 3
 _LEAST_SHARE = 1e-4
-_ROOT = 0.25
+_WEIGHT_POWER = 0.25
 """The power to which the share of variance explained is raised.
 
 Weights are this power of the share of variance explained, so that a weak column is damped and not dropped.
@@ -17,7 +17,7 @@ Weights are this power of the share of variance explained, so that a weak column
 _FARTHEST = 5.0
 """The most standard deviations that a row may lie out before its column's weight is reduced."""
 _MOST_PAIRED = 150
-_BY_CHANCE = 6.0
+_CHANCE_MULTIPLE = 6.0
 """The multiple of the chance level that is taken off what a pair explains.
 
 Among thousands of idle pairs, hardly one explains more than this many times what chance would.
@@ -25,6 +25,7 @@ Among thousands of idle pairs, hardly one explains more than this many times wha
 
 
 def column_weights(encoding: Encoding, stored: Floats, data: Dataset) -> Floats:
+    """Return a weight for each feature, from the share of the target's variance that it explains."""
     shares = data.weights / data.weights.sum()
     target, chance = _target(encoding, stored, data, shares), 1 / len(data)
     explained = np.zeros(len(encoding.features))
@@ -34,11 +35,11 @@ def column_weights(encoding: Encoding, stored: Floats, data: Dataset) -> Floats:
         sums = np.array([np.bincount(bins, shares * column) for column in target.T])
         explained[index] = (sums[:, sizes > 0] ** 2 / sizes[sizes > 0]).sum() - (np.count_nonzero(sizes) - 1) * chance
     if 1 < len(explained) <= _MOST_PAIRED and target.shape[1] <= 4:
-        explained = np.maximum(explained, _in_pairs(stored, target, shares, chance))
+        explained = np.maximum(explained, _explained_in_pairs(stored, target, shares, chance))
     # A column that is nearly always 0 would put its few other rows far from everything.
     farthest = np.abs(stored - shares @ stored).max(axis=0) / (stored.std(axis=0) + 1e-300)
     farthest[[feature.kind != "number" for feature in encoding.features]] = 0.0
-    return np.maximum(explained, _LEAST_SHARE) ** _ROOT * _FARTHEST / np.maximum(farthest, _FARTHEST)
+    return np.maximum(explained, _LEAST_SHARE) ** _WEIGHT_POWER * _FARTHEST / np.maximum(farthest, _FARTHEST)
 
 
 def _target(encoding: Encoding, stored: Floats, data: Dataset, shares: Floats) -> Floats:
@@ -60,7 +61,7 @@ def _binned(values: Floats, count: int) -> Indices:
     return np.searchsorted(edges, values)
 
 
-def _in_pairs(stored: Floats, target: Floats, shares: Floats, chance: float) -> Floats:
+def _explained_in_pairs(stored: Floats, target: Floats, shares: Floats, chance: float) -> Floats:
     """Return half of what each feature explains with its best partner, beyond what the two explain apart."""
     count = stored.shape[1]
     members = np.eye(_PAIR_BINS)[np.column_stack([_binned(values, _PAIR_BINS) for values in stored.T])]
@@ -77,4 +78,4 @@ def _in_pairs(stored: Floats, target: Floats, shares: Floats, chance: float) -> 
             sums -= sizes * sums.sum(axis, keepdims=True) / (sizes.sum(axis, keepdims=True) + 1e-300)
         together += (sums**2 / (sizes + 1e-12)).sum(axis=(2, 3))
     np.fill_diagonal(together, 0.0)
-    return (together.max(axis=1) - _BY_CHANCE * (_PAIR_BINS - 1) ** 2 * chance) / 2
+    return (together.max(axis=1) - _CHANCE_MULTIPLE * (_PAIR_BINS - 1) ** 2 * chance) / 2

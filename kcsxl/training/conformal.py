@@ -22,8 +22,9 @@ _TAIL = (1 - COVERAGE) / 2
 
 
 def conformal_intervals(f: Floats, y: Floats, weights: Floats, stored: Floats, encoding: Encoding) -> Intervals:
+    """Return ranges from the quantiles of the held-out errors y − f, in each band."""
     errors = y - f
-    sizes, (feature, starts, bands) = _sizes(errors), _best_bands(f, errors, stored, encoding)
+    sizes, (feature, starts, bands) = _absolute_errors(errors), _best_bands(f, errors, stored, encoding)
     members = [bands == band for band in range(len(starts))]
     # Each error is measured by the others of its band, as a new row's will be, and by two usual ones.
     counts, sums = (
@@ -32,7 +33,9 @@ def conformal_intervals(f: Floats, y: Floats, weights: Floats, stored: Floats, e
     )
     relative = errors * (counts[bands] - 1) / (sums[bands] - sizes)
     ends = [
-        _ends(errors[rows], weights[rows]) if 3 * rows.sum() >= 2 * _ROWS_A_BAND else _ends(relative * scale, weights)
+        _error_quantiles(errors[rows], weights[rows])
+        if 3 * rows.sum() >= 2 * _ROWS_A_BAND
+        else _error_quantiles(relative * scale, weights)
         for rows, scale in zip(members, sums / counts, strict=True)
     ]
     below, above = zip(*ends, strict=True)
@@ -50,18 +53,21 @@ def autocorrelated_intervals(
 
     errors, moment = y - f, np.unique(times, return_inverse=True)[1]
     run = np.bincount(moment, errors) / np.bincount(moment)
-    likeness = min(max(float(run[1:] @ run[:-1] / (run @ run or 1.0)), 0.0), 1.0)
-    worth = max(len(run) * (1 - likeness) / (1 + likeness), folds)
-    if likeness < 0.5 or worth > _ROWS_A_BAND / 2:
+    autocorrelation = min(max(float(run[1:] @ run[:-1] / (run @ run or 1.0)), 0.0), 1.0)
+    effective_size = max(len(run) * (1 - autocorrelation) / (1 + autocorrelation), folds)
+    if autocorrelation < 0.5 or effective_size > _ROWS_A_BAND / 2:
         return None
     # Such errors differ from one period to the next, and so seem to differ along any column that drifts.
     feature, starts, bands = _best_bands(f, errors, stored, encoding, categories_only=True)
     squares = [np.mean((errors[bands == band] if band in bands else errors) ** 2) for band in range(len(starts))]
-    halves = [round_significant(stdtrit(worth, 1 - _TAIL) * np.sqrt(square * (1 + 1 / worth)), 4) for square in squares]
+    halves = [
+        round_significant(stdtrit(effective_size, 1 - _TAIL) * np.sqrt(square * (1 + 1 / effective_size)), 4)
+        for square in squares
+    ]
     return Intervals(feature, tuple(starts.tolist()), tuple(-half for half in halves), tuple(halves))
 
 
-def _sizes(errors: Floats) -> Floats:
+def _absolute_errors(errors: Floats) -> Floats:
     return np.abs(errors) + 1e-9 * np.abs(errors).mean() + 1e-300
 
 
@@ -72,7 +78,7 @@ def _best_bands(
 
     There is a single band unless some bands do so by more than chance.
     """
-    best, sizes = 0.0, _sizes(errors)
+    best, sizes = 0.0, _absolute_errors(errors)
     choice: tuple[int | None, Floats, Indices] = None, np.zeros(1), np.zeros(len(f), np.intp)
     for feature, starts in _bandings(f, stored, encoding):
         if categories_only and (feature is None or encoding.features[feature].kind != "category"):
@@ -96,15 +102,15 @@ def _bandings(f: Floats, stored: Floats, encoding: Encoding) -> Iterator[tuple[i
     if len(f) < 2 * _ROWS_A_SCALE:
         return
     if not encoding.has_trend:
-        yield None, _quantiles(f, count)
+        yield None, _band_starts(f, count)
     for index, feature in enumerate(encoding.features):
         if isinstance(feature, Coded) and feature.size <= _MOST_CATEGORIES:
             yield index, np.arange(1.0, feature.size + 1)
         elif feature.kind == "number":
-            yield index, _quantiles(stored[:, index], count)
+            yield index, _band_starts(stored[:, index], count)
 
 
-def _quantiles(values: Floats, count: int) -> Floats:
+def _band_starts(values: Floats, count: int) -> Floats:
     """Return the starts of bands of equal size. Cuts lie between two values, so rounding moves no row across one."""
     distinct = np.unique(values)
     cuts = np.searchsorted(distinct, np.quantile(values, np.arange(1, count) / count), "right")
@@ -114,7 +120,7 @@ def _quantiles(values: Floats, count: int) -> Floats:
     )
 
 
-def _ends(errors: Floats, weights: Floats) -> tuple[float, float]:
+def _error_quantiles(errors: Floats, weights: Floats) -> tuple[float, float]:
     """Return the low and the high quantile of the errors, between which `COVERAGE` of future errors fall.
 
     The k-th of n errors has k / (n + 1) of all future ones below it.

@@ -9,12 +9,14 @@ from kcsxl.columns import Column, Floats, Indices, Label, Mask
 from kcsxl.model.heads import Head
 from kcsxl.training.tasks import Regression, SupervisedTask, Task
 
-_UNLIKE = 3  # the errors of the largest series then count for nine times those of the least
-_FEWEST_IN_A_SAMPLE = 50  # rows of each class, so that every part still has some to judge by
+_LEAST_SIZE_RATIO = 3  # the errors of the largest series then count for nine times those of the least
+_FEWEST_IN_A_SAMPLE = 50  # rows of each class, so that every part still has some to test by
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """Rows to train on: their columns, targets and weights, and the source rows that each stands for."""
+
     task: Task
     head: Head
     """The head of any model that is trained on these rows, before calibration."""
@@ -108,8 +110,8 @@ class Dataset:
         if not isinstance(self.task, Regression) or not self.has_series or self.y.min() <= 0:
             return None
         codes = (np.unique(c.values, return_inverse=True)[1] for c in self.columns if c.kind == "category")
-        means = max(((np.bincount(code, self.y) / np.bincount(code))[code] for code in codes), key=_unlikeness)
-        return means if _unlikeness(means) > _UNLIKE else None
+        means = max(((np.bincount(code, self.y) / np.bincount(code))[code] for code in codes), key=_size_ratio)
+        return means if _size_ratio(means) > _LEAST_SIZE_RATIO else None
 
     @property
     def mean(self) -> float:
@@ -131,7 +133,7 @@ class Dataset:
         return replace(self, weights=self.weights * share / shares).take(kept), kept
 
 
-def _unlikeness(sizes: Floats) -> float:
+def _size_ratio(sizes: Floats) -> float:
     """Return the ratio of a large size to a small one. A few odd rows make no series, so they do not count."""
     return float(np.quantile(sizes, 0.95) / np.quantile(sizes, 0.05))
 

@@ -67,7 +67,7 @@ class Metrics:
         raise NotImplementedError
 
     @property
-    def as_last_time(self) -> float | None:
+    def naive_figure(self) -> float | None:
         """The figure that repeating the last answer would reach."""
         raise NotImplementedError
 
@@ -77,7 +77,7 @@ class Metrics:
         raise NotImplementedError
 
     def figures(self) -> dict[str, Any]:
-        last = {} if self.last is None else {"same_as_last": self.as_last_time}
+        last = {} if self.last is None else {"same_as_last": self.naive_figure}
         return last | {"rows": self.rows, "unanswered": self.unanswered}
 
 
@@ -102,12 +102,12 @@ class RegressionMetrics(Metrics):
         return math.sqrt(self._mean((self.y - (self._mean(self.y) if self.mean is None else self.mean)) ** 2))
 
     @property
-    def as_last_time(self) -> float | None:
+    def naive_figure(self) -> float | None:
         return None if self.last is None else math.sqrt(self._mean((self.y - self.last) ** 2))
 
     @property
     def no_better(self) -> bool:
-        return self.rmse >= 0.98 * min(self.baseline, self.as_last_time or math.inf)
+        return self.rmse >= 0.98 * min(self.baseline, self.naive_figure or math.inf)
 
     @property
     def percentage_error(self) -> float | None:
@@ -186,18 +186,18 @@ class ClassificationMetrics(Metrics):
         return len(self.y) / max([1.0, *effects])
 
     @property
-    def as_last_time(self) -> float | None:
+    def naive_figure(self) -> float | None:
         return None if self.last is None else self._mean(self.y == self.last)
 
     @property
     def no_better(self) -> bool:
-        best = max(self.baseline, self.as_last_time or 0.0)
+        best = max(self.baseline, self.naive_figure or 0.0)
         if self.accuracy > best + math.sqrt(best * (1 - best) / self.effective_rows):
             return False
-        return not (self.is_about_catching and self.tells_apart)
+        return not (self.is_about_catching and self.auc_beats_chance)
 
     @property
-    def tells_apart(self) -> bool:
+    def auc_beats_chance(self) -> bool:
         """Whether the AUC is above chance by two standard errors."""
         sizes = np.bincount(self.y.astype(np.intp)) * self.effective_rows / len(self.y)
         return (self.auc or 0.5) > 0.5 + 2 * math.sqrt(np.mean(1 / sizes[sizes > 0]) * 2 / 12)

@@ -13,7 +13,7 @@ def naive_forecast(data: Dataset, tested: Indices) -> tuple[tuple[str, ...], Flo
     answers = {}
     for names in [(), *((name,) for name in categories), tuple(categories)]:
         keys = np.nan_to_num(np.column_stack([np.zeros(len(data)), *map(categories.__getitem__, names)]), nan=-1)
-        answers[names] = _before(data, np.unique(keys, axis=0, return_inverse=True)[1].ravel())
+        answers[names] = _previous_values(data, np.unique(keys, axis=0, return_inverse=True)[1].ravel())
         answers[names] = np.where(np.isnan(answers[names]), answers[()], answers[names])
 
     def for_tested(names: tuple[str, ...]) -> Floats:
@@ -26,7 +26,7 @@ def naive_forecast(data: Dataset, tested: Indices) -> tuple[tuple[str, ...], Flo
     return best, for_tested(best)
 
 
-def _before(data: Dataset, series: Indices) -> Floats:
+def _previous_values(data: Dataset, series: Indices) -> Floats:
     """Return each row's series as it was at the moment before: its mean or commonest class, or NaN at the start."""
     assert data.times is not None
     cells, cell = np.unique(np.column_stack([series, data.times]), axis=0, return_inverse=True)

@@ -15,7 +15,7 @@ WEIGHTED_FORM: dict[str, Any] = {
     "linear_term": 0.25,
 }
 """The form that suits business tables, whose columns differ in kind and in worth."""
-_LINEAR_TERM_OF_A_QUANTITY = 0.05
+_REGRESSION_LINEAR_TERM = 0.05
 """The linear term for regression.
 
 It is less than for classes, because a row that lies far out pulls at a line with the square of its error.
@@ -86,14 +86,13 @@ def forms_for(options: Options, data: Dataset, searching: bool) -> list[Form]:
         forms.append(Form(**usual | asked))
         free = searching and not options.textbook and not given.keys() & _NUMBERS
         if kernel == "kcs" and free and len(data) <= MOST_WEIGHTED_ROWS:
-            usual |= WEIGHTED_FORM | (
-                {"linear_term": _LINEAR_TERM_OF_A_QUANTITY} if data.task.name == "regress" else {}
-            )
+            usual |= WEIGHTED_FORM | ({"linear_term": _REGRESSION_LINEAR_TERM} if data.task.name == "regress" else {})
             forms.append(Form(**usual | asked))
     return list(dict.fromkeys(forms))
 
 
 def time_is_open(options: Options, data: Dataset) -> bool:
+    """Return whether it is left to the search how the time column is used."""
     return bool(data.time) and not options.time_as and not options.given().keys() & WIDTHS
 
 

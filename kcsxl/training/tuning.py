@@ -37,6 +37,7 @@ class Tuning:
 
 
 def tune(data: Dataset, splitter: Splitter | None, options: Options) -> Tuning:
+    """Return the parameters to fit with: those that a search finds, or else the defaults."""
     forms = forms_for(options, data, searching=splitter is not None)
     if splitter and (len(forms) > 1 or open_numbers(forms[0].kernel, options) or time_is_open(options, data)):
         search = Search(data, splitter, options)

@@ -45,6 +45,8 @@ class FoldResult(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Validation:
+    """The outcome of cross-validation: the held-out figures, and each fold's model."""
+
     held_out: Metrics
     rows: Indices = field(repr=False)
     """The rows of the dataset that were held out, in the order of `held_out`."""

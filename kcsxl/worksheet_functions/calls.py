@@ -67,7 +67,7 @@ def gram(x: Range, options: Range | None = None) -> list[list[Any]]:
 
 def lambdas(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
     table, fit = _fitted(x, t, options)
-    column = _in_line(fit.lambdas[fit.trained_on].tolist(), table.rows[fit.trained_on], table)
+    column = _aligned_with_input(fit.lambdas[fit.trained_on].tolist(), table.rows[fit.trained_on], table)
     return [[row[0] for row in column]] if len(x) == 1 else column
 
 
@@ -77,6 +77,7 @@ def intercepts(x: Range, t: Range | None, options: Range | None = None) -> Any:
 
 
 def model_block(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
+    """Return the cells of a fitted model, for KCS_FIT."""
     return [["" if cell is None else cell for cell in row] for row in to_block(_fitted(x, t, options)[1].model).cells()]
 
 
@@ -104,16 +105,16 @@ def decisions(model: Range, new_x: Range) -> list[list[Any]]:
     fitted, table = _model_and_rows(model, new_x)
     answers = fitted.answer(table.features)
     if not fitted.head.classes:
-        return _in_line(fitted.verdicts(answers), table.rows, table)
+        return _aligned_with_input(fitted.verdicts(answers), table.rows, table)
     values = answers.f.tolist()
     for row, reason in answers.obstacles.items():
         values[row] = [reason] + [""] * (len(values[row]) - 1)
-    return _in_line(values, table.rows, table)
+    return _aligned_with_input(values, table.rows, table)
 
 
 def predictions(model: Range, new_x: Range) -> list[list[Any]]:
     fitted, table = _model_and_rows(model, new_x)
-    return _in_line(_dated(fitted, fitted.verdicts(fitted.answer(table.features))), table.rows, table)
+    return _aligned_with_input(_dated(fitted, fitted.verdicts(fitted.answer(table.features))), table.rows, table)
 
 
 def probabilities(model: Range, new_x: Range) -> list[list[Any]]:
@@ -133,7 +134,7 @@ def cautions(model: Range, new_x: Range) -> list[list[Any]]:
     if not np.isfinite(fitted.encoding.limits).any() and any(column.kind != "category" for column in table.features):
         raise InputError("This model keeps no limits of its training data.", "Fit it with outside=refuse.")
     found = fitted.encoding.cautions(fitted.encoding.stored(table.features))
-    return _in_line(["; ".join(lines) for lines in found], table.rows, table)
+    return _aligned_with_input(["; ".join(lines) for lines in found], table.rows, table)
 
 
 def boundary(model: Range) -> list[list[Any]]:
@@ -192,10 +193,12 @@ def _dated(fitted: FrozenModel, values: list[Any]) -> list[Any]:
 
 
 def _where_answered(values: Floats, answers: Answers, table: Table) -> list[list[Any]]:
-    return _in_line(np.where(answers.answered[:, None], values.astype(object), "").tolist(), table.rows, table)
+    return _aligned_with_input(
+        np.where(answers.answered[:, None], values.astype(object), "").tolist(), table.rows, table
+    )
 
 
-def _in_line(values: list[Any], rows: Indices, table: Table) -> list[list[Any]]:
+def _aligned_with_input(values: list[Any], rows: Indices, table: Table) -> list[list[Any]]:
     """Return one row for each of the input's, except that the empty end of a whole column is left off."""
     lines = [value if isinstance(value, list) else [value] for value in values]
     height, last = table.region.grid.given_rows, int(table.region.grid.rows[-1])

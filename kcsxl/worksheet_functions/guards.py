@@ -35,6 +35,7 @@ _COM_ERRORS = range(-2_146_830_000, -2_146_820_000)
 
 
 def guarded_call(name: str, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+    """Return a worksheet function's result as Excel can take it, or one line of text if it fails."""
     try:
         ranges, named = [_rows(value) for value in arguments], {key: _rows(value) for key, value in keywords.items()}
         for rows in (*ranges, *named.values()):

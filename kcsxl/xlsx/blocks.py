@@ -19,7 +19,7 @@ class UserFormula:
     """A cell's formula that somebody else wrote, which is carried over as it is, with the value that they stored."""
 
     text: str
-    """Without the leading equals sign."""
+    """The formula, without the leading equals sign."""
     value: Any
     array: bool = False
 

@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kcsxl.formula.address import Area, column_number
-from kcsxl.formula.lexer import Reference, Shape, copied, references, tokens
+from kcsxl.formula.lexer import FormulaPattern, Reference, copied, references, tokens
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.package import Package
 from kcsxl.xlsx.stored_formulas import table_cells
@@ -177,8 +177,8 @@ class SheetFormulas:
 def _runs(sheet: str, xml: bytes) -> dict[int, list[Run]]:
     """Return the runs of each column that has any."""
     columns: dict[int, list[Run]] = defaultdict(list)
-    shared: dict[bytes, tuple[Shape, str, tuple[int, int]]] = {}
-    latest_shapes: dict[int, Shape] = {}
+    shared: dict[bytes, tuple[FormulaPattern, str, tuple[int, int]]] = {}
+    latest_shapes: dict[int, FormulaPattern] = {}
     for name, number, settings, stored in _FORMULA_CELL.findall(xml) if b"</f>" in xml else ():
         row, column = int(number), column_number(name.decode())
         group = _SHARED.search(settings)
@@ -187,7 +187,9 @@ def _runs(sheet: str, xml: bytes) -> dict[int, list[Run]]:
         else:
             text, origin, above = _decoded(stored), (row, column), latest_shapes.get(column)
             # Most formulas are the one above, filled down. Checking that is much faster than lexing them.
-            shape = latest_shapes[column] = above if above and above.formula(row) == text else Shape.of(text, row)
+            shape = latest_shapes[column] = (
+                above if above and above.formula(row) == text else FormulaPattern.of(text, row)
+            )
             if group:
                 shared[group[1]] = shape, text, origin
 

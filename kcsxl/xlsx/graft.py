@@ -48,6 +48,8 @@ def new_workbook(book: Book) -> "Graft":
 
 
 class Graft:
+    """A host workbook with pending changes. `package` returns the changed workbook, and the host stays as it is."""
+
     def __init__(self, host: Package) -> None:
         self.host = host
         self.parts: dict[str, bytes] = {}

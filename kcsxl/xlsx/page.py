@@ -36,7 +36,7 @@ class Page:
     heights: dict[int, float] = field(default_factory=dict)
     highlights: list[tuple[Rule, Style]] = field(default_factory=list)
     spare_column: Callable[[], int] | None = None
-    """Hands out an empty column, into which part of a formula is moved if the whole would be too long."""
+    """A function that hands out an empty column, into which part of a formula is moved if the whole is too long."""
 
     @property
     def title(self) -> str:

@@ -10,7 +10,7 @@ import pytest
 import kcsxl
 from kcsxl.cli import commands, desktop, drop, terminal, watch
 from kcsxl.errors import LockedError
-from kcsxl.xlsx import save
+from kcsxl.xlsx import atomic_write
 from tests.spreadsheets import Sheets
 
 
@@ -86,7 +86,7 @@ def test_wait_outlasts_a_lock(cli, delivery, opened, monkeypatch):
 
 @pytest.mark.parametrize("times", [2, 3])
 def test_a_scanner_that_holds_the_new_file_is_waited_for_but_not_for_ever(delivery, monkeypatch, times):
-    monkeypatch.setattr(save, "_PAUSES", (0, 0))
+    monkeypatch.setattr(atomic_write, "_PAUSES", (0, 0))
     refuse(monkeypatch, "replace", times)
     if times == 2:
         assert Sheets(kcsxl.fit_workbook(delivery, textbook=True).output)["svm_w0"] == [pytest.approx(2.4559, abs=1e-4)]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from openpyxl.formula.tokenizer import Tokenizer
 from openpyxl.formula.translate import Translator
 
-from kcsxl.formula.lexer import Shape, copied, moved, references, tokens
+from kcsxl.formula.lexer import FormulaPattern, copied, moved, references, tokens
 
 FORMULAS = [
     'SUM($A1:B$2,C:C)&"A1"+LOG10(Far!D4)',
@@ -52,7 +52,7 @@ def test_constants_are_those_that_openpyxl_finds(formula, kind):
 @given(st.lists(st.sampled_from([*"\"'![]:$#.(){}+ \n", "A", "b", "1", "20", "E", "表", "²", "#REF!"])).map("".join))
 def test_no_character_of_a_damaged_formula_is_lost(formula):
     assert "".join(token.prefix + token.text for token in tokens(formula)) == formula
-    assert Shape.of(formula, 7).formula(7) == formula
+    assert FormulaPattern.of(formula, 7).formula(7) == formula
 
 
 @pytest.mark.parametrize(
@@ -100,8 +100,8 @@ def test_references_to_one_sheet_follow_its_cells():
 @pytest.mark.parametrize("formula", FORMULAS)
 def test_a_formula_keeps_its_shape_when_it_is_filled_down(formula):
     below = Translator(f"={formula}", "A5").translate_formula("A104").removeprefix("=")
-    assert Shape.of(below, 104) == Shape.of(formula, 5)
-    assert Shape.of(formula, 5).formula(104) == below
+    assert FormulaPattern.of(below, 104) == FormulaPattern.of(formula, 5)
+    assert FormulaPattern.of(formula, 5).formula(104) == below
 
 
 @pytest.mark.parametrize(
@@ -109,4 +109,4 @@ def test_a_formula_keeps_its_shape_when_it_is_filled_down(formula):
     [("A1", "A1"), ("A1", "B2"), ("A$1", "A$2"), ('"A1"', '"A2"'), ("A1+1", "A2+2"), ("Q1!A1", "Q2!A2")],
 )
 def test_other_formulas_in_the_next_row_have_another_shape(upper, lower):
-    assert Shape.of(upper, 1) != Shape.of(lower, 2)
+    assert FormulaPattern.of(upper, 1) != FormulaPattern.of(lower, 2)

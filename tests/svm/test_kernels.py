@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import kcsxl
-from kcsxl.formula.expression import Constant as Number
+from kcsxl.formula.expression import Constant
 from kcsxl.formula.functions import SUMPRODUCT, SUMXMY2
 from kcsxl.svm.kernels import (
     FAINT,
     KERNELS,
-    Constant,
+    ConstantKernel,
     Dimensions,
     Gaussian,
     Linear,
@@ -72,8 +72,8 @@ def test_the_spreadsheet_form_also_at_the_edge_of_the_support(tmp_path, engine):
     page = book.page("Kernels")
     for row, name in enumerate(KERNELS, 1):
         kernel = kernel_named(name)
-        parameters = {key: Number(value) for key, value in kernel.parameters.items()}
-        page.across(row, 1, [kernel.curve_formula(Number(measure), parameters) for measure in measures[name]])
+        parameters = {key: Constant(value) for key, value in kernel.parameters.items()}
+        page.across(row, 1, [kernel.curve_formula(Constant(measure), parameters) for measure in measures[name]])
     values = recalculated(saved(book, tmp_path), engine).book.active.values
     for name, row in zip(KERNELS, values, strict=True):
         assert row[0] == pytest.approx(BY_HAND[name], rel=1e-13)
@@ -120,7 +120,7 @@ def test_the_defaults_give_the_bare_kernel(name):
 COMPOSED = {
     "a sum": (kernel_named("kcs") + kernel_named("rbf"), BY_HAND["kcs"] + BY_HAND["rbf"]),
     "a product of a sum": ((kernel_named("rbf") + Linear()) * kernel_named("poly"), (math.exp(-1) + 3.5) * 64),
-    "a weighted term": (kernel_named("rbf") + Constant("weight", 0.1) * Linear(), math.exp(-1) + 0.35),
+    "a weighted term": (kernel_named("rbf") + ConstantKernel("weight", 0.1) * Linear(), math.exp(-1) + 0.35),
     "a forecast's": (extended(kernel_named("rbf"), 0.1, True, 0.4), math.exp(-0.2) + 0.15 + 2 + 0.4 * 2 * 1.5),
 }
 
@@ -146,7 +146,7 @@ def test_a_composed_kernels_formula(tmp_path, engine):
 
     class Cells:
         def parameter(self, name):
-            return Number((PARAMETERS | {"weight": 0.1, "linear term": 0.1, "growth": 0.4})[name])
+            return Constant((PARAMETERS | {"weight": 0.1, "linear term": 0.1, "growth": 0.4})[name])
 
         def measure(self, measure, dimensions):
             columns = {Dimensions.ALL: range(2), Dimensions.ALL_BUT_LAST: range(1), Dimensions.LAST: range(1, 2)}

@@ -66,7 +66,7 @@ def test_time_is_judged_forward_and_its_trend_and_season_carry_on():
     assert np.sqrt(np.mean((model.predict(frame[200:]) - frame["Sales"][200:]) ** 2)) < 3
     assert model.covers(frame[200:].assign(Noise=0.5)).all()
     judged = frame["Sales"].to_numpy()[79:200]
-    assert model.validation.held_out.as_last_time == pytest.approx(np.sqrt(np.mean(np.diff(judged) ** 2)))
+    assert model.validation.held_out.naive_figure == pytest.approx(np.sqrt(np.mean(np.diff(judged) ** 2)))
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_each_shop_has_its_own_slope_and_its_own_last_time():
     model = kcsxl.fit(frame[:120], target="Sales")
     assert model.predict(frame[120:]) == pytest.approx(frame["Sales"][120:], rel=0.06)
     steps = frame[:120].groupby("Shop")["Sales"].diff()[48:]
-    assert model.validation.held_out.as_last_time == pytest.approx(np.sqrt(np.mean(steps**2)))
+    assert model.validation.held_out.naive_figure == pytest.approx(np.sqrt(np.mean(steps**2)))
 
 
 def test_lots_that_share_nothing_do_not_make_a_good_model_look_like_chance():

@@ -16,7 +16,7 @@ from machine import CODE_PAGE, EXACT, JAPANESE, KCSXL, Console, held, named, run
 
 import kcsxl
 from kcsxl import messages
-from kcsxl.xlsx import save
+from kcsxl.xlsx import atomic_write
 
 
 def result_of(table):
@@ -77,7 +77,7 @@ def test_watch_keeps_a_save_that_it_cannot_read_yet(table):
 
 @pytest.mark.parametrize("seconds", [0.5, None], ids=["for a moment", "for good"])
 def test_a_scanner_holds_every_new_file(table, monkeypatch, seconds):
-    handles, set_mode = [], save._set_mode
+    handles, set_mode = [], atomic_write._set_mode
 
     def scan(path, *arguments):
         handles.append(win32file.CreateFile(str(path), win32file.GENERIC_READ, 3, None, 3, 0, None))
@@ -85,9 +85,9 @@ def test_a_scanner_holds_every_new_file(table, monkeypatch, seconds):
             threading.Timer(seconds, handles[-1].Close).start()
         set_mode(path, *arguments)
 
-    monkeypatch.setattr(save, "_set_mode", scan)
+    monkeypatch.setattr(atomic_write, "_set_mode", scan)
     if not seconds:
-        monkeypatch.setattr(save, "_PAUSES", (0.1,))
+        monkeypatch.setattr(atomic_write, "_PAUSES", (0.1,))
         with pytest.raises(kcsxl.OutputError, match="virus scanner"):
             kcsxl.fit_workbook(table, textbook=True)
         handles[0].Close()

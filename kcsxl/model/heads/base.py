@@ -21,7 +21,7 @@ NO_DATA = "no data nearby"
 W0 = Name("svm_w0")
 
 ContributionWording = Callable[[float, int], str]
-"""From a column's contribution and the index of the row's class, to text such as "+38.2 points for NG"."""
+"""A function from a column's contribution and the index of the row's class, to text such as "+38.2 points for NG"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,10 @@ class ModelCells(Protocol):
 
 
 class Head(ABC):
-    """In a formula, `outputs` are the cells that hold each row's `Answers.f`."""
+    """The part of a model that turns its machines' sums into answers, in numpy and as formulas.
+
+    In a formula, `outputs` are the cells that hold each row's `Answers.f`.
+    """
 
     task: ClassVar[str]
     """The value of the option `task`."""

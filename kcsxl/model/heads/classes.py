@@ -56,7 +56,7 @@ class ClassesHead(Head):
 
 
 class TwoClassesHead(ClassesHead):
-    """Its classes are the negative one and then the positive one."""
+    """The head for two classes, which are the negative one and then the positive one."""
 
     @property
     def positive(self) -> Label:
@@ -117,9 +117,10 @@ class TwoClassesHead(ClassesHead):
 
 
 class ManyClassesHead(ClassesHead):
-    """A class's score is its worst f against any other, so a class that wins all of its contests is the answer.
+    """The head for more than two classes, with a machine for each pair.
 
-    Unlike a count of votes, that seldom ties, and it varies smoothly, as probabilities need.
+    A class's score is its worst f against any other, so a class that wins all of its contests is the answer. Unlike a
+    count of votes, that seldom ties, and it varies smoothly, as probabilities need.
     """
 
     has_one_machine = False

@@ -23,7 +23,7 @@ from kcsxl.reading.cells.numbers import decimal_mark, is_unit, limit_text, parse
 
 _LARGEST = 1e100
 _FIRST_DATE_SERIAL = 100
-"""A time or a duration is read as a serial too, but as a smaller one than this."""
+"""The least serial that is a date. A time or a duration is read as a serial too, but as a smaller one."""
 
 
 class ColumnNumbers(NamedTuple):

@@ -22,7 +22,7 @@ from kcsxl.result.findings import Findings
 _MOST_REGIONS = 60
 """Each region takes three of the 255 series that a chart can have."""
 _INTRICATE = 3000
-"""With so many stored rows, a boundary needs a finer grid and a thinner line, and has no room for margins."""
+"""The count of stored rows from which a boundary needs a finer grid and a thinner line, and has no room for margins."""
 _DEGREES = re.compile(r"\blat(?:itude)?\b|緯|breite")
 _NORTH = re.compile(rf"{_DEGREES.pattern}|\bnorth(?:ing)?\b|南北|北")
 _EAST = re.compile(r"\b(?:lon|lng|long|longitude|east|easting)\b|経度|東|länge")
@@ -68,7 +68,7 @@ def region_map(workings: Workings, findings: Findings, rows: PlottedRows) -> Any
     surface = surface.turned() if north_first else surface
     if head.has_one_machine:
         label = label_text(head.classes[1])[:20]
-        plot.wash(f"f(x) > {level:.2g}: {label}", *_xy(surface.hatching(level)), detail - 1)
+        plot.shade(f"f(x) > {level:.2g}: {label}", *_xy(surface.hatching(level)), detail - 1)
     else:
         surface = surface.by_lead()
         _draw_regions(plot, head, surface)
@@ -121,7 +121,7 @@ def _draw_regions(plot: Plot, head: Head, surface: Surface) -> None:
         if depth.any():
             row, column = np.unravel_index(depth.argmax(), depth.shape)
             plot.label(label_text(label)[:20], float(surface.x[column]), float(surface.y[row]))
-            plot.wash("", *_xy(surface.hatching(layer=index)), len(surface.y) - 1, class_colour(head, index))
+            plot.shade("", *_xy(surface.hatching(layer=index)), len(surface.y) - 1, class_colour(head, index))
 
 
 def _xy(points: Floats) -> tuple[Floats, Floats]:

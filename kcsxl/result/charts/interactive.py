@@ -24,7 +24,7 @@ def trade_off(
     )
     plot.line(_("Every cut-off"), alarms, caught, look.BLUE, 2)
     plot.dots(_("Your cut-off"), x, y, look.ORANGE, 10, "circle")
-    plot.name_the_last("r")
+    plot.label_last_series("r")
     return plot.chart
 
 

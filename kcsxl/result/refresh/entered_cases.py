@@ -16,6 +16,8 @@ from kcsxl.xlsx.scan import Cell
 
 
 class PredictLayout(NamedTuple):
+    """The header row of a Predict sheet, and the columns that kcsxl fills."""
+
     header: int
     answers: dict[str, int]
     workings: range
@@ -51,6 +53,8 @@ class CarriedFormula(NamedTuple):
 
 @dataclass(frozen=True)
 class EnteredCases:
+    """The values and formulas that a user entered on Predict, by column."""
+
     columns: dict[int, EnteredColumn] = field(default_factory=dict)
     layout: PredictLayout = field(default=PredictLayout(HEADER, ANSWERS, range(0)))
     sheet: str = ""

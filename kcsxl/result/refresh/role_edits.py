@@ -40,12 +40,12 @@ def with_column_edits(source: Source, settings: Options, asked: Options, used: O
 
     `settings` are the current Setting cells. `asked` and `used` are those of the last fit.
     """
-    lines = list(_lines(source))
+    lines = list(_column_rows(source))
     moved = [line for line in lines if line.role != line.written_role]
     changes: dict[str, Any] = {}
     for role, nobody in _FOR_ONE_COLUMN.items():
         setting = getattr(settings, role)
-        if (taker := _taker(moved, role, setting if setting != getattr(asked, role) else None)) is not None:
+        if (taker := _column_given_role(moved, role, setting if setting != getattr(asked, role) else None)) is not None:
             changes[role] = taker
         elif (leaver := next((line for line in moved if line.written_role == role), None)) and setting in (
             None,
@@ -69,7 +69,7 @@ def with_column_edits(source: Source, settings: Options, asked: Options, used: O
     return replace(settings, **changes)
 
 
-def _lines(source: Source) -> Iterator[ColumnRow]:
+def _column_rows(source: Source) -> Iterator[ColumnRow]:
     """Yield the rows of SVM Columns. A cell that was cleared asks for nothing, and nor does a row that was added."""
     area, cells = source.package and source.package.area("svm_columns"), source.named("svm_columns")
     if not area or cells is None:
@@ -97,18 +97,18 @@ def kinds_for(kind: str) -> tuple[str, ...]:
     return (kind, "category") if kind in ("number", "date") else KINDS
 
 
-def _taker(moved: list[ColumnRow], role: str, new_setting: str | None) -> str | None:
-    takers = [line for line in moved if line.role == role]
-    if len(takers) > 1:
-        names = [line.name for line in takers]
+def _column_given_role(moved: list[ColumnRow], role: str, new_setting: str | None) -> str | None:
+    given_role = [line for line in moved if line.role == role]
+    if len(given_role) > 1:
+        names = [line.name for line in given_role]
         error = InputError("{names!q} cannot share the role {role}.", "Give it to one.", names=names, role=role)
-        raise takers[1].refusal(ROLE, error)
-    if takers and new_setting and label_key(new_setting) != label_key(takers[0].name):
+        raise given_role[1].refusal(ROLE, error)
+    if given_role and new_setting and label_key(new_setting) != label_key(given_role[0].name):
         error = InputError(
             "the setting {role} was changed to {name!q}.", "Undo one of the two.", role=role, name=new_setting
         )
-        raise takers[0].refusal(ROLE, error)
-    return takers[0].name if takers else None
+        raise given_role[0].refusal(ROLE, error)
+    return given_role[0].name if given_role else None
 
 
 def _edited(

@@ -29,9 +29,11 @@ def table_to_learn(source: Source, given: Options, previous: PreviousResult | No
     passed_over += [sheet for sheet in source.sheets if sheet and label_key(sheet) in others]
     region = find_table(source, options, passed_over, previous.area if previous else None)
     if kept is None:
-        return type_table(region, options, _derived(source, region))
+        return type_table(region, options, _columns_from_our_answers(source, region))
 
-    table = type_table(region, given.over(_still_meant(kept, given, region)), _derived(source, region))
+    table = type_table(
+        region, given.over(_settings_still_valid(kept, given, region)), _columns_from_our_answers(source, region)
+    )
     return replace(table, features=[_as_first_read(column, kept.previous.record.facts) for column in table.features])
 
 
@@ -42,7 +44,7 @@ def _as_first_read(column: Column, facts: dict[str, Any]) -> Column:
     return replace(column, unit=column.unit or unit, reading=column.reading._replace(decimal=decimal, dates=dates))
 
 
-def _still_meant(kept: KeptSettings, given: Options, region: Region) -> Options:
+def _settings_still_valid(kept: KeptSettings, given: Options, region: Region) -> Options:
     """Return the kept settings that still hold for this table, with these options `given`."""
     stored, previous = kept.options, kept.previous
     used, where = previous.record.used, region.grid.where
@@ -81,7 +83,7 @@ def _still_meant(kept: KeptSettings, given: Options, region: Region) -> Options:
     return replace(stored.without(outdated), target=target, features=features, ignore=ignore)
 
 
-def _derived(source: Source, region: Region) -> list[str]:
+def _columns_from_our_answers(source: Source, region: Region) -> list[str]:
     """Return the columns that depend on a result of ours, in this workbook or in one that it links to."""
     package, ours = source.package, our_sheets(source.package).values()
     if package is None or not (ours or package.related(package.workbook_part, "externalLink")):

@@ -19,8 +19,11 @@ from kcsxl.result.sheets.model_block import BlockCells
 from kcsxl.svm.kernels import Dimensions, KernelCells, Measure
 
 _MOST_WRITTEN_OUT = 16
-"""Up to this many features, a measure is written term by term, if that fits in a formula. Otherwise MMULT takes over,
-which is array-entered, since not every program sees an array in it without."""
+"""The most features for which a measure is written term by term.
+
+The terms must also fit in a formula. Otherwise MMULT takes over,
+which is array-entered, since not every program sees an array in it without.
+"""
 _FAR_BELOW, _LEAST, _MOST, _FAR_ABOVE = LIMITS
 
 

@@ -26,7 +26,7 @@ from kcsxl.result.refresh.role_edits import (
     WRITTEN_ROLE,
     kinds_for,
 )
-from kcsxl.result.staleness import Check, StaleChecks
+from kcsxl.result.staleness import StaleCheck, StaleChecks
 from kcsxl.xlsx.page import ROW_HEIGHT, Page
 
 _REASON_WIDTH = 84
@@ -70,7 +70,7 @@ def write_columns(page: Page, table: Table, checks: StaleChecks) -> None:
         now, was = areas[shown], areas[written]
         page.highlight(now, now.each_cell.differs_from(was.each_cell), look.ALARM)
         edits = IFERROR(SUMPRODUCT(now.differs_from(was) * now.differs_from("")), 1)
-        checks.settings.append(Check(edits).if_present(whole))
+        checks.settings.append(StaleCheck(edits).if_present(whole))
     page.highlight(areas[NAME], areas[ROLE].each_cell.equals("ignore"), look.FAINT)
     look.keep_in_view(page, HEADER)
     page.sheet.print_area = replace(whole, top=1, right=REASON).plain

@@ -18,7 +18,7 @@ from kcsxl.result.refresh.entered_cells import EnteredCells
 from kcsxl.result.sheets.model_block import BlockCells, put_cutoff
 from kcsxl.result.sheets.results import identifiers
 from kcsxl.result.task_views import ShownColumn, view_of
-from kcsxl.training.calibration import cutoff_for_recall, just_below
+from kcsxl.training.calibration import cutoff_for_recall, cutoff_just_below
 from kcsxl.training.metrics import ClassificationMetrics
 from kcsxl.xlsx.page import Page
 
@@ -145,7 +145,7 @@ class _CutOff:
         """Return cut-offs from 100% down, each just below a row to catch, and round enough to type."""
         own = np.unique(self.probabilities[self.to_catch & self.held.answered])
         own = own[np.unique(np.linspace(0, len(own) - 1, _MOST_CANDIDATES).astype(int))]
-        return np.unique([1.0, *map(just_below, own.tolist())])[::-1]
+        return np.unique([1.0, *map(cutoff_just_below, own.tolist())])[::-1]
 
     def _counts(self, cutoffs: Floats) -> tuple[Floats, Floats]:
         """Return the rows caught, and the false alarms, at each cut-off."""

@@ -11,7 +11,7 @@ from kcsxl.formula.functions import COUNT, IF, IFERROR, ISBLANK
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.model.block import LIMITS, Block, to_block
+from kcsxl.model.block import LIMITS, ModelBlock, to_block
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Head, TwoClassesHead
 from kcsxl.result import words
@@ -31,7 +31,7 @@ class BlockCells:
     """Where the parts of the model are."""
 
     page: Page
-    block: Block
+    block: ModelBlock
     workings: Workings
     words: list[Area]
     """For each feature, the words that may be typed, beside what they stand for."""

@@ -24,7 +24,7 @@ from kcsxl.xlsx.blocks import UserFormula
 from kcsxl.xlsx.page import Page
 
 _FREE_COLUMNS = 10
-"""So many are left for the user, before the hidden workings."""
+"""The number of columns that are left for the user, before the hidden workings."""
 _ROWS_WATCHED = 5000
 
 
@@ -74,7 +74,7 @@ def input_style(feature: Feature, cells: Sequence[Any]) -> look.Style:
 def offer_levels(page: Page, cells: Area, model: FrozenModel, block: BlockCells, feature: Feature) -> None:
     """Give the cells of a category a drop-down of its values."""
     if feature.levels:
-        look.offer(page, cells, block.levels(model.encoding.places(feature.name)[0], len(feature.levels)))
+        look.add_drop_down(page, cells, block.levels(model.encoding.places(feature.name)[0], len(feature.levels)))
 
 
 def _write_advice(page: Page, advice: str, inputs: Area) -> None:
@@ -114,7 +114,7 @@ def _write_answers(page: Page, rows: TypedRows) -> None:
         caption(key, header, width)
 
     for column in ANSWERS.values():
-        look.unused(page, HEADER, column)
+        look.unused_column(page, HEADER, column)
     some_f = model.answer_stored(model.rows[:: len(model.rows) // 50 + 1]).f
     outputs = rows.stored.write_outputs(ANSWERS["f"], view.f_style(some_f))
     verdicts = rows.write_verdicts(ANSWERS["class"], outputs, replace(view.answer_style(some_f), bold=True))

@@ -21,7 +21,7 @@ from kcsxl.result.findings import Findings
 from kcsxl.result.names import HEADER
 from kcsxl.result.scoring.typed_rows import WORKING_WIDTH, TypedRows
 from kcsxl.result.sheets.model_block import BlockCells
-from kcsxl.result.staleness import Check, RowKeys, StaleChecks, fingerprint, labels_fingerprint
+from kcsxl.result.staleness import RowKeys, StaleCheck, StaleChecks, fingerprint, labels_fingerprint
 from kcsxl.result.table_answers import reason_texts
 from kcsxl.result.task_views import view_of
 from kcsxl.svm.kernels import LINEAR_TERM
@@ -33,7 +33,7 @@ LIVE_ROWS = 2000
 LIVE_WORK = 10_000_000
 """The most of rows × stored rows × (features + machines), thrice with a linear term, that recalculates quickly."""
 FOLLOWING_ROWS = 100_000
-"""Up to so many rows, the class follows the cut-off even where f(x) is a value."""
+"""The most rows for which the class follows the cut-off even where f(x) is a value."""
 MOST_COPIED_CELLS = 5_000_000
 
 
@@ -76,7 +76,7 @@ class ResultsSheet:
     def __init__(self, page: Page, findings: Findings, block: BlockCells, checks: StaleChecks) -> None:
         self.page, self.findings, self.block, self.checks = page, findings, block, checks
         self.book, self.fit, self.head, self.view = page.book, findings.fit, findings.head, view_of(findings.head)
-        self.count, self.watched = len(findings.table.rows), list[Check]()
+        self.count, self.watched = len(findings.table.rows), list[StaleCheck]()
         # The checks weigh each cell by its row's number, so the rows may be sorted.
         self.keys = RowKeys(self._cells(ROW), findings.table.rows.astype(float))
 
@@ -92,7 +92,7 @@ class ResultsSheet:
         about.append(_("A reason gives a column, its value, and what that adds to the answer."))
         look.open_page(page, _("Results for each row"), " ".join(about))
         for number in range(1, FIRST_FEATURE):
-            look.unused(page, HEADER, number)
+            look.unused_column(page, HEADER, number)
 
         self._add(ROW, _("Row"), table.rows, look.CENTRED)
         features = table.features if self.count * len(table.features) <= MOST_COPIED_CELLS else []
@@ -112,7 +112,7 @@ class ResultsSheet:
         if shaded:
             page.highlight(body, self._cells(LAMBDA).each_row.differs_from(0), look.MARKED)
         look.keep_in_view(page, HEADER, columns=2)
-        look.filtered(page, replace(body, top=HEADER))
+        look.add_filter(page, replace(body, top=HEADER))
         page.sheet.print_area = replace(body, top=1, right=last if len(features) <= 10 else FIRST_FEATURE - 1).plain
         return ResultCells(self.keys.cells, inputs if features else None)
 

@@ -27,7 +27,7 @@ def predictions_book(answered: TableAnswers) -> Book:
     for number, (name, values) in enumerate(answered.columns.items(), 1 + len(table.region.names)):
         _write_answer(page, 1, number, name, name, values, answered)
     look.keep_in_view(page, 1)
-    look.filtered(page, page.area(1, 1, len(table.rows) + 1, number))
+    look.add_filter(page, page.area(1, 1, len(table.rows) + 1, number))
     return book
 
 
@@ -47,14 +47,14 @@ def write_list(page: Page, answered: TableAnswers, block: BlockCells) -> None:
         if any(cell is not None for cell in columns.get(name, ())):
             _write_answer(page, HEADER, number, name, headers[name], columns[name], answered)
         else:
-            look.unused(page, HEADER, number)
+            look.unused_column(page, HEADER, number)
     classes, f = (page.area(HEADER + 1, 2 + _ANSWERS.index(name), len(table.rows)) for name in ("prediction", "f"))
     if follows_cutoff(head, len(table.rows)):
         write_following_cutoff(page, classes, f, head, block, columns["prediction"], look.CENTRED)
     page.book.name("svm_list_class", classes)
     _write_table(page, HEADER, number + 1, table)
     look.keep_in_view(page, HEADER, columns=2)
-    look.filtered(page, page.area(HEADER, 1, len(table.rows) + 1, number + len(table.region.names)))
+    look.add_filter(page, page.area(HEADER, 1, len(table.rows) + 1, number + len(table.region.names)))
 
 
 def _write_answer(

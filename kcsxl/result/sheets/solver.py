@@ -32,7 +32,10 @@ _RIGHT = replace(look.CELL, align="right")
 _AT_MOST, _EQUAL, _AT_LEAST = 1, 2, 3
 _SOLVER_SETTINGS = {"typ": 1, "val": 0, "eng": 1, "neg": 1, "ver": 3, "pre": "0.000001", "cvg": "0.0000001"}
 _SOLVER_SETTINGS |= {"scl": 1, "drv": 2}
-"""Solver is to maximise, by GRG, with automatic scaling and central derivatives, which are exact for a quadratic."""
+"""The settings of the saved Solver model.
+
+Solver is to maximise, by GRG, with automatic scaling and central derivatives, which are exact for a quadratic.
+"""
 
 
 def why_absent(findings: Findings) -> str | None:

@@ -34,7 +34,7 @@ class RowsToReview(NamedTuple):
     title: str
     explanation: str
     priority: Floats
-    """The rows with the highest are listed. One with NaN never is."""
+    """Each row's priority. The rows with the highest are listed, and one with NaN never is."""
     columns: list[ShownColumn]
     strongest_reasons: Callable[[Indices], list[str | None]]
 

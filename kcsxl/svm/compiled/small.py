@@ -17,7 +17,7 @@ from kcsxl.svm.programme import BLOCKED, Batch
 from kcsxl.svm.work import Meter
 
 _STEPS_A_ROW = 50
-"""Most need a few. One that needs more is better finished by Newton steps."""
+"""The most steps for each row. Most problems need a few, and one that needs more is better finished by Newton steps."""
 
 
 class FlatBatch(NamedTuple):

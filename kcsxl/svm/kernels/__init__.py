@@ -1,6 +1,6 @@
 """The kernels. Each knows its numbers and its formula, and sums and products of kernels are kernels too."""
 
-from kcsxl.svm.kernels.algebra import Constant, Dimensions, Kernel, KernelCells, Measure, Product, Sum
+from kcsxl.svm.kernels.algebra import ConstantKernel, Dimensions, Kernel, KernelCells, Measure, Product, Sum
 from kcsxl.svm.kernels.base import FAINT, BaseKernel, RadialKernel, SearchRange
 from kcsxl.svm.kernels.extended import GROWTH, LINEAR_TERM, extended
 from kcsxl.svm.kernels.named import KCS, KERNELS, Gaussian, Linear, Polynomial, Wendland, kcs, make_kernel
@@ -12,7 +12,7 @@ __all__ = [
     "KERNELS",
     "LINEAR_TERM",
     "BaseKernel",
-    "Constant",
+    "ConstantKernel",
     "Dimensions",
     "Gaussian",
     "Kernel",

@@ -61,7 +61,7 @@ class Kernel(ABC):
     @property
     def has_feature_map(self) -> bool:
         """Whether it is made of linear kernels and constants alone, so that its feature map is small."""
-        return all(leaf.is_linear or isinstance(leaf, Constant) for leaf in self.leaves)
+        return all(leaf.is_linear or isinstance(leaf, ConstantKernel) for leaf in self.leaves)
 
     def feature_map(self, x: Floats) -> Floats:
         """Return Φ(x), for which K(x, y) = Φ(x)·Φ(y)."""
@@ -90,8 +90,8 @@ class Kernel(ABC):
 
     @property
     def constants(self) -> dict[str, float]:
-        """The value of each `Constant` in it, by name."""
-        return {leaf.name: leaf.value for leaf in self.leaves if isinstance(leaf, Constant)}
+        """The value of each `ConstantKernel` in it, by name."""
+        return {leaf.name: leaf.value for leaf in self.leaves if isinstance(leaf, ConstantKernel)}
 
     @property
     def base(self) -> "BaseKernel":
@@ -125,7 +125,7 @@ class Kernel(ABC):
 
 
 @dataclass(frozen=True)
-class Constant(Kernel):
+class ConstantKernel(Kernel):
     """K = value, for a value of 0 or more. As a factor it weighs a term. A formula finds its cell by its name."""
 
     name: str

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kcsxl.svm.kernels.algebra import Constant, Dimensions, Kernel
+from kcsxl.svm.kernels.algebra import ConstantKernel, Dimensions, Kernel
 from kcsxl.svm.kernels.base import BaseKernel
 from kcsxl.svm.kernels.named import Linear
 
@@ -22,9 +22,9 @@ def extended(base: BaseKernel, linear_term: float = 0.0, trend: bool = False, gr
     dot, times = Linear(dimensions=others), Linear(dimensions=Dimensions.LAST)
     kernel: Kernel = replace(base, dimensions=others)
     if linear_term:
-        kernel += Constant(LINEAR_TERM, linear_term) * dot
+        kernel += ConstantKernel(LINEAR_TERM, linear_term) * dot
     if trend:
         kernel += times
     if growth:
-        kernel += Constant(GROWTH, growth) * times * dot
+        kernel += ConstantKernel(GROWTH, growth) * times * dot
     return kernel

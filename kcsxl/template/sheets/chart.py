@@ -30,7 +30,7 @@ def linked_chart(drawing: Drawing, plan: Plan) -> Any:
     )
     plot = Plot(Workings(drawing.work.page), _("The rows and the boundary"), x, y)
 
-    plot.wash(_FROM_A_CELL, *drawing.shade, round(SHADE_LINES / COVERED_SHARE))
+    plot.shade(_FROM_A_CELL, *drawing.shade, round(SHADE_LINES / COVERED_SHARE))
     plot.chart.series[-1].tx = SeriesLabel(strRef=_linked_text(book, drawing.shade_name))
     for level, name, colour in ((1, _("Margin f(x) = +1"), look.BLUE), (-1, _("Margin f(x) = −1"), look.ORANGE)):
         plot.line(name, *drawing.contours[level], colour, 1, "sysDash")

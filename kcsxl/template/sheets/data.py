@@ -15,7 +15,10 @@ from kcsxl.xlsx.page import Page
 from kcsxl.xlsx.styles import Style
 
 _LEFT = 2
-"""Column A has the status. Formulas read whole columns, and reading that one would be a circular reference."""
+"""The table's first column.
+
+Column A has the status. Formulas read whole columns, and reading that one would be a circular reference.
+"""
 _PAST_THE_ROOM = Style(fill="FFFFFF", colour=look.ALARM.colour)
 
 
@@ -34,7 +37,7 @@ def write_data(page: Page, plan: Plan) -> list[Area]:
     width = len(plan.features)
     book.name("svm_data_x", page.area(HEADER_ROW + 1, _LEFT, plan.room, width))
     book.name("svm_data_t", page.area(HEADER_ROW + 1, _LEFT + width, plan.room))
-    look.filtered(page, page.area(HEADER_ROW, _LEFT, plan.room + 1, len(headers)))
+    look.add_filter(page, page.area(HEADER_ROW, _LEFT, plan.room + 1, len(headers)))
     look.keep_in_view(page, HEADER_ROW)
     return headers
 

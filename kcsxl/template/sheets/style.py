@@ -13,7 +13,7 @@ from kcsxl.xlsx.page import Page
 from kcsxl.xlsx.styles import Style
 
 HEADER_ROW = 5
-"""Row 4 stays empty, so that a sort does not take in the lines above it."""
+"""The row of the headers. Row 4 stays empty, so that a sort does not take in the lines above it."""
 ANY_SIZE = "[=0]0;[<0.01]0.000E+00;0.0000"
 """A format for a positive number whose size changes with the data."""
 DECISION_VALUE = replace(look.CELL, number_format="0.0000")

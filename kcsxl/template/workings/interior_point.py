@@ -12,7 +12,7 @@ from kcsxl.formula.functions import ABS, IF, MAX, MIN, MMULT, NOT, SUM
 from kcsxl.messages import _
 from kcsxl.template.workings.newton_equations import NewtonEquations
 from kcsxl.template.workings.page import WorkingsPage
-from kcsxl.template.workings.programme import Programme
+from kcsxl.template.workings.programme import ProgrammeCells
 from kcsxl.template.workings.rows import Rows
 
 STEPS = 50
@@ -40,7 +40,7 @@ class Move(NamedTuple):
 class InteriorPoint:
     """The cells of all the steps, of the `last` point, and of how many steps were `taken`."""
 
-    def __init__(self, work: WorkingsPage, rows: Rows, programme: Programme, ready: Area) -> None:
+    def __init__(self, work: WorkingsPage, rows: Rows, programme: ProgrammeCells, ready: Area) -> None:
         self.work, self.rows, self.Q, self.caps = work, rows, programme.Q, programme.caps
         self.equations = NewtonEquations(work, rows, self.Q)
         self._write_legend()

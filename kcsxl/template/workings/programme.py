@@ -6,10 +6,10 @@ from kcsxl.template.workings.kernel_table import KernelTable
 from kcsxl.template.workings.page import WorkingsPage
 
 GREATEST_CAP = 10**6
-"""It stands in for an infinite C, in the units of the steps. Beyond it, rounding would spoil f's sixth decimal."""
+"""The stand-in for an infinite C, in the units of the steps. Beyond it, rounding would spoil f's sixth decimal."""
 
 
-class Programme:
+class ProgrammeCells:
     """The cells of the table `Q` and of the `caps` on a, where a is λ times the `size` of K."""
 
     def __init__(self, work: WorkingsPage, kernel: KernelTable) -> None:

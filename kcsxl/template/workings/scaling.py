@@ -9,7 +9,7 @@ from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.rows import Kind, Rows
 
 _ROWS_TO_JUDGE_BY = 12
-"""With fewer numbers than this in a column, none of them is called wild."""
+"""The fewest numbers that a column must have for any of them to be called extreme."""
 
 
 class Scaling:
@@ -48,13 +48,13 @@ class Scaling:
         self.numbers = work.columns(rows.feature_names, map(filled, range(rows.width)))
 
     def _find_extremes(self) -> None:
-        """Write each column's ends, and how wild the farther is. A code such as 9999 squeezes the others together."""
+        """Write each column's ends, and how far out the farther is. A code such as 9999 squeezes the rest together."""
         work, columns, medians = self.work, columns_of(self.numbers), columns_of(self.medians)
 
         def farther_end(low: Area, high: Area, median: Area) -> Expression:
             return IF(high - median > median - low, high, low)
 
-        def wildness(x: Area, farthest: Area, median: Area) -> Expression:
+        def extremeness(x: Area, farthest: Area, median: Area) -> Expression:
             range_of_rest = LARGE(x, 3) - LARGE(x, COUNT(x) - 2)
             ratio = IF(range_of_rest.equals(0), 0, ABS(farthest - median) / range_of_rest)
             return IF(COUNT(x) < _ROWS_TO_JUDGE_BY, 0, ratio)
@@ -63,8 +63,8 @@ class Scaling:
         self.farthest = work.line(
             _("Farthest"), map(farther_end, columns_of(self.lows), columns_of(self.highs), medians)
         )
-        self.wildness = work.line(
-            _("Over the range of the rest"), map(wildness, columns, columns_of(self.farthest), medians)
+        self.extremeness = work.line(
+            _("Over the range of the rest"), map(extremeness, columns, columns_of(self.farthest), medians)
         )
 
     def _scale(self) -> None:

@@ -8,7 +8,7 @@ from kcsxl.formula.functions import IF
 from kcsxl.template.workings.interior_point import InteriorPoint
 from kcsxl.template.workings.kernel_table import KernelTable
 from kcsxl.template.workings.page import WorkingsPage
-from kcsxl.template.workings.programme import Programme
+from kcsxl.template.workings.programme import ProgrammeCells
 from kcsxl.template.workings.readiness import Readiness
 from kcsxl.template.workings.rows import Rows
 from kcsxl.template.workings.scaling import Scaling
@@ -31,7 +31,7 @@ class SheetFit:
         self.scaling = Scaling(work["rows"], self.rows)
         self.readiness = Readiness(work["checks"], self.rows, settings)
         self.kernel = KernelTable(work["kernel"], self.rows, self.scaling, self.readiness.ready)
-        programme = Programme(work["kernel"], self.kernel)
+        programme = ProgrammeCells(work["kernel"], self.kernel)
         steps = InteriorPoint(work["steps"], self.rows, programme, self.readiness.ready)
         self.solution = VerifiedSolution(work["checks"], self.readiness, self.kernel, programme, steps)
 

@@ -19,14 +19,14 @@ from kcsxl.formula.functions import (
     SUMPRODUCT,
 )
 from kcsxl.messages import Message, _
-from kcsxl.model.limits import WILD_GAP
+from kcsxl.model.limits import EXTREME_GAP
 from kcsxl.template.formula_parts import sentence
 from kcsxl.template.names import NOT_SOLVED, SOLVED
 from kcsxl.template.workings.checks import Check, write_checks
 from kcsxl.template.workings.interior_point import InteriorPoint
 from kcsxl.template.workings.kernel_table import KernelTable
 from kcsxl.template.workings.page import WorkingsPage
-from kcsxl.template.workings.programme import GREATEST_CAP, Programme
+from kcsxl.template.workings.programme import GREATEST_CAP, ProgrammeCells
 from kcsxl.template.workings.readiness import Readiness
 
 GREATEST_GAP = 1e-6
@@ -36,7 +36,12 @@ class VerifiedSolution:
     """The cells of the solution. It is verified against the kernel table itself, so that nothing rests on the steps."""
 
     def __init__(
-        self, work: WorkingsPage, readiness: Readiness, kernel: KernelTable, programme: Programme, steps: InteriorPoint
+        self,
+        work: WorkingsPage,
+        readiness: Readiness,
+        kernel: KernelTable,
+        programme: ProgrammeCells,
+        steps: InteriorPoint,
     ) -> None:
         self.work, self.kernel, self.rows, self.ready = work, kernel, kernel.rows, readiness.ready
         self.steps_taken = steps.taken
@@ -53,7 +58,7 @@ class VerifiedSolution:
         if_not_solved = f"{NOT_SOLVED}: " & readiness.obstacle & failure
         self.status = work.figure(_("Status"), IF(self.solved, self._status_if_solved(), if_not_solved))
 
-    def _write_solution(self, a: Area, programme: Programme) -> None:
+    def _write_solution(self, a: Area, programme: ProgrammeCells) -> None:
         work, t = self.work, self.rows.t
         self.lambdas = work.vector("λ", a / programme.size)
         self.coefficients = work.vector("λt", self.lambdas * t)
@@ -94,14 +99,14 @@ class VerifiedSolution:
         ]
 
     def _status_if_solved(self) -> Expression:
-        """Return the formula for the word Solved, with any warnings of half-typed rows and of a wild value."""
+        """Return the formula for the word Solved, with any warnings of half-typed rows and of an extreme value."""
         rows, scaling = self.rows, self.kernel.scaling
         left_out = Message(
             "Half-typed rows are left out: {count}, from row {row} on.",
             count=SUM(rows.half_typed),
             row=INDEX(rows.entries.sheet_rows, MATCH(1, rows.half_typed, 0)),
         )
-        wildest = MATCH(MAX(scaling.wildness), scaling.wildness, 0)
+        wildest = MATCH(MAX(scaling.extremeness), scaling.extremeness, 0)
         wild = Message(
             'Take care: "{name}" has {value}, wildly far from its other values.',
             name=INDEX(rows.names, wildest),
@@ -109,5 +114,5 @@ class VerifiedSolution:
         )
         none_left_out = SUM(rows.half_typed).equals(0)
         first_warning = IF(none_left_out, "", ". " & sentence(left_out))
-        second_warning = IF(MAX(scaling.wildness) < WILD_GAP, "", IF(none_left_out, ". ", " ") & sentence(wild))
+        second_warning = IF(MAX(scaling.extremeness) < EXTREME_GAP, "", IF(none_left_out, ". ", " ") & sentence(wild))
         return SOLVED & first_warning & second_warning

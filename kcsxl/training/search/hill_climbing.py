@@ -25,12 +25,14 @@ from kcsxl.training.splitting import Split, Splitter
 _COMPILED_ABOVE = 250  # on more rows, a search repays loading the compiled loops
 _FIRST_SAMPLE = 1300  # a trial is then small enough to be solved in one call
 _PRICE_OF_SPARSITY = 3e-3  # the loss that a smaller support may add: about a quarter point of accuracy
-_ASTRAY = 0.02  # a rise in loss that is no longer noise, but a poor local optimum
-_BEHIND = 0.06  # the share of the loss that a form does not make up in further trials
+_LOCAL_OPTIMUM_RISE = 0.02  # a rise in loss that is no longer noise, but a poor local optimum
+_ELIMINATION_MARGIN = 0.06  # the share of the loss that a form does not make up in further trials
 _NOISE = 3e-4  # a fall in loss that is not worth a further step
 
 
 class Search:
+    """The search for the best form and numbers: hill climbing, with successive halving over ever larger samples."""
+
     def __init__(self, data: Dataset, splitter: Splitter, options: Options) -> None:
         self.data, self.splitter, self.options, self.compiled = data, splitter, options, len(data) > _COMPILED_ABOVE
         sizes = [max(_FIRST_SAMPLE, 60 * len(data.classes))]
@@ -70,7 +72,7 @@ class Search:
 
         def loss(chosen: tuple[str, ...]) -> float:
             space = Space(trials.encoded(replace(form, time_as=chosen or (NONE,))), self.options)
-            best = min(choice.loss for choice in trials.judge(list(dict.fromkeys(space.scan())), splits))
+            best = min(choice.loss for choice in trials.evaluate(list(dict.fromkeys(space.scan())), splits))
             return (best if data.task.name == "regress" else math.log(best)) + 0.02 * len(chosen)
 
         if data.task.name == "regress" and issubclass(KERNELS[form.kernel], RadialKernel):
@@ -93,12 +95,15 @@ class Search:
     def _first_round(self, climbers: list["_Climber"]) -> list[Candidate]:
         """Return each form's best candidate on the first sample.
 
-        Every form climbs on a few trials that judge every row once. Only those that may win go on to all.
+        Every form climbs on a few trials that test every row once. Only those that may win go on to all.
         """
-        early = [replace(climber, splits=_few(climber.splits)).climb(climber.space.scan()) for climber in climbers]
+        early = [
+            replace(climber, splits=_covering_splits(climber.splits)).climb(climber.space.scan())
+            for climber in climbers
+        ]
         best = min(early, key=_by_loss)
         return [
-            climber.climb([choice.parameters]) if self._may_win(choice, best) else choice._replace(is_out=True)
+            climber.climb([choice.parameters]) if self._may_win(choice, best) else choice._replace(is_eliminated=True)
             for climber, choice in zip(climbers, early, strict=True)
         ]
 
@@ -107,15 +112,15 @@ class Search:
 
         Until some form has found the pattern, any may. The plain one gains most from further rows.
         """
-        margin = _BEHIND * (2 if choice.parameters.form.is_plain and len(self.samples) > 1 else 1)
+        margin = _ELIMINATION_MARGIN * (2 if choice.parameters.form.is_plain and len(self.samples) > 1 else 1)
         behind = (
             choice.loss - best.loss
             if self.data.task.name == "regress"
             else (choice.loss - best.loss) / (best.loss + 0.02)
         )
-        return not choice.is_out and (best.skill < 0.15 or not behind > margin)
+        return not choice.is_eliminated and (best.skill < 0.15 or not behind > margin)
 
-    def _with_its_price(self, choice: Candidate) -> tuple[bool, float]:
+    def _ranking_key(self, choice: Candidate) -> tuple[bool, float]:
         """Return the key by which candidates are ranked: whether eliminated, and then the loss with a penalty.
 
         The plain form keeps few rows and a compact support, so it wins a tie. But it cannot tell what a category is
@@ -123,7 +128,7 @@ class Search:
         """
         mixed = len({column.kind == "category" for column in self.data.columns}) > 1
         price = _PRICE_OF_SPARSITY / 3 - (choice.standard_error if mixed else 0.0)
-        return choice.is_out, choice.loss + (0.0 if choice.parameters.form.is_plain else price)
+        return choice.is_eliminated, choice.loss + (0.0 if choice.parameters.form.is_plain else price)
 
     def _successive_halving(self, forms: list[Form], splits: list[Split]) -> list[Candidate]:
         first, *larger = self.samples
@@ -133,19 +138,19 @@ class Search:
             # Four times the rows cost at least four times the work.
             if 4 * min(choices, key=_by_loss).work > LONGEST_TRIAL * len(climbers[0].splits):
                 break
-            moved = [replace(climber, trials=sample, splits=_few(splits)) for climber in climbers]
+            moved = [replace(climber, trials=sample, splits=_covering_splits(splits)) for climber in climbers]
             best = min(choices, key=_by_loss)
-            choices = [choice._replace(is_out=not self._may_win(choice, best)) for choice in choices]
-            if all(choice.is_out or choice.parameters.form.distance == "cityblock" for choice in choices):
+            choices = [choice._replace(is_eliminated=not self._may_win(choice, best)) for choice in choices]
+            if all(choice.is_eliminated or choice.parameters.form.distance == "cityblock" for choice in choices):
                 break
             refined = [
-                choice if choice.is_out else climber.refine(choice)
+                choice if choice.is_eliminated else climber.refine(choice)
                 for climber, choice in zip(moved, choices, strict=True)
             ]
             if math.isinf(min(map(_by_loss, refined))):
                 break
             climbers, choices = moved, refined
-        ranked = sorted(zip(climbers, choices, strict=True), key=lambda pair: self._with_its_price(pair[1]))
+        ranked = sorted(zip(climbers, choices, strict=True), key=lambda pair: self._ranking_key(pair[1]))
         return [climber.tighten(choice) if climber is ranked[0][0] else choice for climber, choice in ranked]
 
 
@@ -163,7 +168,7 @@ class _Climber:
         The city-block kernel's best numbers hardly move, so it is only evaluated again.
         """
         if earlier.parameters.form.distance == "cityblock":
-            return self.trials.judge([earlier.parameters], self.splits, patience=2)[0]
+            return self.trials.evaluate([earlier.parameters], self.splits, patience=2)[0]
         return self.climb(self._seeds(earlier))
 
     def _seeds(self, earlier: Candidate) -> list[Parameters]:
@@ -179,7 +184,7 @@ class _Climber:
 
     def climb(self, seeds: Iterable[Parameters]) -> Candidate:
         """Start from the best seed, and step to a better neighbour until there is none or the work is spent."""
-        seen = {choice.parameters: choice for choice in self.trials.judge(list(dict.fromkeys(seeds)), self.splits)}
+        seen = {choice.parameters: choice for choice in self.trials.evaluate(list(dict.fromkeys(seeds)), self.splits)}
         best, cheap = min(seen.values(), key=_by_loss), self.space.moves
         moves = cheap + [{name: -step for name, step in move.items()} for move in cheap]
         while sum(choice.work for choice in seen.values()) < LONGEST_CLIMB:
@@ -189,7 +194,7 @@ class _Climber:
             move, neighbour = next(((m, n) for m, n in neighbours if n and n not in seen), ({}, None))
             if neighbour is None:
                 break
-            seen[neighbour] = self._judge(neighbour, best.parameters)
+            seen[neighbour] = self._evaluate(neighbour, best.parameters)
             if seen[neighbour].loss < best.loss - _NOISE:
                 best, moves = seen[neighbour], [move, *(other for other in moves if other is not move)]
         return best
@@ -208,17 +213,20 @@ class _Climber:
                 allowed = max(allowed, lowest + _PRICE_OF_SPARSITY)
             elif tighter[name] < self.space.centre[name]:
                 break
-            choice, denser = self._judge(tighter, best.parameters), tighter.changed(C=2 * tighter["C"])
-            if choice.loss > allowed or self._judge(denser, tighter, patience=2).loss > allowed + _ASTRAY:
+            choice, denser = self._evaluate(tighter, best.parameters), tighter.changed(C=2 * tighter["C"])
+            if (
+                choice.loss > allowed
+                or self._evaluate(denser, tighter, patience=2).loss > allowed + _LOCAL_OPTIMUM_RISE
+            ):
                 break
             best, lowest = choice, min(lowest, choice.loss)
         return best
 
-    def _judge(self, point: Parameters, warm: Parameters, patience: float = 1.0) -> Candidate:
-        return self.trials.judge([point], self.splits, warm, patience)[0]
+    def _evaluate(self, point: Parameters, warm: Parameters, patience: float = 1.0) -> Candidate:
+        return self.trials.evaluate([point], self.splits, warm, patience)[0]
 
 
-def _few(splits: list[Split]) -> list[Split]:
+def _covering_splits(splits: list[Split]) -> list[Split]:
     """Return the splits of as few trials as test every part that these splits do."""
     few, judged = [], set[int]()
     for split in splits:
@@ -229,4 +237,4 @@ def _few(splits: list[Split]) -> list[Split]:
 
 
 def _by_loss(choice: Candidate) -> float:
-    return math.inf if choice.is_out else choice.loss
+    return math.inf if choice.is_eliminated else choice.loss

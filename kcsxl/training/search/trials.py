@@ -1,6 +1,6 @@
 """Trying options on some of the rows, and remembering what came of it.
 
-A *trial* trains on some parts and scores all the others, of which a split reads only those that judge it. Splits
+A *trial* trains on some parts and scores all the others, of which a split reads only those that test it. Splits
 that train on the same parts share the trial, so nested cross-validation costs little more than the plain kind.
 """
 
@@ -26,13 +26,13 @@ from kcsxl.training.solving import train
 from kcsxl.training.splitting import Split, among
 
 ROUGH = 0.01
-"""A gap that is small enough to judge a model by."""
+"""A gap that is small enough to compare models by."""
 _MOST_SCORES = 40_000
 """The number of scores that a loss is computed from. It is enough to tell one candidate from the next."""
 _MOST_EXACT_SCORES = 200_000
 """The most scores that a trial keeps in full. Of more it keeps three digits, which is still finer than its gap."""
 _MOST_COEFFICIENTS = 8_000_000
-_SURPRISE = 2.0
+_LOSS_OF_ONE_MISS = 2.0
 """What one row adds to the summed loss if its class was thought unlikely."""
 
 _Measures = tuple[float, float, float, float]
@@ -42,6 +42,8 @@ log = logging.getLogger("kcsxl")
 
 
 class Candidate(NamedTuple):
+    """Parameters, and how they did in the trials."""
+
     parameters: Parameters
     loss: float
     score: float
@@ -51,7 +53,7 @@ class Candidate(NamedTuple):
     standard_error: float = 0.0
     """By how much the loss might be lower by chance."""
     work: float = 0.0
-    is_out: bool = False
+    is_eliminated: bool = False
     """Whether it fell behind and was eliminated, and so has figures from fewer rows than the others."""
 
 
@@ -61,7 +63,7 @@ class _Trial(NamedTuple):
     work: float
 
 
-class _Sides(NamedTuple):
+class _TrialRows(NamedTuple):
     """The rows that a trial trains on, and those that it scores, in the encoding of the former."""
 
     training: EncodedRows
@@ -70,15 +72,17 @@ class _Sides(NamedTuple):
 
 
 class Trials:
+    """The trials on one sample of the rows. Each is run once, and its result is kept."""
+
     def __init__(self, data: Dataset, parts: Indices, share: float, compiled: bool) -> None:
         """Prepare for trials on rows that are this `share` of the whole table."""
         self.data, self.parts, self.compiled, self.budget = data, parts, compiled, trial_budget(len(parts), share)
         self.encoded = cache(partial(EncodedRows, data))
-        self.sides: dict[tuple[Form, frozenset[int]], _Sides] = {}
+        self.sides: dict[tuple[Form, frozenset[int]], _TrialRows] = {}
         self.trials: dict[tuple[Parameters, frozenset[int]], _Trial | None] = {}
         self.solutions: dict[tuple[Parameters, frozenset[int]], Floats] = {}
 
-    def judge(
+    def evaluate(
         self, points: list[Parameters], splits: Sequence[Split], warm: Parameters | None = None, patience: float = 1.0
     ) -> list[Candidate]:
         """Return a candidate for each point, running the trials that have not been run.
@@ -94,7 +98,7 @@ class Trials:
         done = cores.each(lambda key: self._trial(*key, warm, patience * self.budget), new, self.compiled)
         self.trials.update(zip(new, done, strict=True))
         self._forget_solutions(keeping={warm, *points})
-        return [self._choice(point, splits) for point in points]
+        return [self._candidate(point, splits) for point in points]
 
     def _forget_solutions(self, keeping: set[Parameters | None]) -> None:
         """Drop the stored solutions other than those of `keeping`, if they take too much memory.
@@ -104,10 +108,10 @@ class Trials:
         if sum(c.size for c in self.solutions.values()) > _MOST_COEFFICIENTS:
             self.solutions = {key: c for key, c in self.solutions.items() if key[0] in keeping}
 
-    def _divide(self, form: Form, parts: frozenset[int]) -> _Sides:
+    def _divide(self, form: Form, parts: frozenset[int]) -> _TrialRows:
         held = ~among(self.parts, parts)
         training = EncodedRows(self.data.take(~held), form)
-        return _Sides(training, np.flatnonzero(held), training.encoding.stored(self.data.take(held).columns))
+        return _TrialRows(training, np.flatnonzero(held), training.encoding.stored(self.data.take(held).columns))
 
     def _trial(self, point: Parameters, parts: frozenset[int], warm: Parameters | None, budget: float) -> _Trial | None:
         start, sides = None, self.sides[point.form, parts]
@@ -125,7 +129,7 @@ class Trials:
             scores = scores.clip(-1e4, 1e4).astype(np.float16)
         return _Trial(scores, answers.covered, solution.work)
 
-    def _choice(self, point: Parameters, splits: Sequence[Split]) -> Candidate:
+    def _candidate(self, point: Parameters, splits: Sequence[Split]) -> Candidate:
         """Return a point's candidate, from its finished trials. A point with no solution has infinite loss."""
         judged, work, data = [], 0.0, self.data
         for split in splits:
@@ -154,7 +158,7 @@ def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Ma
     recalls = np.bincount(classes, weights * right)[totals > 0] / totals[totals > 0]
     loss = log_loss / 2 + float(np.average(~covered, weights=weights))
     skill = float((recalls.mean() - chance) / (1 - chance))
-    return loss, float(np.average(right, weights=weights)), skill, _SURPRISE / rows
+    return loss, float(np.average(right, weights=weights)), skill, _LOSS_OF_ONE_MISS / rows
 
 
 def _regression_loss(

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from kcsxl.training.validation import Validation
 
 FEWEST_OF_A_CLASS = 3
-"""Validation needs two classes with so many rows each."""
+"""The fewest rows that each of two classes must have for validation."""
 
 
 class Classification(SupervisedTask):
@@ -95,7 +95,7 @@ class Classification(SupervisedTask):
                     label=head.classes[focus],
                 )
             decision = calibration.cutoff_for_recall(decision, scores, y, weights, options.catch)
-        elif options.cutoff or options.C or options.class_weight or not held.tells_apart:
+        elif options.cutoff or options.C or options.class_weight or not held.auc_beats_chance:
             decision = replace(decision, cutoff=options.cutoff)
         else:
             decision = calibration.best_f1_cutoff(decision, scores, y, weights)

@@ -6,7 +6,7 @@ from kcsxl.template.formula_parts import sentence
 from kcsxl.template.workings.chart.grid import Points, write_grid
 from kcsxl.template.workings.chart.marks import Marks
 from kcsxl.template.workings.chart.strokes import MOST_PIECES, Strokes
-from kcsxl.template.workings.chart.surface import Surface
+from kcsxl.template.workings.chart.surface import SurfaceCells
 from kcsxl.template.workings.chart.view import View
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.sheet_fit import SheetFit
@@ -20,7 +20,7 @@ class Drawing:
         view = View(work, fit)
         grid = write_grid(work, view.rows, view.is_map)
         self.marks = Marks(work, fit, view.rows, grid)
-        surface = Surface(work, fit, view, grid)
+        surface = SurfaceCells(work, fit, view, grid)
         self.curve = surface.write_curve()
         strokes = Strokes(work, fit, view, grid, surface)
         self.contours = {level: strokes.write_contour(level) for level in (1, -1, 0)}

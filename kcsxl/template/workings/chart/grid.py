@@ -12,7 +12,7 @@ GRID_LINES = 41
 GRID_SQUARES = GRID_LINES - 1
 """How many there are along each axis."""
 _INSET = 0.05
-"""Spreadsheets lengthen an axis when a point comes nearer to its end than this share."""
+"""The share of an axis that is kept clear at its ends. Spreadsheets lengthen an axis when a point comes nearer."""
 COVERED_SHARE = 1 - 2 * _INSET
 """The share of each axis that the grid covers."""
 
@@ -38,15 +38,15 @@ class Span(NamedTuple):
         return self.at(RowConstants(range(GRID_LINES)))
 
 
-class Grid(NamedTuple):
+class ChartGrid(NamedTuple):
     across: Span
     up: Span
 
 
-def write_grid(work: WorkingsPage, rows: Points, is_map: Area) -> Grid:
+def write_grid(work: WorkingsPage, rows: Points, is_map: Area) -> ChartGrid:
     """Write a grid that holds the rows. Where the vertical axis is f(x), it holds both margins too."""
     lowest, highest = IF(is_map, MIN(rows.y), MIN(rows.y, -1)), IF(is_map, MAX(rows.y), MAX(rows.y, 1))
-    return Grid(
+    return ChartGrid(
         _write_span(work, _("The horizontal axis"), rows.x, rows.x),
         _write_span(work, _("The vertical axis"), lowest, highest),
     )

@@ -5,19 +5,19 @@ import math
 from kcsxl.formula.expression import RowConstants
 from kcsxl.formula.functions import AND, COS, IF, ISNUMBER, NA, SIN
 from kcsxl.messages import _
-from kcsxl.template.workings.chart.grid import COVERED_SHARE, GRID_SQUARES, Grid, Points
+from kcsxl.template.workings.chart.grid import COVERED_SHARE, GRID_SQUARES, ChartGrid, Points
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.sheet_fit import SheetFit
 
 _RING_POINTS = 17
 _RING_RADIUS = 0.018
-"""It is a share of the length of an axis."""
+"""The radius of a ring, as a share of the length of an axis."""
 
 
 class Marks:
     """The points of the `classes` by their t, of the grid's `corners`, and of the `rings`."""
 
-    def __init__(self, work: WorkingsPage, fit: SheetFit, rows: Points, grid: Grid) -> None:
+    def __init__(self, work: WorkingsPage, fit: SheetFit, rows: Points, grid: ChartGrid) -> None:
         work.step(_("The rows of each class"), _("And two unseen corners, which hold the axes steady."))
         work.table(fit.rows.room)
         x, y, t = rows.x.each_row, rows.y.each_row, fit.rows.t.each_row
@@ -33,7 +33,7 @@ class Marks:
         self.rings = _write_rings(work, fit, rows, grid)
 
 
-def _write_rings(work: WorkingsPage, fit: SheetFit, rows: Points, grid: Grid) -> Points:
+def _write_rings(work: WorkingsPage, fit: SheetFit, rows: Points, grid: ChartGrid) -> Points:
     """Write an array formula for each row's ring, with an empty cell before the next."""
     work.step(_("Rings around the support vectors"), _("Each is a line, because not every program draws hollow marks."))
     solution, cells_a_ring = fit.solution, _RING_POINTS + 1

@@ -11,8 +11,8 @@ from kcsxl.formula.functions import ABS, IF, INDEX, INT, LARGE, MMULT, MOD, NA
 from kcsxl.messages import _
 from kcsxl.svm.kernels import FAINT
 from kcsxl.template.formula_parts import count_where
-from kcsxl.template.workings.chart.grid import GRID_LINES, GRID_SQUARES, Grid, Points
-from kcsxl.template.workings.chart.surface import Surface
+from kcsxl.template.workings.chart.grid import GRID_LINES, GRID_SQUARES, ChartGrid, Points
+from kcsxl.template.workings.chart.surface import SurfaceCells
 from kcsxl.template.workings.chart.view import View
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.sheet_fit import SheetFit
@@ -37,7 +37,7 @@ class _End(NamedTuple):
 class Strokes:
     """A writer of the contours and the shade, which keeps count of their pieces."""
 
-    def __init__(self, work: WorkingsPage, fit: SheetFit, view: View, grid: Grid, surface: Surface) -> None:
+    def __init__(self, work: WorkingsPage, fit: SheetFit, view: View, grid: ChartGrid, surface: SurfaceCells) -> None:
         self.work, self.fit, self.view, self.grid, self.surface = work, fit, view, grid, surface
         self.piece_counts: list[Area] = []
         """How many pieces each contour and the shade would need."""

@@ -4,7 +4,7 @@ from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import AND, IF, INDEX, MMULT, NA, TRANSPOSE
 from kcsxl.messages import _
-from kcsxl.template.workings.chart.grid import GRID_LINES, GRID_SQUARES, Grid, Points
+from kcsxl.template.workings.chart.grid import GRID_LINES, GRID_SQUARES, ChartGrid, Points
 from kcsxl.template.workings.chart.view import View
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.sheet_fit import SheetFit
@@ -14,10 +14,10 @@ _SHORTER_SUMS = (25, 50)
 _BELOW_EVERY_CONTOUR = -2
 
 
-class Surface:
+class SurfaceCells:
     """The cells of `f` on the grid, with a row for each level line, and the `line_numbers` of the upright lines."""
 
-    def __init__(self, work: WorkingsPage, fit: SheetFit, view: View, grid: Grid) -> None:
+    def __init__(self, work: WorkingsPage, fit: SheetFit, view: View, grid: ChartGrid) -> None:
         self.work, self.fit, self.view, self.grid = work, fit, view, grid
         self._write_horizontal_measure()
         work.step(_("f(x) on the grid"), _("Σ λ t K + w0, summed over the rows in use."))
