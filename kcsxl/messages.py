@@ -16,6 +16,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from string import Formatter
@@ -115,9 +116,14 @@ def plural(one: str, many: str, count: int) -> str:
     return _catalogue(language()).ngettext(one, many, int(count)).format(count=count)
 
 
-def count_rows(count: int) -> str:
-    """Return "1 row", "2 rows" and so on, in the current language."""
-    return plural("{count:,} row", "{count:,} rows", count)
+@dataclass(frozen=True)
+class RowCount:
+    """A value for a template, which reads "1 row", "2 rows" and so on. It is translated only when it is shown."""
+
+    rows: int
+
+    def __format__(self, format_spec: str) -> str:
+        return plural("{count:,} row", "{count:,} rows", self.rows)
 
 
 def quoted(value: object, limit: int = 60) -> str:

@@ -196,7 +196,7 @@ class Options:
         DECISIONS, Values("LABEL", lambda label: label), Message("The class to catch. The rarest by default."),
         ("classify",), of_target=True)
     catch: float | None = _option(
-        DECISIONS, _SHARE, Message("The share of that class to catch, such as 0.9."), ("classify",), of_target=True)
+        DECISIONS, _SHARE, Message("The share of that class to catch, such as 0.9."), ("classify",))
     cutoff: float | None = _option(
         DECISIONS, _SHARE, Message("The probability of that class from which it is the answer."), ("classify",),
         of_target=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kcsxl.columns import label_text
 from kcsxl.layout.look import text_width
-from kcsxl.messages import _, count_rows, short_list
+from kcsxl.messages import RowCount, _, short_list
 from kcsxl.model.reasons import reasons_for
 from kcsxl.result import headline, words
 from kcsxl.result.notes import notes
@@ -75,7 +75,7 @@ def predicted(result: "Predictions") -> Iterator[object]:
         reason = result.figures["prediction"][rows.index(unanswered[0])]
         yield _("No answer for row {rows:5} (row {rows[0]}: {reason}).", rows=unanswered, reason=reason)
     if result.output:
-        yield _("Wrote {rows} to {path}", rows=count_rows(len(rows)), path=result.output)
+        yield _("Wrote {rows} to {path}", rows=RowCount(len(rows)), path=result.output)
     if result.backup:
         yield _("The previous version is kept as {backup}.", backup=result.backup)
 

@@ -46,7 +46,8 @@ from kcsxl.svm.kernels import Measure
 
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
-_SPACES = dict.fromkeys("\u3000\xa0＿", " ")
+_WIDE_SPACE = "\u3000"
+_SPACES = dict.fromkeys(_WIDE_SPACE + "\xa0＿", " ")
 _TEN_YEARS, _MANY_PERIODS = 3653, 100
 _TREND_WEIGHT = 2
 """The weight of a trend, beside 1 for a standardised column. It lets a trend be steep at little cost."""
@@ -233,7 +234,8 @@ class Feature:
     def _swaps(self) -> dict[str, str]:
         """The look-alikes that could matter here. A formula has no way to ignore width, so `words` spells that out."""
         letters = set("".join(self.words))
-        return {odd: usual for odd, usual in (LOOK_ALIKES | _SPACES).items() if usual in letters} | self.reading.marks
+        swaps = {odd: usual for odd, usual in (LOOK_ALIKES | _SPACES).items() if usual in letters}
+        return swaps | {_WIDE_SPACE: " "} | self.reading.marks  # TRIM leaves a wide space at either end
 
     def _normalised_formula(self, cell: Expression) -> Expression:
         """Return the formula for a cell's text as `words` has it, but for its case."""

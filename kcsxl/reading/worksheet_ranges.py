@@ -11,7 +11,7 @@ import numpy as np
 from kcsxl.columns import ColumnKind, Floats, Indices, Input, label_key
 from kcsxl.errors import InputError
 from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
-from kcsxl.messages import _, count_rows
+from kcsxl.messages import RowCount, _
 from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import WORD, cell_type, is_blank
 from kcsxl.reading.cells.type_inference import typed_column
@@ -181,7 +181,7 @@ def _aligned(x: Range, t: Range) -> tuple[Range, Range]:
     if len(x) != len(t) and (
         len(without_trailing_blank_rows(x)) != len(without_trailing_blank_rows(t)) or not without_trailing_blank_rows(x)
     ):
-        raise InputError("x has {x} and t has {t:,}.", "Select the same rows for both.", x=count_rows(len(x)), t=len(t))
+        raise InputError("x has {x} and t has {t:,}.", "Select the same rows for both.", x=RowCount(len(x)), t=len(t))
     return x, t
 
 

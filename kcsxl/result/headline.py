@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kcsxl.columns import label_text
-from kcsxl.messages import Message, _, count_rows
+from kcsxl.messages import Message, RowCount, _
 from kcsxl.model.limits import is_extreme
 from kcsxl.result.findings import Findings
 from kcsxl.result.task_views import view_of
@@ -26,7 +26,7 @@ def quality_line(findings: Findings) -> str:
         return " ".join(filter(None, lines))
     own = findings.training
     if isinstance(own, ClassificationMetrics):
-        line = _("It is right on {share:.1%} of its own {rows}.", share=own.accuracy, rows=count_rows(own.rows))
+        line = _("It is right on {share:.1%} of its own {rows}.", share=own.accuracy, rows=RowCount(own.rows))
         if own.confusion.sum() == own.rows:
             line = _("It gets {right:,.0f} of its own {rows:,} rows right.", right=own.confusion.trace(), rows=own.rows)
         needs = _(
@@ -165,7 +165,7 @@ def _catch_line(metrics: ClassificationMetrics) -> str:
 
 
 def _score_line(metrics: Metrics, where: str) -> str:
-    rows, last = count_rows(metrics.rows), metrics.naive_figure
+    rows, last = RowCount(metrics.rows), metrics.naive_figure
     if isinstance(metrics, RegressionMetrics):
         explained = "" if metrics.r2 is None or last is not None else f", R² = {metrics.r2:.3f}"
         lines = [

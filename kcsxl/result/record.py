@@ -10,7 +10,7 @@ import numpy as np
 from kcsxl.columns import label_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import UNUSED
-from kcsxl.messages import Message, count_rows, language
+from kcsxl.messages import Message, RowCount, language
 from kcsxl.options import AUTO, DECISIONS, MODEL, NONE, OPTIONS, Options
 from kcsxl.reading.table import Table
 from kcsxl.result import setting_cells
@@ -111,7 +111,7 @@ class Record:
         if before.target and now.target and before.target != now.target:
             yield Message("It now predicts {now!q}. The last fit predicted {old!q}.", now=now.target, old=before.target)
         if (rows := old.facts.get("rows")) not in (None, self.facts["rows"]):
-            yield Message("It now learns from {now}, not {old:,.0f}.", now=count_rows(self.facts["rows"]), old=rows)
+            yield Message("It now learns from {now}, not {old:,.0f}.", now=RowCount(self.facts["rows"]), old=rows)
         elif before.features == now.features and old.facts.get("values") not in (None, self.facts["values"]):
             yield Message("Values in the table have changed since the last fit.")
         if added := [name for name in now.features or () if before.features and name not in before.features]:

@@ -3,7 +3,7 @@
 import math
 
 from kcsxl.columns import Label
-from kcsxl.messages import _, count_rows, plural, short_list
+from kcsxl.messages import RowCount, _, plural, short_list
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Head
 from kcsxl.options import OPTIONS
@@ -36,7 +36,7 @@ def model_line(fit: Fit, names: tuple[str, ...] = ("C", "epsilon", "nu")) -> str
 
 
 def data_line(findings: Findings) -> str:
-    rows, names = count_rows(findings.fit.trained_on.sum()), findings.model.encoding.names
+    rows, names = RowCount(findings.fit.trained_on.sum()), findings.model.encoding.names
     lines = [_("Learned from {rows}, using {names!q:4}.", rows=rows, names=names)]
     if counts := [_("{n:,} {label!q}", n=n, label=label) for label, n in reversed(findings.class_counts.items())]:
         lines.append(_("There are {counts:6}.", counts=counts))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kcsxl.columns import Column, label_text
-from kcsxl.messages import _, count_rows
+from kcsxl.messages import RowCount, _
 from kcsxl.model.decision import Decision
 from kcsxl.options import AUTO, NONE, as_setting
 from kcsxl.reading.cells.kinds import MISSING_TEXT
@@ -111,7 +111,7 @@ def _comparison(fit: Fit, rival: Fit) -> str:
 
     The sheet answers by the sign of f, whatever cut-off a fit would move to.
     """
-    rows = count_rows(int(fit.trained_on.sum()))
+    rows = RowCount(int(fit.trained_on.sum()))
     held, rival_held = (model.validation and model.validation.held_out for model in (fit, rival))
     if not (isinstance(held, ClassificationMetrics) and isinstance(rival_held, ClassificationMetrics)):
         return _("As written, it is the model that kcsxl fit gives. It was not tested on held-out rows.")

@@ -160,3 +160,15 @@ def test_catch_stays_with_its_class_when_the_other_becomes_the_rarer(tmp_path):
     more = [[f"N-{n}", *row[1:]] for n, row in enumerate(mixed(8, seed=1)[1:]) if row[-1] == focus]
     edit(first.output, add_rows(*more))
     assert kcsxl.fit_workbook(first.output).as_json()["validation"]["focus"] == focus
+
+
+def test_the_share_to_catch_outlasts_a_new_target(tmp_path):
+    first = kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", mixed()), catch=0.9, kernel="linear", C=1)
+    held = kcsxl.fit_workbook(first.output, target="Member").as_json()["validation"]
+    assert held["recall"][held["focus"]] >= 0.9
+
+
+def test_a_japanese_workbook_is_reported_on_in_one_language(tmp_path):
+    first = kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", mixed()), kernel="linear", C=1, folds=0, lang="ja")
+    edit(first.output, add_rows(["N-1", *mixed(1, seed=1)[1][1:]]))
+    assert "It now learns from 61 rows, not 60." in kcsxl.fit_workbook(first.output).as_json()["changes"]

@@ -119,3 +119,11 @@ def test_an_identifier_that_is_a_logical_value_is_shown(tmp_path):
     result = kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", rows), kernel="linear", C=1, folds=0)
     sheet = Sheets(result.output).book["SVM Results"]
     assert [sheet[cell].value for cell in ("B4", "B5", "B6")] == ["Customer ID", "TRUE", "C-0001"]
+
+
+@ENGINES
+def test_a_wide_space_beside_a_category_makes_no_difference(tmp_path, engine):
+    rows = [["産地", "等級"], *([place, grade] for place, grade in (("長野", "秀"), ("青森", "良")) * 3)]
+    outcome = kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", rows), target="等級", kernel="linear", C=10)
+    path = edit(outcome.output, type_cases([["長野\u3000"], ["\u3000青森"]]))
+    assert recalculated(path, engine)["svm_predict_class"][:2] == ["秀", "良"]

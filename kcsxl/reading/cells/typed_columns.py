@@ -10,7 +10,7 @@ import numpy as np
 
 from kcsxl.columns import Column, Input, Label, label_key, label_text
 from kcsxl.errors import Choice, InputError, UnclearError
-from kcsxl.messages import Message, count_rows
+from kcsxl.messages import Message, RowCount
 from kcsxl.options import Options
 from kcsxl.reading.cells import codes
 from kcsxl.reading.cells.ambiguities import Ambiguity, AmbiguityKind, ambiguity_question, suspect_codes
@@ -220,7 +220,7 @@ def _with_blanks_labelled(cells: ColumnCells, label: Label | None) -> ColumnCell
     if label is None:
         return cells
     blank = [is_blank(cell) or cell != cell for cell in cells.values]
-    cells.note(Message("A blank in {name!q} was read as {label!q} ({rows}).", label=label, rows=count_rows(sum(blank))))
+    cells.note(Message("A blank in {name!q} was read as {label!q} ({rows}).", label=label, rows=RowCount(sum(blank))))
     return replace(cells, values=[label if gap else cell for cell, gap in zip(cells.values, blank, strict=True)])
 
 

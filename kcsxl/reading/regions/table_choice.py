@@ -7,7 +7,7 @@ from dataclasses import replace
 from kcsxl.columns import label_key
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.formula.address import Area
-from kcsxl.messages import Message, count_rows, quoted
+from kcsxl.messages import Message, RowCount, quoted
 from kcsxl.options import Options
 from kcsxl.reading.column_lookup import has_all, rejoin_split_names
 from kcsxl.reading.regions.finder import Region, find_regions, region_at
@@ -117,7 +117,7 @@ def _which_table_question(source: Source, regions: list[Region], *advice: Messag
     sheets, choices = [region.grid.sheet for region in regions], []
     for region in regions[:10]:
         sheet, names = region.grid.sheet, [quoted(name, 20) for name in region.names]
-        contents = Message("{rows}: {names:4}", rows=count_rows(len(region.rows)), names=names)
+        contents = Message("{rows}: {names:4}", rows=RowCount(len(region.rows)), names=names)
         if sheet and sheets.count(sheet) == 1:
             choices.append(Choice("sheet", sheet, contents))
         else:

@@ -11,7 +11,7 @@ import numpy as np
 from kcsxl.columns import Indices, Mask
 from kcsxl.errors import InputError
 from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area, address
-from kcsxl.messages import Message, _, count_rows, short_list
+from kcsxl.messages import Message, RowCount, _, short_list
 
 if TYPE_CHECKING:
     from kcsxl.xlsx.formula_runs import SheetFormulas
@@ -107,7 +107,7 @@ def _with_gaps(numbers: Sequence[int]) -> Indices:
 def check_size(file: str, rows: int, columns: int) -> None:
     """Refuse a rectangle that has too many rows, columns or cells."""
     if rows > MAX_ROWS:
-        size, limit = count_rows(rows), MAX_ROWS
+        size, limit = format(RowCount(rows)), MAX_ROWS
     elif columns > MAX_COLUMNS:
         size, limit = _("{count:,} columns", count=columns), MAX_COLUMNS
     elif rows * columns > MAX_CELLS:

@@ -6,7 +6,7 @@ import numpy as np
 
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
-from kcsxl.messages import _, count_rows
+from kcsxl.messages import RowCount, _
 from kcsxl.result.charts import separation
 from kcsxl.result.charts.training_rows import PlottedRows
 from kcsxl.result.findings import Findings
@@ -19,7 +19,7 @@ class OutliersView(TaskView):
 
     def unvalidated_line(self, findings: Findings) -> str:
         outliers = findings.answers.classes == 0
-        return _("{count:,} of {rows} stand out from the rest.", count=outliers.sum(), rows=count_rows(len(outliers)))
+        return _("{count:,} of {rows} stand out from the rest.", count=outliers.sum(), rows=RowCount(len(outliers)))
 
     def rows_to_review(self, findings: Findings) -> RowsToReview:
         answers = findings.answers
