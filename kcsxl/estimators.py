@@ -42,7 +42,7 @@ class _Machine(BaseEstimator):
 
 def _machine(task: str, *without: str, **extra: Any) -> Any:
     """Return a base class whose parameters are a task's model options, but for those that scikit-learn has too."""
-    skipped = {"task", "positive", "textbook", "time_as", *without}
+    skipped = {"task", "positive", "textbook", "time_as", "idle", *without}
     names = [name for name, option in OPTIONS.items() if option.group is MODEL and task in option.tasks]
     defaults = {name: None for name in names if name not in skipped} | extra
     fields = [(name, Any, default) for name, default in defaults.items()]
@@ -119,7 +119,7 @@ class SVR(RegressorMixin, _machine("regress")):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         X = self._checked(X)
-        return self.model_.predict(X)
+        return self.model_.decision_function(X)
 
 
 class OneClassSVM(OutlierMixin, _machine("outliers", "folds")):  # type: ignore[misc]

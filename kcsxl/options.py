@@ -23,8 +23,19 @@ KERNEL_SETTINGS = tuple(dict.fromkeys(name for kind in KERNELS.values() for name
 MODEL, COLUMNS, READING, TESTING = Message("Model"), Message("Columns"), Message("Reading"), Message("Testing")
 DECISIONS, LANGUAGE = Message("Decisions"), Message("Language")
 NONE = "none"
-TIME_USES = ("trend", "growth", "month", "weekday", "proportional")
-FORM = ("distance", "loss", "column_weights", "linear_term", "time_as", "outside", "outliers_by")
+TIME_USES = ("trend", "growth", "month", "weekday")
+FORM = (
+    "distance",
+    "loss",
+    "column_weights",
+    "linear_term",
+    "time_as",
+    "outside",
+    "outliers_by",
+    "tune_by",
+    "target_scale",
+    "idle",
+)
 """The options that the width, C and the other numbers get their meaning from."""
 
 
@@ -104,6 +115,7 @@ def _time_uses(value: Any) -> tuple[str, ...] | None:
     return tuple(use for use in TIME_USES if use in words) if words <= set(TIME_USES) else None
 
 
+_OF_A_RADIAL_KERNEL = {"distance", "linear_term", "outliers_by", "tune_by"}
 _LABELLED = ("classify", "regress")
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 SWITCH = Values("", lambda value: _SWITCHES.get(label_key(value)), Message("yes or no"))
@@ -185,7 +197,7 @@ class Options:
         MODEL, _one_of("learned", "equal"), Message("Whether columns, and their blanks, count by how much they tell."),
         _LABELLED)
     linear_term: float | None = _option(
-        MODEL, _number(lambda value: 0 <= value < 1e6, Message("0 or a positive number")),
+        MODEL, _number(lambda value: 0 <= value < 1e100, Message("0 or a positive number")),
         Message("How much of x.y to add to a radial kernel."), _LABELLED)
     outside: str | None = _option(
         MODEL, _one_of("refuse", "answer"), Message("What to do with a value far outside the training range."))
@@ -214,6 +226,14 @@ class Options:
         COLUMNS, _LIST, Message("Columns in which RR and rr are different categories, or none."))
     lang: str | None = _option(
         LANGUAGE, _one_of(*LANGUAGES), Message("By default a workbook's own language, or else the system's."))
+    target_scale: str | None = _option(
+        MODEL, _one_of("linear", "log"), Message("Whether to learn the target itself, or its logarithm."),
+        ("regress",), of_target=True)
+    tune_by: str | None = _option(
+        MODEL, _one_of("evidence", "search"),
+        Message("evidence tunes a weight for every column. search tries values of the width and C."), _LABELLED)
+    idle: tuple[str, ...] | None = _option(
+        MODEL, _LIST, Message("Columns that stay on the sheets, but count for nothing."), _LABELLED, of_target=True)
     # fmt: on
 
     cleared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
@@ -255,7 +275,7 @@ class Options:
             dropped |= {"kernel", *KERNEL_SETTINGS, "C", "scale", "folds", *FORM, "catch", "cutoff"}
         if self.kernel:
             dropped |= set(KERNEL_SETTINGS) - set(_settings_of(self.kernel))
-            dropped |= set() if self.kernel == (stored.kernel or "kcs") else {"distance", "linear_term", "outliers_by"}
+            dropped |= set() if self.kernel == (stored.kernel or "kcs") else _OF_A_RADIAL_KERNEL
         if self.task:
             dropped |= {name for name, option in OPTIONS.items() if self.task not in option.tasks}
         for rivals in ({"beta", "radius"}, {"sheet", "range"}, {"test", "test_sheet"}, {"catch", "cutoff"}):
@@ -305,10 +325,17 @@ class Options:
             ("distance", self.distance == "cityblock" and not all(kind.takes_cityblock for kind in kinds)),
             ("linear_term", self.linear_term and not radial),
             ("outliers_by", self.outliers_by == "density" and not radial),
+            ("tune_by", self.tune_by == "evidence" and kernel != "kcs"),
         ):
             if clashes:
                 remedy = Message("Leave it out, or give {--kernel:kcs}.")
                 raise InputError("{option} does not apply to kernel {kernel}.", remedy, option=name, kernel=kernel)
+        if self.tune_by == "evidence" and (self.loss == "hinge" or self.column_weights == "equal"):
+            raise InputError(
+                "{--tune-by:evidence} needs the squared loss and learned weights.",
+                "Leave out {option}, or give {--tune-by:search}.",
+                option="loss" if self.loss == "hinge" else "column_weights",
+            )
         if self.distance == "cityblock" and self.radius:
             raise InputError("{option} is a Euclidean distance.", "With cityblock, give {--beta}.", option="radius")
 

@@ -24,7 +24,7 @@ from tests.tables import mixed
 from tests.template.books import SHIPPED
 
 TOOL = runpy.run_path(str(Path(__file__).parents[1] / "packaging" / "catalogue.py"))
-OF_COMMANDS = {"o", "force", "in_place", "model_only", "lambdas", "w0", "f", "watch", "empty", "room"}
+OF_COMMANDS = {"with_rows", "o", "force", "in_place", "model_only", "lambdas", "w0", "f", "watch", "empty", "room"}
 
 
 JAPANESE = messages.CATALOGUES / "ja.po"

@@ -48,8 +48,9 @@ def test_class_weights_as_text_name_the_users_labels():
 
 
 @pytest.mark.parametrize(
-    ("kind", "own"), [(SVC, "C class_weight folds probability"), (SVR, "C epsilon folds"), (OneClassSVM, "nu")]
+    ("kind", "own"),
+    [(SVC, "C class_weight folds probability"), (SVR, "C epsilon folds target_scale"), (OneClassSVM, "nu")],
 )
 def test_the_parameters_are_the_options_of_the_task(kind, own):
-    own += " outliers_by" if kind is OneClassSVM else " distance loss column_weights linear_term"
+    own += " outliers_by" if kind is OneClassSVM else " distance loss column_weights linear_term tune_by"
     assert set(kind().get_params()) == set(f"kernel beta gamma radius degree coef0 scale tol outside {own}".split())

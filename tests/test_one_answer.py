@@ -87,11 +87,12 @@ def test_a_category_beside_a_column_with_a_unit(tmp_path, engine):
     assert recalculated(type_into_predict(path, [[5, "A"], [5, "B"]]), engine)["svm_predict_class"][:2] == ["x", "y"]
 
 
-def table_to_search(task, idle_columns, count, seed):
-    """Return rows whose result follows two of the columns. Beside idle columns, the search takes the weighted model."""
+def table_to_search(task, shape, count, seed):
+    """Return rows whose result follows two of the columns. Its `shape` is rings or steps."""
     random = np.random.default_rng(seed)
-    x = random.uniform(-2, 2, (count, 2 + idle_columns)).round(2)
-    score = np.hypot(x[:, 0], x[:, 1]) + random.normal(0, 0.1, count)
+    x = random.uniform(-2, 2, (count, 4)).round(2)
+    level = np.hypot(x[:, 0], x[:, 1]) if shape == "rings" else 0.5 + (x[:, 0] > 0) + (x[:, 1] > 0.5) * 0.6
+    score = level + random.normal(0, 0.1, count)
     results = {
         "two classes": np.where(score < 1.4, "in", "out"),
         "many classes": np.select([score < 1.2, score < 1.8], ["core", "middle"], "rim"),
@@ -125,23 +126,20 @@ def worksheet_answers(excel, block, cases, task):
 
 
 @pytest.mark.parametrize(
-    ("task", "form"),
+    ("task", "shape", "tuned_by"),
     [
-        ("two classes", "weighted"),
-        ("regression", "weighted"),
-        *sweep(("many classes", "weighted")),
-        *sweep(("two classes", "plain"), ("many classes", "plain"), ("regression", "plain")),
+        ("many classes", "steps", "evidence"),
+        ("regression", "rings", "evidence"),
+        *sweep(("regression", "steps", "evidence")),
+        ("two classes", "rings", "search"),
+        *sweep(("many classes", "rings", "search")),
     ],
 )
-def test_one_answer_from_the_default_model(cli, excel, tmp_path, task, form):
-    idle_columns = 4 if form == "weighted" else 0
-    header, *rows = table_to_search(task, idle_columns, 90, seed=0)
-    new = [[0.9 * cell for cell in row[:-1]] for row in table_to_search(task, idle_columns, 12, seed=1)[1:]]
+def test_one_answer_from_the_default_model(cli, excel, tmp_path, task, shape, tuned_by):
+    header, *rows = table_to_search(task, shape, 90, seed=0)
+    new = [[0.9 * cell for cell in row[:-1]] for row in table_to_search(task, shape, 12, seed=1)[1:]]
     used = cli("fit", write_book(tmp_path / "data.xlsx", [header, *rows]), "--json")["options"]
-    assert (used["column_weights"], used["distance"], used["loss"]) == {
-        "weighted": ("learned", "cityblock", "squared"),
-        "plain": ("equal", "euclidean", "hinge"),
-    }[form]
+    assert used["tune_by"] == tuned_by
     result, new_book = tmp_path / "data.svm.xlsx", write_book(tmp_path / "new.xlsx", [header[:-1], *new])
     expected = cli("predict", result, new_book, "--json")
     assert len(set(expected["prediction"])) > 1

@@ -16,8 +16,8 @@ from kcsxl.reading.sources.source import Source, open_source
 from kcsxl.reading.table import Table
 from kcsxl.result.book import model_workbook, result_workbook
 from kcsxl.result.destination import origin, result_destination
+from kcsxl.result.disclosures import disclosures
 from kcsxl.result.findings import Findings
-from kcsxl.result.notes import disclosures
 from kcsxl.result.refresh import user_references
 from kcsxl.result.refresh.entered_cases import EnteredCases
 from kcsxl.result.refresh.entered_cells import EnteredCells
@@ -28,6 +28,7 @@ from kcsxl.result.table_answers import TableAnswers
 from kcsxl.template.read_back import table_of_template
 from kcsxl.training.fit import fit_table
 from kcsxl.training.leaks import measure_leaks
+from kcsxl.training.means import model_to_hand_on
 from kcsxl.training.testing_table import metrics_on
 from kcsxl.xlsx.package import Package
 
@@ -41,10 +42,13 @@ def fit_workbook(
     in_place: bool = False,
     force: bool = False,
     model_only: bool = False,
+    with_rows: bool = False,
     test: Any = None,
     **options: Any,
 ) -> Outcome:
     """Do what `kcsxl fit` does. `source` and `test` are each a path, a DataFrame or an openpyxl worksheet."""
+    if with_rows and not model_only:
+        raise InputError("{--with-rows} applies only beside {--model-only}.", "Give both, or neither.")
     is_path = isinstance(test, str | PathLike)
     given = Options.parse(options | {"test": fspath(test) if is_path else None if test is None else ""})
     opened, given = table_of_template(open_source(source, given.encoding), given, in_place)
@@ -67,8 +71,9 @@ def fit_workbook(
     made_from = _origin(opened, findings, model_only)
     with using_language(lang):
         if model_only:
-            findings = replace(findings, notes=[*findings.notes, *disclosures(findings)])
-            package = model_workbook(findings.model).package(made_from)
+            model = findings.model if with_rows else model_to_hand_on(findings.fit)
+            findings = replace(findings, notes=[*findings.notes, *disclosures(findings, model)])
+            package = model_workbook(model).package(made_from)
         else:
             findings, package = _result(findings, opened.package, previous, replaced, made_from, force)
     backup = destination.write(package.data)

@@ -81,8 +81,14 @@ class Model:
         return f[:, 0] if self.frozen.head.has_one_machine else f
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return the class or value that f gives for each row, even where no data is nearby: see `covers`."""
-        return self.frozen.head.predictions(self._answers(X))
+        """Return the class or the value for each row. A learned model gives None or NaN where no data is nearby."""
+        answers = self._answers(X)
+        predictions, refused = self.frozen.head.predictions(answers), self._refused(answers)
+        if not refused.any():
+            return predictions
+        predictions = predictions.astype(object if self.classes else float)
+        predictions[refused] = None if self.classes else np.nan
+        return predictions
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each of `classes`, for each row."""
@@ -90,7 +96,8 @@ class Model:
 
     def predict_range(self, X: Any) -> Floats:
         """Return, for each row, the low and the high end of a range that holds nine values in ten."""
-        return self.frozen.head.ranges(self._answers(X))
+        answers = self._answers(X)
+        return np.where(self._refused(answers)[:, None], np.nan, self.frozen.head.ranges(answers))
 
     def covers(self, X: Any) -> Mask:
         """Return whether each row is near the training data. Where it is not, f says little."""
@@ -104,6 +111,9 @@ class Model:
         """Return, for each row, up to three columns that do most for its answer, with their `value` and `effect`."""
         columns = new_columns(X, self.frozen.encoding.inputs, self.inputs)
         return reasons_for(self.frozen, columns, self.frozen.answer(columns), np.arange(len(columns[0].values)))
+
+    def _refused(self, answers: Answers) -> Mask:
+        return ~answers.covered & self.frozen.refuses_far_rows
 
     def _answers(self, X: Any) -> Answers:
         answers = self.frozen.answer(new_columns(X, self.frozen.encoding.inputs, self.inputs))

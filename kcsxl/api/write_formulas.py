@@ -23,12 +23,12 @@ from kcsxl.template.plan import LEAST_GAMMA, MOST_COLUMNS, ROOMS, Plan
 from kcsxl.template.read_back import table_of_template
 from kcsxl.training.fit import Fit, fit_table
 from kcsxl.training.labels import distinct_labels, infer_task
-from kcsxl.training.parameters import WEIGHTED_FORM, Form
+from kcsxl.training.parameters import PLAIN_FORM
 from kcsxl.xlsx.graft import new_workbook
 
 log = logging.getLogger("kcsxl")
 
-_PLAIN = {name: getattr(Form, name) for name in (*WEIGHTED_FORM, "outside")}
+_PLAIN: dict[str, Any] = PLAIN_FORM | {"outside": "answer"}
 """The form of model that the sheet solves."""
 _USE_FIT = Message("Use kcsxl fit instead.")
 

@@ -11,6 +11,7 @@ from kcsxl.checking.dual_point import DualPoint
 from kcsxl.columns import Floats, label_key
 from kcsxl.messages import _
 from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.heads import RegressionHead
 from kcsxl.reading.table import Table
 from kcsxl.result.words import model_line
 from kcsxl.training.fit import Fit
@@ -77,8 +78,8 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     """Return the comparison of a sheet's λ, w0, f and L with those of a two-class fit."""
     used = fit.trained_on
     x = fit.model.encoding.vectors(fit.model.encoding.stored(claim.table.features))[used]
-    theirs = DualPoint(fit.model.kernel, x, 2 * fit.y[used] - 1, claim.lambdas.values, fit.bounds[used], fit.ridge)
-    ours = DualPoint(fit.model.kernel, x, theirs.t, fit.lambdas[used], fit.bounds[used], fit.ridge)
+    theirs = DualPoint(fit.dual_kernel, x, 2 * fit.y[used] - 1, claim.lambdas.values, fit.bounds[used], fit.ridge)
+    ours = DualPoint(fit.dual_kernel, x, theirs.t, fit.lambdas[used], fit.bounds[used], fit.ridge)
     shown = None if claim.f is None else claim.f.values
     if claim.w0:
         w0 = float(claim.w0.values[0])
@@ -154,7 +155,10 @@ def _furthest(
 def reconcile_model(stored: FrozenModel, fit: Fit, table: Table, tolerances: Tolerances) -> Reconciliation:
     """Return the comparison of the model block in one of our workbooks with a new fit, for any task."""
     description = model_line(fit, ("C",))
-    theirs, ours = stored.answer(table.features), fit.model.answer(table.features)
+    solved = fit.model
+    if solved.head.nonnegative and not stored.head.nonnegative:  # before format 3, f did not stop at 0
+        solved = replace(solved, head=RegressionHead(logarithmic=solved.head.logarithmic))
+    theirs, ours = stored.answer(table.features), solved.answer(table.features)
     lines = [
         ComparedFigure("L", stored.objective, fit.model.objective, tolerances.same_objective(stored.objective, fit))
     ]

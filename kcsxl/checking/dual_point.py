@@ -9,6 +9,7 @@ from kcsxl.columns import Floats
 from kcsxl.svm.evaluate import evaluate
 from kcsxl.svm.kernels import Kernel
 from kcsxl.svm.programme import Box
+from kcsxl.svm.projection import Projected
 
 RESIDUE = 1e-3
 """The share of the largest λ within which a λ counts as being on a limit."""
@@ -28,6 +29,8 @@ class DualPoint:
     @cached_property
     def sums(self) -> Floats:
         """Σ λ t K at each row: f without w0."""
+        if isinstance(self.kernel, Projected):
+            return self.kernel.sums(self.x, self.lambdas * self.t)
         support = self.lambdas != 0
         return evaluate(self.kernel, self.x, self.x[support], (self.lambdas * self.t)[support, None])[0][:, 0]
 

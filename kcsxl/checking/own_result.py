@@ -9,9 +9,11 @@ from kcsxl.errors import InputError
 from kcsxl.model.heads import OutliersHead
 from kcsxl.options import KERNEL_SETTINGS, MODEL, NONE, Options
 from kcsxl.reading.cells.kinds import is_number
+from kcsxl.result.record import OFFSET
 from kcsxl.result.refresh.previous import PreviousResult, read_model, source_order
 from kcsxl.result.refresh.same_problem import table_to_learn
 from kcsxl.training.fit import fit_table
+from kcsxl.training.parameters import LearnedKernel
 
 
 class OwnResult:
@@ -30,7 +32,8 @@ class OwnResult:
         if not used.outliers_by and isinstance(self.model.head, OutliersHead):
             self.used = replace(self.used, outliers_by="svm")  # all that there was in format 1
         self.table = table_to_learn(self.source, given.over(columns), result)
-        self.fit = fit_table(self.table, given.over(self.used))
+        self.learned = LearnedKernel.of(self.model, result.record.facts.get(OFFSET, 0.0))
+        self.fit = fit_table(self.table, given.over(self.used), self.learned)
 
     def check(self) -> Reconciliation:
         """Return the comparison for the first sheet that differs, or else for the first sheet.
@@ -53,7 +56,8 @@ class OwnResult:
             cells = self.source.named(f"svm_solver_{name}")
             if cells is not None and is_number(cells[0, 0]) and not math.isclose(cells[0, 0], used):
                 changed[name] = cells[0, 0]
-        fit = fit_table(self.table, self.given.over(Options.parse(changed).over(self.used))) if changed else self.fit
+        options = self.given.over(Options.parse(changed).over(self.used))
+        fit = fit_table(self.table, options, self.learned) if changed else self.fit
         w0, f = self._figures("svm_solver_w0", 1), self._figures("svm_solver_f", count)
         claim = Claim(self.table, lambdas, w0, f, self._figures("solver_opt", 1, sheet))
         return reconcile(claim, fit, self.tolerances)

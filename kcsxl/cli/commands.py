@@ -80,6 +80,9 @@ def fit(
     in_place: Annotated[bool, option("in_place", None, _("Add the sheets to FILE itself."), OUTPUT)] = False,
     force: ForceOption = False,
     model_only: Annotated[bool, option("model_only", None, _("Write only Predict and Model."), OUTPUT)] = False,
+    with_rows: Annotated[
+        bool, option("with_rows", None, _("Make that model the exact one, which holds rows of the table."), OUTPUT)
+    ] = False,
     watch: Annotated[bool, option("watch", None, _("Fit again each time FILE is saved."), OUTPUT)] = False,
     wait: Annotated[
         bool, option("wait", None, _("If Excel has a file open, wait until it is closed."), OUTPUT)
@@ -89,7 +92,9 @@ def fit(
     **options: Any,
 ) -> None:
     def fit_once(forced: bool) -> Any:
-        work = partial(fit_workbook, file, output, in_place=in_place, force=forced, model_only=model_only)
+        work = partial(
+            fit_workbook, file, output, in_place=in_place, force=forced, model_only=model_only, with_rows=with_rows
+        )
         outcome = run_with_questions(work, options, quiet=json)
         terminal.say_json(outcome.as_json()) if json else terminal.say(*present.fitted(outcome))
         if open_result:

@@ -19,7 +19,7 @@ from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.model.decision import Decision
 from kcsxl.model.encoding import Encoding
-from kcsxl.model.features import FEATURES, Feature
+from kcsxl.model.features import FEATURES, Feature, Skewed
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import ClassesHead, Head, OutliersHead, RegressionHead, classes_head
 from kcsxl.model.intervals import Intervals
@@ -28,9 +28,11 @@ from kcsxl.reading.cells.kinds import cell_number, is_blank, is_number
 from kcsxl.svm.kernels import GROWTH, KERNELS, LINEAR_TERM, Kernel, RadialKernel, extended
 
 TITLE = "kcsxl model"
-VERSION = 2
-"""The format's version. Version 1 lacks only the checksum and some rows, so both are read alike."""
+VERSION = 3
+"""The format's version. The earlier ones lack only some rows, and the first its checksum, so all are read alike."""
 LIMITS = ("far below", "least", "most", "far above")
+FEATURE_ROWS = {"linear weight": "linear_weight", "bend": "bend", "influence": "influence"}
+"""The rows that are left out if they would hold nothing but 1, and the field of a feature that each holds."""
 _READING = ("missing code", "real word", "capital", "beyond detection", "decimal mark", "date order")
 """The rows for the parts of a `CellReading`."""
 
@@ -81,11 +83,17 @@ def to_block(model: FrozenModel) -> ModelBlock:
         header += [[name, constants.get(name, 0.0)] for name in (LINEAR_TERM, GROWTH)]
     if head.logarithmic:
         header.append(["the sum is", "ln f"])
+    if model.refuses_far_rows:
+        header.append(["outside", "refuse"])
+    if head.nonnegative:
+        header.append(["f is at least", 0])
+    if head.intervals and head.intervals.relative:
+        header.append(["ranges are", "shares of f"])
     if intervals := head.intervals:
         header.append(["ranges by", 0 if intervals.feature is None else intervals.feature + 1])
         header += [["band from", *intervals.starts], ["low end", *intervals.below], ["high end", *intervals.above]]
     header += [
-        ["stored rows", len(model.rows)],
+        ["stored rows", len(model.rows), *(["means"] if model.holds_means else [])],
         ["column", *names, *head.machine_names],
         ["kind", *(feature.kind for feature in features)],
         ["centre", *(feature.centre for feature in features)],
@@ -94,6 +102,7 @@ def to_block(model: FrozenModel) -> ModelBlock:
         ["draw to", *(feature.extent[1] for feature in features)],
         ["if missing", *(feature.fill for feature in features)],
     ]
+    header += [[key, *values] for key, values in _feature_rows(model).items()]
     if np.isfinite(model.encoding.limits).any():
         for key, limits in zip(LIMITS, model.encoding.limits.tolist(), strict=True):
             header.append([key, *(limit if math.isfinite(limit) else None for limit in limits)])
@@ -107,6 +116,12 @@ def to_block(model: FrozenModel) -> ModelBlock:
     header.append(["w0", *gap, *model.intercepts.tolist()])
     header.append(["row", *names, *["coefficient"] * len(model.intercepts)])
     return ModelBlock(header, np.hstack([model.rows, model.coefficients]))
+
+
+def _feature_rows(model: FrozenModel) -> dict[str, list[float]]:
+    rows = {key: [getattr(feature, name) for feature in model.encoding.features] for key, name in FEATURE_ROWS.items()}
+    is_skewed = any(isinstance(feature, Skewed) for feature in model.encoding.features)
+    return {key: values for key, values in rows.items() if set(values) != {1} or (key == "bend" and is_skewed)}
 
 
 def _list_rows(key: str, lists: list[tuple[str, ...]]) -> list[list[Any]]:
@@ -172,6 +187,11 @@ def _checksum(model: FrozenModel) -> tuple[int, float, float]:
     numbers += [kernel.cityblock, head.logarithmic]
     if intervals := head.intervals:
         numbers += [intervals.starts, intervals.below, intervals.above]
+    # What format 2 lacks counts only where it is there, so that the checksum of such a model stays as it was.
+    numbers += [
+        *_feature_rows(model).values(),
+        np.flatnonzero([False, head.nonnegative, bool(intervals and intervals.relative)]),
+    ]
     terms = np.arcsinh(1e30 * np.concatenate([np.ravel(part) for part in numbers]))
     terms *= np.linspace(1, 2, len(terms))
     text = "\n".join(label_key(label_text(word)[:255]) for word in words)  # a worksheet function returns no more
@@ -206,6 +226,8 @@ def _read(header: dict[str, list[Any]], body: list[list[Any]]) -> FrozenModel:
         objective=_number(header["L"][0]),
         status=header["status"][0],
         typical=np.array(typical) if typical else None,
+        holds_means=header["stored rows"][1] == "means",
+        refuses_far_rows="outside" in header,
     )
 
 
@@ -214,7 +236,8 @@ def _head(header: dict[str, list[Any]]) -> Head | None:
     classes = tuple(map(int_if_whole, _filled(header["classes"])))
     match header["task"][0]:
         case RegressionHead.task if not classes:
-            return RegressionHead(_intervals(header) if "ranges by" in header else None, "the sum is" in header)
+            intervals = _intervals(header) if "ranges by" in header else None
+            return RegressionHead(intervals, "the sum is" in header, "f is at least" in header)
         case ClassesHead.task if len(classes) >= 2:
             return classes_head(classes, _decision(header))
         case OutliersHead.task if classes == OutliersHead.classes:
@@ -228,7 +251,8 @@ def _kernel(header: dict[str, list[Any]], encoding: Encoding) -> Kernel:
     if "distance" not in header:
         return extended(kind(**parameters), trend=encoding.has_trend)
     base = kind(**parameters, cityblock=header["distance"][0] == "cityblock")
-    return extended(base, _number(header[LINEAR_TERM][0]), encoding.has_trend, _number(header[GROWTH][0]))
+    linear_term, growth = (_number(header[name][0]) for name in (LINEAR_TERM, GROWTH))
+    return extended(base, linear_term, encoding.has_trend, growth, encoding.linear_weights)
 
 
 def _decision(header: dict[str, list[Any]]) -> Decision:
@@ -239,9 +263,8 @@ def _decision(header: dict[str, list[Any]]) -> Decision:
 
 def _intervals(header: dict[str, list[Any]]) -> Intervals:
     feature = int(_number(header["ranges by"][0]))
-    return Intervals(
-        feature - 1 if feature else None, *(_numbers(header, key) for key in ("band from", "low end", "high end"))
-    )
+    starts, below, above = (_numbers(header, key) for key in ("band from", "low end", "high end"))
+    return Intervals(feature - 1 if feature else None, starts, below, above, "ranges are" in header)
 
 
 def _feature(header: dict[str, list[Any]], index: int) -> Feature:
@@ -258,6 +281,7 @@ def _feature(header: dict[str, list[Any]], index: int) -> Feature:
         label_text(header["unit"][index] or "") if "unit" in header else "",
         Limits(*(_limit(header, key, index, none) for key, none in zip(LIMITS, Limits(), strict=True))),
         CellReading(*(_list(header, key, index) for key in _READING)),
+        **{name: _number(header[key][index]) for key, name in FEATURE_ROWS.items() if key in header},
     )
 
 

@@ -1,7 +1,7 @@
 """The features of a model together: from columns to stored rows, and from those to the kernel's vectors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,11 @@ from kcsxl.columns import Column, Floats, Input, Mask, label_text
 from kcsxl.model.features import Coded, Feature
 
 OUTSIDE = "outside the training data: "
+NEGLIGIBLE_INFLUENCE = 0.04995
+"""A row keeps its answer if the features that are past their limits have less than a twentieth of the influence.
+
+Influences have four decimals, so no sum of them is within rounding error of this.
+"""
 
 
 @dataclass(frozen=True)
@@ -82,8 +87,24 @@ class Encoding:
         return np.array([feature.limits for feature in self.features]).T
 
     def far(self, stored: Floats) -> Mask:
-        """Return whether each row is at or past the far limit of any feature."""
-        return ((stored <= self.limits[0]) | (stored >= self.limits[3])).any(axis=1)
+        """Return whether each row is at or past the far limits of features that matter."""
+        return ((stored <= self.limits[0]) | (stored >= self.limits[3])) @ self.influences > NEGLIGIBLE_INFLUENCE
+
+    @cached_property
+    def influences(self) -> Floats:
+        return np.array([feature.influence for feature in self.features])
+
+    def with_influences(self, influences: Floats) -> "Encoding":
+        pairs = zip(self.features, influences.tolist(), strict=True)
+        return Encoding(tuple(replace(feature, influence=influence) for feature, influence in pairs))
+
+    @property
+    def linear_weights(self) -> tuple[float, ...]:
+        """The linear weight of each dimension but a trend, or none if they are all 1."""
+        features = [feature for feature in self.features if not feature.is_trend]
+        if all(feature.linear_weight == 1 for feature in features):
+            return ()
+        return tuple(feature.linear_weight for feature in features for _dimension in range(feature.size))
 
     def cautions(self, stored: Floats) -> list[list[str]]:
         """Return a line for each value of each row that is outside the training data, any that is far off first."""

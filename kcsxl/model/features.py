@@ -20,6 +20,7 @@ from kcsxl.errors import InputError
 from kcsxl.formula.expression import Constant, Expression, Operand
 from kcsxl.formula.functions import (
     ABS,
+    ASINH,
     DATE,
     EXACT,
     IF,
@@ -49,6 +50,8 @@ _NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range
 _WIDE_SPACE = "\u3000"
 _SPACES = dict.fromkeys(_WIDE_SPACE + "\xa0＿", " ")
 _TEN_YEARS, _MANY_PERIODS = 3653, 100
+_IDLE_SCALE = 1e30
+"""A scale at which no difference between two rows shows in a distance."""
 _TREND_WEIGHT = 2
 """The weight of a trend, beside 1 for a standardised column. It lets a trend be steep at little cost."""
 
@@ -75,6 +78,7 @@ class Operands(NamedTuple):
     x: Expression
     scaling: tuple[Expression, Expression] | None = None
     """The centre and the scale, if the model has any."""
+    bend: Expression | None = None
 
 
 class TypedCell(NamedTuple):
@@ -97,6 +101,8 @@ class EncodingOptions(NamedTuple):
     limits: Callable[[Floats], Limits] | None
     expects_new: bool
     """Whether categories are to be expected that these rows lack."""
+    is_time: bool = False
+    """Whether it is the time column, whose new values are expected to lie beyond the training range."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +112,8 @@ class Feature:
     kind: ClassVar[str] = "number"
     reads: ClassVar[ColumnKind] = "number"
     is_trend: ClassVar[bool] = False
+    is_measurement: ClassVar[bool] = True
+    """Whether it is a number that the user typed, and not a time, a code or a mark."""
     name: str
     centre: float = 0.0
     scale: float = 1.0
@@ -118,14 +126,20 @@ class Feature:
     unit: str = ""
     limits: Limits = Limits()
     reading: CellReading = CellReading()
+    linear_weight: float = 1.0
+    """Its factor in the linear term. It is 0 only if the feature is idle."""
+    bend: float = 1.0
+    """For a skewed feature, the value from which on it counts by its logarithm."""
+    influence: float = 1.0
+    """Its share in what moves the answers. Where that was not measured, every feature has 1."""
 
     @classmethod
     def learn(cls, column: Column, how: EncodingOptions) -> Self:
         known = ~np.isnan(column.values)
         fill = _median(column.values[known], how.weights[known]) if how.gaps or not known.all() else None
         values = np.where(known, column.values, fill or 0.0)
-        limits = how.limits(values) if how.limits and cls.kind == "number" else Limits()
-        if how.limits and cls.is_trend:
+        limits = how.limits(values) if how.limits and cls.is_measurement else Limits()
+        if how.limits and how.is_time:
             limits = far_in_time(values, _TEN_YEARS if cls.reads == "date" else _MANY_PERIODS)
         values = np.clip(values, limits.far_below, limits.far_above)
         centre, scale = _SCALINGS["standard" if cls.is_trend else how.scaling](values, how.weights)
@@ -136,6 +150,19 @@ class Feature:
     def weighted(self, weight: float) -> Self:
         """Return the feature as it is when it counts this many times as much."""
         return replace(self, scale=self.scale / weight)
+
+    def idle(self) -> Self:
+        """Return the feature as it is when it counts for nothing."""
+        return replace(self, scale=_IDLE_SCALE, linear_weight=0.0)
+
+    @property
+    def is_idle(self) -> bool:
+        return not self.linear_weight
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """What tells it from the other features of a table."""
+        return self.name, self.kind
 
     def stored(self, column: Column) -> Floats:
         """Return each row's stored number. It is NaN for an unexpected gap, or a category that the model never saw."""
@@ -244,11 +271,44 @@ class Feature:
         return TRIM(cell)
 
 
+class Skewed(Feature):
+    """A number with a long tail, such as an income. The kernel sees asinh(value / bend).
+
+    That is much like the logarithm, but goes straight through 0.
+    """
+
+    kind = "skewed"
+
+    @classmethod
+    def learn(cls, column: Column, how: EncodingOptions) -> Self:
+        feature = super().learn(column, how)
+        values = feature.stored(column)
+        bend = _median(values[values > 0], how.weights[values > 0]) / 2 or 1.0
+        centre, scale = _standard(np.arcsinh(values / bend), how.weights)
+        return replace(feature, centre=centre, scale=scale if np.ptp(values) and scale else 1.0, bend=bend)
+
+    @property
+    def is_plain(self) -> bool:
+        return True
+
+    def dimensions(self, stored: Floats) -> Floats:
+        return super().dimensions(np.arcsinh(stored / self.bend))
+
+    def dimension_formula(
+        self, x: Expression, category: Expression, centre: Expression, scale: Expression
+    ) -> Expression:
+        return super().dimension_formula(ASINH(x / self.bend), category, centre, scale)
+
+    def measure_formula(self, at: Operands, measure: Measure) -> Expression:
+        assert at.bend
+        return super().measure_formula(at._replace(stored=ASINH(at.stored / at.bend), x=ASINH(at.x / at.bend)), measure)
+
+
 class Date(Feature):
     """A date. It is stored as a serial counted from 1900, though a workbook may count from 1904."""
 
     kind: ClassVar[str] = "date"
-    reads = "date"
+    reads, is_measurement = "date", False
 
     def _number_formula(self, cell: Expression) -> Expression:
         return cell + 36526 - DATE(2000, 1, 1)
@@ -257,7 +317,7 @@ class Date(Feature):
 class Trend(Feature):
     """The time column as a trend. It enters K as a plain product, and so carries on beyond the last row."""
 
-    kind, is_trend = "trend", True
+    kind, is_trend, is_measurement = "trend", True, False
 
 
 class DateTrend(Date):
@@ -267,7 +327,7 @@ class DateTrend(Date):
 class Blank(Feature):
     """A mark that is 1 where a number is missing, which can tell as much as the number."""
 
-    kind = "blank"
+    kind, is_measurement = "blank", False
 
     @classmethod
     def learn(cls, column: Column, how: EncodingOptions) -> Self:
@@ -286,6 +346,8 @@ class Blank(Feature):
 
 class Coded(Feature):
     """A feature that is stored as a number from 1 to `size`, and has a dimension for each."""
+
+    is_measurement = False
 
     def dimensions(self, stored: Floats) -> Floats:
         return (stored == np.arange(1, self.size + 1)[:, None]) / self.scale
@@ -402,7 +464,7 @@ class Category(Coded):
 
 
 FEATURES: dict[str, type[Feature]] = {
-    kind.kind: kind for kind in (Feature, Date, Category, Trend, DateTrend, Blank, Month, Weekday)
+    kind.kind: kind for kind in (Feature, Skewed, Date, Category, Trend, DateTrend, Blank, Month, Weekday)
 }
 
 

@@ -37,6 +37,10 @@ class FrozenModel:
     """Stored rows against which a row's reasons are measured."""
     dated: bool = field(default=False, repr=False)
     """Whether the target was a date, so that the classes or values are serials."""
+    holds_means: bool = field(default=False, repr=False)
+    """Whether the stored rows are means of several training rows, and not those rows themselves."""
+    refuses_far_rows: bool = field(default=False, repr=False)
+    """Whether Python gives no answer where a sheet says that no data is nearby."""
 
     @property
     def w0(self) -> Any:

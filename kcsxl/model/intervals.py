@@ -26,17 +26,21 @@ class Intervals:
     """Where each band begins. The first also takes whatever is below it."""
     below: tuple[float, ...]
     above: tuple[float, ...]
+    relative: bool = False
+    """Whether those are shares of f, as the errors of a model of the logarithm are."""
 
     def ends(self, f: Floats, stored: Floats) -> tuple[Floats, Floats]:
         """Return the low and the high end of each row's range."""
         bands = np.searchsorted(self.starts[1:], f if self.feature is None else stored[:, self.feature], "right")
-        return f + np.array(self.below)[bands], f + np.array(self.above)[bands]
+        unit = f if self.relative else 1.0
+        return f + unit * np.array(self.below)[bands], f + unit * np.array(self.above)[bands]
 
     def end_formulas(self, cells: "ModelCells", f: Area, stored: Area) -> list[Expression]:
         """Return the formulas for `ends`, for rows that have their f and their stored values in these cells."""
         count, keys = len(self.starts), ("low end", "high end")
-        if count == 1:
-            return [f.each_row + cells.row(key) for key in keys]
-        banded = f if self.feature is None else stored.column(self.feature)
-        band = 1 + SUMPRODUCT(ones_and_zeros(cells.row("band from", count - 1, left=3) <= banded.each_row))
-        return [f.each_row + INDEX(cells.row(key, count), band) for key in keys]
+        added: list[Expression] = [cells.row(key) for key in keys]
+        if count > 1:
+            banded = f if self.feature is None else stored.column(self.feature)
+            band = 1 + SUMPRODUCT(ones_and_zeros(cells.row("band from", count - 1, left=3) <= banded.each_row))
+            added = [INDEX(cells.row(key, count), band) for key in keys]
+        return [f.each_row * (1 + part) if self.relative else f.each_row + part for part in added]

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 STRONGEST = 3
 MOST_COLUMNS = 12
 """How many columns are tried as reasons: those that move the answers most."""
+_MINOR = 0.08
+"""The share of the strongest column's influence below which another's may be no more than noise."""
 _SLIGHT = 0.05
 """The share of a row's strongest reason below which another is not worth a mention."""
 
@@ -58,8 +60,12 @@ def typical_values(model: "FrozenModel", name: str) -> tuple[Floats, Floats]:
 
 
 def leading_columns(model: "FrozenModel") -> list[str]:
-    """Return the columns that are tried as reasons, in their own order."""
-    names = model.encoding.names
+    """Return the columns that are tried as reasons, in their own order. One of minor influence is not among them."""
+    encoding, names = model.encoding, model.encoding.names
+    if (encoding.influences < 1).any():
+        sizes = np.array([encoding.influences[encoding.places(name)].sum() for name in names])
+        largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_COLUMNS])
+        return [names[index] for index in largest if sizes[index] >= _MINOR * sizes.max()]
     if len(names) == _count_tried(model):
         return names
     sample = model.rows[:: len(model.rows) // 60 + 1]

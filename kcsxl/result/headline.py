@@ -9,8 +9,8 @@ from kcsxl.messages import Message, RowCount, _
 from kcsxl.model.limits import is_extreme
 from kcsxl.result.findings import Findings
 from kcsxl.result.task_views import view_of
-from kcsxl.result.words import number
-from kcsxl.training.metrics import ClassificationMetrics, Metrics, RegressionMetrics
+from kcsxl.result.words import number, reach_line
+from kcsxl.training.metrics import FEW_TO_CATCH, ClassificationMetrics, Metrics, RegressionMetrics, wilson_interval
 from kcsxl.training.splitting import FEWEST_ROWS, Splitter
 from kcsxl.training.tasks.classification import FEWEST_OF_A_CLASS
 
@@ -19,6 +19,8 @@ def quality_line(findings: Findings) -> str:
     """Return the headline: how good the fit is, on held-out rows if there were any."""
     fit = findings.fit
     if line := view_of(findings.head).unvalidated_line(findings):
+        return line
+    if line := _isolation_line(findings):
         return line
     if fit.validation:
         held = fit.validation.held_out
@@ -48,7 +50,7 @@ def test_line(findings: Findings) -> str:
 def warnings(findings: Findings) -> list[str]:
     """Return what the headline says that is bad news, for a report that has figures in its place."""
     held = findings.held_out
-    return list(filter(None, [_verdict(held) if held else "", _leak_line(findings)]))
+    return list(filter(None, [_isolation_line(findings), _verdict(held) if held else "", _leak_line(findings)]))
 
 
 def cautions(findings: Findings) -> Iterator[Message]:
@@ -75,6 +77,15 @@ def cautions(findings: Findings) -> Iterator[Message]:
             "To catch that many it flags most rows, because the last few to catch look like any other.",
             "Check their labels on Decisions, or catch fewer.",
         )
+    if isinstance(held, ClassificationMetrics) and fit.settings.is_users("catch"):
+        wanted = held.catch.caught + held.catch.missed
+        if 0 < wanted < FEW_TO_CATCH:
+            yield Message(
+                "With only {count:,.0f} {label!q} to go by, it may catch as few as {least:.0%} of new ones.",
+                count=wanted,
+                label=held.classes[held.decision.focus],
+                least=wilson_interval(held.catch.caught / wanted, wanted)[0],
+            )
     if weak := _weak_series(findings):
         yield Message(
             "For {weak!q:6}, the same as last time is much closer than the model.", "Fit those rows apart.", weak=weak
@@ -119,6 +130,16 @@ def _naive_forecast_phrase(metrics: Metrics) -> str:
     if metrics.series:
         return _("the same as last time for each {names!q}", names=metrics.series)
     return _("the same as last time")
+
+
+def _isolation_line(findings: Findings) -> str:
+    if not findings.fit.isolates_its_rows:
+        return ""
+    return _(
+        "Each row reaches only {reach}, which is too little to meet the others. So the model has only memorised its "
+        "rows, and tells nothing about new ones. Give a smaller {--beta} or a larger {--radius}, or leave them out.",
+        reach=reach_line(findings.model),
+    )
 
 
 def _verdict(held: Metrics) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from kcsxl.messages import Message, _, quoted
-from kcsxl.model.features import Category
+from kcsxl.model.features import Category, Skewed
 from kcsxl.result.findings import SECONDS_FOR_REASONS, Findings
 from kcsxl.result.table_answers import reasons_note
 from kcsxl.result.task_views import view_of
@@ -20,28 +20,6 @@ def notes(findings: Findings) -> Iterator[Message]:
     yield from reasons_note(findings.model, len(findings.table.rows), SECONDS_FOR_REASONS)
     yield from findings.listed.notes if findings.listed else ()
     yield from findings.notes
-
-
-def disclosures(findings: Findings) -> Iterator[Message]:
-    """Yield what a model takes along when it is handed on. Whether its words are people's names, the user knows."""
-    model = findings.model
-    if not model.kernel.is_linear:
-        yield Message(
-            "The file holds the features of {count:,} of the {rows:,} rows.",
-            "A model with {--kernel:linear} holds none.",
-            count=len(model.rows),
-            rows=len(findings.fit.data),
-        )
-    for feature in model.encoding.features:
-        if feature.levels:
-            yield Message(
-                "The file lists every value of {name!q}: {levels!q:4}.",
-                "If they are private, such as people's names, replace them with codes or give {--ignore:{name}}.",
-                name=feature.name,
-                levels=feature.levels,
-            )
-    if not model.head.has_one_machine:
-        yield Message("The file lists the classes {labels!q:4}.", labels=list(findings.class_counts))
 
 
 def _table_notes(findings: Findings) -> Iterator[Message]:
@@ -75,7 +53,7 @@ def _group_and_time_notes(findings: Findings) -> Iterator[Message]:
         )
     if time := findings.table.structure.time:
         words = {"trend": _("a trend"), "month": _("the month"), "weekday": _("the weekday"), "number": _("a number")}
-        words |= {"growth": _("a slope for each kind of row"), "proportional": _("changes in proportion to size")}
+        words |= {"growth": _("a slope for each kind of row")}
         if used := [words[use] for use in findings.fit.parameters.form.time_as if use in words]:
             use = Message("The model takes {uses} from it.", uses=used)
         else:
@@ -95,7 +73,23 @@ def _model_notes(findings: Findings) -> Iterator[Message]:
             "Change that with {--catch} or {--cutoff}.",
             label=head.classes[head.decision.focus],
         )
-    if open_names := [f.name for f in findings.model.encoding.features if isinstance(f, Category) and f.takes_new]:
+    form, features = fit.parameters.form, findings.model.encoding.features
+    if settings.origin("idle") is Origin.LEARNED:
+        yield Message("The rows show no effect of {names!q:6}, which the answers do not depend on.", names=form.idle)
+    if settings.origin("target_scale") is Origin.LEARNED and head.logarithmic:
+        yield Message(
+            "The model learns the logarithm of {name!q}, so its effects are in per cent.",
+            "Change that with {--target-scale}.",
+            name=fit.model.target,
+        )
+    if skewed := [feature.name for feature in features if isinstance(feature, Skewed) and not feature.is_idle]:
+        yield Message("Columns with a long tail count by their logarithm: {names!q:6}.", names=skewed)
+    if fit.engine == "projected":
+        yield Message(
+            "To stay small, the model stores {count:,} rows. It has learned from the others too.",
+            count=len(fit.model.rows),
+        )
+    if open_names := [f.name for f in features if isinstance(f, Category) and f.takes_new and not f.is_idle]:
         yield Message(
             "New values of {names!q:6} are to be expected, and get an answer with a caution.", names=open_names
         )
@@ -103,7 +97,9 @@ def _model_notes(findings: Findings) -> Iterator[Message]:
     def numbers(origin: Origin) -> list[str]:
         return [symbol(name) for name in settings.names(origin) if name in fit.parameters.numbers]
 
-    if learned := numbers(Origin.LEARNED):
+    if form.learned:
+        yield Message("Each column's weight was tuned to the rows, by the evidence.")
+    elif learned := numbers(Origin.LEARNED):
         yield Message("Chosen by cross-validation: {names:6}.", names=learned)
     if (defaults := numbers(Origin.DEFAULT)) and fit.solves_the_dual:
         yield Message("Not searched for, and left at the default: {names:6}.", names=defaults)

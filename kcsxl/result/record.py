@@ -18,6 +18,7 @@ from kcsxl.settings import Origin, Setting, Settings
 from kcsxl.training.fit import Fit
 
 UNIT, DECIMAL, DATES = "unit of ", "decimal mark of ", "date order of "
+OFFSET = "offset in w0"
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Record:
             facts |= {held.main_name: held.main_figure}
         if fit.model.head.cutoff is not None:
             facts["cut-off"] = fit.model.head.cutoff
+        if (learned := fit.parameters.form.learned) and learned.offset:
+            facts[OFFSET] = learned.offset
         facts |= {UNIT + column.name: column.unit for column in table.features if column.unit}
         facts |= {DECIMAL + column.name: mark for column in table.features for mark in column.reading.decimal}
         facts |= {DATES + column.name: order for column in table.features for order in column.reading.dates}

@@ -18,6 +18,11 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     return kernel(x, x)
 
 
+def between(kernel: Kernel, a: Floats, b: Floats) -> Floats:
+    """Return K(a, b)."""
+    return kernel(a, b)
+
+
 class CurveSums:
     """Fixed rows x, at which weighted sums of the kernel's curve are computed for one set of sources after another."""
 

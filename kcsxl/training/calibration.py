@@ -8,7 +8,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices
 from kcsxl.model.decision import Decision
 from kcsxl.rounding import round_significant
-from kcsxl.training.metrics import STRAY_ROWS
+from kcsxl.training.metrics import FEW_TO_CATCH, STRAY_ROWS
 
 _LEAST_SLOPE = 1e-2
 """The least slope. It is above 0, so that probabilities rank rows as f does even where f tells nothing."""
@@ -77,7 +77,21 @@ def cutoff_for_recall(decision: Decision, scores: Floats, y: Indices, weights: F
     running = np.cumsum(weights[mine][order])
     expected = np.interp(1 - share, running / (running[-1] + weights[mine].mean()), chances[order])
     spared = min(int((running <= (1 - share + 1e-12) * running[-1]).sum()), len(order) - 1)
-    return replace(decision, cutoff=cutoff_just_below(float(min(expected, chances[order[spared]]))))
+    cutoff = float(min(expected, chances[order[spared]]))
+    if 1 < len(chances) < FEW_TO_CATCH:
+        cutoff = min(cutoff, _prediction_bound(chances, share))
+    return replace(decision, cutoff=cutoff_just_below(cutoff))
+
+
+def _prediction_bound(chances: Floats, share: float) -> float:
+    """Return the probability that a new row exceeds with this chance, if the log-odds of such rows are normal.
+
+    The lowest of a few rows say little about the tail. Student's bound draws on all of them, and widens as they thin.
+    """
+    from scipy.special import expit, logit, stdtrit
+
+    log_odds, count = logit(chances.clip(1e-12, 1 - 1e-12)), len(chances)
+    return float(expit(log_odds.mean() - stdtrit(count - 1, share) * log_odds.std(ddof=1) * math.sqrt(1 + 1 / count)))
 
 
 def cutoff_just_below(chance: float) -> float:

@@ -38,7 +38,7 @@ def column_weights(encoding: Encoding, stored: Floats, data: Dataset) -> Floats:
         explained = np.maximum(explained, _explained_in_pairs(stored, target, shares, chance))
     # A column that is nearly always 0 would put its few other rows far from everything.
     farthest = np.abs(stored - shares @ stored).max(axis=0) / (stored.std(axis=0) + 1e-300)
-    farthest[[feature.kind != "number" for feature in encoding.features]] = 0.0
+    farthest[[not feature.is_measurement for feature in encoding.features]] = 0.0
     return np.maximum(explained, _LEAST_SHARE) ** _WEIGHT_POWER * _FARTHEST / np.maximum(farthest, _FARTHEST)
 
 

@@ -21,9 +21,8 @@ _MOST_CATEGORIES = 12
 _TAIL = (1 - COVERAGE) / 2
 
 
-def conformal_intervals(f: Floats, y: Floats, weights: Floats, stored: Floats, encoding: Encoding) -> Intervals:
+def conformal_intervals(f: Floats, errors: Floats, weights: Floats, stored: Floats, encoding: Encoding) -> Intervals:
     """Return ranges from the quantiles of the held-out errors y − f, in each band."""
-    errors = y - f
     sizes, (feature, starts, bands) = _absolute_errors(errors), _best_bands(f, errors, stored, encoding)
     members = [bands == band for band in range(len(starts))]
     # Each error is measured by the others of its band, as a new row's will be, and by two usual ones.
@@ -43,7 +42,7 @@ def conformal_intervals(f: Floats, y: Floats, weights: Floats, stored: Floats, e
 
 
 def autocorrelated_intervals(
-    f: Floats, y: Floats, times: Floats, folds: int, stored: Floats, encoding: Encoding
+    f: Floats, errors: Floats, times: Floats, folds: int, stored: Floats, encoding: Encoding
 ) -> Intervals | None:
     """Return ranges from a t distribution, or None if the effective sample size allows `conformal_intervals`.
 
@@ -51,7 +50,7 @@ def autocorrelated_intervals(
     """
     from scipy.special import stdtrit
 
-    errors, moment = y - f, np.unique(times, return_inverse=True)[1]
+    moment = np.unique(times, return_inverse=True)[1]
     run = np.bincount(moment, errors) / np.bincount(moment)
     autocorrelation = min(max(float(run[1:] @ run[:-1] / (run @ run or 1.0)), 0.0), 1.0)
     effective_size = max(len(run) * (1 - autocorrelation) / (1 + autocorrelation), folds)
@@ -106,7 +105,7 @@ def _bandings(f: Floats, stored: Floats, encoding: Encoding) -> Iterator[tuple[i
     for index, feature in enumerate(encoding.features):
         if isinstance(feature, Coded) and feature.size <= _MOST_CATEGORIES:
             yield index, np.arange(1.0, feature.size + 1)
-        elif feature.kind == "number":
+        elif feature.is_measurement:
             yield index, _band_starts(stored[:, index], count)
 
 

@@ -1,15 +1,13 @@
 """Training rows in an order that depends only on their values, with repeated rows merged."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices, Label, Mask
 from kcsxl.model.heads import Head
-from kcsxl.training.tasks import Regression, SupervisedTask, Task
+from kcsxl.training.tasks import SupervisedTask, Task
 
-_LEAST_SIZE_RATIO = 3  # the errors of the largest series then count for nine times those of the least
 _FEWEST_IN_A_SAMPLE = 50  # rows of each class, so that every part still has some to test by
 
 
@@ -104,15 +102,6 @@ class Dataset:
         times, categories = self.times, any(column.kind == "category" for column in self.columns)
         return categories and times is not None and len(self) >= 1.5 * len(np.unique(times))
 
-    @cached_property
-    def sizes(self) -> Floats | None:
-        """The mean of each row's series, if those are positive and very unlike in size, as a store and a kiosk are."""
-        if not isinstance(self.task, Regression) or not self.has_series or self.y.min() <= 0:
-            return None
-        codes = (np.unique(c.values, return_inverse=True)[1] for c in self.columns if c.kind == "category")
-        means = max(((np.bincount(code, self.y) / np.bincount(code))[code] for code in codes), key=_size_ratio)
-        return means if _size_ratio(means) > _LEAST_SIZE_RATIO else None
-
     @property
     def mean(self) -> float:
         return float(np.average(self.y, weights=self.weights))
@@ -131,11 +120,6 @@ class Dataset:
         shares = np.minimum(np.maximum(share, _FEWEST_IN_A_SAMPLE / sizes), 1.0)[self.strata]
         kept = np.random.RandomState(1).random_sample(len(self)) < shares
         return replace(self, weights=self.weights * share / shares).take(kept), kept
-
-
-def _size_ratio(sizes: Floats) -> float:
-    """Return the ratio of a large size to a small one. A few odd rows make no series, so they do not count."""
-    return float(np.quantile(sizes, 0.95) / np.quantile(sizes, 0.05))
 
 
 def _changes(values: Floats | Indices) -> Mask:

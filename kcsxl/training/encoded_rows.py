@@ -1,7 +1,7 @@
 """Training rows with the encoding that is learned from them, and from no others."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,13 +9,15 @@ import numpy as np
 from kcsxl.columns import Column, Floats
 from kcsxl.errors import InputError
 from kcsxl.model.encoding import Encoding
-from kcsxl.model.features import FEATURES, Blank, Coded, DateTrend, EncodingOptions, Feature, Trend
+from kcsxl.model.features import FEATURES, Blank, Coded, DateTrend, EncodingOptions, Feature, Skewed, Trend
 from kcsxl.training.column_weights import column_weights
 from kcsxl.training.dataset import Dataset
-from kcsxl.training.parameters import Form
+from kcsxl.training.parameters import Form, LearnedKernel
 from kcsxl.training.tasks import Machines
 
 MAX_DIMENSIONS = 4000
+_FARTHEST = 4.0
+"""The most standard deviations from the centre at which a row stands, before its feature is weighted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,8 @@ class EncodedRows:
 
     @cached_property
     def encoding(self) -> Encoding:
+        if self.form.learned and self.form.learned.encoding:
+            return self.form.learned.encoding
         encoding = Encoding(tuple(self._features()))
         if not encoding.features:
             raise InputError(
@@ -43,6 +47,8 @@ class EncodedRows:
                 limit=MAX_DIMENSIONS,
                 widest=max(encoding.features, key=lambda feature: feature.size).name,
             )
+        if learned := self.form.learned:
+            return Encoding(tuple(self._with_learned_weights(encoding, learned)))
         if self.form.column_weights == "equal":
             return encoding
         stored = encoding.stored(self.data.columns)
@@ -79,22 +85,35 @@ class EncodedRows:
     def machines(self) -> Machines:
         return self.data.task.machines(self.learned)
 
+    def _with_learned_weights(self, encoding: Encoding, learned: LearnedKernel) -> Iterator[Feature]:
+        for feature, values in zip(encoding.features, encoding.stored(self.data.columns).T, strict=True):
+            if feature.is_measurement:  # a column that is nearly always 0 would put its few other rows far from all
+                feature = feature.weighted(_FARTHEST / max(np.abs(feature.dimensions(values)).max(), _FARTHEST))
+            if feature.is_trend:
+                yield feature.weighted(learned.trend)
+            elif feature.is_idle or (weights := learned.features.get(feature.key)) is None:
+                yield feature
+            elif weights.linear:
+                yield replace(feature.weighted(weights.radial), linear_weight=weights.linear / weights.radial**2)
+            else:
+                yield feature.idle()
+
     def _features(self) -> Iterator[Feature]:
         data, form = self.data, self.form
         limits = data.task.limits if form.outside == "refuse" else None
         for column in data.columns:
-            gaps, new = column.name in data.gaps, column.name in data.expects_new
-            how = EncodingOptions(data.weights, form.scale, gaps, limits, new)
-            yield from (kind.learn(column, how) for kind in self._kinds(column, gaps))
+            gaps, new = column.name in data.gaps, column.name in data.expects_new or column.name in form.idle
+            how = EncodingOptions(data.weights, form.scale, gaps, limits, new, column.name == data.time)
+            features = (kind.learn(column, how) for kind in self._kinds(column, gaps))
+            yield from (feature.idle() if column.name in form.idle else feature for feature in features)
 
     def _kinds(self, column: Column, gaps: bool) -> list[type[Feature]]:
         form = self.form
         if column.name == self.data.time and form.time_as != ("number",):
             kinds = FEATURES | {"trend": DateTrend if column.kind == "date" else Trend}
             return [kinds[use] for use in form.time_as if use in kinds]
-        if gaps and column.kind != "category" and form.column_weights == "learned":
-            return [FEATURES[column.kind], Blank]
-        return [FEATURES[column.kind]]
+        kind = Skewed if form.learned and column.name in form.learned.skewed else FEATURES[column.kind]
+        return [kind, Blank] if gaps and column.kind != "category" and form.column_weights == "learned" else [kind]
 
     def _spreads(self, encoding: Encoding, stored: Floats) -> Floats:
         """Return each feature's part in `spread`."""

@@ -17,19 +17,23 @@ from kcsxl.options import Options
 from kcsxl.reading.roles.group_and_time import RowStructure
 from kcsxl.settings import Origin, Settings
 from kcsxl.svm.cores import one_blas_thread
+from kcsxl.svm.evaluate import evaluate
+from kcsxl.svm.kernels import Kernel
+from kcsxl.svm.programme import UnsolvedError
 from kcsxl.training.dataset import Dataset
-from kcsxl.training.parameters import Parameters
+from kcsxl.training.parameters import OWN_NUMBERS, LearnedKernel, Parameters
 from kcsxl.training.preparing import Problem, prepare
 from kcsxl.training.search.trials import Candidate
-from kcsxl.training.solving import solve_on_all_rows
+from kcsxl.training.solving import Solved, solve_on_all_rows
 from kcsxl.training.splitting import split
-from kcsxl.training.tuning import tune
+from kcsxl.training.tuning import Tuning, tune
 from kcsxl.training.unsolved import explaining_failure
 from kcsxl.training.validation import Validation, calibrate, validate
 
 if TYPE_CHECKING:
     from kcsxl.reading.table import Table
 
+_ISOLATION_SAMPLE, _UNSEEN, _NEARLY_ALL = 200, 1e-3, 0.9
 log = logging.getLogger("kcsxl")
 
 
@@ -45,6 +49,7 @@ class Fit:
     """The λ of each row. For regression it is signed; for many classes it is summed over the machines."""
     gap: float
     engine: str
+    dual_kernel: Kernel
     validation: Validation | None
     comparison: list[Candidate]
     """The best parameters for each form that was tried, the winner first. It is empty if there was no search."""
@@ -95,6 +100,23 @@ class Fit:
         return self.parameters.form.outliers_by != "density"
 
     @property
+    def is_learned(self) -> bool:
+        """Whether the rows chose the parameters, and not the user."""
+        was_tuned = bool(self.comparison) or not self.solves_the_dual
+        return bool(self.parameters.form.learned) or (was_tuned and not any(map(self.settings.is_users, OWN_NUMBERS)))
+
+    @cached_property
+    def isolates_its_rows(self) -> bool:
+        """Whether given parameters make the kernel so narrow that hardly any row sees another."""
+        model, data = self.model, self.data
+        if self.is_learned or not model.kernel.radial or model.kernel.has_added_terms or len(data) < 3:
+            return False
+        points = model.encoding.vectors(model.encoding.stored(data.columns))[np.diff(data.points, prepend=-1) > 0]
+        sample = points[:: len(points) // _ISOLATION_SAMPLE + 1]
+        of_the_others = evaluate(model.kernel, sample, points, np.ones((len(points), 1)))[0] - 1
+        return bool(np.mean(of_the_others < _UNSEEN) >= _NEARLY_ALL)
+
+    @property
     def support_count(self) -> int:
         return int(np.count_nonzero(self.lambdas))
 
@@ -109,9 +131,9 @@ class Fit:
         return [candidate for candidate in self.comparison if candidate is best[candidate.parameters.form.kernel]]
 
 
-def fit_table(table: "Table", options: Options) -> Fit:
+def fit_table(table: "Table", options: Options, learned: LearnedKernel | None = None) -> Fit:
     weights = table.weights.values if table.weights else None
-    return fit_columns(table.features, table.target, options, weights, table.structure, table.rows)
+    return fit_columns(table.features, table.target, options, weights, table.structure, table.rows, learned)
 
 
 @one_blas_thread()
@@ -122,23 +144,25 @@ def fit_columns(
     weights: Floats | None = None,
     structure: RowStructure = RowStructure(),  # noqa: B008
     row_numbers: Indices | None = None,
+    learned: LearnedKernel | None = None,
 ) -> Fit:
-    """Return the fit of typed columns. `row_numbers` name their rows in messages."""
+    """Return the fit of typed columns. `row_numbers` name their rows in messages. `tune` takes `learned`."""
     problem = prepare(columns, target, options, weights, structure, row_numbers)
     data, splitter = split(problem.data, problem.options)
-    tuning = tune(data, splitter, problem.options)
+    tuning = tune(data, splitter, problem.options, learned)
 
     log.info(_("Fitting {rows:,} rows", rows=len(problem.unmerged)))
+    tuning, solved = _solve(tuning, exactly=not problem.settings.is_users("tol"))
     with explaining_failure(data.task, tuning.parameters):
-        solved = solve_on_all_rows(tuning, exactly=not problem.settings.is_users("tol"))
-        validation = validate(tuning, splitter, problem.options) if splitter else None
+        influences = solved.model.encoding.influences
+        validation = validate(tuning, splitter, problem.options, influences) if splitter else None
     head, settings = solved.model.head, tuning.settings(problem.settings)
     if validation:
         head, validation = calibrate(head, validation, tuning.rows, problem.options)
         settings = Settings.of({"cutoff": head.decision.cutoff}, Origin.LEARNED) | settings
 
     typical = typical_rows(tuning.rows.encoding, tuning.rows.stored, data.weights)
-    return Fit(
+    fit = Fit(
         model=replace(solved.model, head=head, typical=typical, dated=problem.dated),
         problem=replace(problem, data=data),
         settings=settings,
@@ -146,6 +170,21 @@ def fit_columns(
         lambdas=problem.shared_out(solved.lambdas),
         gap=solved.gap,
         engine=solved.engine,
+        dual_kernel=solved.kernel,
         validation=validation,
         comparison=tuning.comparison,
     )
+    has_limits = tuning.parameters.form.outside == "refuse" and not head.answers_everywhere
+    refuses = has_limits and (fit.is_learned or settings.is_users("outside"))
+    return replace(fit, model=replace(fit.model, refuses_far_rows=refuses))
+
+
+def _solve(tuning: Tuning, exactly: bool) -> tuple[Tuning, Solved]:
+    """Return the tuning that was solved, and its solution. Parameters that won on a sample can stall on all rows."""
+    with explaining_failure(tuning.rows.data.task, tuning.parameters):
+        try:
+            return tuning, solve_on_all_rows(tuning, exactly)
+        except UnsolvedError:
+            if not (runner_up := tuning.runner_up()):
+                raise
+    return _solve(runner_up, exactly)

@@ -40,9 +40,8 @@ def measure_leaks(fit: Fit) -> Leaks:
         splitter = fit.validation.splitter
         with suppress(KcsxlError, UnsolvedError):  # parameters that were given may not suit the other columns
             tuning = tune(replace(fit.data, columns=others), splitter, options)
-            validation = calibrate(tuning.rows.learned.head, validate(tuning, splitter, options), tuning.rows, options)[
-                1
-            ]
+            validation = validate(tuning, splitter, options, tuning.rows.encoding.influences)
+            validation = calibrate(tuning.rows.learned.head, validation, tuning.rows, options)[1]
             return Leaks(names, validation.held_out)
     return Leaks(names, None)
 

@@ -11,6 +11,8 @@ from kcsxl.columns import Floats, Indices, Label, Mask, int_if_whole, label_text
 from kcsxl.model.decision import Decision
 
 FEW_ROWS = 100  # on fewer, an accuracy is uncertain by up to ten points or more
+FEW_TO_CATCH = 60
+"""With fewer rows of the class to catch, the share that is caught may be off by more than five points."""
 STRAY_ROWS = 5  # a class with fewer is too small to steer the cut-off, or the headline of many classes
 
 
@@ -209,9 +211,7 @@ class ClassificationMetrics(Metrics):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy, counting repeated rows, or a group, once."""
-        p, share = self.accuracy, 1.96**2 / self.effective_rows
-        half = math.sqrt(p * (1 - p) * share + share**2 / 4)
-        return (p + share / 2 - half) / (1 + share), (p + share / 2 + half) / (1 + share)
+        return wilson_interval(self.accuracy, self.effective_rows)
 
     @property
     def baseline(self) -> float:
@@ -268,3 +268,10 @@ class ClassificationMetrics(Metrics):
 
 def _shares(parts: Floats, wholes: Floats) -> list[float | None]:
     return [part / total if total else None for part, total in zip(parts.tolist(), wholes.tolist(), strict=True)]
+
+
+def wilson_interval(share: float, count: float) -> tuple[float, float]:
+    """Return Wilson's 95% interval for a share that was seen among so many."""
+    pull = 1.96**2 / count
+    half = math.sqrt(share * (1 - share) * pull + pull**2 / 4)
+    return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)

@@ -1,31 +1,61 @@
 """What a fit needs to know, with nothing left to choose. `Options` is what was asked for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple
 
-from kcsxl.options import AUTO, NONE, WIDTHS, Options
-from kcsxl.svm.kernels import KERNELS, RadialKernel
+from kcsxl.model.encoding import Encoding
+from kcsxl.model.frozen import FrozenModel
+from kcsxl.options import AUTO, NONE, OPTIONS, WIDTHS, Options
+from kcsxl.svm.kernels import GROWTH, KCS, KERNELS, RadialKernel
 from kcsxl.training.dataset import Dataset
 
-WEIGHTED_FORM: dict[str, Any] = {
-    "distance": "cityblock",
+OWN_NUMBERS = {*WIDTHS, "gamma", "C", "epsilon", "degree", "linear_term"}
+"""Once the user gives one of these, the model is theirs and not a learned one."""
+_EVIDENCE_FORM: dict[str, Any] = {
+    "scale": "standard",
     "loss": "squared",
     "column_weights": "learned",
-    "linear_term": 0.25,
+    "tune_by": "evidence",
 }
-"""The form that suits business tables, whose columns differ in kind and in worth."""
-_REGRESSION_LINEAR_TERM = 0.05
-"""The linear term for regression.
+PLAIN_FORM: dict[str, Any] = {
+    "distance": "euclidean",
+    "loss": "hinge",
+    "column_weights": "equal",
+    "linear_term": 0.0,
+    "tune_by": "search",
+}
 
-It is less than for classes, because a row that lies far out pulls at a line with the square of its error.
-"""
-MOST_WEIGHTED_ROWS = 50_000
-"""The most rows for which the weighted form is tried.
 
-The weighted form stores nearly every row, and a sheet takes about a second to answer from this many.
-"""
-_NUMBERS = {*WIDTHS, "C", "epsilon", "degree"}
+class FeatureWeights(NamedTuple):
+    """How much a feature counts. An idle one has 0 for both."""
+
+    radial: float
+    """The factor of its dimensions in the distance."""
+    linear: float
+    """Its share of the linear term."""
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedKernel:
+    """What tuning by evidence has found, besides the numbers that have an option."""
+
+    skewed: frozenset[str]
+    """The columns that count by their logarithm."""
+    features: Mapping[tuple[str, str], FeatureWeights] = field(default_factory=dict)
+    """The weights, by each feature's `key`. There are none before the tuning."""
+    trend: float = 1.0
+    growth: float = 0.0
+    offset: float = 0.0
+    """What is added to w0, so that a model of the logarithm is right on average and not just at the median."""
+    encoding: Encoding | None = None
+    """The features with their weights already in them, if those are taken from a stored model."""
+
+    @staticmethod
+    def of(model: FrozenModel, offset: float) -> "LearnedKernel":
+        """Return what a stored model was tuned to. Another processor would tune it a little differently."""
+        growth = model.kernel.constants.get(GROWTH, 0.0)
+        return LearnedKernel(frozenset(), growth=growth, offset=offset, encoding=model.encoding)
 
 
 @dataclass(frozen=True)
@@ -42,10 +72,24 @@ class Form:
     time_as: tuple[str, ...] = (NONE,)
     outside: str = "answer"
     outliers_by: str = "svm"
+    target_scale: str = "linear"
+    tune_by: str = "search"
+    idle: tuple[str, ...] = ()
+    learned: LearnedKernel | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Its parts, by the names of their options."""
+        return {part.name: getattr(self, part.name) for part in fields(self) if part.name in OPTIONS}
+
+    @property
+    def for_encoding(self) -> "Form":
+        """The form without its linear term, on which the encoding does not depend."""
+        return replace(self, linear_term=0.0)
 
     @property
     def is_plain(self) -> bool:
-        return all(getattr(self, name) == getattr(Form, name) for name in WEIGHTED_FORM)
+        return all(getattr(self, name) == value for name, value in PLAIN_FORM.items())
 
 
 @dataclass(frozen=True)
@@ -73,22 +117,23 @@ def open_numbers(kernel: str, options: Options) -> set[str]:
 
 
 def forms_for(options: Options, data: Dataset, searching: bool) -> list[Form]:
-    """Return the forms that the resolved `options` leave open, the plainest first. A search chooses among them."""
+    """Return the forms that the resolved `options` leave open. Any that is tuned by evidence comes last."""
     given = options.given()
     asked = {part.name: given[part.name] for part in fields(Form) if part.name in given and part.name != "kernel"}
-    forms = []
-    for kernel in KERNELS if options.kernel == AUTO else [given["kernel"]]:
+    kernels, forms = list(KERNELS) if options.kernel == AUTO else [given["kernel"]], []
+    for kernel in kernels if options.tune_by != "evidence" else ():
         usual: dict[str, Any] = {"kernel": kernel, "time_as": _usual_time(given, data)}
         if data.task.name == "outliers" and issubclass(KERNELS[kernel], RadialKernel):
             usual["outliers_by"] = options.outliers_by or ("svm" if given.keys() & {*WIDTHS, "gamma"} else "density")
         if (searching and open_numbers(kernel, options)) or usual.get("outliers_by") == "density":
             usual["outside"] = "refuse"
         forms.append(Form(**usual | asked))
-        free = searching and not options.textbook and not given.keys() & _NUMBERS
-        if kernel == "kcs" and free and len(data) <= MOST_WEIGHTED_ROWS:
-            usual |= WEIGHTED_FORM | ({"linear_term": _REGRESSION_LINEAR_TERM} if data.task.name == "regress" else {})
-            forms.append(Form(**usual | asked))
-    return list(dict.fromkeys(forms))
+    is_free = searching and KCS.name in kernels and not options.textbook and not given.keys() & OWN_NUMBERS
+    agrees = all(given.get(name, value) == value for name, value in _EVIDENCE_FORM.items())
+    if options.tune_by == "evidence" or (is_free and agrees):
+        usual = {"kernel": KCS.name, "time_as": _usual_time(given, data), "outside": "refuse"}
+        forms.append(Form(**usual | asked | _EVIDENCE_FORM))
+    return forms
 
 
 def time_is_open(options: Options, data: Dataset) -> bool:

@@ -7,10 +7,12 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.influence import influences
 from kcsxl.svm.evaluate import reaching_rows
 from kcsxl.svm.kernels import FAINT, Kernel, extended, make_kernel
 from kcsxl.svm.programme import Batch, Solution
 from kcsxl.svm.solve import EXACT_ROWS, is_concave, solve
+from kcsxl.training.budget import MOST_EXACT_ROWS, STORED_ROWS, solve_within_budget
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.density import train_density
 from kcsxl.training.encoded_rows import EncodedRows
@@ -28,61 +30,86 @@ class Solved(NamedTuple):
     """The λ of each merged row."""
     gap: float
     engine: str
+    kernel: Kernel
+    """The kernel of the dual. It is the model's, unless that was projected onto a budget of rows."""
 
 
 def solve_on_all_rows(tuning: "Tuning", exactly: bool) -> Solved:
     """Return the final model. If it is wanted `exactly`, a small table is solved to rounding error."""
     rows, parameters = tuning.rows, tuning.parameters
     if parameters.form.outliers_by == "density":
-        return Solved(*train_density(rows, parameters), 0.0, "none")
+        model, votes = train_density(rows, parameters)
+        return Solved(model, votes, 0.0, "none", model.kernel)
     small, start = len(rows.data) <= EXACT_ROWS, None
     if small and tuning.search and tuning.search.compiled and parameters.form.loss == "squared":
         # The compiled loops are loaded already. This L has one peak, so a head start from them changes nothing.
         start = train(rows, replace(parameters, tol=1e-7), compiled=True)[2].c
     model, batch, solution = train(
-        rows, replace(parameters, tol=0.0) if small and exactly else parameters, not small, start
+        rows, replace(parameters, tol=0.0) if small and exactly else parameters, not small, start, is_final=True
     )
     lambdas = np.bincount(batch.rows, rows.data.task.lambdas(solution.c), len(rows.data))
     model = replace(model, status="optimal") if is_concave(batch) else model
-    return Solved(model, lambdas.astype(float), solution.gap, solution.engine)
+    is_learned = parameters.form.learned or parameters.form.outside == "refuse"
+    if is_learned and not model.head.answers_everywhere:
+        model = replace(model, encoding=model.encoding.with_influences(influences(model, rows.stored)))
+    return Solved(model, lambdas.astype(float), solution.gap, solution.engine, batch.kernel)
 
 
 def train(
-    rows: EncodedRows, parameters: Parameters, compiled: bool, start: Floats | None = None, budget: float = 0.0
+    rows: EncodedRows,
+    parameters: Parameters,
+    compiled: bool,
+    start: Floats | None = None,
+    budget: float = 0.0,
+    is_final: bool = False,
 ) -> tuple[FrozenModel, Batch, Solution]:
-    """Return a model, with the programmes and the solution behind it. The last three arguments are those of `solve`.
+    """Return a model, with the programmes and the solution behind it.
 
-    The model's status is left at what holds for any kernel.
+    `compiled`, `start` and `budget` are those of `solve`. Only a model that `is_final` must keep to the budget of
+    stored rows. The model's status is left at what holds for any kernel.
     """
     data, encoding, machines, task = rows.learned, rows.encoding, rows.machines, rows.data.task
     kernel = kernel_for(rows, parameters)
     y, members = np.asarray(machines.y, float), np.asarray(machines.rows, np.intp)
     box, total = task.constraints(y, task.row_weights(data, parameters.form)[members], parameters)
     batch = Batch(kernel, rows.vectors, y, box, total, task.unit(data, total), rows=members, edges=machines.edges)
-    solution, c = task.adjusted(data, batch, solve(batch, parameters.tol, compiled, start, budget), compiled)
-
-    w0 = machines.offsets.copy()
+    w0 = machines.offsets + (parameters.form.learned.offset if parameters.form.learned else 0.0)
+    has_a_budget = parameters.form.learned is not None and not parameters.numbers.get("epsilon")
+    if is_exact := not has_a_budget or len(data) <= MOST_EXACT_ROWS:
+        solution, c = task.adjusted(data, batch, solve(batch, parameters.tol, compiled, start, budget), compiled)
+        stored, coefficients = _stored_form(rows, batch, solution, c, compiled)
+    if not is_exact or (has_a_budget and is_final and len(stored) > STORED_ROWS):
+        batch, solution, basis, values = solve_within_budget(batch, data, parameters.tol, is_final)
+        stored, coefficients = rows.stored[basis], np.zeros((len(basis), len(w0)))
+        coefficients[:, machines.trained] = values
     w0[machines.trained] += solution.w0
-    if solution.w is not None:
-        stored = encoding.axes()
-        coefficients = np.zeros((len(stored), len(w0)))
-        coefficients[:, machines.trained] = (solution.w / encoding.vectors(stored).diagonal()).T
-    else:
-        kept, support = _rows_to_store(data, batch, solution, compiled), solution.c != 0
-        places = (np.cumsum(kept) - 1)[batch.rows[support]], machines.trained[batch.owners[support]]
-        stored, coefficients = rows.stored[kept], _as_table(c[support], places, (int(kept.sum()), len(w0)))
     model = FrozenModel(
         data.head, data.target, kernel, encoding, stored, coefficients, w0, solution.objective, "local optimum"
     )
     return model, batch, solution
 
 
+def _stored_form(rows: EncodedRows, batch: Batch, solution: Solution, c: Floats, compiled: bool) -> tuple[Floats, Any]:
+    """Return the rows to store, and their coefficients in each machine. A linear model is stored as w."""
+    encoding, trained, count = rows.encoding, rows.machines.trained, len(rows.machines.offsets)
+    if solution.w is not None:
+        axes = encoding.axes()
+        coefficients = np.zeros((len(axes), count))
+        coefficients[:, trained] = (solution.w / encoding.vectors(axes).diagonal()).T
+        return axes, coefficients
+    kept, support = _rows_to_store(rows.learned, batch, solution, compiled), solution.c != 0
+    places = (np.cumsum(kept) - 1)[batch.rows[support]], trained[batch.owners[support]]
+    return rows.stored[kept], _as_table(c[support], places, (int(kept.sum()), count))
+
+
 def kernel_for(rows: EncodedRows, parameters: Parameters) -> Kernel:
     form, trend = parameters.form, rows.encoding.has_trend
     base = make_kernel(form.kernel, parameters.numbers, rows.encoding.dimensions)
+    base, grows = replace(base, cityblock=form.distance == "cityblock"), trend and "growth" in form.time_as
+    if form.learned:
+        return extended(base, form.linear_term, trend, form.learned.growth * grows, rows.encoding.linear_weights)
     linear_term = form.linear_term and form.linear_term / rows.variance
-    growth = 1 / rows.variance if trend and "growth" in form.time_as and base.radial else 0.0
-    return extended(replace(base, cityblock=form.distance == "cityblock"), linear_term, trend, growth)
+    return extended(base, linear_term, trend, 1 / rows.variance if grows and base.radial else 0.0)
 
 
 def _as_table(values: Floats, places: tuple[Indices, Indices], shape: tuple[int, int]) -> Any:

@@ -50,7 +50,7 @@ class Splitter:
         self.fold_count = min(folds or FOLDS, count)
         # With few folds, each has several parts, so that the search within one still has parts to test by.
         self._count = min(self.fold_count * math.ceil(FOLDS / self.fold_count), count)
-        self.parts = _assign_parts(units, data.strata, self._count)
+        self.parts = assign_parts(units, data.strata, self._count)
         tested = self.fold_count if folds or len(data) <= ONE_FOLD_ABOVE else 1
         held = [frozenset(range(fold, self._count, self.fold_count)) for fold in range(tested)]
         self.folds = [Split(frozenset(range(self._count)) - testing, testing) for testing in held]
@@ -156,7 +156,7 @@ def _times(data: Dataset) -> Floats | None:
     return first[group] if np.median((last - first)[group]) < np.ptp(times) / FOLDS else None
 
 
-def _assign_parts(units: Indices, strata: Indices, parts: int) -> Indices:
+def assign_parts(units: Indices, strata: Indices, parts: int) -> Indices:
     """Return each row's part. The rows of a unit stay together, or they would flatter. Large units go first."""
     _units, first, unit, sizes = np.unique(units, return_index=True, return_inverse=True, return_counts=True)
     shuffled = np.random.RandomState(0).permutation(len(first))

@@ -1,17 +1,19 @@
 """The phase of a fit that settles the parameters: by a search where rows can be held out, and else by default."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 
 from kcsxl.errors import InputError
 from kcsxl.options import AUTO, NONE, OPTIONS, Options
 from kcsxl.settings import Origin, Settings
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.encoded_rows import EncodedRows
-from kcsxl.training.parameters import Parameters, forms_for, open_numbers, time_is_open
+from kcsxl.training.evidence.choosing import Learner
+from kcsxl.training.evidence.learning import Learning
+from kcsxl.training.parameters import LearnedKernel, Parameters, forms_for, open_numbers, time_is_open
 from kcsxl.training.search.hill_climbing import Search
 from kcsxl.training.search.space import Space
 from kcsxl.training.search.trials import Candidate
-from kcsxl.training.splitting import Splitter
+from kcsxl.training.splitting import Split, Splitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,28 +24,57 @@ class Tuning:
     search: Search | None
     comparison: list[Candidate]
     """The best parameters for each form that was tried, the winner first. It is empty if there was no search."""
+    learner: Learner | None = None
+
+    def for_fold(self, fold: Split, training: Dataset) -> Parameters:
+        """Return parameters of the chosen form that were found without the rows that a fold tests."""
+        assert self.search
+        if self.learner and self.parameters.form.learned:
+            return self.learner.for_fold(training, self.parameters)
+        return self.search.within(fold, self.parameters.form)
+
+    def runner_up(self) -> "Tuning | None":
+        """Return the tuning for the next best candidate, if there is one."""
+        if len(self.comparison) < 2:
+            return None
+        best = self.comparison[1].parameters
+        return replace(
+            self, rows=EncodedRows(self.rows.data, best.form), parameters=best, comparison=self.comparison[1:]
+        )
 
     def settings(self, earlier: Settings) -> Settings:
         """Return the `earlier` settings, with all that they left open filled in."""
         form, data = self.parameters.form, self.rows.data
-        chosen = {name: value for name, value in asdict(form).items() if data.task.name in OPTIONS[name].tasks}
+        chosen = {name: value for name, value in form.options.items() if data.task.name in OPTIONS[name].tasks}
         if form.class_weight == NONE:
             chosen.pop("class_weight", None)
+        if not form.idle:
+            chosen.pop("idle", None)
         if not data.time:
             chosen.pop("time_as", None)
-        origin = Origin.LEARNED if self.search else Origin.DEFAULT
+        origin = Origin.LEARNED if self.search or form.learned else Origin.DEFAULT
         settings = Settings.of(chosen | dict(self.parameters.numbers), origin) | earlier
         return settings | Settings.of({"kernel": form.kernel}, origin) if earlier.values.kernel == AUTO else settings
 
 
-def tune(data: Dataset, splitter: Splitter | None, options: Options) -> Tuning:
+def tune(data: Dataset, splitter: Splitter | None, options: Options, learned: LearnedKernel | None = None) -> Tuning:
+    """Return the parameters. With a kernel that was `learned` before, the options must give all its numbers."""
     """Return the parameters to fit with: those that a search finds, or else the defaults."""
     forms = forms_for(options, data, searching=splitter is not None)
-    if splitter and (len(forms) > 1 or open_numbers(forms[0].kernel, options) or time_is_open(options, data)):
+    by_evidence = forms.pop() if forms[-1].tune_by == "evidence" else None
+    if by_evidence and learned:
+        rows = EncodedRows(data, replace(by_evidence, learned=learned))
+        return Tuning(rows, Space(rows, options).centre, None, [])
+    is_open = by_evidence or len(forms) > 1 or open_numbers(forms[0].kernel, options) or time_is_open(options, data)
+    if splitter and is_open:
         search = Search(data, splitter, options)
-        comparison = search.compare(forms)
+        learner = Learner(data, options, search.samples[0], splitter.for_choosing)
+        comparison = search.compare(forms, learner.choose(by_evidence) if by_evidence else None)
         best = comparison[0].parameters
-        return Tuning(search.samples[-1].encoded(best.form), best, search, comparison)
+        return Tuning(search.samples[-1].encoded(best.form), best, search, comparison, learner)
+    if by_evidence:
+        best = Learning(data, by_evidence, options).finished()
+        return Tuning(EncodedRows(data, best.form), best, None, [])
     if options.kernel == AUTO:
         raise InputError(
             "{--kernel:auto} needs cross-validation, which cannot be done here.", "Name a kernel.", option="kernel"

@@ -19,6 +19,7 @@ from kcsxl.svm import cores
 from kcsxl.svm.programme import TOLERANCE
 from kcsxl.svm.solve import EXACT_ROWS
 from kcsxl.training import importance
+from kcsxl.training.budget import MOST_EXACT_ROWS
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.encoded_rows import EncodedRows
 from kcsxl.training.metrics import Metrics
@@ -76,28 +77,32 @@ class Validation:
         return self.held_out.figures() | {"folds": self.folds, "scheme": splitter.scheme, "by": splitter.by or None}
 
 
-def validate(tuning: Tuning, splitter: Splitter, options: Options) -> Validation:
-    """Return the held-out answers, as yet uncalibrated. Each fold tests parameters that were chosen without it."""
+def validate(tuning: Tuning, splitter: Splitter, options: Options, influences: Floats) -> Validation:
+    """Return the held-out answers, as yet uncalibrated. Each fold tests parameters that were chosen without it.
+
+    The final model's `influences` say which rows are too far out, so that the same ones go unanswered.
+    """
     data, final, search, folds = tuning.rows.data, tuning.parameters, tuning.search, splitter.folds
     task, forward = data.supervised_task, splitter.scheme == "time"
     compiled = search.compiled if search else len(data) > EXACT_ROWS
     tol = options.tol or (TOLERANCE if len(data) <= _ROUGH_ABOVE else ROUGH)
 
-    could_nest = search is not None and len(folds) > 1  # a single fold had no part in choosing the final parameters
-    nested = not could_nest or not forward or task.nests_forward_folds
-    own_jobs = [
-        (fold, search.within(fold, final.form) if search and could_nest and nested else final) for fold in folds
-    ]
+    training = {split: data.take(among(splitter.parts, split.training)) for split in (*folds, *splitter.backward)}
+    # A learned kernel's few numbers cannot flatter a large table's figures. A single fold had no part in a search.
+    needs_own = search is not None and (len(data) <= MOST_EXACT_ROWS if final.form.learned else len(folds) > 1)
+    has_own = needs_own and (not forward or task.nests_forward_folds)
+    nested = has_own or not (needs_own or final.form.learned)
+    own_jobs = [(fold, tuning.for_fold(fold, training[fold]) if has_own else final) for fold in folds]
     refit_jobs = [(fold, final) for fold in folds if task.calibrates_on_refits]
     backward_jobs = [(split, final) for split in splitter.backward if task.calibrates_on_refits]
     jobs = dict.fromkeys([*own_jobs, *refit_jobs, *backward_jobs])
 
     log.info(_("Judging on held-out rows"))
-    training = {split: EncodedRows(data.take(among(splitter.parts, split.training)), final.form) for split, _p in jobs}
 
     def run(job: tuple[Split, Parameters]) -> FoldResult:
         split, parameters = job
-        model = train(training[split], replace(parameters, tol=tol), compiled)[0]
+        model = train(EncodedRows(training[split], parameters.form), replace(parameters, tol=tol), compiled)[0]
+        model = replace(model, encoding=model.encoding.with_influences(influences))
         rows = np.flatnonzero(among(splitter.parts, split.testing))
         stored = model.encoding.stored(data.take(rows).columns)
         answers = model.answer_stored(stored, compiled=compiled)
@@ -114,7 +119,7 @@ def validate(tuning: Tuning, splitter: Splitter, options: Options) -> Validation
     if data.group:
         metrics = replace(metrics, groups=truth.groups)
     if forward:
-        means = [np.full(len(result.rows), training[fold].data.mean) for fold, result in zip(folds, own, strict=True)]
+        means = [np.full(len(result.rows), training[fold].mean) for fold, result in zip(folds, own, strict=True)]
         series, last = naive_forecast(data, rows)
         metrics = replace(metrics, mean=np.concatenate(means), last=last, series=series)
     return Validation(metrics, rows, splitter, data, refits or own, compiled, nested, next(iter(backward), None))

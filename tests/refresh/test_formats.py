@@ -9,7 +9,7 @@ import pytest
 import kcsxl
 from tests.audit import assert_no_faults
 from tests.cases import CASES, assert_close
-from tests.edits import add_column, define, set_cell, set_named, together
+from tests.edits import add_column, define, set_cell, set_named, set_option, together
 from tests.spreadsheets import SAVES, SAVES_AS_SWEEP, Sheets, edit, parts, recalculated
 
 FOLDER = Path(__file__).parents[1] / "formats"
@@ -116,3 +116,9 @@ def test_a_refresh_mends_the_filter_name_that_format_2_defined_twice(tmp_path):
     assert parts(path)["xl/workbook.xml"].count(name) == 2
     kcsxl.fit_workbook(path)
     assert parts(path)["xl/workbook.xml"].count(name) == 1
+
+
+def test_proportional_in_format_2_becomes_the_log_scale(tmp_path):
+    path = edit(released("2-forecast-ja", tmp_path), set_option("time_as", "trend, proportional"))
+    used = kcsxl.fit_workbook(path).model.used
+    assert (used.time_as, used.target_scale) == (("trend",), "log")

@@ -286,10 +286,10 @@ def test_predict_gives_reasons_cautions_and_what_a_probability_is_of(cli, fitted
 
 
 @ENGINES_AS_SWEEP
-@pytest.mark.parametrize(("time_as", "within"), [("growth", 0.08), ("trend, proportional", 0.12)])
-def test_each_shop_has_its_own_slope_in_the_formulas(once, tmp_path, engine, time_as, within):
-    rows = shops(30)
-    outcome = once(lambda: kcsxl.fit_workbook(rows[:72], tmp_path / "shops.xlsx", target="Sales", time_as=time_as))
+@pytest.mark.parametrize(("time_as", "scale", "within"), [("growth", "linear", 0.08), ("trend", "log", 0.12)])
+def test_each_shop_has_its_own_slope_in_the_formulas(once, tmp_path, engine, time_as, scale, within):
+    rows, options = shops(30), {"time_as": time_as, "target_scale": scale}
+    outcome = once(lambda: kcsxl.fit_workbook(rows[:72], tmp_path / "shops.xlsx", target="Sales", **options))
     assert_stored_values_hold(outcome.output, engine)
     once(lambda: assert_no_faults(outcome.output))
     later = [[month.to_pydatetime(), shop] for month, shop, _sales in rows[72:].values]

@@ -31,7 +31,7 @@ def test_calibration_is_logistic_regression_on_f():
 def test_a_rare_class_gets_its_true_rate_and_is_answered(options):
     (x, y), (new, truth) = defects(700), defects(4000, seed=1)
     model = kcsxl.fit(x, y, **options)
-    assert model.predict_proba(new)[:, 0].mean() == pytest.approx(np.mean(y == "NG"), rel=0.15)
+    assert model.predict_proba(new)[:, 0].mean() == pytest.approx(np.mean(truth == "NG"), rel=0.15)
     caught, held = np.mean(model.predict(new[truth == "NG"]) == "NG"), model.validation.held_out
     assert caught > 0.2
     assert held.recall[0] == pytest.approx(caught, abs=0.15)

@@ -20,11 +20,26 @@ from kcsxl.formula.functions.aggregates import (
 from kcsxl.formula.functions.dates import DATE, MONTH, WEEKDAY
 from kcsxl.formula.functions.logic import AND, IF, IFERROR, ISBLANK, ISERROR, ISLOGICAL, ISNA, ISNUMBER, NA, NOT, OR
 from kcsxl.formula.functions.lookup import ADDRESS, COLUMN, INDEX, ISREF, MATCH, ROW, TRANSPOSE
-from kcsxl.formula.functions.mathematics import ABS, COS, EXP, INT, LN, LOG10, MINVERSE, MMULT, MOD, ROUND, SIN, SQRT
+from kcsxl.formula.functions.mathematics import (
+    ABS,
+    ASINH,
+    COS,
+    EXP,
+    INT,
+    LN,
+    LOG10,
+    MINVERSE,
+    MMULT,
+    MOD,
+    ROUND,
+    SIN,
+    SQRT,
+)
 from kcsxl.formula.functions.text import EXACT, LEFT, LOWER, SUBSTITUTE, TRIM
 
 __all__ = [
-    "ABS", "ADDRESS", "AND", "AVERAGE", "COLUMN", "COS", "COUNT", "COUNTA", "DATE", "EXACT", "EXP", "IF", "IFERROR",
+    "ABS", "ADDRESS", "AND", "ASINH", "AVERAGE", "COLUMN", "COS", "COUNT", "COUNTA", "DATE", "EXACT", "EXP", "IF",
+    "IFERROR",
     "INDEX", "INT", "ISBLANK", "ISERROR", "ISLOGICAL", "ISNA", "ISNUMBER", "ISREF", "LARGE", "LEFT", "LN", "LOG10",
     "LOWER", "MATCH", "MAX", "MEDIAN", "MIN", "MINVERSE", "MMULT", "MOD", "MONTH", "NA", "NOT", "OR", "ROUND", "ROW",
     "SIN", "SQRT", "STDEVP", "SUBSTITUTE", "SUM", "SUMPRODUCT", "SUMXMY2", "TRANSPOSE", "TRIM", "WEEKDAY",

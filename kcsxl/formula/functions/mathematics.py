@@ -48,6 +48,7 @@ def _inverse(matrix: Floats) -> Floats:
 
 ABS, INT, SQRT = _of_numbers("ABS", np.abs), _of_numbers("INT", np.floor), _of_numbers("SQRT", np.sqrt)
 EXP, LN, LOG10 = _of_numbers("EXP", np.exp), _of_numbers("LN", np.log), _of_numbers("LOG10", np.log10)
+ASINH = _of_numbers("ASINH", np.arcsinh)
 SIN, COS = _of_numbers("SIN", np.sin), _of_numbers("COS", np.cos)
 ROUND, MOD = _of_numbers("ROUND", _rounded), _of_numbers("MOD", _remainder)
 MMULT, MINVERSE = _of_matrices("MMULT", np.matmul), _of_matrices("MINVERSE", _inverse)

@@ -77,6 +77,7 @@ class Head(ABC):
     decision: Decision = Decision()
     intervals: Intervals | None = None
     logarithmic: bool = False
+    nonnegative: bool = False
 
     @property
     def machine_names(self) -> list[str]:
@@ -149,9 +150,17 @@ class Head(ABC):
 
     def ranges(self, answers: Answers) -> Floats:
         """Return the low and the high end of each row's 90% range."""
+        return self.range_around(answers.f[:, 0], answers.stored)
+
+    def range_around(self, f: Floats, stored: Floats) -> Floats:
+        """Return the two ends of the range for rows that have this f."""
         if not self.intervals:
             raise InputError("This model has no ranges.", "They come from validation, so fit a quantity with folds.")
-        return np.column_stack(self.intervals.ends(answers.f[:, 0], answers.stored))
+        return np.column_stack(self.intervals.ends(f, stored))
+
+    def range_formulas(self, cells: ModelCells, outputs: Area, stored: Area) -> list[Expression]:
+        """Return the formulas for the two ends of each row's range, or none if the model has no ranges."""
+        return []
 
     # Reasons
 

@@ -22,12 +22,31 @@ class RegressionHead(Head):
     intervals: Intervals | None = None
     logarithmic: bool = False
     """Whether the sum is the logarithm of the number, so that f is its exponential."""
+    nonnegative: bool = False
+    """Whether f and the ends of its range stop at 0."""
 
     def f(self, sums: Floats, intercepts: Floats, far: Mask) -> Floats:
-        return np.exp(np.minimum(sums + intercepts, _GREATEST_EXPONENT)) if self.logarithmic else sums + intercepts
+        if self.logarithmic:
+            return np.exp(np.minimum(sums + intercepts, _GREATEST_EXPONENT))
+        return self._floored(sums + intercepts)
 
     def f_formula(self, kernel_sum: Expression, is_far: Expression | None) -> Expression:
-        return EXP(MIN(_GREATEST_EXPONENT, kernel_sum + W0)) if self.logarithmic else kernel_sum + W0
+        if self.logarithmic:
+            return EXP(MIN(_GREATEST_EXPONENT, kernel_sum + W0))
+        return self._floored_formula(kernel_sum + W0)
+
+    def range_around(self, f: Floats, stored: Floats) -> Floats:
+        return self._floored(super().range_around(f, stored))
+
+    def range_formulas(self, cells: ModelCells, outputs: Area, stored: Area) -> list[Expression]:
+        ends = self.intervals.end_formulas(cells, outputs, stored) if self.intervals else []
+        return list(map(self._floored_formula, ends))
+
+    def _floored(self, values: Floats) -> Floats:
+        return np.maximum(values, 0.0) if self.nonnegative else values
+
+    def _floored_formula(self, value: Expression) -> Expression:
+        return MAX(0, value) if self.nonnegative else value
 
     def predictions(self, answers: Answers) -> np.ndarray:
         return answers.f[:, 0]

@@ -20,7 +20,7 @@ def over_time(workings: Workings, findings: Findings) -> Any:
     """Return the chart, which shows only the largest of several series. A moment's forecasts are averaged."""
     fit, time, test = findings.fit, findings.table.structure.time, findings.test_table
     model, head, shift = findings.model, findings.head, workings.page.book.day_shift
-    assert time and head.intervals
+    assert time
     shift = shift if time.kind == "date" else 0
     f = np.where(
         fit.trained_on,
@@ -30,7 +30,7 @@ def over_time(workings: Workings, findings: Findings) -> Any:
     series = _largest_series(findings)
     times, rows = (
         _within(series, findings.table, time.values - shift),
-        np.column_stack([f, *head.intervals.ends(f, findings.answers.stored)]),
+        np.column_stack([f, head.range_around(f, findings.answers.stored)]),
     )
     actual, later = _points(times, fit.y), np.empty((0, 2))
     for table in (test, findings.listed.table if findings.listed else None):
@@ -40,7 +40,7 @@ def over_time(workings: Workings, findings: Findings) -> Any:
             f = np.where(answers.answered, answers.f[:, 0], np.nan)
             later = _points(dates, table.target.values) if table is test and table.target else later
             times = np.append(times, dates)
-            rows = np.vstack([rows, np.column_stack([f, *head.intervals.ends(f, answers.stored)])])
+            rows = np.vstack([rows, np.column_stack([f, head.range_around(f, answers.stored)])])
     forecast = _by_moment(times, rows)
 
     moments = np.concatenate([actual[:, 0], later[:, 0], forecast[:, 0]])

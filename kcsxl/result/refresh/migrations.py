@@ -1,7 +1,8 @@
-"""Reading a workbook of format 1 as one of the current format, in which a refresh then writes it.
+"""Reading a workbook of an earlier format as one of the current format, in which a refresh then writes it.
 
 Format 1 has no record and no checksum in its model, may name columns by letter, and has the inputs of Predict first.
-The English below is part of that format, and is not wording.
+Format 2 has the logarithm of the target among the uses of time. The English below is part of those formats, and is
+not wording.
 """
 
 import re
@@ -13,7 +14,7 @@ import numpy as np
 
 from kcsxl.columns import label_key, label_text
 from kcsxl.formula.address import Area
-from kcsxl.options import AUTO, COLUMNS, Options
+from kcsxl.options import AUTO, COLUMNS, NONE, Options
 from kcsxl.reading.cells.kinds import cell_number
 from kcsxl.reading.sources.source import Source
 from kcsxl.result import setting_cells
@@ -42,6 +43,21 @@ def record_from_sheets(source: Source, rows: list[list[Any]]) -> Record:
     named = zip(head.get("column", ()), head.get("kind", ()), strict=True)
     known["features"] = list(dict.fromkeys(name for name, kind in named if kind))
     return Record(Options.parse(known), Options.parse(known), facts | {"settings lost": True}, list(known))
+
+
+def with_target_scale(rows: list[list[Any]]) -> list[list[Any]]:
+    """Return rows of options with "proportional" taken out of `time_as`, and a row of `target_scale` in its place."""
+    migrated = []
+    for name, *cells in rows:
+        if name != "time_as":
+            migrated.append([name, *cells])
+            continue
+        uses = [re.findall(r"\w+", label_key(cell)) for cell in cells]
+        is_log = ["proportional" in words for words in uses]
+        others = (", ".join(word for word in words if word != "proportional") or NONE for words in uses)
+        migrated.append([name, *(new if log else old for old, new, log in zip(cells, others, is_log, strict=True))])
+        migrated.append(["target_scale", *("log" if log else None for log in is_log)])
+    return migrated
 
 
 def columns_by_name(package: Package, rows: list[list[Any]], typed: Options) -> Options:

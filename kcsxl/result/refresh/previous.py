@@ -66,7 +66,7 @@ class PreviousResult:
     @cached_property
     def record(self) -> Record:
         if (cells := self.source.named("svm_record")) is not None:
-            return Record.from_rows(cells.tolist())
+            return Record.from_rows(self._migrated(cells.tolist()))
         return migrations.record_from_sheets(self.source, self._setting_rows)
 
     @cached_property
@@ -102,7 +102,10 @@ class PreviousResult:
     def _setting_rows(self) -> list[list]:
         cells = self.source.named("svm_settings") if "summary" in self.titles else None
         rows = [] if cells is None or cells.shape[1] < 3 else cells.tolist()
-        return [[label_text(row[0]).strip(), *row[1:]] for row in rows if not is_blank(row[0])]
+        return self._migrated([[label_text(row[0]).strip(), *row[1:]] for row in rows if not is_blank(row[0])])
+
+    def _migrated(self, option_rows: list[list]) -> list[list]:
+        return migrations.with_target_scale(option_rows) if self.format == 2 else option_rows
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from kcsxl.formula.functions import COLUMN, COUNT, IF, INDEX, MAX, MMULT, OR, RO
 from kcsxl.formula.rendering import Rendering
 from kcsxl.layout.workings import Workings
 from kcsxl.model.block import LIMITS
+from kcsxl.model.encoding import NEGLIGIBLE_INFLUENCE
 from kcsxl.model.features import Operands
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.result.scoring.kernel_sums import SumFormulas
@@ -33,7 +34,7 @@ class StoredRows(SumFormulas):
     def __init__(self, workings: Workings, model: FrozenModel, block: BlockCells, x: Area) -> None:
         super().__init__(workings, model, block, range(x.top, x.bottom + 1))
         self.x, self.features = x, model.encoding.features
-        self.is_array = len(self.features) > _MOST_WRITTEN_OUT or not self._fits_written_out()
+        self.is_array = len(self.features_in(Dimensions.ALL)) > _MOST_WRITTEN_OUT or not self._fits_written_out()
 
     def runs(self) -> Iterator[tuple[range, KernelCells]]:
         yield range(self.x.height), self
@@ -49,7 +50,9 @@ class StoredRows(SumFormulas):
     def is_far(self) -> Expression | None:
         if not any(feature.is_limited for feature in self.features):
             return None
-        return SUMPRODUCT(self._far_features) > 0
+        if "influence" not in self.block.keys:
+            return SUMPRODUCT(self._far_features) > 0
+        return SUMPRODUCT(self._far_features * self.block.row("influence", self.x.width)) > NEGLIGIBLE_INFLUENCE
 
     def verdict(self, outputs: Area) -> Expression:
         """Return the formula for what a ready row shows: its class or value, or else that no data is nearby."""
@@ -90,7 +93,8 @@ class StoredRows(SumFormulas):
         if not self.is_array or dimensions is Dimensions.LAST:
             return added(self.term(index, self.x.column(index).each_row, measure) for index in seen)
         # Every kind of feature is measured across all the columns, and a mask keeps those of that kind.
-        at = Operands(Name("svm_rows"), self.x.each_row, self._scaling(Name("svm_centre"), Name("svm_scale")))
+        scaling = self._scaling(Name("svm_centre"), Name("svm_scale"))
+        at = Operands(Name("svm_rows"), self.x.each_row, scaling, self._optional_row("bend", self.x.width))
         terms, masks = {}, defaultdict(list)
         for kind, feature in {self.features[index].kind: self.features[index] for index in seen}.items():
             term = feature.measure_formula(at, measure)
@@ -98,17 +102,28 @@ class StoredRows(SumFormulas):
             masks[text].append(Name("svm_kind").equals(kind))
         needs_masks = len(terms) > 1 or dimensions is not Dimensions.ALL
         table = added(added(masks[text]) * term if needs_masks else term for text, term in terms.items())
+        table = self._weighted(table, measure, self._optional_row("linear weight", self.x.width))
         return MMULT(table, ROW(self.block.page.area(1, 1, len(self.features))) ** 0)
 
     def features_in(self, dimensions: Dimensions) -> list[int]:
         """Return the features that a kernel with these dimensions sees."""
         *others, last = self.model.encoding.kernel_order
-        return {Dimensions.ALL: sorted([*others, last]), Dimensions.ALL_BUT_LAST: others}.get(dimensions, [last])
+        seen = {Dimensions.ALL: sorted([*others, last]), Dimensions.ALL_BUT_LAST: others}.get(dimensions, [last])
+        return [index for index in seen if not self.features[index].is_idle]
 
     def term(self, index: int, value: Expression, measure: Measure) -> Expression:
         """Return one feature's part in a measure, for a value of that feature."""
         scaling = self._scaling(self.block.row("centre", left=2 + index), self.block.row("scale", left=2 + index))
-        return self.features[index].measure_formula(Operands(self.block.stored(2 + index, 1), value, scaling), measure)
+        at = Operands(self.block.stored(2 + index, 1), value, scaling, self._optional_row("bend", left=2 + index))
+        term = self.features[index].measure_formula(at, measure)
+        return self._weighted(term, measure, self._optional_row("linear weight", left=2 + index))
+
+    def _optional_row(self, key: str, width: int = 1, left: int = 2) -> Area | None:
+        return self.block.row(key, width, left) if key in self.block.keys else None
+
+    @staticmethod
+    def _weighted(term: Expression, measure: Measure, linear_weight: Area | None) -> Expression:
+        return term * linear_weight if linear_weight and measure == "dot" else term
 
     def _fits_written_out(self) -> bool:
         return Rendering(self.machine_outputs(range(0), self), self.page.title).fits

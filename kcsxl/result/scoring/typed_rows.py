@@ -40,8 +40,7 @@ class TypedRows:
 
     def range_ends(self, outputs: Area, verdicts: Area) -> list[Expression]:
         """Return the formulas for the two ends of each row's range, or none if the model has no ranges."""
-        intervals = self.model.head.intervals
-        ends = intervals.end_formulas(self.block, outputs, self.stored.x) if intervals else []
+        ends = self.model.head.range_formulas(self.block, outputs, self.stored.x)
         return [self.when_answered(verdicts, end) for end in ends]
 
     def remark(self) -> Expression:

@@ -65,7 +65,7 @@ def write_details(page: Page, findings: Findings, workings: Workings) -> None:
         turns = _("Each was held out in turn.") if len(splitter.folds) > 1 else _("One was held out.")
         apart = _("A fold had no part in the scaling, the choice of parameters or the fit that it judged.")
         if not validation.nested:
-            apart = _("A period had no part in the scaling or the fit that it judged, but helped to choose parameters.")
+            apart = _("A fold had no part in the scaling or the fit that it judged, but helped to choose parameters.")
         flow.section(_("Held-out rows"), f"{_how_dealt(splitter)} {turns} {apart}")
         _scores(flow, workings, validation.held_out, _("held-out rows"))
     if findings.test:

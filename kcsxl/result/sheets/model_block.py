@@ -11,7 +11,7 @@ from kcsxl.formula.functions import COUNT, IF, IFERROR, ISBLANK
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.model.block import LIMITS, ModelBlock, to_block
+from kcsxl.model.block import FEATURE_ROWS, LIMITS, ModelBlock, to_block
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Head, TwoClassesHead
 from kcsxl.result import words
@@ -22,7 +22,7 @@ from kcsxl.xlsx.page import Page
 TOP = 6
 _PRINTED_ROWS = 80
 _CHECKED = {"if missing", "probability slopes", "probability offsets", "cut-off", LINEAR_TERM, GROWTH, *LIMITS}
-_CHECKED |= {"band from", "low end", "high end"}
+_CHECKED |= {"band from", "low end", "high end", *FEATURE_ROWS}
 """The rows of numbers that formulas read by their addresses."""
 
 
@@ -60,6 +60,8 @@ class BlockCells:
 def privacy_line(model: FrozenModel) -> str:
     if model.kernel.is_linear:
         return _("A linear model is stored as w, one row for each direction. It holds no training row.")
+    if model.holds_means:
+        return _("Each stored row is a mean of five or more training rows. The model holds no training row.")
     return _(
         "The support vectors stored in the model are real rows of the training data. Share them as you would the data."
     )
@@ -71,7 +73,10 @@ def write_model(page: Page, model: FrozenModel) -> BlockCells:
     look.open_page(page, _("The model"), privacy_line(model))
     equation = _("f(x) = Σ coefficient · K(x, row) + w0, with {K}.", K=words.equation(model.kernel))
     page.put(3, 1, f"ln {equation}" if model.head.logarithmic else equation, look.NOTE)
-    page.put(4, 1, _("K sees each number as (value − centre) / scale. A category is stored as its number."), look.NOTE)
+    scaling = [_("K sees each number as (value − centre) / scale. A category is stored as its number.")]
+    if "bend" in block.keys:
+        scaling.append(_("A skewed value is first taken as asinh(value / bend)."))
+    page.put(4, 1, " ".join(scaling), look.NOTE)
     for offset, row in enumerate(block.header):
         captions = row[0] in ("column", "row")
         page.put(TOP + offset, 1, row[0], look.HEADER if captions else replace(look.SIDE, align="left"))

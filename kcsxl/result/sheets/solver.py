@@ -61,6 +61,7 @@ class _AgainstOneRow:
     x: Area
     index: int
     parameters: dict[str, Area]
+    linear_weights: Area | None
 
     def parameter(self, name: str) -> Expression:
         return self.parameters[name]
@@ -74,6 +75,8 @@ class _AgainstOneRow:
             return Constant(0)
         if measure == "cityblock":
             return SUMPRODUCT(ABS(x.each_row - x.row(self.index)))
+        if measure == "dot" and self.linear_weights:
+            return SUMPRODUCT(x.each_row, x.row(self.index), self.linear_weights.part(columns=range(x.width)))
         return (SUMPRODUCT if measure == "dot" else SUMXMY2)(x.each_row, x.row(self.index))
 
 
@@ -149,10 +152,11 @@ class SolverSheet:
             steps.line([name, *(getattr(f, name) for f in features)], look.NOTE)
             for name in (("centre", "scale") if encoded else ())
         ]
+        weights = steps.line([_("linear weight")], look.NOTE) if self.model.encoding.linear_weights else None
         numbers = steps.table()
         raw = [
             steps.column(
-                f.name if f.kind == f.reads else f"{f.name}, {f.kind}",
+                f.name if f.is_plain or f.levels else f"{f.name}, {f.kind}",
                 [f.levels[int(code) - 1] for code in values] if f.levels else values,
                 look.CELL,
             )
@@ -162,16 +166,21 @@ class SolverSheet:
         for index in self.model.encoding.kernel_order if encoded else ():
             feature, (centre, scale) = features[index], (line.column(1 + index) for line in scaling)
             for name, values in zip(feature.dimension_names, feature.dimensions(self.stored[:, index]), strict=True):
-                if values.any() or not isinstance(feature, Coded):
+                if not feature.is_idle and (values.any() or not isinstance(feature, Coded)):
                     self.names.append(name)
                     category = raw[index].row(int(np.argmax(values)))
                     formula = feature.dimension_formula(raw[index].each_row, category, centre, scale)
                     steps.computed(_("{name}, for K", name=name), formula)
+                    if weights:
+                        self.page.put(weights.top, steps.right, feature.linear_weight, look.NOTE)
         self.x = replace(numbers, left=steps.right - len(self.names) + 1, right=steps.right)
+        self.linear_weights = weights and replace(weights, left=self.x.left, right=self.x.right)
 
     def _write_kernel_table(self) -> Area:
         self.steps.step(_("Step 2. The kernel table"), _("K(x_i, x_j) for every pair of rows: how alike the two are."))
-        return self.steps.square(lambda j: self.model.kernel.formula(_AgainstOneRow(self.x, j, self.parameters)))
+        return self.steps.square(
+            lambda j: self.model.kernel.formula(_AgainstOneRow(self.x, j, self.parameters, self.linear_weights))
+        )
 
     def _write_objective(self, kernel_table: Area) -> Area:
         """Write L and Σλt, and return the cell of the latter."""

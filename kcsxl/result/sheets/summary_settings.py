@@ -45,6 +45,7 @@ def _applies(name: str, findings: Findings) -> bool:
         "distance": kernel.takes_cityblock,
         "linear_term": kernel.radial is not None,
         "radius": "radius" in kernel.settings and not kernel.cityblock,
+        "tune_by": kernel.name == "kcs",
         "time_as": bool(fit.data.time),
         "folds": findings.table.target is not None,
         "tol": fit.solves_the_dual,

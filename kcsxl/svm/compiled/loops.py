@@ -39,6 +39,15 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
     return K[:, : len(x)]
 
 
+def between(kernel: Kernel, a: Floats, b: Floats) -> Floats:
+    """Return K(a, b), on this thread alone."""
+    base = kernel.base
+    curve, (tiles, origin) = curve_of(base), as_targets(base, base.dimensions.of(b), np.float64)
+    K, points = aligned((len(a), len(tiles) * WIDTH)), as_sources(curve, base.dimensions.of(a), origin, np.float64)
+    fill_matrix(curve, tiles, points, K, new_block(tiles), 0, len(a))
+    return K[:, : len(b)] + kernel.added_features(a) @ kernel.added_features(b).T
+
+
 class CurveSums:
     """Fixed rows x, at which weighted sums of the kernel's curve are computed for one set of sources after another."""
 

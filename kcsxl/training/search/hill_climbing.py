@@ -7,17 +7,15 @@ get denser. Work is counted, not timed, so the result is the same on every run.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import combinations
 
-import numpy as np
-
-from kcsxl.options import NONE, Options
+from kcsxl.options import Options
 from kcsxl.svm.inner_loops import is_sparse
 from kcsxl.svm.kernels import KERNELS, RadialKernel
 from kcsxl.svm.work import LONGEST_CLIMB, LONGEST_TRIAL
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.parameters import Form, Parameters, time_is_open
-from kcsxl.training.search.space import Space
+from kcsxl.training.search.space import FixedPoint, Space
+from kcsxl.training.search.time_uses import possible_uses, price_of
 from kcsxl.training.search.trials import Candidate, Trials
 from kcsxl.training.solving import kernel_for
 from kcsxl.training.splitting import Split, Splitter
@@ -35,6 +33,7 @@ class Search:
 
     def __init__(self, data: Dataset, splitter: Splitter, options: Options) -> None:
         self.data, self.splitter, self.options, self.compiled = data, splitter, options, len(data) > _COMPILED_ABOVE
+        self._is_mixed = len({column.kind == "category" for column in data.columns}) > 1
         sizes = [max(_FIRST_SAMPLE, 60 * len(data.classes))]
         while sizes[-1] * 1.5 < len(data):
             sizes.append(sizes[-1] * 4)
@@ -43,14 +42,21 @@ class Search:
             for sample, kept in map(data.thin, [*sizes[:-1], len(data)])
         ]
 
-    def compare(self, forms: list[Form]) -> list[Candidate]:
-        """Return the best parameters for each form, the best of all first."""
+    def compare(self, forms: list[Form], learned: Parameters | None) -> list[Candidate]:
+        """Return the best parameters for each form, the best of all first.
+
+        Any parameters that were `learned` by evidence take part as they are, and settle the time, the target's
+        scale and the idle columns for all.
+        """
         splits = self.splitter.for_choosing
-        if time_is_open(self.options, self.data):
-            time_as = self._time_uses(next((form for form in forms if not form.is_plain), forms[0]), splits)
+        if learned:
+            settled = {name: getattr(learned.form, name) for name in ("time_as", "target_scale", "idle")}
+            forms = [replace(form, **settled) for form in forms]
+        elif time_is_open(self.options, self.data):
+            time_as = self._time_uses(forms[0], splits)
             forms = [replace(form, time_as=time_as) for form in forms]
-        choices = self._successive_halving(forms, splits)
-        if len(forms) == 1 and self._neglects_a_class(choices[0]):
+        choices = self._successive_halving(forms, splits, learned)
+        if len(choices) == 1 and not learned and self._neglects_a_class(choices[0]):
             balanced = self._successive_halving([replace(forms[0], class_weight="balanced")], splits)
             return min(choices, balanced, key=lambda rivals: rivals[0].loss)
         return choices
@@ -60,27 +66,15 @@ class Search:
         return self._successive_halving([form], self.splitter.within(fold))[0].parameters
 
     def _time_uses(self, form: Form, splits: list[Split]) -> tuple[str, ...]:
-        """Return the uses of the time column. Each must gain 2% of the RMSE, or as much of the log-loss."""
-        data, trials = self.data, self.samples[0]
-        assert data.times is not None
-        uses = ["trend"]
-        if any(column.name == data.time and column.kind == "date" for column in data.columns):
-            days, span = np.unique(np.floor(data.times)), np.ptp(data.times)
-            uses += ["month"] if span > 365 and np.median(np.diff(days)) < 120 else []
-            uses += ["weekday"] if span > 14 and np.median(np.diff(days)) < 6 else []
-        sets = [chosen for size in range(len(data.columns) == 1, 4) for chosen in combinations(uses, size)]
+        """Return the uses of the time column that do best in a coarse sweep of the numbers."""
+        trials = self.samples[0]
 
-        def loss(chosen: tuple[str, ...]) -> float:
-            space = Space(trials.encoded(replace(form, time_as=chosen or (NONE,))), self.options)
+        def loss(uses: tuple[str, ...]) -> float:
+            space = Space(trials.encoded(replace(form, time_as=uses)), self.options)
             best = min(choice.loss for choice in trials.evaluate(list(dict.fromkeys(space.scan())), splits))
-            return (best if data.task.name == "regress" else math.log(best)) + 0.02 * len(chosen)
+            return self.data.supervised_task.relative_loss(best) + price_of(uses)
 
-        if data.task.name == "regress" and issubclass(KERNELS[form.kernel], RadialKernel):
-            promising = sets if data.has_series else [min(sets, key=loss)]
-            sets += [("trend", "growth", *chosen[1:]) for chosen in promising if "trend" in chosen]
-        if data.sizes is not None:
-            sets += [(*chosen, "proportional") for chosen in sets]
-        return min(sets, key=loss) or (NONE,)
+        return min(possible_uses(self.data, issubclass(KERNELS[form.kernel], RadialKernel)), key=loss)
 
     def _neglects_a_class(self, choice: Candidate) -> bool:
         """Return whether the classes are imbalanced and the candidate is little better than chance.
@@ -107,12 +101,15 @@ class Search:
             for climber, choice in zip(climbers, early, strict=True)
         ]
 
-    def _may_win(self, choice: Candidate, best: Candidate) -> bool:
+    def _may_win(self, choice: Candidate, best: Candidate, is_first_sample: bool = True) -> bool:
         """Return whether a candidate is close enough to the best to stay in the search.
 
-        Until some form has found the pattern, any may. The plain one gains most from further rows.
+        Until some form has found the pattern, any may. The plain one gains most from further rows. But it does
+        not catch up with a learned kernel where numbers and categories mix, or once it has had four times the rows.
         """
         margin = _ELIMINATION_MARGIN * (2 if choice.parameters.form.is_plain and len(self.samples) > 1 else 1)
+        if best.parameters.form.learned and (self._is_mixed or not is_first_sample):
+            margin = 0.0
         behind = (
             choice.loss - best.loss
             if self.data.task.name == "regress"
@@ -123,25 +120,31 @@ class Search:
     def _ranking_key(self, choice: Candidate) -> tuple[bool, float]:
         """Return the key by which candidates are ranked: whether eliminated, and then the loss with a penalty.
 
-        The plain form keeps few rows and a compact support, so it wins a tie. But it cannot tell what a category is
-        worth beside a number, so there it must lead by more than chance.
+        The plain form keeps few rows and a compact support, so it wins a tie. But it takes all columns to be worth
+        the same. Where numbers and categories mix, or some columns are idle, it must lead by more than chance.
         """
-        mixed = len({column.kind == "category" for column in self.data.columns}) > 1
-        price = _PRICE_OF_SPARSITY / 3 - (choice.standard_error if mixed else 0.0)
+        are_unlike = self._is_mixed or choice.parameters.form.idle
+        price = _PRICE_OF_SPARSITY / 3 - (choice.standard_error if are_unlike else 0.0)
         return choice.is_eliminated, choice.loss + (0.0 if choice.parameters.form.is_plain else price)
 
-    def _successive_halving(self, forms: list[Form], splits: list[Split]) -> list[Candidate]:
+    def _successive_halving(
+        self, forms: list[Form], splits: list[Split], learned: Parameters | None = None
+    ) -> list[Candidate]:
         first, *larger = self.samples
-        climbers = [_Climber(Space(first.encoded(form), self.options), first, splits) for form in forms]
-        choices = self._first_round(climbers) if len(forms) > 1 else [climbers[0].climb(climbers[0].space.scan())]
+        spaces = [Space(first.encoded(form), self.options) for form in forms]
+        climbers = [_Climber(space, first, splits) for space in (*spaces, *([FixedPoint(learned)] if learned else []))]
+        choices = self._first_round(climbers) if len(climbers) > 1 else [climbers[0].climb(climbers[0].space.scan())]
         for sample in larger:
             # Four times the rows cost at least four times the work.
-            if 4 * min(choices, key=_by_loss).work > LONGEST_TRIAL * len(climbers[0].splits):
+            if not forms or 4 * min(choices[: len(forms)], key=_by_loss).work > LONGEST_TRIAL * len(climbers[0].splits):
                 break
             moved = [replace(climber, trials=sample, splits=_covering_splits(splits)) for climber in climbers]
             best = min(choices, key=_by_loss)
-            choices = [choice._replace(is_eliminated=not self._may_win(choice, best)) for choice in choices]
-            if all(choice.is_eliminated or choice.parameters.form.distance == "cityblock" for choice in choices):
+            choices = [
+                choice._replace(is_eliminated=not self._may_win(choice, best, sample is larger[0]))
+                for choice in choices
+            ]
+            if all(choice.is_eliminated or choice.parameters.form.learned for choice in choices):
                 break
             refined = [
                 choice if choice.is_eliminated else climber.refine(choice)
@@ -163,12 +166,7 @@ class _Climber:
     splits: list[Split]
 
     def refine(self, earlier: Candidate) -> Candidate:
-        """Return the best candidate on this sample, starting from that on a smaller one.
-
-        The city-block kernel's best numbers hardly move, so it is only evaluated again.
-        """
-        if earlier.parameters.form.distance == "cityblock":
-            return self.trials.evaluate([earlier.parameters], self.splits, patience=2)[0]
+        """Return the best candidate on these rows, given the best on fewer."""
         return self.climb(self._seeds(earlier))
 
     def _seeds(self, earlier: Candidate) -> list[Parameters]:

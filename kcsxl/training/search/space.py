@@ -49,9 +49,8 @@ class Space:
         self.centre = Parameters(form, given.get("tol", TOLERANCE), numbers)
         self.axes = {name: axis for name, axis in offered.items() if axis.values and name not in given}
         self.tightening = next((name for name, axis in self.axes.items() if axis.tightens), "")
-        moves = ({"C": -1}, {"beta": 1, "C": -1}, {"beta": 1}) if form.distance == "cityblock" else self.kind.moves
-        moving = {self.tightening}.union(*moves)
-        self.moves = [*moves, *({name: 1} for name in self.axes if name not in moving)]
+        moving = {self.tightening}.union(*self.kind.moves)
+        self.moves = [*self.kind.moves, *({name: 1} for name in self.axes if name not in moving)]
 
     def nearest(self, point: Parameters, **wanted: float) -> Parameters:
         """Return the lattice point nearest to this one, once the wanted values are put in."""
@@ -71,12 +70,6 @@ class Space:
     def scan(self) -> Iterator[Parameters]:
         """Yield a coarse sweep of the lattice, from which to start climbing."""
         centre, vectors = self.nearest(self.centre), self.rows.vectors
-        if self.rows.form.distance == "cityblock" and "beta" in self.axes:
-            # This kernel has a cusp, which sees fine detail at any width. So its loss has one broad valley.
-            C = self.unit * (10 if self.rows.data.task.name == "regress" else 1)
-            for share, factor in ((0.25, 1), (1, 0.3), (1, 10)):
-                yield self.nearest(centre, beta=self.centre["beta"] * share, C=C * factor)
-            return
         if self.tightening:
             shapes = [centre.changed(**{self.tightening: value}) for value in self.axes[self.tightening].values]
             centre = shapes[-1]
@@ -105,3 +98,13 @@ class Space:
         spacing = float(np.median(np.where(distances > 0, distances, np.inf).min(axis=1)))
         spacing = spacing if math.isfinite(spacing) else 1.0
         return [self.nearest(point, beta=share / spacing) for share in (1 / 128, 1 / 32, 1 / 8, 1 / 2)]
+
+
+class FixedPoint(Space):
+    """Parameters that were tuned in another way, and only have to be compared with the others."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self.centre, self.axes, self.moves, self.tightening = parameters, {}, [], ""
+
+    def scan(self) -> Iterator[Parameters]:
+        yield self.centre

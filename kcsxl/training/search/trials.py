@@ -91,7 +91,7 @@ class Trials:
         """
         trainings = dict.fromkeys(split.training for split in splits)
         new = [(point, parts) for point in points for parts in trainings if (point, parts) not in self.trials]
-        needed = dict.fromkeys((point.form, parts) for point, parts in new)
+        needed = dict.fromkeys((point.form.for_encoding, parts) for point, parts in new)
         self.sides |= {key: self._divide(*key) for key in needed if key not in self.sides}
         trials = len(self.trials) + len(new)
         log.info(_("Choosing parameters on {rows:,} rows: {trials:,} trials", rows=len(self.parts), trials=trials))
@@ -114,7 +114,7 @@ class Trials:
         return _TrialRows(training, np.flatnonzero(held), training.encoding.stored(self.data.take(held).columns))
 
     def _trial(self, point: Parameters, parts: frozenset[int], warm: Parameters | None, budget: float) -> _Trial | None:
-        start, sides = None, self.sides[point.form, parts]
+        start, sides = None, self.sides[point.form.for_encoding, parts]
         if warm and (earlier := self.solutions.get((warm, parts))) is not None:
             growth = 1.0 if point["C"] == warm["C"] else point["C"] / warm["C"]
             start = earlier * (growth if point.form.loss == "hinge" else math.sqrt(growth))
@@ -135,14 +135,14 @@ class Trials:
         for split in splits:
             if (trial := self.trials[point, split.training]) is None:
                 return Candidate(point, math.inf, math.nan, work=self.budget * len(splits))
-            held = self.sides[point.form, split.training].held
+            held = self.sides[point.form.for_encoding, split.training].held
             mine = among(self.parts[held], split.testing)
             judged.append((held[mine], trial.scores[mine].astype(float), trial.covered[mine]))
             work += trial.work
         rows, scores, covered = map(np.concatenate, zip(*judged, strict=True))
         testing = data.y[rows], data.weights[rows], scores, covered, len(data)
         if data.task.name == "regress":
-            return Candidate(point, *_regression_loss(*testing, 1.0 if data.sizes is None else data.sizes[rows]), work)
+            return Candidate(point, *_regression_loss(*testing), work)
         return Candidate(point, *_classification_loss(*testing), work)
 
 
@@ -161,15 +161,10 @@ def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Ma
     return loss, float(np.average(right, weights=weights)), skill, _LOSS_OF_ONE_MISS / rows
 
 
-def _regression_loss(
-    y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int, sizes: Floats | float
-) -> _Measures:
-    """Return the measures. The loss is the logarithm of the RMSE, plus the share of rows with no data nearby.
-
-    Errors count against the `sizes` of their series, or a large shop would decide for all.
-    """
-    errors = scores[:, 0] - y
-    rmse, squares = math.sqrt(np.average(errors**2, weights=weights)), (errors / sizes) ** 2
-    loss = math.log(np.average(squares, weights=weights) + 1e-300) / 2 + float((~covered).mean())
+def _regression_loss(y: Floats, weights: Floats, scores: Floats, covered: Mask, rows: int) -> _Measures:
+    """Return the measures. The loss is the logarithm of the RMSE, plus the share of rows with no data nearby."""
+    squares = (scores[:, 0] - y) ** 2
+    rmse = math.sqrt(np.average(squares, weights=weights))
+    loss = math.log(rmse + 1e-150) + float((~covered).mean())
     standard_error = float(squares.std() / (squares.mean() or 1.0) / 2 / math.sqrt(rows))
     return loss, rmse, 1 - rmse / (float(y.std()) or 1.0), standard_error

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
@@ -106,9 +108,31 @@ class SupervisedTask(Task):
     """Whether every fold is fitted with the final parameters too, because the scale of f depends on them."""
     nests_forward_folds: ClassVar[bool] = True
     """Whether a fold that is tested forward in time chooses its own parameters."""
+    most_signal: ClassVar[float] = math.inf
+    """The most variance that the evidence may give a radial kernel, as a multiple of the noise."""
+    numbers_of_the_squared_loss: ClassVar[dict[str, float]] = {}
 
     def can_be_validated(self, data: Dataset) -> bool:
         return True
+
+    @abstractmethod
+    def tuning_targets(self, data: Dataset) -> Floats:
+        """Return the columns of numbers whose evidence a kernel is tuned by."""
+
+    def may_take_the_logarithm(self, data: Dataset) -> bool:
+        return False
+
+    def cost_of_scale(self, data: Dataset) -> float:
+        """Return what turns the negative log-likelihood of y, as the machines see it, into that of the user's y."""
+        return 0.0
+
+    def offset_for_scale(self, data: Dataset, held_out_errors: Callable[[], Floats]) -> float:
+        """Return what to add to w0, so that the answers are right on average in the user's units."""
+        return 0.0
+
+    def relative_loss(self, loss: float) -> float:
+        """Return a trial's loss on a scale where a difference of 0.01 is one per cent."""
+        return loss
 
     @abstractmethod
     def y_for(self, head: Head, target: Column, where: str) -> Floats:

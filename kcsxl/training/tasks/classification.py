@@ -33,6 +33,7 @@ class Classification(SupervisedTask):
     name = ClassesHead.task
     metrics_type = ClassificationMetrics
     calibrates_on_refits = True
+    most_signal = 4.0  # long runs of equal labels would pass for a target that has no noise at all
 
     def head_and_y(self, target: Column | None, rows: Indices, options: Options) -> tuple[Head, Floats]:
         assert target
@@ -78,6 +79,13 @@ class Classification(SupervisedTask):
 
     def can_be_validated(self, data: Dataset) -> bool:
         return bool(np.sort(np.bincount(data.strata))[-2] >= FEWEST_OF_A_CLASS)
+
+    def tuning_targets(self, data: Dataset) -> Floats:
+        """Return a column of 0 and 1 for each class. Of two classes, one column says it all."""
+        return np.eye(len(data.classes))[data.strata, int(data.head.has_one_machine) :]
+
+    def relative_loss(self, loss: float) -> float:
+        return math.log(loss)
 
     def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, options: Options) -> Head:
         held, focus = validation.held_out, head.decision.focus

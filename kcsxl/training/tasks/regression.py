@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Regression(SupervisedTask):
     metrics_type = RegressionMetrics
     # An early period is too short to choose by. Choosing flatters an RMSE less than having fewer rows harms it.
     nests_forward_folds = False
+    numbers_of_the_squared_loss: ClassVar = {"epsilon": 0.0}
 
     def head_and_y(self, target: Column | None, rows: Indices, options: Options) -> tuple[Head, Floats]:
         assert target
@@ -46,16 +48,31 @@ class Regression(SupervisedTask):
         return float(np.sqrt(np.cov(data.y, aweights=data.weights, ddof=0))) or 1.0
 
     def for_form(self, data: Dataset, form: Form) -> Dataset:
-        """Return the rows with the target as this form learns it.
+        """Return the rows with the logarithm of the target, in which effects that multiply add up, if the form has it.
 
-        A proportional model learns the logarithm, in which effects that multiply add up.
+        A learned model of a target that was never negative gives no negative answer.
         """
-        if "proportional" not in form.time_as:
-            return data
-        if data.y.min() <= 0:
-            remedy = Message("Take proportional out of {--time-as}.")
-            raise InputError("{name!q} is not always above 0.", remedy, option="time_as", name=data.target)
-        return replace(data, y=np.log(data.y), head=RegressionHead(logarithmic=True))
+        nonnegative = bool(data.y.min() >= 0 and (form.learned or form.outside == "refuse"))
+        if form.target_scale == "linear":
+            return replace(data, head=RegressionHead(nonnegative=nonnegative))
+        if not self.may_take_the_logarithm(data):
+            remedy = Message("Give {--target-scale:linear}.")
+            raise InputError("{name!q} is not always above 0.", remedy, option="target_scale", name=data.target)
+        return replace(data, y=np.log(data.y), head=RegressionHead(logarithmic=True, nonnegative=True))
+
+    def may_take_the_logarithm(self, data: Dataset) -> bool:
+        return bool(data.y.min() > 0)
+
+    def tuning_targets(self, data: Dataset) -> Floats:
+        return data.y[:, None]
+
+    def cost_of_scale(self, data: Dataset) -> float:
+        return float(data.y.sum()) if data.head.logarithmic else 0.0
+
+    def offset_for_scale(self, data: Dataset, held_out_errors: Callable[[], Floats]) -> float:
+        if not data.head.logarithmic:
+            return 0.0
+        return float(np.log(data.weights @ np.exp(data.y) / (data.weights @ np.exp(data.y - held_out_errors()[:, 0]))))
 
     def constraints(self, y: Floats, weights: Floats, parameters: Parameters) -> tuple[Box, float]:
         most, ridge = cost_terms(weights, parameters)
@@ -72,10 +89,11 @@ class Regression(SupervisedTask):
     def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, options: Options) -> Head:
         truth, splitter, intervals = rows.data.take(validation.rows), validation.splitter, None
         f, stored = validation.held_out.scores[:, 0], rows.stored[validation.rows]
+        errors = (truth.y - f) / (f if head.logarithmic else 1.0)
         if splitter.scheme == "time" and truth.times is not None:
-            intervals = autocorrelated_intervals(f, truth.y, truth.times, len(splitter.folds), stored, rows.encoding)
-        intervals = intervals or conformal_intervals(f, truth.y, truth.weights, stored, rows.encoding)
-        return RegressionHead(intervals, head.logarithmic)
+            intervals = autocorrelated_intervals(f, errors, truth.times, len(splitter.folds), stored, rows.encoding)
+        intervals = intervals or conformal_intervals(f, errors, truth.weights, stored, rows.encoding)
+        return RegressionHead(replace(intervals, relative=head.logarithmic), head.logarithmic, head.nonnegative)
 
     def permutation_error(self, head: Head, answers: Answers, truth: Dataset) -> float:
         """Return the RMSE."""

@@ -1,0 +1,48 @@
+"""What a model takes along when it is handed on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kcsxl.messages import Message
+from kcsxl.model.frozen import FrozenModel
+from kcsxl.result.findings import Findings
+from kcsxl.result.words import number
+
+
+def disclosures(findings: Findings, model: FrozenModel) -> Iterator[Message]:
+    """Yield what the file of this model holds. Whether its words are people's names, only the user knows."""
+    if model.holds_means:
+        yield Message(
+            "The file holds none of your rows, but {count:,} means of five or more each.",
+            _distance_from_the_full_model(findings, model),
+            "For the exact model, which holds rows and their targets, give {--with-rows}.",
+            count=len(model.rows),
+        )
+    elif not model.kernel.is_linear:
+        yield Message(
+            "The file holds {count:,} of the {rows:,} rows, and their targets can be worked out from it.",
+            "A model with {--kernel:linear} holds none.",
+            count=len(model.rows),
+            rows=len(findings.fit.data),
+        )
+    for feature in model.encoding.features:
+        if feature.levels:
+            yield Message(
+                "The file lists every value of {name!q}: {levels!q:4}.",
+                "If they are private, such as people's names, replace them with codes or give {--ignore:{name}}.",
+                name=feature.name,
+                levels=feature.levels,
+            )
+    if not model.head.has_one_machine:
+        yield Message("The file lists the classes {labels!q:4}.", labels=list(findings.class_counts))
+
+
+def _distance_from_the_full_model(findings: Findings, model: FrozenModel) -> Message:
+    used = findings.fit.trained_on
+    full, own = findings.answers, model.answer_stored(findings.answers.stored[used])
+    if model.head.classes:
+        alike = (own.classes == full.classes[used]) & (own.covered == full.covered[used])
+        return Message("On your rows, {share:.1%} of its answers are the full model's.", share=alike.mean())
+    apart = float(np.sqrt(np.mean(np.square(own.f - full.f[used]))))
+    return Message("On your rows, its answers are typically {apart} from the full model's.", apart=number(apart, 3))

@@ -1,0 +1,135 @@
+"""The evidence of a block of rows, and its gradient with respect to the numbers of the kernel."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import blas, lapack
+from scipy.spatial.distance import squareform
+
+from kcsxl.columns import Floats, Indices
+
+GAMMA = 200.0
+"""The shape of the KCS curve. At this γ its matrix is definite enough for rows that have almost no noise."""
+
+_FLOAT32_CONDITION = 2e4
+"""The condition number up to which float32, which takes half the time, is exact enough to climb by."""
+
+
+class Numbers(NamedTuple):
+    """The numbers of the kernel. Variances are relative to that of a row's noise, which is 1.
+
+    A gradient has the same form, and is with respect to their logarithms.
+    """
+
+    amplitude: float
+    """a, the variance of the radial part."""
+    trend: float
+    growth: float
+    """The factor by which the product of two times multiplies the linear part."""
+    group: float
+    """The variance that the rows of one lot share. No new lot has it, so the model leaves it out."""
+    radial: Floats
+    """w, for each row of `Block.distances`."""
+    linear: Floats
+    """s, for each feature."""
+
+
+class Block(NamedTuple):
+    """A few hundred rows. The evidence of a table is taken as the product of its blocks', so its cost is linear."""
+
+    distances: Floats
+    """d_j between every two rows, as [j, pair], in float32 and in the order of `pdist`."""
+    vectors: Floats
+    """The rows, centred and without any trend."""
+    owners: Indices
+    """The feature that each dimension of the vectors comes from."""
+    times: Floats | None
+    groups: Indices | None
+    noise: Floats
+    """Each row's variance, which is the inverse of its weight."""
+    targets: Floats
+    """A column for a number or for two classes, and otherwise one for each class."""
+
+
+class Evidence:
+    """The evidence of one block. It raises `LinAlgError` if the numbers make the matrix indefinite.
+
+    The intercept is integrated out and the scale of the targets is at its best value, so neither needs a number.
+    """
+
+    def __init__(self, block: Block, numbers: Numbers) -> None:
+        self.block, self.numbers = block, numbers
+        rows, outputs = block.targets.shape
+        size = rows * numbers.amplitude + np.square(block.vectors).sum(axis=0) @ numbers.linear[block.owners]
+        is_coarse = size < _FLOAT32_CONDITION * block.noise.min() and block.times is None
+        self._precision: Any = np.float32 if is_coarse else np.float64
+        u = numbers.radial.astype(np.float32) @ block.distances
+        self._stretch = GAMMA / np.maximum(GAMMA - u, 0.1)
+        self._curve = np.exp(np.maximum(-u * self._stretch, -20), dtype=self._precision)
+        self._vectors: Floats = (block.vectors * np.sqrt(numbers.linear[block.owners])).astype(self._precision)
+        self._linear = self._vectors @ self._vectors.T
+
+        factorise, solve = lapack.get_lapack_funcs(("potrf", "potrs"), dtype=self._precision)
+        self._factor, failed = factorise(self._covariance().T, lower=1, overwrite_a=1)
+        if failed:
+            raise np.linalg.LinAlgError
+        solved = solve(self._factor, np.column_stack([np.ones(rows), block.targets]), lower=1)[0].astype(float)
+        self._for_ones, precision = solved[:, 0], solved[:, 0].sum()
+        self._coefficients = solved[:, 1:] - np.outer(self._for_ones, solved[:, 1:].sum(axis=0) / precision)
+        freedom = (rows - 1) * outputs
+        self._variance = max(np.vdot(self._coefficients, block.targets) / freedom, 1e-30)
+        half_log_determinant = np.log(self._factor.diagonal(), dtype=float).sum() + math.log(precision) / 2
+        self.cost = float(freedom / 2 * math.log(self._variance) + outputs * half_log_determinant)
+        """The negative logarithm of the evidence, but for a constant."""
+
+    def gradient(self) -> Numbers:
+        """Return the gradient of the cost."""
+        block, numbers, outputs = self.block, self.numbers, self._coefficients.shape[1]
+        # By the entries of the covariance it is (outputs · P − c cᵀ / variance) / 2, where P is the inverse with the
+        # intercept projected out. Twice that is made here, in the upper triangle.
+        outer = np.column_stack([self._coefficients / math.sqrt(self._variance), math.sqrt(outputs) * self._projection])
+        add_outer = blas.get_blas_funcs("syrk", dtype=self._precision)
+        upper = add_outer(-1.0, outer, beta=outputs, c=self._inverse(), lower=1, overwrite_c=1).T
+        by_entry = upper + upper.T
+        by_entry[np.diag_indices(len(upper))] /= 2
+        by_entry /= 2
+        by_curve = numbers.amplitude * squareform(upper, checks=False) * self._curve
+        by_distance = -(by_curve * self._stretch**2).astype(np.float32, copy=False)
+        amplitude = by_curve.sum(dtype=float) + numbers.amplitude * float(by_entry.trace())
+        group = 0.0 if block.groups is None else numbers.group * by_entry[_alike(block.groups)].sum()
+        trend = growth = 0.0
+        if block.times is not None:
+            by_times = by_entry * np.outer(block.times, block.times)
+            trend, growth = numbers.trend * by_times.sum(), numbers.growth * np.vdot(by_times, self._linear)
+            by_entry += numbers.growth * by_times
+        by_dimension = np.einsum("ij,ij->j", by_entry @ self._vectors, self._vectors)
+        linear = np.bincount(block.owners, by_dimension, len(numbers.linear)).astype(float)
+        return Numbers(amplitude, trend, growth, group, numbers.radial * (block.distances @ by_distance), linear)
+
+    def held_out_errors(self) -> Floats:
+        """Return each row's target less what the other rows predict for it."""
+        return self._coefficients / (self._inverse().diagonal() - self._projection**2)[:, None]
+
+    def _covariance(self) -> Floats:
+        block, numbers = self.block, self.numbers
+        matrix = squareform(numbers.amplitude * self._curve, checks=False) + self._linear
+        if block.times is not None:
+            matrix += np.outer(block.times, block.times) * (numbers.trend + numbers.growth * self._linear)
+        if block.groups is not None:
+            matrix += numbers.group * _alike(block.groups)
+        matrix[np.diag_indices(len(matrix))] += numbers.amplitude + block.noise
+        return matrix
+
+    def _inverse(self) -> Floats:
+        """Return the lower triangle of the inverse of the covariance."""
+        return lapack.get_lapack_funcs("potri", dtype=self._precision)(self._factor, lower=1)[0]
+
+    @property
+    def _projection(self) -> Floats:
+        """The vector whose outer product the intercept takes off that inverse."""
+        return self._for_ones / math.sqrt(self._for_ones.sum())
+
+
+def _alike(groups: Indices) -> Floats:
+    return groups[:, None] == groups

@@ -1,0 +1,118 @@
+"""A model to hand on, which holds nobody's row: it stores means of several rows, and answers much as the full one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from kcsxl.columns import Floats, Indices
+from kcsxl.model.encoding import Encoding
+from kcsxl.model.features import Coded
+from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.heads import RegressionHead
+from kcsxl.model.intervals import COVERAGE
+from kcsxl.svm.cores import one_blas_thread
+from kcsxl.svm.inner_loops import fastest_loops
+from kcsxl.training.dataset import Dataset
+from kcsxl.training.fit import Fit
+
+FEWEST_IN_A_MEAN = 5
+_MOST_MEANS = 4000
+_ROWS_A_MEAN = 10
+"""So many rows for each mean are enough to fix its coefficient."""
+_ROWS_AT_ONCE = 1024
+
+
+@one_blas_thread()
+def model_to_hand_on(fit: Fit) -> FrozenModel:
+    """Return the model with means in place of its stored rows. No row is in two means, or differences would show it.
+
+    The coefficients are those that best give the full model's sums, and there are far too few of them to work
+    the targets out from. A model whose parameters were given stays exact, and a linear one holds no row anyway.
+    """
+    if not fit.is_learned or fit.model.kernel.is_linear:
+        return fit.model
+    model, encoding = fit.model, fit.model.encoding
+    stored = encoding.stored(fit.data.columns)
+    vectors = encoding.vectors(stored)
+    size = max(FEWEST_IN_A_MEAN, len(stored) // _MOST_MEANS + 1)
+    clusters = [rows for layer in _layers(fit.data) for rows in _clusters(vectors, layer, size)]
+    means = np.array([_mean(encoding, stored[rows]) for rows in clusters])
+    means = _rounded(encoding, np.vstack([means, *_for_other_categories(encoding, stored, means)]), stored)
+    sample = stored[:: len(stored) // (_ROWS_A_MEAN * len(means)) + 1]
+    coefficients, offsets = _least_squares(model, encoding.vectors(means), sample)
+    on_means = replace(
+        model, rows=means, weights_of_rows=coefficients, intercepts=model.intercepts + offsets, holds_means=True
+    )
+    return _with_wider_ranges(on_means, model, sample)
+
+
+def _layers(data: Dataset) -> list[Indices]:
+    """Return sets of rows within which to take means. None has two rows of one group, who may be one person."""
+    if not data.group or len(np.unique(data.groups)) < FEWEST_IN_A_MEAN:
+        return [np.arange(len(data))]
+    order = np.argsort(data.groups, kind="stable")
+    turns = np.arange(len(order)) - np.searchsorted(data.groups[order], data.groups[order])
+    return [order[turns == turn] for turn in np.flatnonzero(np.bincount(turns) >= FEWEST_IN_A_MEAN)]
+
+
+def _clusters(vectors: Floats, rows: Indices, size: int) -> list[Indices]:
+    """Return groups of `size` or more rows that are alike, by halving them along their widest dimension."""
+    count = len(rows) // size
+    if count < 2:
+        return [rows]
+    own = vectors[rows]
+    rows, half = rows[np.argsort(own[:, own.var(axis=0).argmax()], kind="stable")], len(rows) * (count // 2) // count
+    return _clusters(vectors, rows[:half], size) + _clusters(vectors, rows[half:], size)
+
+
+def _mean(encoding: Encoding, stored: Floats) -> Floats:
+    """Return the mean of some stored rows. A category has no mean, and takes its commonest value."""
+    mean = stored.mean(axis=0)
+    for index, feature in enumerate(encoding.features):
+        if isinstance(feature, Coded):
+            mean[index] = np.bincount(stored[:, index].astype(np.intp)).argmax()
+    return mean
+
+
+def _for_other_categories(encoding: Encoding, stored: Floats, means: Floats) -> Iterator[Floats]:
+    """Yield the mean of all rows with each category that no other mean has, or its effect would be lost."""
+    overall = _mean(encoding, stored)
+    for index, feature in enumerate(encoding.features):
+        if isinstance(feature, Coded) and not feature.is_idle:
+            for category in np.setdiff1d(stored[:, index], means[:, index]):
+                yield np.where(np.arange(len(overall)) == index, category, overall)
+
+
+def _rounded(encoding: Encoding, means: Floats, stored: Floats) -> Floats:
+    """Return means rounded to about a twentieth of a column's spread. Of four zeros and one value, it would show."""
+    steps = 10 ** np.round(np.log10(np.maximum(stored.std(axis=0), 1e-100) / 20))
+    is_coded = [isinstance(feature, Coded) for feature in encoding.features]
+    return np.where(is_coded | (np.ptp(stored, axis=0) == 0), means, np.round(means / steps) * steps)
+
+
+def _with_wider_ranges(model: FrozenModel, full: FrozenModel, stored: Floats) -> FrozenModel:
+    """Return the model with ranges that allow for its distance from the full one."""
+    if not isinstance(head := model.head, RegressionHead) or not (intervals := head.intervals):
+        return model
+    own, exact = (one.answer_stored(stored).f[:, 0] for one in (model, full))
+    apart = float(np.quantile(np.abs(own - exact) / (own if intervals.relative else 1.0), COVERAGE))
+    below, above = (np.hypot(ends, apart) for ends in (intervals.below, intervals.above))
+    wider = replace(intervals, below=tuple((-below).tolist()), above=tuple(above.tolist()))
+    return replace(model, head=replace(head, intervals=wider))
+
+
+def _least_squares(model: FrozenModel, means: Floats, stored: Floats) -> tuple[Floats, Floats]:
+    """Return the coefficients of the means, and the constants, that best give the model's sums at the stored rows."""
+    count = len(means) + 1
+    products, moments = np.zeros((count, count)), np.zeros((count, len(model.intercepts)))
+    for first in range(0, len(stored), _ROWS_AT_ONCE):
+        rows = stored[first : first + _ROWS_AT_ONCE]
+        K = fastest_loops().between(model.kernel, model.encoding.vectors(rows), means)
+        design = np.column_stack([K, np.ones(len(rows))])
+        products += design.T @ design
+        moments += design.T @ model.kernel_sums(rows)[0]
+    # A faint ridge keeps the coefficients of means that are almost alike from growing huge and cancelling.
+    products[np.diag_indices(count)] *= 1 + 1e-9
+    solved = np.linalg.solve(products + 1e-12 * np.eye(count), moments).astype(float)
+    return solved[:-1], solved[-1]
