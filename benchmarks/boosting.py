@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from catboost import CatBoostClassifier, CatBoostRegressor
 from joblib import Memory
 from measure import table
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -55,6 +56,19 @@ def boosted(name: str, size: int, seed: int) -> float:
     return losses(depth, 10 * (curves[depth].argmin() + 1), x, y, new, test.iloc[:, -1])[-1]
 
 
+@remembered
+def catboost(name: str, size: int, seed: int) -> float:
+    """Return the loss of CatBoost with its defaults."""
+    train, test = split(name, size, seed)
+    words = list(train.iloc[:, :-1].select_dtypes(exclude="number"))
+    x, new = (rows.iloc[:, :-1].fillna(dict.fromkeys(words, "NA")) for rows in (train, test))
+    kind = CatBoostClassifier if name in CLASSES else CatBoostRegressor
+    model = kind(cat_features=words, verbose=False, allow_writing_files=False).fit(x, train.iloc[:, -1])
+    if name in CLASSES:
+        return log_loss(test.iloc[:, -1], model.predict_proba(new), labels=model.classes_)
+    return root_mean_squared_error(test.iloc[:, -1], model.predict(new))
+
+
 def ours(name: str, size: int, seed: int) -> tuple[float, float]:
     """The loss, with every row judged by its f, and the share of the rows that get no answer."""
     train, test = split(name, size, seed)
@@ -73,8 +87,10 @@ def report() -> str:
         for name in names:
             runs = np.array([[ours(name, size, seed) for seed in range(SPLITS)] for size in SIZES])
             peers = np.array([[boosted(name, size, seed) for seed in range(SPLITS)] for size in SIZES])
-            ratios.append(runs[:, :, 0].mean(axis=1) / peers.mean(axis=1))
+            beside_catboost = runs[0, 0, 0] / catboost(name, SIZES[0], 0)
+            ratios.append([*(runs[:, :, 0].mean(axis=1) / peers.mean(axis=1)), beside_catboost])
             rows.append([name, kind, *(f"{ratio:.3f}" for ratio in ratios[-1]), f"{runs[0, :, 1].mean():.1%}"])
             print(rows[-1], flush=True)
         rows.append(["**Geometric mean**", kind, *(f"**{m:.3f}**" for m in np.exp(np.log(ratios).mean(axis=0))), ""])
-    return table(["Table", "Loss", *(f"Up to {size:,} rows" for size in SIZES), "No answer, at 800"], rows)
+    sizes = [f"Up to {size:,} rows" for size in SIZES]
+    return table(["Table", "Loss", *sizes, "Over CatBoost, at 800", "No answer, at 800"], rows)

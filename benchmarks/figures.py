@@ -118,7 +118,7 @@ def errors() -> str:
         runs = []
         for model, later in fitted(make):
             truth, (low, high) = later.iloc[:, -1], model.predict_range(later).T
-            rmse = np.sqrt(np.mean((model.predict(later) - truth) ** 2))
+            rmse = np.sqrt(np.mean((model.decision_function(later) - truth) ** 2))
             runs.append([model.validation.held_out.rmse, rmse, np.mean((low <= truth) & (truth <= high))])
         claimed, later_rmse, covered = np.mean(runs, axis=0)
         rows.append([name, f"{claimed:.3g}", f"{later_rmse:.3g}", f"{covered:.1%}"])
@@ -161,8 +161,14 @@ def false_alarms() -> str:
 
 
 def cutoff_for_recall() -> str:
-    shares = [np.mean(model.predict(new[new["label"] == "yes"]) == "yes") for model, new in fitted(defects, catch=0.9)]
-    return f"`--catch 0.9` caught {np.mean(shares):.1%} of new defects ({min(shares):.0%} to {max(shares):.0%})."
+    results = []
+    for rows in (200, 800):
+        shares = []
+        for train, new in (defects(np.random.default_rng(seed)) for seed in SEEDS):
+            model = kcsxl.fit(train[:rows], target="label", catch=0.9)
+            shares.append(np.mean(model.predict(new[new["label"] == "yes"]) == "yes"))
+        results.append(f"{np.mean(shares):.1%} ({min(shares):.0%} to {max(shares):.0%}) from {rows} rows")
+    return f"Of new defects, `--catch 0.9` caught {' and '.join(results)}."
 
 
 def reasons() -> str:
@@ -174,7 +180,7 @@ def reasons() -> str:
         labels, planted = hot | worn, np.argsort(np.abs(x[:600, 0]) + x[:600, 1].clip(0))[:5]
         labels[planted] = True
         model = kcsxl.fit(numbers(x[:600]), labels[:600])
-        flagged = np.flatnonzero((hot ^ worn)[600:] & model.predict(x[600:])) + 600
+        flagged = np.flatnonzero((hot ^ worn)[600:] & model.predict(x[600:]).astype(bool)) + 600
         firsts += [
             why[0].column == ("v1" if hot[row] else "v2")
             for row, why in zip(flagged, model.reasons(x[flagged]), strict=True)
