@@ -35,5 +35,5 @@ if __name__ == "__main__":
         picture("solver-answer", textbook, "Step 6", 50, 50, 800, 630, 140)
         picture("kcs", compact, "SVM Summary,", 680, 165, 835, 620, 140)
         picture("inspection", parts, "SVM Summary,", 50, 50, 1470, 740, 140)
-        picture("decisions", parts, "SVM Decisions,", 70, 70, 1400, 1040, 200)
+        picture("decisions", parts, "SVM Decisions,", 50, 50, 1470, 900, 150)
         picture("what-if", parts, "SVM What if,", 50, 50, 1200, 680, 140)

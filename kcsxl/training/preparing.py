@@ -7,6 +7,7 @@ import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices
 from kcsxl.errors import InputError
+from kcsxl.messages import Message
 from kcsxl.options import DECISIONS, MODEL, NONE, Options
 from kcsxl.reading.roles.group_and_time import RowStructure
 from kcsxl.settings import Origin, Settings
@@ -65,6 +66,7 @@ def prepare(
     target = target if isinstance(task, SupervisedTask) else None
     weights = np.ones(len(columns[0].values)) if weights is None else weights
 
+    _refuse_unknown_idle_columns(columns, given)
     unmerged = replace(_rows_to_train_on(task, columns, target, weights, given), row_numbers=row_numbers)
     if group := structure.group:
         unmerged = _with_groups(unmerged, group)
@@ -109,6 +111,13 @@ def _with_groups(data: Dataset, group: Column) -> Dataset:
     codes = group.values[data.sources]
     groups = np.where(np.isnan(codes), -1 - np.arange(len(codes)), codes).astype(np.intp)
     return replace(data, group=group.name, groups=groups)
+
+
+def _refuse_unknown_idle_columns(columns: Sequence[Column], options: Options) -> None:
+    names = [column.name for column in columns]
+    if unknown := [name for name in options.idle or () if name not in names]:
+        remedy = Message("Use one of {known!q:9}.", known=names)
+        raise InputError("{option} names {name!q}, which is no feature.", remedy, option="idle", name=unknown[0])
 
 
 def _refuse_seasons_without_dates(time: Column, options: Options) -> None:

@@ -93,6 +93,14 @@ def test_an_idle_column_moves_no_answer_and_costs_none(priced):
     assert "Colour" not in {reason.column for row in priced.model.reasons(machines(50, 2)) for reason in row}
 
 
+def test_an_idle_column_that_is_given_must_be_a_feature():
+    rows = machines(40)
+    model = kcsxl.fit(rows, target="Price", idle="Age", folds=0)
+    assert np.ptp(model.predict([["B", age, 20.0, 50] for age in (1, 9)])) == 0
+    with pytest.raises(kcsxl.InputError, match='names "Agee", which is no feature'):
+        kcsxl.fit(rows, target="Price", idle="Agee")
+
+
 def test_python_gives_no_answer_where_a_sheet_gives_none(priced):
     cases = [["B", 5, 20.0, 50], ["B", 500, 20.0, 50]]
     for model in (priced.model, kcsxl.load(priced.output)):
