@@ -142,7 +142,7 @@ CASES = [
     (ROUND(number, 0), 3.0),
     (ROUND(-number, 0), -3.0),
     (ROUND(2.675, 2), 2.68),
-    (ASINH(0.75) - LN(2), 0),
+    (ASINH(0.75), 0.6931471805599453),  # ln 2
     (SQRT(6.25) + LOG10(1000) + LN(EXP(2)) + SIN(0) + COS(0), 8.5),
     (SQRT(negative), Error.NUMBER),
     (LN(zero), Error.NUMBER),
