@@ -9,7 +9,7 @@ from kcsxl.training.dataset import Dataset
 from kcsxl.training.encoded_rows import EncodedRows
 from kcsxl.training.evidence.choosing import Learner
 from kcsxl.training.evidence.learning import Learning
-from kcsxl.training.parameters import LearnedKernel, Parameters, forms_for, open_numbers, time_is_open
+from kcsxl.training.parameters import Form, LearnedKernel, Parameters, forms_for, open_numbers, time_is_open
 from kcsxl.training.search.hill_climbing import Search
 from kcsxl.training.search.space import Space
 from kcsxl.training.search.trials import Candidate
@@ -58,13 +58,14 @@ class Tuning:
 
 
 def tune(data: Dataset, splitter: Splitter | None, options: Options, learned: LearnedKernel | None = None) -> Tuning:
-    """Return the parameters. With a kernel that was `learned` before, the options must give all its numbers."""
-    """Return the parameters to fit with: those that a search finds, or else the defaults."""
+    """Return the parameters to fit with: those that the evidence or a search finds, or else the defaults.
+
+    With a kernel that was `learned` before, the options must give all its numbers.
+    """
     forms = forms_for(options, data, searching=splitter is not None)
     by_evidence = forms.pop() if forms[-1].tune_by == "evidence" else None
     if by_evidence and learned:
-        rows = EncodedRows(data, replace(by_evidence, learned=learned))
-        return Tuning(rows, Space(rows, options).centre, None, [])
+        return _untuned(data, replace(by_evidence, learned=learned), options)
     is_open = by_evidence or len(forms) > 1 or open_numbers(forms[0].kernel, options) or time_is_open(options, data)
     if splitter and is_open:
         search = Search(data, splitter, options)
@@ -79,5 +80,10 @@ def tune(data: Dataset, splitter: Splitter | None, options: Options, learned: Le
         raise InputError(
             "{--kernel:auto} needs cross-validation, which cannot be done here.", "Name a kernel.", option="kernel"
         )
-    rows = EncodedRows(data, forms[0])
+    return _untuned(data, forms[0], options)
+
+
+def _untuned(data: Dataset, form: Form, options: Options) -> Tuning:
+    """Return the numbers that were given, and the defaults of the others."""
+    rows = EncodedRows(data, form)
     return Tuning(rows, Space(rows, options).centre, None, [])

@@ -56,7 +56,7 @@ class Ascent:
         self._centre[[_RADIAL, _LINEAR]] -= math.log(max(count, 1))
         self._centre[_RADIAL] -= math.log(2) if distance == "euclidean" else 0.0  # the mean of d² is about twice d's
         own = np.repeat([_RADIAL_SPREAD, _LINEAR_SPREAD], [self._radial_count, count])
-        self._spreads, self._strides = np.append(_COMMON_SPREADS, own), np.append(_STRIDES, np.minimum(own, 0.7))
+        self._spreads, self._strides = np.append(_COMMON_SPREADS, own), np.append(_STRIDES, own)
         self.origin = Peak(np.zeros(len(self._spreads)), math.inf, np.ones(count, bool))
 
     @cached_property

@@ -66,15 +66,14 @@ class Sample:
         times, vectors = vectors[:, -1] if self.encoding.has_trend else None, vectors[:, : len(owners)]
         noise, metric = self.rows.data.weights.mean() / data.weights, _METRICS[distance]
         places = self.radial_places[owners]
-        blocks = []
+        blocks, targets = [], self.targets - self.targets.mean(axis=0)
         for rows in self.members:
             distances = np.empty((places.max(initial=-1) + 1, math.comb(len(rows), 2)), np.float32)
             for place in range(len(distances)):
                 columns = vectors[np.ix_(rows, places == place)]
                 distances[place] = pdist(columns[:, columns.any(axis=0)], metric)
-            targets = self.targets[rows] - self.targets.mean(axis=0)
             own_times, groups = None if times is None else times[rows], data.groups[rows] if data.group else None
-            blocks.append(Block(distances, vectors[rows], owners, own_times, groups, noise[rows], targets))
+            blocks.append(Block(distances, vectors[rows], owners, own_times, groups, noise[rows], targets[rows]))
         return blocks
 
 
