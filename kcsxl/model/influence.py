@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kcsxl.columns import Floats
+from kcsxl.svm.kernels import Dimensions
 
 if TYPE_CHECKING:
     from kcsxl.model.frozen import FrozenModel
@@ -23,7 +24,7 @@ def influences(model: "FrozenModel", stored: Floats) -> Floats:
     rows = model.vectors[:: len(model.rows) // 5000 + 1]
     coefficients = model.weights_of_rows[:: len(model.rows) // 5000 + 1]
     slopes = kernel.added_features(rows).T @ coefficients
-    measure, seen = base.measure(base.dimensions.of(own), base.dimensions.of(rows)), base.dimensions.of(own).shape[1]
+    measure = base.measure(base.dimensions.of(own), base.dimensions.of(rows))
     before = base.curve(measure) @ coefficients + kernel.added_features(own) @ slopes
 
     changes, first = np.zeros(len(encoding.features)), 0
@@ -34,7 +35,7 @@ def influences(model: "FrozenModel", stored: Floats) -> Floats:
             continue
         changed, moved = own.copy(), measure
         changed[:, part] = others[:, part]
-        if not feature.is_trend or seen == own.shape[1] > 1:
+        if not feature.is_trend or base.dimensions is Dimensions.ALL:
             moved = measure - base.measure(own[:, part], rows[:, part]) + base.measure(others[:, part], rows[:, part])
         after = base.curve(moved) @ coefficients + kernel.added_features(changed) @ slopes
         changes[index] = np.sqrt(np.mean(np.square(after - before)))

@@ -212,3 +212,10 @@ def test_a_model_to_hand_on_keeps_more_categories_than_it_has_means(tmp_path):
     (low, high), truth = kcsxl.load(path).predict_range(frame[100:]).T, frame["Price"][100:]
     assert rmse(kcsxl.load(path).predict(frame[100:]), truth) < 30
     assert np.mean((low <= truth) & (truth <= high)) > 0.85
+
+
+def test_a_linear_model_of_the_time_alone_refuses_a_mistyped_year():
+    days = pd.date_range("2024-01-01", periods=60, freq="7D")
+    frame = pd.DataFrame({"Date": days, "Sales": 100.5 + 2 * np.arange(60) + np.arange(60) % 3})
+    model = kcsxl.fit(frame, target="Sales", kernel="linear", time="Date")
+    assert model.covers(pd.DataFrame({"Date": pd.to_datetime(["2025-06-01", "2205-06-01"])})).tolist() == [True, False]
