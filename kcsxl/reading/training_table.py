@@ -10,7 +10,6 @@ from kcsxl.formula.address import Area
 from kcsxl.messages import Message
 from kcsxl.options import Options
 from kcsxl.reading.cells.column_cells import ColumnCells
-from kcsxl.reading.cells.kinds import NUMBER, WORD, cell_type
 from kcsxl.reading.cells.typed_columns import (
     ask_about_ambiguities,
     ask_about_blank_labels,
@@ -22,6 +21,7 @@ from kcsxl.reading.cells.typed_columns import (
 )
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.finder import Region
+from kcsxl.reading.regions.sideways import refuse_sideways
 from kcsxl.reading.regions.table_choice import choose_region
 from kcsxl.reading.roles.group_and_time import take_structure
 from kcsxl.reading.roles.named_roles import Roles, named_roles
@@ -57,7 +57,7 @@ def type_table(region: Region, options: Options, derived: Collection[str] = (), 
     try:
         return _typed_table(region, options, derived, chosen)
     except InputError:
-        _refuse_sideways(region)
+        refuse_sideways(region)
         raise
 
 
@@ -148,22 +148,3 @@ def _choose_target_and_features(
         if index in independent
     }
     return target, features, remarks
-
-
-def _refuse_sideways(region: Region) -> None:
-    """Refuse a wide table with its names down the side, which is the likelier cause when reading has failed."""
-    rows = sorted([*region.rows.tolist(), *region.skipped])
-    if len(region.columns) < max(6, len(rows) + 2):
-        return
-    types = [[cell_type(cell) for cell in region.grid.cells[row, region.columns[:30]]] for row in rows]
-    has_row_of_words, has_row_of_numbers = (any(set(row[1:]) == {wanted} for row in types) for wanted in (WORD, NUMBER))
-    headers = region.grid.cells[region.header, region.columns].tolist() if region.header is not None else []
-    unheaded = 2 * len(set(headers)) <= len(headers)
-    names_down_the_side = all(row[0] == WORD for row in types)
-    if names_down_the_side and has_row_of_numbers and (has_row_of_words or unheaded):
-        raise InputError(
-            "{where}, {cells}: the table seems to run sideways, with a column for each case.",
-            "Copy it, and use Paste Special > Transpose to give each case a row.",
-            where=region.where,
-            cells=region.area.plain,
-        ) from None
