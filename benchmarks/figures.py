@@ -172,12 +172,16 @@ def cutoff_for_recall() -> str:
 
 
 def reasons() -> str:
-    """Each table has two causes among ten columns, and five labels of its clearest rows are then turned over."""
+    """Each table has two causes among ten columns, and five labels among its clearest rows are then turned over.
+
+    They are drawn at random, since five that lie side by side would be a pattern and not five slips.
+    """
     firsts, found = [], []
     for seed in SEEDS:
         x = np.random.default_rng(seed).normal(size=(1100, 10))
         hot, worn = np.abs(x[:, 0]) > 1.7, x[:, 1] > 1.4
-        labels, planted = hot | worn, np.argsort(np.abs(x[:600, 0]) + x[:600, 1].clip(0))[:5]
+        clearest = np.argsort(np.abs(x[:600, 0]) + x[:600, 1].clip(0))[:200]
+        labels, planted = hot | worn, np.random.default_rng(seed).choice(clearest, 5, replace=False)
         labels[planted] = True
         model = kcsxl.fit(numbers(x[:600]), labels[:600])
         flagged = np.flatnonzero((hot ^ worn)[600:] & model.predict(x[600:]).astype(bool)) + 600

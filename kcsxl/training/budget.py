@@ -13,7 +13,7 @@ from kcsxl.training.dataset import Dataset
 
 STORED_ROWS = 2000
 MOST_EXACT_ROWS = 4096
-"""Up to this many rows, solving with the whole kernel takes less time than projecting it."""
+"""Up to this many rows, solving with the whole kernel takes less time than projecting it, and is more accurate."""
 _FEWEST_STORED_ROWS = 500
 _FINAL_WORK, _PASSING_WORK = 8e10, 4e9
 """The rows times the square of the stored rows, for the final model and for that of a trial or a fold.

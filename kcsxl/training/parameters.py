@@ -88,6 +88,11 @@ class Form:
         return replace(self, linear_term=0.0)
 
     @property
+    def keeps_to_the_data(self) -> bool:
+        """Whether its answers stay within what the rows support. One with given parameters answers as given."""
+        return bool(self.learned) or self.outside == "refuse"
+
+    @property
     def is_plain(self) -> bool:
         return all(getattr(self, name) == value for name, value in PLAIN_FORM.items())
 

@@ -12,7 +12,7 @@ from kcsxl.svm.evaluate import reaching_rows
 from kcsxl.svm.kernels import FAINT, Kernel, extended, make_kernel
 from kcsxl.svm.programme import Batch, Solution
 from kcsxl.svm.solve import EXACT_ROWS, is_concave, solve
-from kcsxl.training.budget import MOST_EXACT_ROWS, STORED_ROWS, solve_within_budget
+from kcsxl.training.budget import MOST_EXACT_ROWS, solve_within_budget
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.density import train_density
 from kcsxl.training.encoded_rows import EncodedRows
@@ -49,8 +49,7 @@ def solve_on_all_rows(tuning: "Tuning", exactly: bool) -> Solved:
     )
     lambdas = np.bincount(batch.rows, rows.data.task.lambdas(solution.c), len(rows.data))
     model = replace(model, status="optimal") if is_concave(batch) else model
-    is_learned = parameters.form.learned or parameters.form.outside == "refuse"
-    if is_learned and not model.head.answers_everywhere:
+    if parameters.form.keeps_to_the_data and not model.head.answers_everywhere:
         model = replace(model, encoding=model.encoding.with_influences(influences(model, rows.stored)))
     return Solved(model, lambdas.astype(float), solution.gap, solution.engine, batch.kernel)
 
@@ -65,8 +64,8 @@ def train(
 ) -> tuple[FrozenModel, Batch, Solution]:
     """Return a model, with the programmes and the solution behind it.
 
-    `compiled`, `start` and `budget` are those of `solve`. Only a model that `is_final` must keep to the budget of
-    stored rows. The model's status is left at what holds for any kernel.
+    `compiled`, `start` and `budget` are those of `solve`. On a large table, a model that `is_final` may store more
+    rows than that of a trial. The model's status is left at what holds for any kernel.
     """
     data, encoding, machines, task = rows.learned, rows.encoding, rows.machines, rows.data.task
     kernel = kernel_for(rows, parameters)
@@ -75,10 +74,10 @@ def train(
     batch = Batch(kernel, rows.vectors, y, box, total, task.unit(data, total), rows=members, edges=machines.edges)
     w0 = machines.offsets + (parameters.form.learned.offset if parameters.form.learned else 0.0)
     has_a_budget = parameters.form.learned is not None and not parameters.numbers.get("epsilon")
-    if is_exact := not has_a_budget or len(data) <= MOST_EXACT_ROWS:
+    if not has_a_budget or len(data) <= MOST_EXACT_ROWS:
         solution, c = task.adjusted(data, batch, solve(batch, parameters.tol, compiled, start, budget), compiled)
         stored, coefficients = _stored_form(rows, batch, solution, c, compiled)
-    if not is_exact or (has_a_budget and is_final and len(stored) > STORED_ROWS):
+    else:
         batch, solution, basis, values = solve_within_budget(batch, data, parameters.tol, is_final)
         stored, coefficients = rows.stored[basis], np.zeros((len(basis), len(w0)))
         coefficients[:, machines.trained] = values

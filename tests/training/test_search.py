@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import kcsxl
+from kcsxl.svm.programme import UnsolvedError
+from kcsxl.training import fit
 from tests.tables import rings
 
 
@@ -62,3 +64,19 @@ def test_a_given_number_means_the_plain_svm(given):
 def test_the_scale_of_the_weights_does_not_upset_the_search():
     x, t = rings(60)
     assert kcsxl.fit(x, t, weights=np.full(60, 2e-6)).validation.held_out.accuracy > 0.9
+
+
+def test_parameters_that_stall_on_all_rows_give_way_to_the_runner_up(monkeypatch):
+    solve, tried = fit.solve_on_all_rows, []
+
+    def stalling_once(tuning, exactly):
+        tried.append(tuning.parameters.form.tune_by)
+        if len(tried) == 1:
+            raise UnsolvedError("stalled")
+        return solve(tuning, exactly)
+
+    monkeypatch.setattr(fit, "solve_on_all_rows", stalling_once)
+    x = np.random.default_rng(0).normal(size=(60, 2))
+    model = kcsxl.fit(x, x[:, 0] > x[:, 1])
+    assert (sorted(tried), model.used.tune_by) == (["evidence", "search"], tried[1])
+    assert model.predict([[1, -1], [-1, 1]]).tolist() == [True, False]

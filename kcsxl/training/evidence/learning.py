@@ -18,7 +18,10 @@ from kcsxl.training.evidence.sample import QUICK, THOROUGH, Sample, Size
 from kcsxl.training.parameters import FeatureWeights, Form, LearnedKernel, Parameters
 
 _SKEWED = 1.0
-"""The skewness above which a feature's logarithm is tried."""
+"""The skewness above which a feature's logarithm is tried.
+
+With the logarithm of the target any skew is enough, because a long tail would otherwise grow exponentially.
+"""
 _GAIN_A_ROW = 0.15
 """What a row's cost must fall by for a choice to replace the usual one, which is the safer with untidy values.
 
@@ -35,7 +38,8 @@ class Learning:
     def __init__(self, data: Dataset, form: Form, options: Options) -> None:
         """Tune on a quick sample, which settles the distance, and whether skewed columns count by their logarithm."""
         self.options = options
-        skewed = frozenset(c.name for c in data.columns if c.kind == "number" and _is_skewed(c.values))
+        least = 0.0 if form.target_scale == "log" else _SKEWED
+        skewed = frozenset(c.name for c in data.columns if c.kind == "number" and _skewness(c.values) > least)
         ascent = Ascent(_sample(data, form, skewed, QUICK), "cityblock")
         peak = ascent.best()
         if skewed:
@@ -72,11 +76,12 @@ def learn_for_a_fold(data: Dataset, form: Form, options: Options) -> Parameters:
     return _as_given(_parameters(ascent, ascent.best()), options)
 
 
-def _is_skewed(values: Floats) -> bool:
+def _skewness(values: Floats) -> float:
+    """Return the skewness, or 0 for a column that has no use for a logarithm."""
     known = values[~np.isnan(values)]
     if len(np.unique(known)) < 3 or known.min() < 0:
-        return False
-    return bool(np.mean(((known - known.mean()) / known.std()) ** 3) > _SKEWED)
+        return 0.0
+    return float(np.mean(((known - known.mean()) / known.std()) ** 3))
 
 
 def _sample(data: Dataset, form: Form, skewed: frozenset[str], size: Size, like: Sample | None = None) -> Sample:

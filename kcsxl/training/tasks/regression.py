@@ -52,7 +52,7 @@ class Regression(SupervisedTask):
 
         A learned model of a target that was never negative gives no negative answer.
         """
-        nonnegative = bool(data.y.min() >= 0 and (form.learned or form.outside == "refuse"))
+        nonnegative = bool(data.y.min() >= 0 and form.keeps_to_the_data)
         if form.target_scale == "linear":
             return replace(data, head=RegressionHead(nonnegative=nonnegative))
         if not self.may_take_the_logarithm(data):
