@@ -21,6 +21,7 @@ class Exclusion(Enum):
     TIME = Message("the time of record")
     NOTES = Message("notes")
     FREE_TEXT = Message("free text")
+    NO_INPUT = Message("not used by the last fit")
 
     ABOVE_HEADER = Message("above the header")
     REPEATED_HEADER = Message("a repeated header")

@@ -13,9 +13,10 @@ from kcsxl.model.block import VERSION
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.result.findings import Findings
 from kcsxl.result.names import TITLES, marker, our_sheets, was_defined_by_us
-from kcsxl.result.record import Record
+from kcsxl.result.record import SOURCE_SHEET, Record
+from kcsxl.result.refresh.carried import Carried
+from kcsxl.result.refresh.changes import changes_between
 from kcsxl.result.refresh.entered_cases import EnteredCases
-from kcsxl.result.refresh.entered_cells import EnteredCells
 from kcsxl.result.sheets import solver, what_if
 from kcsxl.result.sheets.column_roles import write_columns
 from kcsxl.result.sheets.data_copy import write_data
@@ -48,10 +49,8 @@ def model_workbook(model: FrozenModel) -> Graft:
     return new_workbook(book)
 
 
-def result_workbook(
-    findings: Findings, host: Package | None, entries: EnteredCases, entered_cells: EnteredCells, last: Record | None
-) -> tuple[Graft, list[Message]]:
-    """Return the workbook, and what has changed since the `last` fit.
+def result_workbook(findings: Findings, host: Package | None, carried: Carried) -> tuple[Graft, list[Message]]:
+    """Return the workbook, and what has changed since the last fit.
 
     A sheet that an earlier fit had stays, though this one has no use for it, since formulas may refer to it.
     """
@@ -68,13 +67,14 @@ def result_workbook(
     pages["workings"].sheet.sheet_state = "hidden"
     workings = Workings(pages["workings"])
     checks = StaleChecks(workings)
-    record = _place_tables(book, findings, checks, copying=host is None)
-    findings = replace(findings, changes=record.changes_since(last) if last else [])
+    record = _place_tables(book, findings, checks, carried, taken)
+    changes = changes_between(carried.record, record, carried.changes) if carried.record else []
+    findings = replace(findings, changes=changes)
 
     block = write_model(pages["model"], findings.model)
     name_model(block, findings.model, checks)
-    results = ResultsSheet(pages["results"], findings, block, checks).write()
-    write_predict(pages["predict"], findings.model, block, entries)
+    results = ResultsSheet(pages["results"], findings, block, checks).write(carried.notes)
+    write_predict(pages["predict"], findings.model, block, carried.cases)
     settings = write_summary(pages["summary"], findings, record, block, workings, remarks)
     book.name("svm_settings", settings)
     asked = checks.against_a_copy(settings.column(1), [row[1] for row in record.option_rows()])
@@ -84,9 +84,9 @@ def result_workbook(
         if reason := absent.get(role):
             look.open_page(pages[role], _("Not used by this fit"), reason)
         elif role == "decisions":
-            write_decisions(pages[role], findings, block, workings, entered_cells)
+            write_decisions(pages[role], findings, block, workings, carried.cells)
         elif role == "whatif":
-            what_if.WhatIf(pages[role], findings, block).write(results, entered_cells)
+            what_if.WhatIf(pages[role], findings, block).write(results, carried.cells)
         elif role == "list" and findings.listed:
             write_list(pages[role], findings.listed, block)
         else:
@@ -114,14 +114,15 @@ def _open_pages(book: Book, titles: Mapping[str, str]) -> dict[str, Page]:
     return pages
 
 
-def _place_tables(book: Book, findings: Findings, checks: StaleChecks, copying: bool) -> Record:
+def _place_tables(book: Book, findings: Findings, checks: StaleChecks, carried: Carried, taken: list[str]) -> Record:
     """Watch the table, the test sheet and the score sheet. They are copied first if sheets cannot be added to them."""
     sheets = {}
     for option, table in ({"sheet": findings.table} | findings.watched).items():
         grid = table.region.grid
-        if copying:
+        if option in carried.copies:
             title = (grid.sheet or "Data").translate(str.maketrans(dict.fromkeys("\\/?*[]:", "_")))[:31].strip("'")
-            grid = write_data(book.page(_free_title(title or "Data", [page.title for page in book.pages])), table)
+            title = carried.copies[option] or _free_title(title or "Data", [*taken, *(p.title for p in book.pages)])
+            grid = write_data(book.page(title), table)
         closed = table is not findings.table or table.options.features or table.options.range
         whole = checks.watch_table(table, grid, bool(closed))
         sheets[option] = grid.sheet or ""
@@ -129,7 +130,9 @@ def _place_tables(book: Book, findings: Findings, checks: StaleChecks, copying: 
             book.name("svm_source", whole, hidden=True)
             if whole.bottom < MAX_ROWS and not (grid.values(whole.row(whole.height)) != "").any():
                 book.name("svm_source_end", whole.row(whole.height), hidden=True)
-    return Record.of(findings.fit, findings.table, **sheets)
+    record = Record.of(findings.fit, findings.table, **sheets)
+    copies = {SOURCE_SHEET + sheets[option]: True for option in carried.copies}
+    return replace(record, facts={**record.facts, **carried.facts, **copies})
 
 
 def _grafted_onto(host: Package, book: Book) -> Graft:

@@ -32,8 +32,8 @@ FIRST_INPUT = ID + 1
 _PARAMETERS = "|".join(name for kind in KERNELS.values() for name in kind.parameter_types())
 _OUR_NAME = re.compile(
     f"svm_(?:{_PARAMETERS}|model|classes|kind|rows|coef|w0|centre|scale|reach|lambda|f|class|status|stale|settings"
-    r"|format|columns|cutoff|record|source|source_end|held_out"
-    r"|caught|missed|false_alarms|cheapest|cost_miss|cost_alarm|(?:predict|solver|sheet|digest|whatif|list)_\w+)"
+    r"|format|columns|cutoff|record|source|source_end|held_out|results_headers"
+    r"|caught|missed|false_alarms|cheapest|cost_miss|cost_alarm|(?:predict|solver|sheet|digest|whatif|list|ranked)_\w+)"
 )
 
 

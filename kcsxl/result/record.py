@@ -1,24 +1,45 @@
-"""What a workbook remembers of its fit, on the hidden sheet, and what has changed from one fit to the next."""
+"""What a workbook remembers of its fit, on the hidden sheet."""
 
 import zlib
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kcsxl.columns import label_text
+from kcsxl.columns import Column, label_key, label_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import UNUSED
-from kcsxl.messages import Message, RowCount, language
-from kcsxl.options import AUTO, DECISIONS, MODEL, NONE, OPTIONS, Options
+from kcsxl.messages import language
+from kcsxl.options import AUTO, COLUMNS, DECISIONS, MODEL, NONE, OPTIONS, Options
+from kcsxl.reading.cells.overrides import column_and_code
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.table import Table
 from kcsxl.result import setting_cells
 from kcsxl.settings import Origin, Setting, Settings
 from kcsxl.training.fit import Fit
 
 UNIT, DECIMAL, DATES = "unit of ", "decimal mark of ", "date order of "
-OFFSET = "offset in w0"
+OFFSET, DIGEST = "offset in w0", "digest of the values"
+WORKED_ON = "worked on"
+"""The fact that a person has saved this result, or one that it grew from."""
+SOURCE_SHEET = "source sheet "
+"""The start of the fact that a sheet came from the file that was fitted, and was not added to the result."""
+INPUT, LEFT_OUT = "input", "left out"
+_COLUMN = "column: "
+_NAMING_COLUMNS = [name for name, option in OPTIONS.items() if option.group is COLUMNS and name != "blank_label"]
+
+
+class RecordedColumn(NamedTuple):
+    """What a fit made of one column of its table."""
+
+    kind: str = ""
+    use: str = ""
+    """INPUT, the name of an `Exclusion`, LEFT_OUT if the reason is not known, or else empty."""
+
+    @property
+    def exclusion(self) -> Exclusion | None:
+        return Exclusion.__members__.get(self.use)
 
 
 @dataclass(frozen=True)
@@ -31,6 +52,9 @@ class Record:
     facts: dict[str, Any]
     options: Collection[str] = tuple(OPTIONS)
     """The options that existed in the release that wrote it."""
+    columns: dict[str, RecordedColumn] = field(default_factory=dict)
+    """The table's columns, in order."""
+    has_every_column: bool = True
 
     @staticmethod
     def of(fit: Fit, table: Table, sheet: str, **other_sheets: Any) -> "Record":
@@ -55,10 +79,7 @@ class Record:
         )
         if used.beta and used.scale != "none" and not asked.radius:
             used = replace(used, radius=None)  # a radius that is typed in is in the columns' own units
-        values = np.arcsinh([column.values + 0.0 for column in table.typed_columns]).astype(
-            np.float32
-        )  # saves round them
-        facts: dict[str, Any] = {"rows": int(fit.trained_on.sum()), "values": zlib.crc32(values.tobytes())}
+        facts: dict[str, Any] = {"rows": int(fit.trained_on.sum()), DIGEST: _digest(table.typed_columns)}
         if fit.validation:
             held = fit.validation.held_out
             facts |= {held.main_name: held.main_figure}
@@ -69,14 +90,31 @@ class Record:
         facts |= {UNIT + column.name: column.unit for column in table.features if column.unit}
         facts |= {DECIMAL + column.name: mark for column in table.features for mark in column.reading.decimal}
         facts |= {DATES + column.name: order for column in table.features for order in column.reading.dates}
-        return Record(asked, used, facts)
+        kinds = {column.name: column.kind for column in table.typed_columns}
+        uses = {name: why.name for name, why in table.left_out.items()} | dict.fromkeys(fit.model.encoding.names, INPUT)
+        columns = {name: RecordedColumn(kinds.get(name, ""), uses.get(name, "")) for name in table.region.names}
+        return Record(asked, used, facts, columns=columns)
 
     @staticmethod
     def from_rows(rows: Sequence[Sequence[Any]]) -> "Record":
-        asked, used = (
-            setting_cells.from_cells({row[0]: row[at] for row in rows if row[0] in OPTIONS}) for at in (1, 2)
-        )
-        return Record(asked, used, {row[0]: row[2] for row in rows if row[0] not in OPTIONS})
+        options = [row for row in rows if row[0] in OPTIONS]
+        asked, used = (setting_cells.from_cells({row[0]: row[at] for row in options}) for at in (1, 2))
+        columns, facts = {}, {}
+        for name, kind, value in ((label_text(row[0]), row[1], row[2]) for row in rows if row[0] not in OPTIONS):
+            if name.startswith(_COLUMN):
+                columns[name.removeprefix(_COLUMN)] = RecordedColumn(kind, value)
+            else:
+                facts[name] = value
+        return Record(asked, used, facts, [row[0] for row in options], columns)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that the model needs of a new row."""
+        return [name for name, column in self.columns.items() if column.use == INPUT]
+
+    @property
+    def source_sheets(self) -> list[str]:
+        return [name.removeprefix(SOURCE_SHEET) for name in self.facts if name.startswith(SOURCE_SHEET)]
 
     @property
     def settings(self) -> Settings:
@@ -89,55 +127,58 @@ class Record:
 
         return Settings({name: Setting(value, origin(name)) for name, value in self.used.given().items()})
 
+    def renamed(self, renames: Mapping[str, str]) -> "Record":
+        """Return the record as it would be if these columns had always had their new names."""
+        keys = {fact + old: fact + new for fact in (UNIT, DECIMAL, DATES) for old, new in renames.items()}
+        return replace(
+            self,
+            asked=with_columns_renamed(self.asked, renames),
+            used=with_columns_renamed(self.used, renames),
+            facts={keys.get(name, name): value for name, value in self.facts.items()},
+            columns={renames.get(name, name): column for name, column in self.columns.items()},
+        )
+
     def option_rows(self) -> list[tuple[str, Any, Any]]:
         """Return each option's name, with its cells for Setting and Used."""
         asked, used = setting_cells.to_cells(self.asked, AUTO), setting_cells.to_cells(self.used, UNUSED)
         return [(name, asked[name], used[name]) for name in OPTIONS]
 
     def rows(self) -> list[tuple[str, Any, Any]]:
-        return self.option_rows() + [(name, None, value) for name, value in self.facts.items()]
-
-    def changes_since(self, old: "Record") -> list[Message]:
-        found = [*self._problem_changes(old), *self._model_changes(old)]
-        if not found and "values" in old.facts:
-            return [Message("Nothing has changed since the last fit.")]
-        return found
-
-    def _problem_changes(self, old: "Record") -> Iterator[Message]:
-        before, now = old.used, self.used
-        if before.sheet and before.sheet != now.sheet:
-            yield Message(
-                "The table is now on {now!q}. The last fit's was on {old!q}.", now=now.sheet, old=before.sheet
-            )
-        elif before.range and before.range != now.range:
-            yield Message("The table is now in {now}. The last fit's was in {old}.", now=now.range, old=before.range)
-        if before.target and now.target and before.target != now.target:
-            yield Message("It now predicts {now!q}. The last fit predicted {old!q}.", now=now.target, old=before.target)
-        if (rows := old.facts.get("rows")) not in (None, self.facts["rows"]):
-            yield Message("It now learns from {now}, not {old:,.0f}.", now=RowCount(self.facts["rows"]), old=rows)
-        elif before.features == now.features and old.facts.get("values") not in (None, self.facts["values"]):
-            yield Message("Values in the table have changed since the last fit.")
-        if added := [name for name in now.features or () if before.features and name not in before.features]:
-            yield Message("It now also learns from {names!q:8}.", names=added)
-        if dropped := [name for name in before.features or () if name not in (now.features or ())]:
-            yield Message("It no longer learns from {names!q:8}.", names=dropped)
-
-    def _model_changes(self, old: "Record") -> Iterator[Message]:
-        before, now, moves = setting_cells.to_cells(old.used, UNUSED), setting_cells.to_cells(self.used, UNUSED), []
-        for name in [*old.used.given(MODEL, DECISIONS) | self.used.given(MODEL, DECISIONS), "weights", "group", "time"]:
-            old_text, text = _shown(before[name]), _shown(now[name])
-            if old_text != text and not (name == "radius" and self.used.beta) and name in old.options:
-                moves.append(f"{name} {old_text} → {text}")
-        if moves:
-            yield Message("Changed since the last fit: {moves:20}.", moves=moves)
-        for key, figure, pattern in (("accuracy", Message("accuracy"), ".1%"), ("rmse", Message("RMSE"), ".4g")):
-            figures = [format(record.facts[key], pattern) for record in (old, self) if key in record.facts]
-            if len(set(figures)) == 2:
-                yield Message("Held-out {name} went from {old} to {now}.", name=figure, old=figures[0], now=figures[1])
-        newly_given = self.asked.given().keys() - old.asked.given().keys()
-        if newly_given & {"C", "beta"} and not moves and old.facts.keys() & {"accuracy", "rmse"}:
-            yield Message("The settings were chosen on these same rows, so the held-out figures now flatter.")
+        facts = [(name, None, value) for name, value in self.facts.items()]
+        columns = [(_COLUMN + name, column.kind or None, column.use or None) for name, column in self.columns.items()]
+        return [*self.option_rows(), *facts, *columns]
 
 
-def _shown(cell: Any) -> str:
-    return f"{cell:.4g}" if isinstance(cell, float) else label_text(cell)
+def with_columns_renamed(options: Options, renames: Mapping[str, str | None]) -> Options:
+    """Return the options with new names for their columns. A column that is renamed None is taken out of them."""
+    changes: dict[str, Any] = {}
+    for option in (*_NAMING_COLUMNS, "idle"):
+        if isinstance(value := getattr(options, option), tuple):
+            changes[option] = tuple(filter(None, (renames.get(name, name) for name in value))) or None
+        elif value:
+            changes[option] = renames.get(value, value)
+    codes = ((renames.get(name, name), code) for name, code in map(column_and_code, options.missing or ()))
+    changes["missing"] = tuple(f"{name}={code}" if name else code for name, code in codes if name is not None) or None
+    return replace(options, **changes)
+
+
+def _digest(columns: Sequence[Column]) -> int:
+    """Return a hash of a table's values that ignores its headers, and the order of its rows and of its columns."""
+    rows = np.zeros(len(columns[0].values), np.uint64)
+    for column in columns:
+        known = ~np.isnan(column.values)
+        if column.levels:
+            codes = np.array([zlib.crc32(ascii(label_key(level)).encode()) for level in column.levels], np.uint32)
+            bits = codes[np.where(known, column.values, 0).astype(np.intp)]
+        else:  # programs round the last digits when they save
+            bits = np.arcsinh(column.values + 0.0).astype(np.float32).view(np.uint32)
+        cells = _mixed(np.where(known, bits.astype(np.uint64) + np.uint64(1), np.uint64(0)))
+        rows += _mixed(cells + cells.sum())
+    return int(_mixed(rows).sum()) >> 32
+
+
+def _mixed(bits: np.ndarray) -> np.ndarray:
+    """Return each number with its bits well mixed, by the finaliser of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return bits

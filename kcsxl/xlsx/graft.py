@@ -10,6 +10,7 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from xml.parsers.expat import ExpatError
 
 from openpyxl import Workbook
@@ -22,7 +23,7 @@ from kcsxl.xlsx.page import Book, Page
 from kcsxl.xlsx.sheetdata import extent, sheet_data
 from kcsxl.xlsx.styles import BLANK_STYLES, StyleSheet
 
-_TYPES = "[Content_Types].xml"
+CONTENT_TYPES = "[Content_Types].xml"
 _LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _WORKBOOK_ORDER = (
     "sheets functionGroups externalReferences definedNames calcPr oleSize customWorkbookViews pivotCaches "  # noqa: SIM905
@@ -56,13 +57,17 @@ class Graft:
         self.dropped: set[str] = set()
         self.titles = [sheet.name.casefold() for sheet in host.sheets]
         self.strict = host.workbook.tag.startswith("{http://purl.oclc.org/")
-        self.types = self._markup(_TYPES)
+        self.types = self._markup(CONTENT_TYPES)
         self.workbook = self._markup(host.workbook_part)
         self.links = self._markup(relationships_part(host.workbook_part))
 
+    @cached_property
+    def styles_part(self) -> str:
+        return next(iter(self.host.related(self.host.workbook_part, "styles")), None) or self._new_styles()
+
     def put(self, book: Book) -> None:
         """Add the book's pages and names, replacing any that the host has under the same names."""
-        styles_part = next(iter(self.host.related(self.host.workbook_part, "styles")), None) or self._new_styles()
+        styles_part = self.styles_part
         styles = StyleSheet(self.parts.get(styles_part) or self._markup(styles_part).data)
         self._drop([old for page in book.pages if (old := self.host.sheet(page.title))])
         self._choose_tab(book)
@@ -79,7 +84,7 @@ class Graft:
             part = self._copy(layout, entry.part, old.part if old else None)
             self.parts[part] = _with_cells(self.parts[part], page, styles)
             if not old:
-                self._list_sheet(page.title, part, entry.hidden)
+                self.list_sheet(page.title, part, entry.hidden)
         self.parts[styles_part] = styles.finish()
         self.define([*layout.names, *book.names])
 
@@ -117,7 +122,7 @@ class Graft:
 
     def package(self, origin: str = "") -> Package:
         """Return the finished workbook. `origin` is one word by which to know later what the file was written from."""
-        edited = {_TYPES: self.types, self.host.workbook_part: self.workbook}
+        edited = {CONTENT_TYPES: self.types, self.host.workbook_part: self.workbook}
         edited[relationships_part(self.host.workbook_part)] = self.links
         new = {name.casefold(): data for name, data in self.parts.items()}
         new |= {name.casefold(): markup.data for name, markup in edited.items()}
@@ -175,9 +180,9 @@ class Graft:
 
     def _copy(self, source: Package, part: str, name: str | None = None) -> str:
         """Copy a part and those it refers to, under names that are free."""
-        name = name or self._free_name(part)
+        name = name or self.free_name(part)
         self.parts[name] = self._conform(source.read(part))
-        (content_type,) = (n.get("ContentType") for n in source.tree(_TYPES) if n.get("PartName") == f"/{part}")
+        (content_type,) = (n.get("ContentType") for n in source.tree(CONTENT_TYPES) if n.get("PartName") == f"/{part}")
         self.types.append(None, [f'<Override PartName="/{name}" ContentType="{content_type}"/>'])
         links = [
             _relationship(link.id, link.kind, self._copy(source, link.part), name)
@@ -189,9 +194,9 @@ class Graft:
             self.parts[relationships_part(name)] = self._conform(xml.encode())
         return name
 
-    def _free_name(self, like: str) -> str:
+    def free_name(self, like: str) -> str:
         taken = {name.casefold() for name in self.part_names()} | {s.part.casefold() for s in self.host.sheets}
-        names = (re.sub(r"\d*\.xml$", f"{number}.xml", like) for number in itertools.count(1))
+        names = (re.sub(r"\d*(\.\w+|)$", rf"{number}\g<1>", like, count=1) for number in itertools.count(1))
         return next(name for name in names if name.casefold() not in taken)
 
     def _link(self, kind: str, part: str) -> str:
@@ -201,10 +206,10 @@ class Graft:
         self.links.append(None, [self._conform(link.encode()).decode()])
         return link_id
 
-    def _list_sheet(self, title: str, part: str, hidden: bool) -> None:
+    def list_sheet(self, title: str, part: str, hidden: bool, kind: str = "worksheet") -> None:
         sheet_id = 1 + max(int(node.attributes["sheetId"]) for node in self.workbook.items("sheets"))
         namespace = self._conform(f'xmlns:r="{_LINKS}"'.encode()).decode()
-        attributes = [f'name="{escape(title)}"', f'sheetId="{sheet_id}"', f'r:id="{self._link("worksheet", part)}"']
+        attributes = [f'name="{escape(title)}"', f'sheetId="{sheet_id}"', f'r:id="{self._link(kind, part)}"']
         if hidden:
             attributes.append('state="hidden"')
         if f'xmlns:r="{self.workbook.root.attributes.get("xmlns:r")}"' != namespace:

@@ -83,6 +83,15 @@ def hidden_rows(xml: bytes) -> set[int]:
     return {int(number) for number in re.findall(rb'<row\b(?=[^>]*\bhidden="(?:1|true)")[^>]*\br="(\d+)"', xml)}
 
 
+def hidden_columns(xml: bytes) -> set[int]:
+    """Return the hidden columns. They are listed before the cells, so those are not searched."""
+    hidden: set[int] = set()
+    for tag in re.findall(rb'<col\b[^>]*\bhidden="(?:1|true)"[^>]*>', xml[: xml.find(b"<sheetData")]):
+        ends = dict(re.findall(rb'\b(min|max)="(\d+)"', tag))
+        hidden.update(range(int(ends[b"min"]), int(ends[b"max"]) + 1))
+    return hidden
+
+
 def merged_downwards(xml: bytes) -> list[Area]:
     """Return the merged areas of more than one row. They are listed after the cells, so those are not searched."""
     references = re.findall(rb"""<mergeCell\b[^>]*\bref=["']([A-Z0-9:]+)""", xml[xml.rfind(b"</sheetData>") :])

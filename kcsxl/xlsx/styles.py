@@ -1,5 +1,6 @@
 """Cell styles, and adding them to a workbook's own without disturbing or repeating any."""
 
+import re
 from dataclasses import dataclass
 
 from kcsxl.messages import _
@@ -94,6 +95,23 @@ class StyleSheet:
         fill = f"<fill><patternFill>{_colour(style.fill, 'bgColor')}</patternFill></fill>" if style.fill else ""
         return self._intern("dxfs", f"<dxf><font>{_emphasis(style)}{_colour(style.colour)}</font>{fill}</dxf>")
 
+    def copy_of(self, other: Markup, index: int) -> int:
+        """Return the index of a cell format that is copied from an `other` workbook's styles."""
+        entry = Markup(_unprefixed(other, "cellXfs", index).encode())
+        numbers, codes = entry.root.attributes, {n.attributes["numFmtId"]: n for n in other.items("numFmts")}
+        for attribute, section in (("fontId", "fonts"), ("fillId", "fills"), ("borderId", "borders")):
+            if other.items(section):
+                copied = self._intern(section, _unprefixed(other, section, int(numbers.get(attribute, 0))))
+                entry.set(entry.root, attribute, str(copied))
+        if code := codes.get(numbers.get("numFmtId", "")):
+            entry.set(entry.root, "numFmtId", str(self._format(code.attributes["formatCode"])))
+        entry.set(entry.root, "xfId", "0")
+        return self._intern("cellXfs", entry.data.decode())
+
+    def conditional_copy_of(self, other: Markup, index: int) -> int:
+        """Return the index of a conditional format that is copied from an `other` workbook's styles."""
+        return self._intern("dxfs", _unprefixed(other, "dxfs", index))
+
     def finish(self) -> bytes:
         for section, fragments in self.added.items():
             self.markup.append(section, fragments, _ORDER)
@@ -121,6 +139,12 @@ class StyleSheet:
         self._entries(section).append(canonical(fragment))
         self.added[section].append(fragment)
         return len(self.entries[section]) - 1
+
+
+def _unprefixed(styles: Markup, section: str, index: int) -> str:
+    """Return an entry of a workbook's styles without all that needs the namespaces of that workbook."""
+    text = re.sub(r"(</?)\w+:", r"\1", styles.text(styles.items(section)[index]))
+    return re.sub(r'<extLst\b.*</extLst>|\s\w+:\w+="[^"]*"', "", text, flags=re.DOTALL)
 
 
 def _emphasis(style: Style) -> str:

@@ -39,10 +39,10 @@ def test_a_column_that_depends_on_the_answers_is_left_out(delivery_result, formu
         kcsxl.fit_workbook(path, target="Score")
 
 
-def test_a_formula_that_does_not_depend_on_them_is_a_feature(delivery_result):
+def test_a_formula_that_does_not_depend_on_them_is_offered(delivery_result):
     column = add_column("Square", lambda row: f"=Help!C{row}+INDEX(Helper[Own],1)")
     path = edit(delivery_result(), together(helper, column, set_cell("Data", "H20", "=svm_w0")))
-    assert kcsxl.fit_workbook(resave(path)).model.features == [*HEADER[:2], "Square"]
+    assert 'New in the table, and not used: "Square".' in kcsxl.fit_workbook(resave(path)).as_json()["changes"][0]
 
 
 def test_a_formula_that_excel_stored_once_for_a_column_is_followed_in_every_row(delivery_result):
@@ -54,4 +54,4 @@ def test_a_formula_that_excel_stored_once_for_a_column_is_followed_in_every_row(
 
     work = together(add_column("Score", lambda row: f"=Help!B{row}"), set_cell("Help", "B9", "=svm_w0"))
     path = rewrite(edit(delivery_result(), work), share)
-    assert kcsxl.fit_workbook(path).model.features == HEADER[:2]
+    assert kcsxl.fit_workbook(path).as_json()["left_out"] == {"Score": "computed from the model's answers"}

@@ -87,7 +87,7 @@ def test_an_edited_model_of_format_1_gives_no_answers(tmp_path, change, save):
 def test_a_letter_and_a_unit_of_format_1_keep_their_meaning(tmp_path):
     path = edit(released("1-units", tmp_path), add_column("Age", lambda row: row % 5 + 0.5, at=1))
     model = kcsxl.fit_workbook(path).model
-    assert (model.target, model.used.C, model.frozen.encoding.features[1].unit) == ("Verdict", 5, "kg")
+    assert (model.target, model.used.C, model.frozen.encoding.features[0].unit) == ("Verdict", 5, "kg")
 
 
 def test_without_its_summary_format_1_keeps_what_the_model_tells_and_says_so(tmp_path):

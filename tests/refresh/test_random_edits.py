@@ -85,7 +85,7 @@ def assert_a_reference_keeps_its_meaning_or_is_named(folder, plan, column, row):
             outcome = kcsxl.fit_workbook(path)
         except kcsxl.OutputError as error:
             assert ("Mine!A1" in str(error), path.read_bytes()) == (True, before)
-            assert kinds & {"class", "feature"}, "nothing else moves a column"
+            assert "class" in kinds, "nothing else moves a column"
             return
         report, sheets = outcome.as_json(), recalculated(path, "ironcalc")
         meant = dict(zip("NO", DELIVERY[row], strict=False)) | {"G": outcome.model.lambdas[row]}

@@ -12,7 +12,7 @@ from openpyxl.worksheet.table import Table
 import kcsxl
 from tests.edits import add_column, add_rows, define, set_cell, set_option, sort_rows, together
 from tests.spreadsheets import SAVES, Sheets, edit, recalculated, rewrite, sweep, type_into_predict, write_book
-from tests.tables import DELIVERY, HEADER
+from tests.tables import DELIVERY, HEADER, mixed
 
 NEW_ID, NEW_FEATURE = add_column("ID", lambda row: f"A-{row}", at=1), add_column("Load", lambda row: row * 7 % 5 + 0.5)
 THIRD_CLASS = add_rows([40, 40, "far"], [41, 39, "far"], [39, 42, "far"])
@@ -65,7 +65,7 @@ def rule(sheets):
     [
         (mine("='SVM Results'!F5"), THIRD_CLASS, "Mine!B2"),
         (mine("=svm_gamma"), set_option("kernel", "rbf"), "Mine!B2"),
-        (mine("='SVM Results'!N5"), add_column("Load", lambda row: row % 5 + 0.5, at=1), "Mine!B2"),
+        (mine("='SVM Results'!N5"), set_option("ignore", HEADER[0]), "Mine!B2"),
         (mine("='SVM Results'!F7"), insert_a_row, "Mine!B2"),
         (set_cell("SVM Predict", "L5", "=B5*2"), THIRD_CLASS, "SVM Predict!L5"),
         (define("score", "'SVM Results'!$F$5"), THIRD_CLASS, "the name score"),
@@ -77,8 +77,6 @@ def rule(sheets):
             (mine("='SVM Model'!B17"), set_option("kernel", "poly"), "Mine!B2"),
             (mine("=INDIRECT(\"'SVM Results'!F\"&5)"), THIRD_CLASS, "Mine!B2"),
             (mine("='SVM Results'!F7"), sort_rows, "Mine!B2"),
-            (mine("=SUM('SVM Results'!G5:G19)"), add_rows([1, 1, "yes"]), "Mine!B2"),
-            (mine("='SVM Results'!Z5"), set_cell("SVM Results", "Z5", "my remark"), "Mine!B2"),
             (mine("='SVM Predict'!B5"), THIRD_CLASS, "Mine!B2"),
             (rule, THIRD_CLASS, 'a chart, pivot table or rule on "Data"'),
         ),
@@ -93,6 +91,40 @@ def test_a_reference_that_would_change_its_meaning_stops_the_refresh(result, use
     assert kcsxl.fit_workbook(result, force=True).backup.read_bytes() == before
 
 
+def test_a_range_that_its_list_outgrows_is_named_and_stops_nothing(result):
+    edit(result, together(mine("=SUM('SVM Results'!G5:G19)"), add_rows([1, 1, "yes"])))
+    assert any(
+        "A list has grown past the range in Mine!B2." in n for n in kcsxl.fit_workbook(result).as_json()["notes"]
+    )
+    assert not any("has grown" in note for note in kcsxl.fit_workbook(result).as_json()["notes"])
+
+
+def test_a_row_of_results_that_is_shown_with_its_number_may_become_another(result):
+    shown = set_cell("Mine", "A2", "='SVM Results'!A7"), mine("='SVM Results'!F7")
+    report = kcsxl.fit_workbook(edit(result, together(*shown, insert_a_row))).as_json()
+    assert list(recalculated(result, "ironcalc").book["Mine"].values)[1] == pytest.approx((4, report["f"][2]))
+
+
+def test_the_ranked_lists_may_change_under_references(tmp_path):
+    path = kcsxl.fit_workbook(
+        write_book(tmp_path / "book.xlsx", mixed(40)), kernel="rbf", beta=0.001, C=1, scale="standard"
+    ).output
+    before, lists = Sheets(path), ("svm_ranked_rows", "svm_ranked_columns")
+
+    def work(sheets):
+        for row, name in enumerate(lists, 1):
+            page, (_, top, _, bottom) = sheets.place(name)
+            set_cell("Mine", f"A{row}", f"='{page.title}'!A{top}")(sheets)
+            set_cell("Mine", f"B{row}", f"=COUNTA('{page.title}'!A{top}:B{bottom})")(sheets)
+        for row in sheets.book["Data"].iter_rows(min_row=2):
+            row[5].value = "buy" if row[4].value and row[0].row % 9 else "leave"
+
+    kcsxl.fit_workbook(edit(path, work), focus=kcsxl.load(path).frozen.head.classes[1])
+    after = recalculated(path, "ironcalc")
+    assert [row[0] for row in after.book["Mine"].values] == [after[lists[0]][0], "Member"]
+    assert all(before[name][0] != after[name][0] for name in lists)
+
+
 @SAVES
 def test_formulas_beside_predict_follow_their_columns(result, save):
     def work(sheets):
@@ -100,7 +132,7 @@ def test_formulas_beside_predict_follow_their_columns(result, save):
         sheets.book["SVM Predict"]["L5"] = "=2*$K5&A5"
 
     edit(result, together(work, add_column("Load", lambda row: row % 5 + 0.5, at=1)))
-    notes = kcsxl.fit_workbook(save(result), ignore="North (km)").as_json()["notes"]
+    notes = kcsxl.fit_workbook(save(result), features="Load,East (km)").as_json()["notes"]
     assert 'The cases on Predict need a value for "Load".' in notes
     page = recalculated(result, "libreoffice").book["SVM Predict"]
     row = {header.value: cell.value for header, cell in zip(page[4], page[5], strict=True)}
@@ -140,7 +172,7 @@ def test_a_pivot_table_on_our_sheets_stops_the_refresh(result):
 @pytest.mark.parametrize("formula", ["=[1]Sheet1!A1", "=Mine!A1"])
 def test_a_case_that_needs_a_link_or_a_sheet_is_not_taken_where_there_is_none(delivery, formula):
     result = type_into_predict(kcsxl.fit_workbook(delivery).output, [[1, 2]])
-    edit(result, together(set_cell("Mine", "A1", 3), set_cell("SVM Predict", "I5", formula)))
+    edit(result, together(set_cell("Mine", "A1", "=[1]Sheet1!A2"), set_cell("SVM Predict", "I5", formula)))
     link(result, "xl/_rels/workbook.xml.rels", "externalLink", "xl/externalLinks/link1.xml")
     with pytest.raises(kcsxl.OutputError, match=r"would lack.*SVM Predict!I5"):
         kcsxl.fit_workbook(delivery, force=True)

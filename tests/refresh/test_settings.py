@@ -5,7 +5,7 @@ import pytest
 import kcsxl
 from kcsxl.settings import Origin
 from tests.cases import CASES, assert_close
-from tests.edits import add_column, add_rows, copy_used, set_cell, set_option
+from tests.edits import add_column, add_rows, copy_used, set_option
 from tests.spreadsheets import (
     SAVES,
     SAVES_AS_SWEEP,
@@ -39,14 +39,13 @@ TWO_TARGETS = [["a", "b", "Colour", "Shape"], *([*row[:2], "rg"[row[0] > 0], row
 def test_a_column_given_by_letter_is_stored_by_name(tmp_path):
     path = kcsxl.fit_workbook(write_book(tmp_path / "b.xlsx", TWO_TARGETS), target="C", ignore="D").output
     report = kcsxl.fit_workbook(edit(path, add_column("Load", lambda row: row % 4 + 0.5, at=1))).as_json()
-    assert (report["target"], report["features"]) == ("Colour", ["Load", "a", "b"])
-    assert 'It now also learns from "Load".' in report["changes"]
+    assert (report["target"], report["features"]) == ("Colour", ["a", "b"])
 
 
 @pytest.mark.parametrize(
     ("rows", "change", "message"),
     [
-        (TWO_TARGETS, set_cell("Data", "C1", "Tint"), 'no longer has the column "Colour"'),
+        (TWO_TARGETS, lambda sheets: sheets.book["Data"].delete_cols(3), 'no longer has the column "Colour"'),
         (TWO_TARGETS[1:], lambda sheets: sheets.book["Data"].insert_cols(1), "no header, and its columns have changed"),
     ],
 )

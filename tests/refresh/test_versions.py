@@ -91,15 +91,15 @@ def test_fitting_another_table_keeps_the_first_model_and_says_so(cli, tmp_path, 
     ]
 
 
-def test_fitting_the_source_says_that_rows_and_sheets_added_to_the_result_stay_behind(cli, delivery, tmp_path):
+def test_fitting_the_source_says_that_rows_added_to_the_result_stay_behind(cli, delivery, tmp_path):
     cli("fit", delivery)
     edit(edit(tmp_path / "delivery.svm.xlsx", add_rows([1, 1, "yes"])), set_cell("Mine", "A1", "remark"))
     cli("fit", "delivery.svm.xlsx")
     resave(tmp_path / "delivery.svm.xlsx")
     text = cli("fit", delivery)
     assert "15 rows, not 16" in text
-    assert 'Left behind in it: the sheet "Mine"' in text
-    assert Sheets(tmp_path / "delivery.svm.backup.xlsx").text("Mine") == "remark"
+    assert "Your changes to its data are only there" in text
+    assert Sheets(tmp_path / "delivery.svm.xlsx").text("Mine") == "remark"
 
 
 def test_force_keeps_what_it_replaces(cli, delivery, tmp_path):

@@ -17,7 +17,10 @@ _MOST_MOMENTS = 1500
 
 
 def over_time(workings: Workings, findings: Findings) -> Any:
-    """Return the chart, which shows only the largest of several series. A moment's forecasts are averaged."""
+    """Return the chart, which shows only the largest of several series.
+
+    Where most moments have several rows, it shows their means, and no range, since that is for a single row.
+    """
     fit, time, test = findings.fit, findings.table.structure.time, findings.test_table
     model, head, shift = findings.model, findings.head, workings.page.book.day_shift
     assert time
@@ -41,7 +44,12 @@ def over_time(workings: Workings, findings: Findings) -> Any:
             later = _points(dates, table.target.values) if table is test and table.target else later
             times = np.append(times, dates)
             rows = np.vstack([rows, np.column_stack([f, head.range_around(f, answers.stored)])])
-    forecast = _by_moment(times, rows)
+    forecast, own_times = _by_moment(times, rows), times[: len(fit.y)][fit.trained_on]
+    own_times = own_times[~np.isnan(own_times)]
+    if as_means := 2 * len(np.unique(own_times)) <= len(own_times):
+        forecast = forecast[:, :2]
+        actual, later = (_by_moment(points[:, 0], points[:, 1:]) for points in (actual, later))
+    actual, later = (points[:: len(points) // _MOST_MOMENTS + 1] for points in (actual, later))
 
     moments = np.concatenate([actual[:, 0], later[:, 0], forecast[:, 0]])
     x = Axis.of_dates(time.name, moments, shift) if time.kind == "date" else Axis.around(time.name, moments)
@@ -51,11 +59,12 @@ def over_time(workings: Workings, findings: Findings) -> Any:
         title = _("Actual and forecast for {values!q}", values=list(series.values()))
     plot = Plot(workings, title, x, y, 6.0 if len(model.encoding.names) > 2 else 9.0, day_shift=shift)
     size = 4 if len(moments) < 300 else 2
-    plot.dots(_("Actual"), actual[:, 0], actual[:, 1], look.GREY, size)
+    plot.dots(_("Actual, mean") if as_means else _("Actual"), actual[:, 0], actual[:, 1], look.GREY, size)
     plot.dots(_("Actual, test rows"), later[:, 0], later[:, 1], look.ORANGE, size + 1)
     plot.line(_("Forecast, unseen rows"), forecast[:, 0], forecast[:, 1], look.BLUE, 1.25)
-    plot.line(_("90% range"), forecast[:, 0], forecast[:, 2], look.paler(look.BLUE), 0.75)
-    plot.line("", forecast[:, 0], forecast[:, 3], look.paler(look.BLUE), 0.75)
+    if not as_means:
+        plot.line(_("90% range"), forecast[:, 0], forecast[:, 2], look.paler(look.BLUE), 0.75)
+        plot.line("", forecast[:, 0], forecast[:, 3], look.paler(look.BLUE), 0.75)
     return plot.chart
 
 
@@ -78,8 +87,7 @@ def _within(series: dict[str, Any], table: Table, times: Floats) -> Floats:
 
 
 def _points(times: Floats, values: Floats) -> Floats:
-    known = np.column_stack([times, values])[~np.isnan(times + values)]
-    return known[:: len(known) // _MOST_MOMENTS + 1]
+    return np.column_stack([times, values])[~np.isnan(times + values)]
 
 
 def _by_moment(times: Floats, values: Floats) -> Floats:

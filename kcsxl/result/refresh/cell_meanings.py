@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from kcsxl.columns import label_text
 from kcsxl.formula.address import MAX_ROWS, Area
 from kcsxl.layout import UNUSED
+from kcsxl.reading.sources.grid import Grid
 from kcsxl.result.names import HEADER
 from kcsxl.result.refresh.previous import PreviousResult
+
+_CHANGING_LISTS = ("svm_ranked_rows", "svm_ranked_columns", "svm_ranked_kernels", "svm_rows")
 
 
 @dataclass
@@ -22,30 +27,57 @@ class SheetMeanings:
     def __post_init__(self) -> None:
         self.grid = self.result.source.grid(self.result.titles[self.role])
 
-    def means_the_same(self, area: Area, new: "SheetMeanings", new_area: Area) -> bool:
-        """Return whether `new_area` is to the next result what `area` is to this one."""
-        is_bounded_range = area.height > 1 and new_area.bottom < MAX_ROWS
-        if is_bounded_range and new._continues_below(new_area) and not self._continues_below(area):
-            return False
+    def means_the_same(self, area: Area, new: "SheetMeanings", new_area: Area, names_its_row: bool) -> bool:
+        """Return whether `new_area` is to the next result what `area` is to this one.
+
+        A reference that `names_its_row` is beside one to that row's number or ID, and so may show another row.
+        """
         is_one_table = self.role in ("results", "predict", "list", "workings")
         if not is_one_table:
             inside = (place for place in self._captions if area.overlaps(Area(*place, *place, area.sheet)))
-            return all(self._captions[place] == new._captions.get(place, ()) for place in inside)
+            return all(
+                self._captions[place] == new._captions.get(place, ()) or self._has_the_same_rank(*place, new)
+                for place in inside
+            )
         if area.bottom < self._header:
             return area == new_area
         same_rows = area.height == MAX_ROWS or area.top - self._header == new_area.top - new._header
         shift = new_area.left - area.left
         headers = {column: header for column, header in self._headers.items() if area.left <= column <= area.right}
+        if area.width > 1 and self.role == "results":  # a range for a lookup may run on into the working columns
+            headers = {column: header for column, header in headers.items() if column not in self._hidden}
         same_headers = all(new._headers.get(column + shift) == header for column, header in headers.items())
-        return same_rows and same_headers and area.width == new_area.width and self._has_the_same_case(area, new)
+        same_case = names_its_row or self._has_the_same_case(area, new)
+        return same_rows and same_headers and area.width == new_area.width and same_case
 
-    def _continues_below(self, area: Area) -> bool:
-        """Return whether there is more just below the area, which a formula over the area would miss."""
-        return (
-            self.role not in ("summary", "decisions", "whatif")
-            and area.bottom < MAX_ROWS
-            and (self.grid.values(area.row(area.height)) != "").any()
-        )
+    def falls_short(self, area: Area, new: "SheetMeanings", new_area: Area) -> bool:
+        """Return whether a range that reached the end of a list does not reach the end of the next result's."""
+        can_grow = self.role not in ("summary", "whatif")
+        return can_grow and continues_below(new.grid, new_area) and not continues_below(self.grid, area)
+
+    def _has_the_same_rank(self, row: int, column: int, new: "SheetMeanings") -> bool:
+        """Return whether a cell has the same place in a list whose rows are meant to change from fit to fit."""
+        for name in _CHANGING_LISTS:
+            listed = new.result.package.area(name)
+            if not listed or listed.sheet != new.grid.sheet or row < listed.top:
+                continue
+            was_in_it = (self.grid.values(Area(listed.top, 1, row, 1)) != "").all()
+            is_in_it = row <= listed.bottom or (row, column) not in new._captions
+            headers = [[sheet._text_at(listed.top - 1, at) for at in (1, column)] for sheet in (self, new)]
+            column_caption = self._captions[row, column][2:]
+            if was_in_it and is_in_it and headers[0] == headers[1]:
+                return column_caption == new._captions.get((listed.top, column), ())[2:] or not column_caption
+        return False
+
+    def _text_at(self, row: int, column: int) -> str:
+        return label_text(self._renamed(self.grid.values(Area(row, column, row, column))[0, 0]))
+
+    def _renamed(self, cell: Any) -> Any:
+        return self.result.renames.get(cell, cell) if isinstance(cell, str) else cell
+
+    @cached_property
+    def _hidden(self) -> set[int]:
+        return self.result.hidden_columns(self.role)
 
     def _has_the_same_case(self, area: Area, new: "SheetMeanings") -> bool:
         """Return whether a single row of Results still holds its case. It may be corrected, but not moved or gone."""
@@ -88,7 +120,7 @@ class SheetMeanings:
         grid = self.grid
         used = grid.columns[grid.filled[grid.rows >= self._header].any(axis=0)].tolist()
         cells = grid.values(Area(self._header, 1, self._header, max(used, default=1)))[0]
-        return {column: label_text(cells[column - 1]) for column in used if cells[column - 1] != UNUSED}
+        return {column: label_text(self._renamed(cells[column - 1])) for column in used if cells[column - 1] != UNUSED}
 
     @cached_property
     def _captions(self) -> dict[tuple[int, int], tuple]:
@@ -96,7 +128,7 @@ class SheetMeanings:
         rows: dict[int, dict[int, Any]] = defaultdict(dict)
         for cell in self.result.cells(self.role):
             if cell.value != "" or cell.formula:
-                rows[cell.row][cell.column] = cell.value if cell.formula is None else None
+                rows[cell.row][cell.column] = self._renamed(cell.value) if cell.formula is None else None
         captions: dict[tuple[int, int], tuple] = {}
         section, above = None, dict[int, Any]()
         for row, cells in rows.items():
@@ -116,6 +148,15 @@ class SheetMeanings:
             return cells.get(1) == "column"
         all_words = len(cells) > 2 and all(isinstance(cell, str) for cell in cells.values())
         return all_words and self.role not in ("summary", "whatif")
+
+
+def continues_below(grid: Grid, area: Area) -> bool:
+    """Return whether there is more just below a range of several rows, which a formula over it would miss."""
+    return (
+        area.height > 1
+        and area.bottom < MAX_ROWS
+        and bool(grid.filled[np.ix_(*grid.within(area.row(area.height)))].any())
+    )
 
 
 def _text(cell: Any) -> str:

@@ -1,6 +1,7 @@
 """What a user entered on a Predict sheet: reading it, and finding its places on the next one."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -73,7 +74,7 @@ class EnteredCases:
             if cell.row == layout.header:
                 headers[cell.column] = label_text("" if cell.value is None else cell.value)
             elif cell.row > layout.header:
-                found[cell.column][cell.row - layout.header - 1] = _entry(cell)
+                found[cell.column][cell.row - layout.header - 1] = entry_in(cell)
         provided = [area for part in ("in", "notes", "id") if (area := package.area(f"svm_predict_{part}"))]
         columns, blank = {}, {}
         for number in sorted(headers.keys() | found.keys()):
@@ -88,6 +89,16 @@ class EnteredCases:
     @property
     def height(self) -> int:
         return max((max(column.cells, default=-1) + 1 for column in self.columns.values()), default=0)
+
+    def renamed(self, renames: Mapping[str, str]) -> "EnteredCases":
+        """Return the cases with these columns under their new names."""
+        names = {label_key(old): new for old, new in renames.items()}
+
+        def name(header: str) -> str:
+            return names.get(label_key(header), header)
+
+        columns = {at: column._replace(header=name(column.header)) for at, column in self.columns.items()}
+        return replace(self, columns=columns, blank={at: name(header) for at, header in self.blank.items()})
 
     def lacking(self, features: list[str]) -> list[str]:
         """Return the features that are new to the cases."""
@@ -124,7 +135,7 @@ class EnteredCases:
         return EnteredCases(columns, sheet=self.sheet, day_shift=day_shift, carried=carried)
 
 
-def _entry(cell: Cell) -> Any:
+def entry_in(cell: Cell) -> Any:
     """Return what was entered in a cell: its value, or the user's formula.
 
     LibreOffice saves TRUE as a formula. Of one that fills several cells, the values are kept.

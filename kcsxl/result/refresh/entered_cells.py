@@ -1,6 +1,7 @@
 """The single yellow cells that a user may have set: the cut-off, the costs, and the case on What if."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,13 +22,15 @@ class EnteredCells:
     """The values on What if, by the key of each column's name. A date is its serial from 1900."""
 
     @staticmethod
-    def read(source: Source) -> "EnteredCells":
+    def read(source: Source, renames: Mapping[str, str]) -> "EnteredCells":
         cells = [_cell(source, name) for name in ("svm_cost_miss", "svm_cost_alarm", "svm_whatif_row")]
         miss, alarm, row = (float(cell) if is_number(cell) else None for cell in cells)
         typed = source.named("svm_whatif_case")
         entries = [] if typed is None or typed.shape[1] != 2 else typed.tolist()
         case = {
-            label_key(name): cell_value(cell) for name, cell in entries if not (is_blank(cell) or is_error_cell(cell))
+            label_key(renames.get(name, name)): cell_value(cell)
+            for name, cell in entries
+            if not (is_blank(cell) or is_error_cell(cell))
         }
         return EnteredCells(miss, alarm, row, case)
 

@@ -6,7 +6,8 @@ from typing import Any
 from kcsxl.columns import label_key
 from kcsxl.formula.address import MAX_ROWS, Area
 from kcsxl.options import FORM, KERNEL_SETTINGS, OPTIONS, Options
-from kcsxl.result.refresh.entered_cells import EnteredCells, typed_cutoff
+from kcsxl.reading.sources.source import Source
+from kcsxl.result.refresh.entered_cells import typed_cutoff
 from kcsxl.result.refresh.previous import PreviousResult
 from kcsxl.settings import Origin, Setting, Settings
 
@@ -21,8 +22,8 @@ class KeptSettings:
     """The settings whose cells were changed or cleared since the last fit."""
 
     @staticmethod
-    def of(previous: PreviousResult) -> "KeptSettings":
-        """Return the settings. A sheet does not say which of its cells were edited, so here values are compared."""
+    def of(previous: PreviousResult, source: Source) -> "KeptSettings":
+        """Return the settings for a fit of `source`. Only their values can tell which cells were edited."""
         typed, asked, last = previous.settings.given(), previous.record.asked.given(), previous.record.settings
         edited = frozenset(name for name in OPTIONS if not _same(typed.get(name), asked.get(name)))
 
@@ -34,7 +35,10 @@ class KeptSettings:
         kept._take_the_cutoff_cell()
         kept._keep_the_class_to_catch()
         kept._keep_the_meaning_of_numbers()
-        kept._follow_the_table()
+        if source is previous.source:
+            kept._follow_the_table()
+        else:
+            kept._forget_the_last_file(source)
         return kept
 
     @property
@@ -53,8 +57,8 @@ class KeptSettings:
             self.settings |= Settings.of({"cutoff": min(max(cutoff, 1e-12), 1 - 1e-12)}, Origin.USER)
 
     def _keep_the_class_to_catch(self) -> None:
-        """Keep the class to catch once there is a cut-off or a cost. Those are about one class, whichever is rarer."""
-        entered = EnteredCells.read(self.previous.source)
+        """Make the class to catch a setting once there is a cut-off or a cost, which would be wrong for any other."""
+        entered = self.previous.entered_cells
         if self.options.cutoff or self.options.catch or entered.miss_cost or entered.alarm_cost:
             self._inherit("focus")
 
@@ -82,6 +86,13 @@ class KeptSettings:
         if area and options.sheet in (None, used.sheet) and options.range in (None, used.range):
             place = {"sheet": area.sheet, "range": options.range and self._grown(area).plain}
             self.settings |= Settings.of(place if options.sheet or options.range else {}, Origin.USER)
+
+    def _forget_the_last_file(self, source: Source) -> None:
+        """Drop the settings that say where things were in the last fit's file, unless they will be there again."""
+        sheets = {*source.sheets, *self.previous.own_sheets(source)}
+        absent = [name for name in ("test_sheet", "score_sheet") if getattr(self.options, name) not in sheets]
+        for name in ("sheet", "range", "encoding", "test", *absent):
+            self.settings = self.settings.without(name)
 
     def _grown(self, area: Area) -> Area:
         """Return a range with the rows that were added below it, if it ended where its table did."""

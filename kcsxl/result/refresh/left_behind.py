@@ -9,7 +9,7 @@ from kcsxl.xlsx.package import Package
 
 
 def left_behind(
-    old: PreviousResult | None, new: Package, backup: Path, in_place: bool, took_cases: bool
+    old: PreviousResult | None, new: Package, backup: Path, in_place: bool, is_continued: bool, took_cases: bool
 ) -> list[Message]:
     """Return the messages that say where the backup is, and which of the user's changes are only there."""
     folder = older_versions(backup)
@@ -31,8 +31,11 @@ def left_behind(
         if drawn > old.record.facts.get(f"charts on {role}", assumed_ours):
             things.append(Message("your charts or pictures on {sheet!q}", sheet=title))
     lines = [kept, Message("Left behind in it: {things:8}.", things=things)] if things else [kept]
-    if in_place:
-        return [*lines, Message("Any formula, format or remark that you put on kcsxl's own sheets is only there.")]
+    if is_continued:
+        ours = Message(
+            "Your changes to kcsxl's sheets are only there, apart from the yellow cells and your own columns."
+        )
+        return [*lines, ours] if in_place else [*lines, ours, Message("Your changes to its data are only there too.")]
     if not took_cases:
         return [*lines, Message("The cases on Predict, and whatever else you changed in it, are only there.")]
     remedy = Message("To carry on with your changes to its data and settings, fit that file instead.")

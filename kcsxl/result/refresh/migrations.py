@@ -1,8 +1,8 @@
 """Reading a workbook of an earlier format as one of the current format, in which a refresh then writes it.
 
 Format 1 has no record and no checksum in its model, may name columns by letter, and has the inputs of Predict first.
-Format 2 has the logarithm of the target among the uses of time. The English below is part of those formats, and is
-not wording.
+Format 2 has the logarithm of the target among the uses of time. Neither records its table's columns or the headers
+of Results. The English and Japanese below are part of those formats, and are not wording.
 """
 
 import re
@@ -16,15 +16,26 @@ from kcsxl.columns import label_key, label_text
 from kcsxl.formula.address import Area
 from kcsxl.options import AUTO, COLUMNS, NONE, Options
 from kcsxl.reading.cells.kinds import cell_number
+from kcsxl.reading.exclusions import Exclusion
+from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.sources.source import Source
 from kcsxl.result import setting_cells
-from kcsxl.result.record import UNIT, Record
+from kcsxl.result.record import INPUT, LEFT_OUT, UNIT, Record, RecordedColumn
 from kcsxl.result.refresh.entered_cases import PredictLayout
+from kcsxl.result.refresh.shown_rows import headers_in
 from kcsxl.xlsx import scan, stored_formulas
 from kcsxl.xlsx.package import Package
 
 _SUM = re.compile(r"IFERROR\(--\(ABS\(SUMPRODUCT\((.+?)\*\(ROW.*-\(([-+.\dE]+)\)\)>([-+.\dE]+)\),1\)")
 _COPY = re.compile(r"IFERROR\(SUMPRODUCT\(--\((.+)<>(.+)\)\),1\)")
+_RESULTS_HEADER = re.compile(
+    r"Row|Predicted|Right\?|Error|f\(x\)|Σ?λ|λ − λ\*|90% range, (?:from|to)|Reason [123]|.+, as stored"
+    r"|Held-out(?: error| probability of its label|: .+)"
+    r"|行|予測|正誤|誤差|[下上]限 \(90%\)|理由 [123]|.+ \(保存形式\)|検証時の.+"
+)
+_KINDS = {"category": "category", "number": "number", "skewed": "number", "trend": "number"}
+_KINDS |= dict.fromkeys(("date", "date trend", "month", "weekday"), "date")
+"""The kind of column that each kind of feature is made from."""
 
 
 def record_from_sheets(source: Source, rows: list[list[Any]]) -> Record:
@@ -43,6 +54,36 @@ def record_from_sheets(source: Source, rows: list[list[Any]]) -> Record:
     named = zip(head.get("column", ()), head.get("kind", ()), strict=True)
     known["features"] = list(dict.fromkeys(name for name, kind in named if kind))
     return Record(Options.parse(known), Options.parse(known), facts | {"settings lost": True}, list(known))
+
+
+def with_columns(record: Record, source: Source) -> Record:
+    """Return a record with its table's columns, as far as its options, the model and the Columns sheet tell them."""
+    used, cells, listed = record.used, source.named("svm_model"), source.named("svm_columns")
+    head = {} if cells is None else {row[0]: row[1:] for row in cells.tolist()}
+    features = zip(head.get("column", ()), head.get("kind", ()), strict=False)
+    kinds = {label_text(name): _KINDS[kind] for name, kind in features if kind in _KINDS}
+    uses = dict.fromkeys(used.ignore or (), LEFT_OUT) | dict.fromkeys(record.asked.ignore or (), Exclusion.IGNORED.name)
+    uses |= {
+        name: why.name for name, why in ((used.group, Exclusion.GROUP), (used.time, Exclusion.TIME)) if name in uses
+    }
+    uses |= dict.fromkeys(used.features or (), INPUT)
+    in_order = [] if listed is None else list(map(label_text, listed[:, 0].tolist()))
+    names = filter(None, [*in_order, *uses, used.weights, used.target])
+    columns = {name: RecordedColumn(kinds.get(name, ""), uses.get(name, "")) for name in names}
+    area = Area.parse(used.range or "")
+    return replace(record, columns=columns, has_every_column=bool(in_order or (area and len(columns) >= area.width)))
+
+
+def results_headers(grid: Grid, header: int, record: Record) -> list[str]:
+    """Return the headers on Results that kcsxl wrote, but for those of its hidden working columns.
+
+    A column that was left out is there only as an identifier, and so with a cell in most rows.
+    """
+    headers, below = headers_in(grid, header), grid.filled[grid.rows > header]
+    full = [headers[at - 1] for at in grid.columns[2 * below.sum(axis=0) > len(below)].tolist()]
+    identifiers = [name for name, column in record.columns.items() if column.use != INPUT and name in full]
+    captions = {name for name in headers if _RESULTS_HEADER.fullmatch(name)}
+    return [*captions, *["–"] * headers.count("–"), *record.inputs, *{*identifiers, record.used.target or "–"}]
 
 
 def with_target_scale(rows: list[list[Any]]) -> list[list[Any]]:

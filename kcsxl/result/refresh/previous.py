@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,12 +19,13 @@ from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import is_blank, is_number
 from kcsxl.reading.sources.source import Source, open_source
 from kcsxl.result import setting_cells
-from kcsxl.result.names import our_sheets
-from kcsxl.result.record import Record
+from kcsxl.result.names import HEADER, our_sheets
+from kcsxl.result.record import WORKED_ON, Record, with_columns_renamed
 from kcsxl.result.refresh import migrations
 from kcsxl.result.refresh.entered_cases import EnteredCases, PredictLayout
-from kcsxl.result.refresh.entered_cells import typed_cutoff
-from kcsxl.result.refresh.role_edits import with_column_edits
+from kcsxl.result.refresh.entered_cells import EnteredCells, typed_cutoff
+from kcsxl.result.refresh.role_edits import ColumnRow, column_rows, with_column_edits
+from kcsxl.result.refresh.shown_rows import ShownRows
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.package import Package
 
@@ -34,6 +35,8 @@ class PreviousResult:
     source: Source
     package: Package
     titles: dict[str, str]
+    renames: dict[str, str] = field(default_factory=dict)
+    """The new header of each column that has been renamed in the table. All that is read here has the new names."""
 
     @staticmethod
     def within(source: Source) -> "PreviousResult | None":
@@ -54,6 +57,9 @@ class PreviousResult:
             return None
         return PreviousResult.within(source)
 
+    def with_columns_renamed(self, renames: dict[str, str]) -> "PreviousResult":
+        return replace(self, renames=renames) if renames else self
+
     @property
     def format(self) -> int:
         return int(self.package.constant("svm_format") or 1)
@@ -63,22 +69,57 @@ class PreviousResult:
         """The table, wherever it has been moved to."""
         return self.package.area("svm_source")
 
+    @property
+    def was_worked_on(self) -> bool:
+        """Whether a person has saved this result, or one that it grew from."""
+        return self.package.origin is None or WORKED_ON in self.record.facts or self.entries.height > 0
+
+    @property
+    def can_be_continued(self) -> bool:
+        """Whether a fit of newer data carries on with this result. One that nobody has worked on is simply replaced."""
+        return self.package.constant("svm_source") is not None and self.was_worked_on
+
+    def own_sheets(self, source: Source) -> list[str]:
+        """Return the sheets that the user added to this result, as against those of the `source` that it came from."""
+        used = self.record.used
+        came_with_it = self.record.source_sheets or (used.sheet, used.test_sheet, used.score_sheet)
+        others = [*self.titles.values(), *came_with_it, *source.sheets, self.area and self.area.sheet]
+        folded = {title.casefold() for title in others if isinstance(title, str)}
+        return [sheet.name for sheet in self.package.sheets if sheet.name.casefold() not in folded]
+
     @cached_property
     def record(self) -> Record:
+        return self._record_as_written.renamed(self.renames) if self.renames else self._record_as_written
+
+    @cached_property
+    def _record_as_written(self) -> Record:
         if (cells := self.source.named("svm_record")) is not None:
-            return Record.from_rows(self._migrated(cells.tolist()))
-        return migrations.record_from_sheets(self.source, self._setting_rows)
+            record = Record.from_rows(self._migrated(cells.tolist()))
+        else:
+            record = migrations.record_from_sheets(self.source, self._setting_rows)
+        return record if record.columns else migrations.with_columns(record, self.source)
 
     @cached_property
     def settings(self) -> Options:
         """What the Setting column asks for, with any changes that were made on the Columns sheet."""
-        return with_column_edits(self.source, self._setting_cells, self.record.asked, self.record.used)
+        settings = with_column_edits(self._column_rows, self._setting_cells, self._record_as_written.asked)
+        return with_columns_renamed(settings, self.renames) if self.renames else settings
+
+    @property
+    def new_features(self) -> list[str]:
+        """The columns that the user has made features on the Columns sheet."""
+        edited = (row.name for row in self._column_rows if row.role == "feature" != row.written_role)
+        return [self.renames.get(name, name) for name in edited]
+
+    @cached_property
+    def _column_rows(self) -> list[ColumnRow]:
+        return list(column_rows(self.source))
 
     @cached_property
     def _setting_cells(self) -> Options:
         """What the Setting cells ask for or, if the Summary is gone, what they asked for at the last fit."""
         if not self._setting_rows:
-            return self.record.asked
+            return self._record_as_written.asked
         typed = setting_cells.from_cells({row[0]: row[1] for row in self._setting_rows})
         return migrations.columns_by_name(self.package, self._setting_rows, typed) if self.format == 1 else typed
 
@@ -91,7 +132,29 @@ class PreviousResult:
             layout, cells = migrations.predict_layout(self.package, cells)
         else:
             layout = PredictLayout.named_in(self.package)
-        return EnteredCases.read(cells, layout, self.source.grid(self.titles["predict"]), self.package)
+        entries = EnteredCases.read(cells, layout, self.source.grid(self.titles["predict"]), self.package)
+        return entries.renamed(self.renames)
+
+    @cached_property
+    def entered_cells(self) -> EnteredCells:
+        return EnteredCells.read(self.source, self.renames)
+
+    @cached_property
+    def shown_rows(self) -> ShownRows | None:
+        """The table on Results, or None if that sheet is gone."""
+        if "results" not in self.titles:
+            return None
+        grid, body = self.source.grid(self.titles["results"]), self.package.area("svm_lambda")
+        header = body.top - 1 if body else HEADER
+        if (written := self.source.named("svm_results_headers")) is not None:
+            return ShownRows.read(grid, header, list(map(label_text, written[:, 0].tolist())), (), self.renames)
+        headers = migrations.results_headers(grid, header, self._record_as_written)
+        return ShownRows.read(grid, header, headers, self.hidden_columns("results"), self.renames)
+
+    def hidden_columns(self, role: str) -> set[int]:
+        sheet = self.package.sheet(self.titles[role])
+        assert sheet
+        return scan.hidden_columns(scan.sheet_xml(self.package, sheet.part))
 
     def cells(self, role: str) -> list[scan.Cell]:
         sheet = self.package.sheet(self.titles[role])

@@ -2,6 +2,7 @@
 
 The Setting cells own the options. This sheet shows what came of them, and hides a copy of each yellow cell as it was
 written. Only a cell that differs from its copy asks for anything, and a refresh moves that request into the settings.
+A column that is made a feature needs no setting, since a refresh keeps its inputs.
 """
 
 from collections.abc import Iterator
@@ -35,12 +36,11 @@ class ColumnRow(NamedTuple):
         return InputError("Sheet {sheet!q}, {cell}: {error}", sheet=cell.sheet, cell=cell.plain, error=error.message)
 
 
-def with_column_edits(source: Source, settings: Options, asked: Options, used: Options) -> Options:
+def with_column_edits(lines: list[ColumnRow], settings: Options, asked: Options) -> Options:
     """Return the settings with the edits on SVM Columns applied.
 
-    `settings` are the current Setting cells. `asked` and `used` are those of the last fit.
+    `settings` are the current Setting cells. `asked` are those of the last fit.
     """
-    lines = list(_column_rows(source))
     moved = [line for line in lines if line.role != line.written_role]
     changes: dict[str, Any] = {}
     for role, nobody in _FOR_ONE_COLUMN.items():
@@ -61,15 +61,13 @@ def with_column_edits(source: Source, settings: Options, asked: Options, used: O
     changes["numbers"] = _edited(settings.numbers, retyped, [line for line in retyped if line.kind != "category"])
     # Naming a column's kind would by itself bring back one that was left out as an identifier.
     changes["ignore"] = _edited(settings.ignore, moved, [line for line in moved + retyped if line.role == "ignore"])
-    wanted = [line for line in moved if line.role == "feature"]
-    overruled = any(line.written_role != "target" and line.name not in (settings.ignore or ()) for line in wanted)
-    if settings.features or overruled:
+    if settings.features:
         others = [line for line in moved if line.role != "time"]
-        changes["features"] = _edited(settings.features or used.features, others, wanted)
+        changes["features"] = _edited(settings.features, others, [line for line in moved if line.role == "feature"])
     return replace(settings, **changes)
 
 
-def _column_rows(source: Source) -> Iterator[ColumnRow]:
+def column_rows(source: Source) -> Iterator[ColumnRow]:
     """Yield the rows of SVM Columns. A cell that was cleared asks for nothing, and nor does a row that was added."""
     area, cells = source.package and source.package.area("svm_columns"), source.named("svm_columns")
     if not area or cells is None:

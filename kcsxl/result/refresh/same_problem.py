@@ -1,6 +1,7 @@
 """Reading the table to learn from, so that a refresh fits the same problem and never learns from our own answers."""
 
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kcsxl.columns import Column, label_key
@@ -9,32 +10,156 @@ from kcsxl.formula.address import Area
 from kcsxl.formula.lexer import Reference
 from kcsxl.messages import Message
 from kcsxl.options import COLUMNS, OPTIONS, Options
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.finder import Region
 from kcsxl.reading.roles.named_roles import find_column
 from kcsxl.reading.sources.source import Source
 from kcsxl.reading.table import Table
 from kcsxl.reading.training_table import find_table, type_table
 from kcsxl.result.names import TITLES, is_our_name, our_sheets
-from kcsxl.result.record import DATES, DECIMAL, UNIT
+from kcsxl.result.record import DATES, DECIMAL, UNIT, with_columns_renamed
+from kcsxl.result.refresh import unused_columns
+from kcsxl.result.refresh.kept_problem import KeptProblem
 from kcsxl.result.refresh.kept_settings import KeptSettings
+from kcsxl.result.refresh.matching import cell_keys, match_columns
 from kcsxl.result.refresh.previous import PreviousResult
+from kcsxl.settings import Origin, Settings
+from kcsxl.training.fit import Fit, fit_table
 from kcsxl.xlsx.dependence import Dependants
+
+_NEEDING_THEIR_COLUMNS = ("target", "features", "weights", "group", "time")
+"""The settings in which a column that is gone is an error. The others just forget it."""
+
+
+@dataclass(frozen=True)
+class Refit:
+    """A table to learn from, with what it keeps of the last fit."""
+
+    table: Table
+    """Its `options` are what the user asks for, now or in settings that still hold."""
+    last: PreviousResult | None = None
+    """The result that this fit continues, with its columns under their present names."""
+    kept: dict[str, Any] = field(default_factory=dict)
+    """The further options that keep the problem the same."""
+    keeping_the_time: dict[str, Any] = field(default_factory=dict)
+    changes: list[Message] = field(default_factory=list)
+    """What has become of the table's columns."""
+
+    def holder_of(self, option: str, source: Source) -> Source:
+        """Return the file with the sheet that an option names: the source, or the result to which the user added it."""
+        last, sheet = self.last, label_key(getattr(self.table.options, option))
+        return last.source if last and sheet in map(label_key, last.own_sheets(source)) else source
+
+    def fit(self) -> Fit:
+        kept = self.kept
+        fit = self._fit_with(kept)
+        if self.keeping_the_time and fit.data.time not in fit.model.encoding.names:
+            fit = self._fit_with(kept := kept | self.keeping_the_time)
+        inherited = {name: setting.value for name, setting in fit.settings.by_name.items() if name in kept}
+        return replace(fit, settings=fit.settings | Settings.of(inherited, Origin.DETECTED))
+
+    def _fit_with(self, kept: dict[str, Any]) -> Fit:
+        options = replace(self.table.options, **kept)
+        return fit_table(replace(self.table, options=options), options)
 
 
 def table_to_learn(source: Source, given: Options, previous: PreviousResult | None = None) -> Table:
     """Return the table. Its `options` are those `given`, on top of any that still hold from the `previous` result."""
-    kept = KeptSettings.of(previous) if previous else None
+    return read_refit(source, given, previous).table
+
+
+def read_refit(source: Source, given: Options, last: PreviousResult | None) -> Refit:
+    """Return the table, read as the `last` result's was.
+
+    That result is either in the source, or is about to be replaced. Then it counts only if it is of the same table.
+    """
+    kept = KeptSettings.of(last, source) if last else None
     options, passed_over = given.over(kept.options if kept else Options()), list(our_sheets(source.package).values())
     others = {label_key(name) for name in (options.score_sheet, None if options.test else options.test_sheet) if name}
     passed_over += [sheet for sheet in source.sheets if sheet and label_key(sheet) in others]
-    region = find_table(source, options, passed_over, previous.area if previous else None)
-    if kept is None:
-        return type_table(region, options, _columns_from_our_answers(source, region))
+    region = find_table(source, options, passed_over, last.area if last else None)
+    derived = _columns_from_our_answers(source, region)
+    if not last:
+        return Refit(type_table(region, given, derived))
 
-    table = type_table(
-        region, given.over(_settings_still_valid(kept, given, region)), _columns_from_our_answers(source, region)
+    in_its_place = last.source is source and (last.area is None or last.area.overlaps(region.area))
+    last = last.with_columns_renamed(_renamed_columns(last, region, in_its_place))
+    same_table = in_its_place or _has_most_inputs(last, region.names)
+    if not same_table and last.source is not source:
+        return Refit(type_table(region, given, derived))
+    kept = KeptSettings.of(last, source) if last.renames else kept
+    assert kept
+    asked = given.over(_settings_still_valid(kept, given, region, same_table))
+    if not same_table or _has_lost_its_letters(last, region):
+        return Refit(type_table(region, asked, derived), last)
+    problem = KeptProblem(last.record, region, asked, given.cleared | kept.edited, last.new_features)
+    return _with_the_problem_kept(problem, region, derived, last)
+
+
+def _with_the_problem_kept(
+    problem: KeptProblem, region: Region, derived: Collection[str], last: PreviousResult
+) -> Refit:
+    table, record = type_table(region, problem.for_reading(), derived), last.record
+    in_use = {*(column.name for column in table.typed_columns), *table.left_out, table.options.target}
+    unused = [name for name in region.names if name not in in_use]
+    freed = problem.freed if problem.keeps_the_inputs else []
+    judged = [name for name in unused if name in freed or unused_columns.needs_judging(record.columns.get(name))]
+    reasons = unused_columns.exclusions(table, judged, derived)
+    if more_inputs := [name for name in freed if name not in reasons and name not in table.left_out]:
+        table = type_table(region, problem.for_reading(more_inputs), derived)
+
+    usable = [name for name in judged if name not in reasons and name not in more_inputs]
+    earlier = {name: column.exclusion for name, column in record.columns.items() if name not in judged}
+    earlier = {name: why for name, why in earlier.items() if why is not Exclusion.IGNORED}
+    time = {table.structure.time.name: Exclusion.TIME} if table.structure.time else {}
+    known = earlier | dict.fromkeys(usable, Exclusion.NO_INPUT) | reasons | time
+    with_a_role = {column.name for column in (*table.features, table.target, table.weights) if column}
+    found = {name: why for name, why in known.items() if why and name not in with_a_role} | table.left_out
+
+    read_with = table.options
+    named: dict[str, Any] = {
+        option: tuple(problem.named(option)) or None for option in ("features", "categories", "numbers")
+    }
+    asked = replace(read_with, **named, time=read_with.time if problem.asked.time else None)
+    table = replace(
+        table,
+        features=[_as_first_read(column, record.facts) for column in table.features],
+        left_out={name: found[name] for name in region.names if name in found},
+        options=asked,
     )
-    return replace(table, features=[_as_first_read(column, kept.previous.record.facts) for column in table.features])
+    kept = {name: value for name, value in read_with.given().items() if value != getattr(asked, name)}
+    changes = [Message("The column {old!q} is now headed {now!q}.", old=o, now=n) for o, n in last.renames.items()]
+    if len(changes) > 3:
+        changes = [Message("Columns were renamed: {moves:8}.", moves=[f"{o} → {n}" for o, n in last.renames.items()])]
+    offered = [name for name in usable if name not in record.columns or not problem.asked.features]
+    changes += unused_columns.offers(offered, record, table)
+    return Refit(table, last, kept | problem.for_fitting(table), problem.for_keeping_the_time(table), changes)
+
+
+def _renamed_columns(last: PreviousResult, region: Region, in_its_place: bool) -> dict[str, str]:
+    """Return the new header of each column of the last fit that has one. Of another table, most must have stayed."""
+    old_names = list(last.record.columns)
+    if region.header is None or set(old_names) <= set(region.names) or set(region.names) <= set(old_names):
+        return {}
+    old = last.shown_rows.keys(old_names) if last.shown_rows else {}
+    columns = zip(region.names, region.columns.tolist(), strict=True)
+    new = {name: cell_keys(region.values(at)) for name, at in columns if name in old or name not in old_names}
+    renames = match_columns(old_names, region.names, old, new)
+    return renames if in_its_place or 2 * len(renames) <= len(old_names) else {}
+
+
+def _has_most_inputs(last: PreviousResult, names: list[str]) -> bool:
+    """Return whether a table has the last fit's target, and at least half of its inputs."""
+    inputs, target = last.record.inputs, last.record.used.target
+    return target in (None, *names) and 2 * len(set(inputs) & set(names)) >= max(len(inputs), 1)
+
+
+def _has_lost_its_letters(last: PreviousResult, region: Region) -> bool:
+    """Return whether a table with no header has other columns than it had, so that their names mean others."""
+    before = Area.parse(last.record.used.range or "")
+    return region.header is None and bool(
+        before and (before.left, before.right) != (region.area.left, region.area.right)
+    )
 
 
 def _as_first_read(column: Column, facts: dict[str, Any]) -> Column:
@@ -44,22 +169,18 @@ def _as_first_read(column: Column, facts: dict[str, Any]) -> Column:
     return replace(column, unit=column.unit or unit, reading=column.reading._replace(decimal=decimal, dates=dates))
 
 
-def _settings_still_valid(kept: KeptSettings, given: Options, region: Region) -> Options:
+def _settings_still_valid(kept: KeptSettings, given: Options, region: Region, same_table: bool) -> Options:
     """Return the kept settings that still hold for this table, with these options `given`."""
-    stored, previous = kept.options, kept.previous
-    used, where = previous.record.used, region.grid.where
-    before, same_table = Area.parse(used.range or ""), previous.area is None or previous.area.overlaps(region.area)
-    columns = region.area.left, region.area.right
-    if region.header is None and before and (before.left, before.right) != columns and used.target and same_table:
+    stored, record = kept.options, kept.previous.record
+    used, where = record.used, region.grid.where
+    if same_table and used.target and _has_lost_its_letters(kept.previous, region):
         if not given.target:
             remedy = Message("Name the column to predict with {--target}.")
             raise InputError("{where}: the table has no header, and its columns have changed.", remedy, where=where)
         stored = stored.without(stored.given(COLUMNS))
-
-    # They were found by evidence, such as the order of the rows, that an edit can remove.
-    found = {name: column for name in ("group", "time") if (column := getattr(used, name)) in region.names}
-    taken = {given.target, given.weights, given.group, given.time, *(given.features or ())}
-    stored = replace(stored, **{n: c for n, c in found.items() if not getattr(stored, n) and c not in taken})
+    if gone := dict.fromkeys(record.columns.keys() - set(region.names)):
+        needed = {option: getattr(stored, option) for option in _NEEDING_THEIR_COLUMNS}
+        stored = replace(with_columns_renamed(stored, gone), **needed)
 
     target = given.target or stored.target or used.target
     if not given.target and ("target" in given.cleared or target in (*(given.features or ()), *(given.ignore or ()))):

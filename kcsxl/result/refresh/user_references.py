@@ -4,22 +4,29 @@ The user's sheets are never rewritten. So the new workbook is made first, and is
 saved.
 """
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, partial
+from itertools import zip_longest
 from typing import NamedTuple
 
+from kcsxl.columns import label_key
 from kcsxl.errors import OutputError
+from kcsxl.formula.address import Area
 from kcsxl.formula.lexer import Reference, references
 from kcsxl.messages import Message
+from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.sources.source import package_source
 from kcsxl.result.names import was_defined_by_us
-from kcsxl.result.refresh.cell_meanings import SheetMeanings
-from kcsxl.result.refresh.entered_cases import EnteredCases
+from kcsxl.result.refresh.cell_meanings import SheetMeanings, continues_below
+from kcsxl.result.refresh.entered_cases import CarriedFormula
 from kcsxl.result.refresh.previous import PreviousResult
+from kcsxl.result.refresh.shown_rows import headers_in
 from kcsxl.xlsx import stored_formulas
 from kcsxl.xlsx.package import Package, relationships_part
 
 _NOT_TO_BE_DROPPED = ("pivotTable", "slicer", "timeline")
+_LAST_NAMING_COLUMN = 2
+"""Results starts with each row's number and its ID."""
 
 
 class FormulaUse(NamedTuple):
@@ -29,49 +36,53 @@ class FormulaUse(NamedTuple):
     sheet: str | None
     before: str
     after: str
+    row: int | None = None
+    """The row of the user's sheet that it is in."""
 
 
-def uses_in(previous: PreviousResult) -> Iterator[FormulaUse]:
-    """Yield the formulas on the user's own sheets and in the user's defined names.
-
-    A pivot table or slicer on one of kcsxl's sheets raises an error, since it would be lost.
-    """
-    package, ours = previous.package, previous.titles.values()
-    for sheet in package.sheets:
-        if sheet.name in ours:
-            if any(package.related(sheet.part, kind) for kind in _NOT_TO_BE_DROPPED):
-                remedy = Message("Move it to a sheet of your own.")
-                raise OutputError(
-                    "{sheet!q} is written anew, and holds a pivot table or slicer.", remedy, sheet=sheet.name
-                )
-            continue
+def uses_in(previous: PreviousResult, sheets: Collection[str], new: Package) -> Iterator[FormulaUse]:
+    """Yield the formulas on these `sheets`, and in those of the user's names that the `new` workbook has."""
+    package, kept = previous.package, {(name.name, name.sheet, name.text) for name in new.names}
+    for sheet in (sheet for sheet in package.sheets if sheet.name in sheets):
         for cells, text in stored_formulas.in_cells(package, sheet):
-            yield FormulaUse(f"{sheet.name}!{cells.plain}", sheet.name, text, text)
+            yield FormulaUse(f"{sheet.name}!{cells.plain}", sheet.name, text, text, cells.top)
         for text in stored_formulas.in_objects(package, sheet):
             yield FormulaUse(
                 Message("a chart, pivot table or rule on {sheet!q}", sheet=sheet.name), sheet.name, text, text
             )
+    others = [sheet.name for sheet in package.sheets if sheet.name not in sheets]
     for name in package.names:
-        if not was_defined_by_us(name, ours):
+        if (name.name, name.sheet, name.text) in kept and not was_defined_by_us(name, others):
             yield FormulaUse(Message("the name {name}", name=name.name), name.sheet, name.text, name.text)
 
 
-def uses_among(entries: EnteredCases) -> Iterator[FormulaUse]:
-    """Yield the formulas that the user entered on Predict."""
-    for cell, before, after in entries.carried:
-        yield FormulaUse(f"{entries.sheet}!{cell}", entries.sheet, before, after)
+def refuse_to_drop_pivot_tables(package: Package, rewritten: Collection[str]) -> None:
+    """Raise an error if a sheet that is written anew holds a pivot table or a slicer."""
+    for sheet in package.sheets:
+        if sheet.name in rewritten and any(package.related(sheet.part, kind) for kind in _NOT_TO_BE_DROPPED):
+            remedy = Message("Move it to a sheet of your own.")
+            raise OutputError("{sheet!q} is written anew, and holds a pivot table or slicer.", remedy, sheet=sheet.name)
 
 
-def refuse_changed_meanings(uses: Iterator[FormulaUse], old: PreviousResult, package: Package, force: bool) -> None:
+def uses_among(formulas: Iterable[CarriedFormula], sheet: str | None) -> Iterator[FormulaUse]:
+    """Yield the formulas that the user entered on one of kcsxl's sheets."""
+    for cell, before, after in formulas:
+        yield FormulaUse(f"{sheet}!{cell}", sheet, before, after)
+
+
+def check_meanings(uses: Iterable[FormulaUse], old: PreviousResult, package: Package, force: bool) -> list[Message]:
     """Raise an error if a reference would dangle, or would mean something else, in the new `package`.
 
-    `force` lets references change their meaning, but never leaves one that Excel would call damage.
+    `force` lets references change their meaning, but never leaves one that Excel would call damage. Return a caution
+    if a list has outgrown some ranges.
     """
     new = PreviousResult.within(package_source(package))
     assert new
     roles = {title.casefold(): role for role, title in old.titles.items()}
     same_links = _links(old.package) == _links(new.package)
     sheets = cache(lambda role: (SheetMeanings(old, role), SheetMeanings(new, role)))
+
+    grids, table_sheet = _table_grids(old, new), ((old.area and old.area.sheet) or "").casefold()
 
     @cache
     def is_dangling(reference: Reference) -> bool:
@@ -81,24 +92,50 @@ def refuse_changed_meanings(uses: Iterator[FormulaUse], old: PreviousResult, pac
             return True
         return reference.name in old.package.tables and reference.name not in new.package.tables
 
+    def role_of(reference: Reference) -> str | None:
+        return None if reference.external or not reference.area else roles.get((reference.sheet or "").casefold())
+
+    def is_on_the_table(reference: Reference) -> bool:
+        return bool(grids and not reference.external and (reference.sheet or "").casefold() == table_sheet)
+
     @cache
-    def has_changed(before: Reference, after: Reference) -> bool:
-        if before.external:
-            return False
-        if before.name:
+    def has_changed(before: Reference, after: Reference, names_its_row: bool) -> bool:
+        if before.name and not before.external:
             return _name_width(old.package, before.name) not in (None, _name_width(new.package, before.name))
-        if not before.area or not after.area or not (role := roles.get((before.sheet or "").casefold())):
+        if before.area and is_on_the_table(before):
+            return _has_other_headers(before.area, old, new)
+        if not before.area or not after.area or not (role := role_of(before)):
             return False
         old_sheet, new_sheet = sheets(role)
-        return not old_sheet.means_the_same(before.area, new_sheet, after.area)
+        return not old_sheet.means_the_same(before.area, new_sheet, after.area, names_its_row)
 
-    dangling, changed = {}, []
-    for use in uses:
-        for before, after in zip(references(use.before, use.sheet), references(use.after, use.sheet), strict=True):
-            if is_dangling(before):
-                dangling[str(use.place)] = before.sheet or old.package.tables.get(before.name, before).name
-            elif not force and has_changed(before, after):
-                changed.append(str(use.place))
+    @cache
+    def falls_short(before: Reference, after: Reference) -> bool:
+        if not before.area or not after.area or before.area.height == 1:
+            return False
+        if is_on_the_table(before):
+            return continues_below(grids[1](), before.area) and not continues_below(grids[0](), before.area)
+        return bool((role := role_of(before)) and sheets(role)[0].falls_short(before.area, sheets(role)[1], after.area))
+
+    found = [
+        (use, before, after)
+        for use in uses
+        for before, after in zip(references(use.before, use.sheet), references(use.after, use.sheet), strict=True)
+    ]
+    named_rows = {
+        (use.sheet, use.row, before.area.top)
+        for use, before, _ in found
+        if use.row and before.area and role_of(before) == "results" and before.area.left <= _LAST_NAMING_COLUMN
+    }
+    dangling, changed, short = {}, [], []
+    for use, before, after in found:
+        names_its_row = bool(before.area and (use.sheet, use.row, before.area.top) in named_rows)
+        if is_dangling(before):
+            dangling[str(use.place)] = before.sheet or old.package.tables.get(before.name, before).name
+        elif not force and has_changed(before, after, names_its_row):
+            changed.append(str(use.place))
+        elif falls_short(before, after):
+            short.append(str(use.place))
     if dangling:
         raise OutputError(
             "The new workbook would lack {what!q}, which is used in {places:5}.",
@@ -113,6 +150,29 @@ def refuse_changed_meanings(uses: Iterator[FormulaUse], old: PreviousResult, pac
             "Or give {--force}, and correct the references afterwards.",
             places=list(dict.fromkeys(changed)),
         )
+    remedy = Message("Extend the range, or use a whole column or a name such as svm_class.")
+    places = list(dict.fromkeys(short))
+    return [Message("A list has grown past the range in {places:5}.", remedy, places=places)] if short else []
+
+
+def _table_grids(old: PreviousResult, new: PreviousResult) -> list[Callable[[], Grid]]:
+    """Return readers of the table's sheet in both results, or none if that sheet is the same or is not in both."""
+    title = old.area.sheet if old.area and new.area and old.area.sheet == new.area.sheet else None
+    sheets = [(result.package, result.package.sheet(title or "")) for result in (old, new)]
+    checksums = {package.entry(sheet.part).CRC for package, sheet in sheets if sheet}
+    return [partial(result.source.grid, title) for result in (old, new)] if len(checksums) == 2 else []
+
+
+def _has_other_headers(area: Area, old: PreviousResult, new: PreviousResult) -> bool:
+    """Return whether a newer table has other columns where a reference meets the last one's sheet."""
+    assert old.area and new.area
+    before, after = (
+        headers_in(result.source.grid(old.area.sheet), at.top) for result, at in ((old, old.area), (new, new.area))
+    )
+    if not old.record.columns.keys() & before and not old.renames.keys() & before:
+        return False  # it has no header
+    pairs = list(zip_longest(before, after, fillvalue=""))[area.left - 1 : area.right]
+    return any(was and label_key(old.renames.get(was, was)) != label_key(now) for was, now in pairs)
 
 
 def _name_width(package: Package, name: str) -> int | None:

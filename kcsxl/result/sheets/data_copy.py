@@ -35,6 +35,8 @@ def write_data(page: Page, table: Table) -> Grid:
         style = Style(look.DATE_FORMAT) if dated else None
         if column and column.unit:
             style = Style('General" {}"'.format(column.unit.replace('"', "″")))
+        if dated and (shift := page.book.day_shift):
+            values[:] = [cell - shift if isinstance(cell, float) else cell for cell in values.tolist()]
         for run in runs:
             shown = [None if cell == "" else cell for cell in values[run]]
             page.down(int(grid.rows[run[0]]), number, shown, style)

@@ -168,4 +168,5 @@ def _write_rows_to_review(page: Page, top: int, findings: Findings) -> int:
         page.down(top + 3, number, [values[row] for row in rows], style)
     look.header(page, top + 2, len(_WIDTHS), _("Strongest reason"), _WIDTHS[-1])
     page.down(top + 3, len(_WIDTHS), review.strongest_reasons(rows), replace(look.TEXT, indent=1))
+    page.book.name("svm_ranked_rows", page.area(top + 3, 1, max(len(rows), 1), len(_WIDTHS)))
     return top + 2 + len(rows)

@@ -8,6 +8,7 @@ from typing import Any
 from openpyxl.worksheet.pagebreak import Break
 
 from kcsxl.columns import label_text
+from kcsxl.formula.address import Area
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
@@ -39,11 +40,13 @@ class _Flow:
         look.paragraph(self.page, self.row + 1, explanation, range(1, 8), 105, replace(look.PROSE, colour=look.GREY))
         self.row += 2
 
-    def table(self, header: Sequence[Any], rows: Sequence[Sequence[Any]], styles: Sequence[Style]) -> None:
+    def table(self, header: Sequence[Any], rows: Sequence[Sequence[Any]], styles: Sequence[Style]) -> Area:
         self.page.across(self.row, 1, header, look.HEADER)
         for column, (values, style) in enumerate(zip(zip(*rows, strict=True), styles, strict=True), 1):
             self.page.down(self.row + 1, column, values, style)
+        body = self.page.area(self.row + 1, 1, len(rows), len(header))
         self.row += len(rows) + 2
+        return body
 
     def chart(self, chart: Any) -> None:
         self.page.sheet.add_chart(chart, f"A{self.row}")
@@ -77,7 +80,8 @@ def write_details(page: Page, findings: Findings, workings: Workings) -> None:
         )
         rises, called = validation.importances, view.quality_words()
         styles = [look.TEXT, view.quality_style(list(rises.values()))]
-        flow.table([_("Column"), called.importance_header], list(rises.items()), styles)
+        ranked = flow.table([_("Column"), called.importance_header], list(rises.items()), styles)
+        page.book.name("svm_ranked_columns", ranked)
         flow.chart(diagnostics.importance(workings, rises, called.importance_axis, called.importance_format))
     if len(fit.by_kernel) > 1:
         flow.section(
@@ -85,7 +89,8 @@ def write_details(page: Page, findings: Findings, workings: Workings) -> None:
         )
         score_style = view.quality_style([fit.comparison[0].score])
         header, *rows = comparison_table(fit)
-        flow.table(header, rows, [look.TEXT, score_style, *[look.CELL] * (len(header) - 2)])
+        ranked = flow.table(header, rows, [look.TEXT, score_style, *[look.CELL] * (len(header) - 2)])
+        page.book.name("svm_ranked_kernels", ranked)
     _solution(flow, workings, fit)
     page.sheet.print_area = page.area(1, 1, flow.row, max(8, len(classes) + 2)).plain
 

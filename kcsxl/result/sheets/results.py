@@ -9,7 +9,7 @@ import numpy as np
 
 from kcsxl.columns import Column, label_text
 from kcsxl.formula.address import Area
-from kcsxl.layout import look
+from kcsxl.layout import UNUSED, look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.model.heads import NO_DATA, Head
@@ -19,6 +19,7 @@ from kcsxl.reading.cells.numbers import parse_plain_number
 from kcsxl.reading.table import Table
 from kcsxl.result.findings import Findings
 from kcsxl.result.names import HEADER
+from kcsxl.result.refresh.row_notes import RowNotes
 from kcsxl.result.scoring.typed_rows import WORKING_WIDTH, TypedRows
 from kcsxl.result.sheets.model_block import BlockCells
 from kcsxl.result.staleness import RowKeys, StaleCheck, StaleChecks, fingerprint, labels_fingerprint
@@ -80,7 +81,7 @@ class ResultsSheet:
         # The checks weigh each cell by its row's number, so the rows may be sorted.
         self.keys = RowKeys(self._cells(ROW), findings.table.rows.astype(float))
 
-    def write(self) -> ResultCells:
+    def write(self, notes: RowNotes) -> ResultCells:
         page, fit, table, model = self.page, self.fit, self.findings.table, self.findings.model
         work = self.count * (model.rows.size + model.coefficients.size)
         live = self.count <= LIVE_ROWS and work * (3 if LINEAR_TERM in model.kernel.constants else 1) <= LIVE_WORK
@@ -98,21 +99,25 @@ class ResultsSheet:
         features = table.features if self.count * len(table.features) <= MOST_COPIED_CELLS else []
         inputs, last = self._write_source_columns(features)
         self._write_lambdas()
+        note_columns = notes.own_columns(last + 1) or [last + 1]
+        workings = Workings(page, max(note_columns) + 3, WORKING_WIDTH)
         if live:
-            self._write_live_answers(TypedRows(Workings(page, last + 3, WORKING_WIDTH), model, self.block, inputs))
+            self._write_live_answers(TypedRows(workings, model, self.block, inputs))
         else:
             self._write_answers_as_values()
         self._write_comparison(live)
         if fit.validation:
             self.book.name("svm_held_out", self._add(HELD_OUT, *self.view.held_out_column(self.findings)))
         self._write_reasons()
+        self._write_notes(notes, last, note_columns)
+        self._record_headers(workings, note_columns)
 
         self.checks.fit += [check.if_present(self.keys.cells) for check in self.watched]
         body = page.area(HEADER + 1, 1, self.count, last)
         if shaded:
             page.highlight(body, self._cells(LAMBDA).each_row.differs_from(0), look.MARKED)
         look.keep_in_view(page, HEADER, columns=2)
-        look.add_filter(page, replace(body, top=HEADER))
+        look.add_filter(page, replace(body, top=HEADER, right=max(note_columns)))
         page.sheet.print_area = replace(body, top=1, right=last if len(features) <= 10 else FIRST_FEATURE - 1).plain
         return ResultCells(self.keys.cells, inputs if features else None)
 
@@ -227,6 +232,41 @@ class ResultsSheet:
         for rank, texts in enumerate(reasons[: len(findings.table.features)]):
             samples = [text for text in texts[:300] if text]
             self._add(FIRST_REASON + rank, _("Reason {rank}", rank=rank + 1), texts, style, samples, 44)
+
+    def _write_notes(self, notes: RowNotes, last: int, columns: list[int]) -> None:
+        """Write the user's columns, after kcsxl's `last` one. With no gap before them, they sort with their rows."""
+        page, placed = self.page, notes.placed(self._headers(last), self.book.day_shift)
+        for number in range(last + 1, max(columns) + 1):
+            if number not in columns:
+                look.unused_column(page, HEADER, number)
+                continue
+            own = {note.row: note for note in placed if note.column == number}
+            header = own.pop(HEADER).entry if HEADER in own else None if placed else _("Your note")
+            look.header(page, HEADER, number, header, 24)
+            plain = {row: note.entry for row, note in own.items() if not note.dated}
+            style = look.INPUT if self.count <= LIVE_ROWS else None  # a style for each empty cell would swell the file
+            rows = range(HEADER + 1, HEADER + 1 + self.count)
+            page.down(rows[0], number, [plain.get(row) for row in rows], style)
+            for note in own.values():
+                if note.dated or note.row not in rows:
+                    page.put(
+                        note.row, number, note.entry, look.column_style("date", look.INPUT) if note.dated else None
+                    )
+
+    def _headers(self, last: int) -> list[str]:
+        """Return the headers that have been written, up to the `last` column."""
+        cells = self.book.read(self.page.area(HEADER, 1, width=last)).cells()[0][0].tolist()
+        return ["" if cell is None else label_text(cell) for cell in cells]
+
+    def _record_headers(self, workings: Workings, note_columns: list[int]) -> None:
+        """Keep a list of kcsxl's headers, by which a refresh tells its columns from the user's."""
+        headers = self._headers(max(*note_columns, workings.columns.stop - 1))
+        for number in workings.columns:
+            if not headers[number - 1]:
+                headers[number - 1] = UNUSED
+                self.page.put(HEADER, number, UNUSED, look.NOTE)
+        ours = [name for number, name in enumerate(headers, 1) if name and number not in note_columns]
+        self.book.name("svm_results_headers", self.checks.workings.column(_("record"), ours), hidden=True)
 
 
 def _identifier(cell: Any) -> Any:

@@ -73,7 +73,8 @@ class RegressionView(TaskView):
         return look.figures(findings.fit.y)
 
     def main_chart(self, workings: Workings, findings: Findings) -> Any:
-        if self.head.intervals and findings.fit.data.time:
+        time, features = findings.fit.data.time, findings.model.encoding.features
+        if self.head.intervals and any(feature.name == time and not feature.is_idle for feature in features):
             return forecast.over_time(workings, findings)
         return super().main_chart(workings, findings)
 

@@ -1,0 +1,141 @@
+"""The problem that the last fit solved, as options for the next one.
+
+What the last fit detected stays so, unless the user has said otherwise since. These options are never written into
+the Setting cells, which hold only what the user asked for.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import Label, label_key
+from kcsxl.options import NONE, Options
+from kcsxl.reading.column_lookup import Headings, rejoin_split_names
+from kcsxl.reading.roles.named_roles import find_column
+from kcsxl.reading.table import Table
+from kcsxl.result.record import Record
+from kcsxl.training.labels import distinct_labels
+from kcsxl.training.search.time_uses import AS_A_NUMBER
+
+_ROLES = ("target", "weights", "group", "time")
+
+
+@dataclass(frozen=True)
+class KeptProblem:
+    last: Record
+    headings: Headings
+    asked: Options
+    """What the user asks for in this fit."""
+    released: Collection[str]
+    """The options that the user has changed or cleared since the last fit."""
+    new_features: Collection[str]
+    """The columns that the user has given the role of a feature on SVM Columns."""
+
+    @property
+    def has_the_same_target(self) -> bool:
+        return self.asked.target == self.last.used.target
+
+    @property
+    def keeps_the_inputs(self) -> bool:
+        return self._is_open("features") and bool(self._inputs)
+
+    @cached_property
+    def freed(self) -> list[str]:
+        """The columns whose roles the user has taken away or changed. Each is an input if a first fit would use it."""
+        before, names = self.last, set[str | None]()
+        for option in _ROLES:
+            had, has = getattr(before.used, option), self.named(option)
+            if had not in has and (has or getattr(self.asked, option) or option in self.released):
+                names |= {had, *(has if option == "time" else ())}
+        if not self.has_the_same_target:
+            names |= {before.used.target, before.used.time}
+        names |= set(before.asked.ignore or ())
+        for option in ("categories", "numbers"):
+            names |= set(self.named(option)) - set(getattr(before.asked, option) or ())
+        names -= {*self._inputs, *self._taken, *self.named("group")}
+        return [name for name in self.headings.names if name in names]
+
+    def for_reading(self, more_inputs: Collection[str] = ()) -> Options:
+        """Return the options that read the table with the same inputs, of the same kinds, and the same time."""
+        asked, used, kept = self.asked, self.last.used, dict[str, Any]()
+        if self.keeps_the_inputs:
+            inputs = {*self._inputs, *more_inputs}
+            kept["features"] = tuple(name for name in self.headings.names if name in inputs)
+
+        # A fit that was not validated did not look for a time.
+        time = used.time or NONE
+        has_gone = time in self.last.columns and time not in self.headings.names
+        is_taken = time in (*self.named("target"), *self.named("weights"), *self.named("group"))
+        if self._is_open("time") and not has_gone and not is_taken and (time != NONE or used.folds):
+            kept["time"] = time
+
+        before = self.last.asked
+        said = {*self.named("categories"), *self.named("numbers"), *(before.categories or ()), *(before.numbers or ())}
+        kinds = {name: self.last.columns[name].kind for name in self.last.inputs if name not in self._taken}
+        if self.has_the_same_target and used.target and used.task == "regress" and self._is_open("task"):
+            kinds[used.target] = "number"
+        present = set(self.headings.names) - said - {used.time, *self.named("time")}
+        kinds = {name: kind for name, kind in kinds.items() if kind and name in present}
+        for option, is_category in (("categories", True), ("numbers", False)):
+            names = [name for name, kind in kinds.items() if (kind == "category") == is_category]
+            kept[option] = (*self.named(option), *names) or None
+        return replace(asked, **kept)
+
+    def for_fitting(self, table: Table) -> dict[str, Any]:
+        """Return the options that keep the task, the positive class and the class to catch."""
+        used = self.last.used
+        if not (self.has_the_same_target and table.target and self.asked.task in (None, used.task)):
+            return {}
+        if not (self.asked.task or self._is_open("task")):
+            return {}
+        kept: dict[str, Any] = {"task": used.task}
+        if used.task == "classify":
+            classes = list(map(label_key, _classes_of(table)))
+            kept |= {"focus": used.focus} if label_key(used.focus) in classes else {}
+            kept |= {"positive": used.positive} if label_key(used.positive) in classes and len(classes) == 2 else {}
+        return {name: value for name, value in kept.items() if value is not None and self._is_open(name)}
+
+    def for_keeping_the_time(self, table: Table) -> dict[str, Any]:
+        """Return the options for a second fit, if the first should drop a time that typed cases have as an input.
+
+        They are no part of the first fit, which may find better uses for the time, such as seasons in a second year.
+        """
+        used, time = self.last.used, table.structure.time
+        if not (time and time.name in self._inputs and self.has_the_same_target and self._is_open("time_as")):
+            return {}
+        if time.name == used.time:
+            return {"time_as": used.time_as} if time.name in self.last.inputs else {}
+        return {} if self.asked.time else {"time_as": AS_A_NUMBER}
+
+    def named(self, option: str) -> list[str]:
+        """Return the columns that the user names in an option, by their exact headers."""
+        value, headings = getattr(self.asked, option), self.headings
+        if not value or (isinstance(value, str) and label_key(value) == NONE and value not in headings.names):
+            return []
+        pieces = [value] if isinstance(value, str) else rejoin_split_names(headings.names, value)
+        return [headings.names[find_column(headings, piece, option)] for piece in pieces]
+
+    def _is_open(self, option: str) -> bool:
+        return getattr(self.asked, option) is None and option not in self.released
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        """The columns that have a role which no input can have."""
+        return {*self.named("target"), *self.named("weights"), *self.named("ignore")}
+
+    @cached_property
+    def _inputs(self) -> set[str]:
+        inputs = {*self.last.inputs, *self.new_features}
+        if self.asked.time_as not in (None, (NONE,)) or "time_as" in self.released:
+            inputs |= {self.last.used.time or "", *self.named("time")}
+        return inputs.intersection(self.headings.names) - self._taken
+
+
+def _classes_of(table: Table) -> list[Label]:
+    """Return the labels of the rows that will be trained on."""
+    assert table.target
+    rows = ~np.isnan(table.target.values)
+    return distinct_labels(table.target.take(rows & (table.weights.values > 0) if table.weights else rows))[0]

@@ -1,0 +1,54 @@
+"""Judging the columns that a refresh does not learn from: why each is left out, and which could be offered."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from kcsxl.errors import InputError
+from kcsxl.messages import Message
+from kcsxl.options import NONE, listed
+from kcsxl.reading.exclusions import Exclusion
+from kcsxl.reading.table import Table
+from kcsxl.reading.training_table import type_table
+from kcsxl.result.record import LEFT_OUT, Record, RecordedColumn
+
+_MAY_PASS = (Exclusion.EMPTY, Exclusion.CONSTANT, Exclusion.DERIVED, Exclusion.OF_TARGET, Exclusion.WORKINGS)
+"""The reasons that new rows or an edit can end."""
+_MOST_SPELLED_OUT = 10
+
+
+def needs_judging(column: RecordedColumn | None) -> bool:
+    """Return whether a column is new to the table, or was left out for a reason that may not hold any more."""
+    return column is None or column.use == LEFT_OUT or column.exclusion in _MAY_PASS
+
+
+def exclusions(table: Table, names: Sequence[str], derived: Collection[str]) -> dict[str, Exclusion]:
+    """Return the reason for each of these columns that a first fit would leave out.
+
+    A bad cell in one of them stops nothing, since the column is not in use.
+    """
+    if not names:
+        return {}
+    options, read = table.options, {*names, table.features[0].name, table.options.target}
+    others = tuple(name for name in table.region.names if name not in read)
+    alone = replace(options, features=None, ignore=others, weights=None, group=NONE, time=NONE)
+    try:
+        left_out = type_table(table.region, alone, derived).left_out
+    except InputError:
+        halves = (names[: len(names) // 2], names[len(names) // 2 :]) if len(names) > 1 else ()
+        left_out = {name: why for half in halves for name, why in exclusions(table, half, derived).items()}
+    return {name: left_out[name] for name in names if name in left_out}
+
+
+def offers(names: Sequence[str], last: Record, table: Table) -> list[Message]:
+    """Return the messages that name the columns which could be learned from, and say how."""
+    inputs, messages = [column.name for column in table.features], []
+    for are_new in (True, False):
+        if chosen := [name for name in names if (name not in last.columns and last.has_every_column) == are_new]:
+            remedies = [Message("To use a column, make its role feature on the Columns sheet, and refresh.")]
+            if len(inputs) + len(chosen) <= _MOST_SPELLED_OUT:
+                remedies.append(Message("Or give {--features:{names}}.", names=listed([*inputs, *chosen])))
+            if are_new:
+                messages.append(Message("New in the table, and not used: {names!q:8}.", *remedies, names=chosen))
+            else:
+                messages.append(Message("The model could also learn from {names!q:8}.", *remedies, names=chosen))
+    return messages
