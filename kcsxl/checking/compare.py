@@ -16,6 +16,9 @@ from kcsxl.reading.table import Table
 from kcsxl.result.words import model_line
 from kcsxl.training.fit import Fit
 
+_IMPLIED_F = "ΣλtK + w0"
+"""The name of the f that follows from a sheet's λ and w0. No cell holds it."""
+
 
 @dataclass(frozen=True)
 class Tolerances:
@@ -95,9 +98,9 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     our_f = fit.model.answer(claim.table.features).f[used, 0] - fit.model.w0 + our_w0
     # Their f must be right both as shown and as it follows from their λ: stored values can be out of date.
     implied = theirs.sums + w0
-    f = implied if shown is None else np.where(np.abs(shown - our_f) > tolerances.f, shown, implied)
-
-    f_off = np.abs(f - our_f) > tolerances.f
+    held = implied if shown is None else shown
+    f = np.where(np.isnan(held), implied, held)
+    f_off, implied_off = (np.abs(values - our_f) > tolerances.f for values in (held, implied))
     objective_within = tolerances.same_objective(theirs.objective, fit)
     balanced = abs(theirs.balance) <= tolerances.balance * np.abs(theirs.lambdas).sum()
     lines = [
@@ -105,10 +108,12 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
         ComparedFigure("Σλt", theirs.balance, 0.0, bool(balanced)),
         ComparedFigure("w0", w0 if claim.w0 else None, our_w0, None, claim.w0.cells[0] if claim.w0 else None),
         _furthest("λ", theirs.lambdas, ours.lambdas, False if theirs.outside.any() else None, claim.lambdas),
-        _furthest("f", f, our_f, not f_off.any(), claim.f),
+        _furthest("f", held, our_f, not f_off.any(), claim.f),
     ]
     if shown is None:  # what follows from their λ is judged, but is not their f
         lines[-1] = replace(lines[-1], theirs=None)
+    elif (implied_off & ~f_off).any():
+        lines.append(_furthest(_IMPLIED_F, implied, our_f, False))
     description, sheet = model_line(fit, ("C",)), claim.lambdas.sheet
     lambdas_off = np.abs(theirs.lambdas - ours.lambdas) > 10 * ours.slack
     solved, wrong_objective = all(line.within is not False for line in lines), []
@@ -148,7 +153,7 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
 def _furthest(
     name: str, theirs: Floats, ours: Floats, within: bool | None, cells: Figures | None = None
 ) -> ComparedFigure:
-    worst = int(np.abs(theirs - ours).argmax())
+    worst = int(np.nanargmax(np.abs(theirs - ours)))
     return ComparedFigure(name, float(theirs[worst]), float(ours[worst]), within, cells.cells[worst] if cells else None)
 
 

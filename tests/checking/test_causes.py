@@ -1,6 +1,7 @@
 """Why a hand-made sheet differs, or does not."""
 
 import numpy as np
+import openpyxl
 import pytest
 from openpyxl.workbook.defined_name import DefinedName
 from scipy.optimize import minimize
@@ -75,3 +76,13 @@ def test_a_different_local_optimum_is_reported_as_that(tmp_path):
     (cause,) = kcsxl.check(path, kernel="kcs", beta=0.3, gamma=1, C=20).causes
     assert cause.startswith("A different local optimum")
     assert ("The sheet's is the better" if -other.fun > ours else "kcsxl's is the better") in cause
+
+
+@pytest.mark.parametrize("f", [EXACT["f"], [None, *EXACT["f"][1:]], [*EXACT["f"][:-1], 7]])
+def test_a_figure_with_an_address_is_what_that_cell_holds(tmp_path, f):
+    path = by_hand(tmp_path, lambdas=[3 * value for value in EXACT["lambdas"]], f=f)
+    result, sheet = kcsxl.check(path, lambdas="E", w0="B20", f="F"), openpyxl.load_workbook(path).active
+    for line in (line for line in result.lines if line.cell):
+        assert line.theirs == pytest.approx(sheet[line.cell].value)
+    assert result.cells.get("f") == (["F18"] if f[-1] == 7 else None)
+    assert (result.lines[-1].name, result.lines[-1].within, result.agrees) == ("ΣλtK + w0", False, False)
