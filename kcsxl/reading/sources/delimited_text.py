@@ -1,11 +1,13 @@
 """Reading CSV and other delimited text."""
 
+import codecs
 import csv
 import io
 import locale
+import math
 import re
 from collections import Counter
-from itertools import islice
+from itertools import chain, filterfalse, islice
 from typing import Any
 
 import numpy as np
@@ -19,12 +21,15 @@ from kcsxl.reading.cells.kinds import is_number_or_date
 from kcsxl.reading.sources.grid import MAX_CELLS, Grid, check_size
 
 ROW_NAMES = "row names"
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp932", "cp1252"]
+_WESTERN = "cp1252"
+_ENCODINGS = ["utf_8", "utf_16", "cp932", _WESTERN]
 _OTHER_ENCODINGS = {
     "gbk": Message("Simplified Chinese"),
     "big5": Message("Traditional Chinese"),
     "cp949": Message("Korean"),
+    "cp932": Message("Japanese, from Windows"),
     "euc_jp": Message("Japanese, from Unix"),
+    _WESTERN: Message("Western European"),
     "cp1250": Message("Central European"),
     "cp1251": Message("Cyrillic"),
 }
@@ -74,12 +79,14 @@ def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
                 file=file,
                 name=encoding,
             ) from error
-    own = [name for name in [iana_name(locale.getencoding(), strict=False)] if name not in _ENCODINGS]
-    matches = from_bytes(data, cp_isolation=_ENCODINGS + own, threshold=1.0)
-    # The ranking is by how much like prose the text is, which goes wrong on a table of figures with − signs.
-    preferred = (match for name in ("utf_8", *own) for match in matches if match.encoding == name)
-    best = next(preferred, matches.best())
-    if best is None or "\0" in (text := str(best)):
+    own = [name for name in [iana_name(locale.getencoding(), strict=False)] if name not in ("ascii", _WESTERN)]
+    matches = from_bytes(_words_beyond_ascii(data), cp_isolation=_ENCODINGS + own, threshold=math.inf)
+    # The ranking is by how much like prose the text is, which goes wrong on symbols such as − and ○.
+    preferred = (match for name in ("utf_8", "utf_16", *own) for match in matches if match.encoding == name)
+    # Nearly any bytes are valid as Western letters, and ° or £ is also valid as half-width katakana.
+    plausible = (m for m in matches if (m.chaos <= 1 if m.encoding == _WESTERN else m.multi_byte_usage))
+    best = next(chain(preferred, plausible), None)
+    if best is None or "\0" in (text := data.decode(best.encoding)):
         choices = [Choice("encoding", name, language) for name, language in _OTHER_ENCODINGS.items()]
         raise UnclearError(
             "{file} is not text in a known encoding.",
@@ -90,6 +97,14 @@ def _decode(data: bytes, file: str, encoding: str | None) -> tuple[str, str]:
             file=file,
         )
     return text.removeprefix("\ufeff").removesuffix("\x1a"), best.encoding
+
+
+def _words_beyond_ascii(data: bytes) -> bytes:
+    """Return the different fields that show the encoding. Among all the digits of a table they would hardly count."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data
+    lines = filterfalse(bytes.isascii, data.splitlines())
+    return b" ".join(filterfalse(bytes.isascii, dict.fromkeys(re.split(rb"[\t;,]", b",".join(lines)))))
 
 
 def _delimiter(sample: str) -> str:
