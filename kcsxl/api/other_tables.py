@@ -54,7 +54,7 @@ def _other_rows(source: Source, table: Table, option: str, target: Input | None 
     try:
         if options.sheet:
             source.grid(options.sheet, option=option)
-        return read_rows(source, options, features, target, our_sheets(source.package).values())
+        return read_rows(source, options, features, target, our_sheets(source.package).values(), table)
     except InputError as error:
         if isinstance(error, UnclearError):  # --sheet and --range would choose the training table
             offered = [choice for choice in error.choices if choice.option != "range"]

@@ -3,14 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from kcsxl.columns import ColumnKind, Indices, Input
+from kcsxl.columns import Input
 from kcsxl.options import Options
 from kcsxl.reading.cells.overrides import ColumnOverrides
 from kcsxl.reading.cells.typed_columns import typed_inputs, typed_labels, typed_weights
-from kcsxl.reading.column_lookup import match_name, model_columns
-from kcsxl.reading.exclusions import Exclusion
+from kcsxl.reading.column_lookup import has_all, match_name, model_columns
+from kcsxl.reading.regions.expected import ExpectedColumns
 from kcsxl.reading.regions.finder import Region
 from kcsxl.reading.regions.table_choice import choose_region
 from kcsxl.reading.sources.source import Source
@@ -23,17 +21,23 @@ def read_rows(
     features: Sequence[Input],
     target: Input | None = None,
     excluded_sheets: Collection[str] = (),
+    training: Table | None = None,
 ) -> Table:
-    """Find the table that has a model's columns, and return it typed as the model's own rows were."""
-    region = choose_region(source, options, _names(features, target), excluded_sheets)
+    """Find the table that has a model's columns, and return it typed as the model's own rows were.
+
+    A table with no header may hold just those columns, or else all those of the `training` table.
+    """
+    expected = ExpectedColumns(features, target)
+    region = choose_region(source, options, expected.names, excluded_sheets, expected=expected)
+    if training and region.header is None:
+        region = _named_as_in_training(region, training, expected)
     return type_rows(replace(region, where=source.label), options, features, target)
 
 
 def type_rows(region: Region, options: Options, features: Sequence[Input], target: Input | None = None) -> Table:
     """Return a region's rows, typed as the model's own rows were."""
-    indices = model_columns(region.where, region.names, _names(features, target), headed=region.header is not None)
-    if target is None:
-        region = _with_skipped_cases(region, region.columns[indices], [feature.kind for feature in features])
+    wanted = ExpectedColumns(features, target).names
+    indices = model_columns(region.where, region.names, wanted, headed=region.header is not None)
     cells = cells_of(region, options)
     used, labels = [cells[index] for index in indices], None
     columns = typed_inputs(used[: len(features)], features)
@@ -46,23 +50,15 @@ def type_rows(region: Region, options: Options, features: Sequence[Input], targe
     return Table(region, columns, labels, weights, notes=reading_notes(region, used), options=options)
 
 
-def _names(features: Sequence[Input], target: Input | None) -> list[str]:
-    return [column.name for column in (*features, target) if column]
+def _named_as_in_training(region: Region, training: Table, expected: ExpectedColumns) -> Region:
+    """Return a region that has no header with the training table's names, if it is laid out as that table is.
 
-
-def _with_skipped_cases(region: Region, columns: Indices, kinds: list[ColumnKind]) -> Region:
-    """Return the region with those skipped rows restored that may be cases to predict.
-
-    A name with no values yet looks like a note, and the category Average like a total. Both are owed an answer.
+    It may lack the target's column. An empty column is no part of a region, so the columns' letters are tried too.
     """
-    filled, categorical = region.grid.filled, np.array(kinds) == "category"
-
-    def is_data(row: int, reason: Exclusion) -> bool:
-        if reason is Exclusion.TOTAL:
-            return bool(categorical.any() and filled[row, columns].all())
-        follows_on = filled[row - 1, region.columns].any()
-        return reason is Exclusion.NOTE and bool(follows_on) and not filled[row, columns[~categorical]].any()
-
-    rows = {row for row, reason in region.skipped.items() if is_data(row, reason)}
-    skipped = {row: reason for row, reason in region.skipped.items() if row not in rows}
-    return replace(region, rows=np.union1d(region.rows, list(rows)), skipped=skipped) if rows else region
+    names, target = training.region.names, training.target and training.target.name
+    by_letter = dict(zip(training.region.letters, names, strict=True))
+    without_target = [name for name in names if name != target]
+    for layout in (names, without_target, [by_letter[letter] for letter in region.letters if letter in by_letter]):
+        if len(layout) == len(region.names) and has_all(layout, expected.names):
+            return replace(region, names=layout)
+    return region

@@ -56,8 +56,8 @@ def type_table(region: Region, options: Options, derived: Collection[str] = (), 
     """
     try:
         return _typed_table(region, options, derived, chosen)
-    except InputError:
-        refuse_sideways(region)
+    except InputError as error:
+        refuse_sideways(region, error)
         raise
 
 

@@ -17,6 +17,7 @@ from kcsxl.reading.cells.kinds import WORD, cell_type, is_blank
 from kcsxl.reading.cells.type_inference import typed_column
 from kcsxl.reading.column_lookup import has_all
 from kcsxl.reading.new_rows import type_rows
+from kcsxl.reading.regions.expected import ExpectedColumns
 from kcsxl.reading.regions.finder import Region, region_at, region_under
 from kcsxl.reading.roles.named_roles import named_roles
 from kcsxl.reading.sources.grid import Grid
@@ -99,7 +100,7 @@ def new_rows(x: Range, features: Sequence[Input]) -> Table:
             return replace(region, names=[_name_with_width(name, len(x[0])) for name in region.names])
         return region
 
-    found = region_at(grid, _EVERYWHERE)
+    found = region_at(grid, _EVERYWHERE, ExpectedColumns(features))
     found = as_trained(found) if found and has_all(as_trained(found).names, wanted) else None
     if found is None or found.header is None:
         try:

@@ -56,6 +56,14 @@ def test_a_category_may_be_called_total_or_average(tmp_path):
     assert not read_new(tmp_path, "Fit,Load\nGood,1\nPoor,2\nAverage,3\n", [("Fit", "category"), SIZES[1]]).skipped
 
 
+@pytest.mark.parametrize(
+    ("last", "skipped"), [("Average,9", {}), ("Total,7", {}), ("Average,3", {5: Exclusion.TOTAL}), ("Poor,", {})]
+)
+def test_only_the_figures_make_a_total_of_a_category_to_predict(tmp_path, last, skipped):
+    text = f"Fit,Load\nGood,1\nPoor,2.5\nFair,5.4\n{last}\n"
+    assert read_new(tmp_path, text, [("Fit", "category"), SIZES[1]]).skipped == skipped
+
+
 def test_every_named_row_to_predict_is_kept(tmp_path):
     table = read_new(tmp_path, "Name,Load,Width\nAl,80,3\nMax,20,\nBo,,\nCy,50,5\nTotal Oil,30,4\n\nMeasured in May\n")
     assert (table.raw("Name"), table.skipped) == (["Al", "Max", "Bo", "Cy", "Total Oil"], {8: Exclusion.NOTE})

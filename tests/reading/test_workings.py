@@ -125,7 +125,92 @@ def test_a_table_whose_formulas_use_a_block_of_constants_is_still_the_data(tmp_p
         "LL": "=C{r}*E{r}",
     }
     table = read(with_columns(tmp_path, formulas, constants))
-    assert (table.region.area.plain, table.target.name, list(table.left_out)) == ("A1:G13", "Class", ["LL"])
+    assert (table.region.area.plain, table.target.name, list(table.left_out)) == ("A1:G13", "Class", [*formulas])
+
+
+WEIGHTS = ("Data", 1, 12, [[0.05], [1.9], [-1.7]])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"p": "=1/(1+EXP(-($L$1+$L$2*A{r}+$L$3*B{r})))", "Call": "=IF(D{r}>0.5,1,0)", "Loss": "=(C{r}-D{r})^2"},
+        {"Unit": "=TANH($L$1*A{r})", "Out": "=$L$2*D{r}+B{r}", "Right": "=IF(ROUND(E{r},0)=C{r},1,0)"},
+        {"予測": "=0.52*A{r}-1.37", "残差": "=C{r}-D{r}"},
+        {"t": "=2*C{r}-1", "f": "=SUMPRODUCT(A{r}:B{r},Weights!$A$1:$B$1)", "Hinge": "=MAX(0,1-D{r}*E{r})"},
+    ],
+)
+def test_the_sheets_own_model_is_no_feature(tmp_path, model):
+    table = read(with_columns(tmp_path, model | {"Ratio": "=A{r}/B{r}"}, WEIGHTS, ("Weights", 1, 1, [[0.3, 0.1]])))
+    assert [column.name for column in table.typed_columns] == ["Width", "Load", "Ratio", "Class"]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "=A{r}*$L$1",
+        "=A{r}/B{r}",
+        "=3.14*A{r}*B{r}*7.85",
+        "=(A{r}-AVERAGE($A$2:$A$13))/STDEV($A$2:$A$13)",
+        "=VLOOKUP(A{r},$L$1:$M$3,2)",
+        "=Raw!A{r}*$L$1+$L$2",
+    ],
+)
+def test_a_derived_feature_stays_one_when_it_is_compared_with_the_target(tmp_path, formula):
+    path = with_columns(tmp_path, {"Mine": formula, "Gap": "=C{r}-D{r}"}, WEIGHTS, ("Raw", 2, 1, [[1.5]] * 12))
+    assert read(path).left_out == {"Gap": Exclusion.OF_TARGET}
+
+
+@pytest.mark.parametrize(
+    ("target", "values", "is_prediction"),
+    [
+        ([row[1] for row in DATA], [row[1] + row[0] for row in DATA], True),
+        ([row[1] for row in DATA], [1000 * row[0] for row in DATA], False),
+        (["OK", "NG"] * 6, ["OK", "NG"] * 5 + ["NG", "NG"], True),
+        (["OK", "NG"] * 6, ["big", "small", "small"] * 4, False),
+    ],
+)
+def test_a_prediction_that_no_formula_tests_is_known_by_its_values(tmp_path, target, values, is_prediction):
+    formulas = [UserFormula(f"$L$1+$L$2*A{row}", value) for row, value in enumerate(values, 2)]
+    rows = [["Width", "Y", "Mine"], *zip((row[0] for row in DATA), target, formulas, strict=True)]
+    table = read(write_blocks(tmp_path / "book.xlsx", [("Data", 1, 1, rows), WEIGHTS]), target="Y")
+    assert ("Mine" in table.left_out) == is_prediction
+
+
+STATISTICS = ["=SUM(A2:A13)", "=AVERAGE(B2:B13)", "=SUMSQ(A2:A13)", "=MAX(A:A)", "=COUNT(B2:B13)", "=E2/E6", "=E3-E7"]
+
+
+@pytest.mark.parametrize(
+    "side",
+    [
+        [["Figure", "Value"], *zip(["sum", "mean", "squares", "max", "count", "a", "b"], STATISTICS, strict=True)],
+        [[], *zip(["合計", "平均", "平方和", "最大", "件数", "傾き", "切片"], STATISTICS, strict=True)],
+        [["sum", "mean"], STATISTICS[:2], [], ["total", "max"], STATISTICS[2:4], ["n", 12], ["k", "=E3*D2"]],
+        [["n", "=COUNT(A2:A13)"], ["mean", "sd", "min", "max"], [None], [f"={f}(A2:A13)" for f in ("SUM", "MIN") * 2]],
+    ],
+)
+@pytest.mark.parametrize("forecasts", [0, 3, 15])
+def test_statistics_that_touch_the_data_cost_it_no_row(tmp_path, side, forecasts):
+    below = ("Data", 15, 4, [[40 + n, "=D{r}*$E$3"] for n in range(forecasts)])
+    path = write_blocks(tmp_path / "book.xlsx", [("Data", 1, 1, [HEADER, *DATA]), ("Data", 1, 4, side), below])
+    for options in ({}, {"range": "A1:G40"}):
+        assert rows_in(read(path, **options)) == DATA
+
+
+def test_a_share_whose_range_is_not_anchored_is_no_side_sum(tmp_path):
+    assert read(with_columns(tmp_path, {"Share": "=A{r}/SUM(A2:A13)"})).left_out == {}
+
+
+def test_a_wide_block_of_formulas_does_not_hide_the_header(tmp_path):
+    block = ("Data", 2, 4, [[f"=(A{{r}}-$A${row})^2" for row in range(2, 14)]] * 12)
+    assert read(with_columns(tmp_path, {}, block), target="C").region.names[:3] == HEADER
+
+
+def test_the_workings_of_the_corpus(corpus):
+    table = read(corpus / "cases/sheets/side_sums.xlsx", range="A1:D14", target="B")
+    assert ([column.name for column in table.features], table.rows.tolist()) == (["Oven minutes"], [*range(2, 10)])
+    table = read(corpus / "cases/columns/own_prediction.xlsx", target="Y")
+    assert [column.name for column in table.features] == ["X1", "X2"]
 
 
 def test_a_table_of_words_is_not_lost_among_blocks_of_figures(tmp_path):

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Indices, label_key
+from kcsxl.columns import ColumnKind, Indices, label_key
 from kcsxl.reading.cells import kinds
 from kcsxl.reading.cells.kinds import BLANK, NUMBER, WORD, cell_type
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.regions.header import TableProfile, only_words
+from kcsxl.reading.regions.profile import TableProfile, only_words
 from kcsxl.reading.regions.totals import TotalRowFinder
 
 _LAST_ROWS = 6  # footnotes may fill a whole row
@@ -22,11 +22,13 @@ def extra_rows(
     header: np.ndarray,
     profile: TableProfile,
     known: dict[int, Exclusion],
+    features: dict[int, ColumnKind],
 ) -> dict[int, Exclusion]:
     """Return the reason for each row of `body` that is not data, by its index.
 
     `row_numbers` are the sheet's, and `filled_counts` say how many cells each row fills. The `known` rows are those
-    that formulas have shown not to be data.
+    that formulas have shown not to be data. For rows to predict, `features` has the kind of each column that the model
+    reads, by its position.
 
     Only the short rows and the last few can be notes, so this is quick. A row of spaces is `EMPTY`.
     """
@@ -43,11 +45,12 @@ def extra_rows(
         filled = [column for column, cell in enumerate(row) if not kinds.is_blank(cell)]
         if not filled:
             reasons[index] = Exclusion.EMPTY
-        elif _is_note(row, filled, profile):
+        elif _is_note(row, filled, profile) and not _is_unfinished_case(index, filled, row_numbers, features):
             reasons[index] = Exclusion.NOTE
         elif len(filled) == 1 and index > 0 and row_numbers[index] - row_numbers[index - 1] > _FAR_BELOW:
             reasons[index] = Exclusion.STRAY_CELL
-    reasons |= dict.fromkeys(TotalRowFinder(body, row_numbers, profile, reasons).rows(), Exclusion.TOTAL)
+    categories = [position for position, kind in features.items() if kind == "category"]
+    reasons |= dict.fromkeys(TotalRowFinder(body, row_numbers, profile, reasons, categories).rows(), Exclusion.TOTAL)
     return dict.fromkeys(_typed_workings(body, row_numbers, profile, reasons), Exclusion.WORKINGS) | reasons
 
 
@@ -88,6 +91,12 @@ def _likeness(row: list[Any], profile: TableProfile) -> tuple[int, bool]:
         labelled |= profile.is_familiar(column, cell) and words[label_key(cell)] > 2
     full = sum(not kinds.is_blank(cell) for cell in row) >= profile.width
     return len(row) if labelled and full else fitting, odd
+
+
+def _is_unfinished_case(index: int, filled: list[int], row_numbers: Indices, features: dict[int, ColumnKind]) -> bool:
+    """Return whether a row of words is a case to predict whose numbers are still to come, and so is owed an answer."""
+    follows_on = index == 0 or row_numbers[index] == row_numbers[index - 1] + 1
+    return bool(features and follows_on) and all(features.get(column, "category") == "category" for column in filled)
 
 
 def _is_note(row: list[Any], filled: list[int], profile: TableProfile) -> bool:

@@ -12,8 +12,11 @@ from kcsxl.formula.address import Area, letters
 from kcsxl.reading.cells.kinds import NUMBER, WORD, cell_type
 from kcsxl.reading.column_lookup import Headings
 from kcsxl.reading.exclusions import Exclusion
+from kcsxl.reading.regions.column_names import column_names
+from kcsxl.reading.regions.expected import ANY_COLUMNS, ExpectedColumns
 from kcsxl.reading.regions.extra_rows import extra_rows
-from kcsxl.reading.regions.header import TableProfile, column_names, find_header, only_words
+from kcsxl.reading.regions.header import find_header
+from kcsxl.reading.regions.profile import TableProfile, only_words
 from kcsxl.reading.regions.region_formulas import RegionFormulas
 from kcsxl.reading.sources.grid import Grid
 
@@ -28,17 +31,23 @@ class Region(Headings):
     columns: Indices
     named: list[bool]
     """Whether each column's name comes from a header."""
-    header: int | None
-    """The last row of the header, if there is one."""
+    heading: tuple[int, ...]
+    """The rows of the header, if there is one."""
     rows: Indices
     """The rows of data."""
     skipped: dict[int, Exclusion] = field(default_factory=dict)
     """The rows within the table that are not data, and what they are."""
     profile: TableProfile = TableProfile([], [], 0)
+    """The profile of the columns, apart from any calculations beside the data."""
     smaller_tables: tuple[str, ...] = ()
     """The titles of smaller tables that were passed over for this one."""
     calculation_tables: tuple[str, ...] = ()
     """The titles of the tables that were taken for calculations."""
+
+    @property
+    def header(self) -> int | None:
+        """The last row of the header, if there is one."""
+        return self.heading[-1] if self.heading else None
 
     @property
     def area(self) -> Area:
@@ -73,33 +82,32 @@ class Region(Headings):
         return cells.tolist()
 
 
-def find_regions(grid: Grid, within: Area | None = None) -> list[Region]:
+def find_regions(grid: Grid, within: Area | None = None, expected: ExpectedColumns = ANY_COLUMNS) -> list[Region]:
     """Return all the tables in a grid, or in one area of it."""
     if within:
-        return list(_search(grid, *grid.within(within)))
+        return list(_search(grid, *grid.within(within), expected))
     everything = np.arange(len(grid.rows)), np.arange(len(grid.columns))
     if grid.headed:
-        return [region] if (region := _region(grid, *everything)) else []
-    found = list(_search(grid, *everything))
+        return [region] if (region := _region(grid, *everything, expected)) else []
+    found = list(_search(grid, *everything, expected))
     for area in grid.tables.values():
         if not any(_extends_table(region, area) for region in found):
             found = [region for region in found if not region.area.overlaps(area)]
-            found += filter(None, [region_at(grid, area)])
+            found += filter(None, [region_at(grid, area, expected)])
     return found
 
 
-def region_at(grid: Grid, area: Area) -> Region | None:
+def region_at(grid: Grid, area: Area, expected: ExpectedColumns = ANY_COLUMNS) -> Region | None:
     """Return the table that fills an area which the user named, or None if it has no data."""
-    return _region(grid, *grid.within(area))
+    return _region(grid, *grid.within(area), expected)
 
 
 def region_under(grid: Grid, heading: Indices, rows: Indices, columns: Indices) -> Region:
-    """Return the table with these rows of data, under a header of up to two rows."""
-    names = column_names(grid.cells[np.ix_(heading, columns)].tolist()) if len(heading) else [""] * len(columns)
+    """Return the table with these rows of data, under these rows of header."""
+    names = _names(grid, heading, columns)
     lettered = [letters(number) for number in grid.columns[columns].tolist()]
     full = _distinct_names([name or f"Column {letter}" for name, letter in zip(names, lettered, strict=True)])
-    header = int(heading[-1]) if len(heading) else None
-    return Region(grid.where, full, lettered, grid, columns, [bool(name) for name in names], header, rows)
+    return Region(grid.where, full, lettered, grid, columns, list(map(bool, names)), tuple(heading.tolist()), rows)
 
 
 def _extends_table(region: Region, table: Area) -> bool:
@@ -111,15 +119,15 @@ def _extends_table(region: Region, table: Area) -> bool:
     return (area.top, area.left, area.right) == (table.top, table.left, table.right) and area.bottom > table.bottom
 
 
-def _search(grid: Grid, rows: Indices, columns: Indices) -> Iterator[Region]:
+def _search(grid: Grid, rows: Indices, columns: Indices, expected: ExpectedColumns) -> Iterator[Region]:
     """Yield the tables in these cells, cutting at empty columns and new headers until nothing more comes apart."""
     bands = _column_bands(grid, rows, columns)
     for band in bands:
         parts = _split_at_headers(grid, rows[grid.filled[np.ix_(rows, band)].any(axis=1)], band)
         for part in parts:
             if len(bands) > 1 or len(parts) > 1:
-                yield from _search(grid, part, band)
-            elif region := _region(grid, part, band):
+                yield from _search(grid, part, band, expected)
+            elif region := _region(grid, part, band, expected):
                 yield region
 
 
@@ -172,29 +180,61 @@ def _split_at_headers(grid: Grid, rows: Indices, columns: Indices) -> list[Indic
     return np.split(rows, starts[1:])
 
 
-def _region(grid: Grid, rows: Indices, columns: Indices) -> Region | None:
+def _region(grid: Grid, rows: Indices, columns: Indices, expected: ExpectedColumns) -> Region | None:
     """Return these cells as one table, with its header found and its extra rows skipped, or None if it has no data."""
     filled = grid.filled[np.ix_(rows, columns)]
-    counts = filled.sum(axis=1)
-    rows, columns, counts = rows[counts > 0], columns[filled.any(axis=0)], counts[counts > 0]
+    rows, columns = rows[filled.any(axis=1)], columns[filled.any(axis=0)]
     if not len(rows):
         return None
     if grid.headed:
         return region_under(grid, rows[:1], rows[1:], columns) if len(rows) > 1 else None
-    cells = grid.cells if grid.cells.shape == (len(rows), len(columns)) else grid.cells[np.ix_(rows, columns)]
-    header, profile = find_header(cells)
+
+    # Calculations beside the data say nothing about its rows, so they are not looked at.
+    main = np.delete(columns, RegionFormulas(grid, rows, columns).calculation_columns)
+    counts = grid.filled[np.ix_(rows, main)].sum(axis=1)
+    rows, beside, counts = rows[counts > 0], rows[counts == 0], counts[counts > 0]
+    cells = grid.cells if grid.cells.shape == (len(rows), len(main)) else grid.cells[np.ix_(rows, main)]
+    profile = TableProfile.of(cells)
+    header = find_header(cells, grid.rows[rows], profile, expected.names)
+    if not header:
+        declared = _header_of_excel_table(grid, rows, main)
+        header = declared or _header_of_typed_columns(grid, rows, main, header.start) or header
     heading, body = slice(header.start, header.stop), slice(header.stop, None)
 
-    workings = RegionFormulas(grid, rows[body], columns).rows_of_workings(profile)
-    extras = extra_rows(cells[body], grid.rows[rows[body]], counts[body], cells[heading], profile, workings)
+    features = expected.kinds_to_predict_from(_names(grid, rows[heading], main), bool(header))
+    workings = RegionFormulas(grid, rows[body], main).rows_of_workings(profile)
+    extras = extra_rows(cells[body], grid.rows[rows[body]], counts[body], cells[heading], profile, workings, features)
     data = np.delete(rows[body], list(extras))
     if not len(data):
         return None
     skipped: dict[int, Exclusion] = {int(rows[body][i]): why for i, why in extras.items() if why is not Exclusion.EMPTY}
+    skipped |= dict.fromkeys(beside[beside > data[0]].tolist(), Exclusion.WORKINGS)
     for index in range(header.start):
         if counts[index] >= profile.width and not only_words(cells[index].tolist()):
             skipped[int(rows[index])] = Exclusion.ABOVE_HEADER
     return replace(region_under(grid, rows[heading], data, columns), skipped=skipped, profile=profile)
+
+
+def _header_of_typed_columns(grid: Grid, rows: Indices, columns: Indices, first: int) -> range | None:
+    """Return a header that names only the typed columns, beside a wide block of formulas such as a kernel matrix.
+
+    `first` is the position of the first row of data.
+    """
+    typed = columns[~RegionFormulas(grid, rows[first : first + 1], columns).computed[0]]
+    if not 1 < len(typed) < len(columns):
+        return None
+    cells = grid.cells[np.ix_(rows, typed)]
+    return find_header(cells, grid.rows[rows], TableProfile.of(cells))
+
+
+def _header_of_excel_table(grid: Grid, rows: Indices, columns: Indices) -> range | None:
+    """Return the first of these rows, if an Excel table has it for a header."""
+    return range(1) if any(map(grid.area(rows[:1], columns).overlaps, grid.table_headers)) else None
+
+
+def _names(grid: Grid, heading: Indices, columns: Indices) -> list[str]:
+    """Return the name that the header gives each column, or "" where it gives none."""
+    return column_names(grid.cells[np.ix_(heading, columns)].tolist()) if len(heading) else [""] * len(columns)
 
 
 def _distinct_names(names: list[str]) -> list[str]:

@@ -10,7 +10,9 @@ from kcsxl.formula.address import Area
 from kcsxl.messages import Message, RowCount, quoted
 from kcsxl.options import Options
 from kcsxl.reading.column_lookup import has_all, rejoin_split_names
+from kcsxl.reading.regions.expected import ANY_COLUMNS, ExpectedColumns
 from kcsxl.reading.regions.finder import Region, find_regions, region_at
+from kcsxl.reading.regions.sideways import refuse_names_down_the_side
 from kcsxl.reading.roles.target_choice import is_named_like_a_target
 from kcsxl.reading.sources.source import Source
 
@@ -24,6 +26,7 @@ def choose_region(
     wanted: Sequence[str] = (),
     excluded_sheets: Collection[str | None] = (),
     near: Area | None = None,
+    expected: ExpectedColumns = ANY_COLUMNS,
 ) -> Region:
     """Return the table that the options name, or else the likeliest one. If several are as likely, ask.
 
@@ -31,20 +34,36 @@ def choose_region(
     """
     sheets = [sheet for sheet in source.sheets if sheet not in excluded_sheets]
     if options.range:
-        return _named_region(source, options, sheets)
-    grids = [source.grid(sheet) for sheet in ([options.sheet] if options.sheet else sheets)]
-    regions = [region for grid in grids for region in find_regions(grid)]
-    if not regions:
-        where = grids[0].where if len(grids) == 1 else source.label
-        raise InputError("{where} holds no table.", "Put a header row and the rows of data on a sheet.", where=where)
+        region = _named_region(source, options, sheets, expected)
+    else:
+        grids = [source.grid(sheet) for sheet in ([options.sheet] if options.sheet else sheets)]
+        regions = [region for grid in grids for region in find_regions(grid, expected=expected)]
+        if not regions:
+            where = grids[0].where if len(grids) == 1 else source.label
+            raise InputError(
+                "{where} holds no table.", "Put a header row and the rows of data on a sheet.", where=where
+            )
+        region = _likeliest(source, _preferred(regions, wanted, near))
+    refuse_names_down_the_side(region, rejoin_split_names(region.names, wanted))
+    return region
 
+
+def _preferred(regions: list[Region], wanted: Sequence[str], near: Area | None) -> list[Region]:
+    """Return the regions that meet each preference in turn, passing over any preference that none meets."""
     for preference in (
         lambda region: near and region.area.overlaps(near),
         lambda region: wanted and has_all(region.names, rejoin_split_names(region.names, wanted)),
         lambda region: len(region.columns) > 1 and len(region.rows) > 1,
-        lambda region: not region.grid.hidden and not _DESCRIPTION_SHEET.fullmatch(label_key(region.grid.sheet)),
+        lambda region: not region.grid.hidden,
     ):
         regions = list(filter(preference, regions)) or regions
+    # A sheet's name is no reason to pass over a table that dwarfs the others.
+    others = [region for region in regions if not _DESCRIPTION_SHEET.fullmatch(label_key(region.grid.sheet))]
+    return others if others and 10 * max(map(_size, others)) > max(map(_size, regions)) else regions
+
+
+def _likeliest(source: Source, regions: list[Region]) -> Region:
+    """Return the region that has no rival. Otherwise ask, and offer the lesser tables too."""
     workings = [region for region in regions if _is_workings(region, regions)]
     tables = [region for region in regions if region not in workings]
     if not any(map(_could_be_data, tables)):
@@ -54,11 +73,13 @@ def choose_region(
     rivals = [
         region for region in ranked if not any(region is not leader and _is_minor(region, leader) for leader in leaders)
     ]
+    lesser = [region for region in tables if region not in rivals and _looks_like_data(region)]
     if len(rivals) != 1:
-        raise _which_table_question(source, rivals or ranked)
-    smaller_tables = tuple(region.title for region in tables if region is not rivals[0] and any(region.profile.numeric))
+        raise _which_table_question(source, rivals or ranked, lesser if rivals else [])
     return replace(
-        rivals[0], smaller_tables=smaller_tables, calculation_tables=tuple(region.title for region in workings)
+        rivals[0],
+        smaller_tables=tuple(region.title for region in lesser),
+        calculation_tables=tuple(region.title for region in workings),
     )
 
 
@@ -113,12 +134,14 @@ def _is_minor(region: Region, best: Region) -> bool:
     return (rows < 6 and at_most_half) or (rows <= 30 and at_most_a_tenth)
 
 
-def _which_table_question(source: Source, regions: list[Region], *advice: Message) -> UnclearError:
-    sheets, choices = [region.grid.sheet for region in regions], []
-    for region in regions[:10]:
+def _which_table_question(source: Source, rivals: list[Region], lesser: list[Region], *advice: Message) -> UnclearError:
+    """Return the question that offers every table. One that leads its sheet is offered by the sheet's name."""
+    regions, choices = [*rivals, *lesser], []
+    for region in regions:
+        peers = [other for other in (rivals if region in rivals else regions) if other.grid is region.grid]
         sheet, names = region.grid.sheet, [quoted(name, 20) for name in region.names]
         contents = Message("{rows}: {names:4}", rows=RowCount(len(region.rows)), names=names)
-        if sheet and sheets.count(sheet) == 1:
+        if sheet and len(peers) == 1:
             choices.append(Choice("sheet", sheet, contents))
         else:
             choices.append(Choice("range", region.title, contents))
@@ -133,7 +156,7 @@ def _which_table_question(source: Source, regions: list[Region], *advice: Messag
     )
 
 
-def _named_region(source: Source, options: Options, sheets: list[str | None]) -> Region:
+def _named_region(source: Source, options: Options, sheets: list[str | None], expected: ExpectedColumns) -> Region:
     """Return the table in --range, which gives cells, a defined name or an Excel table."""
     text = options.range or ""
     at_fault = {"option": "range", "file": source.label, "text": text}
@@ -151,9 +174,9 @@ def _named_region(source: Source, options: Options, sheets: list[str | None]) ->
         grids = [source.grid(area.sheet, option="range")]
     else:
         grids = [source.grid(sheet) for sheet in ([options.sheet] if options.sheet else sheets)]
-    regions = [region for grid in grids if (region := region_at(grid, area))]
+    regions = [region for grid in grids if (region := region_at(grid, area, expected))]
     if not regions:
         raise InputError("{file} has no rows of data in {text!q}.", "Check the range and the sheet.", **at_fault)
     if len(regions) > 1:
-        raise _which_table_question(source, regions, Message("Keep {--range} as it is."))
+        raise _which_table_question(source, regions, [], Message("Keep {--range} as it is."))
     return regions[0]

@@ -13,7 +13,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices, label_key, label_text
 from kcsxl.reading.cells.kinds import NUMBER, WORD, apparent_number, cell_type
-from kcsxl.reading.regions.header import TableProfile
+from kcsxl.reading.regions.profile import TableProfile
 
 _CERTAIN_TOTAL = re.compile(r"(?:grand |sub ?-?)totals?\b.{0,12}|.{0,20} sub-?total|(?:.{0,10} )?[合総小]計:?")
 _PLAIN_TOTAL = re.compile(r"(?:totals?|sum|summe|gesamt|計):?")
@@ -45,6 +45,8 @@ class TotalRowFinder:
     profile: TableProfile
     others: Collection[int]
     """The rows already known not to be data."""
+    categories: Collection[int] = ()
+    """The columns known to hold categories. Average is an ordinary value there, so only the figures can tell."""
 
     def rows(self) -> set[int]:
         """Return the indices of the rows that sum up others."""
@@ -113,9 +115,10 @@ class TotalRowFinder:
         if self.profile.numeric[column] or _CERTAIN_TOTAL.fullmatch(key):
             return True
         beside = self._has_words_beside(index, column)
-        if beside and all(beside):
+        if (beside and all(beside)) or column in self.categories:
             at_edge = once = False  # it has all the labels and categories of a real row
-        summed, unlabelled = bool(_TOTAL.fullmatch(key)), bool(beside) and not any(beside)
+        summed = bool(_TOTAL.fullmatch(key))
+        unlabelled = bool(beside) and not any(beside) and column not in self.categories
         if (once and _PLAIN_TOTAL.fullmatch(key)) or (unlabelled and (at_edge or (summed and not once))):
             return True
         name_like = summed or (key in ("max", "min") and not marked & {index - 1, index + 1})

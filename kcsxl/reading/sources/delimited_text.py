@@ -7,7 +7,7 @@ import locale
 import math
 import re
 from collections import Counter
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -103,8 +103,8 @@ def _words_beyond_ascii(data: bytes) -> bytes:
     """Return the different fields that show the encoding. Among all the digits of a table they would hardly count."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data
-    lines = filterfalse(bytes.isascii, data.splitlines())
-    return b" ".join(filterfalse(bytes.isascii, dict.fromkeys(re.split(rb"[\t;,]", b",".join(lines)))))
+    fields = re.split(rb"[\t;,]", b",".join(line for line in data.splitlines() if not line.isascii()))
+    return b" ".join(field for field in dict.fromkeys(fields) if not field.isascii())
 
 
 def _delimiter(sample: str) -> str:

@@ -39,6 +39,8 @@ class Grid:
     """The areas merged downwards. `cells` has a value only at the top of each, as the sheet does."""
     tables: dict[str, Area] = field(default_factory=dict)
     """The sheet's Excel tables, headers included."""
+    table_headers: list[Area] = field(default_factory=list)
+    """The header row of each Excel table that shows one."""
     delimiter: str | None = None
     encoding: str | None = None
     given_rows: int = 0

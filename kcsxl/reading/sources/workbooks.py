@@ -77,6 +77,8 @@ def package_grid(package: Package, name: str, formulas: Formulas) -> Grid:
         if area := Area.parse(table.get("ref", "")):
             bottom = area.bottom - int(table.get("totalsRowCount", 0))
             grid.tables[table.get("displayName", "")] = Area(area.top, area.left, bottom, area.right, name)
+            if table.get("headerRowCount") != "0":
+                grid.table_headers.append(Area(area.top, area.left, area.top, area.right, name))
     return grid
 
 
