@@ -100,7 +100,7 @@ def new_rows(x: Range, features: Sequence[Input]) -> Table:
             return replace(region, names=[_name_with_width(name, len(x[0])) for name in region.names])
         return region
 
-    found = region_at(grid, _EVERYWHERE, ExpectedColumns(features))
+    found = region_at(grid, _EVERYWHERE, ExpectedColumns(wanted, kinds))
     found = as_trained(found) if found and has_all(as_trained(found).names, wanted) else None
     if found is None or found.header is None:
         try:

@@ -9,7 +9,7 @@ from openpyxl.worksheet.table import Table
 from kcsxl.options import Options
 from kcsxl.reading.sources.source import open_source
 from kcsxl.reading.training_table import find_table
-from tests.reading.readers import csv_file, read, read_new
+from tests.reading.readers import csv_file, read, read_new, read_sheet
 from tests.spreadsheets import edit, write_book
 
 
@@ -54,6 +54,8 @@ def found(request, tmp_path):
         (["10%", "20%", "50%", "Grade"], labelled(numbers(3))),
         (["Store", date(2024, 1, 1), date(2024, 2, 1), date(2024, 3, 1)], named(numbers(3, 20000, 70000, 0))),
         ([0, 1, 2], numbers(3)),
+        ([1450, 950, 1210, "Fat"], numbers(4, 800, 1600)),
+        ([900, 950, 1010], numbers(3)),
         (["0 h", "2 h", "8 h", "Dose"], numbers(4, 0, 9, count=3)),
     ],
 )
@@ -107,6 +109,21 @@ def test_an_excel_table_says_which_row_is_its_header(tmp_path):
     assert find_table(open_source(path), Options()).names == ["0.5", "0.1", "0.3"]
 
 
+def test_a_name_that_the_user_gives_shows_the_header_unless_it_is_a_label(tmp_path):
+    rows = labelled(numbers(2, 800, 1200), "CD")
+    assert len(read_sheet(tmp_path, [[950, 900, "Grade"], *rows], target="Grade").rows) == 20
+    assert read_sheet(tmp_path, rows, target="C").region.header is None
+
+
+def test_settings_above_a_header_of_numbers_are_no_header(found):
+    assert found([["Scans", 32], ["Gain", 2], [400, 410, "Fat"], *numbers(3)]).names == ["400", "410", "Fat"]
+
+
+def test_a_header_may_repeat_a_word_downwards(found):
+    region = found([["温度", "温度", "判定"], ["入口", "出口", "判定"], *labelled(numbers(2))])
+    assert (region.names, len(region.rows)) == (["入口", "出口", "判定"], 20)
+
+
 def test_the_names_that_a_model_needs_are_a_header_above_even_one_row(tmp_path):
     table = read_new(tmp_path, "950,900\n0.1,0.2\n", [("900", "number"), ("950", "number")])
     assert [column.cells() for column in table.features] == [[0.2], [0.1]]
@@ -135,6 +152,7 @@ def test_the_names_that_a_model_needs_are_a_header_above_even_one_row(tmp_path):
         (["Inputs|||Output", "h|m|t|Wear"], "h|m|t|Wear"),
         (["2023||2024|", "Spring|Autumn|Spring|Autumn"], "2023 Spring|2023 Autumn|2024 Spring|2024 Autumn"),
         (["Absorbance|||Protein", "900|950|1000|"], "900|950|1000|Protein"),
+        (["Time|CH1|CH2|CH3", "|Heat|Load|Wear", "s|V|V|V"], "Time (s)|CH1 (V)|CH2 (V)|CH3 (V)"),
         (["Made by|Sato||", "Checked by|Ito||", "Heat|Load|Span|Wear"], "Heat|Load|Span|Wear"),
     ],
 )

@@ -1,5 +1,7 @@
 """Sheets on which the author's own workings stand beside and below the data."""
 
+from itertools import zip_longest
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -150,6 +152,7 @@ def test_the_sheets_own_model_is_no_feature(tmp_path, model):
     [
         "=A{r}*$L$1",
         "=A{r}/B{r}",
+        "=100*(A{r}-B{r})^2/B{r}",
         "=3.14*A{r}*B{r}*7.85",
         "=(A{r}-AVERAGE($A$2:$A$13))/STDEV($A$2:$A$13)",
         "=VLOOKUP(A{r},$L$1:$M$3,2)",
@@ -197,6 +200,31 @@ def test_statistics_that_touch_the_data_cost_it_no_row(tmp_path, side, forecasts
         assert rows_in(read(path, **options)) == DATA
 
 
+@pytest.mark.parametrize(
+    "side",
+    [
+        [[], ["sum", 48], ["mean", 4], ["max", 6.75], ["min", 1.25], ["count", 12], ["sd", 1.8], ["slope", 0.2]],
+        [[], ["平均", 43.5], ["合計", 522], ["件数", 12]],
+        [["sum x", "sum y"], [48, 522], [], ["sum xy", "sum xx"], [2100, 228], ["cases:", 12], ["slope:", 0.2]],
+    ],
+)
+def test_statistics_beside_the_data_are_known_in_a_text_file_too(tmp_path, side):
+    rows = [[*row, *(figures or ["", ""])] for row, figures in zip_longest([HEADER, *DATA], side)]
+    assert rows_in(read(csv_file(tmp_path, "\n".join(",".join(map(str, row)) for row in rows)))) == DATA
+
+
+def test_a_column_that_is_headed_as_a_total_and_starts_with_one_is_data(tmp_path):
+    left = np.cumsum([row[0] for row in DATA[::-1]])[::-1].tolist()
+    rows = [["Width", "Total left", "Class"], *([row[0], rest, row[2]] for row, rest in zip(DATA, left, strict=True))]
+    assert read(write_book(tmp_path / "book.xlsx", rows)).left_out == {}
+
+
+def test_a_name_like_a_total_beside_a_number_like_a_mean_is_data(tmp_path):
+    rows = [[row[0], "Summit" if index == 3 else f"Shop {index}", 1 + index, row[2]] for index, row in enumerate(DATA)]
+    table = read(write_book(tmp_path / "book.xlsx", [["Width", "Shop", "Staff", "Class"], *rows]))
+    assert [column.name for column in table.features] == ["Width", "Staff"]
+
+
 def test_a_share_whose_range_is_not_anchored_is_no_side_sum(tmp_path):
     assert read(with_columns(tmp_path, {"Share": "=A{r}/SUM(A2:A13)"})).left_out == {}
 
@@ -211,6 +239,8 @@ def test_the_workings_of_the_corpus(corpus):
     assert ([column.name for column in table.features], table.rows.tolist()) == (["Oven minutes"], [*range(2, 10)])
     table = read(corpus / "cases/columns/own_prediction.xlsx", target="Y")
     assert [column.name for column in table.features] == ["X1", "X2"]
+    table = read(corpus / "cases/tables/own_model_columns.xlsx", target="Renewed")
+    assert [column.name for column in table.features] == ["tenure", "usage"]
 
 
 def test_a_table_of_words_is_not_lost_among_blocks_of_figures(tmp_path):

@@ -25,8 +25,10 @@ def column_names(header: list[list[Any]]) -> list[str]:
     names = rows[-1]
     for upper, groups in reversed(list(zip(rows[:-1], _groups(rows), strict=False))):
         names = _qualified(names, upper, groups)
-    pairs = zip(names, units, strict=True)
-    return [f"{name} ({unit})" if unit and not BRACKETED.search(name) else name for name, unit in pairs]
+    return [
+        name if unit in ("", name) or BRACKETED.search(name) else f"{name} ({unit})"
+        for name, unit in zip(names, units, strict=True)
+    ]
 
 
 def holds_units(row: list[Any]) -> bool:

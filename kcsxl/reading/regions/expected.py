@@ -1,34 +1,28 @@
-"""What a model tells about a table of new rows before that table is found."""
+"""What the options or a model tell about a table before that table is found."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from kcsxl.columns import ColumnKind, Input
+from kcsxl.columns import ColumnKind
 from kcsxl.errors import InputError
 from kcsxl.reading.column_lookup import model_columns
 
 
 @dataclass(frozen=True)
 class ExpectedColumns:
-    """The columns that a model needs. They are evidence of which row is the header, and of which rows are cases."""
+    """Columns that the table should have. They are evidence of which row is the header, and of which rows are cases."""
 
-    features: Sequence[Input] = ()
-    target: Input | None = None
-    """The target, if the rows are to test the model."""
+    names: Sequence[str] = ()
+    kinds: Sequence[ColumnKind] = ()
+    """The kind of each, if they are a model's features and the rows are to be predicted."""
 
-    @property
-    def names(self) -> list[str]:
-        return [column.name for column in (*self.features, self.target) if column]
-
-    def kinds_to_predict_from(self, names: list[str], headed: bool) -> dict[int, ColumnKind]:
-        """Return each feature's kind by its position among `names`, or nothing unless these are rows to predict."""
-        if self.features and self.target is None:
+    def kinds_by_position(self, names: list[str], headed: bool) -> dict[int, ColumnKind]:
+        """Return each feature's kind by its position among a table's `names`, or nothing if any is absent."""
+        if self.kinds:
             with suppress(InputError):
-                positions = model_columns("", names, self.names, headed)
-                return {position: feature.kind for position, feature in zip(positions, self.features, strict=True)}
+                return dict(zip(model_columns("", names, list(self.names), headed), self.kinds, strict=True))
         return {}
 
 
 ANY_COLUMNS = ExpectedColumns()
-"""What is expected of a table to learn from."""

@@ -201,7 +201,7 @@ def _region(grid: Grid, rows: Indices, columns: Indices, expected: ExpectedColum
         header = declared or _header_of_typed_columns(grid, rows, main, header.start) or header
     heading, body = slice(header.start, header.stop), slice(header.stop, None)
 
-    features = expected.kinds_to_predict_from(_names(grid, rows[heading], main), bool(header))
+    features = expected.kinds_by_position(_names(grid, rows[heading], main), bool(header))
     workings = RegionFormulas(grid, rows[body], main).rows_of_workings(profile)
     extras = extra_rows(cells[body], grid.rows[rows[body]], counts[body], cells[heading], profile, workings, features)
     data = np.delete(rows[body], list(extras))

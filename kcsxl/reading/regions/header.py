@@ -8,7 +8,8 @@ import numpy as np
 
 from kcsxl.columns import Indices
 from kcsxl.reading.cells.kinds import NUMBER, WORD, cell_type, is_placeholder
-from kcsxl.reading.column_lookup import has_all
+from kcsxl.reading.cells.numbers import is_unit
+from kcsxl.reading.column_lookup import match_name
 from kcsxl.reading.regions.column_names import column_names, holds_units
 from kcsxl.reading.regions.numeric_header import counts_from_zero, is_numeric_header
 from kcsxl.reading.regions.profile import HEADER_SEARCH_ROWS, TableProfile, only_words
@@ -27,7 +28,7 @@ def find_header(cells: np.ndarray, row_numbers: Indices, profile: TableProfile, 
     wide = [index for index, count in enumerate(counts) if count >= max(min(2, profile.width), profile.width / 2)]
     first = wide[0] if wide else 0
     last = _last_row_like_a_header(cells, wide, counts, profile)
-    if last is None and known and has_all(column_names([top[first]]), known):
+    if last is None and _holds_known_names(top[first], known, profile):
         last = first
     if last is None:
         return range(first, first)
@@ -61,6 +62,14 @@ def _last_row_like_a_header(cells: np.ndarray, wide: list[int], counts: list[int
     return last
 
 
+def _holds_known_names(row: list[Any], known: Sequence[str], profile: TableProfile) -> bool:
+    """Return whether a row has all these names, and not merely as the label or the name of a case."""
+    names = column_names([row]) if known else []
+    found = [at for name in known if (at := match_name(names, name)) is not None]
+    heads_data = any(profile.numeric[at] or len(profile.words[at]) < profile.words[at].total() for at in found)
+    return len(found) == len(known) and heads_data and not profile.holds_familiar_words(row)
+
+
 def _numbers_stand_under_groups(row: list[Any], upper: list[Any]) -> bool:
     """Return whether most of a row's numbers are in columns to which the row above gives no name of their own."""
     counts = Counter(upper)
@@ -72,8 +81,9 @@ def _with_stacked_rows(header: range, top: list[list[Any]], row_numbers: Indices
     """Return the header with those adjoining rows that give more of the columns a name of their own."""
 
     def named_columns(rows: range) -> int:
-        only_units = holds_units(top[rows.start]) and len(rows) > 1
-        return 0 if only_units else len(set(column_names(top[rows.start : rows.stop])) - {""})
+        if len(rows) > 1 and holds_units(top[rows.start]):
+            return 0
+        return sum(not is_unit(name) for name in set(column_names(top[rows.start : rows.stop])) - {""})
 
     def adjoins_next(index: int) -> bool:
         return bool(row_numbers[index + 1] == row_numbers[index] + 1)

@@ -29,8 +29,9 @@ class _Figure(NamedTuple):
 def is_numeric_header(row: list[Any], below: list[list[Any]], profile: TableProfile) -> bool:
     """Return whether a row that holds numbers is a header.
 
-    It is if its numbers are too evenly spaced to be data. Otherwise it takes two of three signs: a name among the
-    numbers, numbers that are unlike their columns, and numbers that are in order.
+    It is if it names a column of numbers, or if its numbers are too evenly spaced to be data. Otherwise it takes two of
+    three signs: a word that its column of categories lacks, numbers that are unlike their columns, and numbers that
+    form a series.
     """
     figures = {at: figure for at, cell in enumerate(row) if profile.numeric[at] and (figure := _figure(cell))}
     figures = dict(list(figures.items())[:_SAMPLE_COLUMNS])
@@ -41,13 +42,15 @@ def is_numeric_header(row: list[Any], below: list[list[Any]], profile: TableProf
     pairs = list(zip(figures.values(), columns, strict=True))
     steps = [after.value - before.value for before, after in pairwise(figures.values())]
 
-    other_form = 2 * sum(_has_another_form(*pair) for pair in pairs) > len(pairs)
-    named = other_form or any(map(_is_name, row, profile.numeric, profile.words))
-    unlike = other_form or 2 * sum(_is_far_out(*pair) for pair in pairs) > len(pairs)
+    if 2 * sum(_has_another_form(*pair) for pair in pairs) > len(pairs) or _names_numbers(row, below, profile):
+        return True
+    named = any(map(_names_categories, row, profile.words))
+    unlike = 2 * sum(_is_far_out(*pair) for pair in pairs) > len(pairs)
     ordered = bool(steps) and (min(steps) > 0 or max(steps) < 0)
     even = ordered and _are_equal(steps)
     in_series = ordered and (len(figures) >= _LONG_SERIES or (even and (len(steps) > 1 or steps == [1])))
-    return named + unlike + in_series >= 2 or (even and _is_too_even(steps, rows_below))
+    is_odd_series = unlike and ordered and (len(steps) > 1 or in_series)
+    return (named and (unlike or in_series)) or is_odd_series or (even and _is_too_even(steps, rows_below))
 
 
 def counts_from_zero(row: list[Any]) -> bool:
@@ -69,13 +72,31 @@ def _figure(cell: Any) -> _Figure | None:
     return None
 
 
-def _is_name(cell: Any, numeric: bool, words: Counter[str]) -> bool:
-    """Return whether a cell is a word that stands once above numbers or categories, and is no mistyped number."""
-    if kinds.cell_type(cell) != kinds.WORD or words[label_key(cell)] != 1:
+def _names_numbers(row: list[Any], below: list[list[Any]], profile: TableProfile) -> bool:
+    """Return whether a full row of different cells has the only word in a column of numbers, and that is no typo.
+
+    The next row may hold units.
+    """
+    names = [
+        at
+        for at, cell in enumerate(row)
+        if profile.numeric[at]
+        and _is_name(cell)
+        and all(kinds.cell_type(other[at]) != kinds.WORD for other in below[1:])
+    ]
+    is_full = all(cell != "" for cell, numeric in zip(row, profile.numeric, strict=True) if numeric)
+    return bool(names) and is_full and len(set(row)) == len(row)
+
+
+def _is_name(cell: Any) -> bool:
+    if kinds.cell_type(cell) != kinds.WORD or kinds.is_placeholder(cell):
         return False
-    if numeric:
-        return not kinds.is_placeholder(cell) and label_text(cell)[0].isalpha()
-    return 3 * len(words) < words.total()
+    return sum(map(str.isalpha, label_text(cell))) > 2 * sum(map(str.isdigit, label_text(cell)))
+
+
+def _names_categories(cell: Any, words: Counter[str]) -> bool:
+    """Return whether a cell is a word that stands once, above a few words that repeat."""
+    return kinds.cell_type(cell) == kinds.WORD and words[label_key(cell)] <= 1 and 3 * len(words) < words.total()
 
 
 def _has_another_form(figure: _Figure, column: list[_Figure]) -> bool:

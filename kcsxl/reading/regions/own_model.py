@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from kcsxl.xlsx.formula_runs import Precedent, Run
 
 _LOOKS_UP = re.compile(r"LOOKUP\(|INDEX\(|MATCH\(", re.IGNORECASE)
+_ROUND_NUMBER = re.compile(r"0|2|10*")
+"""The constants of ordinary arithmetic, such as a square or a percentage."""
 _FEWEST_COEFFICIENTS = 2  # a single one is a rate or a change of unit
 _SAMPLE_ROWS = 500
 
@@ -116,7 +118,7 @@ class OwnModel:
 
 
 def _written_coefficients(formula: str) -> int:
-    """Return the number of fractions in a sum of terms, such as the equation of a chart's trendline."""
+    """Return the number of constants in a sum of terms, such as the equation of a chart's trendline."""
     found = list(tokens(formula))
     is_sum = any(token.kind == "symbol" and token.text in "+-" for token in found)
-    return sum(token.kind == "number" and float(token.text) % 1 > 0 for token in found) if is_sum else 0
+    return sum(token.kind == "number" and not _ROUND_NUMBER.fullmatch(token.text) for token in found) if is_sum else 0

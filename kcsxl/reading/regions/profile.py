@@ -39,13 +39,15 @@ class TableProfile:
         ]
         counts = (sample != "").sum(axis=1)
         sample = sample[counts >= min(2, counts.max())]
-        numeric, words = [], []
-        for column in sample.T.tolist():
-            types = [_type_allowing_units(cell) for cell in column]
-            numeric.append(sample_looks_numeric(types))
-            words.append(
-                Counter(label_key(cell) for cell, its_type in zip(column, types, strict=True) if its_type == WORD)
-            )
+        types = np.frompyfunc(_type_allowing_units, 1, 1)(sample)
+        numeric = list(map(sample_looks_numeric, types.T.tolist()))
+        # A header of several rows may repeat a word downwards, which must not make that word familiar.
+        with_numbers = (types == NUMBER).any(axis=1)
+        first = int(with_numbers.argmax()) if 2 * with_numbers.sum() > len(sample) else 0
+        words = [
+            Counter(map(label_key, column[is_word]))
+            for column, is_word in zip(sample[first:].T, (types[first:] == WORD).T, strict=True)
+        ]
         return TableProfile(numeric, words, int(np.median((sample != "").sum(axis=1))))
 
     def is_familiar(self, column: int, cell: Any) -> bool:

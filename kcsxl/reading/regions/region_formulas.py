@@ -14,6 +14,7 @@ from kcsxl.formula.address import Area
 from kcsxl.reading.cells.kinds import NUMBER, WORD, cell_type, is_blank
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.own_model import OwnModel
+from kcsxl.reading.regions.pasted_statistics import pasted_statistics
 from kcsxl.reading.regions.profile import TableProfile
 from kcsxl.reading.sources.grid import Grid
 
@@ -61,7 +62,7 @@ class RegionFormulas:
         However full such a column is, few of its cells say anything about their own row.
         """
         if not any(self.runs):
-            return []
+            return pasted_statistics(self.grid, self.rows, self.columns)
         statistics = [self._statistics(position) for position in range(len(self.columns))]
         summed = np.zeros(len(self.rows), bool)
         for run in (run for runs in statistics for run in runs):
@@ -117,7 +118,7 @@ class RegionFormulas:
     def side_columns(self) -> list[int]:
         """Return the columns that hold statistics of the table, or a few constants for its formulas."""
         if not any(self.runs):
-            return []
+            return self.calculation_columns
         sparse = 2 * self.grid.filled[np.ix_(self.rows, self.columns)].sum(axis=0) <= len(self.rows)
         uses = [use for runs in self.runs for run in runs if run.height > 2 for use in self.book.uses(run)]
         constants = [use.first for use in uses if use.first == use.last and use.first.height == 1]

@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from kcsxl.columns import label_key
+from kcsxl.columns import ColumnKind, label_key
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.formula.address import Area
 from kcsxl.messages import Message, RowCount, quoted
 from kcsxl.options import Options
 from kcsxl.reading.column_lookup import has_all, rejoin_split_names
-from kcsxl.reading.regions.expected import ANY_COLUMNS, ExpectedColumns
+from kcsxl.reading.regions.expected import ExpectedColumns
 from kcsxl.reading.regions.finder import Region, find_regions, region_at
 from kcsxl.reading.regions.sideways import refuse_names_down_the_side
 from kcsxl.reading.roles.target_choice import is_named_like_a_target
@@ -26,12 +26,14 @@ def choose_region(
     wanted: Sequence[str] = (),
     excluded_sheets: Collection[str | None] = (),
     near: Area | None = None,
-    expected: ExpectedColumns = ANY_COLUMNS,
+    kinds: Sequence[ColumnKind] = (),
 ) -> Region:
     """Return the table that the options name, or else the likeliest one. If several are as likely, ask.
 
-    A table is preferred if it overlaps `near`, and then if it has the `wanted` headers.
+    A table is preferred if it overlaps `near`, and then if it has the `wanted` headers. For rows to predict,
+    `kinds` has the kind of each wanted column.
     """
+    expected = ExpectedColumns(wanted, kinds)
     sheets = [sheet for sheet in source.sheets if sheet not in excluded_sheets]
     if options.range:
         region = _named_region(source, options, sheets, expected)

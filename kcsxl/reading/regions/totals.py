@@ -194,6 +194,17 @@ class TotalRowFinder:
         return len(gaps) > 1 and bool(gaps[-1] > gaps.min())
 
 
+def may_name_a_total(cell: object) -> bool:
+    """Return whether a cell's text has a word for a sum or a mean in it."""
+    return isinstance(cell, str) and any(map(cell.lower().__contains__, _HINTS))
+
+
+def sums_or_averages(figure: float, cells: np.ndarray) -> bool:
+    """Return whether a figure is the sum or the mean of the numbers among some cells."""
+    values = _numbers_in(cells)
+    return len(set(values.tolist())) > 2 and (_is_sum(figure, values) or _is_mean(figure, values))
+
+
 def _numbers_in(cells: np.ndarray) -> Floats:
     with suppress(ValueError, TypeError):
         if np.isfinite(values := cells.astype(float)).all():
