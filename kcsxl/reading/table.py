@@ -171,7 +171,7 @@ def _refuse_long_lines(region: Region) -> None:
     if grid.lengths is None:
         return
     lengths = grid.lengths[region.rows]
-    width = int(np.median(lengths) if region.header is None else grid.lengths[region.header])
+    width = int(np.median(lengths) if region.header is None else grid.lengths[[*region.heading]].max())
     too_long = region.rows[grid.filled[region.rows, width:].any(axis=1)]
     if not too_long.size and any(region.named) and not region.named[-1]:
         width = int(region.columns[np.flatnonzero(region.named)[-1]]) + 1

@@ -119,6 +119,11 @@ def test_settings_above_a_header_of_numbers_are_no_header(found):
     assert found([["Scans", 32], ["Gain", 2], [400, 410, "Fat"], *numbers(3)]).names == ["400", "410", "Fat"]
 
 
+def test_the_last_line_of_a_header_may_stop_short(tmp_path):
+    text = "Wind,Wind,Rain\n,Gust\n" + "".join(",".join(map(str, row)) + "\n" for row in numbers(3))
+    assert [column.name for column in read(csv_file(tmp_path, text), target="Rain").features] == ["Wind", "Wind Gust"]
+
+
 def test_a_header_may_repeat_a_word_downwards(found):
     region = found([["温度", "温度", "判定"], ["入口", "出口", "判定"], *labelled(numbers(2))])
     assert (region.names, len(region.rows)) == (["入口", "出口", "判定"], 20)

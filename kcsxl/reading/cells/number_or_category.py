@@ -45,6 +45,7 @@ def are_categories(counts: Counter[Any], numbers: Collection[Any], words: Collec
 def sample_looks_numeric(cell_types: Sequence[int]) -> bool:
     """Return whether a sample of a sheet's column is mostly numbers, allowing one word more for its header.
 
-    This serves to find the header. `are_categories` cannot, because it needs to know which rows are data.
+    This serves to find the header. `are_categories` cannot, because it needs to know which rows are data: it
+    would take a dozen captions above or below a short column for categories.
     """
     return cell_types.count(kinds.NUMBER) >= max(1, cell_types.count(kinds.WORD) - 1)
