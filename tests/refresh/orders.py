@@ -27,7 +27,7 @@ def orders(count, first=0, faulty=0.3):
 
 def fitted(folder, rows=None, header=HEADER, **options):
     source = write_book(folder / "orders.xlsx", [header, *(rows or orders(30))])
-    return kcsxl.fit_workbook(source, **QUICK | options).output
+    return kcsxl.fit_workbook(source, **QUICK | {"target": header[-1]} | options).output
 
 
 def write_csv(path, rows):

@@ -69,6 +69,7 @@ def rule(sheets):
         (mine("='SVM Results'!F7"), insert_a_row, "Mine!B2"),
         (set_cell("SVM Predict", "L5", "=B5*2"), THIRD_CLASS, "SVM Predict!L5"),
         (define("score", "'SVM Results'!$F$5"), THIRD_CLASS, "the name score"),
+        (mine("=VLOOKUP(C2,'SVM Columns'!A5:D7,4,FALSE)"), NEW_ID, "Mine!B2"),
         (chart_of_ours, THIRD_CLASS, 'a chart, pivot table or rule on "Mine"'),
         *sweep(
             (mine("=INDEX(svm_f,1)"), THIRD_CLASS, "Mine!B2"),
@@ -103,6 +104,15 @@ def test_a_row_of_results_that_is_shown_with_its_number_may_become_another(resul
     shown = set_cell("Mine", "A2", "='SVM Results'!A7"), mine("='SVM Results'!F7")
     report = kcsxl.fit_workbook(edit(result, together(*shown, insert_a_row))).as_json()
     assert list(recalculated(result, "ironcalc").book["Mine"].values)[1] == pytest.approx((4, report["f"][2]))
+
+
+def test_a_lookup_may_find_its_row_in_another_place(result):
+    lookups = (
+        set_cell("Mine", "A1", "=VLOOKUP(\"North (km)\",'SVM Columns'!A:D,2,FALSE)"),
+        set_cell("Mine", "A2", "=INDEX('SVM Columns'!B5:B20,MATCH(\"North (km)\",'SVM Columns'!A5:A20,0))"),
+    )
+    kcsxl.fit_workbook(edit(result, together(*lookups, NEW_ID)))
+    assert recalculated(result, "ironcalc").text("Mine") == "C\nC"
 
 
 def test_the_ranked_lists_may_change_under_references(tmp_path):

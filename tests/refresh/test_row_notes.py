@@ -63,6 +63,17 @@ def test_notes_outlast_sorting_and_an_inserted_column_in_libreoffice(result, cal
     assert Sheets(result).book[RESULTS].auto_filter.ref == "A4:R33"
 
 
+def test_notes_outlast_inserted_rows_and_a_deleted_column_of_row_numbers(result):
+    def rearrange(sheets):
+        page = sheets.book[RESULTS]
+        page.insert_rows(5)
+        page.insert_rows(1, 2)
+        page.delete_cols(1)
+
+    kcsxl.fit_workbook(edit(result, together(typed(Q6="second"), rearrange, replace_rows(ROWS[::-1]))))
+    assert notes_by(result, "Order") == {"P-001": "second"}
+
+
 def test_a_formula_beside_a_row_follows_its_row_and_its_columns(result):
     work = typed(Q6="=O6*2", Q7="=O7/SUM(O$5:O$34)", Q3="=COUNT(Q5:Q34)")
     rows = [*orders(2, 30), *ROWS[::-1]]

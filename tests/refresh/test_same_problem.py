@@ -90,6 +90,16 @@ def test_the_task_stays_when_the_target_gains_values(tmp_path):
     assert refreshed(fitted(tmp_path, rows, folds=0), add_rows(*more))["task"] == "classify"
 
 
+def test_the_task_changes_when_measurements_replace_the_labels(result):
+    assert refreshed(result, replace_rows([[*row[:5], row[1] * row[2]] for row in orders(30)]))["task"] == "regress"
+
+
+def test_a_target_is_found_among_the_inputs_of_a_search_for_outliers(tmp_path):
+    path = fitted(tmp_path, task="outliers", target=None, C=None, folds=None)
+    report = refreshed(path, task="classify", folds=0)
+    assert (report["target"], report["features"]) == ("Result", INPUTS)
+
+
 def test_the_class_to_catch_stays_until_the_user_changes_it(result):
     report = refreshed(result, add_rows(*orders(20, 30, faulty=1)))
     assert (report["classes"], report["validation"]["focus"]) == ({"NG": 29, "OK": 21}, "NG")
@@ -175,6 +185,17 @@ def test_sorting_is_no_change_and_a_correction_is_one(result):
 def test_added_rows_are_reported_once_and_tuned_numbers_not_at_all(tmp_path):
     changes = refreshed(fitted(tmp_path, beta=None, C=None), add_rows(*orders(12, 30)))["changes"]
     assert [change for change in changes if "Held-out" not in change] == ["It now learns from 42 rows, not 30."]
+
+
+@pytest.mark.parametrize(("rows_a_day", "has_a_range"), [(1, True), (4, False)])
+def test_a_range_is_drawn_over_time_only_around_single_rows(tmp_path, rows_a_day, has_a_range):
+    days = [number // rows_a_day for number in range(48)]
+    rows = [
+        [DAY + datetime.timedelta(day), row[1], 3.0 * day + row[1]] for day, row in zip(days, orders(48), strict=True)
+    ]
+    path = fitted(tmp_path, rows, ["Date", "Width", "Sales"], beta=None, kernel="linear", time="Date", time_as="trend")
+    (chart,) = (data for name, data in parts(path).items() if "charts/" in name and b"over time" in data)
+    assert (b"90% range" in chart, b"Actual, mean" in chart) == (has_a_range, not has_a_range)
 
 
 @pytest.fixture

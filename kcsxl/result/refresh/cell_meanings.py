@@ -30,13 +30,17 @@ class SheetMeanings:
     def means_the_same(self, area: Area, new: "SheetMeanings", new_area: Area, names_its_row: bool) -> bool:
         """Return whether `new_area` is to the next result what `area` is to this one.
 
-        A reference that `names_its_row` is beside one to that row's number or ID, and so may show another row.
+        A reference that `names_its_row` is beside one to the number, the ID or the caption of the same rows. It may
+        then come to show other rows.
         """
         is_one_table = self.role in ("results", "predict", "list", "workings")
         if not is_one_table:
+            is_a_lookup = names_its_row and area.height > 1
             inside = (place for place in self._captions if area.overlaps(Area(*place, *place, area.sheet)))
             return all(
-                self._captions[place] == new._captions.get(place, ()) or self._has_the_same_rank(*place, new)
+                self._captions[place] == new._captions.get(place, ())
+                or self._has_the_same_rank(*place, new)
+                or (is_a_lookup and self._is_still_found(*place, new, new_area))
                 for place in inside
             )
         if area.bottom < self._header:
@@ -68,6 +72,20 @@ class SheetMeanings:
             if was_in_it and is_in_it and headers[0] == headers[1]:
                 return column_caption == new._captions.get((listed.top, column), ())[2:] or not column_caption
         return False
+
+    def _is_still_found(self, row: int, column: int, new: "SheetMeanings", new_area: Area) -> bool:
+        """Return whether looking up a cell by its row's caption finds the same figure in the new area, or else none."""
+        caption = self._captions[row, column]
+        rows = new._rows_by_caption.get(caption[:2], ())
+        in_reach = (at for at in rows if new_area.top <= at <= new_area.bottom)
+        return not caption or not rows or any(new._captions.get((at, column)) == caption for at in in_reach)
+
+    @cached_property
+    def _rows_by_caption(self) -> dict[tuple, set[int]]:
+        rows = defaultdict(set)
+        for (row, _column), caption in self._captions.items():
+            rows[caption[:2]].add(row)
+        return rows
 
     def _text_at(self, row: int, column: int) -> str:
         return label_text(self._renamed(self.grid.values(Area(row, column, row, column))[0, 0]))
@@ -137,7 +155,7 @@ class SheetMeanings:
                 above = {}
                 if is_title and row > 1:
                     section = cells[1]
-            if self._is_header_row(cells):
+            if self._is_header_row(cells) and not (self.role == "columns" and above):  # its rows are all words
                 above = cells
             for column in cells:
                 captions[row, column] = () if is_title else (section, _text(cells.get(1)), above.get(column))

@@ -40,8 +40,7 @@ def _has_another_target(old: Record, new: Record) -> bool:
 def _table_changes(old: Record, new: Record) -> Iterator[Message]:
     before, now = old.used, new.used
     cells = [Area.parse(options.range or "") for options in (before, now)]
-    is_another_table = not any(name in new.columns for name in old.columns)
-    if before.sheet and before.sheet != now.sheet and (is_another_table or old.facts.get(DIGEST) != new.facts[DIGEST]):
+    if before.sheet and before.sheet != now.sheet:
         yield Message("The table is now on {now!q}. The last fit's was on {old!q}.", now=now.sheet, old=before.sheet)
     elif cells[0] and cells[1] and not cells[0].overlaps(cells[1]):
         yield Message("The table is now in {now}. The last fit's was in {old}.", now=now.range, old=before.range)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Label, label_key
+from kcsxl.columns import Indices, Label, label_key
 from kcsxl.options import NONE, Options
 from kcsxl.reading.column_lookup import Headings, rejoin_split_names
 from kcsxl.reading.roles.named_roles import find_column
@@ -40,7 +40,9 @@ class KeptProblem:
 
     @property
     def keeps_the_inputs(self) -> bool:
-        return self._is_open("features") and bool(self._inputs)
+        """Whether the inputs are the last fit's. They are not if any column could be taken for the target."""
+        has_its_target = bool(self.asked.target) or self.asked.task == "outliers"
+        return has_its_target and self._is_open("features") and bool(self._inputs)
 
     @cached_property
     def freed(self) -> list[str]:
@@ -84,6 +86,13 @@ class KeptProblem:
             kept[option] = (*self.named(option), *names) or None
         return replace(asked, **kept)
 
+    def as_asked(self, read_with: Options) -> Options:
+        """Return the options that a table was read with, less all that `for_reading` added to them."""
+        lists: dict[str, Any] = {
+            name: tuple(self.named(name)) or None for name in ("features", "categories", "numbers")
+        }
+        return replace(read_with, **lists, time=read_with.time if self.asked.time else None)
+
     def for_fitting(self, table: Table) -> dict[str, Any]:
         """Return the options that keep the task, the positive class and the class to catch."""
         used = self.last.used
@@ -93,7 +102,10 @@ class KeptProblem:
             return {}
         kept: dict[str, Any] = {"task": used.task}
         if used.task == "classify":
-            classes = list(map(label_key, _classes_of(table)))
+            labels, rows = _classes_of(table)
+            if 2 * len(labels) > len(rows):  # the labels have given way to measurements
+                return {}
+            classes = list(map(label_key, labels))
             kept |= {"focus": used.focus} if label_key(used.focus) in classes else {}
             kept |= {"positive": used.positive} if label_key(used.positive) in classes and len(classes) == 2 else {}
         return {name: value for name, value in kept.items() if value is not None and self._is_open(name)}
@@ -134,8 +146,8 @@ class KeptProblem:
         return inputs.intersection(self.headings.names) - self._taken
 
 
-def _classes_of(table: Table) -> list[Label]:
-    """Return the labels of the rows that will be trained on."""
+def _classes_of(table: Table) -> tuple[list[Label], Indices]:
+    """Return the classes of the rows that will be trained on, and each row's index into them."""
     assert table.target
     rows = ~np.isnan(table.target.values)
-    return distinct_labels(table.target.take(rows & (table.weights.values > 0) if table.weights else rows))[0]
+    return distinct_labels(table.target.take(rows & (table.weights.values > 0) if table.weights else rows))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import label_key, label_text
+from kcsxl.columns import Column, Floats, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.reading.cells.column_cells import ColumnCells
 from kcsxl.reading.cells.kinds import cell_number, is_missing
@@ -19,6 +19,7 @@ Key = float | str
 Keys = Mapping[str, Sequence[Key]]
 """A table's cells by column, in a form that is the same however a value was written or saved."""
 
+_BITS, _GLANCE = 36, 100
 _NEARLY_ALL = 0.8
 """The share of its values that a renamed column must have kept. The others may have been corrected."""
 
@@ -27,19 +28,29 @@ def cell_keys(cells: Iterable[Any]) -> list[Key]:
     """Return the key of each cell of a column. Text that holds dates or quantities has the keys of their values."""
     values = ["" if cell is None else cell for cell in cells]
     with suppress(InputError):
-        column = typed_column(ColumnCells("", values, lambda positions: ""))
-        values = values if column.kind == "category" else column.cells()
+        # Typing a long column of IDs is slow, and its first cells tell that it need not be done.
+        if _typed(values[:_GLANCE]).kind != "category" and (column := _typed(values)).kind != "category":
+            return [number if number == number else "" for number in _rounded(column.values).tolist()]
     keys = {value: _key(value) for value in set(values)}
     return [keys[value] for value in values]
 
 
+def _typed(values: list[Any]) -> Column:
+    return typed_column(ColumnCells("", values, lambda positions: ""))
+
+
 def _key(cell: Any) -> Key:
-    if cell is None or is_missing(cell):
+    if is_missing(cell):
         return ""
-    number = parse_plain_number(cell) if isinstance(cell, str) else None if type(cell) is bool else cell_number(cell)
-    if number is None:
-        return label_key(cell)
-    return float(number) if float(number).is_integer() else float(f"{number:.11g}")
+    number = parse_plain_number(cell) if isinstance(cell, str) else cell_number(cell)
+    return label_key(cell) if number is None else float(_rounded(np.array(number, float)))
+
+
+def _rounded(numbers: Floats) -> Floats:
+    """Return numbers without the last digits, which some programs drop. Whole numbers may be IDs, and stay exact."""
+    fractions, exponents = np.frexp(numbers)
+    rounded = np.ldexp(np.round(np.ldexp(fractions, _BITS)), exponents - _BITS)
+    return np.where(numbers == np.round(numbers), numbers, rounded)
 
 
 def match_rows(old: Keys, new: Keys, identifiers: Collection[str], wanted: Collection[int]) -> dict[int, int]:

@@ -9,6 +9,7 @@ from kcsxl.result.book import result_workbook
 from kcsxl.result.destination import origin
 from kcsxl.result.findings import Findings
 from kcsxl.result.names import was_defined_by_us
+from kcsxl.result.record import Record
 from kcsxl.result.refresh import user_references
 from kcsxl.result.refresh.carried import Carried, workbook_facts
 from kcsxl.result.refresh.entered_cases import EnteredCases
@@ -46,7 +47,7 @@ def next_result(
         cases.arranged(names, host.day_shift if host else 0),
         last.entered_cells if last else EnteredCells(),
         RowNotes.read(continued, findings.table) if continued else RowNotes(),
-        last.record if last else None,
+        _with_the_table_followed(last) if last else None,
         refit.changes,
         workbook_facts(source, continued),
         _copies(findings, source, refit),
@@ -71,6 +72,12 @@ def next_result(
         uses = [*user_references.uses_among(carried.cases.carried, carried.cases.sheet)]
         cautions += user_references.check_meanings(uses, donor, package, force)
     return replace(findings, changes=changes), package, cautions
+
+
+def _with_the_table_followed(last: PreviousResult) -> Record:
+    """Return the record with its table's present place, so that renaming the sheet or moving the table is no change."""
+    record, area = last.record, last.area
+    return replace(record, used=replace(record.used, sheet=area.sheet, range=area.plain)) if area else record
 
 
 def _notes(lacking: list[str], last: PreviousResult | None, source: Source, host: Package | None) -> Iterator[Message]:

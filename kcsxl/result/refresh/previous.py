@@ -8,24 +8,24 @@ from pathlib import Path
 
 import numpy as np
 
-from kcsxl.columns import Indices, label_text
+from kcsxl.columns import Indices, label_key, label_text
 from kcsxl.errors import InputError, LockedError
 from kcsxl.formula.address import Area, address
 from kcsxl.messages import Message
 from kcsxl.model import block
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import classes_head
-from kcsxl.options import Options
+from kcsxl.options import AUTO, Options
 from kcsxl.reading.cells.kinds import is_blank, is_number
 from kcsxl.reading.sources.source import Source, open_source
 from kcsxl.result import setting_cells
-from kcsxl.result.names import HEADER, our_sheets
+from kcsxl.result.names import our_sheets
 from kcsxl.result.record import WORKED_ON, Record, with_columns_renamed
 from kcsxl.result.refresh import migrations
 from kcsxl.result.refresh.entered_cases import EnteredCases, PredictLayout
 from kcsxl.result.refresh.entered_cells import EnteredCells, typed_cutoff
 from kcsxl.result.refresh.role_edits import ColumnRow, column_rows, with_column_edits
-from kcsxl.result.refresh.shown_rows import ShownRows
+from kcsxl.result.refresh.shown_rows import ShownRows, header_row
 from kcsxl.xlsx import scan
 from kcsxl.xlsx.package import Package
 
@@ -141,15 +141,17 @@ class PreviousResult:
 
     @cached_property
     def shown_rows(self) -> ShownRows | None:
-        """The table on Results, or None if that sheet is gone."""
+        """The table on Results, or None if that sheet or its headers are gone."""
         if "results" not in self.titles:
             return None
-        grid, body = self.source.grid(self.titles["results"]), self.package.area("svm_lambda")
-        header = body.top - 1 if body else HEADER
+        grid, record = self.source.grid(self.titles["results"]), self._record_as_written
         if (written := self.source.named("svm_results_headers")) is not None:
-            return ShownRows.read(grid, header, list(map(label_text, written[:, 0].tolist())), (), self.renames)
-        headers = migrations.results_headers(grid, header, self._record_as_written)
-        return ShownRows.read(grid, header, headers, self.hidden_columns("results"), self.renames)
+            headers, workings = list(map(label_text, written[:, 0].tolist())), set[int]()
+            header = header_row(grid, headers)
+        else:
+            header, workings = header_row(grid, [*record.columns, "f(x)"]), self.hidden_columns("results")
+            headers = migrations.results_headers(grid, header, record) if header else []
+        return ShownRows.read(grid, header, headers, workings, self.renames) if header else None
 
     def hidden_columns(self, role: str) -> set[int]:
         sheet = self.package.sheet(self.titles[role])
@@ -173,13 +175,15 @@ class PreviousResult:
 
 @contextmanager
 def placing_errors(source: Source, given: Options) -> Iterator[None]:
-    """Report an error in an option that was not `given` as an error in its Setting cell."""
+    """Report an error in an option that was not `given` as an error in its Setting cell, if that asks for it."""
     try:
         yield
     except InputError as error:
         area, cells = source.package and source.package.area("svm_settings"), source.named("svm_settings")
         names = [] if cells is None else cells[:, 0].tolist()
-        if not area or error.option not in names or error.option in given.given():
+        if not area or cells is None or error.option not in names or error.option in given.given():
+            raise
+        if label_key(cells[names.index(error.option), 1]) in ("", AUTO) and error.option != "kernel":
             raise
         raise InputError(
             "Sheet {sheet!q}, {cell}: {cause}",

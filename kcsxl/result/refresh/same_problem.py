@@ -7,7 +7,6 @@ from typing import Any
 from kcsxl.columns import Column, label_key
 from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
-from kcsxl.formula.lexer import Reference
 from kcsxl.messages import Message
 from kcsxl.options import COLUMNS, OPTIONS, Options
 from kcsxl.reading.exclusions import Exclusion
@@ -16,17 +15,18 @@ from kcsxl.reading.roles.named_roles import find_column
 from kcsxl.reading.sources.source import Source
 from kcsxl.reading.table import Table
 from kcsxl.reading.training_table import find_table, type_table
-from kcsxl.result.names import TITLES, is_our_name, our_sheets
+from kcsxl.result.names import our_sheets
 from kcsxl.result.record import DATES, DECIMAL, UNIT, with_columns_renamed
 from kcsxl.result.refresh import unused_columns
+from kcsxl.result.refresh.feedback import columns_from_our_answers
 from kcsxl.result.refresh.kept_problem import KeptProblem
 from kcsxl.result.refresh.kept_settings import KeptSettings
 from kcsxl.result.refresh.matching import cell_keys, match_columns
 from kcsxl.result.refresh.previous import PreviousResult
 from kcsxl.settings import Origin, Settings
 from kcsxl.training.fit import Fit, fit_table
-from kcsxl.xlsx.dependence import Dependants
 
+_MOST_SENTENCES = 3
 _NEEDING_THEIR_COLUMNS = ("target", "features", "weights", "group", "time")
 """The settings in which a column that is gone is an error. The others just forget it."""
 
@@ -78,7 +78,7 @@ def read_refit(source: Source, given: Options, last: PreviousResult | None) -> R
     others = {label_key(name) for name in (options.score_sheet, None if options.test else options.test_sheet) if name}
     passed_over += [sheet for sheet in source.sheets if sheet and label_key(sheet) in others]
     region = find_table(source, options, passed_over, last.area if last else None)
-    derived = _columns_from_our_answers(source, region)
+    derived = columns_from_our_answers(source, region)
     if not last:
         return Refit(type_table(region, given, derived))
 
@@ -100,40 +100,27 @@ def _with_the_problem_kept(
     problem: KeptProblem, region: Region, derived: Collection[str], last: PreviousResult
 ) -> Refit:
     table, record = type_table(region, problem.for_reading(), derived), last.record
-    in_use = {*(column.name for column in table.typed_columns), *table.left_out, table.options.target}
-    unused = [name for name in region.names if name not in in_use]
     freed = problem.freed if problem.keeps_the_inputs else []
-    judged = [name for name in unused if name in freed or unused_columns.needs_judging(record.columns.get(name))]
-    reasons = unused_columns.exclusions(table, judged, derived)
-    if more_inputs := [name for name in freed if name not in reasons and name not in table.left_out]:
+    judged = unused_columns.judge(table, record, freed, derived)
+    if more_inputs := [name for name in freed if judged.get(name) is Exclusion.NO_INPUT]:
         table = type_table(region, problem.for_reading(more_inputs), derived)
 
-    usable = [name for name in judged if name not in reasons and name not in more_inputs]
-    earlier = {name: column.exclusion for name, column in record.columns.items() if name not in judged}
-    earlier = {name: why for name, why in earlier.items() if why is not Exclusion.IGNORED}
-    time = {table.structure.time.name: Exclusion.TIME} if table.structure.time else {}
-    known = earlier | dict.fromkeys(usable, Exclusion.NO_INPUT) | reasons | time
-    with_a_role = {column.name for column in (*table.features, table.target, table.weights) if column}
-    found = {name: why for name, why in known.items() if why and name not in with_a_role} | table.left_out
-
-    read_with = table.options
-    named: dict[str, Any] = {
-        option: tuple(problem.named(option)) or None for option in ("features", "categories", "numbers")
-    }
-    asked = replace(read_with, **named, time=read_with.time if problem.asked.time else None)
+    asked = problem.as_asked(table.options)
+    kept = {name: value for name, value in table.options.given().items() if value != getattr(asked, name)}
     table = replace(
         table,
         features=[_as_first_read(column, record.facts) for column in table.features],
-        left_out={name: found[name] for name in region.names if name in found},
+        left_out=unused_columns.reasons(table, record, judged),
         options=asked,
     )
-    kept = {name: value for name, value in read_with.given().items() if value != getattr(asked, name)}
-    changes = [Message("The column {old!q} is now headed {now!q}.", old=o, now=n) for o, n in last.renames.items()]
-    if len(changes) > 3:
-        changes = [Message("Columns were renamed: {moves:8}.", moves=[f"{o} → {n}" for o, n in last.renames.items()])]
-    offered = [name for name in usable if name not in record.columns or not problem.asked.features]
-    changes += unused_columns.offers(offered, record, table)
+    changes = [*_renamings(last.renames), *unused_columns.offers(table, record, judged)]
     return Refit(table, last, kept | problem.for_fitting(table), problem.for_keeping_the_time(table), changes)
+
+
+def _renamings(renames: dict[str, str]) -> list[Message]:
+    if len(renames) > _MOST_SENTENCES:
+        return [Message("Columns were renamed: {moves:8}.", moves=[f"{old} → {new}" for old, new in renames.items()])]
+    return [Message("The column {old!q} is now headed {now!q}.", old=old, now=new) for old, new in renames.items()]
 
 
 def _renamed_columns(last: PreviousResult, region: Region, in_its_place: bool) -> dict[str, str]:
@@ -202,21 +189,3 @@ def _settings_still_valid(kept: KeptSettings, given: Options, region: Region, sa
         tuple(n for n in names or () if n != target) or None for names in (stored.features, stored.ignore)
     )
     return replace(stored.without(outdated), target=target, features=features, ignore=ignore)
-
-
-def _columns_from_our_answers(source: Source, region: Region) -> list[str]:
-    """Return the columns that depend on a result of ours, in this workbook or in one that it links to."""
-    package, ours = source.package, our_sheets(source.package).values()
-    if package is None or not (ours or package.related(package.workbook_part, "externalLink")):
-        return []
-    own_titles, usual_titles = ({title.casefold() for title in titles} for titles in (ours, TITLES.values()))
-
-    def is_an_answer(reference: Reference) -> bool:
-        sheet = (reference.sheet or "").casefold()
-        if reference.external:
-            return sheet in usual_titles or is_our_name(reference.name)
-        return sheet in own_titles
-
-    dependants = Dependants(package, [sheet for sheet in package.sheets if sheet.name not in ours], is_an_answer)
-    areas = (region.grid.area(region.rows, region.columns[index : index + 1]) for index in range(len(region.names)))
-    return [name for name, area in zip(region.names, areas, strict=True) if dependants.any_in(area)]

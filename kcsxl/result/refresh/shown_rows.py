@@ -13,6 +13,8 @@ from kcsxl.reading.cells.kinds import is_number
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.result.refresh.matching import Key, cell_keys
 
+_TOP_ROWS = 50
+
 
 @dataclass(frozen=True, eq=False)
 class ShownRows:
@@ -47,6 +49,8 @@ class ShownRows:
         first = min(self.ours, default=1)
         rows, columns = self.grid.within(Area(self.header + 1, first, MAX_ROWS, first))
         cells = self.grid.cells[rows, columns[0]].tolist() if len(columns) else []
+        if not any(map(is_number, cells)):  # the column of row numbers was deleted
+            cells = [cell and number for cell, number in zip(cells, self.grid.rows[rows].tolist(), strict=False)]
         numbered = sorted((int(cell), row) for cell, row in zip(cells, rows.tolist(), strict=False) if is_number(cell))
         numbers, rows = np.array(numbered, np.intp).reshape(-1, 2).T
         return rows, numbers
@@ -69,6 +73,13 @@ class ShownRows:
         places = {name: self.grid.columns.searchsorted(number) for number, name in self.ours.items()}
         shown = [name for name in names if name in places and len(self._body[0])]
         return {name: cell_keys(self.grid.cells[self._body[0], places[name]].tolist()) for name in shown}
+
+
+def header_row(grid: Grid, headers: Collection[str]) -> int | None:
+    """Return the row near the top that has most of these headers. The user may have inserted rows on either side."""
+    known = set(headers)
+    counts = [len(known.intersection(cell for cell in row if isinstance(cell, str))) for row in grid.cells[:_TOP_ROWS]]
+    return int(grid.rows[np.argmax(counts)]) if any(counts) else None
 
 
 def headers_in(grid: Grid, row: int) -> list[str]:

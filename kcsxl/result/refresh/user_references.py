@@ -25,7 +25,7 @@ from kcsxl.xlsx import stored_formulas
 from kcsxl.xlsx.package import Package, relationships_part
 
 _NOT_TO_BE_DROPPED = ("pivotTable", "slicer", "timeline")
-_LAST_NAMING_COLUMN = 2
+_ID_COLUMN = 2
 """Results starts with each row's number and its ID."""
 
 
@@ -122,14 +122,19 @@ def check_meanings(uses: Iterable[FormulaUse], old: PreviousResult, package: Pac
         for use in uses
         for before, after in zip(references(use.before, use.sheet), references(use.after, use.sheet), strict=True)
     ]
+
+    def rows_of(use: FormulaUse, reference: Reference) -> tuple[object, ...]:
+        """Return what is the same for the references to the same rows of ours, from one row of the user's."""
+        return use.sheet, use.row or str(use.place), role_of(reference), reference.area and reference.area.top
+
     named_rows = {
-        (use.sheet, use.row, before.area.top)
+        rows_of(use, before)
         for use, before, _ in found
-        if use.row and before.area and role_of(before) == "results" and before.area.left <= _LAST_NAMING_COLUMN
+        if before.area and before.area.left <= (_ID_COLUMN if role_of(before) == "results" else 1)
     }
     dangling, changed, short = {}, [], []
     for use, before, after in found:
-        names_its_row = bool(before.area and (use.sheet, use.row, before.area.top) in named_rows)
+        names_its_row = rows_of(use, before) in named_rows
         if is_dangling(before):
             dangling[str(use.place)] = before.sheet or old.package.tables.get(before.name, before).name
         elif not force and has_changed(before, after, names_its_row):
