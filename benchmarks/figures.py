@@ -8,6 +8,7 @@ from boosting import split
 from measure import table
 
 import kcsxl
+from kcsxl.training.metrics import Metrics
 
 SEEDS = range(12)
 Random = np.random.Generator
@@ -35,6 +36,16 @@ def grouped(random: Random, name: str = "customer") -> Tables:
     frame = numbers(x).assign(label=drawn(random, 2 * x[:, 0] + random.normal(0, 3, 400)[group]))
     frame.insert(0, name, [f"K{number:03}" for number in group])
     return frame[:400], frame[400:]
+
+
+def members(random: Random, name: str, classes: bool) -> tuple[pd.DataFrame, ...]:
+    """Return rows of 40 members, further rows of the same members, and rows of 400 new ones."""
+    member = np.concatenate([random.integers(40, size=1400), 40 + np.arange(2000) // 5])
+    x = random.normal(size=(len(member), 3))
+    level = x[:, 0] + 0.5 * x[:, 1] + random.normal(0, 2, 440)[member]
+    frame = numbers(x).assign(y=drawn(random, 2 * level) if classes else level + random.normal(0, 0.5, len(member)))
+    frame.insert(0, name, [f"K{number:03}" for number in member])
+    return frame[:400], frame[400:1400], frame[1400:]
 
 
 def dated(columns: dict[str, np.ndarray], train: int, step: str = "D") -> Tables:
@@ -92,16 +103,44 @@ def fitted(make: Callable[[Random], Tables], **options: object) -> list[tuple[kc
     return [(kcsxl.fit(train, target=train.columns[-1], **options), later) for train, later in pairs]
 
 
+def for_new(model: kcsxl.Model) -> Metrics:
+    """Return the held-out figures for new members, if they are stated, and else the only ones."""
+    return next(iter(model.validation.for_new), model.validation).held_out
+
+
+def known_and_new() -> str:
+    rows = []
+    for classes, name in ((False, "Customer"), (False, "tag"), (True, "Customer"), (True, "tag")):
+        runs = []
+        for train, *later in (members(np.random.default_rng(seed), name, classes) for seed in SEEDS):
+            model = kcsxl.fit(train, target="y")
+            claims = model.validation.held_out, for_new(model)
+            runs.append([outcome(model, claim, rows) for claim, rows in zip(claims, later, strict=True)])
+        for case, (claimed, found, sure) in zip(("known", "new"), np.mean(runs, axis=0), strict=True):
+            figures = [f"{figure:.1%}" if classes else f"RMSE {figure:.2f}" for figure in (claimed, found)]
+            certainty = f"Mean probability {sure:.1%}" if classes else f"{sure:.1%} within the 90% range"
+            rows.append([f"{'Classes' if classes else 'A number'}, a {case} `{name}`", *figures, certainty])
+    return table(["Members", "Claimed", "Later", "How sure it was"], rows)
+
+
+def outcome(model: kcsxl.Model, claim: Metrics, later: pd.DataFrame) -> list[float]:
+    """Return the claimed figure, the one on these rows, and how sure the model was of its answers for them."""
+    if model.classes:
+        return [claim.accuracy, np.mean(model.predict(later) == later["y"]), model.predict_proba(later).max(1).mean()]
+    (low, high), errors = model.predict_range(later).T, model.decision_function(later) - later["y"]
+    return [claim.rmse, np.sqrt(np.mean(errors**2)), later["y"].between(low, high).mean()]
+
+
 def accuracies() -> str:
     rows = []
     for name, make in {
         "Independent rows": independent,
         "Pure noise": lambda random: independent(random, 0.0),
-        "Four rows a customer": grouped,
+        "Four rows a customer, and new customers": grouped,
         "The same, under the header `tag`": lambda random: grouped(random, "tag"),
         "Drifting in time": drifting,
     }.items():
-        runs = [(m.validation.held_out.accuracy, np.mean(m.predict(new) == new["label"])) for m, new in fitted(make)]
+        runs = [(for_new(m).accuracy, np.mean(m.predict(new) == new["label"])) for m, new in fitted(make)]
         rows.append([name, *(f"{mean:.1%}" for mean in np.mean(runs, axis=0))])
     return table(["Classes", "Claimed accuracy", "Later accuracy"], rows)
 
@@ -200,4 +239,5 @@ def reasons() -> str:
 
 
 def report() -> str:
-    return "\n\n".join(part() for part in (accuracies, errors, probabilities, false_alarms, cutoff_for_recall, reasons))
+    parts = accuracies, errors, known_and_new, probabilities, false_alarms, cutoff_for_recall, reasons
+    return "\n\n".join(part() for part in parts)

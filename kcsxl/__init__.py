@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kcsxl.api.load import load
     from kcsxl.api.model import Model
     from kcsxl.api.predict import predict_file
+    from kcsxl.api.preview import preview
     from kcsxl.api.write_formulas import write_formulas
     from kcsxl.errors import InputError, KcsxlError, NoSolutionError, OutputError, UnclearError
     from kcsxl.svm.kernels import kcs
@@ -30,6 +31,7 @@ __all__ = [
     "kcs",
     "load",
     "predict_file",
+    "preview",
     "write_formulas",
 ]
 
@@ -41,6 +43,7 @@ _HOMES = {
     "kcs": "svm.kernels",
     "load": "api.load",
     "predict_file": "api.predict",
+    "preview": "api.preview",
     "write_formulas": "api.write_formulas",
     "Model": "api.model",
     **dict.fromkeys(["InputError", "KcsxlError", "NoSolutionError", "OutputError", "UnclearError"], "errors"),

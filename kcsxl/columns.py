@@ -14,6 +14,7 @@ Mask = NDArray[np.bool_]
 Label = str | int | float | bool
 ColumnKind = Literal["number", "date", "category"]
 
+AS_ABOVE = "as above"
 DAY_ZERO = datetime(1899, 12, 30)
 LOOK_ALIKES = dict(zip("〇◯⚪✕✖✗✘☓╳−_", "○○○××××××- ", strict=True))
 """Each character that is typed in place of a more usual one, and that usual one."""
@@ -35,6 +36,10 @@ class CellReading(NamedTuple):
     """The decimal mark, if it mattered. It serves where new rows do not show theirs."""
     dates: tuple[str, ...] = ()
     """The order of day and month, if it mattered. It serves where new rows do not show theirs."""
+    period: tuple[str, ...] = ()
+    """The form of dates that are written as a number or a quarter, such as yyyymm."""
+    blank: tuple[str, ...] = ()
+    """`AS_ABOVE`, if a value is written once for its block of rows."""
 
     @property
     def marks(self) -> dict[str, str]:

@@ -17,6 +17,8 @@ from kcsxl.svm.kernels import KERNELS, RadialKernel
 
 WIDTHS = {"beta", "radius", "coef0"}
 """The options that set a kernel's width. Once one is given, it was meant for the columns as they are."""
+OWN_NUMBERS = {*WIDTHS, "gamma", "C", "epsilon", "degree", "linear_term"}
+"""Once the user gives one of these, the model is theirs and not a learned one."""
 AUTO = "auto"
 TASKS = ("classify", "regress", "outliers")
 KERNEL_SETTINGS = tuple(dict.fromkeys(name for kind in KERNELS.values() for name in kind.settings))
@@ -313,6 +315,11 @@ class Options:
             defaults |= {"folds": 0} | ({"C": math.inf} if task == "classify" else {})
             defaults |= {"degree": 2, "coef0": 0.0} if kernel == "poly" else {}
         return replace(self, **defaults | given)
+
+    @property
+    def gives_numbers(self) -> bool:
+        """Whether the user gave one of the numbers that make the model theirs, and not a learned one."""
+        return bool(self.given().keys() & OWN_NUMBERS)
 
     @property
     def validates(self) -> bool:

@@ -83,9 +83,9 @@ def test_every_option_that_is_advised_exists():
 def test_a_workbook_in_another_language_fits_and_refreshes_alike(tmp_path):
     rows = mixed(40)
     source = write_book(tmp_path / "book.xlsx", rows)
-    english = kcsxl.fit_workbook(source, tmp_path / "english.xlsx").as_json()
+    english = kcsxl.fit_workbook(source, tmp_path / "english.xlsx", time="none").as_json()
 
-    outcome = kcsxl.fit_workbook(source, lang="ja")
+    outcome = kcsxl.fit_workbook(source, lang="ja", time="none")
     assert "Learned from" not in Sheets(outcome.output).text("SVM Summary")
     with messages.using_language("ja"):
         report = outcome.as_json()

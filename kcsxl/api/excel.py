@@ -14,7 +14,7 @@ from kcsxl.live_workbook.content import Live, data_columns
 from kcsxl.live_workbook.sheets import CONFIGURATION, START, live_book
 from kcsxl.messages import using_language
 from kcsxl.options import NONE, Options, as_setting
-from kcsxl.reading.roles.group_and_time import RowStructure
+from kcsxl.reading.roles.schema import RowStructure
 from kcsxl.reading.sources.source import open_source
 from kcsxl.reading.table import Table, reading_options
 from kcsxl.reading.worksheet_ranges import Range

@@ -17,8 +17,9 @@ from kcsxl.reading import arrays
 from kcsxl.reading.cells.kinds import is_blank, is_ditto
 from kcsxl.reading.cells.typed_columns import typed_features, typed_labels, typed_weights
 from kcsxl.reading.column_lookup import Headings
-from kcsxl.reading.roles.group_and_time import take_structure
+from kcsxl.reading.roles.candidates import Candidates
 from kcsxl.reading.roles.named_roles import named_roles
+from kcsxl.reading.roles.resolver import resolve
 from kcsxl.training.fit import Fit, fit_columns, fit_table
 
 log = logging.getLogger("kcsxl")
@@ -54,20 +55,20 @@ def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> FittedModel:
     cells = arrays.cells_of(roles.headings, columns, roles.options)
     conventions = cells[0].conventions
     features = typed_features({index: cells[index] for index in (roles.features if options.features else roles.rest)})
-    structure = take_structure(roles, cells, features, None)
-    if not features:
-        raise roles.no_features()
 
     labels = None if y is None else arrays.column_of(y, "y", len(columns[0]), conventions)
     weighting = None if roles.weights is None else cells[roles.weights]
     if weights is not None:
         weighting = arrays.column_of(weights, "weights", len(columns[0]), conventions)
     target = typed_labels(labels, options, ask_about_typos=False) if labels else None
+    labelled = target if options.task != "outliers" else None
+    schema = resolve(roles, Candidates(cells, None, features, roles.left_out), labelled)
+    structure = schema.structure
     arrays.log_notes([*cells, labels] if labels else cells)
     if structure.group and not options.group:
-        log.warning(_("Rows of one {name!q} are held out together, and it is no feature.", name=structure.group.name))
+        log.warning(_("Rows of one {name!q} are held out together.", name=structure.group.name))
     row_weights = typed_weights(weighting).values if weighting else None
-    fitted = fit_columns(list(features.values()), target, options, row_weights, structure)
+    fitted = fit_columns(list(schema.features.values()), target, options, row_weights, structure)
     if labels and isinstance(head := fitted.model.head, ClassesHead) and isinstance(labels.values, list):
         head = replace(head, classes=_as_the_caller_has_them(fitted, labels.values))
         fitted = replace(fitted, model=replace(fitted.model, head=head))

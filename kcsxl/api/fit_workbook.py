@@ -25,7 +25,7 @@ from kcsxl.result.refresh.same_problem import Refit, read_refit
 from kcsxl.result.table_answers import TableAnswers
 from kcsxl.template.read_back import table_of_template
 from kcsxl.training.leaks import measure_leaks
-from kcsxl.training.means import model_to_hand_on
+from kcsxl.training.means import column_of_individuals, model_to_hand_on
 from kcsxl.training.testing_table import metrics_on
 
 log = logging.getLogger("kcsxl")
@@ -66,13 +66,15 @@ def fit_workbook(
         )
         with using_language(lang):
             refit = read_refit(opened, given, continued)
+            if people := column_of_individuals(refit.table) if model_only and not with_rows else None:
+                refit = read_refit(opened, replace(given, group=people), continued)
             findings = _findings(opened, given, refit, None if is_path else test, destination.path)
     log.info(_("Writing {file}", file=destination.path.name))
     made_from = _origin(opened, findings, model_only)
     with using_language(lang):
         if model_only:
             model = findings.model if with_rows else model_to_hand_on(findings.fit)
-            findings = replace(findings, notes=[*findings.notes, *disclosures(findings, model)])
+            findings = replace(findings, notes=[*findings.notes, *disclosures(findings, model, people)])
             package, cautions = model_workbook(model).package(origin(*made_from)), list[Message]()
         else:
             findings, package, cautions = next_result(findings, opened, refit, replaced, made_from, force)

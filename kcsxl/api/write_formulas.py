@@ -12,6 +12,7 @@ from kcsxl.errors import InputError, NoSolutionError
 from kcsxl.examples import ABOUT, data_file
 from kcsxl.messages import Message, _, using_language
 from kcsxl.options import DECISIONS, MODEL, NONE, TESTING, Options
+from kcsxl.reading.roles.task_choice import apparent_task
 from kcsxl.reading.sources.source import open_source
 from kcsxl.reading.table import Table
 from kcsxl.result.destination import Destination, origin
@@ -22,7 +23,7 @@ from kcsxl.template.names import normalised
 from kcsxl.template.plan import LEAST_GAMMA, MOST_COLUMNS, ROOMS, Plan
 from kcsxl.template.read_back import table_of_template
 from kcsxl.training.fit import Fit, fit_table
-from kcsxl.training.labels import distinct_labels, infer_task
+from kcsxl.training.labels import distinct_labels
 from kcsxl.training.parameters import PLAIN_FORM
 from kcsxl.xlsx.graft import new_workbook
 
@@ -130,7 +131,8 @@ def _plan(table: Table, room: int | None) -> Plan:
             )
     given, room = replace(table.options, task="classify"), _room_for(table, room)
     # The time column is a number like any other, or else only orders the rows for validation.
-    as_number = len(table.features) == 1 or bool(given.beta or given.radius or given.coef0 is not None)
+    is_needed = len(table.features) == 1 or table.structure.time_is_required or not table.structure.time_moves_on
+    as_number = is_needed or bool(given.beta or given.radius or given.coef0 is not None)
     plain = replace(given, **_PLAIN, time_as=given.time_as or (("number",) if as_number else (NONE,)))
     fit = _fitted(table, plain)
     return Plan.of(table, fit, fit_table(table, given) if fit.validation else fit, room)
@@ -152,7 +154,7 @@ def _room_for(table: Table, asked: int | None) -> int:
     if len(labels) > 2:
         raise InputError(
             "The formula workbook is for two classes, but {name!q} has {labels!q:4}.",
-            Message("Correct the labels, or use kcsxl fit.") if infer_task(labelled) == "classify" else _USE_FIT,
+            Message("Correct the labels, or use kcsxl fit.") if apparent_task(labelled) == "classify" else _USE_FIT,
             name=labelled.name,
             labels=labels,
         )

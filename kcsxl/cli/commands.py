@@ -114,6 +114,21 @@ def fit(
             fit_once(force)
 
 
+@app.command(cls=GroupedHelp, help=_("Show how each column would be read and used, and why. Nothing is written."))
+@with_options(MODEL, DECISIONS, COLUMNS, READING, LANGUAGE)
+def columns(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_("A workbook or CSV file with the table."))],
+    json: JsonOption = False,
+    **options: Any,
+) -> None:
+    with _progress_and_errors():
+        from kcsxl.api.preview import preview
+        from kcsxl.cli import present
+
+        result = run_with_questions(partial(preview, file), options, quiet=json)
+    terminal.say_json(result.as_json()) if json else terminal.say(*present.previewed(result))
+
+
 @app.command(cls=GroupedHelp, help=_("Answer for new rows: on the screen, or with -o in an .xlsx or .csv file."))
 @with_options(READING, LANGUAGE)
 def predict(

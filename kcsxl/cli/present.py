@@ -18,6 +18,7 @@ from kcsxl.result.task_views import view_of
 if TYPE_CHECKING:
     from kcsxl.api.outcome import Outcome
     from kcsxl.api.predict import Predictions
+    from kcsxl.api.preview import Preview
     from kcsxl.checking.compare import Reconciliation
 
 _MOST_ROWS = 40
@@ -42,6 +43,13 @@ def fitted(outcome: "Outcome") -> Iterator[object]:
     yield from [*notes(findings), *findings.changes]
     yield _("Updated {path}", path=outcome.output) if outcome.in_place else _("Wrote {path}", path=outcome.output)
     yield from outcome.left_behind
+
+
+def previewed(result: "Preview") -> Iterator[object]:
+    yield _("{cells}: {rows}", cells=result.table.region.title, rows=RowCount(len(result.table.rows)))
+    yield from _table([[_("Column"), _("Kind"), _("Role"), _("Reason")], *result.columns], 0)
+    if result.question:
+        yield from ["", result.question]
 
 
 def predicted(result: "Predictions") -> Iterator[object]:

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import ClassesHead, Head, OutliersHead, RegressionHead, classes_head
 from kcsxl.model.intervals import Intervals
 from kcsxl.model.limits import Limits
+from kcsxl.model.new_members import NewMember, row_key
 from kcsxl.reading.cells.kinds import cell_number, is_blank, is_number
 from kcsxl.svm.kernels import GROWTH, KERNELS, LINEAR_TERM, Kernel, RadialKernel, extended
 
@@ -33,7 +34,7 @@ VERSION = 3
 LIMITS = ("far below", "least", "most", "far above")
 FEATURE_ROWS = {"linear weight": "linear_weight", "bend": "bend", "influence": "influence"}
 """The rows that are left out if they would hold nothing but 1, and the field of a feature that each holds."""
-_READING = ("missing code", "real word", "capital", "beyond detection", "decimal mark", "date order")
+_READING = ("missing code", "real word", "capital", "beyond detection", "decimal mark", "date order", "period", "blank")
 """The rows for the parts of a `CellReading`."""
 
 
@@ -92,6 +93,7 @@ def to_block(model: FrozenModel) -> ModelBlock:
     if intervals := head.intervals:
         header.append(["ranges by", 0 if intervals.feature is None else intervals.feature + 1])
         header += [["band from", *intervals.starts], ["low end", *intervals.below], ["high end", *intervals.above]]
+    header += [[row_key(at), new.feature + 1, new.code, *new.numbers] for at, new in enumerate(head.new_members)]
     header += [
         ["stored rows", len(model.rows), *(["means"] if model.holds_means else [])],
         ["column", *names, *head.machine_names],
@@ -190,6 +192,7 @@ def _checksum(model: FrozenModel) -> tuple[int, float, float]:
     # What format 2 lacks counts only where it is there, so that the checksum of such a model stays as it was.
     numbers += [
         *_feature_rows(model).values(),
+        *([new.feature, new.code, *new.numbers] for new in head.new_members),
         np.flatnonzero([False, head.nonnegative, bool(intervals and intervals.relative)]),
     ]
     terms = np.arcsinh(1e30 * np.concatenate([np.ravel(part) for part in numbers]))
@@ -237,9 +240,9 @@ def _head(header: dict[str, list[Any]]) -> Head | None:
     match header["task"][0]:
         case RegressionHead.task if not classes:
             intervals = _intervals(header) if "ranges by" in header else None
-            return RegressionHead(intervals, "the sum is" in header, "f is at least" in header)
+            return RegressionHead(intervals, "the sum is" in header, "f is at least" in header, _new_members(header))
         case ClassesHead.task if len(classes) >= 2:
-            return classes_head(classes, _decision(header))
+            return classes_head(classes, _decision(header)).with_new_members(_new_members(header))
         case OutliersHead.task if classes == OutliersHead.classes:
             return OutliersHead()
     return None
@@ -259,6 +262,11 @@ def _decision(header: dict[str, list[Any]]) -> Decision:
     slopes, focus, cutoff = (_numbers(header, key) for key in ("probability slopes", "class to catch", "cut-off"))
     offsets = _numbers(header, "probability offsets") or (0.0,) * len(slopes)
     return Decision(slopes, offsets, int(focus[0]) - 1 if focus else 0, cutoff[0] if cutoff else None)
+
+
+def _new_members(header: dict[str, list[Any]]) -> tuple[NewMember, ...]:
+    rows = [_numbers(header, key) for key in takewhile(header.__contains__, map(row_key, range(len(header))))]
+    return tuple(NewMember(int(row[0]) - 1, int(row[1]), row[2:]) for row in rows)
 
 
 def _intervals(header: dict[str, list[Any]]) -> Intervals:

@@ -6,6 +6,7 @@ feature, as a date gives a trend and a month.
 """
 
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from kcsxl.formula.expression import Constant, Expression, Operand
 from kcsxl.formula.functions import (
     ABS,
     ASINH,
+    CHAR,
     DATE,
     EXACT,
     IF,
@@ -43,12 +45,13 @@ from kcsxl.reading.cells.kinds import (
     NO_NUMBER_WORDS,
 )
 from kcsxl.reading.cells.numbers import numeric_codes, parse_bound
+from kcsxl.reading.cells.periods import serial_formula
 from kcsxl.svm.kernels import Measure
 
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
 _WIDE_SPACE = "\u3000"
-_SPACES = dict.fromkeys(_WIDE_SPACE + "\xa0＿", " ")
+_SPACES = dict.fromkeys(_WIDE_SPACE + "\xa0＿\n\r\t", " ")
 _TEN_YEARS, _MANY_PERIODS = 3653, 100
 _IDLE_SCALE = 1e30
 """A scale at which no difference between two rows shows in a distance."""
@@ -181,6 +184,7 @@ class Feature:
         """Return the formula for the stored number of a cell, or else for the reason that there is none."""
         cell, no_number = typed.cell, f"not a {self.reads}: " & typed.name
         word = typed.look_up(self._normalised_formula(cell), no_number) if self.words else no_number
+        cell = serial_formula(cell, *self.reading.period) if self.reading.period else cell
         number = self._number_formula(cell)
         if typed.far_limits:
             number = MAX(typed.far_limits[0], MIN(typed.far_limits[1], number))
@@ -262,12 +266,12 @@ class Feature:
         """The look-alikes that could matter here. A formula has no way to ignore width, so `words` spells that out."""
         letters = set("".join(self.words))
         swaps = {odd: usual for odd, usual in (LOOK_ALIKES | _SPACES).items() if usual in letters}
-        return swaps | {_WIDE_SPACE: " "} | self.reading.marks  # TRIM leaves a wide space at either end
+        return swaps | {_WIDE_SPACE: " ", "\n": " "} | self.reading.marks  # TRIM leaves these at either end
 
     def _normalised_formula(self, cell: Expression) -> Expression:
         """Return the formula for a cell's text as `words` has it, but for its case."""
         for odd, usual in self._swaps.items():
-            cell = SUBSTITUTE(cell, odd, usual)
+            cell = SUBSTITUTE(cell, CHAR(ord(odd)) if odd < " " else odd, usual)
         return TRIM(cell)
 
 
@@ -447,8 +451,10 @@ class Category(Coded):
         for spelling, number in self._numbers.items():
             narrow = unicodedata.normalize("NFD", spelling).translate(_NARROW)
             words |= dict.fromkeys([spelling, spelling.translate(_WIDE), narrow], number)
+            if re.fullmatch(r"-?\d+\.\d+", spelling):  # a formula spells a number with the user's decimal mark
+                words.setdefault(spelling.replace(".", ","), number)
         swaps = str.maketrans(LOOK_ALIKES | _SPACES | self.reading.marks)
-        return words | {" ".join(level.translate(swaps).split()).lower(): words[key(level)] for level in self.levels}
+        return words | {_lower(" ".join(level.translate(swaps).split())): words[key(level)] for level in self.levels}
 
     @property
     def _gap(self) -> str:
@@ -466,6 +472,11 @@ class Category(Coded):
 FEATURES: dict[str, type[Feature]] = {
     kind.kind: kind for kind in (Feature, Skewed, Date, Category, Trend, DateTrend, Blank, Month, Weekday)
 }
+
+
+def _lower(text: str) -> str:
+    """Return text in lower case as a spreadsheet compares it, letter by letter. Python makes two letters of İ."""
+    return "".join(letter if len(letter.lower()) > 1 else letter.lower() for letter in text)
 
 
 def _extent(values: Floats) -> tuple[float, float]:

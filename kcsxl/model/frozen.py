@@ -75,6 +75,7 @@ class FrozenModel:
             sums, reached = self.kernel_sums(stored[rows], compiled)
             parts.append((self.head.f(sums, self.intercepts, far[rows]), reached))
         f, reached = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        f = self.head.for_own_case(f, stored)
         scores = self.head.scores(f)
         return Answers(stored, f, scores, self.head.decision.classes(scores), reached & ~far, obstacles or {})
 

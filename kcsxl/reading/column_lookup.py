@@ -22,11 +22,6 @@ class Headings:
     letters: list[str]
 
 
-def header_key(name: str) -> str:
-    """Return a header's key, with the words of StoreID or zipCode set apart."""
-    return label_key(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
-
-
 def match_name(names: Sequence[str], wanted: str) -> int | None:
     """Return the index of the column of that name, or else of the only one that differs by a unit, or else None."""
     if wanted in names:

@@ -19,6 +19,7 @@ class Exclusion(Enum):
     ROW_NUMBERS = Message("row numbers")
     GROUP = Message("the groups that are held out together")
     TIME = Message("the time of record")
+    SPLIT = Message("a mark of training and test rows")
     NOTES = Message("notes")
     FREE_TEXT = Message("free text")
     NO_INPUT = Message("not used by the last fit")

@@ -19,7 +19,7 @@ from kcsxl.reading.cells.overrides import column_overrides
 from kcsxl.reading.cells.typed_columns import typed_feature
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.finder import Region
-from kcsxl.reading.roles.group_and_time import RowStructure
+from kcsxl.reading.roles.schema import RowStructure
 
 _UNICODE = ("ascii", "utf")
 
@@ -153,7 +153,7 @@ def without_empty_rows(table: Table) -> Table:
     dropped = np.isnan(np.array([column.values for column in table.features])).min(axis=0)
     if not dropped.any() or dropped.all():
         return table
-    region, group, time = table.region, table.structure.group, table.structure.time
+    region = table.region
     skipped = region.skipped | dict.fromkeys(region.rows[dropped].tolist(), Exclusion.NO_VALUES)
     return replace(
         table,
@@ -161,7 +161,7 @@ def without_empty_rows(table: Table) -> Table:
         features=[column.take(~dropped) for column in table.features],
         target=table.target and table.target.take(~dropped),
         weights=table.weights and table.weights.take(~dropped),
-        structure=RowStructure(*(column and column.take(~dropped) for column in (group, time))),
+        structure=table.structure.take(~dropped),
     )
 
 

@@ -10,8 +10,17 @@ from kcsxl.result.findings import Findings
 from kcsxl.result.words import number
 
 
-def disclosures(findings: Findings, model: FrozenModel) -> Iterator[Message]:
-    """Yield what the file of this model holds. Whether its words are people's names, only the user knows."""
+def disclosures(findings: Findings, model: FrozenModel, people: str | None) -> Iterator[Message]:
+    """Yield what the file of this model holds. Whether its words are people's names, only the user knows.
+
+    `people` is any column that was left out because it may name them.
+    """
+    if people:
+        yield Message(
+            "This model does not use {name!q}, because it would give away the target of each one.",
+            "To keep that column, give {--with-rows}.",
+            name=people,
+        )
     if model.holds_means:
         yield Message(
             "The file holds none of your rows, but {count:,} means of five or more each.",

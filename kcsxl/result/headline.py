@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kcsxl.columns import label_text
+from kcsxl.columns import Label, label_text
 from kcsxl.messages import Message, RowCount, _
 from kcsxl.model.limits import is_extreme
+from kcsxl.reading.roles.schema import FEWEST_ROWS
 from kcsxl.result.findings import Findings
 from kcsxl.result.task_views import view_of
 from kcsxl.result.words import number, reach_line
 from kcsxl.training.metrics import FEW_TO_CATCH, ClassificationMetrics, Metrics, RegressionMetrics, wilson_interval
-from kcsxl.training.splitting import FEWEST_ROWS, Splitter
+from kcsxl.training.splitting import among
 from kcsxl.training.tasks.classification import FEWEST_OF_A_CLASS
+from kcsxl.training.validation import Validation
 
 
 def quality_line(findings: Findings) -> str:
@@ -24,7 +26,14 @@ def quality_line(findings: Findings) -> str:
         return line
     if fit.validation:
         held = fit.validation.held_out
-        lines = [_verdict(held), _score_line(held, _held_out_phrase(fit.validation.splitter)), _leak_line(findings)]
+        score = _score_line(held, _held_out_phrase(fit.validation))
+        lines = [
+            _verdict(held),
+            *_verdicts_for_new(findings),
+            score,
+            *_new_member_lines(findings),
+            _leak_line(findings),
+        ]
         return " ".join(filter(None, lines))
     own = findings.training
     if isinstance(own, ClassificationMetrics):
@@ -50,7 +59,17 @@ def test_line(findings: Findings) -> str:
 def warnings(findings: Findings) -> list[str]:
     """Return what the headline says that is bad news, for a report that has figures in its place."""
     held = findings.held_out
-    return list(filter(None, [_isolation_line(findings), _verdict(held) if held else "", _leak_line(findings)]))
+    return list(
+        filter(
+            None,
+            [
+                _isolation_line(findings),
+                _verdict(held) if held else "",
+                *_verdicts_for_new(findings),
+                _leak_line(findings),
+            ],
+        )
+    )
 
 
 def cautions(findings: Findings) -> Iterator[Message]:
@@ -64,9 +83,12 @@ def cautions(findings: Findings) -> Iterator[Message]:
                 Message("The true accuracy may be anywhere from {ends[0]:.0%} to {ends[1]:.0%}.", ends=held.interval)
             ]
         yield Message("{count} different rows are too few for these figures to mean much.", *span, count=len(held.y))
+    if too_new := _classes_too_new(findings):
+        yield Message("{labels!q} first appears in the last period, so it is too new to test.", labels=too_new)
     if isinstance(held, ClassificationMetrics) and (not held.few or fit.settings.is_users("catch")):
         sizes = np.bincount(held.y.astype(np.intp), held.counts, len(findings.head.classes))
-        if rare := [label for label, size in zip(findings.head.classes, sizes, strict=True) if size < 10]:
+        by_label = dict(zip(findings.head.classes, sizes, strict=True))
+        if rare := [label for label, size in by_label.items() if size < 10 and label not in too_new]:
             yield Message("{rare!q}: too few rows were judged for the figures of such a class to mean much.", rare=rare)
     if (
         isinstance(held, ClassificationMetrics)
@@ -105,6 +127,15 @@ def cautions(findings: Findings) -> Iterator[Message]:
         )
 
 
+def _classes_too_new(findings: Findings) -> list[Label]:
+    validation = findings.fit.validation
+    if not validation or validation.splitter.scheme != "time":
+        return []
+    splitter = validation.splitter
+    earlier = validation.data.y[among(splitter.parts, splitter.folds[-1].training)]
+    return [label for index, label in enumerate(findings.head.classes) if index not in earlier]
+
+
 def _weak_series(findings: Findings) -> list[str]:
     """Return the series that the naive forecast suits far better. A large shop's errors hide a small one's."""
     validation = findings.fit.validation
@@ -118,12 +149,36 @@ def _weak_series(findings: Findings) -> list[str]:
     return names[own > 4 * naive].tolist()
 
 
-def _held_out_phrase(splitter: Splitter) -> str:
+def _held_out_phrase(validation: Validation) -> str:
+    splitter = validation.splitter
     if splitter.scheme == "group":
         return _("rows of a {name!q} that it had not seen", name=splitter.by)
     if splitter.scheme == "time":
         return _("rows later in {name!q} than any that it had seen", name=splitter.by)
+    if validation.for_new:
+        return _("new rows of a known {names!q}", names=[new.splitter.by for new in validation.for_new])
     return _("rows that it had not seen")
+
+
+def _for_new(findings: Findings) -> dict[str, Metrics]:
+    """Return the figures for new members of each column whose new members are harder."""
+    validation = findings.fit.validation
+    return {new.splitter.by: new.held_out for new in validation.for_new} if validation else {}
+
+
+def _verdicts_for_new(findings: Findings) -> Iterator[str]:
+    if names := [name for name, held in _for_new(findings).items() if held.no_better]:
+        yield _("For a new {names!q}, the model is no better than guessing.", names=names)
+
+
+def _new_member_lines(findings: Findings) -> Iterator[str]:
+    for name, held in _for_new(findings).items():
+        if isinstance(held, RegressionMetrics):
+            yield _("For a new {name!q}, it is typically off by {rmse}.", name=name, rmse=number(held.rmse, 3))
+        elif isinstance(held, ClassificationMetrics) and held.is_about_catching:
+            yield _("For a new {name!q}: {catch}", name=name, catch=_catch_line(held))
+        else:
+            yield _("For a new {name!q}, it is right {share:.1%} of the time.", name=name, share=held.main_figure)
 
 
 def _naive_forecast_phrase(metrics: Metrics) -> str:
@@ -156,13 +211,15 @@ def _verdict(held: Metrics) -> str:
 
 
 def _leak_line(findings: Findings) -> str:
-    names, without = findings.leaks
-    if not names:
+    sets, without = findings.leaks
+    if not sets:
         return ""
-    if len(names) == 1:
-        lines, them = [_("{names!q} alone gives the answer away.", names=names)], _("it")
-    else:
-        lines, them = [_("Each of {names!q} alone gives the answer away.", names=names)], _("them")
+    lines = [_("Together, {names!q:8} give the answer away.", names=names) for names in sets if len(names) > 1]
+    if len(alone := [names[0] for names in sets if len(names) == 1]) == 1:
+        lines.append(_("{names!q} alone gives the answer away.", names=alone))
+    elif alone:
+        lines.append(_("Each of {names!q} alone gives the answer away.", names=alone))
+    them = _("it") if len(findings.leaks.columns) == 1 else _("them")
     if isinstance(without, RegressionMetrics):
         lines.append(_("Without {them}, the model is off by {rmse}.", them=them, rmse=number(without.rmse, 3)))
     elif isinstance(without, ClassificationMetrics):

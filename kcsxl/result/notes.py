@@ -46,11 +46,7 @@ def _table_notes(findings: Findings) -> Iterator[Message]:
 
 def _group_and_time_notes(findings: Findings) -> Iterator[Message]:
     if group := findings.table.structure.group:
-        yield Message(
-            "Rows of one {name!q} are held out together, and it is no feature.",
-            "Change that with {--group}.",
-            name=group.name,
-        )
+        yield Message("Rows of one {name!q} are held out together.", "Change that with {--group}.", name=group.name)
     if time := findings.table.structure.time:
         words = {"trend": _("a trend"), "month": _("the month"), "weekday": _("the weekday"), "number": _("a number")}
         words |= {"growth": _("a slope for each kind of row")}

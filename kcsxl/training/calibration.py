@@ -62,6 +62,8 @@ def calibrate(scores: Floats, y: Indices, weights: Floats, precision: float = 1e
 def calibrated_decision(scores: Floats, y: Indices, weights: Floats, focus: int) -> Decision:
     """Return the decision whose probabilities are fitted to these held-out scores. It has no cut-off."""
     slope, offsets, _loss = calibrate(scores, y, weights)
+    tested = np.bincount(y, minlength=len(offsets)) > 0
+    offsets[~tested] = offsets[tested].mean()  # a class that was too new to test is not thereby unlikely
     return Decision((round_significant(slope, 6),) * len(offsets), tuple(np.round(offsets, 6).tolist()), focus)
 
 

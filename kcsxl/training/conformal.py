@@ -48,8 +48,6 @@ def autocorrelated_intervals(
 
     Errors that are correlated in time have a small effective sample size, and say little about their own tails.
     """
-    from scipy.special import stdtrit
-
     moment = np.unique(times, return_inverse=True)[1]
     run = np.bincount(moment, errors) / np.bincount(moment)
     autocorrelation = min(max(float(run[1:] @ run[:-1] / (run @ run or 1.0)), 0.0), 1.0)
@@ -59,11 +57,22 @@ def autocorrelated_intervals(
     # Such errors differ from one period to the next, and so seem to differ along any column that drifts.
     feature, starts, bands = _best_bands(f, errors, stored, encoding, categories_only=True)
     squares = [np.mean((errors[bands == band] if band in bands else errors) ** 2) for band in range(len(starts))]
-    halves = [
-        round_significant(stdtrit(effective_size, 1 - _TAIL) * np.sqrt(square * (1 + 1 / effective_size)), 4)
-        for square in squares
-    ]
+    halves = [_student_half_width(float(square), effective_size) for square in squares]
     return Intervals(feature, tuple(starts.tolist()), tuple(-half for half in halves), tuple(halves))
+
+
+def interval_for_new_members(errors: Floats, weights: Floats, members: int) -> tuple[float, float]:
+    """Return the two ends of the range for rows of a new member. The errors of one member count as one."""
+    if members >= _ROWS_A_BAND / 2:
+        return _error_quantiles(errors, weights)
+    half = _student_half_width(float(np.average(errors**2, weights=weights)), members)
+    return -half, half
+
+
+def _student_half_width(mean_square: float, freedom: float) -> float:
+    from scipy.special import stdtrit
+
+    return round_significant(stdtrit(freedom, 1 - _TAIL) * np.sqrt(mean_square * (1 + 1 / freedom)), 4)
 
 
 def _absolute_errors(errors: Floats) -> Floats:

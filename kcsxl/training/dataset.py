@@ -8,6 +8,7 @@ from kcsxl.columns import Column, Floats, Indices, Label, Mask
 from kcsxl.model.heads import Head
 from kcsxl.training.tasks import SupervisedTask, Task
 
+_FEWEST_PIECES, _ROWS_KEPT_APART = 5, 2000
 _FEWEST_IN_A_SAMPLE = 50  # rows of each class, so that every part still has some to test by
 
 
@@ -38,18 +39,33 @@ class Dataset:
     """The columns that have missing values anywhere in the table."""
     expects_new: frozenset[str] = frozenset()
     """The columns in which new categories are to be expected."""
+    harder_when_new: tuple[str, ...] = ()
+    """Those of them whose new categories are harder to answer for, the hardest first."""
+    year_shares: Floats | None = None
+    """What is added to each row's time, where that is a year and another column has its month."""
+    time_moves_on: bool = True
+    time_is_required: bool = False
+    """These two are as a `RowStructure` has them."""
+    is_split: bool = False
+    """Whether equal rows stand apart, so that some can test a model that has learned from the others."""
     row_numbers: Indices | None = None
     """The number on the sheet of each source row. Without a sheet, the rows count from 1."""
 
-    def merged(self) -> tuple["Dataset", Indices]:
-        """Return the rows sorted and merged, and the row that each of these became."""
+    def merged(self, splitting: bool = False) -> tuple["Dataset", Indices]:
+        """Return the rows sorted and merged, and the row that each of these became.
+
+        With `splitting`, a run of equal rows becomes several rows, and in a small table stays as it is.
+        """
         keys = [np.nan_to_num(column.values, nan=np.inf) for column in self.columns]
+        keys += [] if self.year_shares is None else [np.nan_to_num(self.year_shares)]
         order = np.argsort(keys[0])
         new_point = _changes(keys[0][order])
         if not new_point.all():  # only ties need the slower sort by every column
             order = np.lexsort((self.weights, self.groups, self.y, *keys[::-1]))
             new_point = np.logical_or.reduce([_changes(key[order]) for key in keys])
         new_row = new_point | _changes(self.y[order]) | _changes(self.groups[order])
+        if is_split := splitting and not new_row.all():
+            new_row |= _cuts(new_row)
         rows, position, starts = self.take(order), np.empty_like(order), np.flatnonzero(new_row)
         position[order] = np.cumsum(new_row) - 1
         return replace(
@@ -58,8 +74,14 @@ class Dataset:
             counts=np.add.reduceat(rows.counts, starts),
             points=np.cumsum(new_point)[starts] - 1,
             gaps=frozenset(column.name for column in self.columns if np.isnan(column.values).any()),
+            is_split=is_split,
             sources=np.minimum.reduceat(rows.sources, starts),
         ), position
+
+    def grouped_by(self, column: Column) -> "Dataset":
+        """Return the rows with the groups of one of their columns. A row with no group is in one of its own."""
+        groups = np.where(np.isnan(column.values), -1 - np.arange(len(self)), column.values).astype(np.intp)
+        return replace(self, group=column.name, groups=groups)
 
     def row_number(self, source: int) -> int:
         """Return the number by which the user knows one of the `sources`."""
@@ -70,6 +92,7 @@ class Dataset:
 
     def take(self, rows: Indices | Mask) -> "Dataset":
         each = {name: getattr(self, name)[rows] for name in ("y", "weights", "counts", "points", "groups", "sources")}
+        each["year_shares"] = None if self.year_shares is None else self.year_shares[rows]
         return replace(self, columns=tuple(column.take(rows) for column in self.columns), **each)
 
     @property
@@ -94,7 +117,25 @@ class Dataset:
     def times(self) -> Floats | None:
         """The time of each row, if there is a time column. A row that has none counts among the earliest."""
         values = next((column.values for column in self.columns if column.name == self.time), None)
-        return None if values is None else np.nan_to_num(values, nan=np.nanmin(values))
+        if values is None:
+            return None
+        return np.nan_to_num(values, nan=np.nanmin(values)) + (
+            0 if self.year_shares is None else np.nan_to_num(self.year_shares)
+        )
+
+    @property
+    def harder_columns(self) -> list[Column]:
+        return [column for name in self.harder_when_new for column in self.columns if column.name == name]
+
+    @property
+    def needs_its_time(self) -> bool:
+        """Whether the model must learn from the time: the user said so, or there is nothing else."""
+        return self.time_is_required or len(self.columns) == 1
+
+    @property
+    def units(self) -> Indices:
+        """A number that rows share if they must be held out together."""
+        return self.groups if self.group else np.arange(len(self))
 
     @property
     def has_series(self) -> bool:
@@ -120,6 +161,13 @@ class Dataset:
         shares = np.minimum(np.maximum(share, _FEWEST_IN_A_SAMPLE / sizes), 1.0)[self.strata]
         kept = np.random.RandomState(1).random_sample(len(self)) < shares
         return replace(self, weights=self.weights * share / shares).take(kept), kept
+
+
+def _cuts(starts_a_run: Mask) -> Mask:
+    """Return where to cut runs of equal rows into pieces: one for each fold, or more if the table stays small."""
+    starts, run = np.flatnonzero(starts_a_run), np.cumsum(starts_a_run) - 1
+    pieces = max(_FEWEST_PIECES, _ROWS_KEPT_APART // len(starts))
+    return _changes((np.arange(len(run)) - starts[run]) * pieces // np.bincount(run)[run])
 
 
 def _changes(values: Floats | Indices) -> Mask:

@@ -13,15 +13,15 @@ from kcsxl.columns import Column, Floats, Indices, Mask
 from kcsxl.messages import _
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.reasons import typical_rows
-from kcsxl.options import Options
-from kcsxl.reading.roles.group_and_time import RowStructure
+from kcsxl.options import OWN_NUMBERS, Options
+from kcsxl.reading.roles.schema import RowStructure
 from kcsxl.settings import Origin, Settings
 from kcsxl.svm.cores import one_blas_thread
 from kcsxl.svm.evaluate import evaluate
 from kcsxl.svm.kernels import Kernel
 from kcsxl.svm.programme import UnsolvedError
 from kcsxl.training.dataset import Dataset
-from kcsxl.training.parameters import OWN_NUMBERS, LearnedKernel, Parameters
+from kcsxl.training.parameters import LearnedKernel, Parameters
 from kcsxl.training.preparing import Problem, prepare
 from kcsxl.training.search.trials import Candidate
 from kcsxl.training.solving import Solved, solve_on_all_rows

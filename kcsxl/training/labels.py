@@ -1,4 +1,4 @@
-"""What a target column asks for: which task, which classes, and which class is the positive one."""
+"""A target's classes, and which of them is the positive one."""
 
 import re
 from collections.abc import Sequence
@@ -9,36 +9,9 @@ from kcsxl.columns import Column, Floats, Indices, Label, int_if_whole, label_ke
 from kcsxl.errors import InputError
 from kcsxl.messages import OptionName
 from kcsxl.reading.cells.numbers import parse_number
+from kcsxl.reading.vocabulary import pattern, words
 
 MAX_CLASSES = 100  # 4,950 machines, each a column of the model's sheet
-
-_YES = set(
-    "yes y true t ok pass passed good positive pos + on success present accepted approved ja oui si sí wahr vrai "  # noqa: SIM905
-    "○ ◎ ● ✓ ✔ o 可 はい 有 有り あり 合格 合 良 良品 正 真 陽性 成功 適".split()
-)
-_NO = set(
-    "no n false f ng fail failed bad negative neg - off failure absent rejected denied nein non falsch faux "  # noqa: SIM905
-    "× x 不可 否 いいえ 無 無し なし 不合格 不良 不良品 負 偽 陰性 失敗".split()
-)
-_NEGATED = re.compile(r"^(?:not |no |non[- ]?|un|不|非|未|無|<)|(?:不可|なし|無し|ない)$")
-
-
-def infer_task(target: Column) -> str:
-    """Return "regress" for a continuous target, and else "classify".
-
-    A few values that repeat, or codes counted from 0 or 1, are classes.
-    """
-    if target.kind == "category":
-        return "classify"
-    values = target.values[~np.isnan(target.values)]
-    distinct = np.unique(values)
-    if len(distinct) <= 2:
-        return "classify"
-    if (distinct != distinct.round()).any():
-        return "regress"
-    coded = distinct[0] in (0, 1) and distinct[-1] - distinct[0] == len(distinct) - 1
-    few = len(distinct) <= 10 or (coded and len(distinct) <= 30)
-    return "classify" if few and len(values) >= 2 * len(distinct) else "regress"
 
 
 def distinct_labels(target: Column) -> tuple[list[Label], Indices]:
@@ -123,4 +96,4 @@ def find_class(classes: Sequence[Label], label: Label, option: str = "", table: 
 def _positivity(label: Label) -> int:
     """Return 1 for a word such as yes, −1 for a word such as no, and 0 for any other."""
     key = label_key(label)
-    return 1 if key in _YES else -1 if key in _NO or _NEGATED.search(key) else 0
+    return 1 if key in words("yes") else -1 if key in words("no") or pattern("values", "negated").fullmatch(key) else 0

@@ -1,5 +1,6 @@
 """Leaks: columns that all but fix the target, found by how well each predicts it alone."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices
 from kcsxl.errors import KcsxlError
+from kcsxl.reading.roles.schema import FEWEST_ROWS
 from kcsxl.svm.cores import one_blas_thread
 from kcsxl.svm.programme import UnsolvedError
 from kcsxl.training.dataset import Dataset
@@ -18,23 +20,31 @@ from kcsxl.training.tasks import Classification, Regression, SupervisedTask
 from kcsxl.training.tuning import tune
 from kcsxl.training.validation import calibrate, validate
 
-_FEWEST_ROWS = 20
 _UNEXPLAINED = 0.02
 """The most of a number's variance that a leak leaves unexplained."""
 _STILL_WRONG = 0.15
 """The most that a leak still gets wrong, of the mistakes made by always answering the commonest class."""
+_EXACT_SHARE, _ALL_BUT_EXACT = 0.9, 0.001
+"""A leak may also be a line through this share of the rows, with at most that mean square error, in squared IQRs."""
+_MANY_MEMBERS = 20
 
 
 class Leaks(NamedTuple):
-    columns: list[str]
+    sets: list[tuple[str, ...]]
+    """Each leak's columns. There are several if it is one category, spread over columns of 0 and 1."""
     without_them: Metrics | None
     """The held-out figures of a fit on the other columns, if one can be made."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for names in self.sets for name in names]
 
 
 @one_blas_thread()
 def measure_leaks(fit: Fit) -> Leaks:
     """Return a fit's leaks. If it has any, the other columns are tuned and validated anew, which is slow."""
-    names, options = leaking_columns(fit.data), fit.problem.options
+    sets, options = leaking_columns(fit.data), fit.problem.options
+    names = Leaks(sets, None).columns
     others = tuple(column for column in fit.data.columns if column.name not in names)
     if names and fit.validation and others:
         splitter = fit.validation.splitter
@@ -42,21 +52,44 @@ def measure_leaks(fit: Fit) -> Leaks:
             tuning = tune(replace(fit.data, columns=others), splitter, options)
             validation = validate(tuning, splitter, options, tuning.rows.encoding.influences)
             validation = calibrate(tuning.rows.learned.head, validation, tuning.rows, options)[1]
-            return Leaks(names, validation.held_out)
-    return Leaks(names, None)
+            return Leaks(sets, validation.held_out)
+    return Leaks(sets, None)
 
 
-def leaking_columns(data: Dataset) -> list[str]:
-    """Return the names of the leaks. The time is never one, as it is always known beforehand."""
-    if not isinstance(data.task, SupervisedTask) or len(data.columns) < 2 or len(data) < _FEWEST_ROWS:
+def leaking_columns(data: Dataset) -> list[tuple[str, ...]]:
+    """Return the names of each leak's columns. The time is never one, as it is always known beforehand."""
+    if not isinstance(data.task, SupervisedTask) or len(data.columns) < 2 or len(data) < FEWEST_ROWS:
         return []
     sample = data.take(np.random.RandomState(0).permutation(len(data))[:5000])
     # A value that only marks its own lot would look like one, so lots are held out whole.
-    parts = np.unique(sample.groups, return_inverse=True)[1] if data.group else np.arange(len(sample))
-    columns = (column for column in sample.columns if column.name != data.time)
+    lots = [column for column in sample.harder_columns if len(column.levels) >= _MANY_MEMBERS]
+    parts = np.unique((sample.grouped_by(lots[0]) if lots else sample).units, return_inverse=True)[1] % FOLDS
     # A few huge values hold nearly all the variance, so a column must tell the order of the others too.
     views = [sample, replace(sample, y=_ranks(sample.y))] if isinstance(data.task, Regression) else [sample]
-    return [column.name for column in columns if all(_predicts_alone(column, view, parts % FOLDS) for view in views)]
+
+    def leaks(column: Column) -> bool:
+        if isinstance(data.task, Regression) and column.kind == "number" and _is_mostly_a_line(column.values, sample.y):
+            return True
+        return all(_predicts_alone(column, view, parts) for view in views)
+
+    alone = [column.name for column in sample.columns if column.name != data.time and leaks(column)]
+    spread = [names for names, column in _one_hot_blocks(sample) if not set(names) & set(alone) and leaks(column)]
+    return [*((name,) for name in alone), *spread]
+
+
+def _one_hot_blocks(data: Dataset) -> Iterator[tuple[tuple[str, ...], Column]]:
+    """Yield each run of 0/1 columns in which no row has two ones, with the one category that they spell."""
+    runs, taken = [list[Column]()], np.zeros(len(data))
+    for column in data.columns:
+        is_flag = bool(np.isin(column.values, (0, 1)).all())
+        if not is_flag or (taken * column.values).any():
+            runs, taken = [*runs, []], np.zeros(len(data))
+        if is_flag:
+            runs[-1].append(column)
+            taken += column.values
+    for run in (run for run in runs if len(run) > 1):
+        codes = np.column_stack([column.values for column in run]) @ np.arange(1.0, len(run) + 1)
+        yield tuple(column.name for column in run), Column("", "category", codes)
 
 
 def _ranks(values: Floats) -> Floats:
@@ -78,6 +111,17 @@ def _predicts_alone(column: Column, data: Dataset, parts: Indices) -> bool:
         values = column.values[known]
         unexplained = min(unexplained, *(1 - np.corrcoef(x, y[known])[0, 1] ** 2 for x in (values, _ranks(values))))
     return bool(y.var() and unexplained < _UNEXPLAINED)
+
+
+def _is_mostly_a_line(x: Floats, y: Floats) -> bool:
+    """Return whether y is a straight line of x but for a few slips, by least trimmed squares."""
+    if not (x.std() > 0 and y.std() > 0 and abs(np.corrcoef(x, y)[0, 1]) > 0.5):
+        return False
+    design, kept = np.column_stack([np.ones(len(x)), (x - x.mean()) / x.std()]), np.arange(len(x))
+    for _round in range(5):
+        squares = np.square(design @ np.linalg.lstsq(design[kept], y[kept], rcond=None)[0] - y)
+        kept = np.argsort(squares)[: int(_EXACT_SHARE * len(x))]
+    return bool(squares[kept].mean() < _ALL_BUT_EXACT * np.subtract(*np.percentile(y, [75, 25])) ** 2)
 
 
 def _held_out(column: Column, target: Floats, parts: Indices, reach: int) -> Floats:

@@ -11,6 +11,7 @@ from kcsxl.model.features import Coded
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import RegressionHead
 from kcsxl.model.intervals import COVERAGE
+from kcsxl.reading.table import Table
 from kcsxl.svm.cores import one_blas_thread
 from kcsxl.svm.inner_loops import fastest_loops
 from kcsxl.training.dataset import Dataset
@@ -21,6 +22,22 @@ _MOST_MEANS = 4000
 _ROWS_A_MEAN = 10
 """So many rows for each mean are enough to fix its coefficient."""
 _ROWS_AT_ONCE = 1024
+_MANY_INDIVIDUALS, _ROWS_OF_AN_INDIVIDUAL = 10, 15
+
+
+def column_of_individuals(table: Table) -> str | None:
+    """Return the name of a feature whose many members have few rows each, and targets of their own.
+
+    Its members may be people. A model that knew them would give each one's target away, by name.
+    """
+    for column in table.features:
+        if (
+            column.name in table.structure.harder_when_new
+            and len(column.levels) >= _MANY_INDIVIDUALS
+            and len(column.values) < _ROWS_OF_AN_INDIVIDUAL * len(column.levels)
+        ):
+            return column.name
+    return None
 
 
 @one_blas_thread()

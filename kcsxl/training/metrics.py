@@ -13,6 +13,8 @@ from kcsxl.model.decision import Decision
 FEW_ROWS = 100  # on fewer, an accuracy is uncertain by up to ten points or more
 FEW_TO_CATCH = 60
 """With fewer rows of the class to catch, the share that is caught may be off by more than five points."""
+_LEAST_GAIN, _SURE_GAIN = 0.98, 0.75
+"""The shares of a baseline's RMSE that a model must be under: in any case, and if its lead is within chance."""
 STRAY_ROWS = 5  # a class with fewer is too small to steer the cut-off, or the headline of many classes
 
 
@@ -109,7 +111,17 @@ class RegressionMetrics(Metrics):
 
     @property
     def no_better(self) -> bool:
-        return self.rmse >= 0.98 * min(self.baseline, self.naive_figure or math.inf)
+        return not self.beats_the_mean or self.rmse >= _LEAST_GAIN * (self.naive_figure or math.inf)
+
+    @property
+    def beats_the_mean(self) -> bool:
+        """Whether the answers are closer than the mean, by more than chance."""
+        rival = self._mean(self.y) if self.mean is None else self.mean
+        gains = np.abs(rival - self.y) - np.abs(self.scores[:, 0] - self.y)
+        ratio = self.rmse / (self.baseline or math.nan)
+        gains = gains if self.groups is None else np.bincount(np.unique(self.groups, return_inverse=True)[1], gains)
+        may_be_luck = gains.mean() < 2 * gains.std() / math.sqrt(len(gains))
+        return ratio < (_SURE_GAIN if may_be_luck else _LEAST_GAIN)
 
     @property
     def percentage_error(self) -> float | None:

@@ -10,8 +10,6 @@ from kcsxl.options import AUTO, NONE, OPTIONS, WIDTHS, Options
 from kcsxl.svm.kernels import GROWTH, KCS, KERNELS, RadialKernel
 from kcsxl.training.dataset import Dataset
 
-OWN_NUMBERS = {*WIDTHS, "gamma", "C", "epsilon", "degree", "linear_term"}
-"""Once the user gives one of these, the model is theirs and not a learned one."""
 _EVIDENCE_FORM: dict[str, Any] = {
     "scale": "standard",
     "loss": "squared",
@@ -133,11 +131,13 @@ def forms_for(options: Options, data: Dataset, searching: bool) -> list[Form]:
         if (searching and open_numbers(kernel, options)) or usual.get("outliers_by") == "density":
             usual["outside"] = "refuse"
         forms.append(Form(**usual | asked))
-    is_free = searching and KCS.name in kernels and not options.textbook and not given.keys() & OWN_NUMBERS
+    is_free = searching and KCS.name in kernels and not options.textbook and not options.gives_numbers
     agrees = all(given.get(name, value) == value for name, value in _EVIDENCE_FORM.items())
     if options.tune_by == "evidence" or (is_free and agrees):
         usual = {"kernel": KCS.name, "time_as": _usual_time(given, data), "outside": "refuse"}
-        forms.append(Form(**usual | asked | _EVIDENCE_FORM))
+        # The plain model would win a tie on known members, and has no weights by which to serve new ones.
+        rivals = [] if data.harder_when_new and len(kernels) == 1 else forms
+        return [*rivals, Form(**usual | asked | _EVIDENCE_FORM)]
     return forms
 
 
@@ -148,6 +148,6 @@ def time_is_open(options: Options, data: Dataset) -> bool:
 
 def _usual_time(given: dict[str, Any], data: Dataset) -> tuple[str, ...]:
     """Return how the time is used where validation does not choose."""
-    if data.time and given.keys() & WIDTHS:
+    if data.time and (given.keys() & WIDTHS or (data.task.name == "classify" and not data.time_moves_on)):
         return ("number",)
-    return ("trend",) if data.time and (data.task.name == "regress" or len(data.columns) == 1) else (NONE,)
+    return ("trend",) if data.time and (data.task.name == "regress" or data.needs_its_time) else (NONE,)

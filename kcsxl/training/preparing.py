@@ -9,9 +9,10 @@ from kcsxl.columns import Column, Floats, Indices
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.options import DECISIONS, MODEL, NONE, Options
-from kcsxl.reading.roles.group_and_time import RowStructure
+from kcsxl.reading.roles.copies import are_copies
+from kcsxl.reading.roles.schema import RowStructure
+from kcsxl.reading.roles.task_choice import apparent_task
 from kcsxl.settings import Origin, Settings
-from kcsxl.training import labels
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.tasks import TASKS, OutlierDetection, SupervisedTask, Task
 
@@ -58,7 +59,7 @@ def prepare(
     row_numbers: Indices | None,
 ) -> Problem:
     """Return the problem. Rows with no label, no values or weight 0 are not trained on."""
-    task = TASKS[asked.task or (labels.infer_task(target) if target else OutlierDetection.name)]
+    task = TASKS[asked.task or structure.task or (apparent_task(target) if target else OutlierDetection.name)]
     given = replace(Options(**asked.given(MODEL, DECISIONS)), textbook=asked.textbook or None, score_sheet=None)
     # Whoever asks for the textbook method has chosen all that it implies.
     settings = Settings.of(given.resolved(task.name).given(), Origin.USER if given.textbook else Origin.DEFAULT)
@@ -69,14 +70,20 @@ def prepare(
     _refuse_unknown_idle_columns(columns, given)
     unmerged = replace(_rows_to_train_on(task, columns, target, weights, given), row_numbers=row_numbers)
     if group := structure.group:
-        unmerged = _with_groups(unmerged, group)
+        unmerged = unmerged.grouped_by(group.take(unmerged.sources))
     if time := structure.time:
         if all(column.name != time.name for column in columns):  # it is no feature, and only orders the rows
             unmerged = replace(unmerged, columns=(*unmerged.columns, time.take(unmerged.sources)))
             settings |= Settings.of({"time_as": (NONE,)}, Origin.DETECTED)
         _refuse_seasons_without_dates(time, settings.values)
-        unmerged = replace(unmerged, time=time.name)
+        unmerged = _with_time(unmerged, time, structure)
+    unmerged = replace(
+        unmerged, expects_new=frozenset(structure.expects_new), harder_when_new=structure.harder_when_new
+    )
     data, merged_into = unmerged.merged()
+    is_tuned = target and (settings.values.validates or given.tune_by == "evidence")
+    if is_tuned and len(data) < len(unmerged) and not are_copies([unmerged.y, *(c.values for c in unmerged.columns)]):
+        data, merged_into = unmerged.merged(splitting=True)
     dated = target is not None and target.kind == "date"
     return Problem(task.settled(data, settings.values), settings, dated, weights, unmerged, merged_into)
 
@@ -106,11 +113,13 @@ def _rows_to_train_on(
     )
 
 
-def _with_groups(data: Dataset, group: Column) -> Dataset:
-    """Return the rows with their groups. A row with no group is in one of its own."""
-    codes = group.values[data.sources]
-    groups = np.where(np.isnan(codes), -1 - np.arange(len(codes)), codes).astype(np.intp)
-    return replace(data, group=group.name, groups=groups)
+def _with_time(data: Dataset, time: Column, structure: RowStructure) -> Dataset:
+    shares, moves_on, is_required = (
+        structure.take(data.sources).year_shares,
+        structure.time_moves_on,
+        structure.time_is_required,
+    )
+    return replace(data, time=time.name, year_shares=shares, time_moves_on=moves_on, time_is_required=is_required)
 
 
 def _refuse_unknown_idle_columns(columns: Sequence[Column], options: Options) -> None:

@@ -40,6 +40,8 @@ def solve_on_all_rows(tuning: "Tuning", exactly: bool) -> Solved:
     if parameters.form.outliers_by == "density":
         model, votes = train_density(rows, parameters)
         return Solved(model, votes, 0.0, "none", model.kernel)
+    if rows.data.is_split:
+        return _with_equal_rows_merged(tuning, exactly)
     small, start = len(rows.data) <= EXACT_ROWS, None
     if small and tuning.search and tuning.search.compiled and parameters.form.loss == "squared":
         # The compiled loops are loaded already. This L has one peak, so a head start from them changes nothing.
@@ -52,6 +54,14 @@ def solve_on_all_rows(tuning: "Tuning", exactly: bool) -> Solved:
     if parameters.form.keeps_to_the_data and not model.head.answers_everywhere:
         model = replace(model, encoding=model.encoding.with_influences(influences(model, rows.stored)))
     return Solved(model, lambdas.astype(float), solution.gap, solution.engine, batch.kernel)
+
+
+def _with_equal_rows_merged(tuning: "Tuning", exactly: bool) -> Solved:
+    """Return the final model, which stores equal rows once. They share its λ by their weights."""
+    pieces = tuning.rows.data
+    data, merged_into = pieces.merged()
+    solved = solve_on_all_rows(replace(tuning, rows=EncodedRows(data, tuning.parameters.form)), exactly)
+    return solved._replace(lambdas=solved.lambdas[merged_into] * pieces.weights / data.weights[merged_into])
 
 
 def train(

@@ -14,8 +14,11 @@ from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.options import Options
+from kcsxl.reading.roles.members import first_moments
+from kcsxl.reading.roles.schema import FEWEST_ROWS
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.tasks import SupervisedTask
+from kcsxl.training.tasks.classification import FEWEST_OF_A_CLASS
 
 FOLDS = 5
 FORWARD_FOLDS = 3
@@ -23,7 +26,6 @@ FORWARD_FOLDS = 3
 
 Each then looks ahead by a quarter to a half of what it learned from, as forecasts do.
 """
-FEWEST_ROWS = 20
 ONE_FOLD_ABOVE = 10_000
 """The number of rows above which one fold is ample to test by, unless a number of folds was asked for."""
 _TWO_TRIALS_ABOVE = 2500
@@ -45,7 +47,7 @@ class Splitter:
     """The split that tests the rows that no fold does, so that a wrong label among them can still be found."""
 
     def __init__(self, data: Dataset, folds: int | None) -> None:
-        units = data.groups if data.group else data.points
+        units, self.groups = data.units, data.groups if data.group else None
         count = len(np.unique(units))
         self.fold_count = min(folds or FOLDS, count)
         # With few folds, each has several parts, so that the search within one still has parts to test by.
@@ -69,6 +71,10 @@ class Splitter:
         """The splits that the final choice goes by."""
         return [split for fold in self.folds for split in self.within(fold)]
 
+    @property
+    def for_the_use_of_time(self) -> list[Split]:
+        return self.for_choosing
+
 
 class Forward(Splitter):
     """Time-series splits: each period is tested with all those before it. The first two only ever train."""
@@ -77,7 +83,7 @@ class Forward(Splitter):
 
     def __init__(self, data: Dataset, folds: int | None, times: Floats) -> None:
         self.by, self.fold_count = data.time, folds or FORWARD_FOLDS
-        count = self.fold_count + 2
+        count, self.groups = self.fold_count + 2, data.groups if data.group else None
         _moments, moment, sizes = np.unique(times, return_inverse=True, return_counts=True)
         periods = (np.cumsum(sizes) - sizes) * count // len(times)
         if len(np.unique(periods)) < count:  # most rows share a few moments
@@ -85,6 +91,8 @@ class Forward(Splitter):
         self.parts = periods[moment]
         self._steps = [Split(frozenset(range(part)), frozenset({part})) for part in range(1, count)]
         self.folds = self._steps[1:] if folds or len(data) <= ONE_FOLD_ABOVE else self._steps[-1:]
+        gaps = () if data.time_moves_on else range(1, count - 1)
+        self._gaps = [Split(frozenset(range(count)) - {part}, frozenset({part})) for part in gaps]
         if len(self.folds) > 1:
             self.backward = (Split(frozenset(range(2, count)), frozenset({0, 1})),)
 
@@ -95,26 +103,43 @@ class Forward(Splitter):
     def for_choosing(self) -> list[Split]:
         return self.folds if len(self.folds) > 1 else self.within(self.folds[0])
 
+    @property
+    def for_the_use_of_time(self) -> list[Split]:
+        """The splits that test later periods and, if new rows may be within the range, those between others too."""
+        return self.for_choosing + self._gaps
+
 
 def split(data: Dataset, options: Options) -> tuple[Dataset, Splitter | None]:
     """Return the rows with `expects_new` filled in, and how they are to be held out, if at all."""
     if splitter := splitter_for(data, options.folds):
-        return replace(data, expects_new=columns_with_new_categories(data, splitter)), splitter
-    if options.catch or options.cutoff:
+        return replace(data, expects_new=data.expects_new | columns_with_new_categories(data, splitter)), splitter
+    if option := "catch" if options.catch else "cutoff" if options.cutoff else None:
+        if options.validates and len(data) >= FEWEST_ROWS and not data.supervised_task.can_be_validated(data):
+            raise InputError(
+                "{option} needs {fewest} or more rows of {label!q}, and {count} are too few.",
+                "Add such rows, or leave {option} out.",
+                option=option,
+                fewest=FEWEST_OF_A_CLASS,
+                label=data.classes[data.head.decision.focus],
+                count=int((data.y == data.head.decision.focus).sum()),
+            )
         remedy = Message("Give {rows} or more rows, and {--folds} other than 0.", rows=FEWEST_ROWS)
-        raise InputError("{option} needs held-out rows.", remedy, option="catch" if options.catch else "cutoff")
+        raise InputError("{option} needs held-out rows.", remedy, option=option)
     return data, None
 
 
 def splitter_for(data: Dataset, folds: int | None) -> Splitter | None:
     """Return the splitter for so many `folds`, or None if no rows are to be held out, or there are too few."""
     fewest = 2 * max(folds, FOLDS) if folds else FEWEST_ROWS
-    if folds == 0 or data.points[-1] + 1 < fewest:
+    if folds == 0 or len(data) < fewest:
         return None
     if not isinstance(data.task, SupervisedTask) or not data.task.can_be_validated(data):
         return None
     if (times := _times(data)) is not None and len(np.unique(times)) >= (folds or FORWARD_FOLDS) + 2:
-        return Forward(data, folds, times)
+        forward = Forward(data, folds, times)
+        # If all the earlier rows are of one class, there is nothing to learn before the last period.
+        if not data.classes or np.ptp(data.y[among(forward.parts, forward.folds[-1].training)]):
+            return forward
     if data.group and len(np.unique(data.groups)) < 3:
         raise InputError(
             "{name!q} has fewer than three groups to hold out.",
@@ -147,13 +172,7 @@ def columns_with_new_categories(data: Dataset, splitter: Splitter) -> frozenset[
 def _times(data: Dataset) -> Floats | None:
     """Return when each row, or else its group, began. Return None if groups run on through time, as customers do."""
     times = data.times
-    if times is None or not data.group:
-        return times
-    group = np.unique(data.groups, return_inverse=True)[1]
-    first, last = np.full(group.max() + 1, np.inf), np.full(group.max() + 1, -np.inf)
-    np.minimum.at(first, group, times)
-    np.maximum.at(last, group, times)
-    return first[group] if np.median((last - first)[group]) < np.ptp(times) / FOLDS else None
+    return first_moments(data.groups.astype(float), times) if times is not None and data.group else times
 
 
 def assign_parts(units: Indices, strata: Indices, parts: int) -> Indices:

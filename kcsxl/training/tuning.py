@@ -69,7 +69,7 @@ def tune(data: Dataset, splitter: Splitter | None, options: Options, learned: Le
     is_open = by_evidence or len(forms) > 1 or open_numbers(forms[0].kernel, options) or time_is_open(options, data)
     if splitter and is_open:
         search = Search(data, splitter, options)
-        learner = Learner(data, options, search.samples[0], splitter.for_choosing)
+        learner = Learner(data, options, search.samples[0], splitter)
         comparison = search.compare(forms, learner.choose(by_evidence) if by_evidence else None)
         best = comparison[0].parameters
         return Tuning(search.samples[-1].encoded(best.form), best, search, comparison, learner)

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices, Mask
+from kcsxl.columns import Column, Floats, Indices, Mask
 from kcsxl.messages import _
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Head
+from kcsxl.model.new_members import NewMember
 from kcsxl.options import Options
 from kcsxl.svm import cores
 from kcsxl.svm.programme import TOLERANCE
@@ -22,7 +23,7 @@ from kcsxl.training import importance
 from kcsxl.training.budget import MOST_EXACT_ROWS
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.encoded_rows import EncodedRows
-from kcsxl.training.metrics import Metrics
+from kcsxl.training.metrics import Metrics, RegressionMetrics
 from kcsxl.training.naive_forecast import naive_forecast
 from kcsxl.training.parameters import Parameters
 from kcsxl.training.search.trials import ROUGH
@@ -32,6 +33,8 @@ from kcsxl.training.tuning import Tuning
 
 _ROUGH_ABOVE = 2500
 """The number of rows above which folds are solved roughly, since a gap of a hundredth then moves no figure."""
+_SHORT_SERIES = 200
+"""The number of rows below which the first periods are too short to tune a model on."""
 log = logging.getLogger("kcsxl")
 
 
@@ -60,6 +63,8 @@ class Validation:
     """Whether each fold tested parameters that were chosen without it."""
     earliest: FoldResult | None = field(repr=False)
     """For classes in time, the rows that only ever train, as scored by the later ones. They are in no figure."""
+    for_new: tuple["Validation", ...] = ()
+    """For each column whose new members are harder than its known ones, the validation by that column."""
 
     @property
     def folds(self) -> int:
@@ -74,7 +79,9 @@ class Validation:
 
     def figures(self) -> dict[str, Any]:
         splitter = self.splitter
-        return self.held_out.figures() | {"folds": self.folds, "scheme": splitter.scheme, "by": splitter.by or None}
+        figures = self.held_out.figures() | {"folds": self.folds, "scheme": splitter.scheme, "by": splitter.by or None}
+        for_new = [{"name": new.splitter.by, **new.figures()} for new in self.for_new]
+        return figures | {"for_new": for_new}
 
 
 def validate(tuning: Tuning, splitter: Splitter, options: Options, influences: Floats) -> Validation:
@@ -82,6 +89,25 @@ def validate(tuning: Tuning, splitter: Splitter, options: Options, influences: F
 
     The final model's `influences` say which rows are too far out, so that the same ones go unanswered.
     """
+    log.info(_("Judging on held-out rows"))
+    data = tuning.rows.data
+    columns = [column for column in data.harder_columns if column.name not in tuning.parameters.form.idle]
+    unnested = replace(tuning, search=None)
+    validation = _validate(tuning, splitter, options, influences, columns)
+    held, is_short_series = validation.held_out, splitter.scheme == "time" and len(data) < _SHORT_SERIES
+    # Once it is known not to be noise, choosing flatters a short series less than choosing on its start harms it.
+    if is_short_series and isinstance(held, RegressionMetrics) and held.beats_the_mean and tuning.search:
+        validation = _validate(unnested, splitter, options, influences, columns)
+    # A search has trials only for the folds of its own splitter, and its two numbers hardly flatter.
+    by_member = tuning if tuning.parameters.form.learned else unnested
+    splitters = [Splitter(data.grouped_by(column), options.folds) for column in columns]
+    return replace(validation, for_new=tuple(_validate(by_member, each, options, influences, []) for each in splitters))
+
+
+def _validate(
+    tuning: Tuning, splitter: Splitter, options: Options, influences: Floats, known: list[Column]
+) -> Validation:
+    """Return the validation by one splitter. A fold tests only rows whose members of the `known` columns it saw."""
     data, final, search, folds = tuning.rows.data, tuning.parameters, tuning.search, splitter.folds
     task, forward = data.supervised_task, splitter.scheme == "time"
     compiled = search.compiled if search else len(data) > EXACT_ROWS
@@ -89,21 +115,21 @@ def validate(tuning: Tuning, splitter: Splitter, options: Options, influences: F
 
     training = {split: data.take(among(splitter.parts, split.training)) for split in (*folds, *splitter.backward)}
     # A learned kernel's few numbers cannot flatter a large table's figures. A single fold had no part in a search.
-    needs_own = search is not None and (len(data) <= MOST_EXACT_ROWS if final.form.learned else len(folds) > 1)
-    has_own = needs_own and (not forward or task.nests_forward_folds)
-    nested = has_own or not (needs_own or final.form.learned)
+    has_own = search is not None and (len(data) <= MOST_EXACT_ROWS if final.form.learned else len(folds) > 1)
+    nested = has_own or not (final.form.learned or (tuning.comparison and len(folds) > 1))
     own_jobs = [(fold, tuning.for_fold(fold, training[fold]) if has_own else final) for fold in folds]
     refit_jobs = [(fold, final) for fold in folds if task.calibrates_on_refits]
     backward_jobs = [(split, final) for split in splitter.backward if task.calibrates_on_refits]
     jobs = dict.fromkeys([*own_jobs, *refit_jobs, *backward_jobs])
 
-    log.info(_("Judging on held-out rows"))
+    # A class that first appears in a period is too new to test there.
+    seen = [*(column.values for column in known), *([data.y] if forward and data.classes else [])]
 
     def run(job: tuple[Split, Parameters]) -> FoldResult:
         split, parameters = job
         model = train(EncodedRows(training[split], parameters.form), replace(parameters, tol=tol), compiled)[0]
         model = replace(model, encoding=model.encoding.with_influences(influences))
-        rows = np.flatnonzero(among(splitter.parts, split.testing))
+        rows = _testable_rows(splitter, split, seen)
         stored = model.encoding.stored(data.take(rows).columns)
         answers = model.answer_stored(stored, compiled=compiled)
         return FoldResult(model, rows, answers.scores, answers.covered & ~np.isnan(stored).any(axis=1))
@@ -116,13 +142,22 @@ def validate(tuning: Tuning, splitter: Splitter, options: Options, influences: F
     rows, scores, answered = (np.concatenate(part) for part in list(zip(*own, strict=True))[1:])
     truth = data.take(rows)
     metrics = task.metrics(data.head, truth.y, scores, answered, truth.weights, truth.counts)
-    if data.group:
-        metrics = replace(metrics, groups=truth.groups)
+    if splitter.groups is not None:
+        metrics = replace(metrics, groups=splitter.groups[rows])
     if forward:
         means = [np.full(len(result.rows), training[fold].mean) for fold, result in zip(folds, own, strict=True)]
         series, last = naive_forecast(data, rows)
         metrics = replace(metrics, mean=np.concatenate(means), last=last, series=series)
     return Validation(metrics, rows, splitter, data, refits or own, compiled, nested, next(iter(backward), None))
+
+
+def _testable_rows(splitter: Splitter, split: Split, seen: list[Floats]) -> Indices:
+    """Return the rows that a split tests, without those that have a value of `seen` that its training rows lack."""
+    training, testing = (among(splitter.parts, parts) for parts in split)
+    for values in (np.nan_to_num(values, nan=-1) for values in seen):
+        known = testing & np.isin(values, values[training])
+        testing = known if known.any() else testing
+    return np.flatnonzero(testing)
 
 
 def calibrate(head: Head, validation: Validation, rows: EncodedRows, options: Options) -> tuple[Head, Validation]:
@@ -132,8 +167,15 @@ def calibrate(head: Head, validation: Validation, rows: EncodedRows, options: Op
     def with_the_head(fold: FoldResult) -> FoldResult:
         return fold._replace(model=replace(fold.model, head=head))
 
-    return head, replace(
+    members, for_new = [], []
+    for new in validation.for_new:
+        (feature,) = rows.encoding.places(new.splitter.by)
+        numbers, held = rows.data.supervised_task.for_new_members(head, new)
+        members.append(NewMember(feature, rows.encoding.features[feature].size, numbers))
+        for_new.append(replace(new, held_out=replace(held, decision=head.decision)))
+    return head.with_new_members(tuple(members)), replace(
         validation,
+        for_new=tuple(for_new),
         held_out=replace(validation.held_out, decision=head.decision),
         fold_results=list(map(with_the_head, validation.fold_results)),
         earliest=validation.earliest and with_the_head(validation.earliest),

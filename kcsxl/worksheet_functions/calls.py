@@ -16,12 +16,12 @@ from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Answers
 from kcsxl.options import Options, as_setting
 from kcsxl.reading.cells.kinds import is_error_cell, is_number
+from kcsxl.reading.roles.schema import FEWEST_ROWS
 from kcsxl.reading.table import Table
 from kcsxl.reading.worksheet_ranges import Range, new_rows, numeric_range, training_rows, without_trailing_blank_rows
 from kcsxl.svm.kernels import KERNELS, kcs, make_kernel
 from kcsxl.training.fit import Fit, fit_table
 from kcsxl.training.leaks import leaking_columns
-from kcsxl.training.splitting import FEWEST_ROWS
 from kcsxl.worksheet_functions.arguments import FOR_KERNELS, parse_options
 
 MOST_GRAM_ROWS = 2000
@@ -164,7 +164,7 @@ def _fitted(x: Range, t: Range | None, options: Range | None) -> tuple[Table, Fi
     given = parse_options(options)
     table = training_rows(x, None if given.task == "outliers" else t or [[None]], given)
     columns = [(c.as_input, c.levels, c.unit, hashlib.sha256(c.values.tobytes()).digest()) for c in table.typed_columns]
-    key = repr((given, columns, [column and column.name for column in vars(table.structure).values()]))
+    key = repr((given, columns, table.structure.summary))
     if key not in _fits:
         _fits[key] = fit_table(table, given)
         if len(_fits) > _CACHED_FITS:

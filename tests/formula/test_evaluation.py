@@ -152,6 +152,7 @@ CASES = [
     (TRIM(blank), ""),
     (LOWER(capitals), "text"),
     (LEFT(text, 2), "te"),
+    (MID(text, 2, 2), "ex"),
     (SUBSTITUTE(capitals, "T", "^t"), "^tEX^t"),
     (SUBSTITUTE(text, "T", "-"), "text"),
     (DATE(2000, 1, 1), 36526.0),

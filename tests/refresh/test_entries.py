@@ -49,7 +49,7 @@ def test_a_refresh_takes_in_rows_and_settings_and_keeps_typing_and_references(de
 @pytest.mark.parametrize("labels", [("buy", "leave"), ("a", "b", "c")])
 def test_fitting_the_source_again_keeps_what_was_typed(tmp_path, save, labels):
     source, day = write_book(tmp_path / "book.xlsx", mixed(30, labels)), datetime.datetime(2024, 3, 1)
-    path = save(type_into_predict(kcsxl.fit_workbook(source).output, [[100, day, "North", True]]))
+    path = save(type_into_predict(kcsxl.fit_workbook(source, time="none").output, [[100, day, "North", True]]))
     kcsxl.fit_workbook(write_book(source, mixed(33, labels)), ignore="Joined")
     page = Sheets(path).book["SVM Predict"]
     assert Sheets(path)["svm_predict_in"][:3] == [100, "North", True]

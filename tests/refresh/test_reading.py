@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import kcsxl
+from kcsxl.columns import Input
 from kcsxl.worksheet_functions import calls
 from tests.reading.readers import csv_file
 from tests.spreadsheets import (
@@ -21,7 +22,7 @@ HEADER = ["Age", "Lead", "Branch", "Gene", "Region", "Class"]
 OPTIONS = {"missing": "Age=9999, Region=none", "match_case": "Gene, Class", "folds": 0}
 ROWS = [
     [
-        9999 if n % 5 == 0 else 30 + n,
+        9999 if n % 5 == 0 else 30 + n % 7,
         "<0.1" if n % 4 == 0 else n / 8,
         ["007", "012", "450"][n % 3],
         ["RR", "Rr", "rr"][n // 2 % 3],
@@ -116,7 +117,7 @@ def test_a_change_is_noticed_applied_and_moved_into_the_settings(result):
     assert recalculated(result, "ironcalc")["svm_status"][0].startswith("STALE: a setting")
     for _refresh in range(2):
         outcome = kcsxl.fit_workbook(result)
-        assert outcome.model.frozen.encoding.inputs == [("Width", "number", ((),) * 6), ("Line", "category", ((),) * 6)]
+        assert outcome.model.frozen.encoding.inputs == [Input("Width", "number"), Input("Line", "category")]
     settings = {row[0].value: row[1].value for row in Sheets(result).cells("svm_settings")}
     assert [settings[name] for name in ("categories", "ignore", "weights", "features")] == [
         "Line",

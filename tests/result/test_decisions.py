@@ -202,7 +202,7 @@ def test_wrong_labels_head_the_list_and_results_has_a_filter(fitted):
     first = rows.index(("Row", "Part No")) + 1
     assert set(rows[first : first + 3]) > {(number, f"P-{number}") for number in MISLABELLED}
     assert all("points for OK" in row[5] for row in book["SVM Decisions"].values if row[0] in MISLABELLED)
-    assert book["SVM Results"].auto_filter.ref == "A4:P134"
+    assert book["SVM Results"].auto_filter.ref == "A4:Q134"
 
 
 @ENGINES_AS_SWEEP

@@ -79,7 +79,7 @@ SOME_PAIRS = [
 )
 def test_every_task_and_kernel_predicts_in_plain_formulas(once, tmp_path, task, kernel, numbers, engine):
     rows, options = table_for(task, numbers)
-    given = {"C": 3} if task != "outliers" else {}
+    given = {"time": "none"} | ({"C": 3} if task != "outliers" else {})
     outcome = once(lambda: fitted(tmp_path, rows, kernel=kernel, **given, **options))
     new = [["NA" if cell is None else cell for cell in row[1:-1]] for row in mixed(12, numbers=numbers, seed=1)[1:]]
     # The refresh stores a value with each answer.

@@ -106,7 +106,7 @@ def test_categories_with_more_capitals_than_a_formula_can_nest(tmp_path, engine)
 
 @ENGINES
 def test_a_model_of_one_column_names_it_in_a_caution_and_in_a_refusal(tmp_path, engine):
-    rows = [["Dose", "Response"], *([dose, dose**2 / 10 + dose % 3] for dose in range(40))]
+    rows = [["Dose", "Response"], *([dose + 0.5, dose**2 / 10 + dose % 3] for dose in range(40))]
     path = edit(kcsxl.fit_workbook(write_book(tmp_path / "doses.xlsx", rows)).output, type_cases([[41], ["much"]]))
     sheets = recalculated(path, engine)
     assert sheets["svm_predict_remark"][0] == "outside the training data: Dose"

@@ -18,7 +18,7 @@ def test_the_settings_come_from_the_search_and_are_compared_with_fit(cli, tmp_pa
     sheets = Sheets(tmp_path / "book.formulas.xlsx")
     assert said.splitlines()[0] in sheets.text("Summary")
     plain = {"distance": "euclidean", "loss": "hinge", "column_weights": "equal", "linear_term": 0, "outside": "answer"}
-    model = kcsxl.fit(tmp_path / "book.xlsx", gamma=sheets["svm_gamma"][0], **plain)
+    model = kcsxl.fit(tmp_path / "book.xlsx", gamma=sheets["svm_gamma"][0], time_as="number", **plain)
     assert (sheets["svm_beta"], sheets["svm_C"]) == ([model.used.beta], [model.used.C])
     assert sheets["svm_w0"] == pytest.approx([model.w0], abs=1e-6)
     assert mixed(40)[1][0] in sheets.text("Data")

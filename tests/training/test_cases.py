@@ -25,8 +25,9 @@ def case(corpus, tmp_path):
 @pytest.mark.parametrize(("name", "by"), [("lots", "ロット番号"), ("groups", "customer_id")])
 def test_what_only_marks_a_group_is_no_better_than_chance(case, name, by):
     report = case(name)[0]
-    assert (report["validation"]["by"], report["validation"]["auc"] < 0.7) == (by, True)
-    assert report["headline"].startswith("The model is no better than")
+    (new,) = report["validation"]["for_new"]
+    assert (new["name"], new["auc"] < 0.7) == (by, True)
+    assert report["headline"].startswith(f'For a new "{by}", the model is no better than guessing.')
 
 
 def test_new_lots_get_answers(case):

@@ -8,7 +8,7 @@ from scipy.stats import multivariate_normal
 from sklearn.linear_model import RidgeCV
 
 import kcsxl
-from kcsxl.training.evidence.likelihood import Block, Evidence, Numbers
+from kcsxl.evidence.likelihood import Block, Evidence, Numbers
 from tests.audit import assert_no_faults
 from tests.edits import copy_used, type_cases
 from tests.spreadsheets import ENGINES, assert_stored_values_hold, edit, recalculated

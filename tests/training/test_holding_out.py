@@ -29,13 +29,13 @@ def sales(name="Date", days=200):
 
 
 @pytest.mark.parametrize("name", ["Customer ID", "tag", *sweep("ロット番号", "subject")])
-def test_a_group_is_found_held_out_whole_and_not_learned_from(name):
+def test_new_members_get_a_figure_of_their_own_under_any_header(name):
     frame = customers(name)
     model = kcsxl.fit(frame, target="Label")
-    splitter = model.validation.splitter
-    assert (splitter.scheme, splitter.by, model.features) == ("group", name, list("abcd"))
-    assert pd.Series(splitter.parts[model.fit.merged]).groupby(frame[name]).nunique().max() == 1
-    assert model.validation.held_out.accuracy < 0.7
+    (new,) = model.validation.for_new
+    assert (new.splitter.scheme, new.splitter.by) == ("group", name)
+    assert pd.Series(new.splitter.parts[model.fit.merged]).groupby(frame[name]).nunique().max() == 1
+    assert new.held_out.accuracy < 0.7 < 0.9 < model.validation.held_out.accuracy
     assert leaking_columns(model.fit.data) == []
 
 
@@ -70,16 +70,10 @@ def test_time_is_judged_forward_and_its_trend_and_season_carry_on():
 
 
 @pytest.mark.parametrize(
-    ("name", "shuffled", "scheme"),
-    [
-        ("Date of birth", False, "random"),
-        ("生年月日", False, "random"),
-        ("Joined", True, "random"),
-        ("検査日", True, "time"),
-    ],
+    ("name", "scheme"), [("Date of birth", "random"), ("生年月日", "random"), ("Joined", "time"), ("検査日", "time")]
 )
-def test_only_a_time_of_record_orders_the_rows(name, shuffled, scheme):
-    frame = sales(name, 60).sample(frac=1, random_state=0) if shuffled else sales(name, 60)
+def test_any_date_but_a_birthday_orders_the_rows(name, scheme):
+    frame = sales(name, 600).sample(60, random_state=0)
     assert kcsxl.fit(frame, target="Sales", C=10, epsilon=1).validation.splitter.scheme == scheme
 
 
@@ -124,7 +118,9 @@ def test_lots_that_share_nothing_do_not_make_a_good_model_look_like_chance():
     held = kcsxl.fit(frame, random.random(300) < 1 / (1 + np.exp(3 - 2 * frame["Heat"]))).validation.held_out
     assert not held.no_better
     assert held.effective_rows > 150
-    assert kcsxl.fit(customers(), target="Label").validation.held_out.effective_rows == pytest.approx(40)
+    assert kcsxl.fit(
+        customers(), target="Label", group="Customer ID"
+    ).validation.held_out.effective_rows == pytest.approx(40)
 
 
 def test_a_wrong_label_among_the_earliest_rows_is_found(tmp_path):

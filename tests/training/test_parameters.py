@@ -7,7 +7,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 import kcsxl
 from kcsxl.columns import Column
 from kcsxl.options import FORM
-from kcsxl.training import labels
+from kcsxl.reading.roles.task_choice import apparent_task
 from tests.tables import rings
 
 
@@ -82,7 +82,7 @@ def test_the_natural_positive_class(negative, positive):
     ],
 )
 def test_the_task_follows_the_target(values, task):
-    assert labels.infer_task(Column("y", "number", np.array(values, float))) == task
+    assert apparent_task(Column("y", "number", np.array(values, float))) == task
 
 
 @pytest.mark.parametrize(

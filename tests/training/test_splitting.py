@@ -1,6 +1,7 @@
 """Which rows train and which judge."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import kcsxl
@@ -31,6 +32,7 @@ def test_no_trial_or_fold_learns_from_rows_after_those_that_judge_it(monkeypatch
 
     monkeypatch.setattr(trials, "train", recording)
     monkeypatch.setattr(validation, "train", recording)
-    held = kcsxl.fit(np.c_[np.arange(50), rings(50)[0]], np.arange(50) + 0.5, time="x1").validation.held_out
+    frame = pd.DataFrame(rings(50)[0]).assign(Day=pd.date_range("2024-01-01", periods=50))
+    held = kcsxl.fit(frame, np.arange(50) + 0.5).validation.held_out
     assert trained == {tuple(range(rows)) for rows in (20, 30, 40)}
     assert sorted(held.y) == list(np.arange(20, 50) + 0.5)

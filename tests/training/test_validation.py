@@ -52,7 +52,7 @@ def test_importance_is_by_source_column_and_a_giveaway_is_named():
     assert list(model.validation.importances) == ["shop", "noise"]
     assert leaking_columns(model.fit.data) == []
     assert leaking_columns(kcsxl.fit(frame.assign(refund=y * random.uniform(1, 9, 150)), y, folds=0).fit.data) == [
-        "refund"
+        ("refund",)
     ]
 
 

@@ -35,12 +35,12 @@ from kcsxl.formula.functions.mathematics import (
     SIN,
     SQRT,
 )
-from kcsxl.formula.functions.text import EXACT, LEFT, LOWER, SUBSTITUTE, TRIM
+from kcsxl.formula.functions.text import CHAR, EXACT, LEFT, LOWER, MID, SUBSTITUTE, TRIM
 
 __all__ = [
-    "ABS", "ADDRESS", "AND", "ASINH", "AVERAGE", "COLUMN", "COS", "COUNT", "COUNTA", "DATE", "EXACT", "EXP", "IF",
-    "IFERROR",
-    "INDEX", "INT", "ISBLANK", "ISERROR", "ISLOGICAL", "ISNA", "ISNUMBER", "ISREF", "LARGE", "LEFT", "LN", "LOG10",
-    "LOWER", "MATCH", "MAX", "MEDIAN", "MIN", "MINVERSE", "MMULT", "MOD", "MONTH", "NA", "NOT", "OR", "ROUND", "ROW",
-    "SIN", "SQRT", "STDEVP", "SUBSTITUTE", "SUM", "SUMPRODUCT", "SUMXMY2", "TRANSPOSE", "TRIM", "WEEKDAY",
+    "ABS", "ADDRESS", "AND", "ASINH", "AVERAGE", "CHAR", "COLUMN", "COS", "COUNT", "COUNTA", "DATE", "EXACT", "EXP",
+    "IF", "IFERROR", "INDEX", "INT", "ISBLANK", "ISERROR", "ISLOGICAL", "ISNA", "ISNUMBER", "ISREF", "LARGE", "LEFT",
+    "LN", "LOG10", "LOWER", "MATCH", "MAX", "MEDIAN", "MID", "MIN", "MINVERSE", "MMULT", "MOD", "MONTH", "NA", "NOT",
+    "OR", "ROUND", "ROW", "SIN", "SQRT", "STDEVP", "SUBSTITUTE", "SUM", "SUMPRODUCT", "SUMXMY2", "TRANSPOSE", "TRIM",
+    "WEEKDAY",
 ]  # fmt: skip

@@ -20,8 +20,10 @@ def _exact(one: Array, other: Array) -> Array:
     return with_errors_of(logicals(as_texts(one) == as_texts(other)), one, other)
 
 
+CHAR = _of_texts("CHAR", lambda code: chr(int(code)))
 EXACT = Function("EXACT", _exact, Shape.ELEMENTWISE)
 LEFT = _of_texts("LEFT", lambda text, count: text[: int(count)])
 LOWER = _of_texts("LOWER", str.lower)
+MID = _of_texts("MID", lambda text, first, count: text[int(first) - 1 :][: int(count)])
 SUBSTITUTE = _of_texts("SUBSTITUTE", lambda text, old, new: text.replace(old, new) if old else text)
 TRIM = _of_texts("TRIM", lambda text: " ".join(filter(None, text.split(" "))))

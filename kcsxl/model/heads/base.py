@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Constant, Expression, Name
 from kcsxl.model.decision import Decision
 from kcsxl.model.intervals import Intervals
+from kcsxl.model.new_members import NewMember, StoredValue
 
 if TYPE_CHECKING:
     from kcsxl.model.frozen import FrozenModel
@@ -78,6 +79,7 @@ class Head(ABC):
     intervals: Intervals | None = None
     logarithmic: bool = False
     nonnegative: bool = False
+    new_members: tuple[NewMember, ...] = ()
 
     @property
     def machine_names(self) -> list[str]:
@@ -111,6 +113,17 @@ class Head(ABC):
     def f_formula(self, kernel_sum: Expression, is_far: Expression | None) -> Expression:
         """Return the formula for f of a model with one machine."""
         return kernel_sum + W0
+
+    def with_new_members(self, members: tuple[NewMember, ...]) -> Self:
+        return replace(cast(Any, self), new_members=members)
+
+    def for_own_case(self, f: Floats, stored: Floats) -> Floats:
+        """Return f as it is calibrated for each row's members, known or new."""
+        return f
+
+    def own_case_formula(self, cells: ModelCells, stored: StoredValue, f: Expression, column: int) -> Expression:
+        """Return the formula for one column of `for_own_case`."""
+        return f
 
     def scores(self, f: Floats) -> Floats:
         return f
@@ -156,7 +169,7 @@ class Head(ABC):
         """Return the two ends of the range for rows that have this f."""
         if not self.intervals:
             raise InputError("This model has no ranges.", "They come from validation, so fit a quantity with folds.")
-        return np.column_stack(self.intervals.ends(f, stored))
+        return np.column_stack(self.intervals.ends(f, stored, self.new_members))
 
     def range_formulas(self, cells: ModelCells, outputs: Area, stored: Area) -> list[Expression]:
         """Return the formulas for the two ends of each row's range, or none if the model has no ranges."""

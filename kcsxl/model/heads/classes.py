@@ -2,17 +2,20 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from kcsxl.columns import Floats, Label, Mask, label_text
 from kcsxl.formula.address import Area
-from kcsxl.formula.expression import Expression, Name, Operand
+from kcsxl.formula.expression import Constant, Expression, Name, Operand
 from kcsxl.formula.functions import EXACT, EXP, IF, INDEX, ISNUMBER, LN, MATCH, MAX, MIN, ROUND, SUMPRODUCT
 from kcsxl.messages import _
+from kcsxl.model import new_members
 from kcsxl.model.decision import LEAST_PROBABILITY, Decision
 from kcsxl.model.heads.base import Answers, ContributionWording, Head, ModelCells, signed
+from kcsxl.model.new_members import NewMember, StoredValue
 
 
 def class_pairs(count: int) -> list[tuple[int, int]]:
@@ -30,6 +33,17 @@ class ClassesHead(Head):
 
     classes: tuple[Label, ...]
     decision: Decision = field(default=Decision(), repr=False)
+    new_members: tuple[NewMember, ...] = field(default=(), repr=False)
+
+    def for_own_case(self, f: Floats, stored: Floats) -> Floats:
+        if not self.new_members:
+            return f
+        numbers = new_members.for_each_row(self.new_members, stored, np.eye(1, 1 + f.shape[1]))
+        return f * numbers[:, :1] + numbers[:, 1:]
+
+    def own_case_formula(self, cells: ModelCells, stored: StoredValue, f: Expression, column: int) -> Expression:
+        number = partial(new_members.formula, self.new_members, cells, stored)
+        return f * number(0, Constant(1)) + number(1 + column, Constant(0)) if self.new_members else f
 
     @abstractmethod
     def probability_formula(self, cells: ModelCells, outputs: Area, index: int) -> Expression:

@@ -10,6 +10,7 @@ from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import EXP, MAX, MIN
 from kcsxl.model.heads.base import W0, Answers, ContributionWording, Head, ModelCells
 from kcsxl.model.intervals import Intervals
+from kcsxl.model.new_members import NewMember
 
 _GREATEST_EXPONENT = 100
 
@@ -24,6 +25,7 @@ class RegressionHead(Head):
     """Whether the sum is the logarithm of the number, so that f is its exponential."""
     nonnegative: bool = False
     """Whether f and the ends of its range stop at 0."""
+    new_members: tuple[NewMember, ...] = ()
 
     def f(self, sums: Floats, intercepts: Floats, far: Mask) -> Floats:
         if self.logarithmic:
@@ -39,7 +41,7 @@ class RegressionHead(Head):
         return self._floored(super().range_around(f, stored))
 
     def range_formulas(self, cells: ModelCells, outputs: Area, stored: Area) -> list[Expression]:
-        ends = self.intervals.end_formulas(cells, outputs, stored) if self.intervals else []
+        ends = self.intervals.end_formulas(cells, outputs, stored, self.new_members) if self.intervals else []
         return list(map(self._floored_formula, ends))
 
     def _floored(self, values: Floats) -> Floats:

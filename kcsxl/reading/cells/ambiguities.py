@@ -15,14 +15,13 @@ from kcsxl.columns import Floats, label_key
 from kcsxl.errors import Choice, UnclearError
 from kcsxl.messages import Message, one_per_line
 from kcsxl.options import NONE, Options, listed
+from kcsxl.reading import vocabulary
 
-AMBIGUOUS_MISSING_WORDS = frozenset({"na", "n/a", "nan", "nat", "null"})
-"""The words for a missing value that are also North America, sodium, a name or a genotype."""
-
+AMBIGUOUS_MISSING_WORDS = vocabulary.words("missing_or_real")
 _NINES = re.compile(r"-9|-?99+(?:\.9+)?|-9\.9+")
 _FAR = 3
 """How far away a code lies, in spreads of the other values. A price of 999, or a cap of 99,999, comes closer."""
-_YES_NO_WORDS = frozenset("y n yes no ok ng t f true false on off ja oui non si".split())  # noqa: SIM905
+_YES_NO_WORDS = vocabulary.words("yes_or_no")
 _ABBREVIATION = re.compile(r"[A-Z&/]{2,5}")
 _SYMBOL = re.compile(r"[A-Z][a-z]?")
 

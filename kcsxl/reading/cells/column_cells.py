@@ -51,6 +51,7 @@ class ColumnCells:
     remedy: Message = Message("Correct these cells.")
     trained: CellReading | None = None
     """How the model's own rows were read. Nothing is then ambiguous, and even one cell may have a unit taken off."""
+    is_filled_down: bool = False
     notes: list[Message] = field(default_factory=list)
     """The decisions about these cells that the user should know of."""
     ambiguities: list[Ambiguity] = field(default_factory=list)

@@ -11,7 +11,9 @@ from kcsxl.columns import excel_serial
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988, "昭和": 1925, "s": 1925}
-_CLOCK = re.compile(r"(?:^|[ t,]+)(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?(z| ?[-+]\d\d:?\d\d)?$")
+_CLOCK = re.compile(
+    r"(?:^|[ t,]+|(?<=\d)[-_])(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?(z| ?[-+]\d\d:?\d\d)?$"
+)
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?\([月火水木金土日]\)")
 _SPACING = re.compile(r" *([-/年月日]|令和|平成|昭和|(?<=\d)\.|(?<=\d )\.) *")
 _ERA = rf"({'|'.join(_ERAS)})(\d{{1,2}}|元)"
@@ -48,6 +50,12 @@ def is_season(text: str) -> bool:
     """Return whether the text is a season such as 2009-10, which runs into the next year and is not October."""
     match = _SEASON.fullmatch(text.strip())
     return bool(match and (int(match[1]) + 1) % 100 == int(match[2]))
+
+
+def month_number(text: str) -> int:
+    """Return the number of a month that is written as Jan, January or 1月, or else 0."""
+    key = unicodedata.normalize("NFKC", text).strip(" .").casefold()
+    return int(key[:-1]) if re.fullmatch(r"\d\d?月", key) else _month(key) if len(key) > 2 else 0
 
 
 def _year_month_day(text: str, order: str) -> tuple[int, int, int] | None:

@@ -11,17 +11,15 @@ from typing import Any
 from kcsxl.columns import excel_serial, label_key, label_text
 from kcsxl.reading.cells.dates import parse_date
 from kcsxl.reading.cells.numbers import parse_number
+from kcsxl.reading.vocabulary import pattern, words
 
 MISSING_TEXT = "NA"
-MISSING_WORDS = frozenset({"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "?", "\\n"})
+MISSING_WORDS = words("missing") | {""}
 BLANK_CATEGORY = "(blank)"
 """The name of the missing category in a column where NA is a real one."""
-DITTO_MARKS = frozenset({"〃", "同上", "仝", '"', "″", "”", "＂", "''", "ditto", "Ditto"})
-_DASHES = {"-", "--", "---", "–", "—", "―", "ー"}
-NO_NUMBER_WORDS = frozenset({*_DASHES, ".", "..", "none", "missing", "不明", "欠損", "欠測"})
-_PLACEHOLDER = re.compile(
-    r"n[./]? ?[dmrk]\.?|tb[acd]|unknown|pending|error|not \w+|no data|\?+|未(?:定|測定|検出)|不検出"
-)
+DITTO_MARKS = words("ditto")
+_DASHES = words("dash")
+NO_NUMBER_WORDS = _DASHES | words("no_number")
 _PADDED = re.compile(r"[0０]\d+|=\"0\d+\"|'0\d+")
 _WRAPPED_CODE = re.compile(r"(-?\d+)\.0|(?:=\"|')(\d+)\"?")
 _ERROR = re.compile(r"#(?:N/A|NV|[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|GETTING_DATA|#{2,})|Err:5\d\d")
@@ -83,7 +81,7 @@ def is_dash(cell: Any) -> bool:
 
 def is_placeholder(cell: Any) -> bool:
     """Return whether the cell is a word such as n.d. or tbd, which stands where a number should."""
-    return stands_for_no_number(cell) or bool(_PLACEHOLDER.fullmatch(label_key(cell)))
+    return stands_for_no_number(cell) or bool(pattern("values", "placeholder").fullmatch(label_key(cell)))
 
 
 def is_error_cell(cell: Any) -> bool:

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from kcsxl.reading.vocabulary import pattern
+
 _SIGNS = str.maketrans("−–‐▲△’", "-----'", "\ufeff\u200b\u200e\u200f")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[¥\\€£₩₹円]|EUR|USD|JPY|GBP|CHF)"
 _FORMATTED_NUMBER = re.compile(
@@ -22,13 +24,6 @@ _DIGITS = {
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,9})?")
 _BOUND = re.compile(r"(?:(?P<below>[<≤≦])|[>≥≧])=? ?(?P<after>.+)|(?P<before>.+?) ?(?:(?P<under>未満|以下)|以上|超)")
 _WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^0-9\s.,/:+-][^0-9\s]{0,7})")
-_NAME_SUFFIX = re.compile(r"号.{0,3}|番(?!目).{0,3}|班|組|課|係|工場|ライン|直|型")
-"""The suffixes that make a number into a name, as in 3号機, machine 3."""
-_UNIT = re.compile(
-    r"(?:[nμmcdhkg]?(?:m|g|l|s|n|pa|hz|v|w|wh|j|mol|cal|bar)|[mk]a|t|in|ft|mi|lbs?|oz|psi|rpm|ppm|mph|db|deg|°[cf]?|k|%"
-    r"|sec|min|h|hrs?|(?:hour|day|week|month|year)s?|pcs|[$¥€£]|usd|eur|jpy|[千万]?円|[個人歳回件秒分日年度]|時間)\^?[23]?"
-    r"|\w{1,5}/\w{1,5}"
-)
 
 
 def parse_number(text: str, decimal: str) -> float | None:
@@ -93,10 +88,10 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 
 def is_unit(text: str) -> bool:
     """Return whether the text is one of the common units, such as kg, °C or m/s."""
-    return bool(_UNIT.fullmatch(unicodedata.normalize("NFKC", text).casefold()))
+    return bool(pattern("values", "unit").fullmatch(unicodedata.normalize("NFKC", text).casefold()))
 
 
 def split_unit(text: str) -> tuple[str, str] | None:
     """Return ("12", "kg") for "12 kg", or None if the text is not a number followed by a unit."""
     match = _WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", text).translate(_SIGNS).strip())
-    return (match[1], match[2]) if match and not _NAME_SUFFIX.fullmatch(match[2]) else None
+    return (match[1], match[2]) if match and not pattern("values", "name_suffix").fullmatch(match[2]) else None

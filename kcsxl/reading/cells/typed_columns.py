@@ -1,6 +1,5 @@
 """Typing a column as a feature, as labels or as weights. Files, DataFrames, arrays and ranges all come through here."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -8,19 +7,20 @@ from functools import partial
 
 import numpy as np
 
-from kcsxl.columns import Column, Input, Label, label_key, label_text
+from kcsxl.columns import AS_ABOVE, CellReading, Column, Input, Label, label_key, label_text
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message, RowCount
 from kcsxl.options import Options
 from kcsxl.reading.cells import codes
 from kcsxl.reading.cells.ambiguities import Ambiguity, AmbiguityKind, ambiguity_question, suspect_codes
+from kcsxl.reading.cells.blocks import filled_down
 from kcsxl.reading.cells.column_cells import ColumnCells, combined_error
 from kcsxl.reading.cells.kinds import is_blank, is_dash, is_missing, is_number_or_date
 from kcsxl.reading.cells.overrides import ColumnOverrides
+from kcsxl.reading.cells.periods import period_form, with_periods_as_dates
 from kcsxl.reading.cells.type_inference import typed_column
+from kcsxl.reading.vocabulary import is_headed, words
 
-_DEFECT_HEADER = re.compile(r"defect|fault|fail|error|reject|\bng|不良|欠陥|異常|不具合|故障|不適合|判定")
-_YES_OR_NO = {"y", "yes", "t", "true", "1", "n", "no", "f", "false", "0"}
 _OPPOSITES = [("NG", "OK"), ("×", "○"), ("1", "0"), ("yes", "no"), ("Y", "N"), ("TRUE", "FALSE"), ("fail", "pass")]
 _OPPOSITES += [
     ("不良", "良"),
@@ -54,12 +54,17 @@ def typed_inputs(cells: Sequence[ColumnCells], inputs: Sequence[Input]) -> list[
     """Return the columns of new rows, read as the model's own rows were."""
     errors: dict[int, InputError] = {}
     jobs = {
-        index: partial(typed_column, replace(column, trained=wanted.reading), wanted.kind)
+        index: partial(typed_column, _as_trained(column, wanted.reading), wanted.kind)
         for index, (column, wanted) in enumerate(zip(cells, inputs, strict=True))
     }
     columns = type_each(jobs, errors)
     raise_if_any(errors)
     return [replace(column, name=wanted.name) for column, wanted in zip(columns.values(), inputs, strict=True)]
+
+
+def _as_trained(cells: ColumnCells, reading: CellReading) -> ColumnCells:
+    values = filled_down(cells.as_list()) if reading.blank else cells.values
+    return replace(cells, values=with_periods_as_dates(list(values)) if reading.period else values, trained=reading)
 
 
 def typed_features(cells: Mapping[int, ColumnCells]) -> dict[int, Column]:
@@ -71,9 +76,13 @@ def typed_features(cells: Mapping[int, ColumnCells]) -> dict[int, Column]:
 
 
 def typed_feature(cells: ColumnCells) -> Column:
-    """Return a feature for training, typed as the options say, or else as its cells and its header show."""
+    """Return a feature for training, typed as the options say, or else as its cells show."""
     remedy = Message("Correct these cells.", "Or leave the column out with {--ignore:{name}}.", name=cells.name)
-    column = _typed_with_overrides(replace(cells, remedy=remedy), is_target=False)
+    form = None if cells.overrides.as_categories else period_form(cells.values)
+    values = with_periods_as_dates(cells.as_list()) if form else cells.values
+    column = _typed_with_overrides(replace(cells, values=values, remedy=remedy), is_target=False)
+    reading = column.reading._replace(period=(form,) if form else (), blank=(AS_ABOVE,) * cells.is_filled_down)
+    column = replace(column, reading=reading)
     # A column of 1 or blank is a tick, like one of x or blank. As a number it would be constant.
     gaps = np.isnan(column.values)
     detected_as_number = column.kind == "number" and cells.overrides.as_categories is None
@@ -106,10 +115,10 @@ def _typed_with_overrides(cells: ColumnCells, is_target: bool, detect_codes: boo
     if categories:
         return typed_column(cells, "category", is_target=is_target)
     column = typed_column(cells, no_categories=categories is False, is_target=is_target)
-    if categories is None and detect_codes and (evidence := _evidence_of_codes(cells, column, is_target)):
+    if categories is None and detect_codes and (code := codes.padded_code(column, cells.values)):
         cells.notes.clear()
         remedy = Message("If they are quantities, give {--numbers:{name}}.", name=cells.name)
-        cells.note(Message(evidence.template, remedy, **evidence.values))
+        cells.note(Message("{name!q} was read as codes, as {code!q} has a leading zero.", remedy, code=code))
         return typed_column(cells, "category", is_target=is_target)
     if column.kind == "number" and not cells.overrides.no_more_missing and (suspects := suspect_codes(column.values)):
         rows = np.flatnonzero(np.isin(column.values, suspects)).tolist()
@@ -124,15 +133,6 @@ def _typed_with_overrides(cells: ColumnCells, is_target: bool, detect_codes: boo
         )
         cells.ambiguities.append(Ambiguity(AmbiguityKind.CODE, cells.name, texts, cause))
     return column
-
-
-def _evidence_of_codes(cells: ColumnCells, column: Column, is_target: bool) -> Message | None:
-    """Return why a column of numbers is taken for codes, or None if it is not."""
-    if code := codes.padded_code(column, cells.values):
-        return Message("{name!q} was read as codes, as {code!q} has a leading zero.", code=code)
-    if not is_target and codes.is_headed_as_codes(column):
-        return Message("{name!q} was read as codes, as its header says.")
-    return None
 
 
 def typed_weights(cells: ColumnCells) -> Column:
@@ -204,7 +204,7 @@ def ask_about_blank_labels(cells: ColumnCells, labels: Column) -> None:
     if not blank_is_commonest or has_its_own_ok:
         return
     remedy = Message("If a blank is a class, name it, as with {--blank-label:OK}.")
-    if _DEFECT_HEADER.search(label_key(cells.name)):
+    if is_headed(cells.name, "defect"):
         raise UnclearError(
             "{name!q} may mark only the faults: it is blank in {blanks:,} rows among them.",
             remedy,
@@ -280,7 +280,7 @@ def _refuse_two_spellings(cells: ColumnCells, counts: dict[str, int]) -> None:
     """Refuse classes that are spelt in two ways. Y, N, yes and no are two classes, as are M, F, male and female."""
     initials = {key for key in counts if key.isalpha() and len(key) == 1}
     shortened = len(initials) > 1 and sorted(initials) == sorted(key[0] for key in counts.keys() - initials)
-    if shortened or counts.keys() <= _YES_OR_NO:
+    if shortened or counts.keys() <= words("spellings_of_yes_and_no"):
         usual = counts.keys() - initials if shortened else set(sorted(counts, key=counts.__getitem__)[-2:])
         cells.refuse(
             {cell for cell in set(cells.values) if label_key(cell) in counts.keys() - usual},

@@ -1,6 +1,5 @@
 """Choosing one table from a source, or asking which."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -15,9 +14,7 @@ from kcsxl.reading.regions.finder import Region, find_regions, region_at
 from kcsxl.reading.regions.sideways import refuse_names_down_the_side
 from kcsxl.reading.roles.target_choice import is_named_like_a_target
 from kcsxl.reading.sources.source import Source
-
-_DESCRIPTION_SHEET = re.compile("about|description|info|information|notes|read ?me|説明|概要|はじめに")
-_ITERATION_HEADER = re.compile(r"(?:iter(?:ation)?|epoch)s?\.?(?: ?(?:no\.?|#))?|反復(?:回数)?|エポック")
+from kcsxl.reading.vocabulary import is_headed, pattern
 
 
 def choose_region(
@@ -60,7 +57,9 @@ def _preferred(regions: list[Region], wanted: Sequence[str], near: Area | None) 
     ):
         regions = list(filter(preference, regions)) or regions
     # A sheet's name is no reason to pass over a table that dwarfs the others.
-    others = [region for region in regions if not _DESCRIPTION_SHEET.fullmatch(label_key(region.grid.sheet))]
+    others = [
+        region for region in regions if not pattern("sheets", "description").fullmatch(label_key(region.grid.sheet))
+    ]
     return others if others and 10 * max(map(_size, others)) > max(map(_size, regions)) else regions
 
 
@@ -117,7 +116,7 @@ def _is_workings(region: Region, regions: list[Region]) -> bool:
     if len(regions) == 1:
         return False
     others = [other.area for other in regions if len(other.rows) != len(region.rows)]
-    is_log = _ITERATION_HEADER.fullmatch(label_key(region.names[0])) and not _count_categories(region)
+    is_log = is_headed(region.names[0], "iteration") and not _count_categories(region)
     return bool(is_log) or region.formulas.is_calculation(others)
 
 

@@ -3,7 +3,6 @@
 Total Oil and Max may be names, and Average a rating, so a caption is rarely enough.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
@@ -14,21 +13,13 @@ import numpy as np
 from kcsxl.columns import Floats, Indices, label_key, label_text
 from kcsxl.reading.cells.kinds import NUMBER, WORD, apparent_number, cell_type
 from kcsxl.reading.regions.profile import TableProfile
+from kcsxl.reading.vocabulary import pattern, words
 
-_CERTAIN_TOTAL = re.compile(r"(?:grand |sub ?-?)totals?\b.{0,12}|.{0,20} sub-?total|(?:.{0,10} )?[合総小]計:?")
-_PLAIN_TOTAL = re.compile(r"(?:totals?|sum|summe|gesamt|計):?")
-_TOTAL = re.compile(
-    rf"{_CERTAIN_TOTAL.pattern}|{_PLAIN_TOTAL.pattern}|totals?\b.{{0,12}}|.{{0,20}} total|.{{0,10}}[合総小集]計"
-)
-_MAY_BE_TOTAL = re.compile(r".{1,12}計")
-"""A word that ends like a total. 東京計 is one, but 温度計 is a thermometer, and only the sums can tell."""
-_MEAN = re.compile(r"(?:mean|average|avg|平均値?)[.:]?")
-_STATISTIC = re.compile(
-    rf"{_MEAN.pattern}|(?:median|count|min(?:imum)?|max(?:imum)?|std?\.? ?dev|std|sd|standard deviation|variance"
-    r"|件数|中央値|最[大小]値?|標準偏差)[.:]?"
-)
-_CAPTIONS = (_TOTAL, _MAY_BE_TOTAL, _STATISTIC)
-_HINTS = ("total", "sum", "gesamt", "計", "mean", "average", "avg", "平均")
+_CERTAIN_TOTAL, _PLAIN_TOTAL = pattern("captions", "certain_total"), pattern("captions", "plain_total")
+_TOTAL = pattern("captions", "certain_total", "plain_total", "other_total")
+_MEAN, _STATISTIC = pattern("captions", "mean"), pattern("captions", "mean", "other_statistic")
+_CAPTIONS = (_TOTAL, pattern("captions", "possible_total"), _STATISTIC)
+_HINTS = words("parts_of_captions")
 _EDGE_ROWS = 8  # room for a block of statistics
 _FEWEST_ROWS = 6  # fewer rows add up by chance too often
 _RECENT_ROWS = 200

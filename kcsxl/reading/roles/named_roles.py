@@ -13,7 +13,7 @@ from kcsxl.reading.column_lookup import Headings, match_name, rejoin_split_names
 from kcsxl.reading.exclusions import Exclusion
 
 
-@dataclass
+@dataclass(frozen=True)
 class Roles:
     """The index of the column or columns in each role. `rest` are those that no option names."""
 
@@ -31,7 +31,9 @@ class Roles:
     def explanation(self) -> list[Message]:
         """Return a remark for an error that lists the columns left out, if any were."""
         names = self.headings.names
-        listed = [_("{name!q} ({reason})", name=names[index], reason=why) for index, why in self.left_out.items()]
+        listed = [
+            _("{name!q} ({reason})", name=names[index], reason=why) for index, why in sorted(self.left_out.items())
+        ]
         return [Message("Left out: {columns:5}.", columns=listed)] if listed else []
 
     def no_features(self) -> InputError:

@@ -1,39 +1,38 @@
 """Choosing the target column when no option names it."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from kcsxl.columns import Column, label_key
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message
-from kcsxl.reading.column_lookup import BRACKETED, header_key
+from kcsxl.reading.column_lookup import BRACKETED
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.roles.named_roles import Roles
+from kcsxl.reading.vocabulary import is_headed
 
-_TARGET_HEADER = re.compile(
-    r"(?:.*[ .-])?(?:class|label|target|outcome)(?:es|s)?|t|t ?i|result|response|species|diagnosis|survived|churn"
-    r"|.*(?:判定|可否|合否|良否|ラベル|クラス|目的変数|教師)|正解|結果"
-)
-_OUTCOME_HEADER = re.compile(
-    r"(?:.*[ .-])?(?:price|sales|revenue|profit|cost|demand|yield|output|salary|strength|rent|amount|units|sold|y)"
-    r"|.*(?:価格|売上高?|出荷[数量]|販売[数量]|需要|利益|収[率量]|歩留ま?り?|強度|来客数|家賃|金額)"
-)
-_PREDICTION_HEADER = re.compile(r".*(?:\bpred(?:icted|iction)?\b|forecast|estimate|fitted|予測|推定).*")
 _MOST_CHOICES = 40
+_FEWEST_ALIKE = 4
+"""Among so many columns of numbers, the last one is just another measurement."""
 
 
 def is_named_like_a_target(name: str) -> bool:
-    return len(key := label_key(name)) > 1 and bool(_TARGET_HEADER.fullmatch(key))
+    return len(label_key(name)) > 1 and _has_a_target_word(name)
 
 
-def choose_target(roles: Roles, columns: dict[int, Column], computed: Collection[int]) -> tuple[int, Message]:
+def choose_target(
+    roles: Roles, columns: dict[int, Column], computed: Collection[int], users: Mapping[int, set[int]]
+) -> tuple[int, Message]:
     """Return the index of the column that is named like a target, or else looks like one, and the reason.
 
     If that is unclear, the user is asked. A column that is `computed` from others is offered, but never taken.
+    `users` are the columns whose formulas depend on each.
     """
     where = roles.headings.where
+    computed = [index for index in computed if index in columns]
     typed = {index: column for index, column in columns.items() if index not in computed}
     if roles.features and len(typed) == len(columns) == 1:
         return next(iter(typed)), Message("It is the only column that is no feature.")
@@ -56,8 +55,9 @@ def choose_target(roles: Roles, columns: dict[int, Column], computed: Collection
             name=unvaried[0],
         )
     # The user's own verdict may be a formula. A column that is headed as a prediction is not that verdict.
-    rivals = [columns[index] for index in computed if not _PREDICTION_HEADER.fullmatch(header_key(columns[index].name))]
-    if len(typed) > 1 and (found := _evident_target(typed, rivals, roles.options.task)):
+    rivals = [columns[index] for index in computed if not is_headed(columns[index].name, "prediction")]
+    found = _evident_target(typed, rivals, roles.options.task) if len(typed) > 1 else None
+    if found and not _feeds_a_model_of_another(found[0], typed, users):
         return found
 
     ranked = _ranked(columns, computed)
@@ -87,8 +87,13 @@ def _evident_target(columns: dict[int, Column], rivals: list[Column], task: str 
 
     if last in named or (keys[last] == "y" and "x1" in keys.values()):
         return last, by_name
+    # A number at the end is as plausible a target as labels before it, unless it is one of many measurements.
+    measurements = [index for index in order if index not in labels and columns[index].kind == "number"]
+    ends_in_an_outcome = _is_outcome(columns[last]) or (last in measurements and len(measurements) < _FEWEST_ALIKE)
     if len(named) == 1 and (last not in two_valued or " " not in keys[named[0]]):
-        return named[0], by_name
+        is_declared = is_headed(columns[named[0]].name, "declared_target") or task == "classify"
+        is_rivalled = ends_in_an_outcome and not is_declared and not _holds_coded_labels(columns[named[0]])
+        return None if is_rivalled else (named[0], by_name)
     if any(is_named_like_a_target(column.name) for column in rivals):
         return None
     if all(columns[index].kind == "date" for index in order[:-1]) and columns[last].kind != "date":
@@ -97,15 +102,32 @@ def _evident_target(columns: dict[int, Column], rivals: list[Column], task: str 
         return (last, Message("It is the last column.")) if columns[last].kind != "category" else None
     last_is_lone_binary = last in two_valued and order[-2] not in two_valued
     last_is_unrivalled_multiclass = last in labels and not two_valued
-    if last_is_lone_binary or last_is_unrivalled_multiclass:
+    starts_with_an_outcome = first in measurements and _is_outcome(columns[first]) and task != "classify"
+    if last_is_lone_binary or (last_is_unrivalled_multiclass and not starts_with_an_outcome):
         return last, Message("It is the last column, and looks like labels.")
     # A yes or no in the middle is as often a feature of a quantity at the end.
     at_an_end = labels == [first] or (labels == two_valued and columns[last].kind == "date")
-    contested = _is_outcome(columns[last]) or any(map(_label_count, rivals))
+    is_a_factor = len(labels) == 1 and not _holds_coded_labels(columns[labels[0]])
+    contested = _is_outcome(columns[last]) or (ends_in_an_outcome and is_a_factor) or any(map(_label_count, rivals))
     suits_the_task = task == "classify" and (at_an_end or two_valued)
     if len(labels) == 1 and ((at_an_end and not contested) or suits_the_task):
         return labels[0], Message("No other column looks like labels.")
     return None
+
+
+def _feeds_a_model_of_another(index: int, columns: dict[int, Column], users: Mapping[int, set[int]]) -> bool:
+    """Return whether the sheet's formulas take this column in before they meet other labels, as a score does."""
+    own = users.get(index, set())
+    return any(_label_count(column) and set() < users.get(other, set()) < own for other, column in columns.items())
+
+
+def _holds_coded_labels(column: Column) -> bool:
+    """Return whether the column is two numbers such as 0 and 1, as people code the answers for a model."""
+    return column.kind == "number" and _label_count(column) == 2
+
+
+def _has_a_target_word(name: str) -> bool:
+    return is_headed(name, "target") or is_headed(name, "declared_target")
 
 
 def _named_like_targets(columns: dict[int, Column]) -> list[int]:
@@ -114,21 +136,25 @@ def _named_like_targets(columns: dict[int, Column]) -> list[int]:
     A short name such as t is as often a measurement, so it needs more evidence.
     """
     keys, last = {index: label_key(column.name) for index, column in columns.items()}, max(columns)
-    matching = [
-        index for index, key in keys.items() if _TARGET_HEADER.fullmatch(key) and not _PREDICTION_HEADER.fullmatch(key)
-    ]
+    matching = [i for i, c in columns.items() if _has_a_target_word(c.name) and not is_headed(c.name, "prediction")]
     return [index for index in matching if _label_count(columns[index]) or index == last or len(keys[index]) > 3]
 
 
 def _ranked(columns: dict[int, Column], computed: Collection[int]) -> list[int]:
-    """Return the columns, likeliest target first: by header, then by standing at an end, then by few labels."""
+    """Return the columns, likeliest target first: by header, then by standing at an end, then by few labels.
+
+    Those of a numbered series, such as wavelengths, come last.
+    """
     typed, named = [index for index in columns if index not in computed] or list(columns), _named_like_targets(columns)
+    stems = {index: re.sub(r"[\d.]+", "", column.name) for index, column in columns.items()}
+    sizes = Counter(stems.values())
 
     def likelihood(index: int) -> tuple[bool, ...]:
         column, count = columns[index], _label_count(columns[index])
+        stands_alone = sizes[stems[index]] < _FEWEST_ALIKE
         leads = index == typed[0] and bool(count)
         evidence = _is_outcome(column), index == typed[-1], leads, count == 2, bool(count)
-        return index in named, index not in computed, column.kind != "date", *evidence
+        return index in named, index not in computed, column.kind != "date", stands_alone, *evidence
 
     return sorted(columns, key=likelihood)[::-1]
 
@@ -146,7 +172,7 @@ def _describe_contents(column: Column, computed: bool) -> Message:
 
 def _is_outcome(column: Column) -> bool:
     """Return whether the column is numbers under a header such as Price or Yield."""
-    return column.kind == "number" and bool(_OUTCOME_HEADER.fullmatch(BRACKETED.sub("", header_key(column.name))))
+    return column.kind == "number" and is_headed(BRACKETED.sub("", column.name), "outcome")
 
 
 def _label_count(column: Column) -> int:

@@ -1,64 +1,26 @@
-"""Finding the columns that have nothing to learn from: identifiers, notes, constants and empty columns."""
+"""Evidence that a column has nothing to learn from: identifiers, notes, constants and empty columns."""
 
-import re
-from functools import partial
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from kcsxl.columns import Column, label_key, label_text
-from kcsxl.errors import InputError
+from kcsxl.columns import Column, label_key
+from kcsxl.reading.cells.codes import is_headed_as_codes
 from kcsxl.reading.cells.column_cells import ColumnCells
-from kcsxl.reading.cells.kinds import WORD, cell_type, is_missing, is_number_or_date
-from kcsxl.reading.cells.typed_columns import type_each, typed_feature
+from kcsxl.reading.cells.kinds import WORD, cell_type, is_missing
 from kcsxl.reading.exclusions import Exclusion
-from kcsxl.reading.roles.named_roles import Roles
+from kcsxl.reading.roles.members import holds_whole_numbers, known_values
+from kcsxl.reading.vocabulary import is_headed, pattern
 
 MAX_CATEGORIES = 1000
-
-_IDENTIFIER = re.compile(
-    r"(?:.*[ .-])?(?:id|no\.?|nr\.?|number|serial|key|index|idx)|.*(?:#|番号|連番|通番|[^a-z ](?:id|no\.?))"
-    r"|row|row ?names|unnamed: ?0|行"
-)
-_MEASURE = re.compile(r".+[ .-](?:number|index)")
-_NUMBERED = re.compile(
-    r"\b(?:id|row|record|serial|part|item|order|invoice|account|customer|patient|employee|student|member|sample|case"
-    r"|lot|batch|run|test|ticket|policy|phone|reference|code)[ .-](?:number|index)"
-)
-_NOTES = re.compile(r"(?:comment|note|remark|memo|description|bemerkung)(?:s|en)?|備考|メモ|コメント|摘要|注記?")
+_FEWEST_ROW_NUMBERS = 8
 
 
-def usable_columns(
-    roles: Roles, cells: list[ColumnCells], headed: list[bool], seeking_target: bool, errors: dict[int, InputError]
-) -> dict[int, Column]:
-    """Return the columns in `roles.rest` that could be learned from or predicted.
-
-    The others are added to `roles.left_out` or, if they have bad cells, to `errors`.
-    """
-    seeking_features, rest = not roles.options.features, [index for index in roles.rest if index not in roles.left_out]
-    to_spare = len(rest) > [seeking_target, seeking_features].count(True)
-    for index in rest:
-        column = cells[index]
-        marginal = any(headed) and not headed[index] and 2 * column.values.count("") > len(column.values)
-        if column.overrides.as_categories is None and (
-            reason := Exclusion.NOTES if marginal else _exclusion_by_header(column)
-        ):
-            roles.left_out[index] = reason
-    if not (seeking_target or seeking_features):
-        return {}
-    _exclude_margin_notes(roles, cells)
-    jobs = {index: partial(typed_feature, cells[index]) for index in rest if index not in roles.left_out}
-    # Beside named features, a column with bad cells is merely not the target.
-    columns = type_each(jobs, errors if seeking_features else {})
-    for index, typed in columns.items():
-        reason = _exclusion_by_values(typed, first=index == rest[0] and to_spare)
-        if reason in (Exclusion.EMPTY, Exclusion.CONSTANT) or (reason and cells[index].overrides.as_categories is None):
-            roles.left_out[index] = reason
-    return {index: column for index, column in columns.items() if index not in roles.left_out}
-
-
-def _exclude_margin_notes(roles: Roles, cells: list[ColumnCells]) -> None:
-    """Leave out the columns at the right edge that hold a few unrepeated remarks, or the figures beside them."""
+def margin_notes(cells: list[ColumnCells], headed: list[bool]) -> Iterator[int]:
+    """Yield the mostly empty columns that have no header, or stand at the right edge with remarks and their figures."""
+    for index, column in enumerate(cells):
+        if any(headed) and not headed[index] and 2 * column.values.count("") > len(column.values):
+            yield index
     edge: list[tuple[int, set[int]]] = []
     for index in reversed(range(len(cells))):
         values = cells[index].values
@@ -69,59 +31,69 @@ def _exclude_margin_notes(roles: Roles, cells: list[ColumnCells]) -> None:
     for index, rows in edge:
         entries = [cells[index].values[row] for row in rows]
         remarks = len(set(entries)) == len(entries) > 1 and all(cell_type(cell) == WORD for cell in entries)
-        if (
-            (remarks or (rows and rows <= captioned))
-            and index in roles.rest
-            and cells[index].overrides.as_categories is None
-        ):
-            roles.left_out.setdefault(index, Exclusion.NOTES)
+        if remarks or (rows and rows <= captioned):
+            yield index
         captioned |= rows if remarks else set()
 
 
-def _exclusion_by_header(cells: ColumnCells) -> Exclusion | None:
-    """Return why a column's header and a glance at its cells rule it out, whatever else they hold, or None."""
-    key = label_key(re.sub("(?<=[a-z])(?=I[Dd]$)", " ", cells.name))
-    if not (_NOTES.fullmatch(key) or _IDENTIFIER.fullmatch(key)):
+def exclusion_as_text(cells: ColumnCells) -> Exclusion | None:
+    """Return why a column that is not all numbers is ruled out. Its header and its cells must both say so."""
+    as_notes, as_identifier = is_headed(cells.name, "notes"), is_headed(cells.name, "identifier")
+    if not (as_notes or as_identifier):
         return None
-    distinct = [cell for cell in set(cells.values) if not is_missing(cell)]
-    if _NOTES.fullmatch(key):
-        return Exclusion.NOTES if not all(map(is_number_or_date, distinct)) else None
-    if _MEASURE.fullmatch(key) and not _NUMBERED.search(key) and not _are_serial(distinct, len(cells.values)):
-        return None
-    fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", label_text(cell)) for cell in distinct[:100])
-    counts_up = not key.endswith(("index", "number")) or 3 * len(distinct) > len(cells.values)
-    many = 2 * len(distinct) > len(cells.values) or len(distinct) > 50
-    return Exclusion.IDENTIFIER if many and counts_up and not fractions else None
+    distinct = {cell for cell in set(cells.values) if not is_missing(cell)}
+    hardly_repeats = 2 * len(distinct) > len(cells.values)
+    if as_notes and (hardly_repeats or 2 * sum(cell in distinct for cell in cells.values) <= len(cells.values)):
+        return Exclusion.NOTES if any(cell_type(cell) == WORD for cell in distinct) else None
+    return Exclusion.IDENTIFIER if as_identifier and hardly_repeats else None
 
 
-def _are_serial(distinct: list[Any], rows: int) -> bool:
-    """Return whether the values are serial numbers, and not a measure such as a Reynolds number.
-
-    Serial numbers run on with few gaps, or are long and of one length.
-    """
-    texts = [label_text(cell).strip() for cell in distinct]
-    if not texts or not all(text.isdecimal() and len(text) < 30 for text in texts):
-        return not all(map(is_number_or_date, distinct))
-    numbers = list(map(int, texts))
-    running = len(numbers) > 0.9 * rows and max(numbers) - min(numbers) < 1.5 * len(numbers)
-    return running or min(map(len, texts)) == max(map(len, texts)) > 5
-
-
-def _exclusion_by_values(column: Column, first: bool) -> Exclusion | None:
-    """Return why a column has nothing to learn from, or None. `first` says that it leads other features."""
-    known = column.values[~np.isnan(column.values)]
+def exclusion_by_values(column: Column) -> Exclusion | None:
+    """Return why a column's values leave nothing to learn from, or None."""
+    known = known_values(column)
     if not len(known):
         return Exclusion.EMPTY
     if known.min() == known.max() and (len(known) == len(column.values) or column.kind != "category"):
         return Exclusion.CONSTANT
-    if column.kind == "category":
-        distinct = len(column.levels)
-        unique = distinct == len(column.values) > 3 or (distinct > 10 and 2 * distinct > len(known))
-        if unique:
-            return Exclusion.IDENTIFIER
-        return Exclusion.FREE_TEXT if distinct > MAX_CATEGORIES else None
-    if first and len(known) >= 8 and column.kind == "number" and (known == known.round()).all():
-        spread = np.ptp(known) + 1
-        if len(np.unique(known)) == len(known) == spread and known.min() in (0, 1, 2):
-            return Exclusion.ROW_NUMBERS
-    return None
+    if column.kind != "category":
+        return None
+    distinct = len(column.levels)
+    if _hardly_repeat(distinct, len(known)) and (distinct > 10 or len(known) == len(column.values)):
+        return Exclusion.IDENTIFIER
+    if distinct in (2, 3) and all(pattern("values", "split").fullmatch(label_key(level)) for level in column.levels):
+        return Exclusion.SPLIT
+    return Exclusion.FREE_TEXT if distinct > MAX_CATEGORIES else None
+
+
+def is_enumeration(column: Column) -> bool:
+    """Return whether the values are whole numbers that never repeat and have few gaps, as no measurement's do."""
+    known = known_values(column)
+    is_dense = holds_whole_numbers(column) and len(known) > 3 and np.ptp(known) < 2 * len(known)
+    return bool(is_dense) and len(np.unique(known)) == len(known)
+
+
+def counts_rows(column: Column) -> bool:
+    """Return whether an enumeration starts and ends where the numbers of the rows would."""
+    known = known_values(column)
+    return len(known) >= _FEWEST_ROW_NUMBERS and known.min() in (0, 1, 2) and bool(np.ptp(known) < len(column.values))
+
+
+def may_be_an_identifier(column: Column) -> bool:
+    """Return whether the column is whole numbers that seldom repeat, under a header such as ID or Postcode."""
+    if not holds_whole_numbers(column):
+        return False
+    distinct, count = len(np.unique(known_values(column))), len(known_values(column))
+    if is_headed_as_codes(column):
+        return _hardly_repeat(distinct, count)
+    return is_headed(column.name, "identifier") and distinct > 0.9 * count
+
+
+def looks_like_an_identifier(column: Column) -> bool:
+    """Return whether the header and the values agree on that. Serial numbers are of one length, unlike measurements."""
+    digits = np.floor(np.log10(np.abs(known_values(column)).clip(1)))
+    is_serial = is_enumeration(column) or not np.ptp(digits)
+    return is_headed_as_codes(column) or (is_headed(column.name, "identifier") and is_serial)
+
+
+def _hardly_repeat(distinct: int, count: int) -> bool:
+    return distinct == count > 3 or (distinct > 10 and 2 * distinct > count)

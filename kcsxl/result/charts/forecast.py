@@ -21,9 +21,11 @@ def over_time(workings: Workings, findings: Findings) -> Any:
 
     Where most moments have several rows, it shows their means, and no range, since that is for a single row.
     """
-    fit, time, test = findings.fit, findings.table.structure.time, findings.test_table
+    fit, structure, test = findings.fit, findings.table.structure, findings.test_table
     model, head, shift = findings.model, findings.head, workings.page.book.day_shift
+    time, own_moments = structure.time, structure.moments
     assert time
+    assert own_moments is not None
     shift = shift if time.kind == "date" else 0
     f = np.where(
         fit.trained_on,
@@ -32,13 +34,13 @@ def over_time(workings: Workings, findings: Findings) -> Any:
     )
     series = _largest_series(findings)
     times, rows = (
-        _within(series, findings.table, time.values - shift),
+        _within(series, findings.table, own_moments - shift),
         np.column_stack([f, head.range_around(f, findings.answers.stored)]),
     )
     actual, later = _points(times, fit.y), np.empty((0, 2))
     for table in (test, findings.listed.table if findings.listed else None):
-        if table and time.name in model.encoding.names:
-            dates = _within(series, table, table.features[model.encoding.names.index(time.name)].values) - shift
+        if table and (their_moments := structure.of_rows(table.features).moments) is not None:
+            dates = _within(series, table, their_moments) - shift
             answers = model.answer(table.features)
             f = np.where(answers.answered, answers.f[:, 0], np.nan)
             later = _points(dates, table.target.values) if table is test and table.target else later

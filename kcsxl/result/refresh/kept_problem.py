@@ -18,7 +18,6 @@ from kcsxl.reading.roles.named_roles import find_column
 from kcsxl.reading.table import Table
 from kcsxl.result.record import Record
 from kcsxl.training.labels import distinct_labels
-from kcsxl.training.search.time_uses import AS_A_NUMBER
 
 _ROLES = ("target", "weights", "group", "time")
 
@@ -109,18 +108,6 @@ class KeptProblem:
             kept |= {"focus": used.focus} if label_key(used.focus) in classes else {}
             kept |= {"positive": used.positive} if label_key(used.positive) in classes and len(classes) == 2 else {}
         return {name: value for name, value in kept.items() if value is not None and self._is_open(name)}
-
-    def for_keeping_the_time(self, table: Table) -> dict[str, Any]:
-        """Return the options for a second fit, if the first should drop a time that typed cases have as an input.
-
-        They are no part of the first fit, which may find better uses for the time, such as seasons in a second year.
-        """
-        used, time = self.last.used, table.structure.time
-        if not (time and time.name in self._inputs and self.has_the_same_target and self._is_open("time_as")):
-            return {}
-        if time.name == used.time:
-            return {"time_as": used.time_as} if time.name in self.last.inputs else {}
-        return {} if self.asked.time else {"time_as": AS_A_NUMBER}
 
     def named(self, option: str) -> list[str]:
         """Return the columns that the user names in an option, by their exact headers."""

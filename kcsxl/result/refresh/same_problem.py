@@ -41,7 +41,6 @@ class Refit:
     """The result that this fit continues, with its columns under their present names."""
     kept: dict[str, Any] = field(default_factory=dict)
     """The further options that keep the problem the same."""
-    keeping_the_time: dict[str, Any] = field(default_factory=dict)
     changes: list[Message] = field(default_factory=list)
     """What has become of the table's columns."""
 
@@ -51,16 +50,10 @@ class Refit:
         return last.source if last and sheet in map(label_key, last.own_sheets(source)) else source
 
     def fit(self) -> Fit:
-        kept = self.kept
-        fit = self._fit_with(kept)
-        if self.keeping_the_time and fit.data.time not in fit.model.encoding.names:
-            fit = self._fit_with(kept := kept | self.keeping_the_time)
-        inherited = {name: setting.value for name, setting in fit.settings.by_name.items() if name in kept}
+        options = replace(self.table.options, **self.kept)
+        fit = fit_table(replace(self.table, options=options), options)
+        inherited = {name: setting.value for name, setting in fit.settings.by_name.items() if name in self.kept}
         return replace(fit, settings=fit.settings | Settings.of(inherited, Origin.DETECTED))
-
-    def _fit_with(self, kept: dict[str, Any]) -> Fit:
-        options = replace(self.table.options, **kept)
-        return fit_table(replace(self.table, options=options), options)
 
 
 def table_to_learn(source: Source, given: Options, previous: PreviousResult | None = None) -> Table:
@@ -114,7 +107,7 @@ def _with_the_problem_kept(
         options=asked,
     )
     changes = [*_renamings(last.renames), *unused_columns.offers(table, record, judged)]
-    return Refit(table, last, kept | problem.for_fitting(table), problem.for_keeping_the_time(table), changes)
+    return Refit(table, last, kept | problem.for_fitting(table), changes)
 
 
 def _renamings(renames: dict[str, str]) -> list[Message]:

@@ -6,7 +6,7 @@ referred to, so nothing needs quoting and no wildcard can match.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from kcsxl.columns import Floats, Mask, label_text
 from kcsxl.formula.address import Area
@@ -42,6 +42,10 @@ class SumFormulas(ABC):
     def read_stored(self) -> Floats:
         """Return the rows as the model stores them, from what their cells hold. It is NaN where that is no number."""
 
+    @abstractmethod
+    def stored_value(self, run: range, feature: int) -> Expression:
+        """Return the cell with a feature's stored value, in a row of this run."""
+
     @property
     @abstractmethod
     def is_ready(self) -> Expression:
@@ -68,7 +72,7 @@ class SumFormulas(ABC):
         if isinstance(head, ManyClassesHead):
             sums = MMULT(TRANSPOSE(self.model.kernel.formula(cells)), _COEFFICIENTS + 0)  # MMULT refuses blanks
             return self.when_ready(self._known(sums, run) + Name("svm_w0"))
-        return self.when_ready(head.f_formula(self.kernel_sum(run, cells), self.is_far))
+        return self._for_own_case(run, head.f_formula(self.kernel_sum(run, cells), self.is_far))
 
     def write_outputs(self, f_column: int | None, style: Style | None = None) -> Area:
         """Write f(x), or the scores of many classes, and return those cells.
@@ -88,6 +92,9 @@ class SumFormulas(ABC):
     def sums_and_reach(self) -> tuple[Floats, Mask]:
         return self.model.kernel_sums(self.read_stored())
 
+    def _for_own_case(self, run: range, f: Expression, column: int = 0) -> Expression:
+        return self.when_ready(self.model.head.own_case_formula(self.block, partial(self.stored_value, run), f, column))
+
     def _known(self, sums: Expression, run: range) -> Expression:
         return Known(sums, lambda: Array.for_each_row(self.sums_and_reach[0][run.start : run.stop]))
 
@@ -100,8 +107,10 @@ class SumFormulas(ABC):
 
     def _write_scores(self, head: ManyClassesHead, contests: Area) -> Area:
         scores = self._working_columns([_("score of {label}", label=label_text(label)) for label in head.classes])
-        for column, formula in enumerate(head.score_formulas(contests), scores.left):
-            self.page.fill_down(scores.top, column, scores.height, self.when_ready(formula), look.NOTE)
+        for run, _cells in self.runs():
+            for column, formula in enumerate(head.score_formulas(contests.part(run))):
+                score = self._for_own_case(run, formula, column)
+                self.page.fill_down(scores.top + run.start, scores.left + column, len(run), score, look.NOTE)
         return scores
 
     def _working_columns(self, captions: list[str]) -> Area:

@@ -42,6 +42,9 @@ class StoredRows(SumFormulas):
     def read_stored(self) -> Floats:
         return self.page.book.read(self.x).numbers_only()[0]
 
+    def stored_value(self, run: range, feature: int) -> Expression:
+        return self.x.column(feature).each_row
+
     @property
     def is_ready(self) -> Expression:
         return COUNT(self.x.each_row).equals(self.x.width)

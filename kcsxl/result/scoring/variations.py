@@ -59,6 +59,14 @@ class VariedRows(SumFormulas):
             stored[run.start : run.stop, variation.features] = variation.values
         return stored
 
+    def stored_value(self, run: range, feature: int) -> Expression:
+        varied = self.variations[self.places.index(run)].features
+        return (
+            self.x.part(run).column(varied.index(feature)).each_row
+            if feature in varied
+            else self.case.x.column(feature)
+        )
+
     @property
     def is_ready(self) -> Expression:
         return COUNT(self.case.x).equals(self.case.x.width)

@@ -4,15 +4,13 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 
-import numpy as np
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from kcsxl.columns import DAY_ZERO, Column
 from kcsxl.formula.address import Area
 from kcsxl.formula.functions import IFERROR, SUMPRODUCT
 from kcsxl.layout import UNUSED, look
-from kcsxl.messages import _, plural
-from kcsxl.reading.exclusions import Exclusion
+from kcsxl.messages import _
+from kcsxl.reading.column_summaries import summarise
 from kcsxl.reading.table import Table
 from kcsxl.result.names import HEADER
 from kcsxl.result.refresh.role_edits import (
@@ -35,10 +33,8 @@ _REASON_WIDTH = 84
 def write_columns(page: Page, table: Table, checks: StaleChecks) -> None:
     how = _("To read a column otherwise, change its yellow cells, save, and drop this on Fit or run kcsxl fit on it.")
     look.open_page(page, _("How the columns were read"), how)
-    names, typed = table.region.names, {column.name: column for column in table.typed_columns}
-    kinds = [typed[name].kind if name in typed else table.apparent_kind(name) or UNUSED for name in names]
-    roles = [_role(table, name) for name in names]
-    reasons = [_reason(table, name, role, typed.get(name)) for name, role in zip(names, roles, strict=True)]
+    names, found, roles, reasons = map(list, zip(*summarise(table), strict=True))
+    kinds = [kind or UNUSED for kind in found]
 
     top = replace(look.TEXT, vertical="center")
     choice, areas = replace(look.INPUT, align="center", vertical="center"), {}
@@ -81,52 +77,3 @@ def _drop_down(page: Page, words: tuple[str, ...], places: list[Area]) -> None:
     page.sheet.add_data_validation(
         DataValidation("list", formula1=f'"{",".join(words)}"', allow_blank=True, showErrorMessage=True, sqref=cells)
     )
-
-
-def _role(table: Table, name: str) -> str:
-    structure = table.structure
-    holders = {"target": table.target, "weights": table.weights, "group": structure.group, "time": structure.time}
-    for role, column in holders.items():
-        if column and column.name == name:
-            return role
-    return "feature" if any(column.name == name for column in table.features) else "ignore"
-
-
-def _reason(table: Table, name: str, role: str, column: Column | None) -> str:
-    """Return why a column has its role, what it holds, and what was decided about its cells."""
-    options, parts = table.options, []
-    if role == "ignore":
-        unlisted = _("not among the features that were named") if options.features else _("not used by this task")
-        why = table.left_out.get(name, unlisted)
-        parts.append(_("Left out, as you asked.") if why is Exclusion.IGNORED else _("Left out: {why}.", why=why))
-    elif name in ((options.features or ()) if role == "feature" else [getattr(options, role)]):
-        parts.append(_("As in the settings."))
-    if role == "group":
-        parts.append(_("Its rows are held out together, and it is no feature."))
-    if role == "time":
-        learned = any(feature.name == name for feature in table.features)
-        parts.append(
-            _("The time of record, and a feature too.") if learned else _("The time of record, and no feature.")
-        )
-    remarks = [remark.cause() for remark in table.remarks.get(name, ())]
-    return " ".join([*parts, *remarks, *([_contents(column)] if column else [])])
-
-
-def _contents(column: Column) -> str:
-    known = column.values[~np.isnan(column.values)]
-    if not len(known):
-        return _("It is empty.")
-    if column.levels:
-        common = np.argsort(-np.bincount(known.astype(np.intp)), kind="stable")[: len(np.unique(known))]
-        text = _("It holds {levels!q:4}.", levels=[column.levels[code] for code in common])
-    else:
-        low, high = (_shown(float(end), column) for end in (known.min(), known.max()))
-        text = _("It runs from {low} to {high}.", low=low, high=high)
-    gaps = len(column.values) - len(known)
-    return f"{text} {plural('{count:,} value is missing.', '{count:,} values are missing.', gaps)}" if gaps else text
-
-
-def _shown(value: float, column: Column) -> str:
-    if column.kind == "date":
-        return str(np.datetime64(DAY_ZERO, "D") + int(np.clip(value, -6e5, 3e6)))
-    return f"{value:,.0f} {column.unit}".strip() if 1e5 <= abs(value) < 1e15 else f"{value:,.6g} {column.unit}".strip()

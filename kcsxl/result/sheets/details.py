@@ -130,7 +130,7 @@ def _how_dealt(splitter: Splitter) -> str:
         return _(
             "The rows were dealt into {count} folds, with those of one {name!q} kept together.", name=name, count=count
         )
-    return _("The rows were dealt into {count} folds, with equal rows kept together.", count=count)
+    return _("The rows were dealt into {count} folds at random.", count=count)
 
 
 def comparison_table(fit: Fit) -> list[list[Any]]:

@@ -64,9 +64,9 @@ def input_style(feature: Feature, cells: Sequence[Any]) -> look.Style:
     """Return the style of a feature's yellow cells.
 
     A category's are for text, or Excel would turn 5-9 into a date and 01 into a number. But in such a cell Excel shows
-    a formula instead of working it out, and LibreOffice makes TRUE a 1.
+    a formula instead of working it out, and LibreOffice makes TRUE a 1. A date cell cannot show 20240131.
     """
-    style = look.column_style(feature.reads, look.INPUT)
+    style = look.column_style("number" if feature.reading.period else feature.reads, look.INPUT)
     no_text = any(isinstance(cell, UserFormula) for cell in cells) or {"true", "false"} & feature.words.keys()
     return replace(style, number_format="@") if feature.reads == "category" and not no_text else style
 

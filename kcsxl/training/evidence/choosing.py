@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
+from kcsxl.evidence.likelihood import MOST_RADIAL_WEIGHTS
 from kcsxl.options import Options
 from kcsxl.rounding import round_significant
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.evidence.learning import Learning, learn_for_a_fold
-from kcsxl.training.evidence.sample import MOST_RADIAL_WEIGHTS
 from kcsxl.training.parameters import Form, Parameters, time_is_open
 from kcsxl.training.search.time_uses import AS_A_NUMBER, possible_uses, price_of
 from kcsxl.training.search.trials import Trials
-from kcsxl.training.splitting import Split
+from kcsxl.training.splitting import Split, Splitter
 
 _DECISIVE = 1.0
 """A gain in the evidence of each row that means that a typical row's error is e times smaller."""
@@ -21,10 +21,10 @@ _CLEAR_GAIN = 2.0
 
 
 class Learner:
-    """The tuning of one form on a table. `trials` are on a sample of its rows, and `splits` are those to choose by."""
+    """The tuning of one form on a table. `trials` are on a sample of its rows."""
 
-    def __init__(self, data: Dataset, options: Options, trials: Trials, splits: list[Split]) -> None:
-        self.data, self.options, self.trials, self.splits = data, options, trials, splits
+    def __init__(self, data: Dataset, options: Options, trials: Trials, splitter: Splitter) -> None:
+        self.data, self.options, self.trials, self.splitter = data, options, trials, splitter
         self._C_factor = self._linear_factor = 1.0
         self._clear_gain = _CLEAR_GAIN / len(trials.data)
 
@@ -46,8 +46,9 @@ class Learner:
         own = learn_for_a_fold(training, final.form, self.options)
         return _with_linear_term(own, self._linear_factor).changed(C=own["C"] * self._C_factor)
 
-    def _loss(self, parameters: Parameters) -> float:
-        return self.data.supervised_task.relative_loss(self.trials.evaluate([parameters], self.splits)[0].loss)
+    def _loss(self, parameters: Parameters, splits: list[Split] | None = None) -> float:
+        candidate = self.trials.evaluate([parameters], splits or self.splitter.for_choosing)[0]
+        return self.data.supervised_task.relative_loss(candidate.loss)
 
     def _on_the_better_scale(self, form: Form) -> Learning:
         """Return the tuning on the target itself, or on its logarithm.
@@ -68,7 +69,7 @@ class Learner:
         draft = with_all_uses.draft
 
         def loss(parameters: Parameters) -> float:
-            return self._loss(parameters) + price_of(parameters.form.time_as)
+            return self._loss(parameters, self.splitter.for_the_use_of_time) + price_of(parameters.form.time_as)
 
         form = min((replace(draft, form=replace(draft.form, time_as=chosen)) for chosen in uses), key=loss).form
         best = with_all_uses if form == draft.form else Learning(self.data, form, self.options)

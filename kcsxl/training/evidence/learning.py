@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from kcsxl.columns import Floats
+from kcsxl.evidence.ascent import Ascent, Peak
+from kcsxl.evidence.likelihood import GAMMA
 from kcsxl.options import Options
 from kcsxl.rounding import round_significant
 from kcsxl.svm.programme import TOLERANCE
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.encoded_rows import EncodedRows
-from kcsxl.training.evidence.ascent import Ascent, Peak
-from kcsxl.training.evidence.likelihood import GAMMA
 from kcsxl.training.evidence.sample import QUICK, THOROUGH, Sample, Size
 from kcsxl.training.parameters import FeatureWeights, Form, LearnedKernel, Parameters
 
@@ -88,14 +88,16 @@ def _sample(data: Dataset, form: Form, skewed: frozenset[str], size: Size, like:
     return Sample(EncodedRows(data, replace(form, idle=(), learned=LearnedKernel(skewed))), size, like)
 
 
-def _better(usual: Ascent, peak: Peak, other: Ascent, is_forced: bool = False) -> tuple[Ascent, Peak]:
+def _better(
+    usual: Ascent[Sample], peak: Peak, other: Ascent[Sample], is_forced: bool = False
+) -> tuple[Ascent[Sample], Peak]:
     """Return the other ascent with its peak, if that is clearly higher, and else the usual one."""
     cost_to_beat = math.inf if is_forced else peak.cost - _GAIN_A_ROW * len(usual.sample.data)
     rival = other.challenge(peak, cost_to_beat)
     return (other, rival) if rival.cost < cost_to_beat else (usual, peak)
 
 
-def _parameters(ascent: Ascent, peak: Peak) -> Parameters:
+def _parameters(ascent: Ascent[Sample], peak: Peak) -> Parameters:
     """Return a peak in the terms of an SVM, whose radial kernel has an amplitude of 1."""
     sample, numbers = ascent.sample, ascent.numbers(peak)
     rows, power = sample.rows, 1 if ascent.distance == "cityblock" else 2
@@ -106,12 +108,13 @@ def _parameters(ascent: Ascent, peak: Peak) -> Parameters:
         for feature, weight, share in zip(sample.features, radial.tolist(), numbers.linear.tolist(), strict=True)
     }
     assert rows.form.learned
+    in_blocks = sample.data.take(np.concatenate(sample.members))
     learned = replace(
         rows.form.learned,
         features=features,
         trend=math.sqrt(numbers.trend / numbers.amplitude),
         growth=numbers.growth * linear_total / numbers.trend,
-        offset=rows.data.supervised_task.offset_for_scale(sample.data, lambda: ascent.held_out_errors(peak)),
+        offset=rows.data.supervised_task.offset_for_scale(in_blocks, lambda: ascent.held_out_errors(peak)),
     )
     linear_term = round_significant(linear_total / numbers.amplitude)
     busy = {name for (name, _kind), weights in features.items() if weights.linear} | {rows.data.time}

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from kcsxl.columns import Floats, Indices
+from kcsxl.evidence.likelihood import MOST_RADIAL_WEIGHTS, Block
 from kcsxl.training.column_weights import column_weights
 from kcsxl.training.encoded_rows import EncodedRows
-from kcsxl.training.evidence.likelihood import Block
 from kcsxl.training.splitting import assign_parts
 
 
@@ -22,8 +22,6 @@ class Size(NamedTuple):
 
 
 QUICK, THOROUGH = Size(800, 400), Size(2000, 800)
-MOST_RADIAL_WEIGHTS = 48
-"""In a wider table, the features that tell least alone share one weight in the distance."""
 
 
 class Sample:
@@ -35,21 +33,17 @@ class Sample:
         kept = rows.learned.thin(size.rows)[1]
         self.data, self._stored = rows.learned.take(kept), rows.stored[kept]
         self.features = [feature for feature in self.encoding.features if not feature.is_trend]
-        units = self.data.groups if self.data.group else self.data.points
+        units = self.data.units
         count = math.ceil(min(len(self.data), size.rows) / size.block_rows)
         # A lot stays in one block, which shows what its rows share. Only a huge one is cut up.
         order = np.lexsort((units, assign_parts(units, self.data.strata, count)))
         self.members = np.array_split(order, count)
         """The rows of each block."""
         self.radial_places: Indices = like.radial_places if like else self._radial_places()
-        """For each feature, which of the radial weights it has."""
-
-    @property
-    def is_wide(self) -> bool:
-        return len(self.features) > MOST_RADIAL_WEIGHTS
+        self.most_signal = self.data.supervised_task.most_signal
 
     def _radial_places(self) -> Indices:
-        if not self.is_wide:
+        if len(self.features) <= MOST_RADIAL_WEIGHTS:
             return np.arange(len(self.features))
         telling = column_weights(self.encoding, self._stored, self.data)
         telling = telling[[not feature.is_trend for feature in self.encoding.features]]

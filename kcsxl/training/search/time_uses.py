@@ -23,7 +23,7 @@ def possible_uses(data: Dataset, with_growth: bool) -> list[tuple[str, ...]]:
     sets = [chosen for size in range(1, len(uses) + 1) for chosen in combinations(uses, size)]
     if with_growth and not data.classes:
         sets += [("trend", "growth", *chosen[1:]) for chosen in sets if "trend" in chosen]
-    return sets if len(data.columns) == 1 else [(NONE,), *sets]
+    return sets if data.needs_its_time else [(NONE,), *sets]
 
 
 def price_of(uses: tuple[str, ...]) -> float:

@@ -106,8 +106,6 @@ class SupervisedTask(Task):
     metrics_type: ClassVar[type[Metrics]]
     calibrates_on_refits: ClassVar[bool] = False
     """Whether every fold is fitted with the final parameters too, because the scale of f depends on them."""
-    nests_forward_folds: ClassVar[bool] = True
-    """Whether a fold that is tested forward in time chooses its own parameters."""
     most_signal: ClassVar[float] = math.inf
     """The most variance that the evidence may give a radial kernel, as a multiple of the noise."""
     numbers_of_the_squared_loss: ClassVar[dict[str, float]] = {}
@@ -146,6 +144,10 @@ class SupervisedTask(Task):
     @abstractmethod
     def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, options: Options) -> Head:
         """Return the head with the probabilities or the ranges that held-out rows bear out."""
+
+    @abstractmethod
+    def for_new_members(self, head: Head, validation: Validation) -> tuple[tuple[float, ...], Metrics]:
+        """Return the numbers of a `NewMember` for a calibrated head, and the held-out answers once they apply."""
 
     @abstractmethod
     def permutation_error(self, head: Head, answers: Answers, truth: Dataset) -> float:

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, Indices
+from kcsxl.columns import Column, Floats, Indices, Mask
 from kcsxl.errors import InputError, NoSolutionError
+from kcsxl.evidence.likelihood import MOST_SIGNAL_OF_CLASSES
 from kcsxl.messages import Message
 from kcsxl.model.decision import Decision
 from kcsxl.model.heads import Answers, ClassesHead, Head, class_pairs, classes_head
 from kcsxl.options import Options
+from kcsxl.rounding import round_significant
 from kcsxl.svm.programme import Box
 from kcsxl.training import calibration, labels
-from kcsxl.training.metrics import ClassificationMetrics
+from kcsxl.training.metrics import ClassificationMetrics, Metrics
 from kcsxl.training.tasks.base import Machines, SupervisedTask, cost_terms
 
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ class Classification(SupervisedTask):
     name = ClassesHead.task
     metrics_type = ClassificationMetrics
     calibrates_on_refits = True
-    most_signal = 4.0  # long runs of equal labels would pass for a target that has no noise at all
+    most_signal = MOST_SIGNAL_OF_CLASSES
 
     def head_and_y(self, target: Column | None, rows: Indices, options: Options) -> tuple[Head, Floats]:
         assert target
@@ -90,10 +92,9 @@ class Classification(SupervisedTask):
     def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, options: Options) -> Head:
         held, focus = validation.held_out, head.decision.focus
         assert isinstance(held, ClassificationMetrics)
-        usable = held.answered if held.answered.any() else ~held.answered
+        usable = _usable(held)
         scores, y, weights = held.scores[usable], held.y[usable].astype(np.intp), held.weights[usable]
-        final_scores = np.concatenate([fold.scores for fold in validation.fold_results])
-        decision = calibration.calibrated_decision(final_scores[usable], y, weights, focus)
+        decision = _decision_from(validation, focus)
         if options.catch:
             if not (y == focus).any():
                 raise InputError(
@@ -108,6 +109,14 @@ class Classification(SupervisedTask):
         else:
             decision = calibration.best_f1_cutoff(decision, scores, y, weights)
         return classes_head(head.classes, decision)
+
+    def for_new_members(self, head: Head, validation: Validation) -> tuple[tuple[float, ...], Metrics]:
+        """Return the change to f after which the head's own probabilities and cut-off hold for new members too."""
+        usual, own, held = head.decision, _decision_from(validation, head.decision.focus), validation.held_out
+        factor, shifts = own.slopes[0] / usual.slopes[0], np.subtract(own.offsets, usual.offsets) / usual.slopes[0]
+        shifts = np.diff(shifts) / 2 if head.has_one_machine else shifts
+        scores = factor * held.scores + head.scores(shifts[None])
+        return tuple(round_significant(number, 6) for number in (factor, *shifts)), replace(held, scores=scores)
 
     def permutation_error(self, head: Head, answers: Answers, truth: Dataset) -> float:
         """Return the mean, over the classes, of the share that is missed."""
@@ -125,6 +134,17 @@ class Classification(SupervisedTask):
     def consensus(self, data: Dataset, groups: Indices) -> Floats:
         totals = [np.bincount(groups, data.weights * (data.y == y)) for y in range(len(data.classes))]
         return np.argmax(totals, axis=0).astype(float)
+
+
+def _usable(held: Metrics) -> Mask:
+    return held.answered if held.answered.any() else ~held.answered
+
+
+def _decision_from(validation: Validation, focus: int) -> Decision:
+    """Return the probabilities that fit the scores which the final parameters give to held-out rows."""
+    held = validation.held_out
+    usable, scores = _usable(held), np.concatenate([fold.scores for fold in validation.fold_results])
+    return calibration.calibrated_decision(scores[usable], held.y[usable].astype(np.intp), held.weights[usable], focus)
 
 
 def _refuse_contradictions(data: Dataset) -> None:

@@ -14,8 +14,8 @@ from kcsxl.messages import Message
 from kcsxl.model.heads import Answers, Head, RegressionHead
 from kcsxl.options import Options
 from kcsxl.svm.programme import Box
-from kcsxl.training.conformal import autocorrelated_intervals, conformal_intervals
-from kcsxl.training.metrics import RegressionMetrics
+from kcsxl.training.conformal import autocorrelated_intervals, conformal_intervals, interval_for_new_members
+from kcsxl.training.metrics import Metrics, RegressionMetrics
 from kcsxl.training.tasks.base import SupervisedTask, cost_terms
 
 if TYPE_CHECKING:
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
 class Regression(SupervisedTask):
     name = RegressionHead.task
     metrics_type = RegressionMetrics
-    # An early period is too short to choose by. Choosing flatters an RMSE less than having fewer rows harms it.
-    nests_forward_folds = False
     numbers_of_the_squared_loss: ClassVar = {"epsilon": 0.0}
 
     def head_and_y(self, target: Column | None, rows: Indices, options: Options) -> tuple[Head, Floats]:
@@ -89,11 +87,16 @@ class Regression(SupervisedTask):
     def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, options: Options) -> Head:
         truth, splitter, intervals = rows.data.take(validation.rows), validation.splitter, None
         f, stored = validation.held_out.scores[:, 0], rows.stored[validation.rows]
-        errors = (truth.y - f) / (f if head.logarithmic else 1.0)
+        errors = _errors(head, validation.held_out)
         if splitter.scheme == "time" and truth.times is not None:
             intervals = autocorrelated_intervals(f, errors, truth.times, len(splitter.folds), stored, rows.encoding)
         intervals = intervals or conformal_intervals(f, errors, truth.weights, stored, rows.encoding)
         return RegressionHead(replace(intervals, relative=head.logarithmic), head.logarithmic, head.nonnegative)
+
+    def for_new_members(self, head: Head, validation: Validation) -> tuple[tuple[float, ...], Metrics]:
+        held = validation.held_out
+        assert held.groups is not None
+        return interval_for_new_members(_errors(head, held), held.weights, len(np.unique(held.groups))), held
 
     def permutation_error(self, head: Head, answers: Answers, truth: Dataset) -> float:
         """Return the RMSE."""
@@ -104,3 +107,8 @@ class Regression(SupervisedTask):
 
     def consensus(self, data: Dataset, groups: Indices) -> Floats:
         return np.bincount(groups, data.weights * data.y) / np.bincount(groups, data.weights)
+
+
+def _errors(head: Head, held: Metrics) -> Floats:
+    """Return the held-out errors. Those of a model of the logarithm are shares of f."""
+    return (held.y - held.scores[:, 0]) / (held.scores[:, 0] if head.logarithmic else 1.0)

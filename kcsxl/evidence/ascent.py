@@ -3,14 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from kcsxl.columns import Floats, Mask
+from kcsxl.columns import Floats, Indices, Mask
+from kcsxl.evidence.likelihood import Block, Evidence, Numbers
 from kcsxl.svm import cores
-from kcsxl.training.evidence.likelihood import Block, Evidence, Numbers
-from kcsxl.training.evidence.sample import Sample
 
 # A point holds logarithms: first the numbers below, then how far each feature's radial and linear weight is from the
 # common one. At the origin, every number is at the centre of its prior.
@@ -48,10 +47,24 @@ class Peak:
     """The features that are not idle."""
 
 
-class Ascent:
+class Rows(Protocol):
+    """The rows that a kernel is tuned on."""
+
+    radial_places: Indices
+    """For each feature, which of the radial weights it has."""
+    most_signal: float
+    """The most amplitude that the radial part may have."""
+
+    def blocks(self, distance: str) -> list[Block]: ...
+
+
+Sample = TypeVar("Sample", bound=Rows)
+
+
+class Ascent(Generic[Sample]):
     def __init__(self, sample: Sample, distance: str) -> None:
         self.sample, self.distance, self._places = sample, distance, sample.radial_places
-        count, self._radial_count = len(sample.features), self._places.max(initial=-1) + 1
+        count, self._radial_count = len(self._places), self._places.max(initial=-1) + 1
         self._centre = np.log(_USUAL)
         self._centre[[_RADIAL, _LINEAR]] -= math.log(max(count, 1))
         self._centre[_RADIAL] -= math.log(2) if distance == "euclidean" else 0.0  # the mean of d² is about twice d's
@@ -99,9 +112,7 @@ class Ascent:
                 raise StopIteration
 
         highest = np.full(len(start.point), _FARTHEST)
-        highest[_AMPLITUDE] = min(
-            _FARTHEST, math.log(self.sample.data.supervised_task.most_signal / _USUAL[_AMPLITUDE])
-        )
+        highest[_AMPLITUDE] = min(_FARTHEST, math.log(self.sample.most_signal / _USUAL[_AMPLITUDE]))
         found = minimize(
             objective,
             start.point / self._strides,
@@ -122,7 +133,7 @@ class Ascent:
 
     def without_idle_features(self, peak: Peak) -> Peak:
         """Return the peak without the features that only add noise, if the evidence is clearly higher without them."""
-        if self.sample.is_wide:  # among so many, a feature that tells a little cannot be told from an idle one
+        if self._radial_count < len(self._places):  # among so many, one that tells a little looks idle too
             return peak
         suspects = np.flatnonzero(peak.point[_COMMON:][self._places] < _RADIAL_SPREAD)
         idle = np.zeros(len(peak.active), bool)
@@ -131,17 +142,16 @@ class Ascent:
         if not idle.any() or idle.all():
             return peak
         # With under ten rows for each feature, one that matters can well look idle.
-        cost_to_beat = peak.cost - _IDLE_GAIN * idle.sum() * (1 + 10 * len(idle) / len(self.sample.data))
+        cost_to_beat = peak.cost - _IDLE_GAIN * idle.sum() * (
+            1 + 10 * len(idle) / sum(len(b.noise) for b in self.blocks)
+        )
         point = np.where(np.concatenate([np.zeros(_COMMON, bool), idle, idle]), 0.0, peak.point)
         pruned = self.climb(Peak(point, math.inf, ~idle), _TRIAL_STEPS)
         return pruned if pruned.cost < cost_to_beat else peak
 
     def held_out_errors(self, peak: Peak) -> Floats:
-        """Return the error of each row of the sample, had it been left out of its block."""
-        errors = np.empty(self.sample.targets.shape)
-        for rows, block in zip(self.sample.members, self.blocks, strict=True):
-            errors[rows] = Evidence(block, self.numbers(peak)).held_out_errors()
-        return errors
+        """Return the error of each row of the blocks, had it been left out of its own."""
+        return np.concatenate([Evidence(block, self.numbers(peak)).held_out_errors() for block in self.blocks])
 
     def _measured(self, peak: Peak) -> Peak:
         """Return the point with its cost."""

@@ -1,6 +1,7 @@
 """The evidence of a block of rows, and its gradient with respect to the numbers of the kernel."""
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,11 @@ from kcsxl.columns import Floats, Indices
 
 GAMMA = 200.0
 """The shape of the KCS curve. At this γ its matrix is definite enough for rows that have almost no noise."""
+
+MOST_RADIAL_WEIGHTS = 48
+"""In a wider table, the features that tell least alone share one weight in the distance."""
+MOST_SIGNAL_OF_CLASSES = 4.0
+"""The most amplitude for classes. Long runs of equal labels would pass for a target that has no noise at all."""
 
 _FLOAT32_CONDITION = 2e4
 """The condition number up to which float32, which takes half the time, is exact enough to climb by."""
@@ -107,9 +113,22 @@ class Evidence:
         linear = np.bincount(block.owners, by_dimension, len(numbers.linear)).astype(float)
         return Numbers(amplitude, trend, growth, group, numbers.radial * (block.distances @ by_distance), linear)
 
-    def held_out_errors(self) -> Floats:
-        """Return each row's target less what the other rows predict for it."""
-        return self._coefficients / (self._inverse().diagonal() - self._projection**2)[:, None]
+    def held_out_errors(self, groups: Indices | None = None) -> Floats:
+        """Return each row's target less what the other rows predict for it, or the rows of the other `groups`."""
+        if groups is None:
+            return self._coefficients / self._precisions.diagonal()[:, None]
+        errors, order, sizes = np.empty_like(self._coefficients), np.argsort(groups, kind="stable"), np.bincount(groups)
+        for size in np.unique(sizes[sizes > 0]):
+            rows = order[sizes[groups[order]] == size].reshape(-1, size)
+            own = self._precisions[rows[:, :, None], rows[:, None, :]]
+            errors[rows] = np.linalg.solve(own + 1e-14 * np.eye(size), self._coefficients[rows])
+        return errors
+
+    @cached_property
+    def _precisions(self) -> Floats:
+        """The inverse of the covariance, with the intercept projected out."""
+        lower = self._inverse()
+        return lower + np.tril(lower, -1).T - np.outer(self._projection, self._projection)
 
     def _covariance(self) -> Floats:
         block, numbers = self.block, self.numbers

@@ -1,0 +1,78 @@
+"""Each column's kind, role and reason in words, for a preview and for SVM Columns alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsxl.columns import DAY_ZERO, Column, ColumnKind
+from kcsxl.messages import _, plural
+from kcsxl.reading.exclusions import Exclusion
+from kcsxl.reading.table import Table
+
+
+class ColumnSummary(NamedTuple):
+    name: str
+    kind: ColumnKind | None
+    """It is None for a column that is empty or cannot be read."""
+    role: str
+    reason: str
+
+
+def summarise(table: Table) -> list[ColumnSummary]:
+    typed, summaries = {column.name: column for column in table.typed_columns}, []
+    for name in table.region.names:
+        role, kind = _role(table, name), typed[name].kind if name in typed else table.apparent_kind(name)
+        summaries.append(ColumnSummary(name, kind, role, _reason(table, name, role, typed.get(name))))
+    return summaries
+
+
+def _role(table: Table, name: str) -> str:
+    structure = table.structure
+    holders = {"target": table.target, "weights": table.weights, "group": structure.group, "time": structure.time}
+    for role, column in holders.items():
+        if column and column.name == name:
+            return role
+    return "feature" if any(column.name == name for column in table.features) else "ignore"
+
+
+def _reason(table: Table, name: str, role: str, column: Column | None) -> str:
+    """Return why a column has its role, what it holds, and what was decided about its cells."""
+    options, parts, learned = table.options, [], any(feature.name == name for feature in table.features)
+    if role == "ignore":
+        unlisted = _("not among the features that were named") if options.features else _("not used by this task")
+        why = table.left_out.get(name, unlisted)
+        parts.append(_("Left out, as you asked.") if why is Exclusion.IGNORED else _("Left out: {why}.", why=why))
+    elif name in ((options.features or ()) if role == "feature" else [getattr(options, role)]):
+        parts.append(_("As in the settings."))
+    if role == "group":
+        parts += [
+            _("Its rows are held out together."),
+            _("It is a feature too.") if learned else _("It is no feature."),
+        ]
+    if role == "time":
+        parts += [
+            _("It is the time, so the model is tested on later rows."),
+            _("It may be a feature too.") if learned else _("It is no feature."),
+        ]
+    remarks = [remark.cause() for remark in table.remarks.get(name, ())]
+    return " ".join([*parts, *remarks, *([_contents(column)] if column else [])])
+
+
+def _contents(column: Column) -> str:
+    known = column.values[~np.isnan(column.values)]
+    if not len(known):
+        return _("It is empty.")
+    if column.levels:
+        common = np.argsort(-np.bincount(known.astype(np.intp)), kind="stable")[: len(np.unique(known))]
+        text = _("It holds {levels!q:4}.", levels=[column.levels[code] for code in common])
+    else:
+        low, high = (_shown(float(end), column) for end in (known.min(), known.max()))
+        text = _("It runs from {low} to {high}.", low=low, high=high)
+    gaps = len(column.values) - len(known)
+    return f"{text} {plural('{count:,} value is missing.', '{count:,} values are missing.', gaps)}" if gaps else text
+
+
+def _shown(value: float, column: Column) -> str:
+    if column.kind == "date":
+        return str(np.datetime64(DAY_ZERO, "D") + int(np.clip(value, -6e5, 3e6)))
+    return f"{value:,.0f} {column.unit}".strip() if 1e5 <= abs(value) < 1e15 else f"{value:,.6g} {column.unit}".strip()

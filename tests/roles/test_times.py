@@ -1,0 +1,45 @@
+"""A time is found from its values, however it is written."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kcsxl
+from tests.spreadsheets import ENGINES, recalculated, sweep, type_into_predict
+
+FORMS = {
+    "yyyymmdd": ("D", lambda day: int(day.strftime("%Y%m%d"))),
+    "yyyymm": ("MS", lambda day: int(day.strftime("%Y%m"))),
+    "quarter": ("QS", lambda day: f"{day.year} Q{day.quarter}"),
+}
+
+
+def series(form):
+    """Return 40 periods whose sales rise by 5 in each, and the period that comes 4 after the last."""
+    step, written = FORMS[form]
+    periods = [written(day) for day in pd.date_range("2010-01-01", periods=44, freq=step)]
+    sales = 100 + 5 * np.arange(40) + np.random.default_rng(0).normal(0, 1, 40)
+    return pd.DataFrame({"alpha": periods[:40], "Sales": sales}).sample(frac=1, random_state=0), periods[43]
+
+
+@ENGINES
+@pytest.mark.parametrize("form", ["quarter", *sweep("yyyymm", "yyyymmdd")])
+def test_a_period_carries_its_trend_on_in_python_and_on_predict(tmp_path, form, engine):
+    frame, later = series(form)
+    path = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales").output
+    (answer,) = kcsxl.load(path).predict([[later]])
+    assert answer == pytest.approx(100 + 5 * 43, abs=3)
+    assert recalculated(type_into_predict(path, [[later]]), engine)["svm_predict_f"][0] == pytest.approx(answer)
+
+
+def test_numbers_of_six_digits_are_not_months_by_chance():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"Income": random.integers(190_000, 210_000, 60), "Spend": random.random(60)})
+    assert kcsxl.preview(frame, target="Spend").columns[0][1:3] == ("number", "feature")
+
+
+def test_a_date_that_is_written_once_belongs_to_its_block():
+    days = [day if row == 0 else None for day in pd.date_range("2024-01-01", periods=12) for row in range(4)]
+    frame = pd.DataFrame({"Day": days, "Heat": np.arange(48) % 7 + 0.5, "Yield": np.arange(48) / 4})
+    time = kcsxl.preview(frame, target="Yield").table.structure.time
+    assert (time.values - time.values[0]).tolist() == np.repeat(np.arange(12), 4).tolist()
