@@ -24,6 +24,7 @@ from kcsxl.reading.regions.table_choice import choose_region
 from kcsxl.reading.roles.candidates import candidates_in
 from kcsxl.reading.roles.named_roles import named_roles
 from kcsxl.reading.roles.resolver import resolve
+from kcsxl.reading.roles.telling_blanks import columns_with_telling_blanks
 from kcsxl.reading.sources.source import Source
 from kcsxl.reading.table import Table, cells_of, reading_notes, without_empty_rows
 
@@ -58,11 +59,14 @@ def type_table(region: Region, options: Options, derived: Collection[str] = (), 
         raise
 
 
-def _typed_table(region: Region, options: Options, derived: Collection[str], chosen: bool) -> Table:
+def _typed_table(
+    region: Region, options: Options, derived: Collection[str], chosen: bool, unfilled: Collection[int] = ()
+) -> Table:
     if len(region.rows) < 2:
         raise InputError("{where} has fewer than two rows of data.", "Add rows below the header.", where=region.where)
     roles = named_roles(region, options, derived)
-    found = candidates_in(region, roles, cells_of(region, roles.options), chosen)
+    as_written = cells_of(region, roles.options)
+    found = candidates_in(region, roles, as_written, chosen, unfilled)
     cells, target, errors = found.cells, found.target, dict(found.errors)
 
     jobs: dict[int, Callable[[], Column]] = {}
@@ -74,6 +78,8 @@ def _typed_table(region: Region, options: Options, derived: Collection[str], cho
     others: dict[int | None, Column] = dict(type_each(jobs, errors).items())
     raise_if_any(errors)
     labels, weights = others.get(target), others.get(roles.weights)
+    if labels and not unfilled and (unfilled := columns_with_telling_blanks(found, as_written, labels)):
+        return _typed_table(region, options, derived, chosen, unfilled)
 
     schema = resolve(replace(roles, features=roles.features if chosen else []), found, labels)
     used = dict(schema.features) | ({target: labels} if target is not None and labels else {})

@@ -15,7 +15,7 @@ def disclosures(findings: Findings, model: FrozenModel, people: str | None) -> I
 
     `people` is any column that was left out because it may name them.
     """
-    if people:
+    if people and people not in model.encoding.names:
         yield Message(
             "This model does not use {name!q}, because it would give away the target of each one.",
             "To keep that column, give {--with-rows}.",
@@ -35,13 +35,19 @@ def disclosures(findings: Findings, model: FrozenModel, people: str | None) -> I
             count=len(model.rows),
             rows=len(findings.fit.data),
         )
-    for feature in model.encoding.features:
-        if feature.levels:
+    for feature, whole in zip(model.encoding.features, findings.model.encoding.features, strict=True):
+        if withheld := [level for level in whole.levels if level not in feature.levels]:
             yield Message(
-                "The file lists every value of {name!q}: {levels!q:4}.",
+                "The file does not know {levels!q:4} in {name!q}, which have only a row or two each.",
+                name=feature.name,
+                levels=withheld,
+            )
+        if levels := [level for level in whole.levels if level in feature.levels]:
+            yield Message(
+                "The file lists the values of {name!q}: {levels!q:4}.",
                 "If they are private, such as people's names, replace them with codes or give {--ignore:{name}}.",
                 name=feature.name,
-                levels=feature.levels,
+                levels=levels,
             )
     if not model.head.has_one_machine:
         yield Message("The file lists the classes {labels!q:4}.", labels=list(findings.class_counts))

@@ -16,6 +16,8 @@ from kcsxl.training.splitting import among
 from kcsxl.training.tasks.classification import FEWEST_OF_A_CLASS
 from kcsxl.training.validation import Validation
 
+_FEWEST_OF_A_SERIES = 8
+
 
 def quality_line(findings: Findings) -> str:
     """Return the headline: how good the fit is, on held-out rows if there were any."""
@@ -146,7 +148,7 @@ def _weak_series(findings: Findings) -> list[str]:
     keys = [" / ".join(map(label_text, cells)) for cells in zip(*(column.cells() for column in columns), strict=True)]
     names, series = np.unique(keys, return_inverse=True)
     own, naive = (np.bincount(series, (answers - held.y) ** 2) for answers in (held.scores[:, 0], held.last))
-    return names[own > 4 * naive].tolist()
+    return names[(own > 4 * naive) & (np.bincount(series) >= _FEWEST_OF_A_SERIES)].tolist()
 
 
 def _held_out_phrase(validation: Validation) -> str:
@@ -167,7 +169,9 @@ def _for_new(findings: Findings) -> dict[str, Metrics]:
 
 
 def _verdicts_for_new(findings: Findings) -> Iterator[str]:
-    if names := [name for name, held in _for_new(findings).items() if held.no_better]:
+    """Yield the warning for columns such as lots. A new one among a few makes is too rare to warn of."""
+    lots = [column.name for column in findings.fit.data.lot_columns]
+    if names := [name for name, held in _for_new(findings).items() if held.no_better and name in lots]:
         yield _("For a new {names!q}, the model is no better than guessing.", names=names)
 
 

@@ -48,7 +48,12 @@ def _group_and_time_notes(findings: Findings) -> Iterator[Message]:
     if group := findings.table.structure.group:
         yield Message("Rows of one {name!q} are held out together.", "Change that with {--group}.", name=group.name)
     if time := findings.table.structure.time:
-        words = {"trend": _("a trend"), "month": _("the month"), "weekday": _("the weekday"), "number": _("a number")}
+        words = {
+            "trend": _("a trend"),
+            "month": _("the month"),
+            "weekday": _("the weekday"),
+            "number": _("an ordinary number"),
+        }
         words |= {"growth": _("a slope for each kind of row")}
         if used := [words[use] for use in findings.fit.parameters.form.time_as if use in words]:
             use = Message("The model takes {uses} from it.", uses=used)

@@ -9,6 +9,7 @@ from kcsxl.model.heads import Head
 from kcsxl.training.tasks import SupervisedTask, Task
 
 _FEWEST_PIECES, _ROWS_KEPT_APART = 5, 2000
+_MANY_MEMBERS = 20
 _FEWEST_IN_A_SAMPLE = 50  # rows of each class, so that every part still has some to test by
 
 
@@ -126,6 +127,11 @@ class Dataset:
     @property
     def harder_columns(self) -> list[Column]:
         return [column for name in self.harder_when_new for column in self.columns if column.name == name]
+
+    @property
+    def lot_columns(self) -> list[Column]:
+        """Those of the `harder_columns` that have so many members that new ones must be common."""
+        return [column for column in self.harder_columns if len(column.levels) >= _MANY_MEMBERS]
 
     @property
     def needs_its_time(self) -> bool:

@@ -12,8 +12,11 @@ _SHUFFLED_ROWS = 3000  # enough to see a rise of about one point
 _SHUFFLING_WORK = 2e10  # multiplications: about a second
 
 
-def importances(folds: Sequence[tuple[FrozenModel, Dataset]], compiled: bool) -> dict[str, float]:
-    """Return how much the held-out error rises when each column is shuffled, the greatest rise first."""
+def importances(folds: Sequence[tuple[FrozenModel, Dataset]], data: Dataset, compiled: bool) -> dict[str, float]:
+    """Return how much the held-out error rises when each column is shuffled, the greatest rise first.
+
+    A fold may span only a moment, so its times are drawn from those of all the `data`.
+    """
     random = np.random.RandomState(0)
     names = folds[0][0].encoding.names
     rises = np.zeros(len(names))
@@ -30,6 +33,9 @@ def importances(folds: Sequence[tuple[FrozenModel, Dataset]], compiled: bool) ->
         for index, name in enumerate(names):
             shuffled, places = stored.copy(), model.encoding.places(name)
             shuffled[:, places] = random.permutation(stored[:, places])
+            if name == data.time:
+                others = data.take(random.randint(len(data), size=len(stored)))
+                shuffled[:, places] = model.encoding.stored(others.columns)[:, places]
             rises[index] += (_error(model, shuffled, sample, compiled) - before) / len(folds)
     return dict(sorted(zip(names, rises.tolist(), strict=True), key=lambda item: -item[1]))
 

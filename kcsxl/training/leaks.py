@@ -26,7 +26,6 @@ _STILL_WRONG = 0.15
 """The most that a leak still gets wrong, of the mistakes made by always answering the commonest class."""
 _EXACT_SHARE, _ALL_BUT_EXACT = 0.9, 0.001
 """A leak may also be a line through this share of the rows, with at most that mean square error, in squared IQRs."""
-_MANY_MEMBERS = 20
 
 
 class Leaks(NamedTuple):
@@ -62,7 +61,7 @@ def leaking_columns(data: Dataset) -> list[tuple[str, ...]]:
         return []
     sample = data.take(np.random.RandomState(0).permutation(len(data))[:5000])
     # A value that only marks its own lot would look like one, so lots are held out whole.
-    lots = [column for column in sample.harder_columns if len(column.levels) >= _MANY_MEMBERS]
+    lots = sample.lot_columns
     parts = np.unique((sample.grouped_by(lots[0]) if lots else sample).units, return_inverse=True)[1] % FOLDS
     # A few huge values hold nearly all the variance, so a column must tell the order of the others too.
     views = [sample, replace(sample, y=_ranks(sample.y))] if isinstance(data.task, Regression) else [sample]

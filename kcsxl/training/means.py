@@ -18,6 +18,7 @@ from kcsxl.training.dataset import Dataset
 from kcsxl.training.fit import Fit
 
 FEWEST_IN_A_MEAN = 5
+_FEWEST_OF_A_CATEGORY = 3
 _MOST_MEANS = 4000
 _ROWS_A_MEAN = 10
 """So many rows for each mean are enough to fix its coefficient."""
@@ -49,8 +50,8 @@ def model_to_hand_on(fit: Fit) -> FrozenModel:
     """
     if not fit.is_learned or fit.model.kernel.is_linear:
         return fit.model
-    model, encoding = fit.model, fit.model.encoding
-    stored = encoding.stored(fit.data.columns)
+    model, stored = _without_rare_categories(fit.model, fit.data)
+    encoding = model.encoding
     vectors = encoding.vectors(stored)
     size = max(FEWEST_IN_A_MEAN, len(stored) // _MOST_MEANS + 1)
     clusters = [rows for layer in _layers(fit.data) for rows in _clusters(vectors, layer, size)]
@@ -62,6 +63,23 @@ def model_to_hand_on(fit: Fit) -> FrozenModel:
         model, rows=means, weights_of_rows=coefficients, intercepts=model.intercepts + offsets, holds_means=True
     )
     return _with_wider_ranges(on_means, model, sample)
+
+
+def _without_rare_categories(model: FrozenModel, data: Dataset) -> tuple[FrozenModel, Floats]:
+    """Return the model and its training rows without the categories of a row or two, which would show their targets.
+
+    Such a category keeps its number but loses its name, and its rows take the commonest one.
+    """
+    stored, features = model.encoding.stored(data.columns), list(model.encoding.features)
+    for index, feature in enumerate(features):
+        if feature.levels:
+            codes = stored[:, index].astype(np.intp)
+            sizes = np.bincount(codes, data.counts, feature.size + 1)
+            is_rare = (sizes < _FEWEST_OF_A_CATEGORY) & (np.arange(len(sizes)) != sizes.argmax())
+            stored[is_rare[codes], index] = sizes.argmax()
+            levels = (f"(withheld {code})" if is_rare[code] else name for code, name in enumerate(feature.levels, 1))
+            features[index] = replace(feature, levels=tuple(levels))
+    return replace(model, encoding=Encoding(tuple(features))), stored
 
 
 def _layers(data: Dataset) -> list[Indices]:

@@ -10,6 +10,7 @@ from kcsxl.options import AUTO, NONE, OPTIONS, WIDTHS, Options
 from kcsxl.svm.kernels import GROWTH, KCS, KERNELS, RadialKernel
 from kcsxl.training.dataset import Dataset
 
+_FEWEST_TO_LEARN_FROM = 8
 _EVIDENCE_FORM: dict[str, Any] = {
     "scale": "standard",
     "loss": "squared",
@@ -131,7 +132,9 @@ def forms_for(options: Options, data: Dataset, searching: bool) -> list[Form]:
         if (searching and open_numbers(kernel, options)) or usual.get("outliers_by") == "density":
             usual["outside"] = "refuse"
         forms.append(Form(**usual | asked))
-    is_free = searching and KCS.name in kernels and not options.textbook and not options.gives_numbers
+    # The evidence needs no held-out rows, and suits a few numbers far better than the defaults do.
+    can_learn = searching or (options.validates and data.task.name == "regress" and len(data) >= _FEWEST_TO_LEARN_FROM)
+    is_free = can_learn and KCS.name in kernels and not options.textbook and not options.gives_numbers
     agrees = all(given.get(name, value) == value for name, value in _EVIDENCE_FORM.items())
     if options.tune_by == "evidence" or (is_free and agrees):
         usual = {"kernel": KCS.name, "time_as": _usual_time(given, data), "outside": "refuse"}

@@ -72,8 +72,9 @@ class Splitter:
         return [split for fold in self.folds for split in self.within(fold)]
 
     @property
-    def for_the_use_of_time(self) -> list[Split]:
-        return self.for_choosing
+    def for_the_use_of_time(self) -> list[list[Split]]:
+        """Each set of splits that has an equal say in how the time is used."""
+        return [self.for_choosing]
 
 
 class Forward(Splitter):
@@ -104,9 +105,9 @@ class Forward(Splitter):
         return self.folds if len(self.folds) > 1 else self.within(self.folds[0])
 
     @property
-    def for_the_use_of_time(self) -> list[Split]:
+    def for_the_use_of_time(self) -> list[list[Split]]:
         """The splits that test later periods and, if new rows may be within the range, those between others too."""
-        return self.for_choosing + self._gaps
+        return [self.for_choosing, self._gaps] if self._gaps else [self.for_choosing]
 
 
 def split(data: Dataset, options: Options) -> tuple[Dataset, Splitter | None]:

@@ -75,7 +75,7 @@ class Validation:
         """Each column's permutation importance, the greatest first."""
         log.info(_("Measuring which columns matter"))
         folds = [(fold.model, self.data.take(fold.rows)) for fold in self.fold_results]
-        return importance.importances(folds, self.compiled)
+        return importance.importances(folds, self.data, self.compiled)
 
     def figures(self) -> dict[str, Any]:
         splitter = self.splitter

@@ -50,7 +50,7 @@ def test_no_export_takes_typed_cases_along(delivery):
 def test_an_export_says_which_words_it_holds(cli, tmp_path):
     rows = [["Inspector", *HEADER], *([["Aoki", "Baba"][index % 2], *row] for index, row in enumerate(DELIVERY))]
     text = cli("fit", write_book(tmp_path / "book.xlsx", rows), "--model-only")
-    assert 'every value of "Inspector": "Aoki" and "Baba"' in text
+    assert 'the values of "Inspector": "Aoki" and "Baba"' in text
     assert "--ignore Inspector" in text
 
 

@@ -62,7 +62,23 @@ def test_a_category_is_known_on_predict_however_it_is_spelt(tmp_path, engine):
     assert recalculated(type_into_predict(path, typed), engine)["svm_predict_class"][:6] == list("aabbba")
 
 
-def test_a_model_to_hand_on_knows_nobody_by_name(tmp_path):
-    outcome = kcsxl.fit_workbook(table(None), tmp_path / "out.xlsx", target="Days", model_only=True)
+@pytest.mark.parametrize("from_a_result", [False, True])
+def test_a_model_to_hand_on_knows_nobody_by_name(tmp_path, from_a_result):
+    source = (
+        kcsxl.fit_workbook(table(None), tmp_path / "all.xlsx", target="Days").output if from_a_result else table(None)
+    )
+    outcome = kcsxl.fit_workbook(source, tmp_path / "out.xlsx", target="Days", model_only=True)
     assert kcsxl.load(outcome.output).features == ["Amount"]
     assert any('does not use "Buyer"' in note for note in outcome.as_json()["notes"])
+
+
+def test_a_model_to_hand_on_does_not_give_back_the_target_of_a_category_of_one_row(tmp_path):
+    age = np.random.default_rng(0).uniform(0, 10, 61)
+    frame = pd.DataFrame(
+        {"Make": ["A", "B", "C"] * 20 + ["Rare"], "Age": age, "Price": 50 - 2 * age + np.arange(61) % 3}
+    )
+    frame.loc[60, "Price"] = 500
+    model = kcsxl.load(kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Price", model_only=True).output)
+    levels = model.frozen.encoding.features[0].levels
+    assert "Rare" not in levels
+    assert model.decision_function([[level, age[60]] for level in levels]).max() < 150

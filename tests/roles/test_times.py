@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import kcsxl
-from tests.spreadsheets import ENGINES, recalculated, sweep, type_into_predict
+from tests.spreadsheets import ENGINES, Sheets, edit, recalculated, sweep, type_into_predict
 
 FORMS = {
     "yyyymmdd": ("D", lambda day: int(day.strftime("%Y%m%d"))),
@@ -43,3 +43,34 @@ def test_a_date_that_is_written_once_belongs_to_its_block():
     frame = pd.DataFrame({"Day": days, "Heat": np.arange(48) % 7 + 0.5, "Yield": np.arange(48) / 4})
     time = kcsxl.preview(frame, target="Yield").table.structure.time
     assert (time.values - time.values[0]).tolist() == np.repeat(np.arange(12), 4).tolist()
+
+
+@pytest.mark.parametrize(("rows", "options"), [(12, {}), (40, {}), (40, {"time": "none"})])
+def test_a_dose_that_counts_up_in_the_first_column_is_a_feature_and_no_time(rows, options):
+    random, dose = np.random.default_rng(0), np.arange(rows)
+    response = 100 * dose / (dose + rows / 6) + random.normal(0, 2, rows)
+    frame = pd.DataFrame({"Dose": dose, "Heat": random.random(rows), "Response": response})
+    assert kcsxl.preview(frame, target="Response", **options).columns[0].role == "feature"
+    assert kcsxl.fit(frame, target="Response", **options).predict([[rows / 2, 0.5]]) == pytest.approx([75], abs=4)
+
+
+def test_the_blanks_beside_a_rare_event_are_not_filled_down():
+    random = np.random.default_rng(0)
+    has_event = (random.random(200) < 0.15) | (np.arange(200) == 0)
+    events = [f"Fair {row}" if flag else None for row, flag in enumerate(has_event)]
+    frame = pd.DataFrame(
+        {"Event": events, "Heat": random.random(200), "Sales": 50 + 20 * has_event + random.normal(0, 2, 200)}
+    )
+    assert kcsxl.fit(frame, target="Sales").validation.held_out.rmse < 3
+
+
+def test_a_note_stays_with_a_row_whose_lot_is_written_above_it(tmp_path):
+    random, lot = np.random.default_rng(0), np.repeat(np.arange(12), 4)
+    once = np.arange(48) % 4 == 0
+    days = pd.Series(pd.date_range("2024-01-01", periods=12)[lot]).where(once)
+    lots = pd.Series([f"L{number:02}" for number in lot]).where(once)
+    frame = pd.DataFrame({"Day": days, "Lot": lots, "Heat": random.random(48), "Yield": random.random(48)})
+    path = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Yield").output
+    column = [cell.value for cell in Sheets(path).book["SVM Results"][4]].index("Your note") + 1
+    edit(path, lambda sheets: sheets.book["SVM Results"].cell(7, column, "ask the night shift"))
+    assert Sheets(kcsxl.fit_workbook(path).output).value("SVM Results", 7, column) == "ask the night shift"

@@ -37,20 +37,25 @@ class Candidates:
     """The errors of the columns that have bad cells and would be used."""
 
 
-def candidates_in(region: Region, roles: Roles, cells: list[ColumnCells], chosen: bool) -> Candidates:
-    """Return the candidates of a table. Any features in the options were `chosen` one by one, or else all selected."""
+def candidates_in(
+    region: Region, roles: Roles, cells: list[ColumnCells], chosen: bool, unfilled: Collection[int] = ()
+) -> Candidates:
+    """Return the candidates of a table. Any features in the options were `chosen` one by one, or else all selected.
+
+    The blanks of the `unfilled` columns are known to tell something, so those columns are kept as they are.
+    """
     options, formulas = roles.options, region.formulas
     seeking_target = roles.target is None and options.task != "outliers"
-    cells = with_blocks_filled(cells, {roles.target, roles.weights})
+    cells = with_blocks_filled(cells, {roles.target, roles.weights, *unfilled})
     rest = roles.rest if seeking_target or not options.features else []
-    undecided = [index for index in rest if cells[index].overrides.as_categories is None]
+    undecided = [index for index in rest if cells[index].overrides.as_categories is None and index not in unfilled]
     left_out = _for_each(set(unusable.margin_notes(cells, region.named)) & set(undecided), Exclusion.NOTES)
     left_out |= _for_each(set(formulas.side_columns()) & set(roles.rest), Exclusion.WORKINGS)
 
     errors: dict[int, InputError] = {}
     wanted = [index for index in (*roles.features, *rest) if index not in left_out]
     typed = type_each({index: partial(typed_feature, cells[index]) for index in wanted}, errors)
-    for index in (index for index in rest if index not in left_out):
+    for index in (index for index in rest if index not in left_out and index not in unfilled):
         if reason := _exclusion(cells[index], typed.get(index)):
             left_out[index] = reason
     # Beside named features, a column with bad cells is merely not the target.

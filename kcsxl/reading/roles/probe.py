@@ -17,6 +17,8 @@ from kcsxl.evidence.ascent import Ascent, Peak
 from kcsxl.evidence.likelihood import MOST_RADIAL_WEIGHTS, MOST_SIGNAL_OF_CLASSES, Block, Evidence
 from kcsxl.reading.roles.copies import are_copies, row_keys
 
+SLIGHTLY, CLEARLY, FAR = 1.03, 1.15, 1.3
+"""Ratios of held-out errors. A header's hint stands unless it costs slightly. Without a hint, it takes more."""
 _ROWS, _ROWS_OF_A_MEMBER = 400, 4
 _STEPS, _FURTHER_STEPS = 15, 4
 _NOISE, _NOISE_OF_CLASSES = 0.01, 0.15
@@ -83,6 +85,18 @@ class Probe:
         members = _members(self.columns[index].values[self.sample])
         without = self._evidence_at(self._leaving_out(index))
         return self._compare(self._evidence.held_out_errors(members), without.held_out_errors(members), members)
+
+    def bends_along(self, index: int) -> bool:
+        """Return whether a cubic in one column fits clearly better than a line, for the target and for its logarithm.
+
+        A dose bends so. A trend does not, and can be carried on beyond the last row.
+        """
+        block, values = self._ascent.blocks[0], self.target.values[self.sample]
+        x = block.vectors[:, block.owners == list(self.columns).index(index)]
+        line = np.column_stack([np.ones(len(x)), block.vectors])
+        targets = np.column_stack([values, np.log(values) if values.min() > 0 else values])
+        straight, bent = (_least_squares_errors(design, targets) for design in (line, np.hstack([line, x**2, x**3])))
+        return bool((straight > FAR * bent).all())
 
     def explained_as_number_and_as_classes(self) -> tuple[float, float]:
         """Return the share of the variance that is explained, of the target's value and of its classes."""
@@ -165,6 +179,12 @@ class Probe:
             return float(np.abs(self._standardised(columns[index], self.sample).T @ targets).max())
 
         return {index: columns[index] for index in sorted(sorted(columns, key=promise)[-MOST_RADIAL_WEIGHTS:])}
+
+
+def _least_squares_errors(design: Floats, targets: Floats) -> Floats:
+    """Return the standard error of the residuals, for each target."""
+    slopes, _squares, rank, _values = np.linalg.lstsq(design, targets, rcond=None)
+    return np.sqrt(np.square(design @ slopes - targets).sum(axis=0) / max(len(design) - rank, 1))
 
 
 def _members(values: Floats) -> Indices:

@@ -11,9 +11,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from kcsxl.columns import Column
-from kcsxl.errors import InputError
+from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message
-from kcsxl.options import WIDTHS
+from kcsxl.options import WIDTHS, Options, listed
 from kcsxl.reading.cells.codes import is_headed_as_codes
 from kcsxl.reading.cells.type_inference import typed_column
 from kcsxl.reading.cells.typed_columns import type_each, typed_feature
@@ -22,14 +22,12 @@ from kcsxl.reading.roles import task_choice, times
 from kcsxl.reading.roles.candidates import Candidates
 from kcsxl.reading.roles.members import comes_and_goes, holds_whole_numbers, is_fixed_by, known_values, member_count
 from kcsxl.reading.roles.named_roles import Roles
-from kcsxl.reading.roles.probe import Comparison, Probe
+from kcsxl.reading.roles.probe import CLEARLY, FAR, SLIGHTLY, Comparison, Probe
 from kcsxl.reading.roles.schema import FEWEST_ROWS, RowStructure, Schema
 from kcsxl.reading.roles.unusable_columns import exclusion_by_values, looks_like_an_identifier, may_be_an_identifier
 from kcsxl.reading.vocabulary import is_headed
 from kcsxl.svm.cores import one_blas_thread
 
-_SLIGHTLY, _CLEARLY, _FAR = 1.03, 1.15, 1.3
-"""Ratios of held-out errors. A header's hint stands unless it costs slightly. Without a hint, it takes more."""
 _MANY_MEMBERS = 10
 """From so many members on, more are to be expected."""
 _MOST_HARDER = 3
@@ -46,6 +44,7 @@ class _Resolver:
     def __init__(self, roles: Roles, candidates: Candidates, labels: Column | None) -> None:
         self.roles, self.options, self.candidates, self.labels = roles, roles.options, candidates, labels
         self.features, self.left_out = dict(candidates.columns), dict(candidates.left_out)
+        self.row_numbers = set(candidates.row_numbers)
         self.reasons = defaultdict(list, {index: [reason] for index, reason in candidates.reasons.items()})
         self.task = self.options.task or (labels and task_choice.apparent_task(labels))
         self.has_rows_to_hold_out = len(known_values(labels) if labels else candidates.cells[0].values) >= FEWEST_ROWS
@@ -58,6 +57,7 @@ class _Resolver:
         measured_task = self._settle_task()
         classes = self.labels if self.task == "classify" else None
         time = self._named_time() or (times.calendar_time(self._columns, classes) if self.seeks_time else None)
+        time = None if time and self.seeks_time and self._is_a_factor(time.column, time.part) else time
         time = self._settle_identifiers(time)
         self._settle_codes(time)
         time = time or self._counter_of_a_panel()
@@ -87,7 +87,7 @@ class _Resolver:
     def _probe(self, also: int | None = None) -> Probe:
         """Return the model of the features as they now stand, without any row numbers but `also`."""
         assert self.labels
-        columns = {i: c for i, c in self.features.items() if i not in self.candidates.row_numbers or i == also}
+        columns = {i: c for i, c in self.features.items() if i not in self.row_numbers or i == also}
         columns = columns or self.features
         key = (self.task, *((index, column.kind) for index, column in columns.items()))
         if key not in self._probes:
@@ -141,9 +141,13 @@ class _Resolver:
         """Leave out the columns that only identify their rows. Return the time, which one of them may prove to be."""
         takes_a_trend = self.options.time_as or (self.options.validates and not self.options.given().keys() & WIDTHS)
         for index in sorted(self.candidates.row_numbers):
-            if not time and self.seeks_time and self._counts_time(index):
+            is_useful = self._tells_the_target(index)
+            if is_useful:
+                self.row_numbers.remove(index)
+            may_be_time = is_useful and self.can_measure and not self._is_a_factor(index)
+            if not time and self.seeks_time and (may_be_time or is_headed(self.features[index].name, "counted_time")):
                 time = times.Time(index, False)
-            if not (time and time.column == index and takes_a_trend):
+            if not (takes_a_trend if time and time.column == index else is_useful):
                 self._leave_out(index, Exclusion.ROW_NUMBERS)
         suspects = [index for index in sorted(self.candidates.suspects) if not time or index != time.column]
         for index in [index for index in suspects if not self._proves_useful(index)]:
@@ -151,16 +155,31 @@ class _Resolver:
                 self._leave_out(index, Exclusion.IDENTIFIER)
         return time
 
-    def _counts_time(self, index: int) -> bool:
-        """Return whether row numbers count periods. Rows that were numbered in order of their target do not."""
-        column = self.features[index]
-        if is_headed(column.name, "counted_time"):
-            return True
-        if not self.labels or not self.can_measure or self.task != "regress":
+    def _tells_the_target(self, index: int) -> bool:
+        """Return whether what look like row numbers predict a number, as a dose or a week does.
+
+        Rows that were numbered in the order of their target look the same, so then the user is asked.
+        """
+        column, labels = self.features[index], self.labels
+        if not labels or self.task != "regress" or not self.options.validates or not np.ptp(known_values(labels)):
             return False
-        steps = np.diff(known_values(self.labels.take(np.argsort(column.values))))
+        steps = np.diff(known_values(labels.take(np.argsort(column.values))))
         follows_the_target = (steps >= 0).all() or (steps <= 0).all()
-        return not follows_the_target and self._probe(index).without(index).exceeds(_CLEARLY)
+        is_an_id = is_headed(column.name, "identifier") or column.name == f"Column {self.roles.headings.letters[index]}"
+        if is_an_id and (follows_the_target or not self.can_measure):
+            return False
+        if follows_the_target and self.can_measure and not is_headed(column.name, "counted_time"):
+            raise _numbered_or_set(column, labels, self.options)
+        rise = self._probe(index).without(index)
+        return rise.exceeds(CLEARLY) or rise.ratio > 2
+
+    def _is_a_factor(self, index: int, part: int | None = None) -> bool:
+        """Return whether a counter with no header of a time is the factor of an experiment, as its curve shows."""
+        column = self._columns[index]
+        if column.kind != "number" or part is not None or is_headed(column.name, "counted_time"):
+            return False
+        can_tell = self.can_measure and self.task == "regress" and index in self._probe().columns
+        return can_tell and self._probe().bends_along(index)
 
     def _proves_useful(self, index: int) -> bool:
         if not self.can_measure:
@@ -200,8 +219,8 @@ class _Resolver:
         if member_count(column) < _MANY_MEMBERS or any(is_fixed_by(column, other) for other in categories):
             return False
         probe = self._probe()
-        is_harder = index in probe.columns and probe.for_new_members(column).exceeds(_FAR)
-        return is_harder and probe.for_new_values(index).ratio < _CLEARLY
+        is_harder = index in probe.columns and probe.for_new_members(column).exceeds(FAR)
+        return is_harder and probe.for_new_values(index).ratio < CLEARLY
 
     def _counter_of_a_panel(self) -> times.Time | None:
         """Return a column such as Week, whose consecutive numbers tell the rows of each series apart."""
@@ -214,8 +233,8 @@ class _Resolver:
                 return times.Time(index, False)
             is_long = len(np.unique(column.values)) >= FEWEST_ROWS and np.nanmin(column.values) in (0, 1)
             is_measurable = is_long and self.can_measure and self.task == "regress" and index in self.features
-            if is_measurable and index in self._probe().columns and self._probe().for_new_values(index).exceeds(_FAR):
-                return times.Time(index, False)
+            if is_measurable and index in self._probe().columns and self._probe().for_new_values(index).exceeds(FAR):
+                return None if self._is_a_factor(index) else times.Time(index, False)
         return None
 
     def _structure_of(self, time: times.Time | None) -> RowStructure:
@@ -262,14 +281,14 @@ class _Resolver:
         unseen = [
             i
             for i in counts.keys() - self.features.keys() - set(lots)
-            if is_harder(i, _FAR) or _hints_at_a_group(columns[i])
+            if is_harder(i, FAR) or _hints_at_a_group(columns[i])
         ]
         idle = [
             i for i in counts.keys() - rises if self._is_open(i) and self._looks_like_a_group(columns[i], counts[i])
         ]
         group = self._hold_out_by(sorted([*unseen, *idle], key=counts.__getitem__))
 
-        harder = sorted((i for i in self.features if is_harder(i, _CLEARLY)), key=lambda i: -rises[i].ratio)
+        harder = sorted((i for i in self.features if is_harder(i, CLEARLY)), key=lambda i: -rises[i].ratio)
         for index in harder[:_MOST_HARDER]:
             self.reasons[index].append(Message("Its new values are harder to answer for than its known ones."))
         numerous = [
@@ -294,9 +313,24 @@ class _Resolver:
         return self._as_categories(indices[0]) if indices else None
 
 
+def _numbered_or_set(column: Column, labels: Column, options: Options) -> UnclearError:
+    choices = [
+        Choice("ignore", listed([*(options.ignore or ()), column.name]), Message("It only numbers the rows")),
+        Choice("numbers", listed([*(options.numbers or ()), column.name]), Message("It is a setting")),
+    ]
+    return UnclearError(
+        "{name!q} counts the rows, which are in the order of {target!q}.",
+        "Choose one:",
+        *(choice.line for choice in choices),
+        choices=choices,
+        name=column.name,
+        target=labels.name,
+    )
+
+
 def _is_noticeable(rise: Comparison) -> bool:
     """Return whether a rise in the errors is enough to overrule a header. In a small table it need not be certain."""
-    return rise.ratio > _CLEARLY or rise.exceeds(_SLIGHTLY)
+    return rise.ratio > CLEARLY or rise.exceeds(SLIGHTLY)
 
 
 def _hints_at_a_group(column: Column) -> bool:

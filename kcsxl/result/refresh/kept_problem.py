@@ -56,7 +56,7 @@ class KeptProblem:
         names |= set(before.asked.ignore or ())
         for option in ("categories", "numbers"):
             names |= set(self.named(option)) - set(getattr(before.asked, option) or ())
-        names -= {*self._inputs, *self._taken, *self.named("group")}
+        names -= {*self._inputs, *self._taken}
         return [name for name in self.headings.names if name in names]
 
     def for_reading(self, more_inputs: Collection[str] = ()) -> Options:
@@ -123,7 +123,7 @@ class KeptProblem:
     @cached_property
     def _taken(self) -> set[str]:
         """The columns that have a role which no input can have."""
-        return {*self.named("target"), *self.named("weights"), *self.named("ignore")}
+        return {*self.named("target"), *self.named("weights"), *self.named("ignore"), *self.named("group")}
 
     @cached_property
     def _inputs(self) -> set[str]:

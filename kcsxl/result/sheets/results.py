@@ -54,7 +54,12 @@ def as_shown(column: Column, day_shift: int, missing: str | None = MISSING_TEXT)
 
 def identifiers(table: Table) -> dict[str, list[Any]]:
     """Return the cells of the columns that say which row it is, though they are no features."""
-    return {name: [_identifier(cell) for cell in table.raw(name)] for name in table.identifiers}
+    filled = {column.name: column for column in table.typed_columns if column.reading.blank}
+    cells = {
+        name: filled[name].cells_with_dates_as_text() if name in filled else table.raw(name)
+        for name in table.identifiers
+    }
+    return {name: list(map(_identifier, column)) for name, column in cells.items()}
 
 
 def follows_cutoff(head: Head, rows: int) -> bool:

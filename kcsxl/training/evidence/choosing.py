@@ -69,7 +69,8 @@ class Learner:
         draft = with_all_uses.draft
 
         def loss(parameters: Parameters) -> float:
-            return self._loss(parameters, self.splitter.for_the_use_of_time) + price_of(parameters.form.time_as)
+            losses = [self._loss(parameters, splits) for splits in self.splitter.for_the_use_of_time]
+            return sum(losses) / len(losses) + price_of(parameters.form.time_as)
 
         form = min((replace(draft, form=replace(draft.form, time_as=chosen)) for chosen in uses), key=loss).form
         best = with_all_uses if form == draft.form else Learning(self.data, form, self.options)

@@ -17,10 +17,10 @@ from kcsxl.training.encoded_rows import EncodedRows
 from kcsxl.training.evidence.sample import QUICK, THOROUGH, Sample, Size
 from kcsxl.training.parameters import FeatureWeights, Form, LearnedKernel, Parameters
 
-_SKEWED = 1.0
+_SKEWED, _SKEWED_BESIDE_A_LOGARITHM = 1.0, 0.25
 """The skewness above which a feature's logarithm is tried.
 
-With the logarithm of the target any skew is enough, because a long tail would otherwise grow exponentially.
+With the logarithm of the target little skew is enough, because a long tail would otherwise grow exponentially.
 """
 _GAIN_A_ROW = 0.15
 """What a row's cost must fall by for a choice to replace the usual one, which is the safer with untidy values.
@@ -38,7 +38,7 @@ class Learning:
     def __init__(self, data: Dataset, form: Form, options: Options) -> None:
         """Tune on a quick sample, which settles the distance, and whether skewed columns count by their logarithm."""
         self.options = options
-        least = 0.0 if form.target_scale == "log" else _SKEWED
+        least = _SKEWED_BESIDE_A_LOGARITHM if form.target_scale == "log" else _SKEWED
         skewed = frozenset(c.name for c in data.columns if c.kind == "number" and _skewness(c.values) > least)
         ascent = Ascent(_sample(data, form, skewed, QUICK), "cityblock")
         peak = ascent.best()

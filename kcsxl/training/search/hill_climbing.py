@@ -7,6 +7,7 @@ get denser. Work is counted, not timed, so the result is the same on every run.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from kcsxl.options import Options
 from kcsxl.svm.inner_loops import is_sparse
@@ -53,7 +54,7 @@ class Search:
             settled = {name: getattr(learned.form, name) for name in ("time_as", "target_scale", "idle")}
             forms = [replace(form, **settled) for form in forms]
         elif time_is_open(self.options, self.data):
-            time_as = self._time_uses(forms[0], self.splitter.for_the_use_of_time)
+            time_as = self._time_uses(forms[0], list(chain(*self.splitter.for_the_use_of_time)))
             forms = [replace(form, time_as=time_as) for form in forms]
         choices = self._successive_halving(forms, splits, learned)
         if len(choices) == 1 and not learned and self._neglects_a_class(choices[0]):
