@@ -15,6 +15,7 @@ Label = str | int | float | bool
 ColumnKind = Literal["number", "date", "category"]
 
 AS_ABOVE = "as above"
+WORDS, CODES = "words", "codes"
 DAY_ZERO = datetime(1899, 12, 30)
 LOOK_ALIKES = dict(zip("〇◯⚪✕✖✗✘☓╳−_", "○○○××××××- ", strict=True))
 """Each character that is typed in place of a more usual one, and that usual one."""
@@ -40,6 +41,8 @@ class CellReading(NamedTuple):
     """The form of dates that are written as a number or a quarter, such as yyyymm."""
     blank: tuple[str, ...] = ()
     """`AS_ABOVE`, if a value is written once for its block of rows."""
+    text: tuple[str, ...] = ()
+    """`WORDS` or `CODES`, if a category is learned from by its terms, and not by a dimension for each value."""
 
     @property
     def marks(self) -> dict[str, str]:
@@ -79,6 +82,15 @@ class Column:
     def as_input(self) -> Input:
         return Input(self.name, self.kind, self.reading)
 
+    @property
+    def holds_words(self) -> bool:
+        return self.reading.text == (WORDS,)
+
+    @property
+    def shown_kind(self) -> str:
+        """The kind as users know it, to whom text is no category."""
+        return "text" if self.holds_words else self.kind
+
     def take(self, rows: Indices | Mask) -> "Column":
         """Return a column of only these rows."""
         return replace(self, values=self.values[rows])
@@ -109,6 +121,11 @@ def label_text(label: object) -> str:
 def label_key(label: object) -> str:
     """Return the key for comparing labels or headers, which ignores spacing, case and look-alike characters."""
     return " ".join(unicodedata.normalize("NFKC", label_text(label)).translate(_KEY_TRANSLATION).split()).casefold()
+
+
+def lower_case(text: str) -> str:
+    """Return text in lower case as a spreadsheet has it, letter by letter. Python makes two letters of İ."""
+    return text.lower() if text.isascii() else "".join(c if len(c.lower()) > 1 else c.lower() for c in text)
 
 
 def excel_serial(moment: date) -> float:

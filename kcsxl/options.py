@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
+from itertools import permutations
 from typing import Any
 
 from kcsxl.columns import Label, label_key, label_text
@@ -89,7 +90,7 @@ def _one_of(*choices: str, **synonyms: str) -> Values:
     return Values("|".join(choices), lambda value: known.get(label_key(value)), expected, choices)
 
 
-def _names(value: Any) -> tuple[str, ...]:
+def names_in(value: Any) -> tuple[str, ...]:
     """Return the names in a list, or in text with commas. A name that holds a comma is put in quotes."""
     if not isinstance(value, str):
         return tuple(map(label_text, value if isinstance(value, Iterable) else [value]))
@@ -103,6 +104,10 @@ def listed(names: Iterable[str]) -> str:
     return ",".join('"{}"'.format(name.replace('"', '""')) if set(name) & set(',、"') else name for name in names)
 
 
+def _one_or_several(value: Any) -> str:
+    return listed(map(label_text, value)) if isinstance(value, list | tuple) else label_text(value)
+
+
 def _class_weights(value: Any) -> str:
     if isinstance(value, Mapping):
         return ", ".join(f"{label_text(label)}={weight}" for label, weight in value.items())
@@ -110,7 +115,7 @@ def _class_weights(value: Any) -> str:
 
 
 def _time_uses(value: Any) -> tuple[str, ...] | None:
-    words = set(map(label_key, _names(value)))
+    words = set(map(label_key, names_in(value)))
     if words in ({NONE}, {"number"}):
         return tuple(words)
     words |= {"trend"} if "growth" in words else set()
@@ -121,7 +126,7 @@ _OF_A_RADIAL_KERNEL = {"distance", "linear_term", "outliers_by", "tune_by"}
 _LABELLED = ("classify", "regress")
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 SWITCH = Values("", lambda value: _SWITCHES.get(label_key(value)), Message("yes or no"))
-_NAME, _COLUMN, _LIST = Values("NAME", label_text), Values("COL", label_text), Values("A,B", _names)
+_NAME, _COLUMN, _LIST = Values("NAME", label_text), Values("COL", label_text), Values("A,B", names_in)
 _POSITIVE = _number(lambda value: 1e-100 < value < 1e100, Message("a positive number"))
 _SHARE = _number(lambda value: 0 < value < 1, Message("a number between 0 and 1"))
 
@@ -170,7 +175,8 @@ class Options:
         MODEL, _number(lambda value: value in (0, *range(2, 21)), Message("0, or a whole number from 2 to 20"), int),
         Message("Folds of cross-validation. 0 turns it off, and the search with it."))
     tol: float | None = _option(MODEL, _SHARE, Message("The optimality gap at which to stop."))
-    target: str | None = _option(COLUMNS, _COLUMN, Message("The column to predict, by header or letter."))
+    target: str | None = _option(
+        COLUMNS, Values("COL", _one_or_several), Message("The column to predict, by header or letter, or several."))
     features: tuple[str, ...] | None = _option(COLUMNS, _LIST, Message("The columns to learn from."))
     ignore: tuple[str, ...] | None = _option(COLUMNS, _LIST, Message("Columns to leave out."))
     weights: str | None = _option(COLUMNS, _COLUMN, Message("A column that weights the rows."))
@@ -220,7 +226,8 @@ class Options:
     numbers: tuple[str, ...] | None = _option(
         COLUMNS, _LIST, Message("Columns that hold quantities or dates, though they look like codes."))
     missing: tuple[str, ...] | None = _option(
-        READING, Values("CODES", _names), Message("What stands for a missing value, such as 9999 or age=99, or none."))
+        READING, Values("CODES", names_in),
+        Message("What stands for a missing value, such as 9999 or age=99, or none."))
     blank_label: Label | None = _option(
         COLUMNS, Values("LABEL", lambda label: label), Message("The class of the rows whose label is blank."),
         of_target=True)
@@ -236,7 +243,20 @@ class Options:
         Message("evidence tunes a weight for every column. search tries values of the width and C."), _LABELLED)
     idle: tuple[str, ...] | None = _option(
         MODEL, _LIST, Message("Columns that stay on the sheets, but count for nothing."), _LABELLED, of_target=True)
+    text: tuple[str, ...] | None = _option(
+        COLUMNS, _LIST, Message("Columns of short text to learn from, or none."), _LABELLED)
+    aim: str | None = _option(
+        DECISIONS, Values("GOALS", label_text),
+        Message('Goals to find the best settings for, such as "Strength>=55, Cost=min".'), _LABELLED)
+    vary: tuple[str, ...] | None = _option(
+        DECISIONS, _LIST, Message("The factors that may be changed to reach those goals."), _LABELLED)
+    horizon: int | None = _option(
+        DECISIONS, _number(lambda value: value in range(1, 401), Message("a whole number from 1 to 400"), int),
+        Message("How many periods to forecast."), ("regress",))
     # fmt: on
+
+    all_targets: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """Where several targets are fitted, all of them. `target` is then the one that these options are for."""
 
     cleared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     """The options that were given as `auto` or as empty text, which sets a stored value aside."""
@@ -289,7 +309,9 @@ class Options:
             dropped.add("cutoff")
         if self.features:
             dropped.add("ignore")
-        for one, other in (("categories", "numbers"), ("numbers", "categories")):
+        if "aim" in self.cleared:
+            dropped.add("vary")
+        for one, other in permutations(("categories", "numbers", "text"), 2):
             kept = tuple(name for name in getattr(stored, one) or () if name not in (getattr(self, other) or ()))
             stored = replace(stored, **dict[str, Any]({one: kept or None}))
         return replace(stored.without(dropped), **self.given())
@@ -304,6 +326,8 @@ class Options:
                 raise InputError("{option} does not apply to the task {task}.", remedy, option=name, task=task)
             if name in KERNEL_SETTINGS and name not in _settings_of(kernel):
                 raise _not_of_this_kernel(name, kernel)
+        if self.vary and not self.aim:
+            raise InputError("{option} applies only beside {--aim}.", "Give both, or neither.", option="vary")
         if self.beta and self.radius:
             raise InputError("{--beta} and {option} both set the kernel's width.", "Give only one.", option="radius")
         if self.catch and self.cutoff:
@@ -320,6 +344,11 @@ class Options:
     def gives_numbers(self) -> bool:
         """Whether the user gave one of the numbers that make the model theirs, and not a learned one."""
         return bool(self.given().keys() & OWN_NUMBERS)
+
+    @property
+    def may_be_learned(self) -> bool:
+        """Whether the rows are to choose the model, and so may choose how its columns are read."""
+        return self.validates and not self.gives_numbers and not self.textbook
 
     @property
     def validates(self) -> bool:
@@ -348,7 +377,9 @@ class Options:
 
 
 OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options) if entry.metadata}
-FOR_FILES = ("target", "sheet", "range", "encoding", "test", "test_sheet", "score_sheet", "lang")
+FOR_WORKBOOKS = ("test", "test_sheet", "score_sheet", "aim", "vary", "horizon")
+"""The options that ask for more than a model, and so need a result to put it in."""
+FOR_FILES = ("target", "sheet", "range", "encoding", "lang", *FOR_WORKBOOKS)
 """The options that mean nothing where the features and the labels are handed over as arrays or ranges."""
 
 

@@ -28,6 +28,9 @@ if __name__ == "__main__":
         compact = kcsxl.fit_workbook(delivery, Path(scratch, "kcs.xlsx"), radius=30).output
         log = FOLDER.parents[1] / "workbooks" / "inspection.xlsx"
         parts = kcsxl.fit_workbook(log, Path(scratch, "parts.xlsx"), catch=0.9, score_sheet="May").output
+        runs = FOLDER.parents[1] / "workbooks" / "experiments.xlsx"
+        recipes = kcsxl.fit_workbook(runs, Path(scratch, "runs.xlsx"), aim="Strength>=55, Yield=max, Cost=min").output
+        picture("best-settings", recipes, "SVM Best settings,", 50, 50, 1650, 900, 150)
         picture("kernel-trick", textbook, "About,", 50, 50, 1550, 722, 140)
         picture("dose", dose, "About,", 50, 50, 1550, 880, 140)
         picture("summary", textbook, "SVM Summary,", 50, 50, 1470, 740, 140)

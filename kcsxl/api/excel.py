@@ -15,6 +15,7 @@ from kcsxl.live_workbook.sheets import CONFIGURATION, START, live_book
 from kcsxl.messages import using_language
 from kcsxl.options import NONE, Options, as_setting
 from kcsxl.reading.roles.schema import RowStructure
+from kcsxl.reading.several_targets import refuse_several
 from kcsxl.reading.sources.source import open_source
 from kcsxl.reading.table import Table, reading_options
 from kcsxl.reading.worksheet_ranges import Range
@@ -33,7 +34,7 @@ def write_excel(
     data: Any = None, output: str | PathLike[str] | None = None, *, force: bool = False, **options: Any
 ) -> tuple[Path, ExcelSetup]:
     """Do what `kcsxl excel` does. Return the path written, and what was and was not set up."""
-    given = Options.parse(options)
+    given = Options.parse(options, without=("aim", "vary", "horizon"))
     with using_language(given.lang):
         return _written(data, output, force, given)
 
@@ -46,6 +47,7 @@ def _written(data: Any, output: Any, force: bool, given: Options) -> tuple[Path,
     destination.refuse_to_replace(force)
 
     table = table_to_learn(*table_of_template(source, given))
+    refuse_several(table)
     if len(table.rows) > MAX_ROWS or table.weights:
         raise InputError(
             "A live workbook takes up to {n:,} rows, without weights.", "Use kcsxl fit --watch.", n=MAX_ROWS

@@ -12,7 +12,7 @@ from kcsxl.errors import InputError
 from kcsxl.formula.address import letters
 from kcsxl.messages import _
 from kcsxl.model.heads import ClassesHead
-from kcsxl.options import FOR_FILES, Options
+from kcsxl.options import FOR_FILES, FOR_WORKBOOKS, Options
 from kcsxl.reading import arrays
 from kcsxl.reading.cells.kinds import is_blank, is_ditto
 from kcsxl.reading.cells.typed_columns import typed_features, typed_labels, typed_weights
@@ -20,7 +20,7 @@ from kcsxl.reading.column_lookup import Headings
 from kcsxl.reading.roles.candidates import Candidates
 from kcsxl.reading.roles.named_roles import named_roles
 from kcsxl.reading.roles.resolver import resolve
-from kcsxl.training.fit import Fit, fit_columns, fit_table
+from kcsxl.training.fit import Fit, fit_columns
 
 log = logging.getLogger("kcsxl")
 
@@ -39,12 +39,13 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fitted
 
     # Late: the readers of files are slow to import.
     from kcsxl.reading.sources.source import open_source
-    from kcsxl.reading.training_table import read_table
+    from kcsxl.result.refresh.same_problem import read_refits
     from kcsxl.template.read_back import table_of_template
 
-    given = Options.parse(options, without=("test", "test_sheet", "score_sheet"))
+    given = Options.parse(options, without=FOR_WORKBOOKS)
     source, given = table_of_template(open_source(X, given.encoding), given)
-    return FittedModel.of(fit_table(read_table(source, given), given))
+    first, *others = (FittedModel.of(refit.fit()) for refit in read_refits(source, given, None))
+    return replace(first, others=tuple(others))
 
 
 def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> FittedModel:

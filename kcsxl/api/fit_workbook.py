@@ -1,19 +1,16 @@
 """The main job: a table in, a workbook out."""
 
 import logging
-from collections.abc import Collection
 from dataclasses import replace
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Any
 
-from kcsxl.api.other_tables import read_score_sheet, read_test_table, with_test_file
+from kcsxl.api.finding import find_all
 from kcsxl.api.outcome import Outcome
 from kcsxl.errors import InputError
 from kcsxl.messages import Message, _, using_language
 from kcsxl.options import Options
 from kcsxl.reading.sources.source import Source, open_source
-from kcsxl.reading.table import Table
 from kcsxl.result.book import model_workbook
 from kcsxl.result.destination import origin, result_destination
 from kcsxl.result.disclosures import disclosures
@@ -21,12 +18,9 @@ from kcsxl.result.findings import Findings
 from kcsxl.result.refresh.left_behind import left_behind
 from kcsxl.result.refresh.next_result import next_result
 from kcsxl.result.refresh.previous import PreviousResult, placing_errors
-from kcsxl.result.refresh.same_problem import Refit, read_refit
-from kcsxl.result.table_answers import TableAnswers
+from kcsxl.result.refresh.same_problem import read_refits
 from kcsxl.template.read_back import table_of_template
-from kcsxl.training.leaks import measure_leaks
 from kcsxl.training.means import column_of_individuals, model_to_hand_on
-from kcsxl.training.testing_table import metrics_on
 
 log = logging.getLogger("kcsxl")
 
@@ -65,51 +59,26 @@ def fit_workbook(
             given.lang or (continued and continued.settings.lang) or (last and (last.record.used.lang or "en")) or None
         )
         with using_language(lang):
-            refit = read_refit(opened, given, continued)
-            if people := column_of_individuals(refit.table) if model_only and not with_rows else None:
-                refit = read_refit(opened, replace(given, group=people), continued)
-            findings = _findings(opened, given, refit, None if is_path else test, destination.path)
+            refits = read_refits(opened, given, continued)
+            found = (column_of_individuals(refit.table) for refit in refits if model_only and not with_rows)
+            if people := next(filter(None, found), None):
+                refits = read_refits(opened, replace(given, group=people), continued)
+            refit, frame = refits[0], None if is_path else test
+            findings = find_all(opened, given, refits, frame, destination.path, with_plans=not model_only)
     log.info(_("Writing {file}", file=destination.path.name))
     made_from = _origin(opened, findings, model_only)
     with using_language(lang):
         if model_only:
-            model = findings.model if with_rows else model_to_hand_on(findings.fit)
-            findings = replace(findings, notes=[*findings.notes, *disclosures(findings, model, people)])
-            package, cautions = model_workbook(model).package(origin(*made_from)), list[Message]()
+            models = [each.model if with_rows else model_to_hand_on(each.fit) for each in findings.each]
+            told = (note for pair in zip(findings.each, models, strict=True) for note in disclosures(*pair, people))
+            findings = replace(findings, notes=[*findings.notes, *{str(note): note for note in told}.values()])
+            package, cautions = model_workbook(models).package(origin(*made_from)), list[Message]()
         else:
             findings, package, cautions = next_result(findings, opened, refit, replaced, made_from, force)
     backup = destination.write(package.data)
     is_continued = bool(refit.last and replaced and refit.last.source is replaced.source)
     kept = left_behind(replaced, package, backup, destination.in_place, is_continued, not model_only) if backup else []
     return Outcome(findings, destination.path, destination.in_place, backup, [*cautions, *kept])
-
-
-def _findings(source: Source, given: Options, refit: Refit, frame: Any, output: Path) -> Findings:
-    testing, table = with_test_file(source, refit.table, given, frame, output)
-    has_test_sheet = testing is source
-    testing = refit.holder_of("test_sheet", source) if has_test_sheet else testing
-
-    def other_tables(features: Collection[str]) -> tuple[Table | None, Table | None]:
-        narrow = table.with_features(features)
-        listed = read_score_sheet(refit.holder_of("score_sheet", source), narrow) if table.options.score_sheet else None
-        return read_test_table(testing, narrow) if testing else None, listed
-
-    # They are read first, so that a fault in them costs no wait. Whether they need the time, only the fit tells.
-    time = table.structure.time
-    timeless = [column.name for column in table.features if not time or column.name != time.name]
-    test_table, listed = other_tables(timeless) if timeless else (None, None)
-    fit = refit.fit()
-    if fit.model.encoding.names != timeless:
-        test_table, listed = other_tables(fit.model.encoding.names)
-    in_the_file = {"test_sheet": test_table if has_test_sheet else None, "score_sheet": listed}
-    watched = {option: rows for option, rows in in_the_file.items() if rows}
-    findings = Findings(fit, table.with_features(fit.model.encoding.names), measure_leaks(fit), watched=watched)
-    if listed:
-        findings = replace(findings, listed=TableAnswers(fit.model, listed, fit.model.answer(listed.features)))
-    if testing and test_table:
-        name = table.options.test_sheet or testing.label
-        findings = replace(findings, test=metrics_on(fit, test_table, name), test_name=name, test_table=test_table)
-    return findings
 
 
 def _origin(source: Source, findings: Findings, model_only: bool) -> tuple[object, ...]:

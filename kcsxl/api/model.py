@@ -1,17 +1,19 @@
 """A model as Python callers use it: on arrays, lists and DataFrames."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kcsxl.columns import Floats, Label, Mask
+from kcsxl.columns import Floats, Indices, Label, Mask
 from kcsxl.errors import InputError
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Answers
 from kcsxl.model.reasons import Reason, reasons_for
+from kcsxl.model.similar import KnownRows
 from kcsxl.options import Options
 from kcsxl.reading.arrays import new_columns
+from kcsxl.reading.column_lookup import place_of_target
 from kcsxl.svm.kernels import BaseKernel
 
 if TYPE_CHECKING:
@@ -28,10 +30,24 @@ class Model:
     """λ of each training row, in the order given. For regression it is signed; for many classes, summed."""
     inputs: tuple[str, ...] = ()
     """After `fit(X, y)`, all the columns of X, so that an array like it can be scored though some were left out."""
+    known: KnownRows | None = None
+    """The training rows that its workbook keeps."""
+    others: tuple["Model", ...] = ()
 
     def __repr__(self) -> str:
         shown = ("task", "target", "features", "classes", "kernel", "status")
         return f"Model({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+
+    @property
+    def models(self) -> dict[str, "Model"]:
+        """The model of each target that was fitted together with this one, by its name. This one is the first."""
+        return {model.target: model for model in (self, *self.others)}
+
+    def for_target(self, target: str | None) -> "Model":
+        """Return the model of one of the targets, or this one for None."""
+        if target is None:
+            return self
+        return replace(list(self.models.values())[place_of_target(list(self.models), target)], others=())
 
     @property
     def task(self) -> str:
@@ -112,6 +128,20 @@ class Model:
         columns = new_columns(X, self.frozen.encoding.inputs, self.inputs)
         return reasons_for(self.frozen, columns, self.frozen.answer(columns), np.arange(len(columns[0].values)))
 
+    def similar(self, X: Any) -> Indices:
+        """Return, for each row, the numbers of the three training rows that are most like it, nearest first.
+
+        They are the rows' numbers on their sheet, where the header is row 1, or else count from 1.
+        """
+        if not (known := self.known_rows):
+            raise InputError("This model keeps no training rows.", "Use the full result, refreshed by this version.")
+        return known.numbers[known.nearest(self._answers(X).stored)]
+
+    @property
+    def known_rows(self) -> KnownRows | None:
+        """The rows among which similar ones are sought."""
+        return self.known
+
     def _refused(self, answers: Answers) -> Mask:
         return ~answers.covered & self.frozen.refuses_far_rows
 
@@ -136,6 +166,14 @@ class FittedModel(Model):
     @staticmethod
     def of(fit: "Fit") -> "FittedModel":
         return FittedModel(fit.model, fit.lambdas, fit=fit)
+
+    @property
+    def known_rows(self) -> KnownRows:
+        rows = self.fit.problem.unmerged
+        numbers, unknown = np.array(list(map(rows.row_number, rows.sources))), [None] * len(rows)
+        return self.known or KnownRows(
+            self.frozen, numbers, unknown, unknown, self.frozen.encoding.stored(rows.columns)
+        )
 
     @property
     def used(self) -> Options:

@@ -1,7 +1,7 @@
 """What came of `fit_workbook`."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,9 @@ from kcsxl.api.model import FittedModel
 from kcsxl.columns import label_text
 from kcsxl.messages import Message, using_language
 from kcsxl.options import as_setting
-from kcsxl.result import headline
+from kcsxl.result import headline, lift, plans
 from kcsxl.result.findings import Findings
-from kcsxl.result.notes import notes
+from kcsxl.result.notes import notes, notes_on_all
 from kcsxl.result.setting_cells import used_options
 
 
@@ -25,11 +25,20 @@ class Outcome:
 
     @property
     def model(self) -> FittedModel:
-        return FittedModel.of(self.findings.fit)
+        """The first target's model. Its `models` has all of them."""
+        fitted = [replace(FittedModel.of(each.fit), known=each.known_rows) for each in self.findings.each]
+        return replace(fitted[0], others=tuple(fitted[1:]))
 
     def as_json(self) -> dict[str, Any]:
         """Return what `kcsxl fit --json` prints."""
-        findings, fit, table = self.findings, self.findings.fit, self.findings.table
+        findings, reports = self.findings, list(map(self._report, self.findings.each))
+        warnings = [*headline.warnings(findings), *headline.cautions(findings)]
+        lines = [*warnings, *notes_on_all(findings), *findings.changes, *self.left_behind]
+        report = reports[0] | {"notes": list(map(str, lines))} | plans.as_json(findings)
+        return report | {"models": reports} if findings.others else report
+
+    def _report(self, findings: Findings) -> dict[str, Any]:
+        fit, table = findings.fit, findings.table
         validation, used = fit.validation, fit.trained_on
         model, leaks = findings.model, findings.leaks
         lines = [*headline.warnings(findings), *headline.cautions(findings), *notes(findings)]
@@ -59,6 +68,7 @@ class Outcome:
             "validation": validation and validation.figures(),
             "test": findings.test and findings.test.figures(),
             "importance": validation and validation.importances,
+            "gains": lift.as_json(findings),
             "giveaways": leaks.columns,
             "without_giveaways": leaks.without_them and leaks.without_them.figures(),
             "headline": headline.quality_line(findings),
@@ -70,7 +80,7 @@ class Outcome:
                 for choice in fit.by_kernel
             ],
             "changes": list(map(str, findings.changes)),
-            "notes": list(map(str, [*lines, *findings.changes, *self.left_behind])),
+            "notes": list(map(str, lines)),
         }
         if model.head.has_one_machine:
             report |= {"w0": model.w0, "lambdas": fit.lambdas[used].tolist(), "f": findings.answers.f[used, 0].tolist()}

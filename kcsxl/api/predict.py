@@ -7,18 +7,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from kcsxl.api.load import load
 from kcsxl.api.model import Model
 from kcsxl.columns import label_text
 from kcsxl.messages import using_language
+from kcsxl.model.frozen import shared_inputs
 from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.reading.new_rows import read_rows
 from kcsxl.reading.sources.source import open_source
-from kcsxl.reading.table import likely_decimal
+from kcsxl.reading.table import Table, likely_decimal
 from kcsxl.result.destination import Destination, origin
 from kcsxl.result.names import our_sheets
-from kcsxl.result.refresh.previous import read_model
-from kcsxl.result.sheets.scored_list import TITLE, predictions_book
+from kcsxl.result.sheets.scored_list import TITLE, answer_columns, predictions_book
 from kcsxl.result.table_answers import TableAnswers
 from kcsxl.xlsx.graft import new_workbook
 from kcsxl.xlsx.package import SIGNATURE
@@ -31,13 +32,20 @@ class Predictions(TableAnswers):
 
     def as_json(self) -> dict[str, Any]:
         """Return what `kcsxl predict --json` prints."""
+        reports = [self._report(answers) for answers in (self, *self.others)]
+        return reports[0] | {"models": reports} if self.others else reports[0]
+
+    def _report(self, own: TableAnswers) -> dict[str, Any]:
         return {
             "output": self.output and str(self.output),
+            "target": own.model.target or None,
             "rows": self.table.rows.tolist(),
-            **self.figures,
-            "probability_of": self.model.head.positive if self.model.head.has_probabilities else None,
-            "cautions": self.cautions,
-            "reasons": [[reason._asdict() for reason in found] for found in self.reasons],
+            **own.figures,
+            "probability_of": own.model.head.positive if own.model.head.has_probabilities else None,
+            "rank": own.ranks,
+            "cautions": own.cautions,
+            "reasons": [[reason._asdict() for reason in found] for found in own.reasons],
+            "similar": [own.known.numbers[places].tolist() if own.known else [] for places in own.similar],
             "skipped": [{"row": row, "reason": reason.in_english} for row, reason in self.table.skipped.items()],
         }
 
@@ -48,17 +56,29 @@ def predict_file(
     output: str | PathLike[str] | None = None,
     *,
     force: bool = False,
+    target: str | None = None,
     **reading: Any,
 ) -> Predictions:
-    """Do what `kcsxl predict` does. `reading` takes sheet, range, encoding, decimal, dates and missing."""
+    """Do what `kcsxl predict` does. `reading` takes sheet, range, encoding, decimal, dates and missing.
+
+    Of several targets, all are answered for unless one is named.
+    """
     options = Options.parse(reading)
-    fitted, holder = (model.frozen, None) if isinstance(model, Model) else (read_model(open_source(model)), Path(model))
+    loaded, holder = (model, None) if isinstance(model, Model) else (load(model), Path(model))
+    models = list(loaded.for_target(target).models.values())
     source = open_source(new, options.encoding)
     destination = Destination.at(Path(output), [".xlsx", ".csv"], [source.path, holder]) if output else None
-    table = read_rows(source, options, fitted.encoding.inputs, excluded_sheets=our_sheets(source.package).values())
-    predictions = Predictions(fitted, table, fitted.answer(table.features))
+    inputs, ours = shared_inputs([one.frozen for one in models]), our_sheets(source.package).values()
+    table = read_rows(source, options, inputs, excluded_sheets=ours)
+    first, *others = (_answers(one, table) for one in models)
+    predictions = Predictions(first.model, first.table, first.answers, first.known, tuple(others))
     with using_language(options.lang):
         return _written(predictions, destination, force) if destination else predictions
+
+
+def _answers(model: Model, table: Table) -> TableAnswers:
+    own = replace(table, features=model.frozen.own_columns(table.features))
+    return TableAnswers(model.frozen, own, model.frozen.answer(own.features), model.known_rows)
 
 
 def _written(predictions: Predictions, destination: Destination, force: bool) -> Predictions:
@@ -78,7 +98,7 @@ def _csv(predictions: Predictions) -> bytes:
     table, text = predictions.table, io.StringIO()
     delimiter = ";" if table.region.grid.delimiter == ";" else ","
     columns = [[name, *table.raw(name)] for name in table.region.names]
-    columns += [[name, *values] for name, values in predictions.columns.items()]
+    columns += [[header, *values] for _key, header, values, _source in answer_columns(predictions)]
     comma = delimiter == ";" and likely_decimal(table.region) == ","
     csv.writer(text, delimiter=delimiter).writerows(
         [_field(cell, comma) for cell in row] for row in zip(*columns, strict=True)

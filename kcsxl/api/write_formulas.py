@@ -13,6 +13,7 @@ from kcsxl.examples import ABOUT, data_file
 from kcsxl.messages import Message, _, using_language
 from kcsxl.options import DECISIONS, MODEL, NONE, TESTING, Options
 from kcsxl.reading.roles.task_choice import apparent_task
+from kcsxl.reading.several_targets import refuse_several
 from kcsxl.reading.sources.source import open_source
 from kcsxl.reading.table import Table
 from kcsxl.result.destination import Destination, origin
@@ -82,7 +83,7 @@ def _written(data: Any, output: Any, empty: bool, room: int | None, force: bool,
         plan = Plan.empty(room or ROOMS[0])
     else:
         source, given = table_of_template(source, given)
-        plan = _plan(table_to_learn(source, given), room)
+        plan = _plan(table_to_learn(source, replace(given, text=(NONE,))), room)
         if data is None:
             plan = replace(plan, notes=[*plan.notes, *map(str, ABOUT["delivery"])])
     log.info(_("Writing {file}", file=path.name))
@@ -100,7 +101,7 @@ def _refuse_options(given: Options, room: int | None) -> None:
         raise InputError("{--room} cannot be {room}.", "It must be 100 or 200.", room=room)
     allowed = _PLAIN | {"task": "classify"}
     refused = [name for name, value in given.given().items() if allowed.get(name, value) != value]
-    refused += [*given.given(DECISIONS, TESTING), *given.given().keys() & {"weights", "tol"}]
+    refused += [*given.given(DECISIONS, TESTING), *given.given().keys() & {"weights", "tol", "text"}]
     if given.time_as not in (None, (NONE,), ("number",)):
         refused.append("time_as")
     if refused:
@@ -121,6 +122,7 @@ def _refuse_options(given: Options, room: int | None) -> None:
 
 
 def _plan(table: Table, room: int | None) -> Plan:
+    refuse_several(table)
     """Return the plan for a table, with the settings of the best plain model that the formulas can solve."""
     for column in table.typed_columns:
         if len(set(map(normalised, column.levels))) < len(column.levels):

@@ -135,6 +135,9 @@ def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help=_("A workbook that kcsxl fit wrote."))],
     new: Annotated[Path, typer.Argument(metavar="NEW", help=_("A table of new rows. Columns are matched by name."))],
     output: OutputOption = None,
+    target: Annotated[
+        str | None, option("target", "COL", _("Of several targets, the one to answer for."), OUTPUT)
+    ] = None,
     force: ForceOption = False,
     open_result: OpenOption = False,
     json: JsonOption = False,
@@ -144,7 +147,9 @@ def predict(
         from kcsxl.api.predict import predict_file
         from kcsxl.cli import present
 
-        result = run_with_questions(partial(predict_file, model, new, output, force=force), options, quiet=json)
+        result = run_with_questions(
+            partial(predict_file, model, new, output, force=force, target=target), options, quiet=json
+        )
     terminal.say_json(result.as_json()) if json else terminal.say(*present.predicted(result))
     if open_result and result.output:
         desktop.open_file(result.output)

@@ -9,8 +9,8 @@ from kcsxl.columns import label_text
 from kcsxl.layout.look import text_width
 from kcsxl.messages import RowCount, _, short_list
 from kcsxl.model.reasons import reasons_for
-from kcsxl.result import headline, words
-from kcsxl.result.notes import notes
+from kcsxl.result import headline, plans, words
+from kcsxl.result.notes import notes_on_all
 from kcsxl.result.sheets.details import comparison_table
 from kcsxl.result.table_answers import reason_texts
 from kcsxl.result.task_views import view_of
@@ -20,17 +20,34 @@ if TYPE_CHECKING:
     from kcsxl.api.predict import Predictions
     from kcsxl.api.preview import Preview
     from kcsxl.checking.compare import Reconciliation
+    from kcsxl.result.findings import Findings
+    from kcsxl.training.fit import Fit
 
 _MOST_ROWS = 40
 
 
 def fitted(outcome: "Outcome") -> Iterator[object]:
-    findings, fit = outcome.findings, outcome.findings.fit
-    title = view_of(findings.head).title(findings.model.target)
-    yield _("{title}, from {cells}", title=title, cells=findings.table.region.title)
+    findings = outcome.findings
+    for each in findings.each:
+        title = view_of(each.head).title(each.model.target)
+        yield _("{title}, from {cells}", title=title, cells=each.table.region.title)
+        yield from _in_short(each)
+        yield from [""] if findings.others else _solution(each.fit)
+    if said := list(plans.lines(findings)):
+        yield from [*said, ""]
+    yield from [*notes_on_all(findings), *findings.changes]
+    yield _("Updated {path}", path=outcome.output) if outcome.in_place else _("Wrote {path}", path=outcome.output)
+    yield from outcome.left_behind
+
+
+def _in_short(findings: "Findings") -> Iterator[object]:
     yield from filter(None, [words.data_line(findings), headline.quality_line(findings), headline.test_line(findings)])
     yield from (_("Take care: {caution}", caution=caution) for caution in headline.cautions(findings))
-    yield from filter(None, [words.drivers_line(fit), words.form_line(fit)])
+    yield from filter(None, [words.drivers_line(findings.fit)])
+
+
+def _solution(fit: "Fit") -> Iterator[object]:
+    yield from filter(None, [words.form_line(fit)])
     yield f"\n  {words.model_line(fit)}"
     if fit.solves_the_dual:
         w0, support = words.w0_clause(fit.model), words.support_vectors(fit)
@@ -40,9 +57,6 @@ def fitted(outcome: "Outcome") -> Iterator[object]:
     yield ""
     if len(fit.by_kernel) > 1:
         yield from [*_table(comparison_table(fit), 4), ""]
-    yield from [*notes(findings), *findings.changes]
-    yield _("Updated {path}", path=outcome.output) if outcome.in_place else _("Wrote {path}", path=outcome.output)
-    yield from outcome.left_behind
 
 
 def previewed(result: "Preview") -> Iterator[object]:
@@ -65,7 +79,9 @@ def predicted(result: "Predictions") -> Iterator[object]:
         captions = {"prediction": _("prediction"), "reason": _("reason"), "caution": _("caution")}
         captions |= {"low": _("low"), "high": _("high")}
         captions["probability"] = view_of(model.head).probability_header() if "probability" in columns else ""
-        header = [captions.get(key, key) for key in columns]
+        if result.others:
+            columns = {each.model.target: each.figures["prediction"] for each in (result, *result.others)}
+        header = list(columns) if result.others else [captions.get(key, key) for key in columns]
         yield from _table([[_("row"), *header], *zip(rows[:_MOST_ROWS], *columns.values(), strict=False)], 6)
         if len(rows) > _MOST_ROWS:
             yield _("and {count:,} more. Write them all with {--o}.", count=len(rows) - _MOST_ROWS)

@@ -270,6 +270,14 @@ def _bars(
     return chart
 
 
+def retitled(chart: Any, title: str, height: float) -> Any:
+    """Return a chart with another title, and so many centimetres high."""
+    chart.title, chart.height = _title(title, 12, bold=True), height
+    if chart.layout:
+        chart.layout.manualLayout.y, chart.layout.manualLayout.h = 1.1 / height, 1 - 2.7 / height
+    return chart
+
+
 def printable(text: str, limit: int = 70) -> str:
     text = re.sub("[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
     return text if len(text) <= limit else text[: limit - 1] + "…"

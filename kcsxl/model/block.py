@@ -4,10 +4,11 @@ Its first column names each row, the next columns belong to the features, and th
 docs/workbook.md describes it.
 """
 
+import itertools
 import math
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile, zip_longest
 from typing import Any
@@ -25,6 +26,7 @@ from kcsxl.model.heads import ClassesHead, Head, OutliersHead, RegressionHead, c
 from kcsxl.model.intervals import Intervals
 from kcsxl.model.limits import Limits
 from kcsxl.model.new_members import NewMember, row_key
+from kcsxl.model.text import Text
 from kcsxl.reading.cells.kinds import cell_number, is_blank, is_number
 from kcsxl.svm.kernels import GROWTH, KERNELS, LINEAR_TERM, Kernel, RadialKernel, extended
 
@@ -34,7 +36,17 @@ VERSION = 3
 LIMITS = ("far below", "least", "most", "far above")
 FEATURE_ROWS = {"linear weight": "linear_weight", "bend": "bend", "influence": "influence"}
 """The rows that are left out if they would hold nothing but 1, and the field of a feature that each holds."""
-_READING = ("missing code", "real word", "capital", "beyond detection", "decimal mark", "date order", "period", "blank")
+_READING = (
+    "missing code",
+    "real word",
+    "capital",
+    "beyond detection",
+    "decimal mark",
+    "date order",
+    "period",
+    "blank",
+    "text by",
+)
 """The rows for the parts of a `CellReading`."""
 
 
@@ -115,6 +127,9 @@ def to_block(model: FrozenModel) -> ModelBlock:
     for part, key in enumerate(_READING):
         header += _list_rows(key, [feature.reading[part] for feature in features])
     header += _list_rows("category", [feature.levels for feature in features])
+    texts = [feature if isinstance(feature, Text) else Text("") for feature in features]
+    header += _list_rows("term", [() if text.part else text.terms for text in texts])
+    header += _list_rows("weight", [text.weights for text in texts])
     header.append(["w0", *gap, *model.intercepts.tolist()])
     header.append(["row", *names, *["coefficient"] * len(model.intercepts)])
     return ModelBlock(header, np.hstack([model.rows, model.coefficients]))
@@ -126,13 +141,18 @@ def _feature_rows(model: FrozenModel) -> dict[str, list[float]]:
     return {key: values for key, values in rows.items() if set(values) != {1} or (key == "bend" and is_skewed)}
 
 
-def _list_rows(key: str, lists: list[tuple[str, ...]]) -> list[list[Any]]:
+def _list_rows(key: str, lists: list[tuple[Any, ...]]) -> list[list[Any]]:
     """Return numbered rows in which each feature's list runs down its column."""
     return [[f"{key} {number}", *row] for number, row in enumerate(zip_longest(*lists), 1)]
 
 
 def _list(header: dict[str, list[Any]], key: str, index: int) -> tuple[str, ...]:
-    return tuple(map(label_text, _filled([row[index] for name, row in header.items() if name.startswith(f"{key} ")])))
+    return tuple(map(label_text, _listed_cells(header, key, index)))
+
+
+def _listed_cells(header: dict[str, list[Any]], key: str, index: int) -> list[Any]:
+    rows = takewhile(lambda row: row is not None, (header.get(f"{key} {number}") for number in itertools.count(1)))
+    return _filled([row[index] for row in rows if row])
 
 
 def from_block(cells: Sequence[Sequence[Any]], where: object, trusting: bool = False) -> FrozenModel:
@@ -181,6 +201,8 @@ def _checksum(model: FrozenModel) -> tuple[int, float, float]:
     words = [head.task, kernel.name, *head.classes]
     words += [word for feature in features for word in (feature.name, feature.kind, feature.unit, *feature.levels)]
     words += [word for feature in features for part in feature.reading for word in part]
+    texts = [feature for feature in features if isinstance(feature, Text)]
+    words += [term for text in texts if not text.part for term in text.terms]
     scaling = [(feature.centre, feature.scale, feature.fill or 0.0) for feature in features]
     decision, limits, constants = head.decision, model.encoding.limits, model.kernel.constants
     numbers: list[Any] = [model.rows, model.coefficients, model.intercepts, scaling, limits[np.isfinite(limits)]]
@@ -192,6 +214,7 @@ def _checksum(model: FrozenModel) -> tuple[int, float, float]:
     # What format 2 lacks counts only where it is there, so that the checksum of such a model stays as it was.
     numbers += [
         *_feature_rows(model).values(),
+        *(text.weights for text in texts),
         *([new.feature, new.code, *new.numbers] for new in head.new_members),
         np.flatnonzero([False, head.nonnegative, bool(intervals and intervals.relative)]),
     ]
@@ -277,9 +300,10 @@ def _intervals(header: dict[str, list[Any]]) -> Intervals:
 
 def _feature(header: dict[str, list[Any]], index: int) -> Feature:
     fill, scale = header["if missing"][index], _number(header["scale"][index])
-    if not scale or header["kind"][index] not in FEATURES:
+    kinds: dict[str, type[Feature]] = FEATURES | {Text.kind: Text}
+    if not scale or header["kind"][index] not in kinds:
         raise InputError("The kind or scale of a column was edited.")
-    return FEATURES[header["kind"][index]](
+    feature = kinds[header["kind"][index]](
         label_text(header["column"][index]),
         _number(header["centre"][index]),
         scale,
@@ -290,6 +314,12 @@ def _feature(header: dict[str, list[Any]], index: int) -> Feature:
         Limits(*(_limit(header, key, index, none) for key, none in zip(LIMITS, Limits(), strict=True))),
         CellReading(*(_list(header, key, index) for key in _READING)),
         **{name: _number(header[key][index]) for key, name in FEATURE_ROWS.items() if key in header},
+    )
+    if not isinstance(feature, Text):
+        return feature
+    first, weights = header["column"].index(header["column"][index]), _listed_cells(header, "weight", index)
+    return replace(
+        feature, part=index - first, terms=_list(header, "term", first), weights=tuple(map(_number, weights))
     )
 
 

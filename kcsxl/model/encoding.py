@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, Input, Mask, label_text
+from kcsxl.columns import WORDS, Column, Floats, Input, Mask, label_text
 from kcsxl.model.features import Coded, Feature
+from kcsxl.model.text import Text
 
 OUTSIDE = "outside the training data: "
 NEGLIGIBLE_INFLUENCE = 0.04995
@@ -40,6 +41,16 @@ class Encoding:
     def places(self, name: str) -> list[int]:
         """Return the indices of the features that come from one column."""
         return [index for index, feature in enumerate(self.features) if feature.name == name]
+
+    @cached_property
+    def scores_of_words(self) -> dict[str, list[Text]]:
+        """The features of each column of text."""
+        texts = [feature for feature in self.features if isinstance(feature, Text) and WORDS in feature.reading.text]
+        return {text.name: [other for other in texts if other.name == text.name] for text in texts}
+
+    @property
+    def has_text(self) -> bool:
+        return any(isinstance(feature, Text) for feature in self.features)
 
     @property
     def dimensions(self) -> int:

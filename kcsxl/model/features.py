@@ -16,7 +16,17 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from kcsxl.columns import DAY_ZERO, LOOK_ALIKES, CellReading, Column, ColumnKind, Floats, label_key, label_text
+from kcsxl.columns import (
+    DAY_ZERO,
+    LOOK_ALIKES,
+    CellReading,
+    Column,
+    ColumnKind,
+    Floats,
+    label_key,
+    label_text,
+    lower_case,
+)
 from kcsxl.errors import InputError
 from kcsxl.formula.expression import Constant, Expression, Operand
 from kcsxl.formula.functions import (
@@ -92,6 +102,8 @@ class TypedCell(NamedTuple):
     """The header of its column."""
     look_up: LookUp
     far_limits: tuple[Expression, Expression] | None
+    terms: tuple[Expression, Expression] | None = None
+    """For text, the terms and their weights."""
 
 
 class EncodingOptions(NamedTuple):
@@ -115,6 +127,7 @@ class Feature:
     kind: ClassVar[str] = "number"
     reads: ClassVar[ColumnKind] = "number"
     is_trend: ClassVar[bool] = False
+    needs_array_entry: ClassVar[bool] = False
     is_measurement: ClassVar[bool] = True
     """Whether it is a number that the user typed, and not a time, a code or a mark."""
     name: str
@@ -208,6 +221,11 @@ class Feature:
     def size(self) -> int:
         """The number of its dimensions."""
         return 1
+
+    @property
+    def new_member(self) -> int:
+        """The stored number of a category that the model has not seen."""
+        return self.size
 
     def dimensions(self, stored: Floats) -> Floats:
         """Return what the kernel sees of some stored numbers, with a row for each dimension."""
@@ -454,7 +472,9 @@ class Category(Coded):
             if re.fullmatch(r"-?\d+\.\d+", spelling):  # a formula spells a number with the user's decimal mark
                 words.setdefault(spelling.replace(".", ","), number)
         swaps = str.maketrans(LOOK_ALIKES | _SPACES | self.reading.marks)
-        return words | {_lower(" ".join(level.translate(swaps).split())): words[key(level)] for level in self.levels}
+        return words | {
+            lower_case(" ".join(level.translate(swaps).split())): words[key(level)] for level in self.levels
+        }
 
     @property
     def _gap(self) -> str:
@@ -472,11 +492,6 @@ class Category(Coded):
 FEATURES: dict[str, type[Feature]] = {
     kind.kind: kind for kind in (Feature, Skewed, Date, Category, Trend, DateTrend, Blank, Month, Weekday)
 }
-
-
-def _lower(text: str) -> str:
-    """Return text in lower case as a spreadsheet compares it, letter by letter. Python makes two letters of İ."""
-    return "".join(letter if len(letter.lower()) > 1 else letter.lower() for letter in text)
 
 
 def _extent(values: Floats) -> tuple[float, float]:

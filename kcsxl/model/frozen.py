@@ -1,13 +1,13 @@
 """A fitted model, and what it answers for typed columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats, Mask
+from kcsxl.columns import Column, Floats, Input, Mask
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.heads import Answers, Head
 from kcsxl.model.reasons import leading_columns
@@ -67,6 +67,11 @@ class FrozenModel:
         stored = self.encoding.stored(columns)
         return self.answer_stored(stored, self.encoding.obstacles(columns, stored))
 
+    def own_columns(self, columns: Iterable[Column]) -> list[Column]:
+        """Return the model's inputs, out of columns that other targets use too."""
+        named = {column.name: column for column in columns}
+        return [named[name] for name in self.encoding.names]
+
     def answer_stored(self, stored: Floats, obstacles: dict[int, str] | None = None, compiled: bool = False) -> Answers:
         """Return the answers for rows that are already encoded. `compiled` says that those loops are loaded."""
         far, parts, stride = self.encoding.far(stored), [], _SUMS_AT_ONCE // len(self.intercepts)
@@ -91,3 +96,11 @@ class FrozenModel:
         for row, reason in answers.obstacles.items():
             shown[row] = reason
         return shown
+
+
+def shared_inputs(models: Sequence[FrozenModel]) -> list[Input]:
+    """Return the columns that any of these models needs, each as the first of them reads it."""
+    inputs: dict[str, Input] = {}
+    for entry in (entry for model in models for entry in model.encoding.inputs):
+        inputs.setdefault(entry.name, entry)
+    return list(inputs.values())

@@ -105,8 +105,20 @@ def reasons_for(
         zip(rows, orders.tolist(), contributions.tolist(), strengths.tolist(), strict=True)
     ):
         kept = [order[0], *(index for index in order[1:] if strength[index] > _SLIGHT * abs(strength[order[0]]))]
-        found[row] = [Reason(names[index], cells[names[index]][at], effects[index]) for index in kept]
+        found[row] = [
+            _reason(model, names[index], cells[names[index]][at], effects[index], answers.classes[row])
+            for index in kept
+        ]
     return found
+
+
+def _reason(model: "FrozenModel", name: str, value: Any, effect: float, answer: int) -> Reason:
+    """Return a reason. That of a text has the words that do most, in place of the whole text."""
+    if value is not None and (scores := model.encoding.scores_of_words.get(name)):
+        for_the_negative_class = len(model.head.classes) == 2 and not answer
+        sign = np.sign(effect) * (-1 if for_the_negative_class else 1)
+        value = scores[answer if len(scores) > 1 else 0].telling_words(value, sign)
+    return Reason(name, value, effect)
 
 
 def strongest_contribution_formula(raises: Expression, contributions: Area) -> Expression:

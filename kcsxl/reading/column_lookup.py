@@ -36,6 +36,19 @@ def match_name(names: Sequence[str], wanted: str) -> int | None:
     return close[0] if len(close) == 1 else None
 
 
+def place_of_target(targets: Sequence[str], wanted: str) -> int:
+    """Return which of a workbook's targets is meant."""
+    if (place := match_name(targets, wanted)) is None:
+        raise InputError(
+            "There is no model of {name!q}.",
+            "Choose among {targets!q:12}.",
+            option="target",
+            name=wanted,
+            targets=targets,
+        )
+    return place
+
+
 def has_all(names: Sequence[str], wanted: Sequence[str]) -> bool:
     """Return whether each wanted name matches a column."""
     return all(match_name(names, name) is not None for name in wanted)

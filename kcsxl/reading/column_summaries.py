@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kcsxl.columns import DAY_ZERO, Column, ColumnKind
+from kcsxl.columns import DAY_ZERO, Column
 from kcsxl.messages import _, plural
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.table import Table
@@ -12,7 +12,7 @@ from kcsxl.reading.table import Table
 
 class ColumnSummary(NamedTuple):
     name: str
-    kind: ColumnKind | None
+    kind: str | None
     """It is None for a column that is empty or cannot be read."""
     role: str
     reason: str
@@ -21,7 +21,7 @@ class ColumnSummary(NamedTuple):
 def summarise(table: Table) -> list[ColumnSummary]:
     typed, summaries = {column.name: column for column in table.typed_columns}, []
     for name in table.region.names:
-        role, kind = _role(table, name), typed[name].kind if name in typed else table.apparent_kind(name)
+        role, kind = _role(table, name), typed[name].shown_kind if name in typed else table.apparent_kind(name)
         summaries.append(ColumnSummary(name, kind, role, _reason(table, name, role, typed.get(name))))
     return summaries
 
@@ -29,6 +29,8 @@ def summarise(table: Table) -> list[ColumnSummary]:
 def _role(table: Table, name: str) -> str:
     structure = table.structure
     holders = {"target": table.target, "weights": table.weights, "group": structure.group, "time": structure.time}
+    if name in table.options.all_targets:
+        return "target"
     for role, column in holders.items():
         if column and column.name == name:
             return role
@@ -42,7 +44,7 @@ def _reason(table: Table, name: str, role: str, column: Column | None) -> str:
         unlisted = _("not among the features that were named") if options.features else _("not used by this task")
         why = table.left_out.get(name, unlisted)
         parts.append(_("Left out, as you asked.") if why is Exclusion.IGNORED else _("Left out: {why}.", why=why))
-    elif name in ((options.features or ()) if role == "feature" else [getattr(options, role)]):
+    elif name in ((options.features or ()) if role == "feature" else [getattr(options, role), *options.all_targets]):
         parts.append(_("As in the settings."))
     if role == "group":
         parts += [
@@ -62,7 +64,9 @@ def _contents(column: Column) -> str:
     known = column.values[~np.isnan(column.values)]
     if not len(known):
         return _("It is empty.")
-    if column.levels:
+    if column.holds_words:
+        text = _("It holds {count:,} different texts.", count=len(column.levels))
+    elif column.levels:
         common = np.argsort(-np.bincount(known.astype(np.intp)), kind="stable")[: len(np.unique(known))]
         text = _("It holds {levels!q:4}.", levels=[column.levels[code] for code in common])
     else:

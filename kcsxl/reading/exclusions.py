@@ -22,6 +22,8 @@ class Exclusion(Enum):
     SPLIT = Message("a mark of training and test rows")
     NOTES = Message("notes")
     FREE_TEXT = Message("free text")
+    OTHER_TARGET = Message("another target")
+    UNKNOWN_AHEAD = Message("not known for future periods")
     NO_INPUT = Message("not used by the last fit")
 
     ABOVE_HEADER = Message("above the header")

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Column, ColumnKind, Indices, Mask
+from kcsxl.columns import Column, ColumnKind, Indices, Mask, label_text
 from kcsxl.errors import InputError
 from kcsxl.messages import Message, _, plural
 from kcsxl.options import NONE, Options
 from kcsxl.reading.cells.ambiguities import suspect_codes
 from kcsxl.reading.cells.column_cells import SAMPLED_ROWS, ColumnCells, Conventions
-from kcsxl.reading.cells.kinds import is_number_or_date
-from kcsxl.reading.cells.numbers import decimal_mark
+from kcsxl.reading.cells.kinds import cell_number, is_error_cell, is_number_or_date
+from kcsxl.reading.cells.numbers import decimal_mark, parse_plain_number
 from kcsxl.reading.cells.overrides import column_overrides
 from kcsxl.reading.cells.typed_columns import typed_feature
 from kcsxl.reading.exclusions import Exclusion
@@ -39,12 +39,24 @@ class Table:
     structure: RowStructure = field(default_factory=RowStructure)
     remarks: dict[str, list[Message]] = field(default_factory=dict)
     """The decisions about each column's role and its cells, by its name."""
+    for_other_targets: list[Column] = field(default_factory=list)
+    """Where several targets are fitted, the columns that the others use."""
 
     @property
     def identifiers(self) -> list[str]:
         """The columns that are not features but identify a row. Those that differ in every row come first."""
         identifying = [Exclusion.IDENTIFIER, Exclusion.ROW_NUMBERS, Exclusion.GROUP, Exclusion.TIME]
         return [name for reason in identifying for name, why in self.left_out.items() if why is reason]
+
+    def identifying_cells(self) -> dict[str, list[Any]]:
+        """Return the cells of each of the `identifiers`, as they are shown."""
+        filled = {column.name: column for column in self.typed_columns if column.reading.blank}
+        return {
+            name: list(
+                map(as_identifier, filled[name].cells_with_dates_as_text() if name in filled else self.raw(name))
+            )
+            for name in self.identifiers
+        }
 
     @property
     def rows(self) -> Indices:
@@ -59,12 +71,13 @@ class Table:
     @property
     def typed_columns(self) -> list[Column]:
         """The features, the target and the weights, with the group and the time if those are not features."""
-        columns = (*self.features, self.structure.group, self.structure.time, self.target, self.weights)
-        return list({column.name: column for column in columns if column}.values())
+        own = (*self.features, self.structure.group, self.structure.time, self.target, self.weights)
+        named = {column.name: column for column in own if column}
+        return [*(column for column in self.for_other_targets if column.name not in named), *named.values()]
 
-    def with_features(self, names: Collection[str]) -> "Table":
+    def with_features(self, names: Collection[str], reason: Exclusion = Exclusion.TIME) -> "Table":
         """Return the table with only these features. The only feature that a fit ever drops is the time column."""
-        dropped = {column.name: Exclusion.TIME for column in self.features if column.name not in names}
+        dropped = {column.name: reason for column in self.features if column.name not in names}
         features = [column for column in self.features if column.name in names]
         return replace(self, features=features, left_out=self.left_out | dropped)
 
@@ -91,6 +104,15 @@ class Table:
         return self.region.values(self.region.columns[self.region.names.index(name)])
 
 
+def as_identifier(cell: Any) -> Any:
+    """Return a cell that names a row, as a sheet is to show it."""
+    if isinstance(cell, str):
+        return int(cell) if cell.isdigit() and parse_plain_number(cell) else cell or None
+    if hasattr(cell, "year"):
+        return str(cell).removesuffix(" 00:00:00")
+    return label_text(cell) if is_error_cell(cell) or isinstance(cell, bool) else cell_number(cell)
+
+
 def cells_of(region: Region, options: Options) -> list[ColumnCells]:
     """Return the cells of each of a region's columns, with its conventions and overrides."""
     _refuse_long_lines(region)
@@ -110,6 +132,7 @@ def reading_options(table: Table) -> dict[str, Any]:
     lists = {
         "categories": [column.name for column in coded],
         "numbers": [column.name for column in columns if column.name in (table.options.numbers or ())],
+        "text": [column.name for column in columns if column.holds_words],
         "match_case": [column.name for column in columns if column.reading.capitals],
         "missing": [f"{column.name}={code}" for column in columns for code in column.reading.missing]
         + [f"{column.name}={NONE}" for column in columns if column.reading.real or _has_suspect_code(column)],

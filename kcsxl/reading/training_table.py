@@ -8,7 +8,7 @@ from kcsxl.columns import Column
 from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
 from kcsxl.messages import Message
-from kcsxl.options import Options
+from kcsxl.options import Options, names_in
 from kcsxl.reading.cells.typed_columns import (
     ask_about_ambiguities,
     ask_about_blank_labels,
@@ -41,7 +41,7 @@ def find_table(
 
     Of several tables, one that overlaps `near` comes first, and then one with the columns that the options name.
     """
-    wanted = [name for name in (options.target, *(options.features or ())) if name]
+    wanted = [*names_in(options.target or ()), *(options.features or ())]
     return choose_region(source, options, wanted, excluded_sheets, near)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from kcsxl.messages import Message
 from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.text import Text
 from kcsxl.result.findings import Findings
 from kcsxl.result.words import number
 
@@ -48,6 +49,14 @@ def disclosures(findings: Findings, model: FrozenModel, people: str | None) -> I
                 "If they are private, such as people's names, replace them with codes or give {--ignore:{name}}.",
                 name=feature.name,
                 levels=levels,
+            )
+    for feature in model.encoding.sources:
+        if isinstance(feature, Text):
+            yield Message(
+                "The file lists {count:,} codes or short pieces of text from {name!q}.",
+                "If they are private, give {--ignore:{name}}.",
+                count=len(feature.terms),
+                name=feature.name,
             )
     if not model.head.has_one_machine:
         yield Message("The file lists the classes {labels!q:4}.", labels=list(findings.class_counts))

@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices, label_text
+from kcsxl.columns import Column, Floats, Indices, label_text
 from kcsxl.messages import Message, _
-from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.frozen import FrozenModel, shared_inputs
 from kcsxl.model.heads import Answers, Head
 from kcsxl.model.reasons import Reason, reasons_for
+from kcsxl.model.similar import KnownRows
+from kcsxl.planning.forecast import Forecast
+from kcsxl.planning.recipes import BestSettings
 from kcsxl.reading.table import Table
+from kcsxl.result.known_rows import rows_to_keep
 from kcsxl.result.table_answers import TableAnswers, affordable_reasons
 from kcsxl.training.fit import Fit
 from kcsxl.training.leaks import Leaks
@@ -34,6 +38,32 @@ class Findings:
     """The test sheet and the score sheet, where they are in the same file, by the options that name them."""
     notes: list[Message] = field(default_factory=list)
     changes: list[Message] = field(default_factory=list)
+    others: tuple["Findings", ...] = ()
+    """Those of any further targets."""
+    best: BestSettings | None = None
+    forecast: Forecast | None = None
+
+    @property
+    def each(self) -> tuple["Findings", ...]:
+        """Those of every target."""
+        return self, *self.others
+
+    @property
+    def input_columns(self) -> list[Column]:
+        """The columns that any of the targets' models needs."""
+        named = {column.name: column for each in reversed(self.each) for column in each.table.features}
+        return [named[entry.name] for entry in shared_inputs([each.model for each in self.each])]
+
+    @cached_property
+    def known_rows(self) -> KnownRows:
+        """The training rows among which similar ones are sought."""
+        table, width = self.table, len(self.model.encoding.features) * max(len(self.table.options.all_targets), 1)
+        rows = rows_to_keep(np.flatnonzero(self.fit.trained_on), width)
+        names = next(iter(table.identifying_cells().values()), None)
+        identifiers = [None if names is None else names[row] for row in rows]
+        truths = table.target.take(rows).cells_with_dates_as_text() if table.target else [None] * len(rows)
+        stored = self.model.encoding.stored([column.take(rows) for column in table.features])
+        return KnownRows(self.model, table.rows[rows], identifiers, truths, stored)
 
     @property
     def model(self) -> FrozenModel:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Collection
+from itertools import count, takewhile
 
 from kcsxl.svm.kernels import KERNELS
 from kcsxl.xlsx.package import DefinedName, Package
 
 TITLES = {
     "summary": "SVM Summary",
+    "best": "SVM Best settings",
+    "forecast": "SVM Forecast",
     "decisions": "SVM Decisions",
     "whatif": "SVM What if",
     "results": "SVM Results",
@@ -15,6 +18,7 @@ TITLES = {
     "list": "SVM List",
     "details": "SVM Details",
     "model": "SVM Model",
+    "models": "SVM Other models",
     "solver": "SVM Solver",
     "columns": "SVM Columns",
     "workings": "SVM Workings",
@@ -27,14 +31,30 @@ ANSWERS = {"class": 1, "f": 2, "probability": 3, "negative": 4, "low": 5, "high"
 
 `negative` is the probability of the negative class, which is shown instead where that is the class to catch."""
 
-ID = len(ANSWERS) + 1
-FIRST_INPUT = ID + 1
 _PARAMETERS = "|".join(name for kind in KERNELS.values() for name in kind.parameter_types())
 _OUR_NAME = re.compile(
     f"svm_(?:{_PARAMETERS}|model|classes|kind|rows|coef|w0|centre|scale|reach|lambda|f|class|status|stale|settings"
-    r"|format|columns|cutoff|record|source|source_end|held_out|results_headers"
-    r"|caught|missed|false_alarms|cheapest|cost_miss|cost_alarm|(?:predict|solver|sheet|digest|whatif|list|ranked)_\w+)"
+    r"|format|columns|cutoff|record|source|source_end|held_out|results_headers|similar|top_n|top_reached"
+    r"|caught|missed|false_alarms|cheapest|cost_miss|cost_alarm"
+    r"|(?:predict|solver|sheet|digest|whatif|list|ranked|best|forecast)_\w+)(?:_\d+)?"
 )
+
+
+def suffix_of(index: int) -> str:
+    """Return what the names of a target end in. The first has the plain names, and the second has svm_w0_2."""
+    return f"_{index + 1}" if index else ""
+
+
+def suffixes_in(package: Package | None) -> list[str]:
+    """Return the suffix of each of a workbook's targets."""
+    further = takewhile(lambda suffix: package and package.area(f"svm_model{suffix}"), map(suffix_of, count(1)))
+    return ["", *further]
+
+
+def answer_columns(targets: int) -> dict[str, int]:
+    """Return the columns of Predict for the answers of so many targets. The ID and then the inputs follow them."""
+    keys = (key + suffix_of(index) for index in range(targets) for key in ANSWERS)
+    return {key: column for column, key in enumerate(keys, 1)}
 
 
 def marker(role: str) -> str:

@@ -5,11 +5,23 @@ from collections.abc import Iterator
 
 from kcsxl.messages import Message, _, quoted
 from kcsxl.model.features import Category, Skewed
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.result.findings import SECONDS_FOR_REASONS, Findings
 from kcsxl.result.table_answers import reasons_note
 from kcsxl.result.task_views import view_of
 from kcsxl.result.words import symbol
 from kcsxl.settings import Origin
+
+
+def notes_on_all(findings: Findings) -> Iterator[Message]:
+    """Yield the notes for every target. One that is not the same for all says which it is about."""
+    found = [{str(note): note for note in notes(each)} for each in findings.each]
+    shared = [text for text in found[0] if all(text in own for own in found)]
+    yield from (found[0][text] for text in shared)
+    yield from findings.notes
+    for each, own in zip(findings.each, found, strict=True):
+        for note in (note for text, note in own.items() if text not in shared):
+            yield Message("{target}: {text}", target=each.model.target, text=note)
 
 
 def notes(findings: Findings) -> Iterator[Message]:
@@ -19,7 +31,6 @@ def notes(findings: Findings) -> Iterator[Message]:
     yield from findings.table.notes
     yield from reasons_note(findings.model, len(findings.table.rows), SECONDS_FOR_REASONS)
     yield from findings.listed.notes if findings.listed else ()
-    yield from findings.notes
 
 
 def _table_notes(findings: Findings) -> Iterator[Message]:
@@ -29,7 +40,8 @@ def _table_notes(findings: Findings) -> Iterator[Message]:
     task_was_detected = fit.settings.origin("task") is Origin.DETECTED
     if target and target.kind != "category" and task_was_detected and (note := view_of(findings.head).taken_as()):
         yield note
-    if left := [f"{quoted(name)} ({reason})" for name, reason in table.left_out.items()]:
+    unused = {name: reason for name, reason in table.left_out.items() if reason is not Exclusion.OTHER_TARGET}
+    if left := [f"{quoted(name)} ({reason})" for name, reason in unused.items()]:
         yield Message("Left out: {left:8}.", "Choose the columns with {--features} or {--ignore}.", left=left)
     by_reason = defaultdict(list)
     for row, reason in findings.skipped.items():
@@ -85,6 +97,8 @@ def _model_notes(findings: Findings) -> Iterator[Message]:
         )
     if skewed := [feature.name for feature in features if isinstance(feature, Skewed) and not feature.is_idle]:
         yield Message("Columns with a long tail count by their logarithm: {names!q:6}.", names=skewed)
+    if words := list(findings.model.encoding.scores_of_words):
+        yield Message("{names!q:6} is learned from as text.", "Change that with {--text}.", names=words)
     if fit.engine == "projected":
         yield Message(
             "To stay small, the model stores {count:,} rows. It has learned from the others too.",

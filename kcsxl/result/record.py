@@ -11,9 +11,10 @@ from kcsxl.columns import Column, label_key, label_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import UNUSED
 from kcsxl.messages import language
-from kcsxl.options import AUTO, COLUMNS, DECISIONS, MODEL, NONE, OPTIONS, Options
+from kcsxl.options import AUTO, COLUMNS, DECISIONS, MODEL, NONE, OPTIONS, Options, listed, names_in
 from kcsxl.reading.cells.overrides import column_and_code
 from kcsxl.reading.exclusions import Exclusion
+from kcsxl.reading.roles import goals
 from kcsxl.reading.table import Table
 from kcsxl.result import setting_cells
 from kcsxl.settings import Origin, Setting, Settings
@@ -21,6 +22,7 @@ from kcsxl.training.fit import Fit
 
 UNIT, DECIMAL, DATES = "unit of ", "decimal mark of ", "date order of "
 OFFSET, DIGEST = "offset in w0", "digest of the values"
+GOALS = "goals on the sheet"
 WORKED_ON = "worked on"
 """The fact that a person has saved this result, or one that it grew from."""
 SOURCE_SHEET = "source sheet "
@@ -60,6 +62,9 @@ class Record:
     def of(fit: Fit, table: Table, sheet: str, **other_sheets: Any) -> "Record":
         """Return a fit's record. The sheets are those of the workbook being written, not of the source."""
         asked, cells = replace(table.options, **other_sheets), table.region.area.plain
+        own_target = fit.model.target or asked.target
+        if asked.all_targets:
+            asked = replace(asked, target=listed(asked.all_targets))
         if asked.sheet:
             asked = replace(asked, sheet=sheet)
         if asked.range and (Area.parse(asked.range) or sheet != table.region.grid.sheet):
@@ -67,7 +72,7 @@ class Record:
         used = replace(
             asked,
             **setting_cells.used_options(fit),
-            target=fit.model.target or asked.target,
+            target=own_target,
             features=tuple(fit.model.encoding.names),
             ignore=tuple(table.left_out),
             sheet=sheet,
@@ -90,7 +95,7 @@ class Record:
         facts |= {UNIT + column.name: column.unit for column in table.features if column.unit}
         facts |= {DECIMAL + column.name: mark for column in table.features for mark in column.reading.decimal}
         facts |= {DATES + column.name: order for column in table.features for order in column.reading.dates}
-        kinds = {column.name: column.kind for column in table.typed_columns}
+        kinds = {column.name: column.shown_kind for column in table.typed_columns}
         uses = {name: why.name for name, why in table.left_out.items()} | dict.fromkeys(fit.model.encoding.names, INPUT)
         columns = {name: RecordedColumn(kinds.get(name, ""), uses.get(name, "")) for name in table.region.names}
         return Record(asked, used, facts, columns=columns)
@@ -152,11 +157,14 @@ class Record:
 def with_columns_renamed(options: Options, renames: Mapping[str, str | None]) -> Options:
     """Return the options with new names for their columns. A column that is renamed None is taken out of them."""
     changes: dict[str, Any] = {}
-    for option in (*_NAMING_COLUMNS, "idle"):
+    for option in (*_NAMING_COLUMNS, "idle", "vary"):
         if isinstance(value := getattr(options, option), tuple):
             changes[option] = tuple(filter(None, (renames.get(name, name) for name in value))) or None
         elif value:
             changes[option] = renames.get(value, value)
+    if options.target and options.target not in renames and renames.keys() & (targets := names_in(options.target)):
+        changes["target"] = listed(renames.get(name) or name for name in targets)
+    changes["aim"] = options.aim and goals.with_new_names(options.aim, renames)
     codes = ((renames.get(name, name), code) for name, code in map(column_and_code, options.missing or ()))
     changes["missing"] = tuple(f"{name}={code}" if name else code for name, code in codes if name is not None) or None
     return replace(options, **changes)

@@ -11,10 +11,14 @@ from kcsxl.messages import Message
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Answers, Head
 from kcsxl.model.reasons import STRONGEST, Reason, affordable_rows, reasons_for
+from kcsxl.model.similar import KnownRows
 from kcsxl.reading.cells.kinds import MISSING_TEXT
 from kcsxl.reading.table import Table
+from kcsxl.result.known_rows import in_words
 
 _SECONDS_FOR_REASONS = 10
+_MOST_COMPARISONS = 1_000_000_000
+"""Of a new row's value with a known row's. They take about two seconds."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,6 +26,31 @@ class TableAnswers:
     model: FrozenModel
     table: Table
     answers: Answers
+    known: KnownRows | None = None
+    others: tuple["TableAnswers", ...] = ()
+    """The answers for any further targets."""
+
+    @cached_property
+    def order(self) -> Indices:
+        """The rows from the likeliest to be the class to catch, or from the largest. Those with no answer come last."""
+        head, answers = self.model.head, self.answers
+        is_ranked = answers.answered | (head.answers_everywhere & ~np.isnan(answers.stored).any(axis=1))
+        return np.argsort(np.where(is_ranked, -head.priority(answers), np.inf), kind="stable")
+
+    @property
+    def ranks(self) -> list[int]:
+        return (np.argsort(self.order) + 1).tolist()
+
+    @cached_property
+    def similar(self) -> list[list[int]]:
+        """For each row, the places of the most similar `known` rows. In a long list, only the first ranks have any."""
+        found: list[list[int]] = [[] for _row in self.order]
+        if self.known:
+            rows = self.order[: max(_MOST_COMPARISONS // self.known.stored.size, 200)]
+            rows = rows[~np.isnan(self.answers.stored[rows]).any(axis=1)]
+            for row, places in zip(rows, self.known.nearest(self.answers.stored[rows]).tolist(), strict=True):
+                found[row] = places
+        return found
 
     @cached_property
     def figures(self) -> dict[str, list[Any]]:
@@ -60,7 +89,11 @@ class TableAnswers:
             ]
         columns["caution"] = ["; ".join(found) or None for found in self.cautions]
         texts_by_rank = reason_texts(head, self.reasons, self.answers.classes)
-        return columns | {f"reason {rank}": texts for rank, texts in enumerate(texts_by_rank, 1)}
+        columns |= {f"reason {rank}": texts for rank, texts in enumerate(texts_by_rank, 1)}
+        columns["rank"] = self.ranks
+        if known := self.known:
+            columns["similar"] = ["; ".join(in_words(known, place) for place in row) or None for row in self.similar]
+        return columns
 
     @property
     def notes(self) -> list[Message]:

@@ -43,6 +43,11 @@ def data_line(findings: Findings) -> str:
     return " ".join(filter(None, [*lines, _cutoff_line(findings.head)]))
 
 
+def of_target(target: str, text: object) -> str:
+    """Return a header or a line with the name of the target that it is about, for where there are several."""
+    return _("{target}: {text}", target=target, text=text)
+
+
 def probability_of(label: Label) -> str:
     return _("Probability of {label!q}", label=label)
 

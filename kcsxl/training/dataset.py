@@ -1,11 +1,14 @@
 """Training rows in an order that depends only on their values, with repeated rows merged."""
 
-from dataclasses import dataclass, replace
+import hashlib
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices, Label, Mask
+from kcsxl.evidence.text import TextScores, learn_scores
 from kcsxl.model.heads import Head
+from kcsxl.reading.roles.probe import as_outputs
 from kcsxl.training.tasks import SupervisedTask, Task
 
 _FEWEST_PIECES, _ROWS_KEPT_APART = 5, 2000
@@ -51,6 +54,20 @@ class Dataset:
     """Whether equal rows stand apart, so that some can test a model that has learned from the others."""
     row_numbers: Indices | None = None
     """The number on the sheet of each source row. Without a sheet, the rows count from 1."""
+    _learned_texts: dict[bytes, dict[str, TextScores]] = field(default_factory=dict, repr=False)
+    """The `text_scores` so far. The samples of one table share them, since several forms are tried on each."""
+
+    def text_scores(self, y: Floats) -> dict[str, TextScores]:
+        """Return the scores of each column of text, for the target as the machines see it."""
+        if not (columns := [column for column in self.columns if column.reading.text]):
+            return {}
+        key = hashlib.sha256(
+            np.array([y, self.weights, self.units, *(column.values for column in columns)]).tobytes()
+        ).digest()
+        if key not in self._learned_texts:
+            outputs = as_outputs(y, np.arange(len(self.classes))) if self.classes else y[:, None]
+            self._learned_texts[key] = {c.name: learn_scores(c, outputs, self.weights, self.units) for c in columns}
+        return self._learned_texts[key]
 
     def merged(self, splitting: bool = False) -> tuple["Dataset", Indices]:
         """Return the rows sorted and merged, and the row that each of these became.
@@ -146,7 +163,7 @@ class Dataset:
     @property
     def has_series(self) -> bool:
         """Whether rows of several shops or products may run side by side, sharing their moments."""
-        times, categories = self.times, any(column.kind == "category" for column in self.columns)
+        times, categories = self.times, any(column.shown_kind == "category" for column in self.columns)
         return categories and times is not None and len(self) >= 1.5 * len(np.unique(times))
 
     @property

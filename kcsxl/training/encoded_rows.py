@@ -1,6 +1,6 @@
 """Training rows with the encoding that is learned from them, and from no others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,8 +8,10 @@ import numpy as np
 
 from kcsxl.columns import Column, Floats
 from kcsxl.errors import InputError
+from kcsxl.evidence.text import TextScores
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.features import FEATURES, Blank, Coded, DateTrend, EncodingOptions, Feature, Skewed, Trend
+from kcsxl.model.text import Text
 from kcsxl.training.column_weights import column_weights
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.parameters import Form, LearnedKernel
@@ -61,7 +63,15 @@ class EncodedRows:
 
     @cached_property
     def stored(self) -> Floats:
-        return self.encoding.stored(self.data.columns)
+        """The rows as the model stores them. A text has its held-out scores, which are as good as a new row's."""
+        stored = self.encoding.stored(self.data.columns)
+        for name, scores in self._text_scores.items():
+            stored[:, self.encoding.places(name)] = scores.held_out
+        return stored
+
+    @cached_property
+    def _text_scores(self) -> dict[str, TextScores]:
+        return self.data.text_scores(self.learned.y)
 
     @cached_property
     def vectors(self) -> Floats:
@@ -104,7 +114,9 @@ class EncodedRows:
         for column in data.columns:
             gaps, new = column.name in data.gaps, column.name in data.expects_new or column.name in form.idle
             how = EncodingOptions(data.weights, form.scale, gaps, limits, new, column.name == data.time)
-            features = (kind.learn(column, how) for kind in self._kinds(column, gaps))
+            features: Iterable[Feature] = (kind.learn(column, how) for kind in self._kinds(column, gaps))
+            if column.reading.text:
+                features = Text.of_scores(column, self._text_scores[column.name])
             yield from (feature.idle() if column.name in form.idle else feature for feature in features)
 
     def _kinds(self, column: Column, gaps: bool) -> list[type[Feature]]:

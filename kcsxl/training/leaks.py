@@ -67,6 +67,8 @@ def leaking_columns(data: Dataset) -> list[tuple[str, ...]]:
     views = [sample, replace(sample, y=_ranks(sample.y))] if isinstance(data.task, Regression) else [sample]
 
     def leaks(column: Column) -> bool:
+        if column.holds_words:  # to tell the answer is what a text is there for
+            return False
         if isinstance(data.task, Regression) and column.kind == "number" and _is_mostly_a_line(column.values, sample.y):
             return True
         return all(_predicts_alone(column, view, parts) for view in views)

@@ -11,6 +11,7 @@ from kcsxl.model.features import Coded
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import RegressionHead
 from kcsxl.model.intervals import COVERAGE
+from kcsxl.model.text import Text
 from kcsxl.reading.table import Table
 from kcsxl.svm.cores import one_blas_thread
 from kcsxl.svm.inner_loops import fastest_loops
@@ -70,7 +71,14 @@ def _without_rare_categories(model: FrozenModel, data: Dataset) -> tuple[FrozenM
 
     Such a category keeps its number but loses its name, and its rows take the commonest one.
     """
-    stored, features = model.encoding.stored(data.columns), list(model.encoding.features)
+    columns = {column.name: column for column in data.columns}
+    features = [
+        feature.with_common_terms(columns[feature.name], _FEWEST_OF_A_CATEGORY)
+        if isinstance(feature, Text)
+        else feature
+        for feature in model.encoding.features
+    ]
+    stored = Encoding(tuple(features)).stored(data.columns)
     for index, feature in enumerate(features):
         if feature.levels:
             codes = stored[:, index].astype(np.intp)

@@ -13,6 +13,7 @@ from kcsxl.model.decision import Decision
 FEW_ROWS = 100  # on fewer, an accuracy is uncertain by up to ten points or more
 FEW_TO_CATCH = 60
 """With fewer rows of the class to catch, the share that is caught may be off by more than five points."""
+_TELLING_AUC = 0.85
 _LEAST_GAIN, _SURE_GAIN = 0.98, 0.75
 """The shares of a baseline's RMSE that a model must be under: in any case, and if its lead is within chance."""
 STRAY_ROWS = 5  # a class with fewer is too small to steer the cut-off, or the headline of many classes
@@ -180,6 +181,19 @@ class ClassificationMetrics(Metrics):
         focus, confusion = self.decision.focus, self.confusion
         caught, wanted = confusion[focus, focus], confusion[focus].sum()
         return Catch(caught, wanted - caught, confusion[:, focus].sum() - caught, confusion.sum() - wanted)
+
+    @cached_property
+    def gains(self) -> tuple[Floats, Floats]:
+        """The rows so far and those of the class to catch among them, from 0, in the order of their probability."""
+        chances = self.decision.probabilities(self.scores)[:, self.decision.focus]
+        rank = np.unique(np.where(self.answered, -chances, 1.0), return_inverse=True)[1]  # equal rows go together
+        rows, found = (np.bincount(rank, self.weights * among) for among in (1, self.y == self.decision.focus))
+        return np.append(0, rows.cumsum()), np.append(0, found.cumsum())
+
+    @property
+    def can_doubt_labels(self) -> bool:
+        """Whether the model is so good that a row which it gets badly wrong is likely to be mislabelled."""
+        return not self.no_better and ((self.auc or 0.0) >= _TELLING_AUC or 2 * self.error < 1 - self.baseline)
 
     @property
     def is_about_catching(self) -> bool:

@@ -9,7 +9,7 @@ from kcsxl.training.dataset import Dataset
 def naive_forecast(data: Dataset, tested: Indices) -> tuple[tuple[str, ...], Floats]:
     """Return the columns that tell one series from another, and the forecast for each of the `tested` rows."""
     columns = data.columns if data.has_series else ()
-    categories = {column.name: column.values for column in columns if column.kind == "category"}
+    categories = {column.name: column.values for column in columns if column.shown_kind == "category"}
     answers = {}
     for names in [(), *((name,) for name in categories), tuple(categories)]:
         keys = np.nan_to_num(np.column_stack([np.zeros(len(data)), *map(categories.__getitem__, names)]), nan=-1)

@@ -138,8 +138,9 @@ def forms_for(options: Options, data: Dataset, searching: bool) -> list[Form]:
     agrees = all(given.get(name, value) == value for name, value in _EVIDENCE_FORM.items())
     if options.tune_by == "evidence" or (is_free and agrees):
         usual = {"kernel": KCS.name, "time_as": _usual_time(given, data), "outside": "refuse"}
-        # The plain model would win a tie on known members, and has no weights by which to serve new ones.
-        rivals = [] if data.harder_when_new and len(kernels) == 1 else forms
+        # The plain model would win a tie. But new members, a text's scores and a search for settings need weights.
+        needs_weights = options.aim or data.harder_when_new or any(column.reading.text for column in data.columns)
+        rivals = [] if needs_weights and len(kernels) == 1 else forms
         return [*rivals, Form(**usual | asked | _EVIDENCE_FORM)]
     return forms
 

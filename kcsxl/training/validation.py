@@ -169,9 +169,9 @@ def calibrate(head: Head, validation: Validation, rows: EncodedRows, options: Op
 
     members, for_new = [], []
     for new in validation.for_new:
-        (feature,) = rows.encoding.places(new.splitter.by)
+        feature = rows.encoding.places(new.splitter.by)[0]
         numbers, held = rows.data.supervised_task.for_new_members(head, new)
-        members.append(NewMember(feature, rows.encoding.features[feature].size, numbers))
+        members.append(NewMember(feature, rows.encoding.features[feature].new_member, numbers))
         for_new.append(replace(new, held_out=replace(held, decision=head.decision)))
     return head.with_new_members(tuple(members)), replace(
         validation,

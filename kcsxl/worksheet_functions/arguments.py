@@ -9,13 +9,13 @@ from kcsxl.options import FOR_FILES, MODEL, OPTIONS, Options
 from kcsxl.reading.cells.kinds import is_blank, is_error_cell
 from kcsxl.reading.worksheet_ranges import Range, without_trailing_blank_rows
 
-FOR_FITTING = OPTIONS.keys() - FOR_FILES
+FOR_FITTING = OPTIONS.keys() - FOR_FILES | {"target"}
 FOR_KERNELS = {name for name, option in OPTIONS.items() if option.group is MODEL}
 
 # Commas separate options too, except in class weights, in names, as the decimal mark and before a digit.
 _OPTION = re.compile(
     r"\s*class.weight\s*=[^;；\n,]*[=:][^;；\n]*"
-    r"|\s*(?:features|ignore|weights|positive|focus|group|time|time.as|categories|numbers|missing|match.case)"
+    r"|\s*(?:features|ignore|weights|positive|focus|group|time|time.as|categories|numbers|missing|match.case|text|target)"
     r"\s*=(?:[^;；\n,]|,(?!\s*(?:[\w-]+\s*=|textbook\b)))*"
     r"|\s*decimal\s*=\s*,|(?:[^;；\n,]|,(?=\s*\d))+",
     re.IGNORECASE,

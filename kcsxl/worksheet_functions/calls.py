@@ -2,21 +2,24 @@
 
 import hashlib
 from collections import OrderedDict
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import DAY_ZERO, Floats, Indices
+from kcsxl.columns import DAY_ZERO, Floats, Indices, label_text
 from kcsxl.errors import InputError
 from kcsxl.messages import Message, _
-from kcsxl.model.block import from_block, to_block
+from kcsxl.model.block import TITLE, from_block, to_block
 from kcsxl.model.contours import MOST_BOUNDARY_POINTS, Surface
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Answers
-from kcsxl.options import Options, as_setting
-from kcsxl.reading.cells.kinds import is_error_cell, is_number
+from kcsxl.options import Options, as_setting, names_in
+from kcsxl.reading.cells.kinds import WORD, cell_type, is_blank, is_error_cell, is_number
+from kcsxl.reading.column_lookup import place_of_target, rejoin_split_names
 from kcsxl.reading.roles.schema import FEWEST_ROWS
+from kcsxl.reading.several_targets import OF_THE_FIRST_TARGET
 from kcsxl.reading.table import Table
 from kcsxl.reading.worksheet_ranges import Range, new_rows, numeric_range, training_rows, without_trailing_blank_rows
 from kcsxl.svm.kernels import KERNELS, kcs, make_kernel
@@ -77,8 +80,12 @@ def intercepts(x: Range, t: Range | None, options: Range | None = None) -> Any:
 
 
 def model_block(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
-    """Return the cells of a fitted model, for KCS_FIT."""
-    return [["" if cell is None else cell for cell in row] for row in to_block(_fitted(x, t, options)[1].model).cells()]
+    """Return the cells of a fitted model, for KCS_FIT. The models of several targets stand one below another."""
+    given = parse_options(options)
+    fits = [_fit_of(x, labels, own)[1] for labels, own in _each_target(t, given)]
+    rows = [row for fit in fits for row in to_block(fit.model).cells()]
+    width = max(map(len, rows))
+    return [["" if cell is None else cell for cell in row] + [""] * (width - len(row)) for row in rows]
 
 
 def validation(x: Range, t: Range | None, options: Range | None = None) -> list[list[Any]]:
@@ -101,8 +108,8 @@ def validation(x: Range, t: Range | None, options: Range | None = None) -> list[
     return lines
 
 
-def decisions(model: Range, new_x: Range) -> list[list[Any]]:
-    fitted, table = _model_and_rows(model, new_x)
+def decisions(model: Range, new_x: Range, target: Range | None = None) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x, target)
     answers = fitted.answer(table.features)
     if not fitted.head.classes:
         return _aligned_with_input(fitted.verdicts(answers), table.rows, table)
@@ -112,25 +119,25 @@ def decisions(model: Range, new_x: Range) -> list[list[Any]]:
     return _aligned_with_input(values, table.rows, table)
 
 
-def predictions(model: Range, new_x: Range) -> list[list[Any]]:
-    fitted, table = _model_and_rows(model, new_x)
+def predictions(model: Range, new_x: Range, target: Range | None = None) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x, target)
     return _aligned_with_input(_dated(fitted, fitted.verdicts(fitted.answer(table.features))), table.rows, table)
 
 
-def probabilities(model: Range, new_x: Range) -> list[list[Any]]:
-    fitted, table = _model_and_rows(model, new_x)
+def probabilities(model: Range, new_x: Range, target: Range | None = None) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x, target)
     answers = fitted.answer(table.features)
     return _where_answered(fitted.head.reported_probability(answers)[:, None], answers, table)
 
 
-def ranges(model: Range, new_x: Range) -> list[list[Any]]:
-    fitted, table = _model_and_rows(model, new_x)
+def ranges(model: Range, new_x: Range, target: Range | None = None) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x, target)
     answers = fitted.answer(table.features)
     return _where_answered(fitted.head.ranges(answers), answers, table)
 
 
-def cautions(model: Range, new_x: Range) -> list[list[Any]]:
-    fitted, table = _model_and_rows(model, new_x)
+def cautions(model: Range, new_x: Range, target: Range | None = None) -> list[list[Any]]:
+    fitted, table = _model_and_rows(model, new_x, target)
     if not np.isfinite(fitted.encoding.limits).any() and any(column.kind != "category" for column in table.features):
         raise InputError("This model keeps no limits of its training data.", "Fit it with outside=refuse.")
     found = fitted.encoding.cautions(fitted.encoding.stored(table.features))
@@ -159,9 +166,29 @@ def boundary(model: Range) -> list[list[Any]]:
     return np.where(np.isnan(points), "", points.astype(object)).tolist()
 
 
+def _each_target(t: Range | None, given: Options) -> list[tuple[Range | None, Options]]:
+    """Return the labels and the options of each column of t, or of those that the option `target` names."""
+    asked = replace(given, target=None)
+    if not t or len(t) < 2 or (len(t[0]) < 2 and not given.target):
+        return [(t, asked)]
+    names = [label_text(cell) for cell in t[0] if cell_type(cell) == WORD]
+    if len(set(names)) < len(t[0]):
+        raise InputError("t has {count} columns.", "Select each with its header, or only one.", count=len(t[0]))
+    wanted = rejoin_split_names(names, names_in(given.target)) if given.target else names
+    places = [place_of_target(names, name) for name in wanted]
+    return [
+        ([[row[place]] for row in t], asked if place == places[0] else asked.without(OF_THE_FIRST_TARGET))
+        for place in places
+    ]
+
+
 def _fitted(x: Range, t: Range | None, options: Range | None) -> tuple[Table, Fit]:
+    """Return the table and the fit of the first target."""
+    return _fit_of(x, *_each_target(t, parse_options(options))[0])
+
+
+def _fit_of(x: Range, t: Range | None, given: Options) -> tuple[Table, Fit]:
     """Return the table and its fit. Cells that need the same fit share it. The key is the content itself."""
-    given = parse_options(options)
     table = training_rows(x, None if given.task == "outliers" else t or [[None]], given)
     columns = [(c.as_input, c.levels, c.unit, hashlib.sha256(c.values.tobytes()).digest()) for c in table.typed_columns]
     key = repr((given, columns, table.structure.summary))
@@ -173,15 +200,25 @@ def _fitted(x: Range, t: Range | None, options: Range | None) -> tuple[Table, Fi
     return table, _fits[key]
 
 
-def _model(cells: Range) -> FrozenModel:
-    """Return the model in some cells, without the #N/A with which an array formula fills its spare ones."""
+def _model(cells: Range, target: Range | None = None) -> FrozenModel:
+    """Return the first model in some cells, or that of a target.
+
+    An array formula fills its spare cells with #N/A, which are left out.
+    """
     rows = [row for row in without_trailing_blank_rows(cells) if not is_error_cell(row[0])]
     width = next((index for index, cell in enumerate(rows[0]) if is_error_cell(cell)), None) if rows else None
-    return from_block([row[:width] for row in rows], _("The first argument"))
+    starts = [at for at, row in enumerate(rows) if row[0] == TITLE] or [0]
+    blocks = [
+        [row[:width] for row in rows[start:stop]] for start, stop in zip(starts, [*starts[1:], None], strict=True)
+    ]
+    if is_blank(wanted := _single(target, "target")):
+        return from_block(blocks[0], _("The first argument"))
+    models = [from_block(block, _("The first argument")) for block in blocks]
+    return models[place_of_target([model.target for model in models], label_text(wanted))]
 
 
-def _model_and_rows(model: Range, new_x: Range) -> tuple[FrozenModel, Table]:
-    fitted = _model(model)
+def _model_and_rows(model: Range, new_x: Range, target: Range | None) -> tuple[FrozenModel, Table]:
+    fitted = _model(model, target)
     return fitted, new_rows(new_x, fitted.encoding.inputs)
 
 

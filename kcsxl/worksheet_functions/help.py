@@ -21,6 +21,7 @@ _USUAL = {
     "t": Message("The label or value of each row of x, in a column or a row. A row with a blank is not trained on."),
     "options": Message('Two columns of names and values, or text such as "kernel=poly; degree=2". The rest is chosen.'),
     "model": Message("The block that KCS_FIT returns, or svm_model in a workbook that kcsxl wrote."),
+    "target": Message("If the model has several targets, the name of the one to answer for. The first if omitted."),
     "new_x": Message("The cases to answer for, a row each, with the columns of the training data."),
 }
 _OWN = {

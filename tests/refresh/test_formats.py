@@ -63,7 +63,13 @@ def test_format_2_keeps_its_cutoff_costs_and_list(tmp_path):
         Sheets(kcsxl.fit_workbook(released("2-decisions", tmp_path)).output),
     )
     assert refreshed["svm_cutoff"] + refreshed["svm_cost_miss"] + refreshed["svm_cost_alarm"] == [0.2, 50, 2]
-    assert refreshed["svm_list_class"] == stored["svm_list_class"]
+    assert refreshed["svm_list_class"] == sorted(stored["svm_list_class"])
+
+
+def test_a_reference_to_a_list_that_was_not_ranked_stops_its_first_refresh(tmp_path):
+    path = edit(released("2-decisions", tmp_path), set_cell("Mine", "A1", "=INDEX(svm_list_class,2)"))
+    with pytest.raises(kcsxl.OutputError, match="would change what is meant by Mine!A1"):
+        kcsxl.fit_workbook(path)
 
 
 def test_a_released_formula_workbook_is_checked_and_fitted(tmp_path):

@@ -101,7 +101,7 @@ def test_a_score_sheet_that_was_added_to_the_result_is_still_answered_for(result
             page.append(row)
 
     fit_over(edit(result, together(work, set_option("score_sheet", "Next"))), NEWER)
-    assert Sheets(result)["svm_list_class"] == ["NG", "OK"]
+    assert Sheets(result)["svm_list_class"] == ["OK", "NG"]
 
 
 def test_another_table_starts_afresh_and_leaves_the_users_sheets_in_a_backup(result):

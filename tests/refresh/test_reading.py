@@ -133,6 +133,11 @@ def test_a_change_is_noticed_applied_and_moved_into_the_settings(result):
     assert (shown(result)["Line"][0], set(model.fit.problem.weights)) == ("number", {1})
 
 
+def test_several_columns_can_be_given_the_role_of_a_target(result):
+    changed = change(result, Load="target", Width="target", Class="ignore")
+    assert list(kcsxl.fit_workbook(changed).model.models) == ["Width", "Load"]
+
+
 def test_an_option_overrules_the_sheet(result):
     assert kcsxl.fit_workbook(change(result, Load="target"), target="Width").model.target == "Width"
 
@@ -142,7 +147,7 @@ def test_an_option_overrules_the_sheet(result):
     [
         ({"Load": "traget"}, 'D8: it cannot be "traget"'),
         ({"Load": "date"}, 'C8: it cannot be "date"'),
-        ({"Load": "target", "Width": "target"}, "D8: .* cannot share the role target"),
+        ({"Load": "time", "Width": "time"}, "D8: .* cannot share the role time"),
         ({"Class": "feature"}, "D10: no column is the target"),
     ],
 )

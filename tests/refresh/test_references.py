@@ -117,7 +117,7 @@ def test_a_lookup_may_find_its_row_in_another_place(result):
 
 def test_the_ranked_lists_may_change_under_references(tmp_path):
     path = kcsxl.fit_workbook(
-        write_book(tmp_path / "book.xlsx", mixed(40)), kernel="rbf", beta=0.001, C=1, scale="standard"
+        write_book(tmp_path / "book.xlsx", mixed(40)), kernel="rbf", beta=0.03, C=3, scale="standard"
     ).output
     before, lists = Sheets(path), ("svm_ranked_rows", "svm_ranked_columns")
 

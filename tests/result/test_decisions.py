@@ -96,7 +96,7 @@ def test_the_cutoff_cell_drives_the_counts_and_every_class(once, fitted, result,
     assert sheets["svm_class"] == expected(parts()) != Sheets(fitted.output)["svm_class"]
     assert (sheets["svm_predict_class"][:30], sheets["svm_list_class"]) == (
         expected(parts()[:31]),
-        expected(parts(12, 1)),
+        sorted(expected(parts(12, 1))),
     )
     assert sheets["svm_status"] == ["The fit is up to date."]
     assert kcsxl.load(path).predict(frame(parts())).tolist() == expected(parts())
@@ -111,7 +111,8 @@ def test_a_refresh_keeps_the_yellow_cells_and_answers_the_new_list(result):
     assert kcsxl.fit_workbook(result).as_json()["options"]["cutoff"] == 0.12
     sheets = Sheets(result)
     kept = [sheets[name][0] for name in ("svm_cutoff", "svm_cost_miss", "svm_whatif_in", "svm_predict_id")]
-    assert (kept, sheets["svm_list_class"][:2]) == ([0.12, 20, 236, "X-1"], ["NG", "OK"])
+    listed = {row[0]: row[2] for row in sheets.book["SVM List"].values}
+    assert (kept, listed["P-2"], listed["P-3"]) == ([0.12, 20, 236, "X-1"], "NG", "OK")
     assert kcsxl.fit_workbook(result, cutoff=0.4).model.cutoff == 0.4
     with pytest.raises(kcsxl.InputError, match=r'B6: the cut-off is "90"'):
         kcsxl.load(edit(result, set_named("svm_cutoff", 90)))

@@ -155,8 +155,8 @@ def test_formulas_avoid_what_only_libreoffice_forgives(tmp_path):
         ]
     used = {name for formula in formulas for name in re.findall(r"([A-Z][A-Z0-9._]*)\(", formula)}
     assert used <= set(
-        "ABS AND CHAR FIND MID COLUMN COUNT COUNTA DATE EXACT EXP IF IFERROR INDEX ISBLANK ISERROR ISLOGICAL ISNUMBER ISREF "  # noqa: SIM905
-        "LN MATCH MAX MIN MMULT MONTH "
+        "ABS AND COLUMN COUNT COUNTA DATE EXACT EXP IF IFERROR INDEX ISBLANK ISERROR ISLOGICAL ISNUMBER ISREF "  # noqa: SIM905
+        "CHAR LARGE LN MATCH MAX MIN MMULT MONTH "
         "OR ROUND ROW SQRT SUBSTITUTE SUM SUMPRODUCT SUMXMY2 TRANSPOSE TRIM WEEKDAY".split()
     )
     for formula in set(formulas):

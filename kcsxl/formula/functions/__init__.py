@@ -35,12 +35,12 @@ from kcsxl.formula.functions.mathematics import (
     SIN,
     SQRT,
 )
-from kcsxl.formula.functions.text import CHAR, EXACT, LEFT, LOWER, MID, SUBSTITUTE, TRIM
+from kcsxl.formula.functions.text import CHAR, EXACT, FIND, LEFT, LOWER, MID, SUBSTITUTE, TRIM
 
 __all__ = [
     "ABS", "ADDRESS", "AND", "ASINH", "AVERAGE", "CHAR", "COLUMN", "COS", "COUNT", "COUNTA", "DATE", "EXACT", "EXP",
-    "IF", "IFERROR", "INDEX", "INT", "ISBLANK", "ISERROR", "ISLOGICAL", "ISNA", "ISNUMBER", "ISREF", "LARGE", "LEFT",
-    "LN", "LOG10", "LOWER", "MATCH", "MAX", "MEDIAN", "MID", "MIN", "MINVERSE", "MMULT", "MOD", "MONTH", "NA", "NOT",
-    "OR", "ROUND", "ROW", "SIN", "SQRT", "STDEVP", "SUBSTITUTE", "SUM", "SUMPRODUCT", "SUMXMY2", "TRANSPOSE", "TRIM",
-    "WEEKDAY",
+    "FIND", "IF", "IFERROR", "INDEX", "INT", "ISBLANK", "ISERROR", "ISLOGICAL", "ISNA", "ISNUMBER", "ISREF", "LARGE",
+    "LEFT", "LN", "LOG10", "LOWER", "MATCH", "MAX", "MEDIAN", "MID", "MIN", "MINVERSE", "MMULT", "MOD", "MONTH", "NA",
+    "NOT", "OR", "ROUND", "ROW", "SIN", "SQRT", "STDEVP", "SUBSTITUTE", "SUM", "SUMPRODUCT", "SUMXMY2", "TRANSPOSE",
+    "TRIM", "WEEKDAY",
 ]  # fmt: skip

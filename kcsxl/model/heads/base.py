@@ -10,7 +10,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices, Label, Mask
 from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
-from kcsxl.formula.expression import Constant, Expression, Name
+from kcsxl.formula.expression import Constant, Expression
 from kcsxl.model.decision import Decision
 from kcsxl.model.intervals import Intervals
 from kcsxl.model.new_members import NewMember, StoredValue
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from kcsxl.model.frozen import FrozenModel
 
 NO_DATA = "no data nearby"
-W0 = Name("svm_w0")
 
 ContributionWording = Callable[[float, int], str]
 """A function from a column's contribution and the index of the row's class, to text such as "+38.2 points for NG"."""
@@ -57,6 +56,9 @@ class ModelCells(Protocol):
 
     def row(self, key: str, width: int = 1, left: int = 2) -> Area:
         """Return cells from a row of the model block."""
+
+    def named(self, key: str) -> Expression:
+        """Return the defined name of one of the model's parts."""
 
 
 class Head(ABC):
@@ -110,9 +112,9 @@ class Head(ABC):
         """Return `Answers.f`, from each machine's kernel sum. `far` marks the rows that are past a column's limits."""
         return sums + intercepts
 
-    def f_formula(self, kernel_sum: Expression, is_far: Expression | None) -> Expression:
+    def f_formula(self, kernel_sum: Expression, w0: Expression, is_far: Expression | None) -> Expression:
         """Return the formula for f of a model with one machine."""
-        return kernel_sum + W0
+        return kernel_sum + w0
 
     def with_new_members(self, members: tuple[NewMember, ...]) -> Self:
         return replace(cast(Any, self), new_members=members)
@@ -182,6 +184,11 @@ class Head(ABC):
         scores = model.answer_stored(stored).scores
         figures = self.decision.probabilities(scores) if self.has_probabilities else scores
         return figures[np.arange(len(stored)), classes]
+
+    def priority(self, answers: Answers) -> Floats:
+        """Return the figure by which a list is ranked, from the highest: how likely the class to catch is."""
+        is_a_share = self.has_probabilities and not self.has_one_machine
+        return (self.probabilities(answers) if is_a_share else answers.scores)[:, self.decision.focus]
 
     def interest(self, answers: Answers) -> Floats:
         """Return how likely somebody is to ask why each row got its answer, as a figure to sort by."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Label, Mask, label_text
 from kcsxl.formula.address import Area
-from kcsxl.formula.expression import Constant, Expression, Name, Operand
+from kcsxl.formula.expression import Constant, Expression, Operand
 from kcsxl.formula.functions import EXACT, EXP, IF, INDEX, ISNUMBER, LN, MATCH, MAX, MIN, ROUND, SUMPRODUCT
 from kcsxl.messages import _
 from kcsxl.model import new_members
@@ -163,7 +163,7 @@ class ManyClassesHead(ClassesHead):
         return [MIN(*results) for results in own]
 
     def prediction_formula(self, cells: ModelCells, outputs: Area) -> Expression:
-        return INDEX(Name("svm_classes"), self.watched_class_formula(cells, outputs))
+        return INDEX(cells.named("classes"), self.watched_class_formula(cells, outputs))
 
     def watched_class_formula(self, cells: ModelCells, outputs: Area) -> Expression:
         """Return the answer as a formula: the class to catch from its cut-off on, and else the best of the others."""

@@ -10,7 +10,7 @@ from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import IF, LN, MAX
 from kcsxl.messages import _
-from kcsxl.model.heads.base import W0, ContributionWording, Head, ModelCells, signed
+from kcsxl.model.heads.base import ContributionWording, Head, ModelCells, signed
 
 if TYPE_CHECKING:
     from kcsxl.model.frozen import FrozenModel
@@ -33,8 +33,8 @@ class OutliersHead(Head):
         """
         return np.where(far[:, None], 0.0, sums) + intercepts
 
-    def f_formula(self, kernel_sum: Expression, is_far: Expression | None) -> Expression:
-        return (kernel_sum if is_far is None else IF(is_far, 0, kernel_sum)) + W0
+    def f_formula(self, kernel_sum: Expression, w0: Expression, is_far: Expression | None) -> Expression:
+        return (kernel_sum if is_far is None else IF(is_far, 0, kernel_sum)) + w0
 
     def scores(self, f: Floats) -> Floats:
         return np.column_stack([OUTLIER_BELOW - f[:, 0], f[:, 0] - OUTLIER_BELOW])

@@ -8,7 +8,7 @@ from kcsxl.columns import Floats, Mask
 from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import EXP, MAX, MIN
-from kcsxl.model.heads.base import W0, Answers, ContributionWording, Head, ModelCells
+from kcsxl.model.heads.base import Answers, ContributionWording, Head, ModelCells
 from kcsxl.model.intervals import Intervals
 from kcsxl.model.new_members import NewMember
 
@@ -32,10 +32,10 @@ class RegressionHead(Head):
             return np.exp(np.minimum(sums + intercepts, _GREATEST_EXPONENT))
         return self._floored(sums + intercepts)
 
-    def f_formula(self, kernel_sum: Expression, is_far: Expression | None) -> Expression:
+    def f_formula(self, kernel_sum: Expression, w0: Expression, is_far: Expression | None) -> Expression:
         if self.logarithmic:
-            return EXP(MIN(_GREATEST_EXPONENT, kernel_sum + W0))
-        return self._floored_formula(kernel_sum + W0)
+            return EXP(MIN(_GREATEST_EXPONENT, kernel_sum + w0))
+        return self._floored_formula(kernel_sum + w0)
 
     def range_around(self, f: Floats, stored: Floats) -> Floats:
         return self._floored(super().range_around(f, stored))

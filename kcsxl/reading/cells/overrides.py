@@ -34,7 +34,9 @@ def column_overrides(headings: Headings, options: Options) -> list[ColumnOverrid
     """Return the overrides of each column. The options must name each column by its exact header."""
     entries = list(map(column_and_code, options.missing or ()))
     shared = _canonical_codes([code for column, code in entries if not column])
-    as_categories = dict.fromkeys(options.numbers or (), False) | dict.fromkeys(options.categories or (), True)
+    as_categories = dict.fromkeys(options.numbers or (), False) | dict.fromkeys(
+        [*(options.categories or ()), *(options.text or ())], True
+    )
     found = []
     for index, name in enumerate(headings.names):
         own = _canonical_codes(

@@ -15,8 +15,11 @@ from kcsxl.reading.regions.finder import Region
 from kcsxl.reading.roles import unusable_columns as unusable
 from kcsxl.reading.roles.named_roles import Roles
 from kcsxl.reading.roles.target_choice import choose_target
+from kcsxl.reading.roles.texts import possible_kinds
 from kcsxl.reading.roles.times import as_calendar_time
 from kcsxl.reading.vocabulary import is_headed
+
+_MAY_BE_TEXT = (Exclusion.IDENTIFIER, Exclusion.NOTES, Exclusion.FREE_TEXT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,8 @@ class Candidates:
     reasons: Mapping[int, Message] = field(default_factory=dict)
     errors: Mapping[int, InputError] = field(default_factory=dict)
     """The errors of the columns that have bad cells and would be used."""
+    texts: Mapping[int, Column] = field(default_factory=dict)
+    """Columns that are left out, unless their words or their many codes prove to help."""
 
 
 def candidates_in(
@@ -61,7 +66,9 @@ def candidates_in(
     # Beside named features, a column with bad cells is merely not the target.
     errors = {i: e for i, e in errors.items() if i not in left_out and (i in roles.features or not options.features)}
     usable = {index: typed[index] for index in rest if index in typed and index not in left_out}
-    has_spare = len(usable) > [seeking_target, not options.features].count(True)
+    texts = {index: typed[index] for index in rest if index in typed and left_out.get(index) in _MAY_BE_TEXT}
+    texts = {index: column for index, column in texts.items() if possible_kinds(column)}
+    has_spare = texts or len(usable) > [seeking_target, not options.features].count(True)
     row_numbers, suspects = _identifying(usable, region, [i for i in undecided if i in usable and has_spare], rest)
 
     target, reasons = roles.target, {}
@@ -71,16 +78,20 @@ def candidates_in(
         if errors.keys() - computed:
             raise_if_any(errors)
         identifying = row_numbers | {index for index in suspects if is_headed(usable[index].name, "identifier")}
-        offered = {index: column for index, column in usable.items() if index not in identifying}
+        named_as_text = {index for index in usable if usable[index].name in (options.text or ())}
+        offered = {index: column for index, column in usable.items() if index not in identifying | named_as_text}
         so_far = roles.left_out | left_out | _for_each(identifying, Exclusion.IDENTIFIER)
         users = {index: set(formulas.dependent_on(index, roles.rest)) for index in offered} if computed else {}
-        target, reasons[target] = choose_target(replace(roles, left_out=so_far), offered, computed, users)
+        target, reasons[target] = choose_target(
+            replace(roles, left_out=so_far), offered, computed, users, bool(texts or named_as_text)
+        )
 
     features = [index for index in (roles.features if options.features else usable) if index in typed]
     if target is not None and options.task != "outliers" and not (options.features and chosen):
+        targets = [target, *map(region.names.index, options.all_targets)]
         left_out = (
             left_out
-            | _for_each(formulas.dependent_on(target, roles.rest), Exclusion.OF_TARGET)
+            | {index: Exclusion.OF_TARGET for one in targets for index in formulas.dependent_on(one, roles.rest)}
             | {index: reason for index, reason in left_out.items() if reason is Exclusion.WORKINGS}
         )
     columns = {index: typed[index] for index in features if index != target and index not in left_out}
@@ -88,8 +99,11 @@ def candidates_in(
     for index in columns.keys() & set(computed) - set(dependent):
         reasons[index] = Message("It is a formula of other columns, but not of the target.")
     errors = {index: error for index, error in errors.items() if index not in left_out}
+    texts = {
+        index: column for index, column in texts.items() if left_out[index] in _MAY_BE_TEXT and not options.features
+    }
     row_numbers, suspects = row_numbers & columns.keys(), suspects & columns.keys()
-    return Candidates(cells, target, columns, roles.left_out | left_out, row_numbers, suspects, reasons, errors)
+    return Candidates(cells, target, columns, roles.left_out | left_out, row_numbers, suspects, reasons, errors, texts)
 
 
 def with_blocks_filled(cells: list[ColumnCells], spared: set[int | None]) -> list[ColumnCells]:

@@ -58,9 +58,9 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
                     option=option,
                     name=name,
                 )
-    for option in ("features", "ignore", "categories", "numbers", "match_case"):
+    for option in ("features", "ignore", "categories", "numbers", "match_case", "text", "vary"):
         pieces = getattr(options, option)
-        if pieces and not (option == "match_case" and list(map(label_key, pieces)) == [NONE]):
+        if pieces and not (option in ("match_case", "text") and list(map(label_key, pieces)) == [NONE]):
             found = [find_column(headings, name, option) for name in rejoin_split_names(names, pieces)]
             several[option] = list(dict.fromkeys(found))
     if both := sorted({*several.get("categories", ())} & {*several.get("numbers", ())}):
@@ -81,6 +81,7 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
             name=names[target],
         )
     left_out = dict.fromkeys(ignored, Exclusion.IGNORED)
+    left_out |= {names.index(name): Exclusion.OTHER_TARGET for name in options.all_targets if name != options.target}
     left_out |= {index: Exclusion.DERIVED for index, name in enumerate(names) if name in derived}
     rest = sorted(set(range(len(names))) - {*features, *left_out, target, weights, group})
     exact: dict = {option: names[index] for option, index in single.items()}

@@ -57,6 +57,11 @@ class Probe:
     def blocks(self, distance: str) -> list[Block]:
         return [self._block(self.sample)]
 
+    @property
+    def held_out_errors(self) -> Floats:
+        """What the columns leave unexplained in each row of the `sample`."""
+        return self._evidence.held_out_errors()
+
     def without(self, index: int) -> Comparison:
         """Compare the errors with and without a column."""
         rest = self._ascent.climb(self._leaving_out(index), _FURTHER_STEPS)
@@ -154,8 +159,7 @@ class Probe:
 
     def _targets(self, rows: Indices) -> Floats:
         if self.as_classes:
-            classes = np.unique(self.target.values[rows])
-            targets = (self.target.values[rows, None] == classes[int(len(classes) == 2) :]).astype(float)
+            targets = as_outputs(self.target.values[rows], np.unique(self.target.values[rows]))
         else:
             targets = self._standardised(self.target, rows)
         noise = (_NOISE_OF_CLASSES if self.as_classes else _NOISE) * (targets.std(axis=0) + 1e-6)
@@ -179,6 +183,11 @@ class Probe:
             return float(np.abs(self._standardised(columns[index], self.sample).T @ targets).max())
 
         return {index: columns[index] for index in sorted(sorted(columns, key=promise)[-MOST_RADIAL_WEIGHTS:])}
+
+
+def as_outputs(labels: Floats, classes: Floats | Indices) -> Floats:
+    """Return a column of 0 and 1 for each class. Of two classes, only the second needs one."""
+    return (labels[:, None] == classes[int(len(classes) == 2) :]).astype(float)
 
 
 def _least_squares_errors(design: Floats, targets: Floats) -> Floats:

@@ -10,10 +10,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from kcsxl.columns import Column
+from kcsxl.columns import CODES, WORDS, Column
 from kcsxl.errors import Choice, InputError, UnclearError
 from kcsxl.messages import Message
-from kcsxl.options import WIDTHS, Options, listed
+from kcsxl.options import NONE, WIDTHS, Options, listed
 from kcsxl.reading.cells.codes import is_headed_as_codes
 from kcsxl.reading.cells.type_inference import typed_column
 from kcsxl.reading.cells.typed_columns import type_each, typed_feature
@@ -24,6 +24,7 @@ from kcsxl.reading.roles.members import comes_and_goes, holds_whole_numbers, is_
 from kcsxl.reading.roles.named_roles import Roles
 from kcsxl.reading.roles.probe import CLEARLY, FAR, SLIGHTLY, Comparison, Probe
 from kcsxl.reading.roles.schema import FEWEST_ROWS, RowStructure, Schema
+from kcsxl.reading.roles.texts import as_text, helps, possible_kinds
 from kcsxl.reading.roles.unusable_columns import exclusion_by_values, looks_like_an_identifier, may_be_an_identifier
 from kcsxl.reading.vocabulary import is_headed
 from kcsxl.svm.cores import one_blas_thread
@@ -31,7 +32,14 @@ from kcsxl.svm.cores import one_blas_thread
 _MANY_MEMBERS = 10
 """From so many members on, more are to be expected."""
 _MOST_HARDER = 3
-_NOT_DATA = (Exclusion.DERIVED, Exclusion.OF_TARGET, Exclusion.WORKINGS, Exclusion.NOTES, Exclusion.SPLIT)
+_NOT_DATA = (
+    Exclusion.OTHER_TARGET,
+    Exclusion.DERIVED,
+    Exclusion.OF_TARGET,
+    Exclusion.WORKINGS,
+    Exclusion.NOTES,
+    Exclusion.SPLIT,
+)
 
 
 @one_blas_thread()
@@ -44,7 +52,7 @@ class _Resolver:
     def __init__(self, roles: Roles, candidates: Candidates, labels: Column | None) -> None:
         self.roles, self.options, self.candidates, self.labels = roles, roles.options, candidates, labels
         self.features, self.left_out = dict(candidates.columns), dict(candidates.left_out)
-        self.row_numbers = set(candidates.row_numbers)
+        self.row_numbers, self.texts = set(candidates.row_numbers), dict(candidates.texts)
         self.reasons = defaultdict(list, {index: [reason] for index, reason in candidates.reasons.items()})
         self.task = self.options.task or (labels and task_choice.apparent_task(labels))
         self.has_rows_to_hold_out = len(known_values(labels) if labels else candidates.cells[0].values) >= FEWEST_ROWS
@@ -60,6 +68,7 @@ class _Resolver:
         time = None if time and self.seeks_time and self._is_a_factor(time.column, time.part) else time
         time = self._settle_identifiers(time)
         self._settle_codes(time)
+        self._settle_text()
         time = time or self._counter_of_a_panel()
         structure = replace(self._structure_of(time), task=measured_task)
         if self.roles.group is not None:
@@ -84,11 +93,11 @@ class _Resolver:
     def _columns(self) -> dict[int, Column]:
         return self._others | dict(self.candidates.columns) | self.features
 
-    def _probe(self, also: int | None = None) -> Probe:
-        """Return the model of the features as they now stand, without any row numbers but `also`."""
+    def _probe(self, also: int | None = None, without: int | None = None) -> Probe:
+        """Return the model of the features as they now stand, but `without` one, and no row numbers but `also`."""
         assert self.labels
         columns = {i: c for i, c in self.features.items() if i not in self.row_numbers or i == also}
-        columns = columns or self.features
+        columns = {index: column for index, column in columns.items() if index != without} or self.features
         key = (self.task, *((index, column.kind) for index, column in columns.items()))
         if key not in self._probes:
             keep = {i for i, c in columns.items() if i in (also, *self.candidates.suspects) or _hints_at_codes(c)}
@@ -111,7 +120,10 @@ class _Resolver:
     # The steps, in order
 
     def _settle_task(self) -> str | None:
-        """Return "regress" if whole numbers that look like classes prove to be a count."""
+        """Return "regress" if whole numbers that look like classes prove to be a count, or are to be forecast."""
+        if self.options.horizon and not self.options.task and self.labels and self.labels.kind != "category":
+            self.task = "regress"
+            return self.task
         if not (self.labels and self.can_measure and self.features and self.options.validates):
             return None
         if not task_choice.may_be_a_count(self.labels, self.options):
@@ -144,7 +156,7 @@ class _Resolver:
             is_useful = self._tells_the_target(index)
             if is_useful:
                 self.row_numbers.remove(index)
-            may_be_time = is_useful and self.can_measure and not self._is_a_factor(index)
+            may_be_time = self.options.horizon or (is_useful and self.can_measure and not self._is_a_factor(index))
             if not time and self.seeks_time and (may_be_time or is_headed(self.features[index].name, "counted_time")):
                 time = times.Time(index, False)
             if not (takes_a_trend if time and time.column == index else is_useful):
@@ -176,7 +188,12 @@ class _Resolver:
     def _is_a_factor(self, index: int, part: int | None = None) -> bool:
         """Return whether a counter with no header of a time is the factor of an experiment, as its curve shows."""
         column = self._columns[index]
-        if column.kind != "number" or part is not None or is_headed(column.name, "counted_time"):
+        if (
+            column.kind != "number"
+            or part is not None
+            or self.options.horizon
+            or is_headed(column.name, "counted_time")
+        ):
             return False
         can_tell = self.can_measure and self.task == "regress" and index in self._probe().columns
         return can_tell and self._probe().bends_along(index)
@@ -201,6 +218,7 @@ class _Resolver:
             else:
                 cells.note(Message("{name!q} was read as codes, as each value has an effect of its own.", remedy))
             if (reason := exclusion_by_values(self.features[index])) and self._is_open(index):
+                self.texts[index] = self.features[index]
                 self._leave_out(index, reason)
 
     def _are_codes(self, index: int) -> bool:
@@ -221,6 +239,31 @@ class _Resolver:
         probe = self._probe()
         is_harder = index in probe.columns and probe.for_new_members(column).exceeds(FAR)
         return is_harder and probe.for_new_values(index).ratio < CLEARLY
+
+    def _settle_text(self) -> None:
+        """Learn from the columns that are named as text, and from any others whose words or many codes help."""
+        named, cells = self.options.text or (), self.candidates.cells
+        if named and named != (NONE,) and not self.labels:
+            raise InputError("{option} needs a target.", "Leave it out, or change {--task}.", option="text")
+        found = {index: as_text(column, WORDS) for index, column in self.features.items() if column.name in named}
+        if self.labels and self.can_measure and self.options.may_be_learned and named != (NONE,):
+            for index, column in (self.features | self.texts).items():
+                kinds = [] if index in found else possible_kinds(column)
+                is_category = cells[index].overrides.as_categories
+                tried = (as_text(column, kind) for kind in kinds if kind == CODES or not is_category)
+                others = self._probe(without=index) if kinds and self.features.keys() - {index} else None
+                helpful = (one for one in tried if helps(one, self.labels, self.task == "classify", others))
+                if text := next(helpful, as_text(column, CODES) if CODES in kinds and index in self.features else None):
+                    found[index] = text
+        for index in (index for index in self.texts.keys() - found.keys() if self.options.text != (NONE,)):
+            self.reasons[index].append(Message("It is learned from as text only if that proves to help."))
+        for index, column in found.items():
+            self.left_out.pop(index, None)
+            cells[index].ambiguities.clear()
+            cells[index].notes.clear()
+            how = Message("Its words are learned from.") if column.holds_words else Message("Each code gets a score.")
+            self.reasons[index].append(how)
+        self.features = dict(sorted((self.features | found).items())) if found else self.features
 
     def _counter_of_a_panel(self) -> times.Time | None:
         """Return a column such as Week, whose consecutive numbers tell the rows of each series apart."""
@@ -248,7 +291,9 @@ class _Resolver:
             self.reasons[time.column].append(Message("It counts up as periods do.", remedy))
         is_required = time.column in self.roles.features
         part = None if time.part is None else self._columns[time.part]
-        return RowStructure(None, column, part, time.parts_in_a_year, time.moves_on, is_required)
+        return RowStructure(
+            None, column, part, time.parts_in_a_year, time.moves_on or bool(self.options.horizon), is_required
+        )
 
     def _with_groups(self, structure: RowStructure, time: times.Time | None) -> RowStructure:
         """Return the structure with the column to hold out by, and the features that are harder when new."""
@@ -256,7 +301,7 @@ class _Resolver:
         counts = {
             index: count
             for index, column in columns.items()
-            if index not in spared and (column.kind == "category" or index not in self.features)
+            if index not in spared and (column.shown_kind == "category" or index not in self.features)
             if (count := member_count(column))
         }
         moments = structure.moments

@@ -24,17 +24,17 @@ def is_named_like_a_target(name: str) -> bool:
 
 
 def choose_target(
-    roles: Roles, columns: dict[int, Column], computed: Collection[int], users: Mapping[int, set[int]]
+    roles: Roles, columns: dict[int, Column], computed: Collection[int], users: Mapping[int, set[int]], has_text: bool
 ) -> tuple[int, Message]:
     """Return the index of the column that is named like a target, or else looks like one, and the reason.
 
     If that is unclear, the user is asked. A column that is `computed` from others is offered, but never taken.
-    `users` are the columns whose formulas depend on each.
+    `users` are the columns whose formulas depend on each. If the table `has_text`, that may be the only feature.
     """
     where = roles.headings.where
     computed = [index for index in computed if index in columns]
     typed = {index: column for index, column in columns.items() if index not in computed}
-    if roles.features and len(typed) == len(columns) == 1:
+    if (roles.features or has_text) and len(typed) == len(columns) == 1:
         return next(iter(typed)), Message("It is the only column that is no feature.")
     if len(columns) < 2 and not (roles.features and columns):
         raise InputError(
@@ -89,7 +89,7 @@ def _evident_target(columns: dict[int, Column], rivals: list[Column], task: str 
         return last, by_name
     # A number at the end is as plausible a target as labels before it, unless it is one of many measurements.
     measurements = [index for index in order if index not in labels and columns[index].kind == "number"]
-    ends_in_an_outcome = _is_outcome(columns[last]) or (last in measurements and len(measurements) < _FEWEST_ALIKE)
+    ends_in_an_outcome = is_outcome(columns[last]) or (last in measurements and len(measurements) < _FEWEST_ALIKE)
     if len(named) == 1 and (last not in two_valued or " " not in keys[named[0]]):
         is_declared = is_headed(columns[named[0]].name, "declared_target") or task == "classify"
         is_rivalled = ends_in_an_outcome and not is_declared and not _holds_coded_labels(columns[named[0]])
@@ -102,13 +102,13 @@ def _evident_target(columns: dict[int, Column], rivals: list[Column], task: str 
         return (last, Message("It is the last column.")) if columns[last].kind != "category" else None
     last_is_lone_binary = last in two_valued and order[-2] not in two_valued
     last_is_unrivalled_multiclass = last in labels and not two_valued
-    starts_with_an_outcome = first in measurements and _is_outcome(columns[first]) and task != "classify"
+    starts_with_an_outcome = first in measurements and is_outcome(columns[first]) and task != "classify"
     if last_is_lone_binary or (last_is_unrivalled_multiclass and not starts_with_an_outcome):
         return last, Message("It is the last column, and looks like labels.")
     # A yes or no in the middle is as often a feature of a quantity at the end.
     at_an_end = labels == [first] or (labels == two_valued and columns[last].kind == "date")
     is_a_factor = len(labels) == 1 and not _holds_coded_labels(columns[labels[0]])
-    contested = _is_outcome(columns[last]) or (ends_in_an_outcome and is_a_factor) or any(map(_label_count, rivals))
+    contested = is_outcome(columns[last]) or (ends_in_an_outcome and is_a_factor) or any(map(_label_count, rivals))
     suits_the_task = task == "classify" and (at_an_end or two_valued)
     if len(labels) == 1 and ((at_an_end and not contested) or suits_the_task):
         return labels[0], Message("No other column looks like labels.")
@@ -153,7 +153,7 @@ def _ranked(columns: dict[int, Column], computed: Collection[int]) -> list[int]:
         column, count = columns[index], _label_count(columns[index])
         stands_alone = sizes[stems[index]] < _FEWEST_ALIKE
         leads = index == typed[0] and bool(count)
-        evidence = _is_outcome(column), index == typed[-1], leads, count == 2, bool(count)
+        evidence = is_outcome(column), index == typed[-1], leads, count == 2, bool(count)
         return index in named, index not in computed, column.kind != "date", stands_alone, *evidence
 
     return sorted(columns, key=likelihood)[::-1]
@@ -170,7 +170,7 @@ def _describe_contents(column: Column, computed: bool) -> Message:
     return Message("{contents}, by a formula", contents=contents) if computed else contents
 
 
-def _is_outcome(column: Column) -> bool:
+def is_outcome(column: Column) -> bool:
     """Return whether the column is numbers under a header such as Price or Yield."""
     return column.kind == "number" and is_headed(BRACKETED.sub("", column.name), "outcome")
 

@@ -10,8 +10,8 @@ from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.xlsx.page import Book
 
-_SMALL = 7.9, 6.6
-"""Width and height in cm."""
+WIDE, NARROW, _HEIGHT = 7.9, 5.9, 6.6
+"""The sizes of a chart along one column, in cm."""
 
 
 def trade_off(
@@ -36,13 +36,16 @@ def along_number(
     y: Area,
     here: tuple[Area, Area],
     number_format: str,
+    width: float,
 ) -> Any:
     points, shift = workings.page.book.read(x).numbers_only(), workings.page.book.day_shift
     across = (
-        Axis.of_dates("", points, shift, 3) if column.kind == "date" else Axis.around("", points, margin=0, ticks=5)
+        Axis.of_dates("", points, shift, 3)
+        if column.kind == "date"
+        else Axis.around("", points, margin=0, ticks=round(width * 0.6))
     )
     up = Axis(caption, number_format=number_format)
-    plot = Plot(workings, column.name, across, up, _SMALL[1] - 2.3, width=_SMALL[0], legend=False, day_shift=shift)
+    plot = Plot(workings, column.name, across, up, _HEIGHT - 2.3, width=width, legend=False, day_shift=shift)
     plot.chart.y_axis.scaling.min = 0 if "%" in number_format else None
     plot.line(column.name, x, y, look.BLUE)
     plot.dots(_("This case"), *here, look.ORANGE, 8, "circle")
@@ -50,8 +53,8 @@ def along_number(
 
 
 def by_category(
-    book: Book, name: str, caption: str, labels: Any, texts: list[str], heights: Area, number_format: str
+    book: Book, name: str, caption: str, labels: Any, texts: list[str], heights: Area, number_format: str, width: float
 ) -> Any:
-    chart = linked_bars(book, name, caption, labels, texts, heights, number_format, _SMALL)
+    chart = linked_bars(book, name, caption, labels, texts, heights, number_format, (width, _HEIGHT))
     chart.y_axis.scaling.min = 0 if "%" in number_format else None
     return chart

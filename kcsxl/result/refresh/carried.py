@@ -18,7 +18,8 @@ class Carried:
     cases: EnteredCases
     cells: EnteredCells
     notes: RowNotes
-    record: Record | None
+    records: list[Record]
+    """The last fit's record for each of the new one's targets. It is the first target's for one that is new."""
     changes: list[Message]
     """The changes that were noticed as the table was read."""
     facts: Mapping[str, Any] = field(default_factory=dict)

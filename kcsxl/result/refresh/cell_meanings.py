@@ -14,7 +14,14 @@ from kcsxl.reading.sources.grid import Grid
 from kcsxl.result.names import HEADER
 from kcsxl.result.refresh.previous import PreviousResult
 
-_CHANGING_LISTS = ("svm_ranked_rows", "svm_ranked_columns", "svm_ranked_kernels", "svm_rows")
+_CHANGING_LISTS = (
+    "svm_ranked_rows",
+    "svm_ranked_columns",
+    "svm_ranked_kernels",
+    "svm_rows",
+    "svm_best_recipes",
+    "svm_best_experiments",
+)
 
 
 @dataclass

@@ -11,6 +11,7 @@ from kcsxl.formula.address import Area
 from kcsxl.layout import UNUSED
 from kcsxl.messages import Message, RowCount
 from kcsxl.options import DECISIONS, MODEL, OPTIONS
+from kcsxl.reading.exclusions import Exclusion
 from kcsxl.result import setting_cells
 from kcsxl.result.record import DIGEST, Record
 
@@ -19,9 +20,31 @@ _OF_THE_PROBLEM = ("task", "positive", "focus", "cutoff", "kernel", "target_scal
 _OF_THE_PLACE = ("target", "sheet", "range")
 
 
-def changes_between(old: Record, new: Record, noticed: list[Message]) -> list[Message]:
+def changes_of_all(old: list[Record], new: list[Record], noticed: list[Message]) -> list[Message]:
+    """Return what has changed for the first target, and how each further one's model has."""
+    if not old:
+        return []
+    further: list[Message] = []
+    for before, now in zip(old[1:], new[1:], strict=True):
+        if _has_another_target(before, now):
+            further.append(Message("It now also predicts {name!q}.", name=now.used.target))
+        else:
+            further += [
+                Message("{target}: {text}", target=now.used.target, text=c) for c in _model_changes(before, now)
+            ]
+    if dropped := [name for name in _targets(old[0])[1:] if name not in _targets(new[0])]:
+        further.append(Message("It no longer predicts {names!q}.", names=dropped))
+    return _changes_between(old[0], new[0], noticed, further)
+
+
+def _targets(record: Record) -> list[str]:
+    others = [name for name, column in record.columns.items() if column.exclusion is Exclusion.OTHER_TARGET]
+    return [record.used.target or "", *others]
+
+
+def _changes_between(old: Record, new: Record, noticed: list[Message], further: list[Message]) -> list[Message]:
     """Return what has changed, with what was `noticed` already. The records must name their columns alike."""
-    found = [*_table_changes(old, new), *noticed, *_input_changes(old, new), *_model_changes(old, new)]
+    found = [*_table_changes(old, new), *noticed, *_input_changes(old, new), *_model_changes(old, new), *further]
     same_values = old.facts.get(DIGEST) == new.facts[DIGEST]
     if not found and same_values and _asked(old) == _asked(new):
         return [Message("Nothing has changed since the last fit.")]
@@ -62,7 +85,7 @@ def _input_changes(old: Record, new: Record) -> Iterator[Message]:
     before, now = dict.fromkeys(old.inputs), dict.fromkeys(new.inputs)
     if before and (added := [name for name in now if name not in before]):
         yield Message("It now also learns from {names!q:8}.", names=added)
-    if dropped := [name for name in before if name not in now and name != new.used.target]:
+    if dropped := [name for name in before if name not in now and name not in _targets(new)]:
         yield Message("It no longer learns from {names!q:8}.", names=dropped)
     retyped = [name for name in now if name in before and old.columns[name].kind not in ("", new.columns[name].kind)]
     if moves := [f"{name} {old.columns[name].kind} → {new.columns[name].kind}" for name in retyped]:

@@ -9,7 +9,7 @@ from kcsxl.columns import label_key, label_text
 from kcsxl.formula.address import MAX_ROWS, Area, address
 from kcsxl.formula.lexer import moved
 from kcsxl.reading.sources.grid import Grid
-from kcsxl.result.names import ANSWERS, FIRST_INPUT, HEADER, ID
+from kcsxl.result.names import ANSWERS, HEADER, answer_columns
 from kcsxl.xlsx import stored_formulas
 from kcsxl.xlsx.blocks import UserFormula
 from kcsxl.xlsx.package import Package
@@ -31,7 +31,8 @@ class PredictLayout(NamedTuple):
         These names are for whole rows and columns, so they follow any that the user inserts or deletes.
         """
         header, workings = package.area("svm_predict_header"), package.area("svm_predict_workings")
-        answers = {key: area.left for key in ANSWERS if (area := package.area(f"svm_predict_column_{key}"))}
+        keys = answer_columns(sum(name.name.startswith("svm_predict_column_class") for name in package.names) or 1)
+        answers = {key: area.left for key in keys if (area := package.area(f"svm_predict_column_{key}"))}
         columns = range(workings.left, workings.right + 1) if workings else range(0)
         identifier = package.area("svm_predict_column_id")
         return PredictLayout(
@@ -105,13 +106,16 @@ class EnteredCases:
         known = {label_key(header) for header in (*self.blank.values(), *(c.header for c in self.columns.values()))}
         return [name for name in features if self.height and label_key(name) not in known]
 
-    def arranged(self, features: list[str], day_shift: int) -> "EnteredCases":
+    def arranged(self, features: list[str], day_shift: int, targets: int) -> "EnteredCases":
         """Return the cases as the new sheet will have them. A column that is no input stays put, if there is room."""
-        inputs = {label_key(name): number for number, name in enumerate(features, FIRST_INPUT)}
-        places, free = {old: ANSWERS[key] for key, old in self.layout.answers.items()}, FIRST_INPUT + len(features)
+        answers = answer_columns(targets)
+        identifier = len(answers) + 1
+        inputs = {label_key(name): number for number, name in enumerate(features, identifier + 1)}
+        places = {old: answers[key] for key, old in self.layout.answers.items() if key in answers}
+        free = identifier + 1 + len(features)
         for old, header in sorted((self.blank | {at: column.header for at, column in self.columns.items()}).items()):
             if old == self.layout.identifier:
-                places[old] = ID
+                places[old] = identifier
             elif label_key(header) in inputs:
                 places[old] = inputs.pop(label_key(header))
             elif old in self.columns:

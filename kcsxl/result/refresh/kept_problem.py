@@ -19,6 +19,8 @@ from kcsxl.reading.table import Table
 from kcsxl.result.record import Record
 from kcsxl.training.labels import distinct_labels
 
+_KINDS = {"categories": ("category",), "numbers": ("number", "date"), "text": ("text",)}
+"""The options that say how a column is read, with the kinds that each gives."""
 _ROLES = ("target", "weights", "group", "time")
 
 
@@ -54,7 +56,7 @@ class KeptProblem:
         if not self.has_the_same_target:
             names |= {before.used.target, before.used.time}
         names |= set(before.asked.ignore or ())
-        for option in ("categories", "numbers"):
+        for option in _KINDS:
             names |= set(self.named(option)) - set(getattr(before.asked, option) or ())
         names -= {*self._inputs, *self._taken}
         return [name for name in self.headings.names if name in names]
@@ -74,22 +76,22 @@ class KeptProblem:
             kept["time"] = time
 
         before = self.last.asked
-        said = {*self.named("categories"), *self.named("numbers"), *(before.categories or ()), *(before.numbers or ())}
+        said = {name for option in _KINDS for name in (*self.named(option), *(getattr(before, option) or ()))}
         kinds = {name: self.last.columns[name].kind for name in self.last.inputs if name not in self._taken}
         if self.has_the_same_target and used.target and used.task == "regress" and self._is_open("task"):
             kinds[used.target] = "number"
         present = set(self.headings.names) - said - {used.time, *self.named("time")}
         kinds = {name: kind for name, kind in kinds.items() if kind and name in present}
-        for option, is_category in (("categories", True), ("numbers", False)):
-            names = [name for name, kind in kinds.items() if (kind == "category") == is_category]
-            kept[option] = (*self.named(option), *names) or None
+        for option, own_kinds in _KINDS.items():
+            names = (*self.named(option), *(name for name, kind in kinds.items() if kind in own_kinds))
+            kept[option] = names or None
+        kept["text"] = asked.text if asked.text == (NONE,) else kept["text"]
         return replace(asked, **kept)
 
     def as_asked(self, read_with: Options) -> Options:
         """Return the options that a table was read with, less all that `for_reading` added to them."""
-        lists: dict[str, Any] = {
-            name: tuple(self.named(name)) or None for name in ("features", "categories", "numbers")
-        }
+        lists: dict[str, Any] = {name: tuple(self.named(name)) or None for name in ("features", *_KINDS)}
+        lists["text"] = lists["text"] or self.asked.text
         return replace(read_with, **lists, time=read_with.time if self.asked.time else None)
 
     def for_fitting(self, table: Table) -> dict[str, Any]:
@@ -112,9 +114,9 @@ class KeptProblem:
     def named(self, option: str) -> list[str]:
         """Return the columns that the user names in an option, by their exact headers."""
         value, headings = getattr(self.asked, option), self.headings
-        if not value or (isinstance(value, str) and label_key(value) == NONE and value not in headings.names):
+        pieces = [value] if isinstance(value, str) else rejoin_split_names(headings.names, value or ())
+        if len(pieces) == 1 and label_key(pieces[0]) in ("", NONE) and pieces[0] not in headings.names:
             return []
-        pieces = [value] if isinstance(value, str) else rejoin_split_names(headings.names, value)
         return [headings.names[find_column(headings, piece, option)] for piece in pieces]
 
     def _is_open(self, option: str) -> bool:
@@ -123,13 +125,21 @@ class KeptProblem:
     @cached_property
     def _taken(self) -> set[str]:
         """The columns that have a role which no input can have."""
-        return {*self.named("target"), *self.named("weights"), *self.named("ignore"), *self.named("group")}
+        return {
+            *self.named("target"),
+            *self.named("weights"),
+            *self.named("ignore"),
+            *self.named("group"),
+            *self.asked.all_targets,
+        }
 
     @cached_property
     def _inputs(self) -> set[str]:
         inputs = {*self.last.inputs, *self.new_features}
         if self.asked.time_as not in (None, (NONE,)) or "time_as" in self.released:
             inputs |= {self.last.used.time or "", *self.named("time")}
+        if self.asked.text == (NONE,):
+            inputs -= {name for name, column in self.last.columns.items() if column.kind == "text"}
         return inputs.intersection(self.headings.names) - self._taken
 
 

@@ -6,8 +6,10 @@ from typing import Any
 from kcsxl.columns import label_key
 from kcsxl.formula.address import MAX_ROWS, Area
 from kcsxl.options import FORM, KERNEL_SETTINGS, OPTIONS, Options
+from kcsxl.reading.roles.goals import with_new_names
 from kcsxl.reading.sources.source import Source
-from kcsxl.result.refresh.entered_cells import typed_cutoff
+from kcsxl.result.record import GOALS
+from kcsxl.result.refresh.entered_cells import typed_cutoff, typed_goals
 from kcsxl.result.refresh.previous import PreviousResult
 from kcsxl.settings import Origin, Setting, Settings
 
@@ -33,6 +35,7 @@ class KeptSettings:
 
         kept = KeptSettings(previous, Settings({name: setting(name, value) for name, value in typed.items()}), edited)
         kept._take_the_cutoff_cell()
+        kept._take_the_goal_cells()
         kept._keep_the_class_to_catch()
         kept._keep_the_meaning_of_numbers()
         if source is previous.source:
@@ -55,6 +58,16 @@ class KeptSettings:
         if cutoff is not None and not self.edited & {"cutoff", "catch"}:
             self.settings = self.settings.without("catch")
             self.settings |= Settings.of({"cutoff": min(max(cutoff, 1e-12), 1 - 1e-12)}, Origin.USER)
+
+    def _take_the_goal_cells(self) -> None:
+        """Make the goals on Best settings the setting if they were changed, unless that setting was edited too."""
+        typed, written = typed_goals(self.previous.source), self.previous.record.facts.get(GOALS)
+        if typed is None or typed == written or "aim" in self.edited:
+            return
+        self.settings = self.settings.without("aim") if typed else self.settings.without("aim").without("vary")
+        self.settings |= Settings.of(
+            {"aim": with_new_names(typed, self.previous.renames)} if typed else {}, Origin.USER
+        )
 
     def _keep_the_class_to_catch(self) -> None:
         """Make the class to catch a setting once there is a cut-off or a cost, which would be wrong for any other."""

@@ -41,13 +41,13 @@ def next_result(
         replaced and continued and replaced.source is not continued.source and not continued.entries.height
     )
     donor = replaced if has_other_cases else last
-    cases, names = donor.entries if donor else EnteredCases(), findings.model.encoding.names
+    cases, names = donor.entries if donor else EnteredCases(), [column.name for column in findings.input_columns]
     findings = replace(findings, notes=[*findings.notes, *_notes(cases.lacking(names), continued, source, host)])
     carried = Carried(
-        cases.arranged(names, host.day_shift if host else 0),
+        cases.arranged(names, host.day_shift if host else 0, len(findings.each)),
         last.entered_cells if last else EnteredCells(),
         RowNotes.read(continued, findings.table) if continued else RowNotes(),
-        _with_the_table_followed(last) if last else None,
+        [_with_the_table_followed(last, each.model.target) for each in findings.each] if last else [],
         refit.changes,
         workbook_facts(source, continued),
         _copies(findings, source, refit),
@@ -74,9 +74,9 @@ def next_result(
     return replace(findings, changes=changes), package, cautions
 
 
-def _with_the_table_followed(last: PreviousResult) -> Record:
-    """Return the record with its table's present place, so that renaming the sheet or moving the table is no change."""
-    record, area = last.record, last.area
+def _with_the_table_followed(last: PreviousResult, target: str) -> Record:
+    """Return a target's record with the table's present place, so that moving the table is no change."""
+    record, area = last.record_for(target), last.area
     return replace(record, used=replace(record.used, sheet=area.sheet, range=area.plain)) if area else record
 
 

@@ -19,7 +19,7 @@ from kcsxl.options import AUTO, Options
 from kcsxl.reading.cells.kinds import is_blank, is_number
 from kcsxl.reading.sources.source import Source, open_source
 from kcsxl.result import setting_cells
-from kcsxl.result.names import our_sheets
+from kcsxl.result.names import our_sheets, suffixes_in
 from kcsxl.result.record import WORKED_ON, Record, with_columns_renamed
 from kcsxl.result.refresh import migrations
 from kcsxl.result.refresh.entered_cases import EnteredCases, PredictLayout
@@ -90,6 +90,15 @@ class PreviousResult:
     @cached_property
     def record(self) -> Record:
         return self._record_as_written.renamed(self.renames) if self.renames else self._record_as_written
+
+    def record_for(self, target: str | None) -> Record:
+        """Return the record of one of the targets, or else that of the first."""
+        return next((record for record in self._other_records if record.used.target == target), self.record)
+
+    @cached_property
+    def _other_records(self) -> list[Record]:
+        tables = [self.source.named(f"svm_record{suffix}") for suffix in suffixes_in(self.package)[1:]]
+        return [Record.from_rows(cells.tolist()).renamed(self.renames) for cells in tables if cells is not None]
 
     @cached_property
     def _record_as_written(self) -> Record:
@@ -195,17 +204,22 @@ def placing_errors(source: Source, given: Options) -> Iterator[None]:
         ) from None
 
 
-def read_model(source: Source, trusting: bool = False) -> FrozenModel:
-    """Return a workbook's model. One that was edited is refused, unless the caller is `trusting`."""
-    cells = source.named("svm_model")
+def read_model(source: Source, trusting: bool = False, suffix: str = "") -> FrozenModel:
+    """Return a workbook's model, or with a `suffix` that of a further target.
+
+    One that was edited is refused, unless the caller is `trusting`.
+    """
+    cells = source.named(f"svm_model{suffix}")
     if cells is None or source.package is None:
         raise InputError("{file} holds no kcsxl model.", "Give a workbook that kcsxl fit wrote.", file=source.label)
     where = Message("The model in {file}", file=source.label)
     model = block.from_block(cells.tolist(), where, trusting)
     if not trusting and cells[0, 1] == 1 and migrations.model_was_edited(source, source.package):
         raise block.edited_model(where)
-    if model.head.has_probabilities and (cutoff := typed_cutoff(source, model.head.cutoff)) is not None:
-        return replace(model, head=classes_head(model.head.classes, replace(model.head.decision, cutoff=cutoff)))
+    has_a_cell = model.head.has_probabilities and not suffix
+    if has_a_cell and (cutoff := typed_cutoff(source, model.head.cutoff)) is not None:
+        head = classes_head(model.head.classes, replace(model.head.decision, cutoff=cutoff))
+        return replace(model, head=head.with_new_members(model.head.new_members))
     return model
 
 

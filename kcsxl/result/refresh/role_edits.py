@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from kcsxl.columns import label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
-from kcsxl.options import NONE, Options
+from kcsxl.options import NONE, Options, listed, names_in
 from kcsxl.reading.sources.source import Source
 
 NAME, LETTER, KIND, ROLE, REASON, WRITTEN_KIND, WRITTEN_ROLE = range(1, 8)
-KINDS = ("number", "date", "category")
+KINDS = ("number", "date", "category", "text")
 ROLES = ("target", "feature", "ignore", "weights", "group", "time")
 """The roles of a column. Like the names of the options, they are the same in every language."""
 _FOR_ONE_COLUMN = {"target": None, "weights": None, "group": NONE, "time": NONE}
@@ -43,9 +43,17 @@ def with_column_edits(lines: list[ColumnRow], settings: Options, asked: Options)
     """
     moved = [line for line in lines if line.role != line.written_role]
     changes: dict[str, Any] = {}
+    targets, taking = ([line.name for line in among if line.role == "target"] for among in (lines, moved))
+    has_several = len(taking) > 1 or sum(line.written_role == "target" for line in lines) > 1
     for role, nobody in _FOR_ONE_COLUMN.items():
         setting = getattr(settings, role)
-        if (taker := _column_given_role(moved, role, setting if setting != getattr(asked, role) else None)) is not None:
+        if role == "target" and has_several and targets:
+            if any("target" in (line.role, line.written_role) for line in moved):
+                order = [name for name in names_in(setting or ()) if name in targets]
+                changes[role] = listed(dict.fromkeys([*order, *targets])) if targets[1:] else targets[0]
+        elif (
+            taker := _column_given_role(moved, role, setting if setting != getattr(asked, role) else None)
+        ) is not None:
             changes[role] = taker
         elif (leaver := next((line for line in moved if line.written_role == role), None)) and setting in (
             None,
@@ -58,7 +66,8 @@ def with_column_edits(lines: list[ColumnRow], settings: Options, asked: Options)
 
     retyped = [line for line in lines if line.kind != line.written_kind]
     changes["categories"] = _edited(settings.categories, retyped, [line for line in retyped if line.kind == "category"])
-    changes["numbers"] = _edited(settings.numbers, retyped, [line for line in retyped if line.kind != "category"])
+    changes["numbers"] = _edited(settings.numbers, retyped, [line for line in retyped if line.kind in KINDS[:2]])
+    changes["text"] = _edited(settings.text, retyped, [line for line in retyped if line.kind == "text"])
     # Naming a column's kind would by itself bring back one that was left out as an identifier.
     changes["ignore"] = _edited(settings.ignore, moved, [line for line in moved + retyped if line.role == "ignore"])
     if settings.features:

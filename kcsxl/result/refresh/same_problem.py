@@ -8,10 +8,11 @@ from kcsxl.columns import Column, label_key
 from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
 from kcsxl.messages import Message
-from kcsxl.options import COLUMNS, OPTIONS, Options
+from kcsxl.options import COLUMNS, OPTIONS, Options, names_in
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.finder import Region
 from kcsxl.reading.roles.named_roles import find_column
+from kcsxl.reading.several_targets import for_target, targets_in
 from kcsxl.reading.sources.source import Source
 from kcsxl.reading.table import Table
 from kcsxl.reading.training_table import find_table, type_table
@@ -57,12 +58,15 @@ class Refit:
 
 
 def table_to_learn(source: Source, given: Options, previous: PreviousResult | None = None) -> Table:
-    """Return the table. Its `options` are those `given`, on top of any that still hold from the `previous` result."""
-    return read_refit(source, given, previous).table
+    """Return the table of the first target.
+
+    Its `options` are those `given`, on top of any that still hold from the `previous` result.
+    """
+    return read_refits(source, given, previous)[0].table
 
 
-def read_refit(source: Source, given: Options, last: PreviousResult | None) -> Refit:
-    """Return the table, read as the `last` result's was.
+def read_refits(source: Source, given: Options, last: PreviousResult | None) -> list[Refit]:
+    """Return the table for each target, read as the `last` result's was.
 
     That result is either in the source, or is about to be replaced. Then it counts only if it is of the same table.
     """
@@ -72,27 +76,51 @@ def read_refit(source: Source, given: Options, last: PreviousResult | None) -> R
     passed_over += [sheet for sheet in source.sheets if sheet and label_key(sheet) in others]
     region = find_table(source, options, passed_over, last.area if last else None)
     derived = columns_from_our_answers(source, region)
-    if not last:
-        return Refit(type_table(region, given, derived))
 
+    def afresh(asked: Options, continued: PreviousResult | None = None) -> list[Refit]:
+        return [Refit(type_table(region, each, derived), continued) for each in _for_each(asked, region, derived)]
+
+    if not last:
+        return afresh(given)
     in_its_place = last.source is source and (last.area is None or last.area.overlaps(region.area))
     last = last.with_columns_renamed(_renamed_columns(last, region, in_its_place))
     same_table = in_its_place or _has_most_inputs(last, region.names)
     if not same_table and last.source is not source:
-        return Refit(type_table(region, given, derived))
+        return afresh(given)
     kept = KeptSettings.of(last, source) if last.renames else kept
     assert kept
-    asked = given.over(_settings_still_valid(kept, given, region, same_table))
+    asked = _settings_that_hold(kept, given, region, same_table)
     if not same_table or _has_lost_its_letters(last, region):
-        return Refit(type_table(region, asked, derived), last)
-    problem = KeptProblem(last.record, region, asked, given.cleared | kept.edited, last.new_features)
-    return _with_the_problem_kept(problem, region, derived, last)
+        return afresh(asked, last)
+    refits, released = [], given.cleared | kept.edited
+    for each in _for_each(asked, region, derived):
+        problem = KeptProblem(last.record_for(each.target), region, each, released, last.new_features)
+        refits.append(_with_the_problem_kept(problem, region, derived, last))
+    return refits
+
+
+def _for_each(options: Options, region: Region, derived: Collection[str]) -> list[Options]:
+    """Return the options for each target."""
+    names = targets_in(region, options, derived)
+    if len(names) < 2:
+        return [replace(options, target=names[0]) if names else options]
+    return [for_target(options, name, names) for name in names]
+
+
+def _settings_that_hold(kept: KeptSettings, given: Options, region: Region, same_table: bool) -> Options:
+    """Return the options `given`, on top of the kept settings that still hold. Those are about the first target."""
+    named = given.target or (kept.options.target if "target" not in given.cleared else None)
+    if not named or len(names_in(named)) < 2 or len(names := targets_in(region, Options(target=named))) < 2:
+        return given.over(_settings_still_valid(kept, given, region, same_table))
+    return replace(
+        given.over(_settings_still_valid(kept, replace(given, target=names[0]), region, same_table)), target=named
+    )
 
 
 def _with_the_problem_kept(
     problem: KeptProblem, region: Region, derived: Collection[str], last: PreviousResult
 ) -> Refit:
-    table, record = type_table(region, problem.for_reading(), derived), last.record
+    table, record = type_table(region, problem.for_reading(), derived), problem.last
     freed = problem.freed if problem.keeps_the_inputs else []
     judged = unused_columns.judge(table, record, freed, derived)
     if more_inputs := [name for name in freed if judged.get(name) is Exclusion.NO_INPUT]:

@@ -11,7 +11,14 @@ from kcsxl.reading.table import Table
 from kcsxl.reading.training_table import type_table
 from kcsxl.result.record import LEFT_OUT, Record, RecordedColumn
 
-_MAY_PASS = (Exclusion.EMPTY, Exclusion.CONSTANT, Exclusion.DERIVED, Exclusion.OF_TARGET, Exclusion.WORKINGS)
+_MAY_PASS = (
+    Exclusion.EMPTY,
+    Exclusion.CONSTANT,
+    Exclusion.DERIVED,
+    Exclusion.OF_TARGET,
+    Exclusion.WORKINGS,
+    Exclusion.OTHER_TARGET,
+)
 """The reasons that new rows or an edit can end."""
 _MOST_SPELLED_OUT = 10
 
@@ -51,7 +58,7 @@ def _exclusions(table: Table, names: Sequence[str], derived: Collection[str]) ->
         return {}
     options, read = table.options, {*names, table.features[0].name, table.options.target}
     others = tuple(name for name in table.region.names if name not in read)
-    alone = replace(options, features=None, ignore=others, weights=None, group=NONE, time=NONE)
+    alone = replace(options, features=None, ignore=others, weights=None, group=NONE, time=NONE, text=None)
     try:
         left_out = type_table(table.region, alone, derived).left_out
     except InputError:

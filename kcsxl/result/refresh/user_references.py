@@ -100,6 +100,8 @@ def check_meanings(uses: Iterable[FormulaUse], old: PreviousResult, package: Pac
 
     @cache
     def has_changed(before: Reference, after: Reference, names_its_row: bool) -> bool:
+        if before.name == "svm_list_class" and old.format < 3:
+            return True  # that list was in the order of its sheet, and is now ranked
         if before.name and not before.external:
             return _name_width(old.package, before.name) not in (None, _name_width(new.package, before.name))
         if before.area and is_on_the_table(before):

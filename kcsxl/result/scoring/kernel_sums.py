@@ -11,18 +11,15 @@ from functools import cached_property, partial
 from kcsxl.columns import Floats, Mask, label_text
 from kcsxl.formula.address import Area
 from kcsxl.formula.arrays import Array
-from kcsxl.formula.expression import Expression, Known, Name, Operand
+from kcsxl.formula.expression import Expression, Known, Operand
 from kcsxl.formula.functions import IF, MMULT, SUMPRODUCT, TRANSPOSE
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import ManyClassesHead
 from kcsxl.result.sheets.model_block import BlockCells
 from kcsxl.svm.kernels import KernelCells
 from kcsxl.xlsx.styles import Style
-
-_COEFFICIENTS = Name("svm_coef")
 
 
 class SumFormulas(ABC):
@@ -31,8 +28,8 @@ class SumFormulas(ABC):
     is_array = False
     """Whether a formula with the kernel in it must be array-entered."""
 
-    def __init__(self, workings: Workings, model: FrozenModel, block: BlockCells, rows: range) -> None:
-        self.workings, self.page, self.model, self.block, self.rows = workings, workings.page, model, block, rows
+    def __init__(self, workings: Workings, block: BlockCells, rows: range) -> None:
+        self.workings, self.page, self.model, self.block, self.rows = workings, workings.page, block.model, block, rows
 
     @abstractmethod
     def runs(self) -> Iterator[tuple[range, KernelCells]]:
@@ -61,7 +58,7 @@ class SumFormulas(ABC):
 
     def kernel_sum(self, run: range, cells: KernelCells) -> Expression:
         """Return the formula for Σ coefficient · K, for a model with one machine."""
-        return self._known(SUMPRODUCT(_COEFFICIENTS * self.model.kernel.formula(cells)), run)
+        return self._known(SUMPRODUCT(self.block.named("coef") * self.model.kernel.formula(cells)), run)
 
     def machine_outputs(self, run: range, cells: KernelCells) -> Expression:
         """Return the formula for f(x), which is the longest of all. With many classes it gives a row: each machine's f.
@@ -70,9 +67,11 @@ class SumFormulas(ABC):
         """
         head = self.model.head
         if isinstance(head, ManyClassesHead):
-            sums = MMULT(TRANSPOSE(self.model.kernel.formula(cells)), _COEFFICIENTS + 0)  # MMULT refuses blanks
-            return self.when_ready(self._known(sums, run) + Name("svm_w0"))
-        return self._for_own_case(run, head.f_formula(self.kernel_sum(run, cells), self.is_far))
+            sums = MMULT(
+                TRANSPOSE(self.model.kernel.formula(cells)), self.block.named("coef") + 0
+            )  # MMULT refuses blanks
+            return self.when_ready(self._known(sums, run) + self.block.named("w0"))
+        return self._for_own_case(run, head.f_formula(self.kernel_sum(run, cells), self.block.named("w0"), self.is_far))
 
     def write_outputs(self, f_column: int | None, style: Style | None = None) -> Area:
         """Write f(x), or the scores of many classes, and return those cells.

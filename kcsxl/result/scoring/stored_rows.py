@@ -7,14 +7,13 @@ from functools import cached_property
 from kcsxl.columns import Floats
 from kcsxl.formula.address import Area
 from kcsxl.formula.arrays import Array
-from kcsxl.formula.expression import Constant, Expression, Known, Name, added, ones_and_zeros
+from kcsxl.formula.expression import Constant, Expression, Known, added, ones_and_zeros
 from kcsxl.formula.functions import COLUMN, COUNT, IF, INDEX, MAX, MMULT, OR, ROW, SUMPRODUCT
 from kcsxl.formula.rendering import Rendering
 from kcsxl.layout.workings import Workings
 from kcsxl.model.block import LIMITS
 from kcsxl.model.encoding import NEGLIGIBLE_INFLUENCE
 from kcsxl.model.features import Operands
-from kcsxl.model.frozen import FrozenModel
 from kcsxl.result.scoring.kernel_sums import SumFormulas
 from kcsxl.result.sheets.model_block import BlockCells
 from kcsxl.svm.kernels import Dimensions, KernelCells, Measure
@@ -31,9 +30,9 @@ _FAR_BELOW, _LEAST, _MOST, _FAR_ABOVE = LIMITS
 class StoredRows(SumFormulas):
     """The formulas for the rows of `x`, which has a column for each feature."""
 
-    def __init__(self, workings: Workings, model: FrozenModel, block: BlockCells, x: Area) -> None:
-        super().__init__(workings, model, block, range(x.top, x.bottom + 1))
-        self.x, self.features = x, model.encoding.features
+    def __init__(self, workings: Workings, block: BlockCells, x: Area) -> None:
+        super().__init__(workings, block, range(x.top, x.bottom + 1))
+        self.x, self.features = x, block.model.encoding.features
         self.is_array = len(self.features_in(Dimensions.ALL)) > _MOST_WRITTEN_OUT or not self._fits_written_out()
 
     def runs(self) -> Iterator[tuple[range, KernelCells]]:
@@ -61,7 +60,7 @@ class StoredRows(SumFormulas):
         """Return the formula for what a ready row shows: its class or value, or else that no data is nearby."""
         head, refusals = self.model.head, [] if (is_far := self.is_far) is None else [is_far]
         if radial := self.model.kernel.radial:
-            near = self.measure(radial.measure_name, radial.dimensions) < Name("svm_reach") ** 2
+            near = self.measure(radial.measure_name, radial.dimensions) < self.block.named("reach") ** 2
             unreached = SUMPRODUCT(ones_and_zeros(near)).equals(0)
             refusals.append(Known(unreached, lambda: Array.for_each_row(~self.sums_and_reach[1])))
         prediction = head.prediction_formula(self.block, outputs)
@@ -96,13 +95,13 @@ class StoredRows(SumFormulas):
         if not self.is_array or dimensions is Dimensions.LAST:
             return added(self.term(index, self.x.column(index).each_row, measure) for index in seen)
         # Every kind of feature is measured across all the columns, and a mask keeps those of that kind.
-        scaling = self._scaling(Name("svm_centre"), Name("svm_scale"))
-        at = Operands(Name("svm_rows"), self.x.each_row, scaling, self._optional_row("bend", self.x.width))
+        scaling = self._scaling(self.block.named("centre"), self.block.named("scale"))
+        at = Operands(self.block.named("rows"), self.x.each_row, scaling, self._optional_row("bend", self.x.width))
         terms, masks = {}, defaultdict(list)
         for kind, feature in {self.features[index].kind: self.features[index] for index in seen}.items():
             term = feature.measure_formula(at, measure)
             terms[text := str(Rendering(term, None))] = term
-            masks[text].append(Name("svm_kind").equals(kind))
+            masks[text].append(self.block.named("kind").equals(kind))
         needs_masks = len(terms) > 1 or dimensions is not Dimensions.ALL
         table = added(added(masks[text]) * term if needs_masks else term for text, term in terms.items())
         table = self._weighted(table, measure, self._optional_row("linear weight", self.x.width))

@@ -1,5 +1,6 @@
 """The formulas for rows of cells as people type them. Each becomes a stored row, which `StoredRows` answers for."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from kcsxl.formula.address import Area
@@ -10,7 +11,6 @@ from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.model.encoding import OUTSIDE
 from kcsxl.model.features import TypedCell
-from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import NO_DATA
 from kcsxl.result.scoring.stored_rows import StoredRows
 from kcsxl.result.sheets.model_block import BlockCells
@@ -21,12 +21,18 @@ WORKING_WIDTH = 12
 
 
 class TypedRows:
-    """The formulas for the rows of `inputs`, which has a column for each of the model's inputs, below its name."""
+    """The formulas for the rows of `inputs`, whose columns stand below their `names`.
 
-    def __init__(self, workings: Workings, model: FrozenModel, block: BlockCells, inputs: Area) -> None:
-        self.page, self.model, self.block, self.inputs = workings.page, model, block, inputs
-        self.is_translated = any(f.kind != "number" or f.words or f.is_limited for f in model.encoding.features)
-        self.stored = StoredRows(workings, model, block, self._translated(workings) if self.is_translated else inputs)
+    Those are the model's own inputs, unless other targets need more.
+    """
+
+    def __init__(self, workings: Workings, block: BlockCells, inputs: Area, names: Sequence[str] = ()) -> None:
+        self.page, self.model, self.block, self.inputs = workings.page, block.model, block, inputs
+        encoding = self.model.encoding
+        self.names = list(names or encoding.names)
+        is_plain = all(f.kind == "number" and not f.words and not f.is_limited for f in encoding.features)
+        self.is_translated = not is_plain or self.names != encoding.names
+        self.stored = StoredRows(workings, block, self._translated(workings) if self.is_translated else inputs)
 
     def write_verdicts(self, column: int, outputs: Area, style: Style | None = None) -> Area:
         """Write each row's class or value, or else the reason that it has none. Return those cells."""
@@ -66,14 +72,23 @@ class TypedRows:
     def _translated(self, workings: Workings) -> Area:
         """Write working columns with each cell as the model stores it, or else with the reason that it cannot be."""
         encoding, inputs, block = self.model.encoding, self.inputs, self.block
-        count, places = len(encoding.features), {name: index for index, name in enumerate(encoding.names)}
+        count, places = len(encoding.features), {name: index for index, name in enumerate(self.names)}
         x = self.page.area(inputs.top, workings.take(count), inputs.height, count)
         for index, feature in enumerate(encoding.features):
             cells, look_up = inputs.column(places[feature.name]), partial(_look_up, block.words[index])
             limits = block.far_limits(index) if feature.is_limited else None
-            stored = feature.stored_formula(TypedCell(cells.each_row, cells.row(-1), look_up, limits))
+            stored = feature.stored_formula(
+                TypedCell(cells.each_row, cells.row(-1), look_up, limits, block.terms(index))
+            )
             self.page.put(x.top - 1, x.left + index, _("{name}, as stored", name=feature.name), look.NOTE)
-            self.page.fill_down(x.top, x.left + index, x.height, IF(ISBLANK(cells.each_row), "", stored), look.NOTE)
+            self.page.fill_down(
+                x.top,
+                x.left + index,
+                x.height,
+                IF(ISBLANK(cells.each_row), "", stored),
+                look.NOTE,
+                feature.needs_array_entry,
+            )
         return x
 
 

@@ -35,7 +35,7 @@ class VariedRows(SumFormulas):
 
     def __init__(self, case: StoredRows, variations: Sequence[Variation]) -> None:
         ends = list(accumulate(len(variation.values) for variation in variations))
-        super().__init__(case.workings, case.model, case.block, range(case.x.top, case.x.top + ends[-1]))
+        super().__init__(case.workings, case.block, range(case.x.top, case.x.top + ends[-1]))
         self.case, self.variations = case, variations
         self.places = list(map(range, [0, *ends], ends))
         """The rows of each variation, counting from 0."""

@@ -15,8 +15,8 @@ from kcsxl.model.heads import Head
 from kcsxl.result.charts.interactive import trade_off
 from kcsxl.result.findings import Findings
 from kcsxl.result.refresh.entered_cells import EnteredCells
+from kcsxl.result.sheets import gains
 from kcsxl.result.sheets.model_block import BlockCells, put_cutoff
-from kcsxl.result.sheets.results import identifiers
 from kcsxl.result.task_views import ShownColumn, view_of
 from kcsxl.training.calibration import cutoff_for_recall, cutoff_just_below
 from kcsxl.training.metrics import ClassificationMetrics
@@ -39,6 +39,9 @@ def write_decisions(
         title = _("Catching {label!q}", label=head.classes[head.decision.focus])
         look.open_page(page, title, _("Change the yellow cut-off. The counts, Results and Predict follow at once."))
         top = _CutOff(page, head, held, workings).write(block.cutoff, entered)
+        if held.gains[1][-1]:
+            gains.write_gains(page, top, findings, held, workings, entered.top_n)
+            top += gains.HEIGHT
     else:
         look.open_page(page, _("Rows to look at"), _("Results has every row, with a filter."))
     for column, width in enumerate(_WIDTHS, 1):
@@ -158,10 +161,13 @@ def _write_rows_to_review(page: Page, top: int, findings: Findings) -> int:
     table, review = findings.table, view_of(findings.head).rows_to_review(findings)
     look.heading(page, top, review.title, len(_WIDTHS))
     look.paragraph(page, top + 1, review.explanation, range(1, len(_WIDTHS) + 1), 120, _ASIDE)
+    if not review.columns:
+        page.book.name("svm_ranked_rows", page.area(top + 3, 1, 1, len(_WIDTHS)))
+        return top + 1
     rows = np.argsort(-review.priority, kind="stable")[:_LISTED]
     rows = rows[~np.isnan(review.priority[rows])]
     first = table.structure.time or table.features[0]
-    name, known_by = next(iter((identifiers(table) or {first.name: first.cells_with_dates_as_text()}).items()))
+    name, known_by = next(iter((table.identifying_cells() or {first.name: first.cells_with_dates_as_text()}).items()))
     columns = [ShownColumn(_("Row"), table.rows.tolist(), look.CENTRED), ShownColumn(name, known_by, look.CENTRED)]
     for number, (header, values, style) in enumerate([*columns, *review.columns], 1):
         look.header(page, top + 2, number, header, _WIDTHS[number - 1])

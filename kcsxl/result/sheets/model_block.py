@@ -1,12 +1,14 @@
 """SVM Model: the model block, and the names through which formulas read it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from kcsxl.formula.address import Area
-from kcsxl.formula.expression import Name
+from kcsxl.formula.expression import Expression, Name
 from kcsxl.formula.functions import COUNT, IF, IFERROR, ISBLANK
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
@@ -14,7 +16,9 @@ from kcsxl.messages import _
 from kcsxl.model.block import FEATURE_ROWS, LIMITS, ModelBlock, to_block
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Head, TwoClassesHead
+from kcsxl.model.text import Text
 from kcsxl.result import words
+from kcsxl.result.names import suffix_of
 from kcsxl.result.staleness import StaleChecks, fingerprint
 from kcsxl.svm.kernels import GROWTH, LINEAR_TERM
 from kcsxl.xlsx.page import Page
@@ -35,6 +39,12 @@ class BlockCells:
     workings: Workings
     words: list[Area]
     """For each feature, the words that may be typed, beside what they stand for."""
+    model: FrozenModel
+    top: int
+    suffix: str
+    """What its defined names end in."""
+    other_rows: Area | None = None
+    """Rows for formulas to measure against, in place of the stored ones."""
     cutoff: Area | None = None
     """The cut-off in use, if the model has probabilities. With two classes, the f that it comes to is below it."""
 
@@ -42,16 +52,29 @@ class BlockCells:
     def keys(self) -> list[str]:
         return self.block.keys
 
+    def named(self, key: str) -> Expression:
+        return self.other_rows if key == "rows" and self.other_rows else Name(f"svm_{key}{self.suffix}")
+
     def row(self, key: str, width: int = 1, left: int = 2) -> Area:
         """Return cells from a row of the block's header."""
-        return self.page.area(TOP + self.keys.index(key), left, width=max(width, 1))
+        return self.page.area(self.top + self.keys.index(key), left, width=max(width, 1))
 
     def stored(self, left: int, width: int) -> Area:
         """Return columns of the stored rows."""
-        return self.page.area(TOP + len(self.keys), left, len(self.block.body), width)
+        if self.other_rows:
+            return self.other_rows.part(columns=range(left - 2, left - 2 + width))
+        return self.page.area(self.top + len(self.keys), left, len(self.block.body), width)
 
     def levels(self, feature: int, count: int) -> Area:
-        return self.page.area(TOP + self.keys.index("category 1"), 2 + feature, count)
+        return self.page.area(self.top + self.keys.index("category 1"), 2 + feature, count)
+
+    def terms(self, index: int) -> tuple[Area, Area] | None:
+        """Return the terms and the weights of a feature, if it is a text's."""
+        if not isinstance(feature := self.model.encoding.features[index], Text):
+            return None
+        terms, weights = self.row("term 1", left=2 + index - feature.part), self.row("weight 1", left=2 + index)
+        more = len(feature.terms) - 1
+        return replace(terms, bottom=terms.top + more), replace(weights, bottom=weights.top + more)
 
     def far_limits(self, feature: int) -> tuple[Area, Area]:
         return self.row(LIMITS[0], left=2 + feature), self.row(LIMITS[-1], left=2 + feature)
@@ -68,8 +91,8 @@ def privacy_line(model: FrozenModel) -> str:
 
 
 def write_model(page: Page, model: FrozenModel) -> BlockCells:
-    """Write the sheet. Its numbers have no format, by which "Set precision as displayed" would round them."""
-    block, count = to_block(model), len(model.encoding.features)
+    """Write the sheet of the first target's model."""
+    block = to_block(model)
     look.open_page(page, _("The model"), privacy_line(model))
     equation = _("f(x) = Σ coefficient · K(x, row) + w0, with {K}.", K=words.equation(model.kernel))
     page.put(3, 1, f"ln {equation}" if model.head.logarithmic else equation, look.NOTE)
@@ -77,37 +100,63 @@ def write_model(page: Page, model: FrozenModel) -> BlockCells:
     if "bend" in block.keys:
         scaling.append(_("A skewed value is first taken as asinh(value / bend)."))
     page.put(4, 1, " ".join(scaling), look.NOTE)
-    for offset, row in enumerate(block.header):
-        captions = row[0] in ("column", "row")
-        page.put(TOP + offset, 1, row[0], look.HEADER if captions else replace(look.SIDE, align="left"))
-        page.across(TOP + offset, 2, row[1:], look.HEADER if captions else replace(look.CELL, align="right"))
-    page.put(TOP, 3, block.header[0][2], replace(look.FAINT, align="fill"))  # the checksum is not for reading
+    return _write_block(Workings(page, max(block.width, 7) + 2, hidden_width=10), model, block, TOP, "")
 
-    top = TOP + len(block.header)
-    page.down(top, 1, range(1, len(block.body) + 1), look.SIDE)
+
+def write_other_models(page: Page, models: Sequence[FrozenModel]) -> list[BlockCells]:
+    """Write the models of the further targets, one below another."""
+    look.open_page(page, _("The models of the other targets"), privacy_line(models[0]))
+    blocks = list(map(to_block, models))
+    workings = Workings(page, max(7, *(block.width for block in blocks)) + 2, hidden_width=10)
+    tops = accumulate((len(block.header) + len(block.body) + 2 for block in blocks), initial=TOP)
+    return [
+        _write_block(workings, model, block, top, suffix_of(index))
+        for index, (model, block, top) in enumerate(zip(models, blocks, tops, strict=False), 1)
+    ]
+
+
+def _write_block(workings: Workings, model: FrozenModel, block: ModelBlock, top: int, suffix: str) -> BlockCells:
+    """Write a block. Its numbers have no format, by which "Set precision as displayed" would round them."""
+    page, count = workings.page, len(model.encoding.features)
+    listed = [at for at, key in enumerate(block.keys) if key.startswith(("term ", "weight "))]
+    for column, cells_down in enumerate(zip(*(block.header[at] for at in listed), strict=True), 1):
+        page.down(top + listed[0], column, cells_down, replace(look.SIDE, align="left") if column == 1 else None)
+    for at in sorted(set(range(len(block.header))) - set(listed)):
+        row = block.header[at]
+        captions = row[0] in ("column", "row")
+        page.put(top + at, 1, row[0], look.HEADER if captions else replace(look.SIDE, align="left"))
+        page.across(top + at, 2, row[1:], look.HEADER if captions else replace(look.CELL, align="right"))
+    page.put(top, 3, block.header[0][2], replace(look.FAINT, align="fill"))  # the checksum is not for reading
+
+    first = top + len(block.header)
+    page.down(first, 1, range(1, len(block.body) + 1), look.SIDE)
     for index, values in enumerate(block.body.T):
         if index < count or model.head.has_one_machine:
-            page.down(top, 2 + index, values, look.CELL)
+            page.down(first, 2 + index, values, look.CELL)
         else:  # most rows take no part in most contests, and a blank costs the file nothing
-            page.down(top, 2 + index, np.where(values, values, np.nan))
+            page.down(first, 2 + index, np.where(values, values, np.nan))
     page.width(1, 19)
     for column, name in enumerate(block.header[block.keys.index("column")][1:], 2):
         page.width(column, look.fitting_width([name], 15, 28))
-    last_printed = min(top + len(block.body) - 1, _PRINTED_ROWS)
+    last_printed = min(first + len(block.body) - 1, _PRINTED_ROWS)
     page.sheet.print_area = page.area(1, 1, last_printed, min(max(block.width, 7), 12)).plain
 
-    workings = Workings(page, max(block.width, 7) + 2, hidden_width=10)
-    cells = BlockCells(page, block, workings, _write_words(workings, model))
+    cells = BlockCells(page, block, workings, _write_words(workings, model), model, top, suffix)
     return replace(cells, cutoff=_write_cutoff(cells, model.head)) if model.head.has_probabilities else cells
 
 
-def name_model(cells: BlockCells, model: FrozenModel, checks: StaleChecks) -> None:
+def name_model(cells: BlockCells, checks: StaleChecks) -> None:
     """Define the names of the model's parts, and add the checks that notice an edit to any of them."""
-    book, features, block, classes = cells.page.book, model.encoding.features, cells.block, model.head.classes
+    model, block = cells.model, cells.block
+    features, classes = model.encoding.features, model.head.classes
     count, machines, parameters = len(features), len(model.intercepts), model.kernel.base.parameters
-    book.name("svm_model", cells.page.area(TOP, 1, len(block.header) + len(block.body), block.width))
-    book.name("svm_classes", cells.row("classes", len(classes)))
-    book.name("svm_kind", cells.row("kind", count))
+
+    def define(name: str, area: Area) -> None:
+        cells.page.book.name(f"svm_{name}{cells.suffix}", area)
+
+    define("model", cells.page.area(cells.top, 1, len(block.header) + len(block.body), block.width))
+    define("classes", cells.row("classes", len(classes)))
+    define("kind", cells.row("kind", count))
     if radial := model.kernel.radial:
         parameters = parameters | {"reach": radial.reach}
     for key, *numbers in block.header:
@@ -122,10 +171,12 @@ def name_model(cells: BlockCells, model: FrozenModel, checks: StaleChecks) -> No
         *((key, cells.row(key), value) for key, value in parameters.items()),
     ):
         checks.fit.append(fingerprint(area, values))
-        book.name(f"svm_{name}", area)
+        define(name, area)
     for index, label in enumerate(classes):
         checks.fit.append(checks.against_a_copy(cells.row("classes", left=2 + index), [label]))
     for index, feature in enumerate(features):
+        if isinstance(feature, Text) and (terms := cells.terms(index)):
+            checks.fit.append(fingerprint(terms[1], feature.weights))
         if feature.levels:
             checks.fit.append(checks.against_a_copy(cells.levels(index, len(feature.levels)), feature.levels))
 
@@ -140,10 +191,13 @@ def put_cutoff(page: Page, row: int, column: int, head: Head) -> None:
 
 
 def _write_cutoff(cells: BlockCells, head: Head) -> Area:
-    """Write the cut-off in use. It is the fitted one if the yellow cell was cleared, or its sheet deleted."""
+    """Write the cut-off in use. It is the fitted one for a further target, or if the yellow cell is empty or gone."""
     typed, fitted, page = Name("svm_cutoff"), cells.row("cut-off"), cells.page
     is_usable = IFERROR(COUNT(typed) * (typed >= 0) * (typed <= 1), 0)
-    in_use = cells.workings.formulas(_("cut-off in use"), [IF(is_usable, typed, IF(ISBLANK(fitted), "", fitted))])
+    as_fitted = IF(ISBLANK(fitted), "", fitted)
+    in_use = cells.workings.formulas(
+        _("cut-off in use"), [as_fitted if cells.suffix else IF(is_usable, typed, as_fitted)]
+    )
     if isinstance(head, TwoClassesHead):
         page.put(in_use.top + 1, in_use.left, head.boundary_formula(cells, in_use))
     return in_use

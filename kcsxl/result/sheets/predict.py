@@ -13,13 +13,14 @@ from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.model.encoding import OUTSIDE
 from kcsxl.model.features import Feature
-from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.frozen import shared_inputs
 from kcsxl.reading.cells.kinds import MISSING_TEXT
-from kcsxl.result.names import ANSWERS, FIRST_INPUT, HEADER, ID
+from kcsxl.result.names import ANSWERS, HEADER, answer_columns
 from kcsxl.result.refresh.entered_cases import EnteredCases, EnteredColumn
 from kcsxl.result.scoring.typed_rows import NOT_A_NUMBER, WORKING_WIDTH, TypedRows
 from kcsxl.result.sheets.model_block import BlockCells
 from kcsxl.result.task_views import view_of
+from kcsxl.result.words import of_target
 from kcsxl.xlsx.blocks import UserFormula
 from kcsxl.xlsx.page import Page
 
@@ -28,36 +29,45 @@ _FREE_COLUMNS = 10
 _ROWS_WATCHED = 5000
 
 
-def write_predict(page: Page, model: FrozenModel, block: BlockCells, entries: EnteredCases) -> None:
-    """Write the sheet, with `entries` that are already arranged for this model."""
-    book, features, advice = page.book, model.encoding.sources, [_("Type a case into the yellow cells of a row.")]
-    if any(feature.fill is not None or MISSING_TEXT in feature.levels for feature in features):
+def write_predict(page: Page, blocks: Sequence[BlockCells], entries: EnteredCases) -> None:
+    """Write the sheet for the models of all targets, with `entries` that are already arranged for them."""
+    book, sources, advice = page.book, inputs_of(blocks), [_("Type a case into the yellow cells of a row.")]
+    if any(feature.fill is not None or MISSING_TEXT in feature.levels for feature, _block in sources):
         advice.append(_("Type {word} for a value that is not known.", word=MISSING_TEXT))
     look.open_page(page, _("Predict"), "")
-    height = max(100 if len(model.intercepts) < 50 else 25, entries.height + 10)
-    inputs = page.area(HEADER + 1, FIRST_INPUT, height, len(features))
+    machines, answers = sum(len(block.model.intercepts) for block in blocks), answer_columns(len(blocks))
+    height, identifier = max(100 if machines < 50 and len(blocks) < 10 else 25, entries.height + 10), len(answers) + 1
+    inputs = page.area(HEADER + 1, identifier + 1, height, len(sources))
     book.name("svm_predict_in", inputs)
     _write_advice(page, " ".join(advice), inputs)
 
-    header, entered, _dated = entries.columns.get(ID, EnteredColumn(_("ID"), {}))
-    book.name("svm_predict_id", page.down(HEADER + 1, ID, list(map(entered.get, range(height))), look.INPUT))
-    look.header(page, HEADER, ID, header, 12)
-    for number, feature in enumerate(features, FIRST_INPUT):
+    header, entered, _dated = entries.columns.get(identifier, EnteredColumn(_("ID"), {}))
+    book.name("svm_predict_id", page.down(HEADER + 1, identifier, list(map(entered.get, range(height))), look.INPUT))
+    look.header(page, HEADER, identifier, header, 12)
+    for number, (feature, block) in enumerate(sources, inputs.left):
         entered = entries.columns.get(number, EnteredColumn("", {})).cells
         cells = [entered.get(row) for row in range(height)]
-        offer_levels(page, page.down(HEADER + 1, number, cells, input_style(feature, cells)), model, block, feature)
+        offer_levels(page, page.down(HEADER + 1, number, cells, input_style(feature, cells)), block, feature)
         look.header(page, HEADER, number, feature.name, look.fitting_width([feature.name[:20], *feature.levels], 13))
     last = _write_own_columns(page, entries, inputs.right + 1, height)
-    workings = Workings(page, last + _FREE_COLUMNS, WORKING_WIDTH)
-    _write_answers(page, TypedRows(workings, model, block, inputs))
+    workings, names = Workings(page, last + _FREE_COLUMNS, WORKING_WIDTH), [feature.name for feature, _block in sources]
+    for block in blocks:
+        columns = {key: answers[key + block.suffix] for key in ANSWERS}
+        _write_answers(page, TypedRows(workings, block, inputs, names), columns, len(blocks) > 1)
 
     book.name("svm_predict_header", page.area(HEADER, 1, width=MAX_COLUMNS), hidden=True)
-    for key, number in (ANSWERS | {"id": ID}).items():
+    for key, number in (answers | {"id": identifier}).items():
         book.name(f"svm_predict_column_{key}", page.area(1, number, MAX_ROWS), hidden=True)
     if working := workings.columns:
         book.name("svm_predict_workings", page.area(1, working[0], MAX_ROWS, len(working)), hidden=True)
     look.keep_in_view(page, HEADER, columns=1)
     page.sheet.print_area = page.area(1, 1, HEADER + max(entries.height, 25), last).plain
+
+
+def inputs_of(blocks: Sequence[BlockCells]) -> list[tuple[Feature, BlockCells]]:
+    """Return each column that any of the models needs, as the first of them has it, beside that model's cells."""
+    first = {feature.name: (feature, block) for block in reversed(blocks) for feature in block.model.encoding.sources}
+    return [first[entry.name] for entry in shared_inputs([block.model for block in blocks])]
 
 
 def input_style(feature: Feature, cells: Sequence[Any]) -> look.Style:
@@ -71,10 +81,10 @@ def input_style(feature: Feature, cells: Sequence[Any]) -> look.Style:
     return replace(style, number_format="@") if feature.reads == "category" and not no_text else style
 
 
-def offer_levels(page: Page, cells: Area, model: FrozenModel, block: BlockCells, feature: Feature) -> None:
+def offer_levels(page: Page, cells: Area, block: BlockCells, feature: Feature) -> None:
     """Give the cells of a category a drop-down of its values."""
     if feature.levels:
-        look.add_drop_down(page, cells, block.levels(model.encoding.places(feature.name)[0], len(feature.levels)))
+        look.add_drop_down(page, cells, block.levels(block.model.encoding.places(feature.name)[0], len(feature.levels)))
 
 
 def _write_advice(page: Page, advice: str, inputs: Area) -> None:
@@ -102,31 +112,34 @@ def _write_own_columns(page: Page, entries: EnteredCases, first: int, height: in
     return max(columns)
 
 
-def _write_answers(page: Page, rows: TypedRows) -> None:
+def _write_answers(page: Page, rows: TypedRows, columns: dict[str, int], is_one_of_several: bool) -> None:
+    """Write one target's answers into its `columns`. Beside other targets, it shows only those that matter most."""
     model, height, view = rows.model, rows.inputs.height, view_of(rows.model.head)
 
-    def caption(key: str, header: str, width: float) -> None:
-        page.book.name(f"svm_predict_{key}", page.area(HEADER + 1, ANSWERS[key], height))
-        look.header(page, HEADER, ANSWERS[key], header, width)
+    def caption(key: str, header: str, width: float, hidden: bool = False) -> None:
+        page.book.name(f"svm_predict_{key}{rows.block.suffix}", page.area(HEADER + 1, columns[key], height))
+        if is_one_of_several:
+            header, width = of_target(model.target, header), min(width, 16)
+        look.header(page, HEADER, columns[key], header, width)
+        page.width(columns[key], width, hidden)
 
-    def add(key: str, header: str, formula: Expression, style: look.Style, width: float) -> None:
-        page.fill_down(HEADER + 1, ANSWERS[key], height, formula, style)
-        caption(key, header, width)
+    def add(key: str, header: str, formula: Expression, style: look.Style, width: float, hidden: bool = False) -> None:
+        page.fill_down(HEADER + 1, columns[key], height, formula, style)
+        caption(key, header, width, hidden)
 
-    for column in ANSWERS.values():
+    for column in columns.values():
         look.unused_column(page, HEADER, column)
     some_f = model.answer_stored(model.rows[:: len(model.rows) // 50 + 1]).f
-    outputs = rows.stored.write_outputs(ANSWERS["f"], view.f_style(some_f))
-    verdicts = rows.write_verdicts(ANSWERS["class"], outputs, replace(view.answer_style(some_f), bold=True))
+    outputs = rows.stored.write_outputs(columns["f"], view.f_style(some_f))
+    verdicts = rows.write_verdicts(columns["class"], outputs, replace(view.answer_style(some_f), bold=True))
     longest = [*model.head.classes, *(f"{NOT_A_NUMBER}: {name}" for name in model.encoding.names)]
     caption("class", _("Predicted"), look.fitting_width(longest, 22))
     if model.head.has_one_machine:
-        caption("f", "f(x)", 12)
+        caption("f", "f(x)", 12, hidden=is_one_of_several)
     for key, header, formula, hidden in (
         view.probability_columns(rows.block, outputs) if model.head.has_probabilities else ()
     ):
-        add(key, header, rows.when_answered(verdicts, formula), look.PERCENT, 14)
-        page.width(ANSWERS[key], 14, hidden)
+        add(key, header, rows.when_answered(verdicts, formula), look.PERCENT, 14, hidden)
     headers = {"low": _("90% range, from"), "high": _("90% range, to")}
     for (key, header), end in zip(headers.items(), rows.range_ends(outputs, verdicts), strict=False):
         add(key, header, end, view.f_style(some_f), 12)

@@ -14,17 +14,16 @@ from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.model.heads import NO_DATA, Head
 from kcsxl.model.reasons import STRONGEST
-from kcsxl.reading.cells.kinds import MISSING_TEXT, cell_number, is_error_cell
-from kcsxl.reading.cells.numbers import parse_plain_number
-from kcsxl.reading.table import Table
+from kcsxl.reading.cells.kinds import MISSING_TEXT
 from kcsxl.result.findings import Findings
-from kcsxl.result.names import HEADER
+from kcsxl.result.names import HEADER, suffix_of
 from kcsxl.result.refresh.row_notes import RowNotes
 from kcsxl.result.scoring.typed_rows import WORKING_WIDTH, TypedRows
 from kcsxl.result.sheets.model_block import BlockCells
 from kcsxl.result.staleness import RowKeys, StaleCheck, StaleChecks, fingerprint, labels_fingerprint
 from kcsxl.result.table_answers import reason_texts
-from kcsxl.result.task_views import view_of
+from kcsxl.result.task_views import ShownColumn, view_of
+from kcsxl.result.words import of_target
 from kcsxl.svm.kernels import LINEAR_TERM
 from kcsxl.xlsx.page import Page
 
@@ -40,7 +39,8 @@ MOST_COPIED_CELLS = 5_000_000
 
 class ResultCells(NamedTuple):
     rows: Area
-    features: Area | None
+    columns: list[tuple[Column, Area]]
+    """The targets and then the features that it shows, each with its cells."""
 
 
 def as_shown(column: Column, day_shift: int, missing: str | None = MISSING_TEXT) -> Any:
@@ -50,16 +50,6 @@ def as_shown(column: Column, day_shift: int, missing: str | None = MISSING_TEXT)
     if column.kind != "category" and not np.isnan(column.values).any():
         return column.values
     return [missing if cell is None else cell for cell in column.cells()]
-
-
-def identifiers(table: Table) -> dict[str, list[Any]]:
-    """Return the cells of the columns that say which row it is, though they are no features."""
-    filled = {column.name: column for column in table.typed_columns if column.reading.blank}
-    cells = {
-        name: filled[name].cells_with_dates_as_text() if name in filled else table.raw(name)
-        for name in table.identifiers
-    }
-    return {name: list(map(_identifier, column)) for name, column in cells.items()}
 
 
 def follows_cutoff(head: Head, rows: int) -> bool:
@@ -90,11 +80,10 @@ class ResultsSheet:
         page, fit, table, model = self.page, self.fit, self.findings.table, self.findings.model
         work = self.count * (model.rows.size + model.coefficients.size)
         live = self.count <= LIVE_ROWS and work * (3 if LINEAR_TERM in model.kernel.constants else 1) <= LIVE_WORK
+        live = live and not model.encoding.has_text
         shaded = 2 * fit.support_count <= self.count or not self.findings.has_rows_to_review
         about = [_("Shaded rows are support vectors.")] if shaded else []
-        about.append(
-            _("The answers are live formulas.") if live else _("With this many rows f(x) is a value; Predict is live.")
-        )
+        about.append(_("The answers are live formulas.") if live else _("Here f(x) is a value; Predict is live."))
         about.append(_("A reason gives a column, its value, and what that adds to the answer."))
         look.open_page(page, _("Results for each row"), " ".join(about))
         for number in range(1, FIRST_FEATURE):
@@ -103,11 +92,13 @@ class ResultsSheet:
         self._add(ROW, _("Row"), table.rows, look.CENTRED)
         features = table.features if self.count * len(table.features) <= MOST_COPIED_CELLS else []
         inputs, last = self._write_source_columns(features)
+        shown = [(table.target, self._cells(TARGET))] if table.target else []
+        last, further = self._write_other_targets(last, bool(features))
         self._write_lambdas()
         note_columns = notes.own_columns(last + 1) or [last + 1]
         workings = Workings(page, max(note_columns) + 3, WORKING_WIDTH)
         if live:
-            self._write_live_answers(TypedRows(workings, model, self.block, inputs))
+            self._write_live_answers(TypedRows(workings, self.block, inputs))
         else:
             self._write_answers_as_values()
         self._write_comparison(live)
@@ -124,7 +115,8 @@ class ResultsSheet:
         look.keep_in_view(page, HEADER, columns=2)
         look.add_filter(page, replace(body, top=HEADER, right=max(note_columns)))
         page.sheet.print_area = replace(body, top=1, right=last if len(features) <= 10 else FIRST_FEATURE - 1).plain
-        return ResultCells(self.keys.cells, inputs if features else None)
+        own = [(column, inputs.column(at)) for at, column in enumerate(features)]
+        return ResultCells(self.keys.cells, [*shown, *further, *own])
 
     def _cells(self, number: int) -> Area:
         return self.page.area(HEADER + 1, number, self.count)
@@ -149,16 +141,43 @@ class ResultsSheet:
     def _write_source_columns(self, features: Sequence[Column]) -> tuple[Area, int]:
         """Write the features and the identifiers. Return the features' cells, and the last column."""
         for number, column in enumerate(features, FIRST_FEATURE):
-            samples = [look.DATE_FORMAT] if column.kind == "date" else column.levels
-            self._add(
-                number, column.name, as_shown(column, self.book.day_shift), look.column_style(column.kind), samples
-            )
+            self._write_feature(number, column)
         inputs = self.page.area(HEADER + 1, FIRST_FEATURE, self.count, len(features))
         last = inputs.right
-        for index, (name, shown) in enumerate(identifiers(self.findings.table).items()):
+        for index, (name, shown) in enumerate(self.findings.table.identifying_cells().items()):
             last += bool(index)
             self._add(last if index else IDENTIFIER, name, shown, look.CENTRED, shown[:200])
         return inputs, last
+
+    def _write_other_targets(self, last: int, with_features: bool) -> tuple[int, list[tuple[Column, Area]]]:
+        """Write each further target with its answers, as values, and then any inputs that only those need.
+
+        Return the last column, and the table's own columns among these.
+        """
+        shown, own = [], self.findings.model.encoding.names
+        for index, other in enumerate(self.findings.others, 1):
+            target, view, name = other.table.target, view_of(other.head), other.model.target
+            assert target
+            truths = as_shown(target, self.book.day_shift, None)
+            shown.append((target, self._add(last + 1, name, truths, look.column_style(target.kind), target.levels)))
+            lambdas = np.where(other.fit.trained_on, other.fit.lambdas, np.nan)
+            columns = {"class": ShownColumn(_("Predicted"), other.verdicts, view.answer_style(other.fit.y))}
+            columns |= {"held_out": view.held_out_column(other)} if other.fit.validation else {}
+            columns |= {"lambda": ShownColumn(view.lambda_header, lambdas, look.figures(lambdas))}
+            for number, (key, (header, values, style)) in enumerate(columns.items(), last + 2):
+                self.book.name(
+                    f"svm_{key}{suffix_of(index)}", self._add(number, of_target(name, header), values, style)
+                )
+            last = number
+        for column in (column for column in self.findings.input_columns if with_features and column.name not in own):
+            last += 1
+            shown.append((column, self._write_feature(last, column)))
+        return last, shown
+
+    def _write_feature(self, number: int, column: Column) -> Area:
+        samples = [look.DATE_FORMAT] if column.kind == "date" else column.levels[:300]
+        style = look.TEXT if column.holds_words else look.column_style(column.kind)
+        return self._add(number, column.name, as_shown(column, self.book.day_shift), style, samples)
 
     def _write_lambdas(self) -> None:
         lambdas = np.where(self.fit.trained_on, self.fit.lambdas, np.nan)
@@ -272,11 +291,3 @@ class ResultsSheet:
                 self.page.put(HEADER, number, UNUSED, look.NOTE)
         ours = [name for number, name in enumerate(headers, 1) if name and number not in note_columns]
         self.book.name("svm_results_headers", self.checks.workings.column(_("record"), ours), hidden=True)
-
-
-def _identifier(cell: Any) -> Any:
-    if isinstance(cell, str):
-        return int(cell) if cell.isdigit() and parse_plain_number(cell) else cell or None
-    if hasattr(cell, "year"):
-        return str(cell).removesuffix(" 00:00:00")
-    return label_text(cell) if is_error_cell(cell) or isinstance(cell, bool) else cell_number(cell)

@@ -1,77 +1,123 @@
 """New rows with their answers: the workbook that `kcsxl predict` writes, and SVM List for `--score-sheet`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from kcsxl.columns import Indices
 from kcsxl.layout import look
 from kcsxl.messages import _
 from kcsxl.model.heads import NO_DATA
 from kcsxl.model.reasons import STRONGEST
-from kcsxl.reading.table import Table
+from kcsxl.reading.table import Table, as_identifier
 from kcsxl.result.names import HEADER
 from kcsxl.result.sheets.data_copy import as_cell
 from kcsxl.result.sheets.model_block import BlockCells
 from kcsxl.result.sheets.results import as_shown, follows_cutoff, write_following_cutoff
 from kcsxl.result.table_answers import TableAnswers
 from kcsxl.result.task_views import view_of
+from kcsxl.result.words import of_target
 from kcsxl.xlsx.page import Book, Page
 
 TITLE = "Predictions"
-_ANSWERS = ("prediction", "f", "probability", "low", "high", "caution", *(f"reason {n + 1}" for n in range(STRONGEST)))
+_ANSWERS = ("rank", "prediction", "f", "probability", "low", "high", "caution")
+_EXPLANATIONS = (*(f"reason {n + 1}" for n in range(STRONGEST)), "similar")
+_OF_OTHER_TARGETS = ("prediction", "probability", "low", "high")
+
+
+def answer_columns(answered: TableAnswers) -> list[tuple[str, str, list[Any], TableAnswers]]:
+    """Return the columns of a file of predictions, each with its key, its header and the answers that it is from."""
+    own = [(key, key, values, answered) for key, values in answered.columns.items()]
+    return own + [
+        (key, f"{other.model.target}: {key}", other.figures[key], other)
+        for other in answered.others
+        for key in _OF_OTHER_TARGETS
+        if key in other.figures
+    ]
 
 
 def predictions_book(answered: TableAnswers) -> Book:
     book, table = Book(), answered.table
     page = book.page(TITLE)
-    _write_table(page, 1, 1, table)
-    for number, (name, values) in enumerate(answered.columns.items(), 1 + len(table.region.names)):
-        _write_answer(page, 1, number, name, name, values, answered)
+    _write_table(page, 1, 1, table, np.arange(len(table.rows)))
+    for number, column in enumerate(answer_columns(answered), 1 + len(table.region.names)):
+        _write_answer(page, 1, number, *column)
     look.keep_in_view(page, 1)
     look.add_filter(page, page.area(1, 1, len(table.rows) + 1, number))
     return book
 
 
-def write_list(page: Page, answered: TableAnswers, block: BlockCells) -> None:
-    """Write SVM List. The answers come first, so that they keep their columns."""
-    head, table, columns = answered.model.head, answered.table, dict(answered.columns)
+def write_list(page: Page, answered: TableAnswers, block: BlockCells, identifiers: Sequence[str]) -> None:
+    """Write SVM List, in the order of the ranks. The answers come before the user's columns, so they keep theirs."""
+    head, table, order = answered.model.head, answered.table, answered.order
     title = _("Answers for {sheet!q}", sheet=table.region.grid.sheet)
-    look.open_page(page, title, _("Change that sheet and refresh, and this one follows."))
-    look.header(page, HEADER, 1, _("Row"), 9)
-    page.down(HEADER + 1, 1, table.rows, look.CENTRED)
-    if "probability" in columns:
-        columns["probability"] = answered.shown_probabilities
-    headers = {"prediction": _("Predicted"), "f": "f(x)", "probability": view_of(head).probability_header()}
-    headers |= {"low": _("90% range, from"), "high": _("90% range, to"), "caution": _("Remark")}
-    headers |= {f"reason {rank}": _("Reason {rank}", rank=rank) for rank in range(1, STRONGEST + 1)}
-    for number, name in enumerate(_ANSWERS, 2):
-        if any(cell is not None for cell in columns.get(name, ())):
-            _write_answer(page, HEADER, number, name, headers[name], columns[name], answered)
+    look.open_page(page, title, _("Ranked from the top. Change that sheet and refresh, and this one follows."))
+    name, known_by = _identifier(table, identifiers)
+    look.header(page, HEADER, 1, name, look.fitting_width([name, *known_by[:200]], 9))
+    page.down(HEADER + 1, 1, [known_by[row] for row in order], replace(look.CENTRED, bold=True))
+
+    parts = [(key, answered) for key in (*_ANSWERS, *_EXPLANATIONS)]
+    parts += [(key, other) for other in answered.others for key in _OF_OTHER_TARGETS if key in other.figures]
+    for number, (key, source) in enumerate(parts, 2):
+        values = (source.columns if source is answered else source.figures).get(key, [])
+        values = source.shown_probabilities if key == "probability" and values else values
+        if any(cell is not None for cell in values):
+            _write_answer(
+                page, HEADER, number, key, _header(key, source, answered), [values[row] for row in order], source
+            )
         else:
             look.unused_column(page, HEADER, number)
-    classes, f = (page.area(HEADER + 1, 2 + _ANSWERS.index(name), len(table.rows)) for name in ("prediction", "f"))
-    if follows_cutoff(head, len(table.rows)):
-        write_following_cutoff(page, classes, f, head, block, columns["prediction"], look.CENTRED)
+    ranks, classes, f = (page.area(HEADER + 1, 2 + _ANSWERS.index(key), len(order)) for key in _ANSWERS[:3])
+    if follows_cutoff(head, len(order)):
+        verdicts = [answered.figures["prediction"][row] for row in order]
+        write_following_cutoff(page, classes, f, head, block, verdicts, look.CENTRED)
     page.book.name("svm_list_class", classes)
-    _write_table(page, HEADER, number + 1, table)
-    look.keep_in_view(page, HEADER, columns=2)
-    look.add_filter(page, page.area(HEADER, 1, len(table.rows) + 1, number + len(table.region.names)))
+    page.book.name("svm_list_rank", ranks)
+
+    look.header(page, HEADER, number + 1, _("Row"), 9)
+    page.down(HEADER + 1, number + 1, table.rows[order], look.CENTRED)
+    _write_table(page, HEADER, number + 2, table, order)
+    look.keep_in_view(page, HEADER, columns=3)
+    page.sheet.print_area = page.area(1, 1, HEADER + len(order), 2 + len(_ANSWERS)).plain
+    look.add_filter(page, page.area(HEADER, 1, len(order) + 1, number + 1 + len(table.region.names)))
+
+
+def _identifier(table: Table, identifiers: Sequence[str]) -> tuple[str, list[Any]]:
+    """Return the column that names each row: the training table's, or else the first in which all rows differ."""
+    inputs = {column.name for column in table.features}
+    names = sorted(
+        (name for name in table.region.names if name not in inputs), key=lambda name: name not in identifiers
+    )
+    for name in names:
+        cells = list(map(as_identifier, table.raw(name)))
+        is_a_measurement = any(isinstance(cell, float) and cell % 1 for cell in cells)
+        if len(set(cells)) == len(cells) and (name in identifiers or not is_a_measurement):
+            return name, cells
+    return _("Row"), table.rows.tolist()
+
+
+def _header(key: str, source: TableAnswers, answered: TableAnswers) -> str:
+    headers = {"rank": _("Rank"), "prediction": _("Predicted"), "f": "f(x)", "similar": _("The most similar rows")}
+    headers |= {"low": _("90% range, from"), "high": _("90% range, to"), "caution": _("Remark")}
+    headers |= {f"reason {rank}": _("Reason {rank}", rank=rank) for rank in range(1, STRONGEST + 1)}
+    header = headers.get(key) or view_of(source.model.head).probability_header()
+    return of_target(source.model.target, header) if answered.others and key in _OF_OTHER_TARGETS else header
 
 
 def _write_answer(
-    page: Page, top: int, number: int, name: str, header: str, values: list[Any], answered: TableAnswers
+    page: Page, top: int, number: int, key: str, header: str, values: list[Any], answered: TableAnswers
 ) -> None:
     amount = view_of(answered.model.head).answer_style(answered.answers.f)
     styles = {"prediction": amount, "f": look.figures(1), "probability": look.PERCENT, "low": amount, "high": amount}
-    page.down(top + 1, number, values, styles.get(name, replace(look.TEXT, indent=1)))
-    samples = (
-        [NO_DATA, *answered.model.head.classes]
-        if name == "prediction"
-        else [v for v in values[:300] if isinstance(v, str)]
-    )
-    look.header(page, top, number, header, look.fitting_width(samples, 15, 44))
+    page.down(top + 1, number, values, (styles | {"rank": look.CENTRED}).get(key, replace(look.TEXT, indent=1)))
+    texts = [value for value in values[:300] if isinstance(value, str)]
+    samples = [NO_DATA, *answered.model.head.classes] if key == "prediction" else texts
+    look.header(page, top, number, header, look.fitting_width(samples, 9 if key == "rank" else 15, 44))
 
 
-def _write_table(page: Page, top: int, left: int, table: Table) -> None:
+def _write_table(page: Page, top: int, left: int, table: Table, order: Indices) -> None:
     shift = page.book.day_shift
     typed = {column.name: column for column in table.features}
     for number, name in enumerate(table.region.names, left):
@@ -88,5 +134,5 @@ def _write_table(page: Page, top: int, left: int, table: Table) -> None:
                 for c in raw
             ]
             kind = "date" if any(hasattr(cell, "year") for cell in raw[:200]) else "number"
-        page.down(top + 1, number, cells, look.column_style(kind))
+        page.down(top + 1, number, [cells[row] for row in order.tolist()], look.column_style(kind))
         look.header(page, top, number, name, look.fitting_width([f"{name}   "], 13))

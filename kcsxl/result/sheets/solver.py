@@ -49,6 +49,8 @@ def why_absent(findings: Findings) -> str | None:
             n=MAX_ROWS,
             rows=rows,
         )
+    if findings.model.encoding.has_text:
+        return _("There is no Solver sheet: the manual method has no text.")
     if findings.model.encoding.dimensions > MAX_DIMENSIONS:
         return _("There is no Solver sheet: it is made for up to {n} columns and categories.", n=MAX_DIMENSIONS)
     return None

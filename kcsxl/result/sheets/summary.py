@@ -5,6 +5,7 @@ Its figures and settings keep their rows from fit to fit, so that references to 
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from kcsxl.formula.address import Area
@@ -14,12 +15,13 @@ from kcsxl.layout import UNUSED, look
 from kcsxl.layout.charts import POINTS_A_CM
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.result import headline, words
+from kcsxl.result import headline, plans, words
 from kcsxl.result.charts import diagnostics
 from kcsxl.result.findings import Findings
-from kcsxl.result.notes import notes
+from kcsxl.result.notes import notes_on_all
 from kcsxl.result.record import Record
 from kcsxl.result.sheets.model_block import BlockCells, privacy_line
+from kcsxl.result.sheets.summary_of_several import write_comparison
 from kcsxl.result.sheets.summary_settings import WIDTHS, write_settings
 from kcsxl.result.task_views import view_of
 from kcsxl.xlsx.page import ROW_HEIGHT, Page
@@ -29,7 +31,7 @@ _TEXT = range(1, 4)
 _CHARACTERS, _BOLD_CHARACTERS = 76, 70
 _VALUE = replace(look.TEXT, wrap=True)
 _WARNING = replace(look.PROSE, colour=look.ALARM.colour)
-_FIGURES, _GAP, _SETTINGS = 13, 20, 23
+_FIGURES, _GAP = 13, 20
 
 
 def write_summary(
@@ -41,20 +43,34 @@ def write_summary(
     absent: Collection[str | None],
 ) -> Area:
     """Write the sheet, and return the table of settings. `absent` says why there are no such and such sheets."""
-    fit = findings.fit
-    look.open_page(
-        page, view_of(findings.head).title(findings.model.target), _("A support vector machine, fitted by kcsxl.")
-    )
+    targets = [each.model.target for each in findings.each]
+    title = _("Predicting {names!q:4}", names=targets) if findings.others else view_of(findings.head).title(targets[0])
+    look.open_page(page, title, _("A support vector machine, fitted by kcsxl."))
     for column, width in enumerate((*WIDTHS, 3, 104), 1):
         page.width(column, width)
+    write_top = write_comparison if findings.others else partial(_write_one_model, block=block)
+    last_printed = write_top(page, findings, workings)
 
+    settings = write_settings(page, last_printed + 3, findings, record, workings)
+    look.heading(page, settings.bottom + 2, _("Notes"), len(_TEXT))
+    lines = filter(None, [*findings.changes, *notes_on_all(findings), *absent, privacy_line(findings.model)])
+    for row, note in enumerate(lines, settings.bottom + 3):
+        look.paragraph(page, row, str(note), _TEXT, _CHARACTERS)
+    page.sheet.page_setup.fitToHeight = 1
+    page.sheet.print_area = page.area(1, 1, last_printed, 5).plain
+    return settings
+
+
+def _write_one_model(page: Page, findings: Findings, workings: Workings, block: BlockCells) -> int:
+    """Write how good the model is, and what it is. Return the last row that is printed."""
+    fit = findings.fit
     look.heading(page, 5, _("In short"), len(_TEXT))
     bold, leading = replace(look.PROSE, bold=True), [headline.quality_line(findings), headline.test_line(findings)]
     if fit.settings.values.textbook:
         leading = [words.solution_line(fit), " ".join(leading)]
     for row, text, style in (
         (6, leading[0], replace(bold, colour=look.ALARM.colour) if headline.warnings(findings) else bold),
-        (7, leading[1], look.PROSE),
+        (7, " ".join(filter(None, [leading[1], *plans.lines(findings)])), look.PROSE),
         (8, " ".join(map(str, headline.cautions(findings))), _WARNING),
         (9, " ".join(filter(None, [words.drivers_line(fit), words.data_line(findings)])), look.PROSE),
         (10, _("To answer for a new case, type it into the Predict sheet."), replace(look.PROSE, colour=look.GREY)),
@@ -72,15 +88,7 @@ def write_summary(
         look.paragraph(page, row, value if isinstance(value, str) else "-", range(2, 4), 48, style)
         page.put(row, 2, value, style)
     _charts(page, findings, workings)
-
-    settings = write_settings(page, _SETTINGS, findings, record, workings)
-    look.heading(page, settings.bottom + 2, _("Notes"), len(_TEXT))
-    lines = filter(None, [*findings.changes, *notes(findings), *absent, privacy_line(fit.model)])
-    for row, note in enumerate(lines, settings.bottom + 3):
-        look.paragraph(page, row, str(note), _TEXT, _CHARACTERS)
-    page.sheet.page_setup.fitToHeight = 1
-    page.sheet.print_area = page.area(1, 1, _GAP, 5).plain
-    return settings
+    return _GAP
 
 
 def _charts(page: Page, findings: Findings, workings: Workings) -> None:

@@ -47,6 +47,8 @@ def _applies(name: str, findings: Findings) -> bool:
         "radius": "radius" in kernel.settings and not kernel.cityblock,
         "tune_by": kernel.name == "kcs",
         "time_as": bool(fit.data.time),
+        "horizon": bool(fit.data.time),
+        "vary": findings.best is not None,
         "folds": findings.table.target is not None,
         "tol": fit.solves_the_dual,
         **dict.fromkeys(("focus", "catch", "cutoff"), head.has_probabilities),

@@ -1,233 +1,157 @@
-"""SVM What if: one case, with its reasons and how its answer moves along each column that matters."""
+"""SVM What if: one case, with each target's answer for it and the training rows that are most like it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from kcsxl.columns import Column, Floats, label_key, label_text
-from kcsxl.formula.address import Area, address
-from kcsxl.formula.expression import Constant, Expression, RowConstants
-from kcsxl.formula.functions import ABS, IF, IFERROR, INDEX, ISBLANK, ISERROR, ISNUMBER, MATCH
+from kcsxl.columns import Column, label_key
+from kcsxl.formula.address import Area
+from kcsxl.formula.expression import Expression
+from kcsxl.formula.functions import IF, IFERROR, INDEX, ISBLANK, ISERROR, MATCH
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.model.heads import NO_DATA
-from kcsxl.model.reasons import MOST_COLUMNS, strongest_contribution_formula, typical_values
-from kcsxl.result.charts import interactive
+from kcsxl.model.frozen import FrozenModel
+from kcsxl.planning.factors import typical_value
+from kcsxl.reading.cells.kinds import MISSING_TEXT
 from kcsxl.result.findings import Findings
 from kcsxl.result.refresh.entered_cells import EnteredCells
-from kcsxl.result.scoring.typed_rows import WORKING_WIDTH, TypedRows
-from kcsxl.result.scoring.variations import Variation, VariedRows
+from kcsxl.result.scoring.typed_rows import WORKING_WIDTH
 from kcsxl.result.sheets.model_block import BlockCells
-from kcsxl.result.sheets.predict import input_style, offer_levels
-from kcsxl.result.sheets.results import ResultCells, as_shown
-from kcsxl.result.task_views import view_of
-from kcsxl.rounding import round_significant
-from kcsxl.xlsx.page import ROW_HEIGHT, Page
+from kcsxl.result.sheets.predict import input_style, inputs_of, offer_levels
+from kcsxl.result.sheets.results import ResultCells
+from kcsxl.result.sheets.similar_rows import write_similar_rows
+from kcsxl.result.sheets.what_if_answer import ANSWER, CASE, CHARTS, TOP, Answer, Case
+from kcsxl.xlsx.page import Page
 
 _MOST_STORED = 50_000
-_MOST_CLASSES = 12
-_CHARTS, _POINTS = 6, 13
-_MOST_EXPLAINED = 4 * MOST_COLUMNS
-_START, _ANSWER, _REASON, _TOP = 5, 7, 10, 13
-"""The rows of the row to start from, the answer, the strongest reason, and the case's first column."""
-_NAME, _TYPED, _USED, _CONTRIBUTION, _FIRST_CHART, _WORKINGS = 1, 2, 3, 4, 6, 10
-_CASE = 5
-"""The row of the case among the workings."""
+_MOST_CLASSES, _MOST_TARGETS = 12, 6
+_START, _RECIPE = 5, 6
+_NAME, _TYPED, _USED, _CONTRIBUTION = range(1, 5)
+_CHART_ROWS = 13
 
 
 def why_absent(findings: Findings) -> str | None:
     """Return the reason that a result has no such sheet, or None if it has."""
-    model = findings.model
-    if len(model.head.classes) > _MOST_CLASSES or len(model.rows) * max(len(model.intercepts) // 3, 1) > _MOST_STORED:
+    models = [each.model for each in findings.each[:_MOST_TARGETS]]
+    if any(len(model.head.classes) > _MOST_CLASSES for model in models) or sum(map(_size, models)) > _MOST_STORED:
         return _("There is no What if sheet: with a model this large it would recalculate too slowly.")
     return None
 
 
-class WhatIf:
-    def __init__(self, page: Page, findings: Findings, block: BlockCells) -> None:
-        self.page, self.findings, self.block = page, findings, block
-        self.book, self.fit, self.model, self.head = page.book, findings.fit, findings.model, findings.head
-        self.view, self.names = view_of(self.head), self.model.encoding.names
-        self.columns = {column.name: column for column in findings.table.features}
-        self.workings = Workings(page, _WORKINGS, WORKING_WIDTH)
-        self.answer, self.used = page.area(_ANSWER, _TYPED), page.area(_TOP, _USED, len(self.names))
+def _size(model: FrozenModel) -> int:
+    return len(model.rows) * max(len(model.intercepts) // 3, 1)
 
-    def write(self, results: ResultCells, entered: EnteredCells) -> None:
-        page, model = self.page, self.model
+
+class WhatIf:
+    def __init__(self, page: Page, findings: Findings, blocks: Sequence[BlockCells]) -> None:
+        self.page, self.findings, self.blocks, self.book = page, findings, blocks, page.book
+        self.columns = {column.name: column for column in findings.input_columns}
+        self.targets = list(zip(findings.each, blocks, strict=True))[:_MOST_TARGETS]
+        self.first_chart = _CONTRIBUTION + len(self.targets) + 1
+        self.workings = Workings(page, self.first_chart + (CHARTS if findings.others else 3) + 1, WORKING_WIDTH)
+
+    def write(self, results: ResultCells, recipes: Area | None, known: Area, entered: EnteredCells) -> None:
+        page, names = self.page, list(self.columns)
         look.open_page(
             page, _("What if?"), _("Start from a row of your table, or change any yellow cell. Everything follows.")
         )
-        f_column, verdict_column = self.workings.take(), self.workings.take()
-        self._write_case(results, entered, typical_column=f_column)
-        self.case = TypedRows(self.workings, model, self.block, self._write_case_as_a_row())
-        outputs = self.case.stored.write_outputs(f_column)
-        self._write_answer(outputs, verdict_column)
+        used = self._write_case(results, recipes, entered)
+        case = Case(self.workings, names, used, self._as_a_row(used), _NAME)
+        answers = [Answer(case, each, block) for each, block in self.targets]
+        if self.findings.others:
+            chart_widths = [31] * self._side_by_side(answers)
+        else:
+            chart_widths = [42] * 3
+            self._alone(answers[0])
+        bottom = write_similar_rows(TOP + len(names) + 1, self.findings, answers[0].rows.stored, known, results)
 
-        # The first variation is the case itself. Then come its columns at typical values, and then the charted sweeps.
-        typical = {name: typical_values(model, name) for name in model.leading_columns[:_MOST_EXPLAINED]}
-        sweeps = self._sweeps()
-        variations = [Variation([], np.empty((1, 0)))]
-        variations += [Variation(model.encoding.places(name), values) for name, (values, _shares) in typical.items()]
-        variations += [self._along(column) for column in sweeps]
-        varied = VariedRows(self.case.stored, variations)
-        charted, explained = self._write_varied_figures(varied, outputs, f_column)
-        self._write_contributions(
-            explained, {name: shares for name, (_values, shares) in typical.items()}, varied.places[1:]
-        )
-        self._write_charts(charted, sweeps, varied.places[1 + len(typical) :])
-
-        for column, width in enumerate((look.fitting_width(self.names, 24), 18, 15, 12, 2, 42, 42, 42), 1):
+        widths = [look.fitting_width(names, 24), 18, 15, *[15] * len(answers), 2, *chart_widths]
+        for column, width in enumerate(widths, 1):
             page.width(column, width)
         page.sheet.page_setup.fitToHeight = 1
-        page.sheet.print_area = page.area(1, 1, max(min(_TOP + len(self.names), 60), 31), _FIRST_CHART + 2).plain
+        height = max(min(bottom, 60), _START + _CHART_ROWS * max(len(answers), 2))
+        page.sheet.print_area = page.area(1, 1, height, len(widths)).plain
 
-    def _write_case(self, results: ResultCells, entered: EnteredCells, typical_column: int) -> None:
-        """Write the case. Each value is the one typed, or else that of the row, or else a typical one."""
-        page, shift = self.page, self.book.day_shift
-        page.put(_START, _NAME, _("Start from row"), look.TEXT)
-        row_cell = page.put(_START, _TYPED, entered.row, replace(look.INPUT, align="center"))
-        position, absent = MATCH(row_cell, results.rows, 0), _("Results has no such row")
-        remark = IF(ISBLANK(row_cell), _("empty for a typical case"), IF(ISERROR(position), absent, ""))
-        page.put(_START, _USED, remark, look.ASIDE)
-        self.book.name("svm_whatif_row", row_cell)
+    def _alone(self, answer: Answer) -> None:
+        """Write a single target's answer above the case, and its charts in two rows."""
+        self.page.put(TOP - 1, _CONTRIBUTION, _("Push"), look.HEADER)
+        validation = self.findings.fit.validation
+        charts = answer.write(_TYPED, _CONTRIBUTION, list(validation.importances) if validation else list(self.columns))
+        self.page.put(ANSWER, _USED, answer.rows.remark(), replace(look.ASIDE, colour=look.ALARM.colour))
+        across = 2 if len(charts) <= 4 else 3
+        for number, chart in enumerate(charts):
+            look.place(self.page, chart, _START + _CHART_ROWS * (number // across), self.first_chart + number % across)
 
-        page.across(_TOP - 1, 1, [_("Column"), _("Your value"), _("Value used"), _("Push")], look.HEADER)
-        for at, feature in enumerate(self.model.encoding.sources):
-            column, row, typed = self.columns[feature.name], _TOP + at, entered.case.get(label_key(feature.name))
+    def _side_by_side(self, answers: list[Answer]) -> int:
+        """Write a column for each target's answer, and a row for its charts. Return the number of those in a row."""
+        influence = dict.fromkeys(self.columns, 0.0)
+        for feature in (feature for answer in answers for feature in answer.model.encoding.features):
+            influence[feature.name] += feature.influence
+        leading = sorted(influence, key=lambda name: -influence[name])[:CHARTS]
+        charted = [name for name in self.columns if name in leading]
+        for number, answer in enumerate(answers):
+            column = _CONTRIBUTION + number
+            self.page.put(ANSWER - 1, column, answer.model.target, look.HEADER)
+            self.page.put(TOP - 1, column, _("Push"), look.HEADER)
+            for across, chart in enumerate(answer.write(column, column, charted)):
+                look.place(self.page, chart, _START + _CHART_ROWS * number, self.first_chart + across)
+        self.page.put(ANSWER + 1, _NAME, _("90% range from, or probability"), look.TEXT)
+        self.page.put(ANSWER - 3, _NAME, answers[0].rows.remark(), replace(look.NOTE, colour=look.ALARM.colour))
+        return len(charted)
+
+    def _write_case(self, results: ResultCells, recipes: Area | None, entered: EnteredCells) -> Area:
+        """Write the case, and return the values in use.
+
+        Each is the one typed, or else that of the recipe, or else that of the row, or else a typical one.
+        """
+        page, shift, typical_column = self.page, self.book.day_shift, self.workings.take()
+        absent = _("Results has no such row")
+        position = self._start(_START, _("Start from row"), "row", entered.row, results.rows, absent)
+        if recipes:
+            absent = _("There is no such recipe")
+            recipe = self._start(_RECIPE, _("or from recipe"), "recipe", entered.recipe, recipes.column(0), absent)
+
+        page.across(TOP - 1, 1, [_("Column"), _("Your value"), _("Value used")], look.HEADER)
+        shown = {column.name: cells for column, cells in results.columns}
+        for at, (feature, block) in enumerate(inputs_of(self.blocks)):
+            column, row, typed = self.columns[feature.name], TOP + at, entered.case.get(label_key(feature.name))
             typed = typed - shift if column.kind == "date" and isinstance(typed, float) else typed
             otherwise: Expression = page.put(row, typical_column, self._typical(column), look.NOTE)
-            if results.features:
-                otherwise = IFERROR(INDEX(results.features.column(at), position), otherwise)
+            if feature.name in shown:
+                otherwise = IFERROR(INDEX(shown[feature.name], position), otherwise)
+            if recipes:
+                otherwise = IFERROR(INDEX(recipes.column(2 + at), recipe), otherwise)
             page.put(row, _NAME, feature.name, look.TEXT)
-            cell = page.put(row, _TYPED, typed, replace(input_style(feature, [typed]), align="center"))
-            offer_levels(page, cell, self.model, self.block, feature)
-            style = replace(look.column_style(feature.reads), align="center")
-            page.put(row, _USED, IF(ISBLANK(cell), otherwise, cell), style)
-            page.put(row, _CONTRIBUTION, None, look.CELL)
-        self.book.name("svm_whatif_case", page.area(_TOP, _NAME, len(self.names), 2), hidden=True)
-        self.book.name("svm_whatif_in", page.area(_TOP, _TYPED, len(self.names)))
+            align = "left" if column.holds_words else "center"
+            cell = page.put(row, _TYPED, typed, replace(input_style(feature, [typed]), align=align))
+            offer_levels(page, cell, block, feature)
+            page.put(
+                row, _USED, IF(ISBLANK(cell), otherwise, cell), replace(look.column_style(feature.reads), align=align)
+            )
+        self.book.name("svm_whatif_case", page.area(TOP, _NAME, len(self.columns), 2), hidden=True)
+        self.book.name("svm_whatif_in", page.area(TOP, _TYPED, len(self.columns)))
+        return page.area(TOP, _USED, len(self.columns))
+
+    def _start(self, row: int, caption: str, key: str, typed: float | None, numbers: Area, absent: str) -> Expression:
+        """Write a yellow cell for one of some `numbers`. Return the formula for its place among them."""
+        self.page.put(row, _NAME, caption, look.TEXT)
+        cell = self.page.put(row, _TYPED, typed, replace(look.INPUT, align="center"))
+        place, if_empty = MATCH(cell, numbers, 0), _("empty for a typical case") if row == _START else ""
+        self.page.put(row, _USED, IF(ISBLANK(cell), if_empty, IF(ISERROR(place), absent, "")), look.ASIDE)
+        self.book.name(f"svm_whatif_{key}", cell)
+        return MATCH(IF(ISBLANK(cell), -1, cell), numbers, 0)
 
     def _typical(self, column: Column) -> Any:
-        """Return the commonest category, the latest time, or the median."""
-        known = np.sort(self._training_values(column))
+        fit = self.findings.fit
+        value = typical_value(column.take(fit.trained_on), column.name == fit.data.time)
         if column.kind == "category":
-            return column.levels[np.bincount(known.astype(np.intp)).argmax()] if len(known) else "NA"
-        value = known[-1 if column.name == self.fit.data.time else len(known) // 2] if len(known) else 0.0
-        return float(value) - (self.book.day_shift if column.kind == "date" else 0)
+            return column.levels[int(value)] if column.levels else MISSING_TEXT
+        return value - (self.book.day_shift if column.kind == "date" else 0)
 
-    def _training_values(self, column: Column) -> Floats:
-        return column.values[self.fit.trained_on & ~np.isnan(column.values)]
-
-    def _write_case_as_a_row(self) -> Area:
-        left = self.workings.take(len(self.names))
-        self.page.across(_CASE - 1, left, self.names, look.NOTE)
-        for at, name in enumerate(self.names):
-            self.page.put(_CASE, left + at, self.used.row(at), look.column_style(self.columns[name].kind, look.NOTE))
-        return self.page.area(_CASE, left, 1, len(self.names))
-
-    def _write_answer(self, outputs: Area, working_column: int) -> None:
-        page, case, style = self.page, self.case, self.view.answer_style(self.fit.y, look.CENTRED)
-        verdict = case.write_verdicts(working_column, outputs)
-        page.put(_ANSWER, _NAME, _("Answer"), look.TEXT)
-        page.put(_ANSWER, _TYPED, verdict, replace(style, bold=True, fill=look.SHADE, wrap=True))
-        page.put(_ANSWER, _USED, case.remark(), replace(look.ASIDE, colour=look.ALARM.colour))
-        page.heights[_ANSWER] = 2 * ROW_HEIGHT  # room to say why there is no answer
-        self.book.name("svm_whatif_class", self.answer)
-        ends = zip((_("90% range, from"), _("to")), case.range_ends(outputs, verdict), strict=False)
-        for below, (name, end) in enumerate(ends, 1):
-            page.put(_ANSWER + below, _NAME, name, look.TEXT)
-            page.put(_ANSWER + below, _TYPED, page.put(_CASE + below, working_column, end), style)
-
-    def _sweeps(self) -> list[Column]:
-        """Return the values along which each of the columns that matter most is charted."""
-        names, sweeps = list(self.fit.validation.importances) if self.fit.validation else self.names, []
-        for column in map(self.columns.__getitem__, names[:_CHARTS]):
-            known = self._training_values(column)
-            distinct, counts = np.unique(known, return_counts=True)
-            if column.kind == "category" or len(distinct) <= _POINTS:
-                points = np.sort(distinct[np.argsort(-counts, kind="stable")[:_POINTS]])
-            else:
-                low, high = np.quantile(known, [0.003, 0.997], method="nearest")
-                points = np.linspace(low, high, _POINTS)
-                in_days = column.kind == "date" and np.ptp(points) > 30
-                points = points.round() if in_days else np.array([round_significant(point, 10) for point in points])
-            sweeps.append(replace(column, values=points))
-        return [sweep for sweep in sweeps if len(sweep.values) > 1]
-
-    def _along(self, sweep: Column) -> Variation:
-        features, places = self.model.encoding.features, self.model.encoding.places(sweep.name)
-        return Variation(places, np.column_stack([features[index].stored(sweep) for index in places]))
-
-    def _write_varied_figures(self, varied: VariedRows, case_outputs: Area, spare_column: int) -> tuple[Area, Area]:
-        """Write, for each variation, the figure that is charted and the figure to which columns contribute."""
-        page, head, count = self.page, self.head, len(varied.rows)
-        outputs = varied.write_outputs(None, look.NOTE)
-        watched = None
-        if (watched_class := head.watched_class_formula(self.block, case_outputs)) is not None:
-            watched = page.put(_CASE + 1, spare_column, self.case.stored.when_ready(watched_class))
-        figure = varied.when_ready(head.charted_formula(self.block, outputs, watched))
-        charted = page.fill_down(_CASE, self.workings.take(), count, figure, look.NOTE)
-        if head.has_probabilities:
-            probability = IF(self.answer.equals(NO_DATA), "", charted.row(0))
-            page.put(_ANSWER + 1, _NAME, self.view.probability_header(), look.TEXT)
-            page.put(_ANSWER + 1, _TYPED, probability, replace(look.PERCENT, align="center"))
-
-        explained = page.area(_CASE, self.workings.take(), count)
-        for run, cells in varied.runs():
-            figure = head.explained_formula(self.model, charted.part(run).each_row, varied.kernel_sum(run, cells))
-            page.fill_down(_CASE + run.start, explained.left, len(run), varied.when_ready(figure), look.NOTE)
-        return charted, explained
-
-    def _write_contributions(self, explained: Area, shares: dict[str, Floats], places: list[range]) -> None:
-        """Write what each column adds, against its typical values, which have these `shares` and `places`."""
-        page, digits = self.page, self.view.contribution_style(self.findings).number_format.split(";")[0]
-        names, contributions = (page.area(_TOP, column, len(self.names)) for column in (_NAME, _CONTRIBUTION))
-
-        def if_answered(formula: Expression) -> Expression:
-            return self.case.when_answered(self.answer, formula)
-
-        style = replace(look.CELL, number_format=f"+{digits};-{digits};{digits}")
-        for (name, own_shares), rows in zip(shares.items(), places, strict=False):
-            contribution: Expression = explained.row(0)
-            for row, share in zip(rows, own_shares, strict=True):
-                contribution -= round(3 * share) * explained.row(row) / 3
-            page.put(_TOP + self.names.index(name), _CONTRIBUTION, if_answered(contribution), style)
-        self.book.name("svm_whatif_push", contributions)
-
-        raises = self.head.reason_raises_formula(self.block, self.answer, contributions)
-        strongest = strongest_contribution_formula(raises, contributions)
-        is_slight = ABS(strongest) < round_significant(0.01 * self.fit.data.spread)
-        reason = IF(is_slight, _("none stands out"), INDEX(names, MATCH(strongest, contributions, 0)))
-        page.put(_REASON, _NAME, _("Strongest reason"), look.TEXT)
-        cell = page.put(_REASON, _TYPED, if_answered(reason), replace(look.TEXT, bold=True))
-        self.book.name("svm_whatif_reason", cell)
-        for area in (names, contributions):
-            page.highlight(area, names.each_row.equals(cell), look.MARKED)
-        page.put(_REASON + 1, _NAME, self.view.contribution_line(), replace(look.NOTE, size=9))
-
-    def _write_charts(self, charted: Area, sweeps: list[Column], places: list[range]) -> None:
-        page, across, left = self.page, 2 if len(sweeps) <= 4 else 3, self.workings.take(2)
-        caption = self.view.charted_caption(self.model.target)
-        number_format = '[>1]"";0.0%' if self.head.has_probabilities else "General"
-        for number, (sweep, rows) in enumerate(zip(sweeps, places, strict=True)):
-            points, heights = as_shown(sweep, self.book.day_shift), charted.part(rows)
-            if sweep.kind == "category":
-                labels = list(map(label_text, points))
-                along = page.down(heights.top, left, labels, look.NOTE)
-                chart = interactive.by_category(self.book, sweep.name, caption, along, labels, heights, number_format)
-            else:
-                case = self.used.row(self.names.index(sweep.name)), charted.row(0)
-                x, y = self._write_curve(case, points, heights, left)
-                chart = interactive.along_number(self.block.workings, sweep, caption, x, y, case, number_format)
-            page.sheet.add_chart(chart, address(5 + 13 * (number // across), _FIRST_CHART + number % across))
-
-    def _write_curve(self, case: tuple[Area, Area], points: Floats, heights: Area, left: int) -> tuple[Area, Area]:
-        """Write a curve's x and y. The case replaces the point nearest to it, so that its dot is on the curve."""
-        (value, height), point = case, RowConstants(points.tolist())
-        near = round_significant(0.51 * np.diff(points).min(), 3)
-        is_nearest = IF(ISNUMBER(value), ABS(value - point) < near, Constant(1) < 0)
-        x = self.page.fill_down(heights.top, left, heights.height, IF(is_nearest, value, point), look.NOTE)
-        y = self.page.fill_down(x.top, left + 1, x.height, IF(is_nearest, height, heights.each_row), look.NOTE)
-        return x, y
+    def _as_a_row(self, used: Area) -> Area:
+        left = self.workings.take(len(self.columns))
+        self.page.across(CASE - 1, left, list(self.columns), look.NOTE)
+        for at, column in enumerate(self.columns.values()):
+            self.page.put(CASE, left + at, used.row(at), look.column_style(column.kind, look.NOTE))
+        return self.page.area(CASE, left, 1, len(self.columns))

@@ -12,6 +12,7 @@ from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import EXACT, IF, ISBLANK
 from kcsxl.layout import look
+from kcsxl.layout.charts import retitled
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import Message, _
 from kcsxl.model.heads import Head, ModelCells
@@ -151,6 +152,11 @@ class TaskView(ABC):
         if encoding.numeric and len(encoding.features) == 2:
             return self.map_chart(workings, findings)
         return self.scores_chart(workings, findings)
+
+    def small_chart(self, workings: Workings, findings: Findings) -> Any:
+        """Return the chart of the scores as it stands beside other targets', with this one's name as its title."""
+        chart = self.scores_chart(workings, findings)
+        return retitled(chart, findings.model.target, 6.5)
 
     def map_chart(self, workings: Workings, findings: Findings) -> Any:
         return boundary.region_map(workings, findings, self.plotted_rows(findings))

@@ -30,6 +30,9 @@ class _ClassesView(TaskView):
             raising = [[reason for reason in of_row if reason.effect > 0] for of_row in found]
             return reason_texts(self.head, raising, likeliest[rows])[0]
 
+        if isinstance(held := findings.held_out, ClassificationMetrics) and not held.can_doubt_labels:
+            why = _("None are listed. This model is wrong too often for its doubts about a label to mean much.")
+            return RowsToReview(_("Labels most likely to be wrong"), why, own[:0], [], reasons)
         return RowsToReview(
             _("Labels most likely to be wrong"),
             _("A model that had not seen these rows was surest that they belong to another class."),

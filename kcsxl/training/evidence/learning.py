@@ -47,7 +47,9 @@ class Learning:
             ascent, peak = _better(ascent, peak, Ascent(as_they_are, "cityblock"))
         if options.distance != "cityblock":
             smooth = Ascent(ascent.sample, "euclidean")
-            ascent, peak = _better(ascent, peak, smooth, is_forced=options.distance == "euclidean")
+            # City-block curves have a corner at every row, which a search for the best settings would make for.
+            handicap = -math.inf if options.distance == "euclidean" else -_GAIN_A_ROW if options.aim else _GAIN_A_ROW
+            ascent, peak = _better(ascent, peak, smooth, handicap)
         self._ascent, self._peak = ascent, peak
         self.cost = (peak.cost + data.supervised_task.cost_of_scale(ascent.sample.data)) / len(ascent.sample.data)
         """The negative logarithm of the evidence for each row, in the target's own units."""
@@ -89,10 +91,10 @@ def _sample(data: Dataset, form: Form, skewed: frozenset[str], size: Size, like:
 
 
 def _better(
-    usual: Ascent[Sample], peak: Peak, other: Ascent[Sample], is_forced: bool = False
+    usual: Ascent[Sample], peak: Peak, other: Ascent[Sample], handicap: float = _GAIN_A_ROW
 ) -> tuple[Ascent[Sample], Peak]:
-    """Return the other ascent with its peak, if that is clearly higher, and else the usual one."""
-    cost_to_beat = math.inf if is_forced else peak.cost - _GAIN_A_ROW * len(usual.sample.data)
+    """Return the other ascent with its peak, if that leads by the `handicap` for each row, and else the usual one."""
+    cost_to_beat = peak.cost - handicap * len(usual.sample.data)
     rival = other.challenge(peak, cost_to_beat)
     return (other, rival) if rival.cost < cost_to_beat else (usual, peak)
 

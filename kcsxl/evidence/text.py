@@ -1,0 +1,113 @@
+"""Scores for short texts, and for columns of thousands of codes: ridge regression on the terms that each contains.
+
+A text's terms are its substrings of up to five characters, so no language needs a tokenizer, and a sheet needs only
+FIND. A code is one term.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kcsxl.columns import CODES, Column, Floats, Indices, Label, label_text, lower_case
+
+GAP, LONGEST_TEXT = "_", 500
+"""What stands for a space and for either end of a text, and how many of its characters count."""
+_LONGEST_TERM = 5
+_MOST_TERMS, _MOST_CODES = 2000, 20_000
+_RIDGES: tuple[float, ...] = (0.1, 0.3, 1.0, 3.0, 10.0)
+_FOLDS = 5
+
+
+class TextScores(NamedTuple):
+    terms: tuple[str, ...]
+    weights: Floats
+    """A row for each term, and a column for each output."""
+    held_out: Floats
+    """Each row's scores, from terms and weights that were found without it."""
+
+
+def prepared(label: Label, kind: str) -> str:
+    """Return a value as its terms are sought in it."""
+    text = lower_case(" ".join(label_text(label).split()))[:LONGEST_TEXT]
+    return text if kind == CODES else f"{GAP}{text.replace(' ', GAP)}{GAP}"
+
+
+def terms_in(text: str, kind: str) -> Iterable[str]:
+    if kind == CODES:
+        return [text]
+    return {text[at : at + size] for size in range(1, _LONGEST_TERM + 1) for at in range(len(text) - size + 1)}
+
+
+@lru_cache(maxsize=4)
+def presence(levels: tuple[Label, ...], kind: str, terms: tuple[str, ...] | None = None) -> tuple[Any, tuple[str, ...]]:
+    """Return a sparse table of which terms each level contains, and those terms. A last, empty row is for a gap.
+
+    Without `terms`, they are all that occur, in sorted order.
+    """
+    from scipy.sparse import csr_array
+
+    found = [terms_in(prepared(level, kind), kind) for level in levels]
+    terms = tuple(sorted(set().union(*found))) if terms is None else terms
+    places = {term: place for place, term in enumerate(terms)}
+    rows = [sorted(places[term] for term in own if term in places) for own in found]
+    starts = np.cumsum([0, *map(len, rows), 0])
+    columns = np.fromiter((place for row in rows for place in row), np.int32, starts[-1])
+    return csr_array((np.ones(len(columns)), columns, starts), (len(rows) + 1, len(terms))), terms
+
+
+def scores_of(present: Any, weights: Floats) -> Floats:
+    """Return the scores of rows that have these terms. A row counts as a vector of length 1."""
+    return _of_unit_length(present) @ weights
+
+
+def rows_of(column: Column) -> Indices:
+    """Return each row's place in the table of `presence`."""
+    return np.nan_to_num(column.values, nan=len(column.levels)).astype(np.intp)
+
+
+def learn_scores(column: Column, targets: Floats, weights: Floats, units: Indices) -> TextScores:
+    """Return the scores that predict some columns of targets. The rows of one of the `units` are held out together."""
+    (kind,) = column.reading.text
+    table, terms = presence(column.levels, kind)
+    present, weights = table[rows_of(column)], weights / weights.mean()
+    unit = np.unique(units, return_inverse=True)[1]
+    folds = np.random.RandomState(0).permutation(unit.max() + 1)[unit] % _FOLDS
+    held_out, ridges = np.zeros(targets.shape), _RIDGES
+    for testing in (folds == fold for fold in np.unique(folds) if folds.any()):
+        kept, solutions = _solved(present[~testing], targets[~testing], weights[~testing], kind, ridges)
+        tried = [scores_of(present[testing][:, kept], solution) for solution in solutions]
+        errors = [np.square(targets[testing] - targets.mean(axis=0) - scores).sum() for scores in tried]
+        held_out[testing], ridges = tried[np.argmin(errors)], (ridges[np.argmin(errors)],)
+    kept, (solution, *_others) = _solved(present, targets, weights, kind, ridges)
+    digits = 7 - int(np.log10(np.abs(solution).max(initial=0.0) or 1.0))
+    return TextScores(tuple(terms[place] for place in kept), solution.round(digits), held_out)
+
+
+def _solved(
+    present: Any, targets: Floats, weights: Floats, kind: str, ridges: tuple[float, ...]
+) -> tuple[Indices, list[Floats]]:
+    """Return the terms that tell most, by chi-squared, and their weights for each ridge."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    centred, counts = targets - np.average(targets, 0, weights), present.sum(axis=0)
+    telling = np.square(present.T @ (centred / (centred.std(axis=0) + 1e-300))).sum(axis=1) / (counts + 1)
+    fewest, most = (1, _MOST_CODES) if kind == CODES else (2, _MOST_TERMS)
+    order = np.argsort(-np.where(counts >= fewest, telling, -1.0).astype(np.float32), kind="stable")
+    kept = np.sort(order[: max(min(most, int((counts >= fewest).sum())), 1)])
+    x = _of_unit_length(present[:, kept])
+    across, shape = (x * weights[:, None]).T.tocsr(), (len(kept), targets.shape[1])
+
+    def solution(ridge: float) -> Floats:
+        size = shape[0] * shape[1]
+        normal = LinearOperator(
+            (size, size), lambda w: (across @ (x @ w.reshape(shape))).ravel() + ridge * w, dtype=float
+        )
+        return cg(normal, (across @ centred).ravel(), rtol=1e-4, maxiter=200)[0].reshape(shape)
+
+    return kept, list(map(solution, ridges))
+
+
+def _of_unit_length(present: Any) -> Any:
+    return (present / np.sqrt(np.maximum(present.sum(axis=1), 1))[:, None]).tocsr()

@@ -1,0 +1,94 @@
+"""The goals of `--aim`, such as "Strength>=55, Yield=max"."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from kcsxl.columns import label_key, label_text
+from kcsxl.errors import InputError
+from kcsxl.reading.cells.kinds import apparent_number
+from kcsxl.reading.column_lookup import Headings, match_name
+from kcsxl.reading.roles.named_roles import find_column
+
+MAXIMISE, MINIMISE = "max", "min"
+_SYNONYMS = {"maximum": MAXIMISE, "最大": MAXIMISE, "minimum": MINIMISE, "最小": MINIMISE}
+_SIGN = re.compile("[>＞][=＝]?|[<＜][=＝]?|[≥≧≤≦=＝]")
+_SEPARATOR = re.compile(r"(?<!\d),|,(?!\d{3}\b)|[、，;；\n]")
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What is wanted of one column."""
+
+    column: str
+    aim: str | None = None
+    """MAXIMISE, MINIMISE, a value to come close to, or a class."""
+    least: float = -math.inf
+    most: float = math.inf
+
+    @property
+    def is_limited(self) -> bool:
+        return math.isfinite(self.least) or math.isfinite(self.most)
+
+
+def parse_goals(text: str, headings: Headings) -> list[Goal]:
+    """Return a goal for each column that the text names. A column may be named twice, as for both of its limits."""
+    goals: dict[str, Goal] = {}
+    for name, sign, value in _comparisons(text, headings):
+        goal = goals.get(name, Goal(name))
+        if sign[0] in "=＝":
+            word = _SYNONYMS.get(label_key(value), label_key(value))
+            goals[name] = replace(goal, aim=word if word in (MAXIMISE, MINIMISE) else value)
+        elif (number := apparent_number(value)) is None:
+            raise InputError(
+                "{option}: the limit {value!q} of {name!q} is no number.",
+                "Correct it.",
+                option="aim",
+                name=name,
+                value=value,
+            )
+        else:
+            goals[name] = replace(goal, least=number) if sign[0] in ">＞≥≧" else replace(goal, most=number)
+        if goals[name].least >= goals[name].most:
+            raise InputError("{option}: the limits of {name!q} leave no room.", "Correct it.", option="aim", name=name)
+    return list(goals.values())
+
+
+def as_text(goals: Iterable[tuple[str, object, object, object]]) -> str:
+    """Return the option for some columns, each with its aim, its least and its most. A blank asks for nothing."""
+    return ", ".join(
+        f"{name}{sign}{label_text(value)}"
+        for name, *values in goals
+        for sign, value in zip(("=", ">=", "<="), values, strict=True)
+        if value is not None and label_key(value)
+    )
+
+
+def with_new_names(text: str, renames: Mapping[str, str | None]) -> str:
+    for old, new in renames.items():
+        pattern = rf"(^|[,、，;；])(\s*){re.escape(old)}(?=\s*(?:{_SIGN.pattern}))"
+        text = re.sub(pattern, r"\g<1>\g<2>" + (new or old).replace("\\", "\\\\"), text)
+    return text
+
+
+def _comparisons(text: str, headings: Headings) -> Iterator[tuple[str, str, str]]:
+    """Yield each header with its sign and its value. A header may itself hold commas and signs."""
+    pending = ""
+    for piece in filter(str.strip, _SEPARATOR.split(text)):
+        pending = f"{pending},{piece}" if pending else piece
+        for sign in _SIGN.finditer(pending):
+            index, value = match_name(headings.names, pending[: sign.start()].strip()), pending[sign.end() :].strip()
+            if index is not None and value:
+                yield headings.names[index], sign[0], value
+                pending = ""
+                break
+    if sign_left := _SIGN.search(pending):
+        find_column(headings, pending[: sign_left.start()].strip(), "aim")
+    if pending:
+        raise InputError(
+            "{option} cannot be {typed!q}.",
+            'Name each column by its header, as in "Strength>=55, Yield=max, Cost=min".',
+            option="aim",
+            typed=pending,
+        )

@@ -1,0 +1,102 @@
+"""The best settings and the forecast, in words for the Summary and the terminal, and as JSON."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kcsxl.columns import label_text
+from kcsxl.messages import Message, _
+from kcsxl.planning.forecast import Forecast
+from kcsxl.planning.periods import captions
+from kcsxl.planning.recipes import BestSettings, Recipe
+from kcsxl.result.findings import Findings
+from kcsxl.result.words import number
+
+
+def lines(findings: Findings) -> Iterator[str]:
+    """Yield the outcome of each plan that was asked for."""
+    if best := findings.best:
+        top = best.recipes[0]
+        varied = [factor.column.name for factor in best.space.factors if not factor.is_fixed]
+        inputs = _with_dates_as_text(best, top)
+        settings = [f"{name} = {label_text(inputs[name])}" for name in varied]
+        outcomes = [f"{name} = {_shown(value)}" for name, value in top.predictions.items()]
+        said = [_("Best settings: {settings:12}.", settings=settings), _("They give {outcomes:8}.", outcomes=outcomes)]
+        if _has_limits(findings):
+            said.append(_("The chance of meeting every limit is {chance}.", chance=_percent(top.chance)))
+        yield " ".join([*said[not varied :], *map(str, _cautions(findings))])
+    if forecast := findings.forecast:
+        first, *_others, last = map(label_text, captions(forecast.periods) * 2)
+        total = float(np.sum([line.predictions for line in forecast.lines]))
+        if forecast.can_be_added_up and not np.isnan(total):
+            yield _(
+                "The forecast from {first} to {last} adds up to {total}.", first=first, last=last, total=number(total)
+            )
+        else:
+            yield _("The forecast runs from {first} to {last}.", first=first, last=last)
+
+
+def remarks_on_recipes(findings: Findings) -> Iterator[Message]:
+    assert findings.best
+    yield Message("The best comes first. The chance is that of one run, and allows for the model's own doubt.")
+    space = findings.best.space
+    for parts, total in space.sums:
+        names = [space.factors[place].column.name for place in parts]
+        yield Message("{names!q:12} add up to {total:g}, as in your runs.", names=names, total=total)
+    if idle := [factor.column.name for factor in space.factors if factor.is_idle and not factor.is_fixed]:
+        yield Message("The runs show no effect of {names!q:6}.", names=idle)
+    yield from _cautions(findings)
+
+
+def as_json(findings: Findings) -> dict[str, Any]:
+    report: dict[str, Any] = {}
+    if best := findings.best:
+        for key, recipes in (("best", best.recipes), ("next_runs", best.experiments)):
+            report[key] = [recipe._asdict() | {"inputs": _with_dates_as_text(best, recipe)} for recipe in recipes]
+    if findings.forecast:
+        report["forecast"] = list(_forecast_rows(findings.forecast))
+    return report
+
+
+def _cautions(findings: Findings) -> Iterator[Message]:
+    assert findings.best
+    aimed_at = [goal.column for goal in findings.best.goals]
+    poor = [each.model.target for each in findings.each if each.held_out and each.held_out.no_better]
+    if poor := [name for name in poor if name in aimed_at]:
+        yield Message("The runs do not predict {names!q}, so these settings may do nothing for it.", names=poor)
+    if not findings.best.is_supported:
+        yield Message("Your limits allow only settings that are unlike any of your runs.")
+    if max(recipe.chance for recipe in findings.best.recipes) < 0.5:
+        yield Message("No setting is likely to meet all the limits.")
+
+
+def _has_limits(findings: Findings) -> bool:
+    assert findings.best
+    heads = {each.model.target: each.head for each in findings.each}
+    return any(goal.is_limited or heads[goal.column].classes for goal in findings.best.goals if goal.column in heads)
+
+
+def _with_dates_as_text(best: BestSettings, recipe: Recipe) -> dict[str, Any]:
+    dates = (factor.column for factor in best.space.factors if factor.column.kind == "date")
+    return recipe.inputs | {
+        column.name: replace(column, values=np.array([recipe.inputs[column.name]])).cells_with_dates_as_text()[0]
+        for column in dates
+    }
+
+
+def _forecast_rows(forecast: Forecast) -> Iterator[dict[str, Any]]:
+    for line in forecast.lines:
+        for time, *figures in zip(captions(forecast.periods), line.predictions, line.low, line.high, strict=True):
+            prediction, low, high, error = (None if np.isnan(x) else float(x) for x in (*figures, line.error))
+            named = {"time": time, "series": forecast.name_of(line), "target": line.target}
+            yield named | {"prediction": prediction, "low": low, "high": high, "rmse": error}
+
+
+def _percent(chance: float) -> str:
+    return _("over 99%") if chance > 0.995 else f"{chance:.0%}"
+
+
+def _shown(value: Any) -> str:
+    return number(value) if isinstance(value, float) else label_text(value)

@@ -1,0 +1,156 @@
+"""SVM Best settings: the goals, the recipes that reach them, the experiments to run next, and each factor's limits."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from kcsxl.formula.address import Area
+from kcsxl.layout import look
+from kcsxl.messages import _
+from kcsxl.planning.factors import Factor, TypedLimits
+from kcsxl.planning.recipes import BestSettings, Recipe
+from kcsxl.reading.cells.kinds import apparent_number
+from kcsxl.reading.roles.goals import Goal
+from kcsxl.result import plans
+from kcsxl.result.findings import Findings
+from kcsxl.result.staleness import StaleChecks
+from kcsxl.result.task_views import view_of
+from kcsxl.xlsx.page import ROW_HEIGHT, Page
+
+_YELLOW = replace(look.INPUT, align="center")
+_FAINT = replace(look.CELL, colour=look.GREY)
+_FEWEST_COLUMNS, _WIDTH = 8, 12
+
+
+def goal_cells(findings: Findings) -> list[tuple[str, Any, Any, Any]]:
+    """Return the rows of the table of goals. A target with no goal has an empty one, to be filled in."""
+    assert findings.best
+    goals = {each.model.target: Goal(each.model.target) for each in findings.each}
+    goals |= {goal.column: goal for goal in findings.best.goals}
+    labelled = {each.model.target for each in findings.each if each.head.classes}
+
+    def aim(goal: Goal) -> Any:
+        return goal.aim if goal.column in labelled or (value := apparent_number(goal.aim)) is None else value
+
+    def limit(value: float) -> float | None:
+        return value if math.isfinite(value) else None
+
+    return [(name, aim(goal), limit(goal.least), limit(goal.most)) for name, goal in goals.items()]
+
+
+class BestSettingsSheet:
+    def __init__(self, page: Page, findings: Findings, best: BestSettings, checks: StaleChecks) -> None:
+        self.page, self.findings, self.best, self.checks = page, findings, best, checks
+        self.factors, self.row = best.space.factors, 5
+        figures = sum(3 if each.head.intervals else 1 for each in findings.each)
+        self.width = max(2 + len(self.factors) + figures, _FEWEST_COLUMNS)
+
+    def write(self) -> Area:
+        """Write the sheet. Return each recipe's number and then its inputs, as far as the last experiment."""
+        page, best = self.page, self.best
+        how = _(
+            "Change the yellow cells and refresh, to search again. To explore a recipe, type its number on What if."
+        )
+        look.open_page(page, _("The best settings"), how)
+        page.width(1, look.fitting_width([factor.column.name for factor in self.factors], 16, 26))
+        for column in range(2, self.width + 1):
+            page.width(column, _WIDTH)
+
+        self._section(_("Goals"), _("An aim is max, min, a value to come close to, or a class."))
+        header = [_("Column"), _("Aim"), _("At least"), _("At most")]
+        page.book.name("svm_best_goals", self._yellow_table(header, goal_cells(self.findings)))
+
+        self._section(_("Recipes"), " ".join(map(str, plans.remarks_on_recipes(self.findings))))
+        recipes = self._recipes(best.recipes, 1)
+        page.book.name("svm_best_recipes", recipes)
+        why = _("These runs have the highest expected improvement. Add their results to your table, and refresh.")
+        self._section(_("Experiments to run next"), why)
+        experiments = self._recipes(best.experiments, len(best.recipes) + 1)
+        page.book.name("svm_best_experiments", experiments)
+
+        self._section(_("Factors"), _("An empty yellow cell leaves that figure to the data."))
+        self._factors()
+        page.sheet.page_setup.fitToHeight = 1
+        page.sheet.print_area = page.area(1, 1, self.row - 2, self.width).plain
+        return replace(recipes, bottom=experiments.bottom, right=2 + len(self.factors))
+
+    def _section(self, title: str, explanation: str) -> None:
+        look.heading(self.page, self.row, title, self.width)
+        columns = range(1, min(self.width, 12) + 1)
+        style = replace(look.PROSE, colour=look.GREY)
+        look.paragraph(self.page, self.row + 1, explanation, columns, _WIDTH * len(columns), style)
+        self.row += 2
+
+    def _header(self, names: list[str]) -> None:
+        self.page.across(self.row, 1, names, look.HEADER)
+        lines = max(math.ceil(1.1 * look.text_width(name) / _WIDTH) for name in names)
+        self.page.heights[self.row] = ROW_HEIGHT * min(lines, 4) + 6
+
+    def _yellow_table(self, header: list[str], rows: list[tuple[Any, ...]]) -> Area:
+        """Write names, and yellow cells beside them. The fit is stale once one of those has changed."""
+        page, top = self.page, self.row + 1
+        self._header(header)
+        names, *columns = zip(*rows, strict=True)
+        page.down(top, 1, names, replace(look.TEXT, bold=True))
+        for number, cells in enumerate(columns, 2):
+            area = page.down(top, number, cells, _YELLOW)
+            self.checks.settings.append(self.checks.against_a_copy(area, cells).if_present(area))
+        self.row += len(rows) + 2
+        return page.area(top, 1, len(rows), 1 + len(columns))
+
+    def _recipes(self, recipes: list[Recipe], first: int) -> Area:
+        columns: list[tuple[str, list[Any], look.Style]] = [
+            (_("Recipe"), list(range(first, first + len(recipes))), replace(look.CENTRED, bold=True)),
+            (_("Chance of meeting the limits"), [recipe.chance for recipe in recipes], _chance_style()),
+        ]
+        for column in (factor.column for factor in self.factors):
+            cells = [self._as_held(column.kind, recipe.inputs[column.name]) for recipe in recipes]
+            columns.append((column.name, cells, look.column_style(column.kind, look.CENTRED)))
+        for each in self.findings.each:
+            name, style = each.model.target, view_of(each.head).answer_style(each.fit.y)
+            predictions = [recipe.predictions[name] for recipe in recipes]
+            columns.append((name, predictions, replace(style, bold=True, fill=look.SHADE)))
+            for end, header in enumerate((_("90% range, from"), _("to")) if each.head.intervals else ()):
+                ends = [recipe.ranges[name][end] for recipe in recipes]
+                columns.append((header, ends, replace(style, colour=look.GREY)))
+        self._header([header for header, _cells, _style in columns])
+        for number, (_header, cells, style) in enumerate(columns, 1):
+            self.page.down(self.row + 1, number, cells, style)
+        area = self.page.area(self.row + 1, 1, max(len(recipes), 1), len(columns))
+        self.row += area.height + 2
+        return area
+
+    def _factors(self) -> None:
+        page, top = self.page, self.row + 1
+        header = [
+            _("Factor"),
+            _("Lowest"),
+            _("Highest"),
+            _("Step"),
+            _("Fixed at"),
+            _("Lowest tried"),
+            _("Highest tried"),
+            _("Step used"),
+        ]
+        rows = []
+        for column in (factor.column for factor in self.factors):
+            *limits, fixed = self.best.typed.get(column.name, TypedLimits())
+            rows.append((column.name, *limits, self._as_held(column.kind, fixed)))
+        page.book.name("svm_best_factors", self._yellow_table(header, rows))
+        for row, factor in enumerate(self.factors, top):
+            page.across(row, 6, self._as_searched(factor), look.column_style(factor.column.kind, _FAINT))
+
+    def _as_searched(self, factor: Factor) -> list[Any]:
+        column = factor.column
+        if factor.is_fixed:
+            value = column.levels[int(factor.low)] if column.levels else self._as_held(column.kind, factor.low)
+            return [value, _("fixed"), None]
+        return [_("any"), None, None] if column.levels else [factor.low, factor.high, factor.step]
+
+    def _as_held(self, kind: str, value: Any) -> Any:
+        return value - self.page.book.day_shift if kind == "date" and isinstance(value, float) else value
+
+
+def _chance_style() -> look.Style:
+    """Return a style that never rounds a chance up to certainty."""
+    return replace(look.CENTRED, number_format='[>0.995]">99%";0%', bold=True)

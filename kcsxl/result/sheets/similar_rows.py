@@ -1,0 +1,57 @@
+"""The part of SVM What if that shows the training rows most like the case. They follow it as it is typed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kcsxl.formula.address import Area
+from kcsxl.formula.expression import Expression
+from kcsxl.formula.functions import IF, IFERROR, INDEX, ISBLANK, LARGE, MATCH
+from kcsxl.layout import look
+from kcsxl.messages import _
+from kcsxl.model.similar import SIMILAR
+from kcsxl.result.findings import Findings
+from kcsxl.result.known_rows import FIRST_STORED
+from kcsxl.result.scoring.stored_rows import StoredRows
+from kcsxl.result.sheets.results import ResultCells
+
+
+def write_similar_rows(top: int, findings: Findings, case: StoredRows, known: Area, results: ResultCells) -> int:
+    """Write a column for each similar row, below the case. Return the last row that it takes."""
+    page, workings, rows = case.page, case.workings, findings.known_rows
+    against = StoredRows(
+        workings, replace(case.block, other_rows=known.part(columns=range(FIRST_STORED, known.width))), case.x
+    )
+    own_values = page.down(known.top, workings.take(), rows.own_values, look.NOTE)
+    remoteness = page.area(known.top, workings.take(), known.height)
+    page.fill_array(remoteness, IF(case.is_ready, rows.remoteness_formula(against, own_values), 0), look.NOTE)
+
+    count, column = min(SIMILAR, known.height), workings.take()
+    nth_nearest = [MATCH(LARGE(remoteness, known.height - rank), remoteness, 0) for rank in range(count)]
+    places = [page.put(case.x.top + rank, column, formula, look.NOTE) for rank, formula in enumerate(nth_nearest)]
+    is_ready = page.put(case.x.top, workings.take(), case.is_ready, look.NOTE)
+    page.across(top, 1, [_("The most similar rows"), *range(1, count + 1)], look.HEADER)
+
+    def line(row: int, name: str, cells: Area, at: Sequence[Expression], style: look.Style) -> Area:
+        found = [IF(is_ready, IFERROR(IF(ISBLANK(INDEX(cells, one)), "", INDEX(cells, one)), ""), "") for one in at]
+        page.put(row, 1, name, look.TEXT)
+        return page.across(row, 2, found, replace(style, align="center"))
+
+    numbers = line(top + 1, _("Row"), known.column(0), places, look.CELL)
+    page.book.name("svm_whatif_similar", numbers)
+    on_results = [MATCH(numbers.column(rank), results.rows, 0) for rank in range(count)]
+    lines: list[tuple[str, Area, Sequence[Expression], look.Style]] = [
+        (name, known.column(1), places, look.CELL) for name in findings.table.identifiers[:1]
+    ]
+    for shown, cells in results.columns:
+        is_target = any(shown.name == each.model.target for each in findings.each)
+        style = look.column_style(
+            shown.kind, replace(look.CELL, bold=True, fill=look.SHADE) if is_target else look.CELL
+        )
+        if shown.kind == "number" and not np.allclose(shown.values, shown.values.round(3), 0, 1e-9, equal_nan=True):
+            style = look.figures(shown.values, style)
+        lines.append((shown.name, cells, on_results, style))
+    for row, parts in enumerate(lines, top + 2):
+        line(row, *parts)
+    return top + 1 + len(lines)
