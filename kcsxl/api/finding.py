@@ -11,6 +11,7 @@ from kcsxl.planning.forecast import forecast
 from kcsxl.planning.future import with_known_features
 from kcsxl.planning.recipes import best_settings
 from kcsxl.reading.roles.goals import parse_goals
+from kcsxl.reading.roles.members import known_values
 from kcsxl.reading.sources.source import Source
 from kcsxl.reading.table import Table
 from kcsxl.result.findings import Findings
@@ -37,7 +38,9 @@ def find_all(
         findings = replace(findings, forecast=forecast([(one.fit, one.table) for one in each]))
     if options.aim and with_plans:
         runs = [column.take(first.fit.trained_on) for column in findings.input_columns]
-        goals, typed = parse_goals(options.aim, first.table.region), last.entered_cells.factors if last else {}
+        values = {column.name: known_values(column) for column in runs if column.kind == "number"}
+        values |= {one.model.target: one.fit.data.y for one in each if not one.head.classes}
+        goals, typed = parse_goals(options.aim, first.table.region, values), last.entered_cells.factors if last else {}
         findings = replace(findings, best=best_settings([one.fit for one in each], runs, goals, options.vary, typed))
     return findings
 

@@ -4,6 +4,8 @@ A text's terms are its substrings of up to five characters, so no language needs
 FIND. A code is one term.
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,6 +17,9 @@ from kcsxl.columns import CODES, Column, Floats, Indices, Label, label_text, low
 GAP, LONGEST_TEXT = "_", 500
 """What stands for a space and for either end of a text, and how many of its characters count."""
 _LONGEST_TERM = 5
+_WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F) if chr(code) != GAP}
+_NARROW, _FIRST_JAPANESE = {wide: code for code, wide in _WIDE.items()}, "\u3000"
+_NUMBER = re.compile(r"\d+")
 _MOST_TERMS, _MOST_CODES = 2000, 20_000
 _RIDGES: tuple[float, ...] = (0.1, 0.3, 1.0, 3.0, 10.0)
 _FOLDS = 5
@@ -44,17 +49,27 @@ def terms_in(text: str, kind: str) -> Iterable[str]:
 def presence(levels: tuple[Label, ...], kind: str, terms: tuple[str, ...] | None = None) -> tuple[Any, tuple[str, ...]]:
     """Return a sparse table of which terms each level contains, and those terms. A last, empty row is for a gap.
 
-    Without `terms`, they are all that occur, in sorted order.
+    Without `terms`, they are all that occur, in sorted order. A number that only one text has then gives none,
+    because the digits of a serial number tell the order of the rows.
     """
     from scipy.sparse import csr_array
 
-    found = [terms_in(prepared(level, kind), kind) for level in levels]
+    texts = [prepared(level, kind) for level in levels]
+    is_learning_words = terms is None and kind != CODES
+    narrowed = [text.translate(_NARROW) for text in texts]
+    pieces = _around_lone_numbers(narrowed) if is_learning_words else [[text] for text in texts]
+    found = [{term for piece in own for term in terms_in(piece, kind)} for own in pieces]
     terms = tuple(sorted(set().union(*found))) if terms is None else terms
     places = {term: place for place, term in enumerate(terms)}
     rows = [sorted(places[term] for term in own if term in places) for own in found]
     starts = np.cumsum([0, *map(len, rows), 0])
     columns = np.fromiter((place for row in rows for place in row), np.int32, starts[-1])
     return csr_array((np.ones(len(columns)), columns, starts), (len(rows) + 1, len(terms))), terms
+
+
+def _around_lone_numbers(texts: list[str]) -> list[list[str]]:
+    counts = Counter(number for text in texts for number in set(_NUMBER.findall(text)))
+    return [_NUMBER.sub(lambda number: number[0] if counts[number[0]] > 1 else " ", text).split(" ") for text in texts]
 
 
 def scores_of(present: Any, weights: Floats) -> Floats:
@@ -82,7 +97,10 @@ def learn_scores(column: Column, targets: Floats, weights: Floats, units: Indice
         held_out[testing], ridges = tried[np.argmin(errors)], (ridges[np.argmin(errors)],)
     kept, (solution, *_others) = _solved(present, targets, weights, kind, ridges)
     digits = 7 - int(np.log10(np.abs(solution).max(initial=0.0) or 1.0))
-    return TextScores(tuple(terms[place] for place in kept), solution.round(digits), held_out)
+    chosen = dict(zip((terms[place] for place in kept), solution.round(digits), strict=True))
+    if kind != CODES and any(max(term) >= _FIRST_JAPANESE for term in terms):  # a formula cannot ignore width
+        chosen |= {term.translate(_WIDE): own for term, own in chosen.items()}
+    return TextScores(tuple(chosen), np.array(list(chosen.values())), held_out)
 
 
 def _solved(

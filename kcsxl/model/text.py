@@ -1,7 +1,6 @@
 """The feature of a column of text or of thousands of codes, in numpy and as a formula."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +19,7 @@ from kcsxl.reading.cells.kinds import MISSING_WORDS
 _NAMED_WORDS = 3
 _WORD = re.compile(r"[^\W_\u3000-\u9fff]+")
 """A word of a script that sets its words apart."""
+_JAPANESE, _TELLING = re.compile(r"[\u3041-\u9fff]+"), 0.2
 
 
 @dataclass(frozen=True)
@@ -83,18 +83,18 @@ class Text(Feature):
         return replace(self, terms=terms, weights=weights)
 
     def telling_words(self, value: Label, sign: float) -> str:
-        """Return the words of a text that move this score most in one direction. In Japanese they are terms."""
-        own, credit = text.prepared(value, *self.reading.text), defaultdict[str, float](float)
-        spans = [match.span() for match in _WORD.finditer(own)]
+        """Return the words of a text that move this score most in one direction.
+
+        Each term's weight is spread over its letters. Japanese has no spaces, so there a word is a run of telling ones.
+        """
+        own = text.prepared(value, *self.reading.text)
+        credit = np.zeros(len(own))
         for term in sorted(set(text.terms_in(own, *self.reading.text)) & self._weight_of.keys()):
-            start, size, weight = own.find(term), len(term), sign * self._weight_of[term]
-            touched = [own[first:last] for first, last in spans if first < start + size and last > start]
-            for word in touched or [term.strip(text.GAP)] * (size > 1):
-                credit[word] += weight / max(len(touched), 1)
-        named: list[str] = []
-        for word in sorted(credit, key=lambda word: -credit[word]):
-            if word and credit[word] > 0 and not any(word in other or other in word for other in named):
-                named.append(word)
+            credit[(start := own.find(term)) : start + len(term)] += sign * self._weight_of[term] / len(term)
+        telling = "".join(np.where(credit > _TELLING * credit.max(), list(own), " "))
+        spans = [match.span() for match in (*_WORD.finditer(own), *_JAPANESE.finditer(telling))]
+        words = {own[start:stop]: credit[start:stop].sum() for start, stop in spans}
+        named = sorted((word for word in words if words[word] > 0), key=lambda word: -words[word])
         return ", ".join(named[:_NAMED_WORDS]) or "…"
 
     @cached_property

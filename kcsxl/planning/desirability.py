@@ -82,7 +82,10 @@ def class_index(goal: Goal, outlook: Outlook) -> int:
 
 def _standard_limits(goal: Goal, outlook: Outlook, expected: Expectation) -> tuple[Floats, Floats]:
     spread = np.hypot(expected.doubt, expected.noise)
-    below, above = ((outlook.on_its_scale(limit) - expected.mean) / spread for limit in (goal.least, goal.most))
+    limits = goal.least, goal.most
+    if not (outlook.fit.data.y % 1).any():  # a count keeps a limit of 0 whenever it rounds to 0
+        limits = np.ceil(goal.least) - 0.5, np.floor(goal.most) + 0.5
+    below, above = ((outlook.on_its_scale(limit) - expected.mean) / spread for limit in limits)
     return below, above
 
 

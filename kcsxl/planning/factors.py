@@ -52,6 +52,8 @@ class Factor:
             if len(np.unique(known)) > 2 and step <= high - low:
                 low, high = step * math.ceil(low / step - 1e-9), step * math.floor(high / step + 1e-9)
             low, high = (end if own is None else own for end, own in ((low, typed.low), (high, typed.high)))
+            if None in (typed.low, typed.high) and low > high:  # the one limit that was given is beyond the runs
+                low = high = high if typed.low is None else low
             is_free = is_free or typed[:3] != (None, None, None)
         if typed.fixed is not None or not is_free:
             low = high = typical if typed.fixed is None else _value_of(column, typed.fixed)
@@ -185,7 +187,7 @@ def _value_of(column: Column, cell: Any) -> float:
     if column.reading.key(cell) in keys:
         return float(keys.index(column.reading.key(cell)))
     if keys or (number := apparent_number(cell)) is None:
-        expected = column.levels or ["0", "1.5"]
+        expected = column.levels or [typical_value(column, is_time=False)]
         raise InputError(
             "{name!q} cannot be fixed at {value!q}.",
             "Give a value such as {expected!q:4}.",

@@ -11,6 +11,7 @@ from kcsxl.errors import InputError
 from kcsxl.planning.future import Future, future_of
 from kcsxl.planning.periods import captions
 from kcsxl.reading.roles.schema import RowStructure
+from kcsxl.reading.several_targets import are_totals
 from kcsxl.reading.table import Table
 from kcsxl.training.fit import Fit
 
@@ -35,7 +36,12 @@ class Forecast:
 
     @property
     def can_be_added_up(self) -> bool:
-        """Whether the lines are alike: the series of one target, or a column for each product."""
+        """Whether the lines are alike: the series of one target, or a column for each product, and no total."""
+        if (
+            are_totals(np.array([[line.past[:, 1].sum()] for line in self.lines])).any()
+            and self.lines[0].series is None
+        ):
+            return False
         return len({line.target for line in self.lines}) in (1, len(self.lines))
 
     def name_of(self, line: SeriesForecast) -> str | None:

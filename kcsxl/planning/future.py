@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -42,7 +43,8 @@ def with_known_features(table: Table) -> Table:
     if not future.unknown:
         return table
     assert table.target
-    first, *_others, last = [*captions(future.periods)] * 2
+    gaps = np.isnan([column.values for column in future.columns]).any(axis=0).reshape(len(future.series), -1)
+    first, *_others, last = list(compress(captions(future.periods), np.atleast_1d(gaps.any(axis=0)))) * 2
     supply = Message(
         "To use such a column, add rows from {first} to {last} that have its values, and leave {target!q} empty.",
         first=label_text(first),

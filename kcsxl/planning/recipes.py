@@ -77,6 +77,7 @@ def best_settings(
 
     points = np.array(list(_distinct_peaks(merit, space, _RECIPES_APART, RECIPES, settle_idle=True)))
     if not len(points):
+        _refuse_a_factor_beyond_the_runs(space)
         raise InputError(
             "No setting within the limits is near enough to the data, or keeps the sum of its mixture.",
             "Widen the yellow limits on Best settings, or name more factors in {--vary}.",
@@ -111,6 +112,19 @@ def _space(
         limits[goal.column] = _within_its_goal(limits.get(goal.column, TypedLimits()), goal)
         busy.add(goal.column)
     return FactorSpace(columns, limits, set(vary or usual), set(names) - busy, time)
+
+
+def _refuse_a_factor_beyond_the_runs(space: FactorSpace) -> None:
+    for factor, least, most in zip(space.factors, space.runs.min(axis=0), space.runs.max(axis=0), strict=True):
+        if factor.column.kind == "number" and (factor.low > most or factor.high < least):
+            raise InputError(
+                "{name!q} is to be {value:g}, but the runs go only from {least:g} to {most:g}.",
+                "Correct its yellow cells on Best settings, or its goal.",
+                name=factor.column.name,
+                value=factor.low if factor.low > most else factor.high,
+                least=least,
+                most=most,
+            )
 
 
 def _within_its_goal(limits: TypedLimits, goal: Goal) -> TypedLimits:

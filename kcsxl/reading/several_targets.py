@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from kcsxl.columns import Floats, Mask
 from kcsxl.errors import InputError
+from kcsxl.messages import Message
 from kcsxl.options import OPTIONS, Options, names_in
 from kcsxl.reading.column_lookup import match_name, rejoin_split_names
 from kcsxl.reading.regions.finder import Region
@@ -35,9 +37,12 @@ def targets_in(region: Region, options: Options, derived: Collection[str] = ()) 
         taken = {match_name(region.names, name) for name in rejoin_split_names(region.names, factors)}
         goals = [goal for goal in parse_goals(options.aim, region) if goal.aim in (MAXIMISE, MINIMISE) or not names]
         names += [goal.column for goal in goals if region.names.index(goal.column) not in taken]
+        if not names:
+            remedy = Message("Take the column to improve out of {--vary} and {--features}.")
+            raise InputError("{option} has goals only for factors.", remedy, option="aim")
     if options.horizon and not names:
         with suppress(InputError):  # the reading for a target says what is wrong
-            names = series_side_by_side(type_table(region, replace(options, task="outliers"), derived))
+            names = _still_running(type_table(region, replace(options, task="outliers"), derived))
     if len(names := list(dict.fromkeys(names))) > MOST_TARGETS:
         raise InputError(
             "There are {count} targets, and the limit is {limit}.",
@@ -64,6 +69,23 @@ def series_side_by_side(table: Table) -> list[str]:
     )
     are_headed_alike = len(set(map(is_outcome, columns))) == 1
     return [column.name for column in columns] if are_amounts and are_headed_alike else []
+
+
+def _still_running(table: Table) -> list[str]:
+    """Return those of the `series_side_by_side` that go on to the last period, but for their total."""
+    names, moments = series_side_by_side(table), table.structure.moments
+    if moments is None or not names:
+        return []
+    columns = [column for column in table.features if column.name in names]
+    ends = [np.nanmax(moments[~np.isnan(column.values)]) for column in columns]
+    totals = are_totals(np.array([column.values for column in columns]))
+    return [c.name for c, end, is_total in zip(columns, ends, totals, strict=True) if end == max(ends) and not is_total]
+
+
+def are_totals(series: Floats) -> Mask:
+    """Return whether each row of figures is the sum of the others, as far as rounding tells."""
+    whole = np.nansum(series, axis=0)
+    return np.isclose(2 * np.nan_to_num(series), whole, rtol=0.005).all(axis=1) & (len(series) > 2)
 
 
 def for_target(options: Options, name: str, names: list[str]) -> Options:

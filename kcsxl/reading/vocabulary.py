@@ -14,9 +14,9 @@ def header_key(name: str) -> str:
     return label_key(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
 
 
-def is_headed(name: str, kind: str) -> bool:
-    """Return whether a header is among the words for this kind of column."""
-    return bool(pattern("headers", kind).fullmatch(header_key(name)))
+def is_headed(name: str, *kinds: str) -> bool:
+    """Return whether a header is among the words for these kinds of column."""
+    return bool(pattern("headers", *kinds).fullmatch(header_key(name)))
 
 
 @cache

@@ -140,7 +140,7 @@ def _write_sheets(
     if "whatif" in pages:
         what_if.WhatIf(pages["whatif"], findings, blocks).write(results, recipes, known[0], carried.cells)
     if findings.listed:
-        write_list(pages["list"], findings.listed, blocks[0], findings.table.identifiers)
+        write_list(pages["list"], findings.listed, blocks[0], findings.table.identifiers, carried.list_notes, workings)
     if "solver" in pages:
         solver.SolverSheet(pages["solver"], findings).write()
 

@@ -39,7 +39,7 @@ def disclosures(findings: Findings, model: FrozenModel, people: str | None) -> I
     for feature, whole in zip(model.encoding.features, findings.model.encoding.features, strict=True):
         if withheld := [level for level in whole.levels if level not in feature.levels]:
             yield Message(
-                "The file does not know {levels!q:4} in {name!q}, which have only a row or two each.",
+                "The file does not know {levels!q:4} in {name!q}, since so few rows would show their targets.",
                 name=feature.name,
                 levels=withheld,
             )

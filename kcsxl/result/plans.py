@@ -19,7 +19,8 @@ def lines(findings: Findings) -> Iterator[str]:
     """Yield the outcome of each plan that was asked for."""
     if best := findings.best:
         top = best.recipes[0]
-        varied = [factor.column.name for factor in best.space.factors if not factor.is_fixed]
+        columns = (factor.column for factor in best.space.factors)
+        varied = [column.name for column in columns if column.kind != "date" and not column.holds_words]
         inputs = _with_dates_as_text(best, top)
         settings = [f"{name} = {label_text(inputs[name])}" for name in varied]
         outcomes = [f"{name} = {_shown(value)}" for name, value in top.predictions.items()]
@@ -30,12 +31,14 @@ def lines(findings: Findings) -> Iterator[str]:
     if forecast := findings.forecast:
         first, *_others, last = map(label_text, captions(forecast.periods) * 2)
         total = float(np.sum([line.predictions for line in forecast.lines]))
-        if forecast.can_be_added_up and not np.isnan(total):
+        if not findings.others and not np.isnan(total):
             yield _(
                 "The forecast from {first} to {last} adds up to {total}.", first=first, last=last, total=number(total)
             )
         else:
             yield _("The forecast runs from {first} to {last}.", first=first, last=last)
+        if findings.others:
+            yield _("Each column is forecast on its own. To forecast one from the others, name only it as the target.")
 
 
 def remarks_on_recipes(findings: Findings) -> Iterator[Message]:

@@ -10,6 +10,7 @@ import numpy as np
 from kcsxl.columns import Column, Floats, Indices
 from kcsxl.errors import KcsxlError
 from kcsxl.reading.roles.schema import FEWEST_ROWS
+from kcsxl.reading.vocabulary import is_headed
 from kcsxl.svm.cores import one_blas_thread
 from kcsxl.svm.programme import UnsolvedError
 from kcsxl.training.dataset import Dataset
@@ -67,8 +68,8 @@ def leaking_columns(data: Dataset) -> list[tuple[str, ...]]:
     views = [sample, replace(sample, y=_ranks(sample.y))] if isinstance(data.task, Regression) else [sample]
 
     def leaks(column: Column) -> bool:
-        if column.holds_words:  # to tell the answer is what a text is there for
-            return False
+        if column.holds_words:  # to tell the answer is what a text is there for, unless it is a later remark
+            return is_headed(column.name, "remarks") and _words_tell_it(column, sample)
         if isinstance(data.task, Regression) and column.kind == "number" and _is_mostly_a_line(column.values, sample.y):
             return True
         return all(_predicts_alone(column, view, parts) for view in views)
@@ -76,6 +77,13 @@ def leaking_columns(data: Dataset) -> list[tuple[str, ...]]:
     alone = [column.name for column in sample.columns if column.name != data.time and leaks(column)]
     spread = [names for names, column in _one_hot_blocks(sample) if not set(names) & set(alone) and leaks(column)]
     return [*((name,) for name in alone), *spread]
+
+
+def _words_tell_it(column: Column, data: Dataset) -> bool:
+    scores = data.text_scores(data.y)[column.name].held_out
+    likeliest = Column("", "category", scores.argmax(axis=1).astype(float))
+    summary = likeliest if scores.shape[1] > 1 else Column("", "number", scores[:, 0])
+    return _predicts_alone(summary, data, np.arange(len(data)) % FOLDS)
 
 
 def _one_hot_blocks(data: Dataset) -> Iterator[tuple[tuple[str, ...], Column]]:

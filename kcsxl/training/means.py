@@ -7,7 +7,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.model.encoding import Encoding
-from kcsxl.model.features import Coded
+from kcsxl.model.features import Category, Coded
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import RegressionHead
 from kcsxl.model.intervals import COVERAGE
@@ -57,6 +57,7 @@ def model_to_hand_on(fit: Fit) -> FrozenModel:
     size = max(FEWEST_IN_A_MEAN, len(stored) // _MOST_MEANS + 1)
     clusters = [rows for layer in _layers(fit.data) for rows in _clusters(vectors, layer, size)]
     means = np.array([_mean(encoding, stored[rows]) for rows in clusters])
+    stored = np.vstack([stored, *_as_new_members(encoding, stored)])
     means = _rounded(encoding, np.vstack([means, *_for_other_categories(encoding, stored, means)]), stored)
     sample = stored[:: len(stored) // (_ROWS_A_MEAN * len(means)) + 1]
     coefficients, offsets = _least_squares(model, encoding.vectors(means), sample)
@@ -125,6 +126,13 @@ def _for_other_categories(encoding: Encoding, stored: Floats, means: Floats) -> 
         if isinstance(feature, Coded) and not feature.is_idle:
             for category in np.setdiff1d(stored[:, index], means[:, index]):
                 yield np.where(np.arange(len(overall)) == index, category, overall)
+
+
+def _as_new_members(encoding: Encoding, stored: Floats) -> Iterator[Floats]:
+    """Yield some rows with a new category in each column that takes one, so that such rows are answered alike too."""
+    for index, feature in enumerate(encoding.features):
+        if isinstance(feature, Category) and feature.takes_new and not feature.is_idle:
+            yield np.where(np.arange(stored.shape[1]) == index, feature.new_member, stored[::10])
 
 
 def _rounded(encoding: Encoding, means: Floats, stored: Floats) -> Floats:

@@ -122,7 +122,8 @@ def _validate(
     backward_jobs = [(split, final) for split in splitter.backward if task.calibrates_on_refits]
     jobs = dict.fromkeys([*own_jobs, *refit_jobs, *backward_jobs])
 
-    # A class that first appears in a period is too new to test there.
+    # A class or a series that first appears in a period is too new to test there.
+    known = [c for c in data.columns if c.shown_kind == "category"] if forward and data.has_series else known
     seen = [*(column.values for column in known), *([data.y] if forward and data.classes else [])]
 
     def run(job: tuple[Split, Parameters]) -> FoldResult:

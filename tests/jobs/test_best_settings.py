@@ -101,6 +101,14 @@ def test_no_recipe_goes_against_factors_that_moved_together(tmp_path):
     assert 0.7 < (found["Speed"] - found["Feed"]).max() < 2
 
 
+@pytest.mark.parametrize("aim", ["Defects<=0", "Defects<1"])
+def test_the_chance_of_no_defects_is_that_of_a_count(tmp_path, aim):
+    heat = np.random.default_rng(0).uniform(0, 10, 60)
+    runs = pd.DataFrame({"Heat": heat, "Defects": np.maximum(2 * heat - 8, 0).round()})
+    top = kcsxl.fit_workbook(runs, tmp_path / "out.xlsx", aim=aim, task="regress").as_json()["best"][0]
+    assert (top["inputs"]["Heat"] < 4, top["chance"] > 0.85) == (True, True)
+
+
 HEADINGS = Headings("X", ["Strength", "Cost, net", "Pass (>5)", "収率"], list("ABCD"))
 
 
@@ -108,12 +116,19 @@ HEADINGS = Headings("X", ["Strength", "Cost, net", "Pass (>5)", "収率"], list(
     ("text", "goals"),
     [
         ("strength >= 55, Strength<1,200", [Goal("Strength", None, 55, 1200)]),
+        ("40 <= Strength < 50", [Goal("Strength", None, 40, 50)]),
         ("Cost, net=MIN;Pass (>5)=yes", [Goal("Cost, net", "min"), Goal("Pass (>5)", "yes")]),
         ("収率＝最大、Strength≧５５", [Goal("収率", "max"), Goal("Strength", None, 55, math.inf)]),
     ],
 )
 def test_goals_are_read_as_people_type_them(text, goals):
     assert parse_goals(text, HEADINGS) == goals
+
+
+@pytest.mark.parametrize(("typed", "scale"), [("83%", 100), ("0.83", 100), ("83", 100), ("83%", 1), ("83", 1)])
+def test_a_percentage_is_read_in_the_units_of_its_column(typed, scale):
+    (goal,) = parse_goals(f"収率>={typed}", HEADINGS, {"収率": scale * np.array([0.715, 0.8, 0.91])})
+    assert goal.least == pytest.approx(0.83 * scale)
 
 
 @pytest.mark.parametrize(
@@ -123,6 +138,7 @@ def test_goals_are_read_as_people_type_them(text, goals):
         ("Strength", "Name each column by its header"),
         ("Strength>=high", "is no number"),
         ("Strength>=60, Strength<=50", "leave no room"),
+        ("Strength=max, Strength=min", "has two aims"),
         ("Result=fine", 'has the classes "NG" and "OK"'),
         ("Strength=large", "Give max, min or a value"),
     ],

@@ -59,11 +59,19 @@ def test_the_next_periods_follow_the_tables_own_calendar(tmp_path, columns, time
 
 @pytest.mark.parametrize(("target", "series"), [(None, ["North", "South", "West"]), ("South", [None])])
 def test_no_product_is_forecast_from_anothers_sales_of_the_same_month(tmp_path, target, series):
-    wide = shops(30).pivot(index="Month", columns="Shop", values="Sales").reset_index()
+    wide = shops(30).pivot(index="Month", columns="Shop", values="Sales")
+    wide = wide.assign(All=wide.sum(axis=1)).reset_index()
     outcome, found = forecast(wide, tmp_path, target=target, tune_by="evidence")
     assert [model.features for model in outcome.model.models.values()] == [["Month"]] * len(series)
     assert [line["series"] for line in outcome.as_json()["forecast"][::3]] == series
     assert found[found["target"] == "South"]["prediction"].iloc[0] == pytest.approx(500 * 1.9, rel=0.04)
+
+
+def test_a_shop_that_has_just_opened_spoils_nobodys_range(tmp_path):
+    frame = shops(40)
+    frame = frame[(frame["Shop"] != "West") | (frame["Month"] >= "2024-01-01")]
+    found = forecast(frame, tmp_path, target="Sales")[1]
+    assert ((found["high"] - found["low"]) / found["prediction"]).max() < 0.3
 
 
 def test_the_future_of_an_offer_is_asked_for_and_then_used(tmp_path):

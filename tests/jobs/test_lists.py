@@ -53,6 +53,25 @@ def test_the_yellow_cell_says_how_many_the_top_of_the_list_holds(fitted, tmp_pat
         assert Sheets(kcsxl.fit_workbook(path).output)["svm_top_n"] == [70]
 
 
+def test_a_note_on_the_list_follows_its_customer_to_a_new_rank(fitted, tmp_path):
+    def work(sheets):
+        page = sheets.book["SVM List"]
+        page.cell(4, page.max_column + 1, "Called?")
+        page.cell(5, page.max_column, "left a message")
+        page.cell(6, page.max_column, "has gone")
+        rows = {row[2].value: row for row in sheets.book["June"].iter_rows()}
+        rows[page["A5"].value][0].value, rows[page["A6"].value][2].value = 0, "somebody else"
+
+    first = Sheets(fitted.output).value("SVM List", 5, 1)
+    outcome = kcsxl.fit_workbook(edit(shutil.copy(fitted.output, tmp_path), work))
+    header, *rows = list(Sheets(outcome.output).book["SVM List"].values)[3:]
+    assert (header[-1], [(row[0], row[1] > 5, row[-1]) for row in rows if row[-1]]) == (
+        "Called?",
+        [(first, True, "left a message")],
+    )
+    assert any("no row any more" in note and "has gone" in note for note in outcome.as_json()["notes"])
+
+
 def test_a_model_that_is_often_wrong_doubts_no_label(fitted):
     assert "None are listed. This model is wrong too often" in Sheets(fitted.output).text("SVM Decisions")
 

@@ -37,6 +37,9 @@ def test_text_is_learned_from_and_the_reasons_name_its_words(fitted):
         "toner",
         True,
     )
+    assert model.decision_function([["York", "ＶＰＮ です"]]) == pytest.approx(
+        model.decision_function([["York", "vpn です"]])
+    )
     assert kcsxl.check(fitted.output).agrees
 
 
@@ -66,8 +69,17 @@ def test_text_that_tells_nothing_is_used_only_if_it_is_named(options):
 
 
 def test_serial_numbers_of_sorted_rows_are_no_text():
-    frame = tickets().sort_values("Topic").assign(Ticket=[f"Ticket number {row}" for row in range(150)])
+    names = ["".join(letters) for letters in np.random.default_rng(0).choice(list("abcdefgh"), (150, 6))]
+    frame = (
+        tickets().sort_values("Topic").assign(Ticket=[f"scan_{row:03}_{name}.png" for row, name in enumerate(names)])
+    )
     assert kcsxl.preview(frame, target="Topic").columns[0].role == "ignore"
+
+
+def test_a_remark_that_tells_the_outcome_is_named_as_a_leak(fitted, tmp_path):
+    frame = tickets(topics=("Printer", "Network")).rename(columns={"Summary": "Remarks"})
+    assert kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Topic").as_json()["giveaways"] == ["Remarks"]
+    assert fitted.as_json()["giveaways"] == []
 
 
 def test_text_adds_to_other_columns_in_the_worksheet_functions():

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from kcsxl.columns import label_key, label_text
+import numpy as np
+
+from kcsxl.columns import Floats, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.reading.column_lookup import Headings, match_name
@@ -14,6 +16,8 @@ from kcsxl.reading.roles.named_roles import find_column
 MAXIMISE, MINIMISE = "max", "min"
 _SYNONYMS = {"maximum": MAXIMISE, "最大": MAXIMISE, "minimum": MINIMISE, "最小": MINIMISE}
 _SIGN = re.compile("[>＞][=＝]?|[<＜][=＝]?|[≥≧≤≦=＝]")
+_BETWEEN = re.compile(r"\s*([-\d.,]+)\s*([<＜][=＝]?|[≤≦])\s*(.+?)\s*([<＜≤≦].+)")
+_MIRRORED = str.maketrans("<＜≤≦", ">>≥≥")
 _SEPARATOR = re.compile(r"(?<!\d),|,(?!\d{3}\b)|[、，;；\n]")
 
 
@@ -32,14 +36,21 @@ class Goal:
         return math.isfinite(self.least) or math.isfinite(self.most)
 
 
-def parse_goals(text: str, headings: Headings) -> list[Goal]:
-    """Return a goal for each column that the text names. A column may be named twice, as for both of its limits."""
+def parse_goals(text: str, headings: Headings, values: Mapping[str, Floats] | None = None) -> list[Goal]:
+    """Return a goal for each column that the text names. A column may be named twice, as for both of its limits.
+
+    The `values` of the columns of numbers tell whether 83% is 83 or 0.83, and whether less than 1 means at most 0.
+    """
     goals: dict[str, Goal] = {}
-    for name, sign, value in _comparisons(text, headings):
+    for name, sign, typed in _comparisons(text, headings):
+        known = (values or {}).get(name, np.empty(0))
+        value = _in_the_units_of(known, typed)
         goal = goals.get(name, Goal(name))
         if sign[0] in "=＝":
             word = _SYNONYMS.get(label_key(value), label_key(value))
             goals[name] = replace(goal, aim=word if word in (MAXIMISE, MINIMISE) else value)
+            if goal.aim not in (None, goals[name].aim):
+                raise InputError("{option} has two aims for {name!q}.", "Give only one.", option="aim", name=name)
         elif (number := apparent_number(value)) is None:
             raise InputError(
                 "{option}: the limit {value!q} of {name!q} is no number.",
@@ -49,8 +60,10 @@ def parse_goals(text: str, headings: Headings) -> list[Goal]:
                 value=value,
             )
         else:
-            goals[name] = replace(goal, least=number) if sign[0] in ">＞≥≧" else replace(goal, most=number)
-        if goals[name].least >= goals[name].most:
+            margin = int(len(known) > 0 and not (known % 1).any() and sign in "<>＜＞" and number % 1 == 0)
+            is_least = sign[0] in ">＞≥≧"
+            goals[name] = replace(goal, least=number + margin) if is_least else replace(goal, most=number - margin)
+        if goals[name].least > goals[name].most:
             raise InputError("{option}: the limits of {name!q} leave no room.", "Correct it.", option="aim", name=name)
     return list(goals.values())
 
@@ -72,11 +85,24 @@ def with_new_names(text: str, renames: Mapping[str, str | None]) -> str:
     return text
 
 
+def _in_the_units_of(known: Floats, typed: str) -> str:
+    """Return a value as a percentage or as a share, if it is far from the column's values and would so be near."""
+    if not len(known) or (number := apparent_number(typed)) is None:
+        return typed
+    near = [abs(number * factor - np.median(known)) <= 3 * np.ptp(known) for factor in (1, 100, 0.01)]
+    if near[1] and abs(number) <= 1 and ("%" in label_key(typed) or not near[0]):
+        return label_text(number * 100)
+    return label_text(number / 100) if near[2] and not near[0] and np.abs(known).max() <= 1 else typed
+
+
 def _comparisons(text: str, headings: Headings) -> Iterator[tuple[str, str, str]]:
     """Yield each header with its sign and its value. A header may itself hold commas and signs."""
     pending = ""
     for piece in filter(str.strip, _SEPARATOR.split(text)):
         pending = f"{pending},{piece}" if pending else piece
+        if (between := _BETWEEN.fullmatch(pending)) and (index := match_name(headings.names, between[3])) is not None:
+            yield headings.names[index], between[2].translate(_MIRRORED), between[1]
+            pending = between[3] + between[4]
         for sign in _SIGN.finditer(pending):
             index, value = match_name(headings.names, pending[: sign.start()].strip()), pending[sign.end() :].strip()
             if index is not None and value:

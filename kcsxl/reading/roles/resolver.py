@@ -180,7 +180,7 @@ class _Resolver:
         is_an_id = is_headed(column.name, "identifier") or column.name == f"Column {self.roles.headings.letters[index]}"
         if is_an_id and (follows_the_target or not self.can_measure):
             return False
-        if follows_the_target and self.can_measure and not is_headed(column.name, "counted_time"):
+        if follows_the_target and not is_headed(column.name, "counted_time"):
             raise _numbered_or_set(column, labels, self.options)
         rise = self._probe(index).without(index)
         return rise.exceeds(CLEARLY) or rise.ratio > 2

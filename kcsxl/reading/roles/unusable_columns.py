@@ -38,7 +38,7 @@ def margin_notes(cells: list[ColumnCells], headed: list[bool]) -> Iterator[int]:
 
 def exclusion_as_text(cells: ColumnCells) -> Exclusion | None:
     """Return why a column that is not all numbers is ruled out. Its header and its cells must both say so."""
-    as_notes, as_identifier = is_headed(cells.name, "notes"), is_headed(cells.name, "identifier")
+    as_notes, as_identifier = is_headed(cells.name, "remarks", "description"), is_headed(cells.name, "identifier")
     if not (as_notes or as_identifier):
         return None
     distinct = {cell for cell in set(cells.values) if not is_missing(cell)}

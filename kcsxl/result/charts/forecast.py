@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Floats
+from kcsxl.columns import Column, Floats
 from kcsxl.layout import look
 from kcsxl.layout.charts import Axis, Plot
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
+from kcsxl.reading.roles.copies import row_keys
 from kcsxl.reading.table import Table
 from kcsxl.result.findings import Findings
 
@@ -74,6 +75,15 @@ def _largest_series(findings: Findings) -> dict[str, Any]:
     """Return the largest series, as its value in each of the columns that tell the series apart."""
     assert findings.fit.validation
     columns = [column for column in findings.table.features if column.name in findings.fit.validation.held_out.series]
+    moments = findings.table.structure.moments
+    assert moments is not None
+
+    def cells(keys: list[Column]) -> int:
+        return len(np.unique(row_keys([moments, *(key.values for key in keys)])))
+
+    for column in list(columns):  # an offer may sharpen the naive forecast, but it tells no series apart
+        others = [other for other in columns if other is not column]
+        columns = others if cells(others) == cells(columns) else columns
     totals = Counter[tuple[Any, ...]]()
     for *values, amount in zip(*(column.cells() for column in columns), np.nan_to_num(findings.fit.y), strict=True):
         totals[tuple(values)] += abs(amount)

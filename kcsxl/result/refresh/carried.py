@@ -9,6 +9,7 @@ from kcsxl.reading.sources.source import Source
 from kcsxl.result.record import SOURCE_SHEET, WORKED_ON, Record
 from kcsxl.result.refresh.entered_cases import EnteredCases
 from kcsxl.result.refresh.entered_cells import EnteredCells
+from kcsxl.result.refresh.list_notes import ListNotes
 from kcsxl.result.refresh.previous import PreviousResult
 from kcsxl.result.refresh.row_notes import RowNotes
 
@@ -18,6 +19,7 @@ class Carried:
     cases: EnteredCases
     cells: EnteredCells
     notes: RowNotes
+    list_notes: ListNotes
     records: list[Record]
     """The last fit's record for each of the new one's targets. It is the first target's for one that is new."""
     changes: list[Message]

@@ -24,14 +24,13 @@ def changes_of_all(old: list[Record], new: list[Record], noticed: list[Message])
     """Return what has changed for the first target, and how each further one's model has."""
     if not old:
         return []
-    further: list[Message] = []
+    further, said = list[Message](), set(map(str, _model_changes(old[0], new[0])))
     for before, now in zip(old[1:], new[1:], strict=True):
         if _has_another_target(before, now):
             further.append(Message("It now also predicts {name!q}.", name=now.used.target))
         else:
-            further += [
-                Message("{target}: {text}", target=now.used.target, text=c) for c in _model_changes(before, now)
-            ]
+            own = (change for change in _model_changes(before, now) if str(change) not in said)
+            further += [Message("{target}: {text}", target=now.used.target, text=change) for change in own]
     if dropped := [name for name in _targets(old[0])[1:] if name not in _targets(new[0])]:
         further.append(Message("It no longer predicts {names!q}.", names=dropped))
     return _changes_between(old[0], new[0], noticed, further)

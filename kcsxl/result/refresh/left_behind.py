@@ -33,7 +33,7 @@ def left_behind(
     lines = [kept, Message("Left behind in it: {things:8}.", things=things)] if things else [kept]
     if is_continued:
         ours = Message(
-            "Your changes to kcsxl's sheets are only there, apart from the yellow cells and your own columns."
+            "Your changes to kcsxl's sheets are only there, apart from the yellow cells and your notes on rows."
         )
         return [*lines, ours] if in_place else [*lines, ours, Message("Your changes to its data are only there too.")]
     if not took_cases:

@@ -14,6 +14,7 @@ from kcsxl.result.refresh import user_references
 from kcsxl.result.refresh.carried import Carried, workbook_facts
 from kcsxl.result.refresh.entered_cases import EnteredCases
 from kcsxl.result.refresh.entered_cells import EnteredCells
+from kcsxl.result.refresh.list_notes import ListNotes
 from kcsxl.result.refresh.previous import PreviousResult
 from kcsxl.result.refresh.row_notes import RowNotes
 from kcsxl.result.refresh.same_problem import Refit
@@ -47,6 +48,7 @@ def next_result(
         cases.arranged(names, host.day_shift if host else 0, len(findings.each)),
         last.entered_cells if last else EnteredCells(),
         RowNotes.read(continued, findings.table) if continued else RowNotes(),
+        ListNotes.read(continued) if continued else ListNotes(),
         [_with_the_table_followed(last, each.model.target) for each in findings.each] if last else [],
         refit.changes,
         workbook_facts(source, continued),
@@ -58,12 +60,12 @@ def next_result(
     own_sheets = _keep_own_sheets(graft, continued, source, carried) if continued else []
 
     # Only a file with as much of the user's work can stand in for this one. Any other leaves a backup.
-    if notes_kept := len(carried.notes.notes) - len(carried.notes.lost):
+    if notes_kept := len(carried.notes.notes) - len(carried.notes.lost) + len(carried.list_notes.columns):
         made_from += (notes_kept,)
     if continued and continued.source is not source:
         made_from += (own_sheets,)
     package = graft.package(origin(*made_from))
-    cautions = carried.notes.report()
+    cautions = [*carried.notes.report(), *carried.list_notes.report()]
     if continued:
         uses = [*user_references.uses_in(continued, own_sheets, package)]
         uses += user_references.uses_among(carried.notes.carried, continued.titles.get("results"))

@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Indices
+from kcsxl.columns import Indices, label_text
 from kcsxl.layout import look
+from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.model.heads import NO_DATA
 from kcsxl.model.reasons import STRONGEST
 from kcsxl.reading.table import Table, as_identifier
 from kcsxl.result.names import HEADER
+from kcsxl.result.refresh.list_notes import ListNotes
 from kcsxl.result.sheets.data_copy import as_cell
 from kcsxl.result.sheets.model_block import BlockCells
-from kcsxl.result.sheets.results import as_shown, follows_cutoff, write_following_cutoff
+from kcsxl.result.sheets.results import LIVE_ROWS, as_shown, follows_cutoff, write_following_cutoff
 from kcsxl.result.table_answers import TableAnswers
 from kcsxl.result.task_views import view_of
 from kcsxl.result.words import of_target
@@ -49,7 +51,14 @@ def predictions_book(answered: TableAnswers) -> Book:
     return book
 
 
-def write_list(page: Page, answered: TableAnswers, block: BlockCells, identifiers: Sequence[str]) -> None:
+def write_list(
+    page: Page,
+    answered: TableAnswers,
+    block: BlockCells,
+    identifiers: Sequence[str],
+    notes: ListNotes,
+    workings: Workings,
+) -> None:
     """Write SVM List, in the order of the ranks. The answers come before the user's columns, so they keep theirs."""
     head, table, order = answered.model.head, answered.table, answered.order
     title = _("Answers for {sheet!q}", sheet=table.region.grid.sheet)
@@ -81,7 +90,25 @@ def write_list(page: Page, answered: TableAnswers, block: BlockCells, identifier
     _write_table(page, HEADER, number + 2, table, order)
     look.keep_in_view(page, HEADER, columns=3)
     page.sheet.print_area = page.area(1, 1, HEADER + len(order), 2 + len(_ANSWERS)).plain
-    look.add_filter(page, page.area(HEADER, 1, len(order) + 1, number + 1 + len(table.region.names)))
+    last = _write_notes(
+        page, number + 1 + len(table.region.names), notes.for_rows([known_by[row] for row in order]), workings
+    )
+    look.add_filter(page, page.area(HEADER, 1, len(order) + 1, last))
+
+
+def _write_notes(page: Page, last: int, columns: list[tuple[Any, list[Any]]], workings: Workings) -> int:
+    """Write the user's columns after the `last` of kcsxl's, whose headers are recorded. Return the last of all."""
+    ours = page.book.read(page.area(HEADER, 1, width=last)).cells()[0][0].tolist()
+    page.book.name("svm_list_headers", workings.column(_("record"), ours), hidden=True)
+    for number, (header, cells) in enumerate(columns, last + 1):
+        dated, shift = any(hasattr(cell, "year") for cell in cells), page.book.day_shift
+        values = [_as_held(cell, shift) for cell in cells]
+        style = (
+            look.column_style("date" if dated else "number", look.INPUT) if dated or len(cells) <= LIVE_ROWS else None
+        )
+        look.header(page, HEADER, number, header and label_text(header), 24)
+        page.down(HEADER + 1, number, values, style)
+    return last + len(columns)
 
 
 def _identifier(table: Table, identifiers: Sequence[str]) -> tuple[str, list[Any]]:
@@ -125,14 +152,13 @@ def _write_table(page: Page, top: int, left: int, table: Table, order: Indices) 
             cells, kind = as_shown(column, shift, None), column.kind
         else:
             raw = table.raw(name)
-            cells = [
-                None
-                if c == ""
-                else as_cell(c, keep_text=True) - shift
-                if hasattr(c, "year")
-                else as_cell(c, keep_text=True)
-                for c in raw
-            ]
+            cells = [_as_held(cell, shift) for cell in raw]
             kind = "date" if any(hasattr(cell, "year") for cell in raw[:200]) else "number"
         page.down(top + 1, number, [cells[row] for row in order.tolist()], look.column_style(kind))
         look.header(page, top, number, name, look.fitting_width([f"{name}   "], 13))
+
+
+def _as_held(cell: Any, day_shift: int) -> Any:
+    if cell is None or cell == "":
+        return None
+    return as_cell(cell, keep_text=True) - day_shift if hasattr(cell, "year") else as_cell(cell, keep_text=True)
