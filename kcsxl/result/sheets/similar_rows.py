@@ -15,6 +15,7 @@ from kcsxl.result.findings import Findings
 from kcsxl.result.known_rows import FIRST_STORED
 from kcsxl.result.scoring.stored_rows import StoredRows
 from kcsxl.result.sheets.results import ResultCells
+from kcsxl.svm.kernels import Dimensions, Measure
 
 
 def write_similar_rows(top: int, findings: Findings, case: StoredRows, known: Area, results: ResultCells) -> int:
@@ -25,7 +26,9 @@ def write_similar_rows(top: int, findings: Findings, case: StoredRows, known: Ar
     )
     own_values = page.down(known.top, workings.take(), rows.own_values, look.NOTE)
     remoteness = page.area(known.top, workings.take(), known.height)
-    page.fill_array(remoteness, IF(case.is_ready, rows.remoteness_formula(against, own_values), 0), look.NOTE)
+    page.fill_array(
+        remoteness, IF(case.is_ready, rows.remoteness_formula(_Measured(against, known), own_values), 0), look.NOTE
+    )
 
     count, column = min(SIMILAR, known.height), workings.take()
     nth_nearest = [MATCH(LARGE(remoteness, known.height - rank), remoteness, 0) for rank in range(count)]
@@ -55,3 +58,20 @@ def write_similar_rows(top: int, findings: Findings, case: StoredRows, known: Ar
     for row, parts in enumerate(lines, top + 2):
         line(row, *parts)
     return top + 1 + len(lines)
+
+
+class _Measured:
+    """The `KernelCells` of the case against the known rows. Each measure is worked out once, in a column of its own."""
+
+    def __init__(self, case: StoredRows, known: Area) -> None:
+        self.case, self.known, self.columns = case, known, dict[tuple[Measure, Dimensions], Area]()
+
+    def parameter(self, name: str) -> Expression:
+        return self.case.parameter(name)
+
+    def measure(self, measure: Measure, dimensions: Dimensions) -> Expression:
+        case, key = self.case, (measure, dimensions)
+        if key not in self.columns:
+            cells = case.page.area(self.known.top, case.workings.take(), self.known.height)
+            self.columns[key] = case.page.fill_array(cells, IF(case.is_ready, case.measure(*key), 0), look.NOTE)
+        return 0 + self.columns[key]  # not every program applies a function to each cell of a bare range
