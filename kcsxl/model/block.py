@@ -19,8 +19,8 @@ from kcsxl.columns import CellReading, Floats, int_if_whole, label_key, label_te
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.model.decision import Decision
-from kcsxl.model.encoding import Encoding
-from kcsxl.model.features import FEATURES, Feature, Skewed
+from kcsxl.model.encoding import FEATURES, Encoding
+from kcsxl.model.features import Feature, Skewed
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import ClassesHead, Head, OutliersHead, RegressionHead, classes_head
 from kcsxl.model.intervals import Intervals
@@ -300,10 +300,9 @@ def _intervals(header: dict[str, list[Any]]) -> Intervals:
 
 def _feature(header: dict[str, list[Any]], index: int) -> Feature:
     fill, scale = header["if missing"][index], _number(header["scale"][index])
-    kinds: dict[str, type[Feature]] = FEATURES | {Text.kind: Text}
-    if not scale or header["kind"][index] not in kinds:
+    if not scale or header["kind"][index] not in FEATURES:
         raise InputError("The kind or scale of a column was edited.")
-    feature = kinds[header["kind"][index]](
+    feature = FEATURES[header["kind"][index]](
         label_text(header["column"][index]),
         _number(header["centre"][index]),
         scale,

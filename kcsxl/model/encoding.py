@@ -7,9 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from kcsxl.columns import WORDS, Column, Floats, Input, Mask, label_text
-from kcsxl.model.features import Coded, Feature
+from kcsxl.model.coded_features import Category, Coded, Month, Weekday
+from kcsxl.model.features import Blank, Date, DateTrend, Feature, Skewed, Trend
 from kcsxl.model.text import Text
 
+FEATURES: dict[str, type[Feature]] = {
+    kind.kind: kind for kind in (Feature, Skewed, Date, Category, Trend, DateTrend, Blank, Month, Weekday, Text)
+}
+"""Each kind of feature, by the name under which a workbook stores it."""
 OUTSIDE = "outside the training data: "
 NEGLIGIBLE_INFLUENCE = 0.04995
 """A row keeps its answer if the features that are past their limits have less than a twentieth of the influence.

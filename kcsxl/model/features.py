@@ -6,9 +6,6 @@ feature, as a date gives a trend and a month.
 """
 
 import math
-import re
-import unicodedata
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,15 +14,12 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from kcsxl.columns import (
-    DAY_ZERO,
     LOOK_ALIKES,
     CellReading,
     Column,
     ColumnKind,
     Floats,
     label_key,
-    label_text,
-    lower_case,
 )
 from kcsxl.errors import InputError
 from kcsxl.formula.expression import Constant, Expression, Operand
@@ -34,22 +28,16 @@ from kcsxl.formula.functions import (
     ASINH,
     CHAR,
     DATE,
-    EXACT,
     IF,
-    ISLOGICAL,
     ISNUMBER,
     MAX,
     MIN,
-    MONTH,
     OR,
     SUBSTITUTE,
     TRIM,
-    WEEKDAY,
 )
 from kcsxl.model.limits import Limits, far_in_time
 from kcsxl.reading.cells.kinds import (
-    BLANK_CATEGORY,
-    DITTO_MARKS,
     MISSING_TEXT,
     MISSING_WORDS,
     NO_NUMBER_WORDS,
@@ -58,10 +46,9 @@ from kcsxl.reading.cells.numbers import numeric_codes, parse_bound
 from kcsxl.reading.cells.periods import serial_formula
 from kcsxl.svm.kernels import Measure
 
-_WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
-_NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
+WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _WIDE_SPACE = "\u3000"
-_SPACES = dict.fromkeys(_WIDE_SPACE + "\xa0＿\n\r\t", " ")
+SPACES = dict.fromkeys(_WIDE_SPACE + "\xa0＿\n\r\t", " ")
 _TEN_YEARS, _MANY_PERIODS = 3653, 100
 _IDLE_SCALE = 1e30
 """A scale at which no difference between two rows shows in a distance."""
@@ -258,9 +245,7 @@ class Feature:
         words = dict.fromkeys([*gaps, *map(label_key, self.reading.missing)], self._if_missing)
         for text in self.reading.bounds:
             value = float(self._number(np.array(parse_bound(text, "."))))
-            words |= dict.fromkeys(
-                [text, text.replace(".", ","), f"{text[0]} {text[1:]}", text.translate(_WIDE)], value
-            )
+            words |= dict.fromkeys([text, text.replace(".", ","), f"{text[0]} {text[1:]}", text.translate(WIDE)], value)
         return words
 
     @property
@@ -283,7 +268,7 @@ class Feature:
     def _swaps(self) -> dict[str, str]:
         """The look-alikes that could matter here. A formula has no way to ignore width, so `words` spells that out."""
         letters = set("".join(self.words))
-        swaps = {odd: usual for odd, usual in (LOOK_ALIKES | _SPACES).items() if usual in letters}
+        swaps = {odd: usual for odd, usual in (LOOK_ALIKES | SPACES).items() if usual in letters}
         return swaps | {_WIDE_SPACE: " ", "\n": " "} | self.reading.marks  # TRIM leaves these at either end
 
     def _normalised_formula(self, cell: Expression) -> Expression:
@@ -364,134 +349,6 @@ class Blank(Feature):
     @property
     def dimension_names(self) -> list[str]:
         return [f"{self.name} = {MISSING_TEXT}"]
-
-
-class Coded(Feature):
-    """A feature that is stored as a number from 1 to `size`, and has a dimension for each."""
-
-    is_measurement = False
-
-    def dimensions(self, stored: Floats) -> Floats:
-        return (stored == np.arange(1, self.size + 1)[:, None]) / self.scale
-
-    def dimension_formula(
-        self, x: Expression, category: Expression, centre: Expression, scale: Expression
-    ) -> Expression:
-        return (EXACT(x, category) if self.levels and self.reading.capitals else x.equals(category)) / scale
-
-    def measure_formula(self, at: Operands, measure: Measure) -> Expression:
-        term = 1 * at.stored.equals(at.x) if measure == "dot" else 2 * at.stored.differs_from(at.x)
-        if not at.scaling:
-            return term
-        return term / at.scaling[1] if measure == "cityblock" else term / at.scaling[1] ** 2
-
-    @property
-    def dimension_names(self) -> list[str]:
-        return [f"{self.name}, {self.kind} = {number}" for number in range(1, self.size + 1)]
-
-
-class Season(Coded):
-    """A part of a date that repeats. A missing date is in a season of its own, which is the last."""
-
-    reads = "date"
-
-    @classmethod
-    def learn(cls, column: Column, how: EncodingOptions) -> Self:
-        gaps = how.gaps or np.isnan(column.values).any()
-        return cls(column.name, fill=float(cls("").size) if gaps else None, reading=column.reading)
-
-
-class Month(Season):
-    kind, size = "month", 13
-
-    def _number(self, values: Floats) -> Floats:
-        days = np.datetime64(DAY_ZERO, "D") + np.floor(np.clip(np.nan_to_num(values), 0, 3e6)).astype(int)
-        return (days.astype("datetime64[M]").astype(int) % 12 + 1).astype(float)
-
-    def _number_formula(self, cell: Expression) -> Expression:
-        return MONTH(cell)
-
-
-class Weekday(Season):
-    kind, size = "weekday", 8
-
-    def _number(self, values: Floats) -> Floats:
-        return (np.floor(values) - 1) % 7 + 1
-
-    def _number_formula(self, cell: Expression) -> Expression:
-        return WEEKDAY(cell)
-
-
-class Category(Coded):
-    """A column of categories. Where new ones are expected, they share the number after the last."""
-
-    kind = reads = "category"
-
-    @classmethod
-    def learn(cls, column: Column, how: EncodingOptions) -> Self:
-        known = ~np.isnan(column.values)
-        levels = tuple(label_text(column.levels[code]) for code in np.unique(column.values[known]).astype(int))
-        levels = levels if known.all() else (*levels, MISSING_TEXT)
-        limits = Limits(most=len(levels)) if how.expects_new else Limits()
-        return cls(column.name, levels=levels, limits=limits, reading=column.reading)
-
-    @property
-    def takes_new(self) -> bool:
-        return math.isfinite(self.limits.most)
-
-    @property
-    def size(self) -> int:
-        return len(self.levels) + self.takes_new
-
-    def stored(self, column: Column) -> Floats:
-        key, new = self.reading.key, self.size if self.takes_new else math.nan
-        table = np.array([self._numbers.get(key(level), new) for level in (*column.levels, self._gap)], float)
-        return table[np.nan_to_num(column.values, nan=-1).astype(int)]
-
-    def stored_formula(self, typed: TypedCell) -> Expression:
-        cell, text = typed.cell, self._normalised_formula(typed.cell)
-        if {"true", "false"} & self.words.keys():  # as text, LibreOffice makes TRUE a 1
-            text = IF(ISLOGICAL(cell), IF(cell, "TRUE", "FALSE"), text)
-        return typed.look_up(text, self.size if self.takes_new else "unknown " & typed.name & ": " & cell)
-
-    @property
-    def dimension_names(self) -> list[str]:
-        return [f"{self.name} = {level}" for level in (*self.levels, "…")][: self.size]
-
-    @cached_property
-    def words(self) -> dict[str, float | str]:
-        missing, key = f"missing {self.name}", self.reading.key
-        gap = self._numbers.get(key(self._gap), float(self.size) if self.takes_new else missing)
-        gaps = [*sorted(MISSING_WORDS - {""}), MISSING_TEXT, *self.reading.missing]
-        words: dict[str, float | str] = dict.fromkeys(map(key, gaps), gap)
-        if self.takes_new:  # a formula does not look at the row above, and must not take the mark for a new category
-            words |= dict.fromkeys(sorted(set(map(str.lower, DITTO_MARKS))), missing)
-        for spelling, number in self._numbers.items():
-            narrow = unicodedata.normalize("NFD", spelling).translate(_NARROW)
-            words |= dict.fromkeys([spelling, spelling.translate(_WIDE), narrow], number)
-            if re.fullmatch(r"-?\d+\.\d+", spelling):  # a formula spells a number with the user's decimal mark
-                words.setdefault(spelling.replace(".", ","), number)
-        swaps = str.maketrans(LOOK_ALIKES | _SPACES | self.reading.marks)
-        return words | {
-            lower_case(" ".join(level.translate(swaps).split())): words[key(level)] for level in self.levels
-        }
-
-    @property
-    def _gap(self) -> str:
-        return BLANK_CATEGORY if self.reading.real else MISSING_TEXT
-
-    @cached_property
-    def _numbers(self) -> dict[str, float]:
-        """Each category's number, by its key. Excel turns a typed 007 into 7, so a code is known without zeros too."""
-        numbers = {self.reading.key(level): float(number) for number, level in enumerate(self.levels, 1)}
-        bare = {key: key.lstrip("0") or "0" for key in numbers if key.isdecimal()}
-        uses = Counter(bare.values())
-        return numbers | {short: numbers[key] for key, short in bare.items() if uses[short] == 1}
-
-
-FEATURES: dict[str, type[Feature]] = {
-    kind.kind: kind for kind in (Feature, Skewed, Date, Category, Trend, DateTrend, Blank, Month, Weekday)
-}
 
 
 def _extent(values: Floats) -> tuple[float, float]:

@@ -9,8 +9,8 @@ from kcsxl.columns import Column, Floats, Indices
 from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import IF, MAX, MIN
+from kcsxl.model.coded_features import Coded
 from kcsxl.model.encoding import Encoding
-from kcsxl.model.features import Coded
 from kcsxl.model.heads import Answers
 from kcsxl.svm import work
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from kcsxl.messages import Message, _, quoted
-from kcsxl.model.features import Category, Skewed
+from kcsxl.model.coded_features import Category
+from kcsxl.model.features import Skewed
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.result.findings import SECONDS_FOR_REASONS, Findings
 from kcsxl.result.table_answers import reasons_note

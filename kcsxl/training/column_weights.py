@@ -3,8 +3,8 @@
 import numpy as np
 
 from kcsxl.columns import Floats, Indices
+from kcsxl.model.coded_features import Coded
 from kcsxl.model.encoding import Encoding
-from kcsxl.model.features import Coded
 from kcsxl.training.dataset import Dataset
 
 _BINS, _PAIR_BINS = 8, 3

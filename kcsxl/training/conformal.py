@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from kcsxl.columns import Floats, Indices
+from kcsxl.model.coded_features import Coded
 from kcsxl.model.encoding import Encoding
-from kcsxl.model.features import Coded
 from kcsxl.model.intervals import COVERAGE, Intervals
 from kcsxl.rounding import round_significant
 

@@ -9,8 +9,9 @@ import numpy as np
 from kcsxl.columns import Column, Floats
 from kcsxl.errors import InputError
 from kcsxl.evidence.text import TextScores
-from kcsxl.model.encoding import Encoding
-from kcsxl.model.features import FEATURES, Blank, Coded, DateTrend, EncodingOptions, Feature, Skewed, Trend
+from kcsxl.model.coded_features import Coded
+from kcsxl.model.encoding import FEATURES, Encoding
+from kcsxl.model.features import Blank, DateTrend, EncodingOptions, Feature, Skewed, Trend
 from kcsxl.model.text import Text
 from kcsxl.training.column_weights import column_weights
 from kcsxl.training.dataset import Dataset

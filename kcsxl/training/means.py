@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from kcsxl.columns import Floats, Indices
+from kcsxl.model.coded_features import Category, Coded
 from kcsxl.model.encoding import Encoding
-from kcsxl.model.features import Category, Coded
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import RegressionHead
 from kcsxl.model.intervals import COVERAGE

@@ -11,7 +11,7 @@ from kcsxl.formula.expression import Constant, Expression, Operand, multiplied
 from kcsxl.formula.functions import ABS, IF, INDEX, MATCH, MAX, MIN, ROUND, SUM, SUMPRODUCT, SUMXMY2
 from kcsxl.layout import UNUSED, look
 from kcsxl.messages import _
-from kcsxl.model.features import Coded
+from kcsxl.model.coded_features import Coded
 from kcsxl.options import as_setting
 from kcsxl.result import words
 from kcsxl.result.findings import Findings
