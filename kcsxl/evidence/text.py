@@ -5,6 +5,7 @@ FIND. A code is one term.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -18,7 +19,13 @@ GAP, LONGEST_TEXT = "_", 500
 """What stands for a space and for either end of a text, and how many of its characters count."""
 _LONGEST_TERM = 5
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F) if chr(code) != GAP}
-_NARROW, _FIRST_JAPANESE = {wide: code for code, wide in _WIDE.items()}, "\u3000"
+_HALF_WIDTH_KANA = {
+    ord(usual): chr(code) + mark
+    for code in range(0xFF66, 0xFF9E)
+    for mark in ("", "ﾞ", "ﾟ")
+    if len(usual := unicodedata.normalize("NFKC", chr(code) + mark)) == 1
+}
+_UNUSUAL_WIDTH, _FIRST_JAPANESE = re.compile("[\uff01-\uff5e\uff66-\uff9f]+"), "\u3000"
 _NUMBER = re.compile(r"\d+")
 _MOST_TERMS, _MOST_CODES = 2000, 20_000
 _RIDGES: tuple[float, ...] = (0.1, 0.3, 1.0, 3.0, 10.0)
@@ -42,7 +49,8 @@ def prepared(label: Label, kind: str) -> str:
 def terms_in(text: str, kind: str) -> Iterable[str]:
     if kind == CODES:
         return [text]
-    return {text[at : at + size] for size in range(1, _LONGEST_TERM + 1) for at in range(len(text) - size + 1)}
+    longest = _LONGEST_TERM * (2 if "ﾞ" in text or "ﾟ" in text else 1)  # at half width, a kana may take two characters
+    return {text[at : at + size] for size in range(1, longest + 1) for at in range(len(text) - size + 1)}
 
 
 @lru_cache(maxsize=4)
@@ -56,8 +64,9 @@ def presence(levels: tuple[Label, ...], kind: str, terms: tuple[str, ...] | None
 
     texts = [prepared(level, kind) for level in levels]
     is_learning_words = terms is None and kind != CODES
-    narrowed = [text.translate(_NARROW) for text in texts]
-    pieces = _around_lone_numbers(narrowed) if is_learning_words else [[text] for text in texts]
+    pieces = (
+        _around_lone_numbers(list(map(_at_usual_width, texts))) if is_learning_words else [[text] for text in texts]
+    )
     found = [{term for piece in own for term in terms_in(piece, kind)} for own in pieces]
     terms = tuple(sorted(set().union(*found))) if terms is None else terms
     places = {term: place for place, term in enumerate(terms)}
@@ -65,6 +74,10 @@ def presence(levels: tuple[Label, ...], kind: str, terms: tuple[str, ...] | None
     starts = np.cumsum([0, *map(len, rows), 0])
     columns = np.fromiter((place for row in rows for place in row), np.int32, starts[-1])
     return csr_array((np.ones(len(columns)), columns, starts), (len(rows) + 1, len(terms))), terms
+
+
+def _at_usual_width(text: str) -> str:
+    return _UNUSUAL_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
 
 
 def _around_lone_numbers(texts: list[str]) -> list[list[str]]:
@@ -98,8 +111,9 @@ def learn_scores(column: Column, targets: Floats, weights: Floats, units: Indice
     kept, (solution, *_others) = _solved(present, targets, weights, kind, ridges)
     digits = 7 - int(np.log10(np.abs(solution).max(initial=0.0) or 1.0))
     chosen = dict(zip((terms[place] for place in kept), solution.round(digits), strict=True))
-    if kind != CODES and any(max(term) >= _FIRST_JAPANESE for term in terms):  # a formula cannot ignore width
-        chosen |= {term.translate(_WIDE): own for term, own in chosen.items()}
+    if kind != CODES and any(max(prepared(level, kind)) >= _FIRST_JAPANESE for level in column.levels):
+        # A formula cannot ignore width, so each term is there in every width.
+        chosen |= {term.translate(width): own for width in (_WIDE, _HALF_WIDTH_KANA) for term, own in chosen.items()}
     return TextScores(tuple(chosen), np.array(list(chosen.values())), held_out)
 
 

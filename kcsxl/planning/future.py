@@ -44,11 +44,9 @@ def with_known_features(table: Table) -> Table:
         return table
     assert table.target
     gaps = np.isnan([column.values for column in future.columns]).any(axis=0).reshape(len(future.series), -1)
-    first, *_others, last = list(compress(captions(future.periods), np.atleast_1d(gaps.any(axis=0)))) * 2
     supply = Message(
-        "To use such a column, add rows from {first} to {last} that have its values, and leave {target!q} empty.",
-        first=label_text(first),
-        last=label_text(last),
+        "To use such a column, give its values for {periods:4}, in rows that leave {target!q} empty.",
+        periods=list(map(label_text, compress(captions(future.periods), np.atleast_1d(gaps.any(axis=0))))),
         target=table.target.name,
     )
     if not table.options.features and set(future.unknown) <= set(series_side_by_side(table)):

@@ -11,6 +11,7 @@ from kcsxl.messages import Message, _
 from kcsxl.planning.forecast import Forecast
 from kcsxl.planning.periods import captions
 from kcsxl.planning.recipes import BestSettings, Recipe
+from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.result.findings import Findings
 from kcsxl.result.words import number
 
@@ -25,7 +26,7 @@ def lines(findings: Findings) -> Iterator[str]:
         settings = [f"{name} = {label_text(inputs[name])}" for name in varied]
         outcomes = [f"{name} = {_shown(value)}" for name, value in top.predictions.items()]
         said = [_("Best settings: {settings:12}.", settings=settings), _("They give {outcomes:8}.", outcomes=outcomes)]
-        if _has_limits(findings):
+        if has_limits(findings):
             said.append(_("The chance of meeting every limit is {chance}.", chance=_percent(top.chance)))
         yield " ".join([*said[not varied :], *map(str, _cautions(findings))])
     if forecast := findings.forecast:
@@ -71,11 +72,15 @@ def _cautions(findings: Findings) -> Iterator[Message]:
         yield Message("The runs do not predict {names!q}, so these settings may do nothing for it.", names=poor)
     if not findings.best.is_supported:
         yield Message("Your limits allow only settings that are unlike any of your runs.")
+    for goal in findings.best.goals:
+        ends, wanted = findings.best.recipes[0].ranges.get(goal.column), apparent_number(goal.aim or "")
+        if ends and wanted is not None and not ends[0] <= wanted <= ends[1]:
+            yield Message("Even the best settings do not bring {name!q} to {aim}.", name=goal.column, aim=goal.aim)
     if max(recipe.chance for recipe in findings.best.recipes) < 0.5:
         yield Message("No setting is likely to meet all the limits.")
 
 
-def _has_limits(findings: Findings) -> bool:
+def has_limits(findings: Findings) -> bool:
     assert findings.best
     heads = {each.model.target: each.head for each in findings.each}
     return any(goal.is_limited or heads[goal.column].classes for goal in findings.best.goals if goal.column in heads)

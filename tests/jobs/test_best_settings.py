@@ -10,6 +10,7 @@ import pytest
 import kcsxl
 from kcsxl.reading.column_lookup import Headings
 from kcsxl.reading.roles.goals import Goal, parse_goals
+from kcsxl.result import plans
 from tests.audit import assert_no_faults
 from tests.jobs.tables import as_rows, cost, experiments, strength
 from tests.spreadsheets import ENGINES, Sheets, edit, recalculated, write_book
@@ -92,6 +93,14 @@ def test_only_the_named_factors_vary_and_a_value_can_be_aimed_at(tmp_path):
     assert (strength(found.iloc[0]), found["Temp"].max() <= 185) == (pytest.approx(57, abs=0.6), True)
 
 
+@pytest.mark.parametrize(("value", "is_cautioned"), [(55, False), (500, True)])
+def test_a_value_that_is_out_of_reach_is_said_to_be(tmp_path, value, is_cautioned):
+    runs = experiments().drop(columns=["Cost", "Result"])
+    outcome = kcsxl.fit_workbook(runs, tmp_path / "out.xlsx", aim=f"Strength={value}")
+    summary = " ".join(plans.lines(outcome.findings))
+    assert ('do not bring "Strength"' in summary) == is_cautioned
+
+
 def test_no_recipe_goes_against_factors_that_moved_together(tmp_path):
     random = np.random.default_rng(0)
     speed = random.uniform(0, 10, 80)
@@ -117,6 +126,7 @@ HEADINGS = Headings("X", ["Strength", "Cost, net", "Pass (>5)", "収率"], list(
     [
         ("strength >= 55, Strength<1,200", [Goal("Strength", None, 55, 1200)]),
         ("40 <= Strength < 50", [Goal("Strength", None, 40, 50)]),
+        ("50 >= Strength >= 40", [Goal("Strength", None, 40, 50)]),
         ("Cost, net=MIN;Pass (>5)=yes", [Goal("Cost, net", "min"), Goal("Pass (>5)", "yes")]),
         ("収率＝最大、Strength≧５５", [Goal("収率", "max"), Goal("Strength", None, 55, math.inf)]),
     ],

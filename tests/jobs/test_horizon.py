@@ -78,7 +78,7 @@ def test_the_future_of_an_offer_is_asked_for_and_then_used(tmp_path):
     offer = np.append(np.random.default_rng(0).integers(2, size=40), [1, 0, 1])
     frame = pd.DataFrame({"Week": pd.date_range("2024-01-01", periods=43, freq="7D"), "Offer": offer})
     frame["Sales"] = np.append((rising(43) + 30 * offer)[:40], [np.nan] * 3)
-    with pytest.raises(kcsxl.UnclearError, match=r'future values of "Offer".*from 2024-10-07 to 2024-10-21') as asked:
+    with pytest.raises(kcsxl.UnclearError, match=r'future values of "Offer".*for 2024-10-07, 2024-10-14 and ') as asked:
         forecast(frame[:40], tmp_path, target="Sales")
     assert [(choice.option, choice.value) for choice in asked.value.choices] == [("ignore", "Offer")]
     assert forecast(frame, tmp_path, target="Sales")[1]["prediction"].tolist() == pytest.approx([210, 182, 214], abs=3)

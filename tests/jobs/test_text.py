@@ -15,6 +15,7 @@ CASES = [
     ["York", "パスワードを忘れました"],
     ["Leeds", "=vpn* down?"],
     ["York", "NA"],
+    ["York", "ﾊﾟｽﾜｰﾄﾞを忘れました"],
     ["York", 404],
 ]
 
@@ -43,12 +44,19 @@ def test_text_is_learned_from_and_the_reasons_name_its_words(fitted):
     assert kcsxl.check(fitted.output).agrees
 
 
+def test_a_text_at_half_width_is_understood_and_changes_no_other_rows_answer(fitted):
+    usual, half_width = ["York", "パスワード"], ["York", "ﾊﾟｽﾜｰﾄﾞ"]
+    assert fitted.model.predict([half_width]).tolist() == ["Access"]
+    together = fitted.model.decision_function([usual, half_width, half_width])
+    assert together[:1] == pytest.approx(fitted.model.decision_function([usual]))
+
+
 @ENGINES
 def test_the_formulas_read_text_as_python_does(fitted, engine):
     assert_no_faults(fitted.output)
     assert_stored_values_hold(fitted.output, engine)
     sheets = Sheets(fitted.output)
-    typed = np.reshape(np.array(sheets["svm_predict_in"][:10], object), (5, 2))
+    typed = np.reshape(np.array(sheets["svm_predict_in"][:12], object), (6, 2))
     assert sheets["svm_predict_probability"][:3] == pytest.approx(fitted.model.predict_proba(typed).max(axis=1)[:3])
 
 

@@ -30,7 +30,8 @@ def category_column(
     if reading.real and not is_target:
         texts = dict.fromkeys(counts, kinds.BLANK_CATEGORY) | texts
 
-    keys = {cell: reading.key(text) for cell, text in texts.items()}
+    # A model of text answers for each cell as it is spelled, as its formulas do.
+    keys = {cell: text if reading.text else reading.key(text) for cell, text in texts.items()}
     shown = {keys[cell]: cell for cell in sorted(texts, key=lambda cell: (counts[cell], label_text(cell)))}
     index = {
         key: position for position, key in enumerate(sorted(shown, key=lambda key: (label_key(texts[shown[key]]), key)))

@@ -16,8 +16,8 @@ from kcsxl.reading.roles.named_roles import find_column
 MAXIMISE, MINIMISE = "max", "min"
 _SYNONYMS = {"maximum": MAXIMISE, "最大": MAXIMISE, "minimum": MINIMISE, "最小": MINIMISE}
 _SIGN = re.compile("[>＞][=＝]?|[<＜][=＝]?|[≥≧≤≦=＝]")
-_BETWEEN = re.compile(r"\s*([-\d.,]+)\s*([<＜][=＝]?|[≤≦])\s*(.+?)\s*([<＜≤≦].+)")
-_MIRRORED = str.maketrans("<＜≤≦", ">>≥≥")
+_BETWEEN = re.compile(r"\s*([-\d.,]+)\s*([<＜>＞][=＝]?|[≤≦≥≧])\s*(.+?)\s*([<＜≤≦>＞≥≧].+)")
+_MIRRORED = str.maketrans("<＜≤≦>＞≥≧", ">>≥≥<<≤≤")
 _SEPARATOR = re.compile(r"(?<!\d),|,(?!\d{3}\b)|[、，;；\n]")
 
 

@@ -99,9 +99,10 @@ class BestSettingsSheet:
         return page.area(top, 1, len(rows), 1 + len(columns))
 
     def _recipes(self, recipes: list[Recipe], first: int) -> Area:
+        chances = [recipe.chance if plans.has_limits(self.findings) else None for recipe in recipes]
         columns: list[tuple[str, list[Any], look.Style]] = [
             (_("Recipe"), list(range(first, first + len(recipes))), replace(look.CENTRED, bold=True)),
-            (_("Chance of meeting the limits"), [recipe.chance for recipe in recipes], _chance_style()),
+            (_("Chance of meeting the limits"), chances, _chance_style()),
         ]
         for column in (factor.column for factor in self.factors):
             cells = [self._as_held(column.kind, recipe.inputs[column.name]) for recipe in recipes]
