@@ -53,6 +53,8 @@ class Values:
     """The words for what is allowed. None for the user's own names, which may be any text, `auto` too."""
     choices: tuple[str, ...] = ()
     """The entries of a drop-down."""
+    is_list: bool = False
+    """Whether it takes several entries, with commas between them."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ _OF_A_RADIAL_KERNEL = {"distance", "linear_term", "outliers_by", "tune_by"}
 _LABELLED = ("classify", "regress")
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 SWITCH = Values("", lambda value: _SWITCHES.get(label_key(value)), Message("yes or no"))
-_NAME, _COLUMN, _LIST = Values("NAME", label_text), Values("COL", label_text), Values("A,B", names_in)
+_NAME, _COLUMN, _LIST = Values("NAME", label_text), Values("COL", label_text), Values("A,B", names_in, is_list=True)
 _POSITIVE = _number(lambda value: 1e-100 < value < 1e100, Message("a positive number"))
 _SHARE = _number(lambda value: 0 < value < 1, Message("a number between 0 and 1"))
 
@@ -176,7 +178,8 @@ class Options:
         Message("Folds of cross-validation. 0 turns it off, and the search with it."))
     tol: float | None = _option(MODEL, _SHARE, Message("The optimality gap at which to stop."))
     target: str | None = _option(
-        COLUMNS, Values("COL", _one_or_several), Message("The column to predict, by header or letter, or several."))
+        COLUMNS, Values("COL", _one_or_several, is_list=True),
+        Message("The column to predict, by header or letter, or several."))
     features: tuple[str, ...] | None = _option(COLUMNS, _LIST, Message("The columns to learn from."))
     ignore: tuple[str, ...] | None = _option(COLUMNS, _LIST, Message("Columns to leave out."))
     weights: str | None = _option(COLUMNS, _COLUMN, Message("A column that weights the rows."))
@@ -226,7 +229,7 @@ class Options:
     numbers: tuple[str, ...] | None = _option(
         COLUMNS, _LIST, Message("Columns that hold quantities or dates, though they look like codes."))
     missing: tuple[str, ...] | None = _option(
-        READING, Values("CODES", names_in),
+        READING, Values("CODES", names_in, is_list=True),
         Message("What stands for a missing value, such as 9999 or age=99, or none."))
     blank_label: Label | None = _option(
         COLUMNS, Values("LABEL", lambda label: label), Message("The class of the rows whose label is blank."),
@@ -246,7 +249,7 @@ class Options:
     text: tuple[str, ...] | None = _option(
         COLUMNS, _LIST, Message("Columns of short text to learn from, or none."), _LABELLED)
     aim: str | None = _option(
-        DECISIONS, Values("GOALS", label_text),
+        DECISIONS, Values("GOALS", label_text, is_list=True),
         Message('Goals to find the best settings for, such as "Strength>=55, Cost=min".'), _LABELLED)
     vary: tuple[str, ...] | None = _option(
         DECISIONS, _LIST, Message("The factors that may be changed to reach those goals."), _LABELLED)

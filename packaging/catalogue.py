@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
+import jinja2
 from babel import Locale
 from babel.messages import Catalog, pofile
 
@@ -29,11 +30,28 @@ def calls() -> Iterator[tuple[str, str, ast.Call]]:
                 yield path.relative_to(SOURCE).as_posix(), call.func.id, call
 
 
+def texts_in_code() -> Iterator[tuple[str, str, list[str]]]:
+    for file, name, call in calls():
+        yield (
+            file,
+            name,
+            [text.value for text in call.args if isinstance(text, ast.Constant) and isinstance(text.value, str)],
+        )
+
+
+def texts_in_pages() -> Iterator[tuple[str, str, list[str]]]:
+    """The same for the window's templates."""
+    for path in sorted(SOURCE.rglob("*.html"), key=Path.as_posix):
+        for call in jinja2.Environment().parse(path.read_text("utf-8")).find_all(jinja2.nodes.Call):
+            if isinstance(call.node, jinja2.nodes.Name) and call.node.name in SPEAKERS:
+                texts = [text.value for text in call.args if isinstance(text, jinja2.nodes.Const)]
+                yield path.relative_to(SOURCE).as_posix(), call.node.name, texts
+
+
 def extract() -> Catalog:
     """Babel's own extractor takes one text from a call, and a message has a cause and its remedies."""
     catalogue = Catalog(project="kcsxl", fuzzy=False)
-    for file, name, call in calls():
-        texts = [text.value for text in call.args if isinstance(text, ast.Constant) and isinstance(text.value, str)]
+    for file, name, texts in (*texts_in_code(), *texts_in_pages()):
         for message in [tuple(texts)] if name == "plural" else texts:
             # Options are written {--name}, which gettext's checks of Python's own formats would refuse.
             catalogue.add(message, locations=[(file, None)]).flags.clear()

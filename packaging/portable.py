@@ -22,12 +22,13 @@ PROJECT = Path(__file__).resolve().parents[1]
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 PROGRAMS = {
-    "Fit.exe": ["drop", "fit"],
+    "Fit.exe": ["app"],
     "Live.exe": ["drop", "excel"],
     "Add shortcuts.exe": ["drop", "shortcut"],
     "kcsxl.exe": [],
 }
 """Each runs kcsxl with these arguments, and then with its own."""
+WITHOUT_A_CONSOLE = {"Fit.exe"}
 
 READ_ME = {"Read me.txt": "portable.txt", "はじめにお読みください.txt": "portable.ja.txt"}
 
@@ -109,13 +110,14 @@ def add_packages(python: Path, licences: Path) -> list[str]:
 
 def add_programs(folder: Path, licences: Path) -> list[str]:
     """The launcher that pip uses. A .bat file would take the & in a dropped R&D.xlsx for a second command."""
-    launcher = resources.files("distlib").joinpath("t64.exe").read_bytes()
     for name, arguments in PROGRAMS.items():
+        kind, python = ("w64.exe", b"pythonw.exe") if name in WITHOUT_A_CONSOLE else ("t64.exe", b"python.exe")
+        launcher = resources.files("distlib").joinpath(kind).read_bytes()
         script = io.BytesIO()
         with zipfile.ZipFile(script, "w") as archive:
             code = f"import sys\nfrom kcsxl.cli import main\nsys.argv[1:1] = {arguments}\nmain()\n"
             archive.writestr(zipfile.ZipInfo("__main__.py"), code)
-        (folder / name).write_bytes(launcher + b"#!<launcher_dir>\\python\\python.exe\n" + script.getvalue())
+        (folder / name).write_bytes(launcher + b"#!<launcher_dir>\\python\\" + python + b"\n" + script.getvalue())
     return [add_licences(metadata.distribution("distlib"), licences)]
 
 

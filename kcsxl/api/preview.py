@@ -1,13 +1,14 @@
 """How a table's columns would be read, without fitting."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kcsxl.errors import UnclearError
+from kcsxl.errors import LockedError, OutputError, UnclearError
 from kcsxl.messages import using_language
-from kcsxl.options import NONE, Options
+from kcsxl.options import NONE, Options, listed
 from kcsxl.reading.column_summaries import ColumnSummary, summarise
-from kcsxl.reading.sources.source import open_source
+from kcsxl.reading.sources.source import Source, open_source
 from kcsxl.reading.table import Table
 from kcsxl.result.destination import result_destination
 from kcsxl.result.refresh.previous import PreviousResult, placing_errors
@@ -20,6 +21,10 @@ class Preview:
     table: Table
     columns: list[ColumnSummary]
     """Each column's `name`, `kind`, `role` and `reason`."""
+    source: Source
+    options: Options
+    """The options in force: those given, on top of any that an earlier result has stored."""
+    continues_a_result: bool
     question: UnclearError | None = None
     """What a fit would ask, if it is not clear which column to predict. Until then no role has been measured."""
 
@@ -41,16 +46,34 @@ def preview(source: Any, **options: Any) -> Preview:
     """Return the columns as `fit_workbook` would read them with these options. Nothing is written."""
     given = Options.parse(options)
     opened, given = table_of_template(open_source(source, given.encoding), given)
-    last = PreviousResult.within(opened)
-    if not last and opened.path:  # a fit continues the result that it would replace
-        beside = PreviousResult.at(result_destination(opened, False, None, False, False).path)
-        last = beside if beside and beside.can_be_continued else None
+    last = PreviousResult.within(opened) or _continued_result(opened)
     with placing_errors(last.source if last else opened, given), using_language(given.lang):
         try:
             table, question = table_to_learn(opened, given, last), None
+            in_force = table.options
         except UnclearError as unclear:
             if {choice.option for choice in unclear.choices} != {"target"}:
                 raise
             untargeted = replace(given, task="outliers", group=given.group or NONE)
             table, question = table_to_learn(opened, untargeted, last), unclear
-        return Preview(table, summarise(table), question)
+            in_force = replace(table.options, task=given.task, group=given.group)
+        if in_force.all_targets:
+            in_force = replace(in_force, target=listed(in_force.all_targets))
+        return Preview(table, summarise(table), opened, in_force, last is not None, question)
+
+
+def _continued_result(source: Source) -> PreviousResult | None:
+    """Return the result beside a file, if a fit would continue it.
+
+    A preview writes nothing, so that result may be open in Excel, or in a folder that cannot be written to.
+    """
+    if not source.path:
+        return None
+    try:
+        path = result_destination(source, False, None, False, False).path
+    except OutputError as error:
+        path = error.message.values.get("path", source.path)
+    with suppress(LockedError):
+        if (beside := PreviousResult.at(path)) and beside.can_be_continued:
+            return beside
+    return None

@@ -17,7 +17,7 @@ from kcsxl.messages import _, using_language
 from kcsxl.options import COLUMNS, DECISIONS, LANGUAGE, MODEL, READING, TESTING, Options
 from kcsxl.version import __version__
 
-OUTPUT, SHEET = _("Output"), _("Your sheet")
+OUTPUT, SHEET, WINDOW = _("Output"), _("Your sheet"), _("The window")
 OutputOption = Annotated[str | None, option("output", "OUT", _("Where to write."), OUTPUT)]
 ForceOption = Annotated[bool, option("force", None, _("Write even where kcsxl would stop. A backup is kept."), OUTPUT)]
 JsonOption = Annotated[bool, option("json", None, _("Print one JSON object."), OUTPUT)]
@@ -64,6 +64,32 @@ def _progress_and_errors() -> Iterator[None]:
     except KeyboardInterrupt:
         terminal.say(_("Stopped."), error=True)
         raise typer.Exit(INTERRUPTED) from None
+
+
+@app.command(
+    "app", cls=GroupedHelp, help=_("Open the window: see your table, click what to predict, and get the workbook.")
+)
+@with_options(LANGUAGE)
+def window(
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help=_("A table or a result to start with."))
+    ] = None,
+    no_browser: Annotated[bool, option("no_browser", None, _("Only print the address."), WINDOW)] = False,
+    port: Annotated[int, option("port", "N", _("The port to listen on. By default, any that is free."), WINDOW)] = 0,
+    **options: Any,
+) -> None:
+    def announce(address: str) -> None:
+        terminal.say(address)
+        terminal.say(
+            _("The window is at that address. It ends after its last page is closed, or with Ctrl-C."), error=True
+        )
+        if not no_browser:
+            desktop.open_page(address)
+
+    with _progress_and_errors(), using_language(Options.parse(options).lang):
+        from kcsxl.app.server import serve
+
+        serve(files or [], port, announce, desktop.open_file)
 
 
 @app.command(

@@ -1,8 +1,10 @@
-"""The user's desktop: opening a workbook, and the shortcuts that tables are dropped on."""
+"""The user's desktop: opening a workbook or a page, and the shortcuts that tables are dropped on."""
 
 import os
 import subprocess
 import sys
+import threading
+import webbrowser
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,8 +16,8 @@ SHORTCUT = "Fit (kcsxl).lnk"
 _CREATE_FOLDER = 0x8000
 
 
-def open_file(path: Path) -> None:
-    """Open a file in the program that a double-click would start. It is written, so a failure is only mentioned."""
+def open_file(path: Path) -> bool:
+    """Open a file as a double-click would, and return whether that worked. It is written, so a failure is no error."""
     try:
         if sys.platform == "win32":
             os.startfile(path.absolute())
@@ -27,6 +29,20 @@ def open_file(path: Path) -> None:
             )
     except OSError:
         terminal.say(_("No program was found to open {path}. Open it yourself.", path=path), error=True)
+        return False
+    return True
+
+
+def open_page(address: str) -> None:
+    """Open an address in the user's browser. That is not waited for, as it may last as long as the browser does."""
+
+    def browse() -> None:
+        if not webbrowser.open(address) and sys.platform == "win32":  # there may be no console to read the address in
+            import win32api
+
+            win32api.MessageBox(0, f"{_('Open this address in your browser. Ctrl-C copies it.')}\n\n{address}", "kcsxl")
+
+    threading.Thread(target=browse, daemon=True).start()
 
 
 def add_shortcuts() -> Iterator[str]:
@@ -36,8 +52,8 @@ def add_shortcuts() -> Iterator[str]:
     from win32com.shell import shell
 
     link = pythoncom.CoCreateInstance(shell.CLSID_ShellLink, None, pythoncom.CLSCTX_INPROC_SERVER, shell.IID_IShellLink)
-    link.SetPath(str(Path(sys.executable).with_name("python.exe")))  # pythonw would have no window to ask in
-    link.SetArguments("-P -m kcsxl drop fit")  # -P, or a .py file beside the dropped table could be imported
+    link.SetPath(str(Path(sys.executable).with_name("pythonw.exe")))  # python would open a console beside the page
+    link.SetArguments("-P -m kcsxl app")  # -P, or a .py file beside the dropped table could be imported
     link.SetDescription(_("Drop a table here to fit a model to it."))
     for path in paths:
         try:
@@ -64,7 +80,7 @@ def remove_shortcuts() -> Iterator[str]:
 def _shortcut_paths() -> list[Path]:
     """Return where the shortcuts belong. Windows is asked for the folders, because OneDrive moves the desktop."""
     if sys.platform != "win32":
-        raise InputError("The shortcuts are for Windows.", "Here, run kcsxl fit FILE --open.")
+        raise InputError("The shortcuts are for Windows.", "Here, run kcsxl app.")
     from win32com.shell import shell, shellcon
 
     folders = shellcon.CSIDL_DESKTOPDIRECTORY, shellcon.CSIDL_SENDTO

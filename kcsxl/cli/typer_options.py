@@ -3,6 +3,7 @@
 import inspect
 from collections import defaultdict
 from collections.abc import Callable
+from functools import wraps
 from typing import Annotated, Any
 
 import typer
@@ -19,23 +20,32 @@ def option(name: str, metavar: str | None, text: object, group: object) -> Any:
 
 
 def with_options(*groups: Message) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Return a decorator that replaces a command's **options with the options of these groups."""
+    """Return a decorator that replaces a command's **options with the options of these groups.
+
+    An option that takes a list may be given more than once, and its lists are joined.
+    """
+    lists = {name for name, row in OPTIONS.items() if row.group in groups and row.values.is_list}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_lists_joined(**given: Any) -> None:
+            command(**given | {name: ",".join(given[name]) if given[name] else None for name in lists})
+
         signature = inspect.signature(command)
         parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
         for name, row in OPTIONS.items():
             if row.group not in groups:
                 continue
-            kind: Any = Annotated[str | None, option(name, row.values.placeholder, row.help, row.group)]
+            declared = option(name, row.values.placeholder, row.help, row.group)
+            kind: Any = Annotated[list[str] | None, declared] if name in lists else Annotated[str | None, declared]
             if row.values is SWITCH:
                 kind = Annotated[bool | None, option(f"{name}/{flag(f'no_{name}')}", None, row.help, row.group)]
             parameters.append(
                 inspect.Parameter(name.lower(), inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
             )
-        command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return command
+        with_lists_joined.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        with_lists_joined.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return with_lists_joined
 
     return decorate
 

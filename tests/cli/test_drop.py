@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import kcsxl
-from kcsxl.cli import commands, desktop, drop, terminal, watch
+from kcsxl.cli import desktop, terminal, watch
 from kcsxl.errors import LockedError
 from kcsxl.xlsx import atomic_write
 from tests.spreadsheets import Sheets
@@ -39,31 +39,6 @@ def test_each_dropped_file_is_fitted_and_opened_though_one_fails(cli, delivery, 
     assert "There is no file lost.csv" in cli("drop", "fit", "lost.csv", odd.name, code=2)
     assert opened == [Path("-R&D [1].svm.xlsx")]
     assert "Updated" in cli("drop", "fit", opened[0].absolute())
-
-
-class Keyboard(io.StringIO):
-    def isatty(self):
-        return True
-
-
-def test_a_result_that_is_dropped_with_a_table_answers_for_it(delivery, opened, monkeypatch):
-    result = kcsxl.fit_workbook(delivery, textbook=True).output
-    (new := delivery.with_name("new.csv")).write_text("North (km),East (km)\n0,20\n")
-    monkeypatch.setattr(sys, "stdin", Keyboard("1\n\n"))
-    assert drop.run_dropped(commands.run, "fit", [str(new), str(result)]) == 0
-    assert opened == [new.with_name("new.answers.xlsx")]
-    assert list(Sheets(opened[0]).book.active.values)[1][2:4] == ("yes", pytest.approx(0.1159, abs=1e-4))
-
-
-def test_it_asks_for_a_file_and_after_an_error_for_options(delivery, opened, monkeypatch):
-    result = delivery.with_name("my result.xlsx")
-    result.write_text("somebody's")
-    delivery.with_name("delivery.svm.xlsx").write_text("somebody's")
-    keys = Keyboard(f'"{delivery}" \n-o "{result}"\n--textbook\u3000--force -o "{result}\n\n')
-    monkeypatch.setattr(sys, "stdin", keys)
-    assert drop.run_dropped(commands.run, "fit", []) == 0
-    assert (opened, keys.read()) == ([result], "")
-    assert Sheets(result)["svm_w0"] == [pytest.approx(2.4559, abs=1e-4)]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="would open the real Excel")

@@ -127,3 +127,11 @@ def test_the_help_has_every_option_in_its_group(cli):
         "Testing": "--test-sheet",
     }.items():
         assert option in groups[group]
+
+
+def test_a_list_that_is_given_twice_is_joined(cli, tmp_path):
+    (tmp_path / "runs.csv").write_text(
+        "a,b,c,d\n" + "".join(f"{n * n % 7},{n % 5},{n % 3},{n * 3 % 11}\n" for n in range(30))
+    )
+    shown = cli("columns", tmp_path / "runs.csv", "--target", "d", "--ignore", "a", "--ignore", "b", "--json")
+    assert [column["role"] for column in shown["columns"]] == ["ignore", "ignore", "feature", "target"]

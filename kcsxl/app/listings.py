@@ -1,0 +1,127 @@
+"""The small tables on a result's page. The workbook has them in full."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from kcsxl.columns import label_text
+from kcsxl.messages import _
+from kcsxl.planning.forecast import Forecast
+from kcsxl.planning.periods import captions
+from kcsxl.result import plans
+from kcsxl.result.findings import Findings
+from kcsxl.result.table_answers import TableAnswers, reason_texts
+from kcsxl.result.task_views import view_of
+from kcsxl.result.words import number
+
+if TYPE_CHECKING:
+    from kcsxl.checking.compare import Reconciliation
+
+_ROWS, _RECIPES, _PERIODS = 10, 5, 24
+
+
+class Listing(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    remark: str = ""
+
+
+def of_fit(findings: Findings) -> Iterator[Listing]:
+    """Yield a listing for each job that was asked for beyond the model."""
+    if findings.best:
+        yield _best_settings(findings)
+    if findings.forecast:
+        yield _forecast(findings.forecast)
+    if findings.listed:
+        yield of_answers(findings.listed)
+    if not findings.table.target:
+        yield _unusual_rows(findings)
+
+
+def of_answers(answers: TableAnswers) -> Listing:
+    """Return the answers that rank first."""
+    table, head, first = answers.table, answers.model.head, answers.order[:_ROWS].tolist()
+    columns: list[tuple[str, Sequence[Any]]] = [(_("Row"), table.rows.tolist())]
+    columns += [
+        (each.model.target or _("Predicted"), each.figures["prediction"]) for each in (answers, *answers.others)
+    ]
+    if not answers.others:
+        if head.has_probabilities:
+            columns.append((view_of(head).probability_header(), list(map(_percent, answers.shown_probabilities))))
+        if head.intervals:
+            columns += [(_("90% range, from"), answers.figures["low"]), (_("90% range, to"), answers.figures["high"])]
+        columns.append((_("Main reason"), reason_texts(head, answers.reasons, answers.answers.classes)[0]))
+    rows = ([values[row] for _header, values in columns] for row in first)
+    title = _("Answers for {where}", where=table.region.grid.where)
+    return Listing(title, [header for header, _values in columns], _texts(rows), _more(len(first), len(table.rows)))
+
+
+def of_check(result: "Reconciliation") -> Listing:
+    verdicts = {True: _("ok"), False: _("OFF"), None: ""}
+    rows = [
+        [
+            f"{line.name} {line.cell or ''}",
+            f"{line.theirs:.8g}",
+            f"{line.ours:.8g}",
+            f"{line.difference:.2g}",
+            verdicts[line.within],
+        ]
+        if line.theirs is not None
+        else [line.name, _("not found"), f"{line.ours:.8g}", "", ""]
+        for line in result.lines
+    ]
+    remark = _("  (For λ and f, the cell that is furthest off. L and Σλt are worked out from the sheet's λ.)\n").strip()
+    return Listing(_("The comparison"), ["", _("Your sheet"), _("The exact solve"), _("Difference"), ""], rows, remark)
+
+
+def _best_settings(findings: Findings) -> Listing:
+    recipes = plans.as_json(findings)["best"]
+    header = [_("Recipe"), *recipes[0]["inputs"], *(f"→ {name}" for name in recipes[0]["predictions"])]
+    rows = (
+        [place, *map(label_text, recipe["inputs"].values()), *recipe["predictions"].values()]
+        for place, recipe in enumerate(recipes[:_RECIPES], 1)
+    )
+    remark = _("The workbook has more recipes, their ranges, and the experiments to run next.")
+    return Listing(_("The best settings"), header, _texts(rows), remark)
+
+
+def _forecast(forecast: Forecast) -> Listing:
+    periods = list(map(label_text, captions(forecast.periods)))[:_PERIODS]
+    rows = [[forecast.name_of(line) or line.target, *line.predictions[:_PERIODS]] for line in forecast.lines[:_ROWS]]
+    remark = _("The workbook has every series and period, with totals and 90% ranges.")
+    return Listing(_("Forecast"), ["", *periods], _texts(rows), remark)
+
+
+def _unusual_rows(findings: Findings) -> Listing:
+    review = view_of(findings.head).rows_to_review(findings)
+    first = np.argsort(-review.priority, kind="stable")[: min(_ROWS, np.isfinite(review.priority).sum())]
+    columns = [column for column in review.columns if column.header]
+    rows = (
+        [int(findings.table.rows[row]), *(column.values[row] for column in columns), reason]
+        for row, reason in zip(first, review.strongest_reasons(first), strict=True)
+    )
+    header = [_("Row"), *(column.header or "" for column in columns), _("Main reason")]
+    return Listing(review.title, header, _texts(rows), review.explanation)
+
+
+def _more(shown: int, count: int) -> str:
+    return (
+        _("These {shown} rank first. The workbook has all {count:,}.", shown=shown, count=count)
+        if count > shown
+        else ""
+    )
+
+
+def _percent(share: float | None) -> str | None:
+    return None if share is None else f"{share:.1%}"
+
+
+def _texts(rows: Iterable[Sequence[Any]]) -> list[list[str]]:
+    def text(cell: Any) -> str:
+        if cell is None or cell != cell:
+            return ""
+        return number(cell) if isinstance(cell, float) else label_text(cell)
+
+    return [list(map(text, row)) for row in rows]

@@ -1,0 +1,71 @@
+"""Carrying out an order, in a process of its own. It sends its progress down a pipe, and then its outcome."""
+
+import _thread
+import logging
+import signal
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import kcsxl
+from kcsxl.app.controls import worded
+from kcsxl.app.drafts import Order, answers_beside
+from kcsxl.app.problems import Problem, problem_of
+from kcsxl.messages import using_language
+
+if TYPE_CHECKING:
+    from kcsxl.app.reports import Report
+
+
+class Progress(NamedTuple):
+    text: str
+    is_warning: bool
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, pipe: Any) -> None:
+        super().__init__()
+        self.pipe = pipe
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):  # the window has gone, and the interruption is on its way
+            self.pipe.send(Progress(worded(record.getMessage()), record.levelno >= logging.WARNING))
+
+
+def work(pipe: Any, order: Order, path: Path, language: str) -> None:
+    """Carry out the order on the file at `path`, and send a `Report` or a `Problem`. If stopped, send neither."""
+    with suppress(KeyboardInterrupt, BrokenPipeError), using_language(language):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=_interrupt_when_told, args=[pipe], daemon=True).start()
+        log = logging.getLogger("kcsxl")
+        log.setLevel(logging.INFO)
+        log.addHandler(_Forwarder(pipe))
+        outcome: Report | Problem
+        try:
+            outcome = _carry_out(order, path)
+        except Exception as error:
+            outcome = problem_of(error, order.options)
+        pipe.send(outcome)
+
+
+def _interrupt_when_told(pipe: Any) -> None:
+    """Act as Ctrl-C does, which leaves every file whole, once the window says so or has gone."""
+    with suppress(EOFError, OSError):
+        pipe.recv()
+    _thread.interrupt_main()
+
+
+def _carry_out(order: Order, path: Path) -> "Report":
+    from kcsxl.app import reports  # late, since the server imports this module and needs no charts to start
+
+    options: dict[str, Any] = order.options
+    if order.command == "check":
+        return reports.of_check(kcsxl.check(path, **options))
+    if order.model:
+        return reports.of_answers(
+            kcsxl.predict_file(order.model, path, answers_beside(path), force=order.force, **options)
+        )
+    outcome = kcsxl.fit_workbook(path, force=order.force, **options)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the workbook is written, so the user should hear of it
+    return reports.of_fit(outcome)
