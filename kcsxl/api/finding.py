@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from kcsxl import progress
 from kcsxl.api.other_tables import read_score_sheet, read_test_table, with_test_file
+from kcsxl.messages import _
 from kcsxl.options import Options
 from kcsxl.planning.forecast import forecast
 from kcsxl.planning.future import with_known_features
@@ -28,7 +30,8 @@ def find_all(
     options, last = refits[0].table.options, refits[0].last
     if options.horizon:
         refits = [replace(refit, table=with_known_features(refit.table)) for refit in refits]
-    first, *others = each = [_findings(source, given, refit, frame, output) for refit in refits]
+    with progress.part(0.6 if options.aim and with_plans else 1.0):
+        first, *others = each = [_findings(source, given, refit, frame, output) for refit in progress.steps(refits)]
     columns = [column for other in others for column in other.table.typed_columns]
     findings = replace(first, others=tuple(others), table=replace(first.table, for_other_targets=columns))
     if first.listed:
@@ -41,7 +44,9 @@ def find_all(
         values = {column.name: known_values(column) for column in runs if column.kind == "number"}
         values |= {one.model.target: one.fit.data.y for one in each if not one.head.classes}
         goals, typed = parse_goals(options.aim, first.table.region, values), last.entered_cells.factors if last else {}
-        findings = replace(findings, best=best_settings([one.fit for one in each], runs, goals, options.vary, typed))
+        with progress.stage(_("Searching for the best settings"), 1.0):
+            best = best_settings([one.fit for one in each], runs, goals, options.vary, typed)
+        findings = replace(findings, best=best)
     return findings
 
 
@@ -59,7 +64,8 @@ def _findings(source: Source, given: Options, refit: Refit, frame: Any, output: 
     time = table.structure.time
     timeless = [column.name for column in table.features if not time or column.name != time.name]
     test_table, listed = other_tables(timeless) if timeless else (None, None)
-    fit = refit.fit()
+    with progress.part(0.9):
+        fit = refit.fit()
     if fit.model.encoding.names != timeless:
         test_table, listed = other_tables(fit.model.encoding.names)
     in_the_file = {"test_sheet": test_table if has_test_sheet else None, "score_sheet": listed}

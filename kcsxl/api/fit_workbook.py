@@ -1,10 +1,10 @@
 """The main job: a table in, a workbook out."""
 
-import logging
 from dataclasses import replace
 from os import PathLike, fspath
 from typing import Any
 
+from kcsxl import progress
 from kcsxl.api.finding import find_all
 from kcsxl.api.outcome import Outcome
 from kcsxl.errors import InputError
@@ -21,8 +21,6 @@ from kcsxl.result.refresh.previous import PreviousResult, placing_errors
 from kcsxl.result.refresh.same_problem import read_refits
 from kcsxl.template.read_back import table_of_template
 from kcsxl.training.means import column_of_individuals, model_to_hand_on
-
-log = logging.getLogger("kcsxl")
 
 
 def fit_workbook(
@@ -41,8 +39,10 @@ def fit_workbook(
         raise InputError("{--with-rows} applies only beside {--model-only}.", "Give both, or neither.")
     is_path = isinstance(test, str | PathLike)
     given = Options.parse(options | {"test": fspath(test) if is_path else None if test is None else ""})
-    opened, given = table_of_template(open_source(source, given.encoding), given, in_place)
-    previous = PreviousResult.within(opened)
+    progress.begin(source)
+    with progress.stage(_("Reading the table"), 0.04):
+        opened, given = table_of_template(open_source(source, given.encoding), given, in_place)
+        previous = PreviousResult.within(opened)
     if previous and set(opened.sheets) <= set(previous.titles.values()):
         remedy = Message("Use it with kcsxl predict, or fit the data's file.")
         raise InputError("{file} holds a model but no data.", remedy, file=opened.label)
@@ -52,22 +52,22 @@ def fit_workbook(
         destination.refuse_to_replace(force)
 
     continued = previous or (replaced if replaced and not model_only and replaced.can_be_continued else None)
-    log.info(_("Reading {file}", file=opened.label))
     with placing_errors(continued.source if continued else opened, given):
         last = previous or replaced
         lang = (
             given.lang or (continued and continued.settings.lang) or (last and (last.record.used.lang or "en")) or None
         )
         with using_language(lang):
-            refits = read_refits(opened, given, continued)
+            with progress.stage(_("Reading the table"), 0.06):
+                refits = read_refits(opened, given, continued)
             found = (column_of_individuals(refit.table) for refit in refits if model_only and not with_rows)
             if people := next(filter(None, found), None):
                 refits = read_refits(opened, replace(given, group=people), continued)
             refit, frame = refits[0], None if is_path else test
-            findings = find_all(opened, given, refits, frame, destination.path, with_plans=not model_only)
-    log.info(_("Writing {file}", file=destination.path.name))
+            with progress.stage(_("Preparing the columns"), 0.7):
+                findings = find_all(opened, given, refits, frame, destination.path, with_plans=not model_only)
     made_from = _origin(opened, findings, model_only)
-    with using_language(lang):
+    with using_language(lang), progress.stage(_("Writing {file}", file=destination.path.name), 1.0):
         if model_only:
             models = [each.model if with_rows else model_to_hand_on(each.fit) for each in findings.each]
             told = (note for pair in zip(findings.each, models, strict=True) for note in disclosures(*pair, people))

@@ -1,6 +1,5 @@
 """Writing the workbook that refits itself in plain formulas."""
 
-import logging
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kcsxl import progress
 from kcsxl.errors import InputError, NoSolutionError
 from kcsxl.examples import ABOUT, data_file
 from kcsxl.messages import Message, _, using_language
@@ -27,8 +27,6 @@ from kcsxl.training.fit import Fit, fit_table
 from kcsxl.training.labels import distinct_labels
 from kcsxl.training.parameters import PLAIN_FORM
 from kcsxl.xlsx.graft import new_workbook
-
-log = logging.getLogger("kcsxl")
 
 _PLAIN: dict[str, Any] = PLAIN_FORM | {"outside": "answer"}
 """The form of model that the sheet solves."""
@@ -68,6 +66,7 @@ def _written(data: Any, output: Any, empty: bool, room: int | None, force: bool,
         raise InputError("{--empty} takes no table and no options.", "Type them into the workbook.")
     if data is None and not given.given(MODEL):
         given = replace(given, textbook=True)
+    progress.begin(data)
     source = open_source(data_file("delivery") if data is None else data, given.encoding)
     beside = Path("template" if empty else "delivery") if data is None else source.path
     if output:
@@ -86,8 +85,8 @@ def _written(data: Any, output: Any, empty: bool, room: int | None, force: bool,
         plan = _plan(table_to_learn(source, replace(given, text=(NONE,))), room)
         if data is None:
             plan = replace(plan, notes=[*plan.notes, *map(str, ABOUT["delivery"])])
-    log.info(_("Writing {file}", file=path.name))
-    written = template_book(plan)
+    with progress.stage(_("Writing {file}", file=path.name), 1.0):
+        written = template_book(plan)
     if written.w0 is None and not empty:
         raise NoSolutionError("The formulas could not solve this table. {status}", status=written.status)
     backup = destination.write(new_workbook(written.book).package(origin("formulas", source.label, empty)).data)

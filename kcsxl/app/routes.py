@@ -186,7 +186,7 @@ def choose_job(window: Window, number: int) -> str:
         if "back" not in form:
             return page("job", number=number, draft=draft, survey=survey, fields=form, problem=problem_of(error, {}))
     order = Order("check" if "check" in form else "fit", window.drafts[number])
-    return _go(f"table/{number}" if "back" in form else _started(window, order, number, survey))
+    return _go(f"table/{number}" if "back" in form else _started(window, order, number))
 
 
 # 4. Progress, and 5. Result
@@ -197,7 +197,7 @@ def progress_or_result(window: Window, number: int) -> str:
     run = _numbered(window.runs, number)
     values = {"run": run, "run_number": number, "number": run.draft_number, "draft": run.order.draft}
     if not run.is_over:
-        return page("progress", **values, status=run.status())
+        return page("progress", **values, status=run.status)
     if run.outcome is None or isinstance(run.outcome, Problem):
         return page("unfinished", **values, problem=run.outcome)
     return page(
@@ -209,7 +209,7 @@ def progress_or_result(window: Window, number: int) -> str:
 def status(window: Window, number: int) -> dict[str, object]:
     run = _numbered(window.runs, number)
     run.wait(0.4)
-    return run.status()
+    return run.status._asdict() | {"over": run.is_over}
 
 
 @_route("POST", "/run/<number:int>/stop")
@@ -287,11 +287,9 @@ def _survey(window: Window, number: int, patience: float = _SECONDS_FOR_A_CHANGE
     return future.result()
 
 
-def _started(window: Window, order: Order, draft_number: int, survey: Survey | None = None) -> str:
+def _started(window: Window, order: Order, draft_number: int) -> str:
     """Start an order, and return the address of its progress."""
-    if survey is None and order.command != "predict":
-        survey = window.survey(order.draft).result()
-    return f"run/{window.start(order, draft_number, survey)}"
+    return f"run/{window.start(order, draft_number)}"
 
 
 def _model_at(window: Window, address: str) -> Path:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kcsxl.app.drafts import Draft, Order
 from kcsxl.app.files import OpenedFile, PrivateFolder
-from kcsxl.app.runs import Run, expected_seconds
+from kcsxl.app.runs import Run
 from kcsxl.app.survey import Survey, survey
 from kcsxl.app.visitors import Visitors
 from kcsxl.messages import language
@@ -65,13 +65,13 @@ class Window:
                 self._surveys.popitem(last=False)
             return self._surveys[key]
 
-    def start(self, order: Order, draft_number: int, known: Survey | None) -> int:
+    def start(self, order: Order, draft_number: int) -> int:
         """Start an order, and return the number of its run. What is to be downloaded is made from a copy of its own."""
         path = order.draft.file.path
         if order.is_downloaded and order.command != "check":
             with path.open("rb") as contents:
                 path = self.folder.receive(path.name, contents)
-        run = Run(order, draft_number, path, expected_seconds(order, known))
+        run = Run(order, draft_number, path)
         with self._lock:
             self.runs.append(run)
             return len(self.runs) - 1

@@ -4,7 +4,8 @@ import _thread
 import logging
 import signal
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,24 +14,31 @@ from kcsxl.app.controls import worded
 from kcsxl.app.drafts import Order, answers_beside
 from kcsxl.app.problems import Problem, problem_of
 from kcsxl.messages import using_language
+from kcsxl.progress import watching
 
 if TYPE_CHECKING:
     from kcsxl.app.reports import Report
 
 
-class Progress(NamedTuple):
-    text: str
-    is_warning: bool
+_SECONDS_BETWEEN_REPORTS = 0.2
 
 
-class _Forwarder(logging.Handler):
-    def __init__(self, pipe: Any) -> None:
-        super().__init__()
-        self.pipe = pipe
+class Status(NamedTuple):
+    """What the page of progress shows."""
+
+    stage: str
+    share: float = 0.0
+    left: str = ""
+    warning: str = ""
+
+
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.texts: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        with suppress(OSError):  # the window has gone, and the interruption is on its way
-            self.pipe.send(Progress(worded(record.getMessage()), record.levelno >= logging.WARNING))
+        self.texts.append(worded(record.getMessage()))
 
 
 def work(pipe: Any, order: Order, path: Path, language: str) -> None:
@@ -38,15 +46,34 @@ def work(pipe: Any, order: Order, path: Path, language: str) -> None:
     with suppress(KeyboardInterrupt, BrokenPipeError), using_language(language):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Thread(target=_interrupt_when_told, args=[pipe], daemon=True).start()
-        log = logging.getLogger("kcsxl")
-        log.setLevel(logging.INFO)
-        log.addHandler(_Forwarder(pipe))
         outcome: Report | Problem
         try:
-            outcome = _carry_out(order, path)
+            with _reporting_progress(pipe):
+                outcome = _carry_out(order, path)
         except Exception as error:
             outcome = problem_of(error, order.options)
         pipe.send(outcome)
+
+
+@contextmanager
+def _reporting_progress(pipe: Any) -> Iterator[None]:
+    """Send the `Status` every moment within the block."""
+    warnings, over = _Warnings(), threading.Event()
+    logging.getLogger("kcsxl").addHandler(warnings)
+
+    def report() -> None:
+        with suppress(OSError):  # the window has gone, and the interruption is on its way
+            while not over.wait(_SECONDS_BETWEEN_REPORTS):
+                if job.stage:
+                    pipe.send(Status(job.stage, job.done, job.time_left, " ".join(warnings.texts)))
+
+    with watching() as job:
+        (reporter := threading.Thread(target=report, daemon=True)).start()
+        try:
+            yield
+        finally:
+            over.set()
+            reporter.join()
 
 
 def _interrupt_when_told(pipe: Any) -> None:

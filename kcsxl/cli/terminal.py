@@ -7,13 +7,15 @@ import logging
 import os
 import re
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from kcsxl.cli import BAD_INPUT
+from kcsxl.cli.progress_display import ProgressDisplay
 from kcsxl.messages import _
+from kcsxl.progress import watching
 
 _ASCII_SPELLINGS = {
     "λ": "lambda",
@@ -27,7 +29,8 @@ _ASCII_SPELLINGS = {
 }
 _ASCII_SPELLINGS |= {"²": "^2", "≤": "<=", "≥": ">=", "…": "...", "·": "*", "×": "x", "→": "->"}
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_QUIET_SECONDS = 5
+_printable = partial(_CONTROL.sub, "?")
+_display = ProgressDisplay(_printable)
 
 
 def prepare() -> None:
@@ -71,58 +74,26 @@ def handling_print_errors() -> Iterator[None]:
 
 def say(*lines: object, error: bool = False) -> None:
     """Print lines, with each control character replaced by a question mark."""
-    _progress.stop_spinning()
-    print(_CONTROL.sub("?", "\n".join(map(str, lines))), file=sys.stderr if error else sys.stdout, flush=True)
+    with _display.cleared():
+        print(_printable("\n".join(map(str, lines))), file=sys.stderr if error else sys.stdout, flush=True)
 
 
 def say_json(report: dict[str, Any]) -> None:
     say(json.dumps(report))
 
 
-class _Progress(logging.Handler):
-    """A log handler that shows progress: a spinner on a terminal, and otherwise a line every few seconds."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.spinner: Any = None
-        self.last_line = time.monotonic()
-
+class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno >= logging.WARNING:
-            say(record.getMessage(), error=True)
-        elif self.spinner or sys.stderr.isatty():
-            self._spin(_CONTROL.sub("?", record.getMessage()))
-        elif time.monotonic() - self.last_line > _QUIET_SECONDS:
-            self.last_line = time.monotonic()
-            say(record.getMessage(), error=True)
-
-    def _spin(self, message: str) -> None:
-        from rich.console import Console
-        from rich.text import Text
-
-        if self.spinner is None:
-            self.spinner = Console(stderr=True).status("", spinner="line", refresh_per_second=4)
-            self.spinner.start()
-        self.spinner.update(Text(message))
-
-    def stop_spinning(self) -> None:
-        if self.spinner:
-            self.spinner.stop()
-        self.spinner = None
-
-
-_progress = _Progress()
+        say(record.getMessage(), error=True)
 
 
 @contextmanager
 def progress() -> Iterator[None]:
     """Show kcsxl's progress and warnings on standard error within the block."""
-    log = logging.getLogger("kcsxl")
-    log.setLevel(logging.INFO)
-    log.addHandler(_progress)
-    _progress.last_line = time.monotonic()
+    log, handler = logging.getLogger("kcsxl"), _Warnings(logging.WARNING)
+    log.addHandler(handler)
     try:
-        yield
+        with watching() as job, _display.following(job):
+            yield
     finally:
-        log.removeHandler(_progress)
-        _progress.stop_spinning()
+        log.removeHandler(handler)

@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from kcsxl import progress
 from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.evidence.likelihood import Block, Evidence, Numbers
 from kcsxl.svm import cores
@@ -58,6 +59,9 @@ class Rows(Protocol):
     def blocks(self, distance: str) -> list[Block]: ...
 
 
+_USUAL_CLIMBS = 2
+"""About how many whole climbs the tuning of a table takes, which its progress goes by."""
+
 Sample = TypeVar("Sample", bound=Rows)
 
 
@@ -101,7 +105,8 @@ class Ascent(Generic[Sample]):
         from scipy.optimize import Bounds, minimize  # late: it is slow to import
 
         def objective(scaled: Floats) -> tuple[float, Floats]:
-            cost, gradient = self._cost_and_gradient(replace(start, point=scaled * self._strides))
+            with progress.part(1 / (_USUAL_CLIMBS * _STEPS)):
+                cost, gradient = self._cost_and_gradient(replace(start, point=scaled * self._strides))
             return cost, gradient * self._strides
 
         costs = [math.inf] * 2

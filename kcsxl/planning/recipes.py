@@ -1,15 +1,14 @@
 """The settings that best reach some goals, and the experiments to run next."""
 
-import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from kcsxl import progress
 from kcsxl.columns import Column, Floats
 from kcsxl.errors import InputError
-from kcsxl.messages import _
 from kcsxl.planning.desirability import Desirability
 from kcsxl.planning.factors import FactorSpace, TypedLimits
 from kcsxl.planning.outlook import Outlook
@@ -24,7 +23,6 @@ _RECIPES_APART, _EXPERIMENTS_APART = 0.12, 0.25
 """The share of its range by which some factor must differ between any two."""
 _FIRST_POINTS, _PARENTS, _CHILDREN, _GENERATIONS, _FURTHER_GENERATIONS = 1500, 30, 200, 14, 3
 _BARRED = -1e9
-log = logging.getLogger("kcsxl")
 
 
 class Recipe(NamedTuple):
@@ -56,7 +54,6 @@ def best_settings(
     typed: Mapping[str, TypedLimits],
 ) -> BestSettings:
     """Return the recipes for the goals. `columns` are the inputs of all the models, with the values of the runs."""
-    log.info(_("Searching for the best settings"))
     space, outlooks = _space(fits, columns, goals, vary, typed), list(map(Outlook, fits))
     judge = Desirability(goals, outlooks, space)
 
@@ -75,7 +72,8 @@ def best_settings(
         gains = np.atleast_2d(np.maximum(chance * desirability - so_far, 0) + 1e-9 * margin.clip(-20, 20))
         return gains.mean(axis=0) + penalty(points, covered)
 
-    points = np.array(list(_distinct_peaks(merit, space, _RECIPES_APART, RECIPES, settle_idle=True)))
+    with progress.part(0.5):
+        points = np.array(list(_distinct_peaks(merit, space, _RECIPES_APART, RECIPES, settle_idle=True)))
     if not len(points):
         _refuse_a_factor_beyond_the_runs(space)
         raise InputError(
@@ -161,7 +159,7 @@ def _distinct_peaks(
 
     points = allowed(np.vstack([space.runs[:: len(space.runs) // _FIRST_POINTS + 1], at_random(_FIRST_POINTS)]))
     merits, peaks = merit(points), list[Floats]()
-    while len(peaks) < count:
+    for _turn in progress.steps(range(count)):
         for _generation in range(_FURTHER_GENERATIONS if peaks else _GENERATIONS):
             new = allowed(children(points[np.argsort(-merits, kind="stable")[:_PARENTS]]))
             new = new[np.all([np.ones(len(new)), *(space.apart(new, peak) >= apart for peak in peaks)], axis=0)]

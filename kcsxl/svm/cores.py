@@ -10,6 +10,8 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from kcsxl import progress
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -22,12 +24,17 @@ _thread = threading.local()
 _limiting = threading.Lock()
 
 
-def each(function: Callable[[Item], Result], items: Iterable[Item], parallel: bool = True) -> list[Result]:
-    """Return `function` of each item. The calls run in parallel, unless this thread is already one of the pool's."""
+def each(
+    function: Callable[[Item], Result], items: Iterable[Item], parallel: bool = True, as_steps: bool = False
+) -> list[Result]:
+    """Return `function` of each item. The calls run in parallel, unless this thread is already one of the pool's.
+
+    With `as_steps`, the calls are all that is left of the present part of the job, and its progress follows them.
+    """
     items = list(items)
     in_a_worker = hasattr(_thread, "abandoned")
     if not parallel or len(items) < 2 or COUNT < 2 or in_a_worker:
-        return [function(item) for item in items]
+        return [function(item) for item in (progress.steps(items) if as_steps else items)]
     abandoned = threading.Event()
 
     def run(item: Item) -> Result:
@@ -38,7 +45,7 @@ def each(function: Callable[[Item], Result], items: Iterable[Item], parallel: bo
     try:
         with one_blas_thread():
             futures.extend(_pool(os.getpid()).submit(run, item) for item in items)
-            return [_awaited(future) for future in futures]
+            return [_awaited(future) for future in (progress.steps(futures) if as_steps else futures)]
     finally:
         abandoned.set()
         for future in futures:

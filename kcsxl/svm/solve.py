@@ -62,7 +62,7 @@ def solve(batch: Batch, tol: float, compiled: bool, start: Floats | None = None,
         return _iterative(programme, guess, tol, meter, budget) if compiled else _exact(programme, guess, tol, meter)
 
     engine, weight_vectors = "dense", {}
-    for index, found in zip(meters, cores.each(solve_alone, meters, compiled), strict=True):
+    for index, found in zip(meters, cores.each(solve_alone, meters, compiled, as_steps=True), strict=True):
         c[batch.span(index)], g[batch.span(index)], weight_vectors[index], engine = (
             found.c,
             found.g,

@@ -39,7 +39,7 @@ def solve_within_budget(
         solution = solve_projected(replace(programme, kernel=kernel), tol)
         return kernel, solution, offered[chosen], kernel.coefficients(programme.x, solution.c[:, None])[:, 0]
 
-    kernels, solutions, bases, parts = zip(*cores.each(solve, range(len(batch))), strict=True)
+    kernels, solutions, bases, parts = zip(*cores.each(solve, range(len(batch)), as_steps=True), strict=True)
     stored = np.unique(np.concatenate(bases))
     coefficients = np.zeros((len(stored), len(batch)))
     for index, (basis, part) in enumerate(zip(bases, parts, strict=True)):

@@ -1,6 +1,5 @@
 """A whole fit, in its phases: prepare, split, tune, solve, validate and calibrate."""
 
-import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kcsxl import progress
 from kcsxl.columns import Column, Floats, Indices, Mask
 from kcsxl.messages import _
 from kcsxl.model.frozen import FrozenModel
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from kcsxl.reading.table import Table
 
 _ISOLATION_SAMPLE, _UNSEEN, _NEARLY_ALL = 200, 1e-3, 0.9
-log = logging.getLogger("kcsxl")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -151,8 +150,8 @@ def fit_columns(
     data, splitter = split(problem.data, problem.options)
     tuning = tune(data, splitter, problem.options, learned)
 
-    log.info(_("Fitting {rows:,} rows", rows=len(problem.unmerged)))
-    tuning, solved = _solve(tuning, exactly=not problem.settings.is_users("tol"))
+    with progress.stage(_("Fitting {rows:,} rows", rows=len(problem.unmerged)), 0.3 if splitter else 1.0):
+        tuning, solved = _solve(tuning, exactly=not problem.settings.is_users("tol"))
     with explaining_failure(data.task, tuning.parameters):
         influences = solved.model.encoding.influences
         validation = validate(tuning, splitter, problem.options, influences) if splitter else None

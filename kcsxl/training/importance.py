@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kcsxl import progress
 from kcsxl.columns import Floats
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.training.dataset import Dataset
@@ -20,7 +21,7 @@ def importances(folds: Sequence[tuple[FrozenModel, Dataset]], data: Dataset, com
     random = np.random.RandomState(0)
     names = folds[0][0].encoding.names
     rises = np.zeros(len(names))
-    for model, held in folds:
+    for model, held in progress.steps(folds):
         cost = (
             len(folds) * len(names) * (model.vectors.size + 4 * len(model.rows) * max(len(model.head.classes) - 1, 5))
         )
@@ -30,7 +31,7 @@ def importances(folds: Sequence[tuple[FrozenModel, Dataset]], data: Dataset, com
         sample = held.take(np.resize(np.arange(len(held)), max(min(wanted, 10 * len(held)), len(held))))
         stored = model.encoding.stored(sample.columns)
         before = _error(model, stored, sample, compiled)
-        for index, name in enumerate(names):
+        for index, name in enumerate(progress.steps(names)):
             shuffled, places = stored.copy(), model.encoding.places(name)
             shuffled[:, places] = random.permutation(stored[:, places])
             if name == data.time:

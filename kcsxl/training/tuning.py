@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from kcsxl import progress
 from kcsxl.errors import InputError
+from kcsxl.messages import _
 from kcsxl.options import AUTO, NONE, OPTIONS, Options
 from kcsxl.settings import Origin, Settings
 from kcsxl.training.dataset import Dataset
@@ -70,11 +72,15 @@ def tune(data: Dataset, splitter: Splitter | None, options: Options, learned: Le
     if splitter and is_open:
         search = Search(data, splitter, options)
         learner = Learner(data, options, search.samples[0], splitter)
-        comparison = search.compare(forms, learner.choose(by_evidence) if by_evidence else None)
+        with progress.stage(_("Choosing the parameters"), 0.6):
+            with progress.part(0.6 if by_evidence else 0.0):
+                chosen = learner.choose(by_evidence) if by_evidence else None
+            comparison = search.compare(forms, chosen)
         best = comparison[0].parameters
         return Tuning(search.samples[-1].encoded(best.form), best, search, comparison, learner)
     if by_evidence:
-        best = Learning(data, by_evidence, options).finished()
+        with progress.stage(_("Choosing the parameters"), 0.6):
+            best = Learning(data, by_evidence, options).finished()
         return Tuning(EncodedRows(data, best.form), best, None, [])
     if options.kernel == AUTO:
         raise InputError(

@@ -3,13 +3,13 @@
 Validation goes around the search, so that no row tests a choice that it took part in.
 """
 
-import logging
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from kcsxl import progress
 from kcsxl.columns import Column, Floats, Indices, Mask
 from kcsxl.messages import _
 from kcsxl.model.frozen import FrozenModel
@@ -35,7 +35,6 @@ _ROUGH_ABOVE = 2500
 """The number of rows above which folds are solved roughly, since a gap of a hundredth then moves no figure."""
 _SHORT_SERIES = 200
 """The number of rows below which the first periods are too short to tune a model on."""
-log = logging.getLogger("kcsxl")
 
 
 class FoldResult(NamedTuple):
@@ -73,9 +72,9 @@ class Validation:
     @cached_property
     def importances(self) -> dict[str, float]:
         """Each column's permutation importance, the greatest first."""
-        log.info(_("Measuring which columns matter"))
         folds = [(fold.model, self.data.take(fold.rows)) for fold in self.fold_results]
-        return importance.importances(folds, self.data, self.compiled)
+        with progress.stage(_("Measuring which columns matter"), 0.3):
+            return importance.importances(folds, self.data, self.compiled)
 
     def figures(self) -> dict[str, Any]:
         splitter = self.splitter
@@ -89,11 +88,16 @@ def validate(tuning: Tuning, splitter: Splitter, options: Options, influences: F
 
     The final model's `influences` say which rows are too far out, so that the same ones go unanswered.
     """
-    log.info(_("Judging on held-out rows"))
+    with progress.stage(_("Testing on held-out rows"), 1.0):
+        return _for_known_and_new(tuning, splitter, options, influences)
+
+
+def _for_known_and_new(tuning: Tuning, splitter: Splitter, options: Options, influences: Floats) -> Validation:
     data = tuning.rows.data
     columns = [column for column in data.harder_columns if column.name not in tuning.parameters.form.idle]
     unnested = replace(tuning, search=None)
-    validation = _validate(tuning, splitter, options, influences, columns)
+    with progress.part(1 / (1 + len(columns))):
+        validation = _validate(tuning, splitter, options, influences, columns)
     held, is_short_series = validation.held_out, splitter.scheme == "time" and len(data) < _SHORT_SERIES
     # Once it is known not to be noise, choosing flatters a short series less than choosing on its start harms it.
     if is_short_series and isinstance(held, RegressionMetrics) and held.beats_the_mean and tuning.search:
@@ -101,7 +105,8 @@ def validate(tuning: Tuning, splitter: Splitter, options: Options, influences: F
     # A search has trials only for the folds of its own splitter, and its two numbers hardly flatter.
     by_member = tuning if tuning.parameters.form.learned else unnested
     splitters = [Splitter(data.grouped_by(column), options.folds) for column in columns]
-    return replace(validation, for_new=tuple(_validate(by_member, each, options, influences, []) for each in splitters))
+    for_new = tuple(_validate(by_member, each, options, influences, []) for each in progress.steps(splitters))
+    return replace(validation, for_new=for_new)
 
 
 def _validate(
@@ -117,7 +122,10 @@ def _validate(
     # A learned kernel's few numbers cannot flatter a large table's figures. A single fold had no part in a search.
     has_own = search is not None and (len(data) <= MOST_EXACT_ROWS if final.form.learned else len(folds) > 1)
     nested = has_own or not (final.form.learned or (tuning.comparison and len(folds) > 1))
-    own_jobs = [(fold, tuning.for_fold(fold, training[fold]) if has_own else final) for fold in folds]
+    with progress.part(0.6 if has_own else 0.0):
+        own_jobs = [
+            (fold, tuning.for_fold(fold, training[fold]) if has_own else final) for fold in progress.steps(folds)
+        ]
     refit_jobs = [(fold, final) for fold in folds if task.calibrates_on_refits]
     backward_jobs = [(split, final) for split in splitter.backward if task.calibrates_on_refits]
     jobs = dict.fromkeys([*own_jobs, *refit_jobs, *backward_jobs])
@@ -135,7 +143,7 @@ def _validate(
         answers = model.answer_stored(stored, compiled=compiled)
         return FoldResult(model, rows, answers.scores, answers.covered & ~np.isnan(stored).any(axis=1))
 
-    results = dict(zip(jobs, cores.each(run, jobs, compiled), strict=True))
+    results = dict(zip(jobs, cores.each(run, jobs, compiled, as_steps=True), strict=True))
     own, refits, backward = ([results[job] for job in kind] for kind in (own_jobs, refit_jobs, backward_jobs))
     if refits and data.head.has_one_machine:
         own = list(map(_on_the_scale_of, refits, own))

@@ -15,6 +15,7 @@ from xml.parsers.expat import ExpatError
 
 from openpyxl import Workbook
 
+from kcsxl import progress
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.xlsx.markup import Markup, escape
@@ -77,12 +78,14 @@ class Graft:
             if old := self.host.sheet(page.title):
                 page.sheet.sheet_properties.codeName = self._head(old, rb'codeName="([^"]*)"')
 
-        book.calculate()
-        layout = _saved(book.layout)
+        with progress.part(0.4):
+            book.calculate()
+            layout = _saved(book.layout)
         for page, entry in zip(book.pages, layout.sheets, strict=True):
             old = self.host.sheet(page.title)
             part = self._copy(layout, entry.part, old.part if old else None)
-            self.parts[part] = _with_cells(self.parts[part], page, styles)
+            with progress.part(1 / len(book.pages)):
+                self.parts[part] = _with_cells(self.parts[part], page, styles)
             if not old:
                 self.list_sheet(page.title, part, entry.hidden)
         self.parts[styles_part] = styles.finish()

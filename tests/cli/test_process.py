@@ -86,7 +86,7 @@ def test_ctrl_c_stops_a_long_fit_and_writes_nothing(tmp_path):
         tmp_path / "noise.csv", np.c_[random.normal(size=(30_000, 20)), random.integers(2, size=30_000)], "%.3f", ","
     )
     with start("fit", tmp_path / "noise.csv") as process:
-        assert any("Choosing parameters" in line for line in process.stderr)
+        assert any("left)" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read().splitlines()[-1], process.wait()) == ("Stopped.", 130)
     assert [path.name for path in tmp_path.iterdir()] == ["noise.csv"]

@@ -7,6 +7,8 @@ import os
 import subprocess
 import sys
 import time
+import urllib.parse
+import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -61,6 +63,35 @@ def held(path, readable=True):
         yield handle
     finally:
         handle.Close()
+
+
+class Visit:
+    """A visit to the window at an address, as a browser with no scripts would make it. It ends by pressing Quit."""
+
+    def __init__(self, address):
+        self.root = address.partition("file/")[0]
+        self.browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.post("quit")
+
+    def get(self, page, form=None):
+        with self.browser.open(self.root + page, form, timeout=60) as answer:
+            return answer.read().decode()
+
+    def post(self, page, **fields):
+        return self.get(page, urllib.parse.urlencode(fields).encode())
+
+    def fit(self, **fields):
+        self.post("job/0", fit="", **fields)
+        return self.outcome(0)
+
+    def outcome(self, run):
+        until(lambda: json.loads(self.get(f"run/{run}/status"))["over"])
+        return self.get(f"run/{run}")
 
 
 class Console:

@@ -146,7 +146,7 @@ def test_a_long_fit_compiles_shows_progress_and_stops_at_ctrl_c(folder):
         folder / "noise.csv", np.c_[random.normal(size=(30_000, 20)), random.integers(2, size=30_000)], "%.3f", ","
     )
     with Console(KCSXL, "fit", folder / "noise.csv") as console:
-        console.await_text("Choosing parameters")
+        console.await_text("Choosing the parameters")
         console.press_ctrl_c()
         until(lambda: console.process.poll() is not None, explain=lambda: console.screen)
         assert (console.process.returncode, console.screen[-8:]) == (130, "Stopped.")

@@ -6,6 +6,7 @@ with the gradient in float64, which also brings back the rows that shrinking had
 
 import numpy as np
 
+from kcsxl import progress
 from kcsxl.columns import Floats, Indices
 from kcsxl.svm.engines import direct, exact
 from kcsxl.svm.inner_loops import KernelSums, fastest_loops, matrix
@@ -17,6 +18,7 @@ _ALL_AT_ONCE = 1280  # a second set would cost more than these few extra rows
 _ALL_WITH_A_RIDGE = 4096  # most rows are then free, and sets of them converge slowly
 _LARGEST_SET = 2048  # the exact engine may have to factor it
 _PATIENCE = 40  # working sets without real progress, after which they are made larger
+_FIRST_GAP = 2.0  # that of two classes at c = 0. Each tenfold fall from it takes about as long as the last
 _ROUNDS = 60  # one or two are usual, so this many is a stall
 _ROUNDS_IN_FLOAT32 = 4  # if these do not finish, its rounding is in the way
 
@@ -57,6 +59,7 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
         gap = (top - bottom) / unit
         if gap <= 0.9 * tol:
             return c
+        progress.reached(np.log(gap / _FIRST_GAP) / np.log(max(tol, 1e-9) / _FIRST_GAP / 2))
 
         best, waited = (gap, 0) if gap < 0.7 * best else (best, waited + 1)
         if waited > _PATIENCE + 2 * len(active) // size:

@@ -4,7 +4,6 @@ A *trial* trains on some parts and scores all the others, of which a split reads
 that train on the same parts share the trial, so nested cross-validation costs little more than the plain kind.
 """
 
-import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kcsxl import progress
 from kcsxl.columns import Floats, Indices, Mask
-from kcsxl.messages import _
 from kcsxl.svm import cores
 from kcsxl.svm.programme import UnsolvedError
 from kcsxl.svm.work import trial_budget
@@ -31,14 +30,14 @@ _MOST_SCORES = 40_000
 """The number of scores that a loss is computed from. It is enough to tell one candidate from the next."""
 _MOST_EXACT_SCORES = 200_000
 """The most scores that a trial keeps in full. Of more it keeps three digits, which is still finer than its gap."""
+_USUAL_TRIALS = 100
+"""About how many trials a search takes, which its progress goes by."""
 _MOST_COEFFICIENTS = 8_000_000
 _LOSS_OF_ONE_MISS = 2.0
 """What one row adds to the summed loss if its class was thought unlikely."""
 
 _Measures = tuple[float, float, float, float]
 """The loss, score, skill and standard error of a `Candidate`."""
-
-log = logging.getLogger("kcsxl")
 
 
 class Candidate(NamedTuple):
@@ -93,9 +92,10 @@ class Trials:
         new = [(point, parts) for point in points for parts in trainings if (point, parts) not in self.trials]
         needed = dict.fromkeys((point.form.for_encoding, parts) for point, parts in new)
         self.sides |= {key: self._divide(*key) for key in needed if key not in self.sides}
-        trials = len(self.trials) + len(new)
-        log.info(_("Choosing parameters on {rows:,} rows: {trials:,} trials", rows=len(self.parts), trials=trials))
-        done = cores.each(lambda key: self._trial(*key, warm, patience * self.budget), new, self.compiled)
+        with progress.part(1 - math.exp(-len(new) / _USUAL_TRIALS)):
+            done = cores.each(
+                lambda key: self._trial(*key, warm, patience * self.budget), new, self.compiled, as_steps=True
+            )
         self.trials.update(zip(new, done, strict=True))
         self._forget_solutions(keeping={warm, *points})
         return [self._candidate(point, splits) for point in points]
