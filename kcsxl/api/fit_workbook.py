@@ -64,7 +64,7 @@ def fit_workbook(
             if people := next(filter(None, found), None):
                 refits = read_refits(opened, replace(given, group=people), continued)
             refit, frame = refits[0], None if is_path else test
-            with progress.stage(_("Preparing the columns"), 0.7):
+            with progress.stage(_("Preparing the columns"), 0.78):
                 findings = find_all(opened, given, refits, frame, destination.path, with_plans=not model_only)
     made_from = _origin(opened, findings, model_only)
     with using_language(lang), progress.stage(_("Writing {file}", file=destination.path.name), 1.0):

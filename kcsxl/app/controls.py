@@ -56,7 +56,7 @@ _LABELS = {
     "cutoff": Message("Cut-off probability"),
     "score_sheet": Message("Answer for another sheet"),
     "aim": Message("Reach goals"),
-    "vary": Message("May be changed"),
+    "vary": Message("Change only these"),
     "horizon": Message("Periods ahead"),
     "lambdas": Message("Cells of λ"),
     "w0": Message("Cell of w0"),

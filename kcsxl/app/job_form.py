@@ -105,7 +105,7 @@ def _without_learning_the_targets(survey: Survey) -> dict[str, str]:
 
 
 def _goals(fields: Mapping[str, str], survey: Survey) -> dict[str, str]:
-    """Return the options for the goals. Every column that has one is predicted, beside any targets that were chosen."""
+    """Return the options for the goals. The targets are named, so that a limit on any other column is a factor's."""
     goals = []
     for name in survey.headings.names:
         aim, value, least, most = (
@@ -113,10 +113,7 @@ def _goals(fields: Mapping[str, str], survey: Survey) -> dict[str, str]:
         )
         if (aim := value if aim == "value" else aim) or least or most:
             goals.append((name, aim, least, most))
-    aimed_at = [name for name, *_wishes in goals]
-    varied = [name for name in survey.headings.names if fields.get(f"vary:{name}") and name not in aimed_at]
-    options = {"aim": as_text(goals), "vary": listed(varied)}
+    varied = [name for name in survey.headings.names if fields.get(f"vary:{name}")]
+    options = {"aim": as_text(goals), "vary": listed(varied), "target": target_option(survey.targets) or ""}
     parse_goals(options["aim"], survey.headings)
-    if survey.options.target:
-        options["target"] = target_option(list(dict.fromkeys([*survey.targets, *aimed_at]))) or ""
     return options

@@ -150,7 +150,7 @@ def fit_columns(
     data, splitter = split(problem.data, problem.options)
     tuning = tune(data, splitter, problem.options, learned)
 
-    with progress.stage(_("Fitting {rows:,} rows", rows=len(problem.unmerged)), 0.3 if splitter else 1.0):
+    with progress.stage(_("Fitting {rows:,} rows", rows=len(problem.unmerged)), 0.55 if splitter else 1.0):
         tuning, solved = _solve(tuning, exactly=not problem.settings.is_users("tol"))
     with explaining_failure(data.task, tuning.parameters):
         influences = solved.model.encoding.influences

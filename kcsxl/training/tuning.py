@@ -72,7 +72,7 @@ def tune(data: Dataset, splitter: Splitter | None, options: Options, learned: Le
     if splitter and is_open:
         search = Search(data, splitter, options)
         learner = Learner(data, options, search.samples[0], splitter)
-        with progress.stage(_("Choosing the parameters"), 0.6):
+        with progress.stage(_("Choosing the parameters"), 0.4):
             with progress.part(0.6 if by_evidence else 0.0):
                 chosen = learner.choose(by_evidence) if by_evidence else None
             comparison = search.compare(forms, chosen)

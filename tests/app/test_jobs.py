@@ -164,11 +164,12 @@ def test_several_targets_are_clicked_and_their_goals_reached(page, window, tmp_p
     press(page, "Next")
     page.get_by_text("Reach goals").click()
     page.get_by_label("Strength: At least").fill("57")
+    page.get_by_label("Resin: At most").fill("60")
     page.get_by_label("Cost: Your goal").select_option(label="As low as possible")
     assert "The best settings" in make(page)
     result = tmp_path / "runs.svm.xlsx"
     assert list(kcsxl.load(result).models) == ["Strength", "Cost"]
-    assert kcsxl.preview(result).options.aim == "Strength>=57, Cost=min"
+    assert kcsxl.preview(result).options.aim == "Resin<=60, Strength>=57, Cost=min"
     press(page, "Change what you want")
     expect(page.get_by_label("Strength: At least")).to_have_value("57")
 

@@ -80,4 +80,4 @@ def test_without_streams_nothing_is_a_terminal(monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="would change this computer's desktop")
 def test_shortcuts_are_for_windows(cli):
-    assert "--open" in cli("shortcut", code=2)
+    assert "kcsxl app" in cli("shortcut", code=2)

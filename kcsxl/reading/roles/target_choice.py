@@ -36,6 +36,8 @@ def choose_target(
     typed = {index: column for index, column in columns.items() if index not in computed}
     if (roles.features or has_text) and len(typed) == len(columns) == 1:
         return next(iter(typed)), Message("It is the only column that is no feature.")
+    if roles.options.horizon and len(numbers := [i for i, c in columns.items() if c.kind == "number"]) == 1:
+        return numbers[0], Message("It is the only column of numbers to forecast.")
     if len(columns) < 2 and not (roles.features and columns):
         raise InputError(
             "{where} has too few usable columns: learning needs a target and a feature, and both must vary.",
