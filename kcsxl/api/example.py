@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kcsxl.errors import InputError
 from kcsxl.examples import ABOUT
-from kcsxl.examples.lessons import example_book
+from kcsxl.examples.book import example_book
 from kcsxl.messages import using_language
 from kcsxl.options import Options
 from kcsxl.result.destination import Destination, origin
@@ -17,7 +17,7 @@ def write_example(
     name: str = "delivery", output: str | PathLike[str] | None = None, *, force: bool = False, lang: str | None = None
 ) -> Path:
     if name not in ABOUT:
-        raise InputError("There is no example {name!q}.", "The examples are {names}.", name=name, names=list(ABOUT))
+        raise InputError("There is no example {name!q}.", "The examples are {names:9}.", name=name, names=list(ABOUT))
     path = Path(output or ".")
     with writing(path):
         if path.is_dir():

@@ -11,6 +11,13 @@ ABOUT = {
             "A reconstruction: the published example gives rows 1, 7 and 15. The other twelve are invented to fit it."
         ),
     ),
+    "homes": (Message("The prices of 300 flats, to predict the next one."), Message("Invented data.")),
+    "inspection": (
+        Message("An inspection log, to catch the defects among next month's parts."),
+        Message("Invented data."),
+    ),
+    "experiments": (Message("100 runs of a process, to find its best settings."), Message("Invented data.")),
+    "sales": (Message("The monthly sales of three shops, to forecast."), Message("Invented data.")),
     "dose": (Message("A drug that works only at a middle dose."), Message("Invented data.")),
     "penguins": (
         Message("Three species of penguin in the Palmer Archipelago, Antarctica. NA marks a missing value."),

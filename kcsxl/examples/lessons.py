@@ -1,12 +1,10 @@
-"""The example workbooks: a table, a word on where it is from, and for two of them a lesson on kernels."""
+"""The lessons on kernels that two of the examples have."""
 
-import csv
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from kcsxl.examples import ABOUT, data_file
 from kcsxl.formula.evaluation import evaluated
 from kcsxl.formula.expression import Constant
 from kcsxl.formula.functions import EXP, SQRT, SUMPRODUCT
@@ -14,36 +12,19 @@ from kcsxl.layout import look
 from kcsxl.layout.charts import Axis, Plot
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.result.sheets.data_copy import as_cell
 from kcsxl.svm.kernels import KCS
-from kcsxl.xlsx.page import Book, Page
+from kcsxl.xlsx.page import Page
 
 _GAMMAS = (1, 2, 5, 10, 20)
 
 
-def example_book(name: str) -> Book:
-    """Return the workbook of the example that has this name."""
-    with data_file(name).open(encoding="utf-8", newline="") as file:
-        header, *rows = ([as_cell(cell, keep_text=False) for cell in row] for row in csv.reader(file))
-    book = Book()
-    data = book.page("Data")
-    for column, (title, *values) in enumerate(zip(header, *rows, strict=True), 1):
-        data.down(2, column, values, replace(look.CELL, align="center" if isinstance(values[0], str) else "right"))
-        look.header(data, 1, column, title, look.fitting_width([title], 13))
-    look.keep_in_view(data, 1)
-    data.sheet.sheet_properties.pageSetUpPr.fitToPage, data.sheet.page_setup.fitToHeight = True, 0
-
-    lesson = book.page("About")
-    look.open_page(lesson, str(ABOUT[name][0]), str(ABOUT[name][1]))
-    for column in range(1, 9):
-        lesson.width(column, 12)
-    lesson.sheet.page_setup.fitToHeight = 1
+def write_lesson(page: Page, name: str, rows: list[list[Any]]) -> None:
+    """Write the lesson of the example that has this name, if it has one."""
     if name == "delivery":
-        _kernel_trick(lesson, rows)
-        _towards_the_gaussian(lesson, 13)
+        _kernel_trick(page, rows)
+        _towards_the_gaussian(page, 13)
     elif name == "dose":
-        _lifted_doses(lesson, rows)
-    return book
+        _lifted_doses(page, rows)
 
 
 def _kernel_trick(page: Page, rows: list[list[Any]]) -> None:
