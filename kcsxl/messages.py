@@ -30,6 +30,7 @@ OptionFormat = Callable[[str, str], str | None]
 LANGUAGES = ("en", "ja")
 CATALOGUES = Path(__file__).with_name("locale")
 _chosen_language: ContextVar[str | None] = ContextVar("language", default=None)
+_follows_workbooks: ContextVar[bool] = ContextVar("follows_workbooks", default=False)
 
 
 def language() -> str:
@@ -45,6 +46,23 @@ def using_language(chosen: str | None) -> Iterator[None]:
         yield
     finally:
         _chosen_language.reset(token)
+
+
+@contextmanager
+def following_workbooks(chosen: str | None) -> Iterator[None]:
+    """Show messages in this language within the block or, given None, in that of the workbook being worked on."""
+    token = _follows_workbooks.set(chosen is None)
+    try:
+        with using_language(chosen):
+            yield
+    finally:
+        _follows_workbooks.reset(token)
+
+
+def follow_workbook(code: str | None) -> None:
+    """Take up a workbook's language for the rest of a block of `following_workbooks`. Elsewhere nothing changes."""
+    if code and _follows_workbooks.get():
+        _chosen_language.set(code)
 
 
 @cache

@@ -15,6 +15,7 @@ from kcsxl.columns import Label, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.messages import LANGUAGES, Message
 from kcsxl.svm.kernels import KERNELS, RadialKernel
+from kcsxl.terms import OPTION_VALUES, Term, recognised
 
 WIDTHS = {"beta", "radius", "coef0"}
 """The options that set a kernel's width. Once one is given, it was meant for the columns as they are."""
@@ -27,6 +28,7 @@ MODEL, COLUMNS, READING, TESTING = Message("Model"), Message("Columns"), Message
 DECISIONS, LANGUAGE = Message("Decisions"), Message("Language")
 NONE = "none"
 TIME_USES = ("trend", "growth", "month", "weekday")
+_TIME_TERMS = [OPTION_VALUES[use] for use in TIME_USES]
 FORM = (
     "distance",
     "loss",
@@ -55,6 +57,20 @@ class Values:
     """The entries of a drop-down."""
     is_list: bool = False
     """Whether it takes several entries, with commas between them."""
+    words: tuple[str, ...] = ()
+    """The values that are words of ours, and so are translated. `auto` is one for every option."""
+
+    @property
+    def terms(self) -> list[Term]:
+        return [OPTION_VALUES[AUTO], *self.own_terms]
+
+    @property
+    def own_terms(self) -> list[Term]:
+        return [OPTION_VALUES[word] for word in self.words]
+
+    def as_term(self, value: Any) -> Any:
+        """Return a value as a term if it is a word of ours, and any other as it is."""
+        return OPTION_VALUES[value] if isinstance(value, str) and value in (AUTO, *self.words) else value
 
 
 @dataclass(frozen=True)
@@ -86,10 +102,11 @@ def _number(allowed: Callable[[float], bool], expected: Message, kind: type = fl
     return Values("N", read, expected)
 
 
-def _one_of(*choices: str, **synonyms: str) -> Values:
+def _one_of(*choices: str, are_names: bool = False, **synonyms: str) -> Values:
     known = dict(zip(choices, choices, strict=True)) | synonyms
-    expected = Message("one of {choices!q:9}", choices=choices)
-    return Values("|".join(choices), lambda value: known.get(label_key(value)), expected, choices)
+    words = tuple(choice for choice in choices if choice in OPTION_VALUES and not are_names)
+    expected = Message("one of {choices!q:9}", choices=[OPTION_VALUES[c] if c in words else c for c in choices])
+    return Values("|".join(choices), lambda value: known.get(label_key(value)), expected, choices, words=words)
 
 
 def names_in(value: Any) -> tuple[str, ...]:
@@ -117,7 +134,7 @@ def _class_weights(value: Any) -> str:
 
 
 def _time_uses(value: Any) -> tuple[str, ...] | None:
-    words = set(map(label_key, names_in(value)))
+    words = {label_key(recognised(word, OPTION_VALUES.values())) for word in names_in(value)}
     if words in ({NONE}, {"number"}):
         return tuple(words)
     words |= {"trend"} if "growth" in words else set()
@@ -127,8 +144,9 @@ def _time_uses(value: Any) -> tuple[str, ...] | None:
 _OF_A_RADIAL_KERNEL = {"distance", "linear_term", "outliers_by", "tune_by"}
 _LABELLED = ("classify", "regress")
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-SWITCH = Values("", lambda value: _SWITCHES.get(label_key(value)), Message("yes or no"))
+SWITCH = Values("", lambda value: _SWITCHES.get(label_key(value)), Message("yes or no"), words=("yes", "no"))
 _NAME, _COLUMN, _LIST = Values("NAME", label_text), Values("COL", label_text), Values("A,B", names_in, is_list=True)
+_COLUMN_OR_NONE, _LIST_OR_NONE = replace(_COLUMN, words=(NONE,)), replace(_LIST, words=(NONE,))
 _POSITIVE = _number(lambda value: 1e-100 < value < 1e100, Message("a positive number"))
 _SHARE = _number(lambda value: 0 < value < 1, Message("a number between 0 and 1"))
 
@@ -141,7 +159,7 @@ class Options:
     task: str | None = _option(
         MODEL, _one_of(*TASKS), Message("What to learn. By default the target decides."), of_target=True)
     kernel: str | None = _option(
-        MODEL, _one_of(*KERNELS, AUTO, gaussian="rbf", polynomial="poly"),
+        MODEL, _one_of(*KERNELS, AUTO, are_names=True, gaussian="rbf", polynomial="poly"),
         Message("kcs by default. auto compares them all."))
     beta: float | None = _option(
         MODEL, _POSITIVE, Message("The width of kcs, rbf or wendland. Larger is narrower."), symbol="β", unscaled=True)
@@ -167,7 +185,8 @@ class Options:
         MODEL, _one_of("standard", "minmax", "none"),
         Message("standard by default, but none if beta, radius or coef0 is given."))
     class_weight: str | None = _option(
-        MODEL, Values("W", _class_weights, Message("balanced, none or a list"), ("balanced", NONE)),
+        MODEL, Values("W", _class_weights, Message("balanced, none or a list"), ("balanced", NONE),
+                      words=("balanced", NONE)),
         Message('balanced, none, or a list such as "yes=3, no=1".'), ("classify",), of_target=True)
     positive: Label | None = _option(
         MODEL, Values("LABEL", lambda label: label), Message("The class for which f(x) > 0."), ("classify",),
@@ -195,11 +214,13 @@ class Options:
         TESTING, Values("FILE", label_text), Message("A held-out table to judge the model on."), _LABELLED)
     test_sheet: str | None = _option(TESTING, _NAME, Message("The sheet with that table."), _LABELLED)
     group: str | None = _option(
-        COLUMNS, _COLUMN, Message("The lot, customer or subject whose rows are held out together, or none."))
-    time: str | None = _option(COLUMNS, _COLUMN, Message("The time of record, by which to judge forward, or none."))
+        COLUMNS, _COLUMN_OR_NONE, Message("The lot, customer or subject whose rows are held out together, or none."))
+    time: str | None = _option(
+        COLUMNS, _COLUMN_OR_NONE, Message("The time of record, by which to judge forward, or none."))
     time_as: tuple[str, ...] | None = _option(
-        MODEL, Values("USES", _time_uses, Message("any of {uses:5}, or else number or none", uses=TIME_USES)),
-        Message("How to learn from that time: any of {uses:5}, or number or none.", uses=TIME_USES), of_target=True)
+        MODEL, Values("USES", _time_uses, Message("any of {uses:5}, or else number or none", uses=_TIME_TERMS),
+                      words=(*TIME_USES, "number", NONE)),
+        Message("How to learn from that time: any of {uses:5}, or number or none.", uses=_TIME_TERMS), of_target=True)
     distance: str | None = _option(
         MODEL, _one_of("euclidean", "cityblock"), Message("The distance in kcs or rbf."), _LABELLED)
     loss: str | None = _option(
@@ -229,13 +250,13 @@ class Options:
     numbers: tuple[str, ...] | None = _option(
         COLUMNS, _LIST, Message("Columns that hold quantities or dates, though they look like codes."))
     missing: tuple[str, ...] | None = _option(
-        READING, Values("CODES", names_in, is_list=True),
-        Message("What stands for a missing value, such as 9999 or age=99, or none."))
+        READING, Values("CODES", names_in, is_list=True, words=(NONE,)),
+        Message("Codes for a missing value, such as 9999 or Age=99. {--missing:none} takes every value as real."))
     blank_label: Label | None = _option(
         COLUMNS, Values("LABEL", lambda label: label), Message("The class of the rows whose label is blank."),
         of_target=True)
     match_case: tuple[str, ...] | None = _option(
-        COLUMNS, _LIST, Message("Columns in which RR and rr are different categories, or none."))
+        COLUMNS, _LIST_OR_NONE, Message("Columns in which RR and rr are different categories, or none."))
     lang: str | None = _option(
         LANGUAGE, _one_of(*LANGUAGES), Message("By default a workbook's own language, or else the system's."))
     target_scale: str | None = _option(
@@ -247,7 +268,7 @@ class Options:
     idle: tuple[str, ...] | None = _option(
         MODEL, _LIST, Message("Columns that stay on the sheets, but count for nothing."), _LABELLED, of_target=True)
     text: tuple[str, ...] | None = _option(
-        COLUMNS, _LIST, Message("Columns of short text to learn from, or none."), _LABELLED)
+        COLUMNS, _LIST_OR_NONE, Message("Columns of short text to learn from, or none."), _LABELLED)
     aim: str | None = _option(
         DECISIONS, Values("GOALS", label_text, is_list=True),
         Message('Goals to find the best settings for, such as "Strength>=55, Cost=min".'), _LABELLED)
@@ -276,6 +297,8 @@ class Options:
             if name in without:
                 raise InputError("{option} does not apply here.", "Leave it out.", option=name)
             kind = OPTIONS[name].values
+            if name != "missing":  # the Japanese for "none" is also a common code for a missing value
+                typed = recognised(typed, kind.terms if kind.expected else kind.own_terms)
             value = kind.read(typed) if label_key(typed) else ()
             if value == () or (kind.expected and name != "kernel" and label_key(typed) == AUTO):
                 cleared.add(name)
@@ -326,7 +349,9 @@ class Options:
         for name in given:
             if task not in OPTIONS[name].tasks:
                 remedy = Message("Leave it out, or change {--task}.")
-                raise InputError("{option} does not apply to the task {task}.", remedy, option=name, task=task)
+                raise InputError(
+                    "{option} does not apply to the task {task}.", remedy, option=name, task=OPTION_VALUES[task]
+                )
             if name in KERNEL_SETTINGS and name not in _settings_of(kernel):
                 raise _not_of_this_kernel(name, kernel)
         if self.vary and not self.aim:

@@ -18,7 +18,7 @@ msgstr ""
 
 """
 SPEAKERS = {"_", "plural", "Message", "KcsxlError", "InputError", "NoSolutionError", "OutputError", "LockedError"}
-SPEAKERS |= {"UnclearError"}
+SPEAKERS |= {"UnclearError", "Term"}
 
 
 def calls() -> Iterator[tuple[str, str, ast.Call]]:

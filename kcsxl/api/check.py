@@ -6,6 +6,7 @@ from typing import Any
 from kcsxl.checking.compare import Reconciliation, Tolerances
 from kcsxl.checking.handmade import check_handmade
 from kcsxl.checking.own_result import OwnResult
+from kcsxl.messages import follow_workbook
 from kcsxl.options import Options
 from kcsxl.reading.sources.source import open_source
 from kcsxl.result.refresh.previous import PreviousResult
@@ -30,5 +31,6 @@ def check(
     if not lambdas and (workbook := Template.within(source)):
         return check_template(workbook, given, tolerances)
     if not lambdas and (previous := PreviousResult.within(source)):
+        follow_workbook(previous.language)
         return OwnResult(previous, given, tolerances).check()
     return check_handmade(source, given, lambdas, w0, f, tolerances)

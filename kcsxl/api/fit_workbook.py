@@ -8,7 +8,7 @@ from kcsxl import progress
 from kcsxl.api.finding import find_all
 from kcsxl.api.outcome import Outcome
 from kcsxl.errors import InputError
-from kcsxl.messages import Message, _, using_language
+from kcsxl.messages import Message, _, follow_workbook, using_language
 from kcsxl.options import Options
 from kcsxl.reading.sources.source import Source, open_source
 from kcsxl.result.book import model_workbook
@@ -43,6 +43,7 @@ def fit_workbook(
     with progress.stage(_("Reading the table"), 0.04):
         opened, given = table_of_template(open_source(source, given.encoding), given, in_place)
         previous = PreviousResult.within(opened)
+    follow_workbook(previous.language if previous else None)
     if previous and set(opened.sheets) <= set(previous.titles.values()):
         remedy = Message("Use it with kcsxl predict, or fit the data's file.")
         raise InputError("{file} holds a model but no data.", remedy, file=opened.label)
@@ -57,6 +58,7 @@ def fit_workbook(
         lang = (
             given.lang or (continued and continued.settings.lang) or (last and (last.record.used.lang or "en")) or None
         )
+        follow_workbook(lang)
         with using_language(lang):
             with progress.stage(_("Reading the table"), 0.06):
                 refits = read_refits(opened, given, continued)

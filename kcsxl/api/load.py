@@ -6,11 +6,12 @@ from os import PathLike
 import numpy as np
 
 from kcsxl.api.model import Model
+from kcsxl.messages import follow_workbook
 from kcsxl.reading.cells.kinds import is_number
 from kcsxl.reading.sources.source import Source, open_source
 from kcsxl.result.known_rows import read_known_rows
 from kcsxl.result.names import suffixes_in
-from kcsxl.result.refresh.previous import read_model, source_order
+from kcsxl.result.refresh.previous import PreviousResult, read_model, source_order
 
 
 def load(path: str | PathLike[str], target: str | None = None) -> Model:
@@ -19,6 +20,8 @@ def load(path: str | PathLike[str], target: str | None = None) -> Model:
     Of several targets it is the one that is named, or else the first.
     """
     source = open_source(path)
+    if result := PreviousResult.within(source):
+        follow_workbook(result.language)
     first, *others = (_model(source, suffix) for suffix in suffixes_in(source.package))
     return replace(first, others=tuple(others)).for_target(target)
 

@@ -8,13 +8,14 @@ import numpy as np
 from kcsxl.columns import Floats, Indices, Label, Mask
 from kcsxl.errors import InputError
 from kcsxl.model.frozen import FrozenModel
-from kcsxl.model.heads import Answers
+from kcsxl.model.heads import Answers, OutliersHead
 from kcsxl.model.reasons import Reason, reasons_for
 from kcsxl.model.similar import KnownRows
 from kcsxl.options import Options
 from kcsxl.reading.arrays import new_columns
 from kcsxl.reading.column_lookup import place_of_target
 from kcsxl.svm.kernels import BaseKernel
+from kcsxl.terms import in_english
 
 if TYPE_CHECKING:
     from kcsxl.training.fit import Fit
@@ -65,7 +66,7 @@ class Model:
     @property
     def classes(self) -> tuple[Label, ...]:
         """The classes. If there are two, the negative one comes first."""
-        return self.frozen.head.classes
+        return tuple(map(in_english, self.frozen.head.classes))
 
     @property
     def kernel(self) -> BaseKernel:
@@ -100,6 +101,8 @@ class Model:
         """Return the class or the value for each row. A learned model gives None or NaN where no data is nearby."""
         answers = self._answers(X)
         predictions, refused = self.frozen.head.predictions(answers), self._refused(answers)
+        if isinstance(self.frozen.head, OutliersHead):
+            predictions = np.array(self.classes)[answers.classes]
         if not refused.any():
             return predictions
         predictions = predictions.astype(object if self.classes else float)
@@ -121,7 +124,7 @@ class Model:
 
     def cautions(self, X: Any) -> list[list[str]]:
         """Return, for each row, a line for each column whose value is outside the training data."""
-        return self.frozen.encoding.cautions(self._answers(X).stored)
+        return [list(map(in_english, lines)) for lines in self.frozen.encoding.cautions(self._answers(X).stored)]
 
     def reasons(self, X: Any) -> list[list[Reason]]:
         """Return, for each row, up to three columns that do most for its answer, with their `value` and `effect`."""

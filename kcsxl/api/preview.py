@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kcsxl.errors import LockedError, OutputError, UnclearError
-from kcsxl.messages import using_language
+from kcsxl.messages import follow_workbook, using_language
 from kcsxl.options import NONE, Options, listed
 from kcsxl.reading.column_summaries import ColumnSummary, summarise
 from kcsxl.reading.sources.source import Source, open_source
@@ -47,6 +47,7 @@ def preview(source: Any, **options: Any) -> Preview:
     given = Options.parse(options)
     opened, given = table_of_template(open_source(source, given.encoding), given)
     last = PreviousResult.within(opened) or _continued_result(opened)
+    follow_workbook(last.language if last else None)
     with placing_errors(last.source if last else opened, given), using_language(given.lang):
         try:
             table, question = table_to_learn(opened, given, last), None

@@ -13,7 +13,7 @@ from kcsxl.cli.ask import run_with_questions
 from kcsxl.cli.typer_options import GroupedHelp, MainHelp, option, with_options
 from kcsxl.errors import KcsxlError
 from kcsxl.examples import ABOUT
-from kcsxl.messages import _, using_language
+from kcsxl.messages import LANGUAGES, _, following_workbooks
 from kcsxl.options import COLUMNS, DECISIONS, LANGUAGE, MODEL, READING, TESTING, Options
 from kcsxl.version import __version__
 
@@ -47,6 +47,14 @@ def root(
     ] = None,
 ) -> None:
     pass
+
+
+@contextmanager
+def _speaking(options: dict[str, Any]) -> Iterator[None]:
+    """Run a command in the language that was asked for, or else in that of its workbook."""
+    asked = str(options.get("lang")).lower()
+    with following_workbooks(asked if asked in LANGUAGES else None), _progress_and_errors():
+        yield
 
 
 @contextmanager
@@ -86,7 +94,8 @@ def window(
         if not no_browser:
             desktop.open_page(address)
 
-    with _progress_and_errors(), using_language(Options.parse(options).lang):
+    with _speaking(options):
+        Options.parse(options)
         from kcsxl.app.server import serve
 
         serve(files or [], port, announce, desktop.open_file)
@@ -127,7 +136,7 @@ def fit(
             desktop.open_file(outcome.output)
         return outcome
 
-    with _progress_and_errors():
+    with _speaking(options):
         from kcsxl.api.fit_workbook import fit_workbook
         from kcsxl.cli import present
         from kcsxl.cli.watch import keep_fitting, once_unlocked
@@ -147,12 +156,12 @@ def columns(
     json: JsonOption = False,
     **options: Any,
 ) -> None:
-    with _progress_and_errors():
+    with _speaking(options):
         from kcsxl.api.preview import preview
         from kcsxl.cli import present
 
         result = run_with_questions(partial(preview, file), options, quiet=json)
-    terminal.say_json(result.as_json()) if json else terminal.say(*present.previewed(result))
+        terminal.say_json(result.as_json()) if json else terminal.say(*present.previewed(result))
 
 
 @app.command(cls=GroupedHelp, help=_("Answer for new rows: on the screen, or with -o in an .xlsx or .csv file."))
@@ -169,14 +178,14 @@ def predict(
     json: JsonOption = False,
     **options: Any,
 ) -> None:
-    with _progress_and_errors():
+    with _speaking(options):
         from kcsxl.api.predict import predict_file
         from kcsxl.cli import present
 
         result = run_with_questions(
             partial(predict_file, model, new, output, force=force, target=target), options, quiet=json
         )
-    terminal.say_json(result.as_json()) if json else terminal.say(*present.predicted(result))
+        terminal.say_json(result.as_json()) if json else terminal.say(*present.predicted(result))
     if open_result and result.output:
         desktop.open_file(result.output)
 
@@ -197,7 +206,7 @@ def check(
     json: JsonOption = False,
     **options: Any,
 ) -> None:
-    with _progress_and_errors():
+    with _speaking(options):
         from kcsxl.api.check import check as reconcile
         from kcsxl.cli import present
 
@@ -211,7 +220,7 @@ def check(
             f_tolerance=f_tolerance,
         )
         result = run_with_questions(work, options, quiet=json)
-    terminal.say_json(result.as_json()) if json else terminal.say(*present.checked(result))
+        terminal.say_json(result.as_json()) if json else terminal.say(*present.checked(result))
     raise typer.Exit(0 if result.agrees else DIFFERENCE)
 
 
@@ -223,11 +232,11 @@ def example(
     force: ForceOption = False,
     **options: Any,
 ) -> None:
-    with _progress_and_errors():
+    with _speaking(options):
         from kcsxl.api.example import write_example
 
         path = write_example(name, output, force=force, **options)
-    terminal.say(_("Wrote {path}. Next:", path=path), f'  kcsxl fit "{path}"')
+        terminal.say(_("Wrote {path}. Next:", path=path), f'  kcsxl fit "{path}"')
 
 
 @app.command(
@@ -243,12 +252,12 @@ def excel(
     open_result: OpenOption = False,
     **options: Any,
 ) -> None:
-    with _progress_and_errors():
+    with _speaking(options):
         from kcsxl.api.excel import write_excel
 
         path, setup = run_with_questions(partial(write_excel, data, output, force=force), options)
-    steps = [f"  {number}. {step}" for number, step in enumerate(setup.steps, 1)]
-    terminal.say(*setup.notes, _("Wrote {path}. Once, before the first use:", path=path), *steps)
+        steps = [f"  {number}. {step}" for number, step in enumerate(setup.steps, 1)]
+        terminal.say(*setup.notes, _("Wrote {path}. Once, before the first use:", path=path), *steps)
     if open_result:
         desktop.open_file(path)
 
@@ -259,7 +268,8 @@ def shortcut(
     remove: Annotated[bool, option("remove", None, _("Take the shortcuts away again."), OUTPUT)] = False,
     **options: Any,
 ) -> None:
-    with _progress_and_errors(), using_language(Options.parse(options).lang):
+    with _speaking(options):
+        Options.parse(options)
         terminal.say(*(desktop.remove_shortcuts() if remove else desktop.add_shortcuts()))
 
 
@@ -285,12 +295,12 @@ def formulas(
     force: ForceOption = False,
     **options: Any,
 ) -> None:
-    with _progress_and_errors():
+    with _speaking(options):
         from kcsxl.api.write_formulas import write_formulas
 
         outcome = run_with_questions(
             partial(write_formulas, data, output, empty=empty, room=room, force=force), options
         )
-    terminal.say(*outcome.notes, _("Wrote {path}, with room for {n} rows.", path=outcome.output, n=outcome.room))
-    if outcome.backup:
-        terminal.say(_("The previous version is kept as {backup}.", backup=outcome.backup))
+        terminal.say(*outcome.notes, _("Wrote {path}, with room for {n} rows.", path=outcome.output, n=outcome.room))
+        if outcome.backup:
+            terminal.say(_("The previous version is kept as {backup}.", backup=outcome.backup))

@@ -75,7 +75,7 @@ def predicted(result: "Predictions") -> Iterator[object]:
         if "probability" in columns:
             columns["probability"] = result.shown_probabilities
         if any(result.cautions[:_MOST_ROWS]):
-            columns["caution"] = ["; ".join(found) for found in result.cautions[:_MOST_ROWS]]
+            columns["caution"] = ["; ".join(map(str, found)) for found in result.cautions[:_MOST_ROWS]]
         captions = {"prediction": _("prediction"), "reason": _("reason"), "caution": _("caution")}
         captions |= {"low": _("low"), "high": _("high")}
         captions["probability"] = view_of(model.head).probability_header() if "probability" in columns else ""

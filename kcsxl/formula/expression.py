@@ -87,7 +87,9 @@ class Constant(Expression):
     value: float | str | bool
 
     def __post_init__(self) -> None:
-        if not isinstance(self.value, str | bool):
+        if isinstance(self.value, str):
+            self.value = str(self.value)  # which translates a term
+        elif not isinstance(self.value, bool):
             self.value = as_written(self.value)
 
 

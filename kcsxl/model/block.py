@@ -29,6 +29,7 @@ from kcsxl.model.new_members import NewMember, row_key
 from kcsxl.model.text import Text
 from kcsxl.reading.cells.kinds import cell_number, is_blank, is_number
 from kcsxl.svm.kernels import GROWTH, KERNELS, LINEAR_TERM, Kernel, RadialKernel, extended
+from kcsxl.terms import in_english, recognised
 
 TITLE = "kcsxl model"
 VERSION = 3
@@ -198,7 +199,7 @@ def _checksum(model: FrozenModel) -> tuple[int, float, float]:
     so that a large one hides no change in a small one.
     """
     features, head, kernel = model.encoding.features, model.head, model.kernel.base
-    words = [head.task, kernel.name, *head.classes]
+    words = [head.task, kernel.name, *map(in_english, head.classes)]
     words += [word for feature in features for word in (feature.name, feature.kind, feature.unit, *feature.levels)]
     words += [word for feature in features for part in feature.reading for word in part]
     texts = [feature for feature in features if isinstance(feature, Text)]
@@ -266,7 +267,9 @@ def _head(header: dict[str, list[Any]]) -> Head | None:
             return RegressionHead(intervals, "the sum is" in header, "f is at least" in header, _new_members(header))
         case ClassesHead.task if len(classes) >= 2:
             return classes_head(classes, _decision(header)).with_new_members(_new_members(header))
-        case OutliersHead.task if classes == OutliersHead.classes:
+        case OutliersHead.task if (
+            tuple(recognised(name, OutliersHead.classes) for name in classes) == OutliersHead.classes
+        ):
             return OutliersHead()
     return None
 

@@ -34,6 +34,7 @@ from kcsxl.reading.cells.kinds import (
     MISSING_WORDS,
 )
 from kcsxl.svm.kernels import Measure
+from kcsxl.terms import MISSING, UNKNOWN
 
 _NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
 
@@ -124,7 +125,7 @@ class Category(Coded):
         cell, text = typed.cell, self._normalised_formula(typed.cell)
         if {"true", "false"} & self.words.keys():  # as text, LibreOffice makes TRUE a 1
             text = IF(ISLOGICAL(cell), IF(cell, "TRUE", "FALSE"), text)
-        return typed.look_up(text, self.size if self.takes_new else "unknown " & typed.name & ": " & cell)
+        return typed.look_up(text, self.size if self.takes_new else UNKNOWN.formula(name=typed.name, value=cell))
 
     @property
     def dimension_names(self) -> list[str]:
@@ -132,7 +133,7 @@ class Category(Coded):
 
     @cached_property
     def words(self) -> dict[str, float | str]:
-        missing, key = f"missing {self.name}", self.reading.key
+        missing, key = MISSING.of(name=self.name), self.reading.key
         gap = self._numbers.get(key(self._gap), float(self.size) if self.takes_new else missing)
         gaps = [*sorted(MISSING_WORDS - {""}), MISSING_TEXT, *self.reading.missing]
         words: dict[str, float | str] = dict.fromkeys(map(key, gaps), gap)

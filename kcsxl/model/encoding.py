@@ -10,12 +10,12 @@ from kcsxl.columns import WORDS, Column, Floats, Input, Mask, label_text
 from kcsxl.model.coded_features import Category, Coded, Month, Weekday
 from kcsxl.model.features import Blank, Date, DateTrend, Feature, Skewed, Trend
 from kcsxl.model.text import Text
+from kcsxl.terms import MISSING, OUTSIDE, UNKNOWN
 
 FEATURES: dict[str, type[Feature]] = {
     kind.kind: kind for kind in (Feature, Skewed, Date, Category, Trend, DateTrend, Blank, Month, Weekday, Text)
 }
 """Each kind of feature, by the name under which a workbook stores it."""
-OUTSIDE = "outside the training data: "
 NEGLIGIBLE_INFLUENCE = 0.04995
 """A row keeps its answer if the features that are past their limits have less than a twentieth of the influence.
 
@@ -125,20 +125,23 @@ class Encoding:
     def cautions(self, stored: Floats) -> list[list[str]]:
         """Return a line for each value of each row that is outside the training data, any that is far off first."""
         cautions: list[list[str]] = [[] for _row in stored]
+        lines = [OUTSIDE.of(name=feature.name) for feature in self.features]
         beyond = (stored < self.limits[1]) | (stored > self.limits[2])
         far = (stored <= self.limits[0]) | (stored >= self.limits[3])
         for flags in (far, beyond & ~far):
             for row, index in np.argwhere(flags).tolist():
-                cautions[row].append(OUTSIDE + self.features[index].name)
+                cautions[row].append(lines[index])
         return cautions
 
     def obstacles(self, columns: Sequence[Column], stored: Floats) -> dict[int, str]:
         """Return the reason, for each row that cannot be answered."""
-        reasons, named = {}, self._named(columns)
+        reasons, named = dict[int, str](), self._named(columns)
         for row in np.flatnonzero(np.isnan(stored).any(axis=1)).tolist():
             name = self.features[int(np.isnan(stored[row]).argmax())].name
             code, levels = named[name].values[row], named[name].levels
-            reasons[row] = f"missing {name}" if np.isnan(code) else f"unknown {name}: {label_text(levels[int(code)])}"
+            reasons[row] = (
+                MISSING.of(name=name) if np.isnan(code) else UNKNOWN.of(name=name, value=label_text(levels[int(code)]))
+            )
         return reasons
 
     def _named(self, columns: Sequence[Column]) -> dict[str, Column]:

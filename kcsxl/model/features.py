@@ -45,6 +45,7 @@ from kcsxl.reading.cells.kinds import (
 from kcsxl.reading.cells.numbers import numeric_codes, parse_bound
 from kcsxl.reading.cells.periods import serial_formula
 from kcsxl.svm.kernels import Measure
+from kcsxl.terms import MISSING, UNREADABLE
 
 WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _WIDE_SPACE = "\u3000"
@@ -182,14 +183,14 @@ class Feature:
 
     def stored_formula(self, typed: TypedCell) -> Expression:
         """Return the formula for the stored number of a cell, or else for the reason that there is none."""
-        cell, no_number = typed.cell, f"not a {self.reads}: " & typed.name
+        cell, no_number = typed.cell, UNREADABLE[self.reads].formula(name=typed.name)
         word = typed.look_up(self._normalised_formula(cell), no_number) if self.words else no_number
         cell = serial_formula(cell, *self.reading.period) if self.reading.period else cell
         number = self._number_formula(cell)
         if typed.far_limits:
             number = MAX(typed.far_limits[0], MIN(typed.far_limits[1], number))
         if self._codes:
-            gap = "missing " & typed.name
+            gap = MISSING.formula(name=typed.name)
             if self.fill is not None:
                 gap = typed.look_up(Constant(MISSING_TEXT.lower()), no_number)
             number = IF(OR(*map(cell.equals, self._codes)), gap, number)
@@ -250,7 +251,7 @@ class Feature:
 
     @property
     def _if_missing(self) -> float | str:
-        return f"missing {self.name}" if self.fill is None else self.fill
+        return MISSING.of(name=self.name) if self.fill is None else self.fill
 
     @cached_property
     def _codes(self) -> list[float]:

@@ -8,6 +8,7 @@ from kcsxl.columns import DAY_ZERO, Column
 from kcsxl.messages import _, plural
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.table import Table
+from kcsxl.terms import KINDS, ROLES
 
 
 class ColumnSummary(NamedTuple):
@@ -22,7 +23,9 @@ def summarise(table: Table) -> list[ColumnSummary]:
     typed, summaries = {column.name: column for column in table.typed_columns}, []
     for name in table.region.names:
         role, kind = _role(table, name), typed[name].shown_kind if name in typed else table.apparent_kind(name)
-        summaries.append(ColumnSummary(name, kind, role, _reason(table, name, role, typed.get(name))))
+        summaries.append(
+            ColumnSummary(name, kind and KINDS[kind], ROLES[role], _reason(table, name, role, typed.get(name)))
+        )
     return summaries
 
 

@@ -18,6 +18,7 @@ from kcsxl.reading.roles import goals
 from kcsxl.reading.table import Table
 from kcsxl.result import setting_cells
 from kcsxl.settings import Origin, Setting, Settings
+from kcsxl.terms import in_english
 from kcsxl.training.fit import Fit
 
 UNIT, DECIMAL, DATES = "unit of ", "decimal mark of ", "date order of "
@@ -150,8 +151,12 @@ class Record:
 
     def rows(self) -> list[tuple[str, Any, Any]]:
         facts = [(name, None, value) for name, value in self.facts.items()]
-        columns = [(_COLUMN + name, column.kind or None, column.use or None) for name, column in self.columns.items()]
-        return [*self.option_rows(), *facts, *columns]
+        columns = [
+            (_COLUMN + name, in_english(column.kind) or None, column.use or None)
+            for name, column in self.columns.items()
+        ]
+        options = [(name, in_english(asked), in_english(used)) for name, asked, used in self.option_rows()]
+        return [*options, *facts, *columns]
 
 
 def with_columns_renamed(options: Options, renames: Mapping[str, str | None]) -> Options:

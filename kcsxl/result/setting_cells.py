@@ -6,8 +6,9 @@ from typing import Any
 
 from kcsxl.columns import label_key, label_text
 from kcsxl.layout import UNUSED
-from kcsxl.options import AUTO, OPTIONS, SWITCH, Options, as_setting
+from kcsxl.options import AUTO, NONE, OPTIONS, SWITCH, Options, as_setting
 from kcsxl.reading.cells.kinds import is_blank
+from kcsxl.terms import OPTION_VALUES, recognised
 from kcsxl.training.fit import Fit
 
 
@@ -25,7 +26,12 @@ def used_options(fit: Fit) -> dict[str, Any]:
 
 
 def to_cells(options: Options, absent: str) -> dict[str, Any]:
-    return {name: _cell(name, getattr(options, name), absent) for name in OPTIONS}
+    return {name: OPTIONS[name].values.as_term(_cell(name, getattr(options, name), absent)) for name in OPTIONS}
+
+
+def untranslated(name: str, cell: Any) -> Any:
+    """Return an option's cell with a word of ours in English. A name that looks like such a word is in quotes."""
+    return recognised(cell, OPTIONS[name].values.terms) if name in OPTIONS else cell
 
 
 def from_cells(cells: Mapping[str, Any]) -> Options:
@@ -44,14 +50,19 @@ def _cell(name: str, value: Any, absent: str) -> Any:
     if value is None or value == ():
         return None if name == "kernel" else absent  # as the kernel, auto means to compare them all
     if isinstance(value, tuple):
-        return ", ".join(map(_listed, value))
+        values = OPTIONS[name].values
+        return ", ".join(str(values.as_term(entry)) if values.expected else _listed(entry) for entry in value)
     is_name = OPTIONS[name].values.expected is None
-    return f'"{value}"' if is_name and (_means_absent(value) or _is_quoted(value)) else as_setting(value)
+    return f'"{value}"' if is_name and (_looks_like_ours(value) or _is_quoted(value)) else as_setting(value)
 
 
 def _listed(name: str) -> str:
-    plain = not _means_absent(name) and not set(name) & set(',、"')
+    plain = not _looks_like_ours(name) and not set(name) & set(',、"')
     return name if plain else '"{}"'.format(name.replace('"', '""'))
+
+
+def _looks_like_ours(name: Any) -> bool:
+    return _means_absent(name) or recognised(name, (OPTION_VALUES[AUTO], OPTION_VALUES[NONE])) != name
 
 
 def _means_absent(cell: Any) -> bool:

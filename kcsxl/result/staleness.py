@@ -22,6 +22,7 @@ from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table
 from kcsxl.rounding import round_significant
+from kcsxl.terms import STALE
 from kcsxl.xlsx.calculation import Calculation
 from kcsxl.xlsx.page import Page
 
@@ -101,7 +102,7 @@ class StaleChecks:
         return whole
 
     def write(self, manual: bool) -> None:
-        """Write the checks, and the status that `show_status` shows. STALE is what programs look for."""
+        """Write the checks, and the status that `show_status` shows. Programs look at `svm_stale`."""
         current = _("The fit is up to date.")
         if manual:
             current = _("This workbook calculates manually. Press F9, or the answers and this line may be old.")
@@ -113,7 +114,7 @@ class StaleChecks:
             (self.fit, _("a fitted cell was edited, so the answers may be wrong. Undo that, or run kcsxl fit again.")),
         ):
             columns.append(self._write_checks(checks))
-            status = IF(SUM(columns[-1]) > 0, f"STALE: {line}", status)
+            status = IF(SUM(columns[-1]) > 0, f"{STALE}: {line}", status)
         # After opening, LibreOffice passes an array formula's first change on only to other array formulas.
         cells = self.workings.formulas(_("status"), [status, SUM(*columns)], array=True)
         self.book.name("svm_status", cells.row(0))

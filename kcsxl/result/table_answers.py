@@ -87,7 +87,7 @@ class TableAnswers:
                 None if probability is None else prediction if head.positive is None else head.positive
                 for probability, prediction in zip(columns["probability"], columns["prediction"], strict=True)
             ]
-        columns["caution"] = ["; ".join(found) or None for found in self.cautions]
+        columns["caution"] = ["; ".join(map(str, found)) or None for found in self.cautions]
         texts_by_rank = reason_texts(head, self.reasons, self.answers.classes)
         columns |= {f"reason {rank}": texts for rank, texts in enumerate(texts_by_rank, 1)}
         columns["rank"] = self.ranks

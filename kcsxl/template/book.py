@@ -7,7 +7,7 @@ from kcsxl.formula.address import Area, address
 from kcsxl.formula.functions import LEFT
 from kcsxl.layout import look
 from kcsxl.messages import _
-from kcsxl.template.names import MARKER, SOLVED, VERSION
+from kcsxl.template.names import MARKER, VERSION
 from kcsxl.template.plan import Plan
 from kcsxl.template.sheets.chart import linked_chart
 from kcsxl.template.sheets.data import add_data_checks, write_data
@@ -18,6 +18,7 @@ from kcsxl.template.sheets.summary import Summary
 from kcsxl.template.workings.chart.drawing import Drawing
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.sheet_fit import SheetFit
+from kcsxl.terms import SOLVED
 from kcsxl.xlsx.page import Book, Page
 
 _STATUS_ROW = 3
@@ -73,7 +74,9 @@ def template_book(plan: Plan) -> Written:
 def _show_status(page: Page, status: Area) -> None:
     """Write the status near the top of a sheet, in a line that turns red unless the problem is solved."""
     shown = page.put(_STATUS_ROW, 1, status, replace(look.NOTE, italic=True))
-    page.highlight(replace(shown, right=_STATUS_COLUMNS), LEFT(shown, len(SOLVED)).differs_from(SOLVED), look.ALARM)
+    page.highlight(
+        replace(shown, right=_STATUS_COLUMNS), LEFT(shown, len(str(SOLVED))).differs_from(SOLVED), look.ALARM
+    )
 
 
 def _workings_headings() -> dict[str, tuple[str, str]]:

@@ -15,8 +15,9 @@ from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import ErrorCell, cell_number, is_blank, is_number
 from kcsxl.reading.table import Table
 from kcsxl.svm.kernels import KERNELS
-from kcsxl.template.names import BALANCED, NOT_KNOWN, SOLVED, normalised
+from kcsxl.template.names import BALANCED, NOT_KNOWN, normalised
 from kcsxl.template.read_back import Template
+from kcsxl.terms import SOLVED
 from kcsxl.training.fit import fit_table
 from kcsxl.training.labels import class_weights
 
@@ -28,7 +29,7 @@ def check_template(workbook: Template, given: Options, tolerances: Tolerances) -
     status, file = workbook.cells("svm_status")[0], workbook.source.label
     if isinstance(status, ErrorCell) or is_blank(status):
         raise InputError("{file} was saved without its values.", _CALCULATE, file=file)
-    if not label_text(status).startswith(SOLVED):
+    if not label_text(status).startswith(tuple(SOLVED.spellings)):
         raise InputError("{file} shows no answer to check. {status}", file=file, status=status)
 
     table = _complete_rows(workbook)

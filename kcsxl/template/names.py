@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from kcsxl import terms
 from kcsxl.columns import label_text
-from kcsxl.options import AUTO
+from kcsxl.options import AUTO, OPTIONS
 from kcsxl.reading.cells.kinds import MISSING_TEXT
+from kcsxl.terms import OPTION_VALUES
 
 MARKER, VERSION = "svm_formulas", 1
 """The hidden name that marks a formula workbook, and the version of the layout, which is that name's value."""
@@ -13,11 +15,16 @@ SETTINGS = (
     *("scaling", "positive_weight", "negative_weight"),
 )
 """The settings on the Summary. The cell of each is named svm_ and then the setting."""
-KINDS = (AUTO, "number", "category", "ignore")
+KINDS = (OPTION_VALUES[AUTO], terms.KINDS["number"], terms.KINDS["category"], terms.ROLES["ignore"])
 """The ways in which a column may be set to be read."""
-SOLVED, NOT_SOLVED = "Solved", "Not solved"
-"""How `svm_status` starts, in every language."""
 BALANCED = "balanced"
+SCALINGS = OPTIONS["scale"].values.own_terms
+TERMS = {
+    "scaling": SCALINGS,
+    **dict.fromkeys(("beta", "radius"), (OPTION_VALUES[AUTO],)),
+    **dict.fromkeys(("positive_weight", "negative_weight"), (OPTION_VALUES[BALANCED],)),
+}
+"""The words of ours that each setting takes."""
 NOT_KNOWN = MISSING_TEXT.lower()
 
 

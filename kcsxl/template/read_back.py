@@ -16,7 +16,8 @@ from kcsxl.reading.cells.kinds import is_blank, is_number
 from kcsxl.reading.regions.finder import Region, region_under
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.sources.source import Source
-from kcsxl.template.names import MARKER, NOT_KNOWN, VERSION, header_name, normalised
+from kcsxl.template.names import KINDS, MARKER, NOT_KNOWN, TERMS, VERSION, header_name, normalised
+from kcsxl.terms import recognised
 from kcsxl.xlsx.package import Package
 
 
@@ -51,7 +52,7 @@ class Template:
         return self.source.grid(area.sheet).values(area).ravel().tolist()
 
     def setting(self, name: str) -> Any:
-        return self.cells(f"svm_{name}")[0]
+        return recognised(self.cells(f"svm_{name}")[0], TERMS.get(name, ()))
 
     @cached_property
     def headers(self) -> list[Area]:
@@ -63,7 +64,8 @@ class Template:
     def kinds(self) -> dict[int, str]:
         """The kind of each column that is learned from, "number" or "category", by its number on the sheet."""
         grid, kinds = self.source.grid(self.headers[0].sheet), {}
-        for header, setting in zip(self.headers, map(normalised, self.cells("svm_kinds")), strict=False):
+        settings = [normalised(recognised(cell, KINDS)) for cell in self.cells("svm_kinds")]
+        for header, setting in zip(self.headers, settings, strict=False):
             cells = grid.cells[np.ix_(*grid.within(replace(header, top=header.top + 1, bottom=MAX_ROWS)))].ravel()
             if setting != "ignore" and not all(map(is_blank, cells)):
                 kinds[header.left] = setting if setting in ("number", "category") else _kind_of(cells)

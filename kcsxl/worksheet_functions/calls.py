@@ -141,7 +141,7 @@ def cautions(model: Range, new_x: Range, target: Range | None = None) -> list[li
     if not np.isfinite(fitted.encoding.limits).any() and any(column.kind != "category" for column in table.features):
         raise InputError("This model keeps no limits of its training data.", "Fit it with outside=refuse.")
     found = fitted.encoding.cautions(fitted.encoding.stored(table.features))
-    return _aligned_with_input(["; ".join(lines) for lines in found], table.rows, table)
+    return _aligned_with_input(["; ".join(map(str, lines)) for lines in found], table.rows, table)
 
 
 def boundary(model: Range) -> list[list[Any]]:

@@ -52,12 +52,12 @@ def guarded_call(name: str, arguments: Sequence[Any], keywords: Mapping[str, Any
 
 
 def _for_excel(cell: Any) -> Any:
-    """Return a cell as Excel can take it: text cut to length, and an integer as a float.
+    """Return a cell as Excel can take it: text translated and cut to length, and an integer as a float.
 
     Excel's numbers are floats. A large integer would travel as VT_I8, which 32-bit Excel does not know.
     """
     if isinstance(cell, str):
-        return cell[:_LONGEST_TEXT]
+        return str(cell)[:_LONGEST_TEXT]
     return float(cell) if type(cell) is int else cell
 
 

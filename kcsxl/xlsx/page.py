@@ -18,6 +18,7 @@ from kcsxl.formula.arrays import Array
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.rendering import MAX_LENGTH, Rendering
 from kcsxl.formula.shortening import shortened
+from kcsxl.terms import Term
 from kcsxl.xlsx.blocks import Block, Contents, FormulaBlock, ValueBlock
 from kcsxl.xlsx.calculation import Calculation
 from kcsxl.xlsx.package import DefinedName
@@ -58,7 +59,9 @@ class Page:
         return self.area(row, left, width=len(values))
 
     def down(self, top: int, column: int, values: Contents, style: Style | None = None) -> Area:
-        """Write values down a column."""
+        """Write values down a column, with any terms translated."""
+        if isinstance(values, list | tuple) and Term in set(map(type, values)):
+            values = [str(value) if isinstance(value, Term) else value for value in values]
         if len(values):
             self._add(ValueBlock(range(top, top + len(values)), range(column, column + 1), style, values))
         return self.area(top, column, len(values))

@@ -76,10 +76,10 @@ def test_check_notices_values_that_are_out_of_date(cli, tmp_path):
     assert "no complete row" in cli("check", TEMPLATE, code=2)
 
 
-def test_in_another_language_the_status_starts_the_same(tmp_path):
+def test_in_another_language_the_status_is_translated(tmp_path):
     source = write_book(tmp_path / "book.xlsx", [HEADER, *DELIVERY])
     outcome = kcsxl.write_formulas(source, textbook=True, lang="ja")
-    assert (outcome.status, outcome.w0) == ("Solved", pytest.approx(2.4559, abs=5e-5))
+    assert (outcome.status, outcome.w0) == ("学習済み", pytest.approx(2.4559, abs=5e-5))
     assert kcsxl.check(outcome.output).agrees
 
 

@@ -14,11 +14,10 @@ from kcsxl.formula.expression import Constant, Expression
 from kcsxl.model.decision import Decision
 from kcsxl.model.intervals import Intervals
 from kcsxl.model.new_members import NewMember, StoredValue
+from kcsxl.terms import NO_DATA, Term
 
 if TYPE_CHECKING:
     from kcsxl.model.frozen import FrozenModel
-
-NO_DATA = "no data nearby"
 
 ContributionWording = Callable[[float, int], str]
 """A function from a column's contribution and the index of the row's class, to text such as "+38.2 points for NG"."""
@@ -134,8 +133,8 @@ class Head(ABC):
 
     def predictions(self, answers: Answers) -> np.ndarray:
         """Return the class or the value that f gives for each row."""
-        one_type = len(set(map(type, self.classes))) == 1
-        return np.array(self.classes, None if one_type else object)[answers.classes]
+        types = set(map(type, self.classes))
+        return np.array(self.classes, None if len(types) == 1 and Term not in types else object)[answers.classes]
 
     @abstractmethod
     def prediction_formula(self, cells: ModelCells, outputs: Area) -> Expression: ...

@@ -11,6 +11,7 @@ from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import IF, LN, MAX
 from kcsxl.messages import _
 from kcsxl.model.heads.base import ContributionWording, Head, ModelCells, signed
+from kcsxl.terms import NORMAL, OUTLIER
 
 if TYPE_CHECKING:
     from kcsxl.model.frozen import FrozenModel
@@ -24,7 +25,7 @@ _FAINTEST_DENSITY = 1e-30
 class OutliersHead(Head):
     task = "outliers"
     answers_everywhere = True
-    classes = ("outlier", "normal")
+    classes = (OUTLIER, NORMAL)
 
     def f(self, sums: Floats, intercepts: Floats, far: Mask) -> Floats:
         """Return f, with the kernel sum taken as 0 for a row that is far off.

@@ -12,9 +12,10 @@ from kcsxl.errors import InputError
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.reading.column_lookup import Headings, match_name
 from kcsxl.reading.roles.named_roles import find_column
+from kcsxl.terms import AIMS, recognised
 
 MAXIMISE, MINIMISE = "max", "min"
-_SYNONYMS = {"maximum": MAXIMISE, "最大": MAXIMISE, "minimum": MINIMISE, "最小": MINIMISE}
+_SYNONYMS = {"maximum": MAXIMISE, "minimum": MINIMISE}
 _SIGN = re.compile("[>＞][=＝]?|[<＜][=＝]?|[≥≧≤≦=＝]")
 _BETWEEN = re.compile(r"\s*([-\d.,]+)\s*([<＜>＞][=＝]?|[≤≦≥≧])\s*(.+?)\s*([<＜≤≦>＞≥≧].+)")
 _MIRRORED = str.maketrans("<＜≤≦>＞≥≧", ">>≥≥<<≤≤")
@@ -47,7 +48,8 @@ def parse_goals(text: str, headings: Headings, values: Mapping[str, Floats] | No
         value = _in_the_units_of(known, typed)
         goal = goals.get(name, Goal(name))
         if sign[0] in "=＝":
-            word = _SYNONYMS.get(label_key(value), label_key(value))
+            word = label_key(recognised(value, AIMS.values()))
+            word = _SYNONYMS.get(word, word)
             goals[name] = replace(goal, aim=word if word in (MAXIMISE, MINIMISE) else value)
             if goal.aim not in (None, goals[name].aim):
                 raise InputError("{option} has two aims for {name!q}.", "Give only one.", option="aim", name=name)

@@ -65,6 +65,14 @@ class PreviousResult:
         return int(self.package.constant("svm_format") or 1)
 
     @property
+    def language(self) -> str | None:
+        """The language that it was written in, unless its record of that is gone or cannot be read."""
+        try:
+            return self.record.used.lang
+        except InputError:
+            return None
+
+    @property
     def area(self) -> Area | None:
         """The table, wherever it has been moved to."""
         return self.package.area("svm_source")
@@ -176,7 +184,10 @@ class PreviousResult:
     def _setting_rows(self) -> list[list]:
         cells = self.source.named("svm_settings") if "summary" in self.titles else None
         rows = [] if cells is None or cells.shape[1] < 3 else cells.tolist()
-        return self._migrated([[label_text(row[0]).strip(), *row[1:]] for row in rows if not is_blank(row[0])])
+        rows = [[label_text(row[0]).strip(), *row[1:]] for row in rows if not is_blank(row[0])]
+        if self.format >= 3:  # earlier formats translated no value, so there such a word is the user's own
+            rows = [[name, *(setting_cells.untranslated(name, cell) for cell in cells)] for name, *cells in rows]
+        return self._migrated(rows)
 
     def _migrated(self, option_rows: list[list]) -> list[list]:
         return migrations.with_target_scale(option_rows) if self.format == 2 else option_rows
@@ -192,7 +203,8 @@ def placing_errors(source: Source, given: Options) -> Iterator[None]:
         names = [] if cells is None else cells[:, 0].tolist()
         if not area or cells is None or error.option not in names or error.option in given.given():
             raise
-        if label_key(cells[names.index(error.option), 1]) in ("", AUTO) and error.option != "kernel":
+        setting = setting_cells.untranslated(error.option, cells[names.index(error.option), 1])
+        if label_key(setting) in ("", AUTO) and error.option != "kernel":
             raise
         raise InputError(
             "Sheet {sheet!q}, {cell}: {cause}",

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from kcsxl import terms
 from kcsxl.columns import label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.formula.address import Area
@@ -16,9 +17,7 @@ from kcsxl.options import NONE, Options, listed, names_in
 from kcsxl.reading.sources.source import Source
 
 NAME, LETTER, KIND, ROLE, REASON, WRITTEN_KIND, WRITTEN_ROLE = range(1, 8)
-KINDS = ("number", "date", "category", "text")
-ROLES = ("target", "feature", "ignore", "weights", "group", "time")
-"""The roles of a column. Like the names of the options, they are the same in every language."""
+KINDS, ROLES = tuple(terms.KINDS.values()), tuple(terms.ROLES.values())
 _FOR_ONE_COLUMN = {"target": None, "weights": None, "group": NONE, "time": NONE}
 """The roles that are options too, and the setting that says that no column has it."""
 
@@ -86,7 +85,10 @@ def column_rows(source: Source) -> Iterator[ColumnRow]:
             "Columns were added to {sheet!q} or deleted from it.", "Undo that, or delete the sheet.", sheet=area.sheet
         )
     for index, row in enumerate(cells.tolist()):
-        kind, role, was_kind, was_role = (label_key(row[at - 1]) for at in (KIND, ROLE, WRITTEN_KIND, WRITTEN_ROLE))
+        kind, role, was_kind, was_role = (
+            label_key(terms.recognised(row[at - 1], (*KINDS, *ROLES)))
+            for at in (KIND, ROLE, WRITTEN_KIND, WRITTEN_ROLE)
+        )
         if not was_role:
             continue
         line = ColumnRow(
@@ -101,14 +103,16 @@ def column_rows(source: Source) -> Iterator[ColumnRow]:
 
 def kinds_for(kind: str) -> tuple[str, ...]:
     """Return the kinds that a column may be changed to. Whether it is a number or a date is for its cells to say."""
-    return (kind, "category") if kind in ("number", "date") else KINDS
+    return (terms.KINDS[kind], terms.KINDS["category"]) if kind in ("number", "date") else KINDS
 
 
 def _column_given_role(moved: list[ColumnRow], role: str, new_setting: str | None) -> str | None:
     given_role = [line for line in moved if line.role == role]
     if len(given_role) > 1:
         names = [line.name for line in given_role]
-        error = InputError("{names!q} cannot share the role {role}.", "Give it to one.", names=names, role=role)
+        error = InputError(
+            "{names!q} cannot share the role {role}.", "Give it to one.", names=names, role=terms.ROLES[role]
+        )
         raise given_role[1].refusal(ROLE, error)
     if given_role and new_setting and label_key(new_setting) != label_key(given_role[0].name):
         error = InputError(

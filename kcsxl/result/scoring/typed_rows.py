@@ -9,14 +9,12 @@ from kcsxl.formula.functions import AND, COLUMN, COUNTA, IF, IFERROR, INDEX, ISB
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.model.encoding import OUTSIDE
 from kcsxl.model.features import TypedCell
-from kcsxl.model.heads import NO_DATA
 from kcsxl.result.scoring.stored_rows import StoredRows
 from kcsxl.result.sheets.model_block import BlockCells
+from kcsxl.terms import NO_DATA, NOT_A_NUMBER, OUTSIDE
 from kcsxl.xlsx.styles import Style
 
-NOT_A_NUMBER = "not a number"
 WORKING_WIDTH = 12
 
 
@@ -55,7 +53,7 @@ class TypedRows:
         if not self.stored.has_limits:
             return hint
         name = self.stored.column_outside()
-        return IF(self.stored.is_ready, IF(name.equals(""), "", OUTSIDE & name), hint)
+        return IF(self.stored.is_ready, IF(name.equals(""), "", OUTSIDE.formula(name=name)), hint)
 
     @property
     def _filled(self) -> Expression:

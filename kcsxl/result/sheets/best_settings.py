@@ -15,6 +15,7 @@ from kcsxl.result import plans
 from kcsxl.result.findings import Findings
 from kcsxl.result.staleness import StaleChecks
 from kcsxl.result.task_views import view_of
+from kcsxl.terms import AIMS
 from kcsxl.xlsx.page import ROW_HEIGHT, Page
 
 _YELLOW = replace(look.INPUT, align="center")
@@ -30,7 +31,9 @@ def goal_cells(findings: Findings) -> list[tuple[str, Any, Any, Any]]:
     labelled = {each.model.target for each in findings.each if each.head.classes}
 
     def aim(goal: Goal) -> Any:
-        return goal.aim if goal.column in labelled or (value := apparent_number(goal.aim)) is None else value
+        if goal.column in labelled:
+            return goal.aim
+        return AIMS.get(goal.aim or "", goal.aim) if (value := apparent_number(goal.aim)) is None else value
 
     def limit(value: float) -> float | None:
         return value if math.isfinite(value) else None

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from kcsxl import terms
 from kcsxl.formula.address import Area
 from kcsxl.formula.functions import IFERROR, SUMPRODUCT
 from kcsxl.layout import UNUSED, look
@@ -67,7 +68,7 @@ def write_columns(page: Page, table: Table, checks: StaleChecks) -> None:
         page.highlight(now, now.each_cell.differs_from(was.each_cell), look.ALARM)
         edits = IFERROR(SUMPRODUCT(now.differs_from(was) * now.differs_from("")), 1)
         checks.settings.append(StaleCheck(edits).if_present(whole))
-    page.highlight(areas[NAME], areas[ROLE].each_cell.equals("ignore"), look.FAINT)
+    page.highlight(areas[NAME], areas[ROLE].each_cell.equals(terms.ROLES["ignore"]), look.FAINT)
     look.keep_in_view(page, HEADER)
     page.sheet.print_area = replace(whole, top=1, right=REASON).plain
 
@@ -75,5 +76,7 @@ def write_columns(page: Page, table: Table, checks: StaleChecks) -> None:
 def _drop_down(page: Page, words: tuple[str, ...], places: list[Area]) -> None:
     cells = " ".join(place.plain for place in places)
     page.sheet.add_data_validation(
-        DataValidation("list", formula1=f'"{",".join(words)}"', allow_blank=True, showErrorMessage=True, sqref=cells)
+        DataValidation(
+            "list", formula1=f'"{",".join(map(str, words))}"', allow_blank=True, showErrorMessage=True, sqref=cells
+        )
     )

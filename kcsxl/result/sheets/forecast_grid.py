@@ -13,9 +13,9 @@ from kcsxl.layout import look
 from kcsxl.layout.charts import Axis, Plot
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.model.heads import NO_DATA
 from kcsxl.planning.forecast import Forecast
 from kcsxl.planning.periods import captions
+from kcsxl.terms import NO_DATA
 from kcsxl.xlsx.page import Page
 
 _PAST_SHOWN = 104

@@ -11,16 +11,16 @@ from kcsxl.formula.functions import COUNTA, IF, IFERROR, ROW, SUMPRODUCT
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.model.encoding import OUTSIDE
 from kcsxl.model.features import Feature
 from kcsxl.model.frozen import shared_inputs
 from kcsxl.reading.cells.kinds import MISSING_TEXT
 from kcsxl.result.names import ANSWERS, HEADER, answer_columns
 from kcsxl.result.refresh.entered_cases import EnteredCases, EnteredColumn
-from kcsxl.result.scoring.typed_rows import NOT_A_NUMBER, WORKING_WIDTH, TypedRows
+from kcsxl.result.scoring.typed_rows import WORKING_WIDTH, TypedRows
 from kcsxl.result.sheets.model_block import BlockCells
 from kcsxl.result.task_views import view_of
 from kcsxl.result.words import of_target
+from kcsxl.terms import OUTSIDE, UNREADABLE
 from kcsxl.xlsx.blocks import UserFormula
 from kcsxl.xlsx.page import Page
 
@@ -132,7 +132,7 @@ def _write_answers(page: Page, rows: TypedRows, columns: dict[str, int], is_one_
     some_f = model.answer_stored(model.rows[:: len(model.rows) // 50 + 1]).f
     outputs = rows.stored.write_outputs(columns["f"], view.f_style(some_f))
     verdicts = rows.write_verdicts(columns["class"], outputs, replace(view.answer_style(some_f), bold=True))
-    longest = [*model.head.classes, *(f"{NOT_A_NUMBER}: {name}" for name in model.encoding.names)]
+    longest = [*model.head.classes, *(UNREADABLE["number"].of(name=name) for name in model.encoding.names)]
     caption("class", _("Predicted"), look.fitting_width(longest, 22))
     if model.head.has_one_machine:
         caption("f", "f(x)", 12, hidden=is_one_of_several)
@@ -144,5 +144,5 @@ def _write_answers(page: Page, rows: TypedRows, columns: dict[str, int], is_one_
     for (key, header), end in zip(headers.items(), rows.range_ends(outputs, verdicts), strict=False):
         add(key, header, end, view.f_style(some_f), 12)
     remark = replace(look.CELL, colour=look.ALARM.colour, italic=True, indent=1, align="left")
-    longest = [OUTSIDE + name for name in model.encoding.names if rows.stored.has_limits]
+    longest = [OUTSIDE.of(name=name) for name in model.encoding.names if rows.stored.has_limits]
     add("remark", _("Remark"), rows.remark(), remark, look.fitting_width(longest, 21, 44))

@@ -12,7 +12,7 @@ from kcsxl.formula.address import Area
 from kcsxl.layout import UNUSED, look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.model.heads import NO_DATA, Head
+from kcsxl.model.heads import Head
 from kcsxl.model.reasons import STRONGEST
 from kcsxl.reading.cells.kinds import MISSING_TEXT
 from kcsxl.result.findings import Findings
@@ -25,6 +25,7 @@ from kcsxl.result.table_answers import reason_texts
 from kcsxl.result.task_views import ShownColumn, view_of
 from kcsxl.result.words import of_target
 from kcsxl.svm.kernels import LINEAR_TERM
+from kcsxl.terms import NO_DATA
 from kcsxl.xlsx.page import Page
 
 ROW, IDENTIFIER, TARGET, PREDICTED, MARK, F, LAMBDA, LOW, HIGH, HELD_OUT, FIRST_REASON = range(1, 12)

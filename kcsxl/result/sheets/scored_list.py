@@ -9,8 +9,7 @@ import numpy as np
 from kcsxl.columns import Indices, label_text
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
-from kcsxl.messages import _
-from kcsxl.model.heads import NO_DATA
+from kcsxl.messages import _, language
 from kcsxl.model.reasons import STRONGEST
 from kcsxl.reading.table import Table, as_identifier
 from kcsxl.result.names import HEADER
@@ -21,6 +20,7 @@ from kcsxl.result.sheets.results import LIVE_ROWS, as_shown, follows_cutoff, wri
 from kcsxl.result.table_answers import TableAnswers
 from kcsxl.result.task_views import view_of
 from kcsxl.result.words import of_target
+from kcsxl.terms import NO_DATA
 from kcsxl.xlsx.page import Book, Page
 
 TITLE = "Predictions"
@@ -44,8 +44,8 @@ def predictions_book(answered: TableAnswers) -> Book:
     book, table = Book(), answered.table
     page = book.page(TITLE)
     _write_table(page, 1, 1, table, np.arange(len(table.rows)))
-    for number, column in enumerate(answer_columns(answered), 1 + len(table.region.names)):
-        _write_answer(page, 1, number, *column)
+    for number, (key, header, values, source) in enumerate(answer_columns(answered), 1 + len(table.region.names)):
+        _write_answer(page, 1, number, key, _file_header(key, header, source, answered), values, source)
     look.keep_in_view(page, 1)
     look.add_filter(page, page.area(1, 1, len(table.rows) + 1, number))
     return book
@@ -123,6 +123,16 @@ def _identifier(table: Table, identifiers: Sequence[str]) -> tuple[str, list[Any
         if len(set(cells)) == len(cells) and (name in identifiers or not is_a_measurement):
             return name, cells
     return _("Row"), table.rows.tolist()
+
+
+def _file_header(key: str, english: str, source: TableAnswers, answered: TableAnswers) -> str:
+    """Return a header of the workbook of predictions. In English, programs know the columns by their keys."""
+    if language() == "en":
+        return english
+    own = {"probability": _("Probability"), "probability of": _("Class of that probability")}.get(key)
+    if own is None:
+        return _header(key, source, answered)
+    return own if source is answered else of_target(source.model.target, own)
 
 
 def _header(key: str, source: TableAnswers, answered: TableAnswers) -> str:

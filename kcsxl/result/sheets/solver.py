@@ -151,8 +151,8 @@ class SolverSheet:
         steps, features = self.steps, self.model.encoding.features
         encoded = any(isinstance(f, Coded) or (f.centre, f.scale) != (0, 1) for f in features)
         scaling = [
-            steps.line([name, *(getattr(f, name) for f in features)], look.NOTE)
-            for name in (("centre", "scale") if encoded else ())
+            steps.line([caption, *(getattr(f, name) for f in features)], look.NOTE)
+            for name, caption in ((("centre", _("Centre")), ("scale", _("Scale"))) if encoded else ())
         ]
         weights = steps.line([_("linear weight")], look.NOTE) if self.model.encoding.linear_weights else None
         numbers = steps.table()

@@ -33,7 +33,7 @@ def write_settings(page: Page, top: int, findings: Findings, record: Record, wor
         shown = name in record.asked.given() or _applies(name, findings)
         page.heights[row] = ROW_HEIGHT * min(math.ceil(lines), 3) if shown else 0
         if shown and (choices := _choices(name, findings)):
-            look.add_drop_down(page, cell, workings.column(name, choices))
+            look.add_drop_down(page, cell, workings.column(name, list(map(OPTIONS[name].values.as_term, choices))))
     return Area(top + 3, 1, row, 3, page.title)
 
 

@@ -12,7 +12,6 @@ from kcsxl.formula.functions import ABS, IF, INDEX, ISNUMBER, MATCH
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.model.heads import NO_DATA
 from kcsxl.model.reasons import MOST_COLUMNS, strongest_contribution_formula, typical_values
 from kcsxl.result.charts import interactive
 from kcsxl.result.findings import Findings
@@ -23,6 +22,7 @@ from kcsxl.result.sheets.results import as_shown
 from kcsxl.result.task_views import view_of
 from kcsxl.result.words import of_target
 from kcsxl.rounding import round_significant
+from kcsxl.terms import NO_DATA
 from kcsxl.xlsx.page import ROW_HEIGHT
 
 CHARTS, _POINTS = 6, 13

@@ -4,8 +4,6 @@ from kcsxl.formula.address import Area
 from kcsxl.formula.functions import IF, IFERROR, INDEX, ROW
 from kcsxl.layout import UNUSED, look
 from kcsxl.messages import _
-from kcsxl.model.encoding import OUTSIDE
-from kcsxl.model.heads import NO_DATA
 from kcsxl.reading.cells.kinds import MISSING_TEXT
 from kcsxl.template.plan import Plan
 from kcsxl.template.sheets.style import DECISION_VALUE, HEADER_ROW, PREDICTED, REMARK, column_width, input_style
@@ -13,6 +11,7 @@ from kcsxl.template.workings.cases import CASES, Cases
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.rows import Kind, Rows
 from kcsxl.template.workings.sheet_fit import SheetFit
+from kcsxl.terms import NO_DATA, OUTSIDE
 from kcsxl.xlsx.page import Page
 from kcsxl.xlsx.styles import Style
 
@@ -37,7 +36,7 @@ def write_predict(page: Page, work: WorkingsPage, plan: Plan, fit: SheetFit) -> 
         page.book.name(f"svm_predict_{key}", page.fill_down(HEADER_ROW + 1, number, CASES, formula, style))
 
     label_width = look.fitting_width([plan.settings["positive"], plan.settings["negative"], NO_DATA], 30)
-    remark_width = look.fitting_width([OUTSIDE + column.name for column in plan.features], 40, 44)
+    remark_width = look.fitting_width([OUTSIDE.of(name=column.name) for column in plan.features], 40, 44)
     add(1, "class", _("Predicted"), cases.classes, PREDICTED, label_width)
     add(2, "f", "f(x)", cases.f, DECISION_VALUE, 12)
     add(3, "remark", _("Remark"), cases.remarks, REMARK, remark_width, _("past the room for {n} cases", n=CASES))

@@ -1,22 +1,25 @@
 """The Summary of the formula workbook. Its settings are written first, since all the workings start from them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from kcsxl.formula.address import Area, address
 from kcsxl.formula.expression import Constant, Expression
 from kcsxl.formula.functions import IF, IFERROR, SUM, SUMPRODUCT
+from kcsxl.formula.sentences import sentence
 from kcsxl.layout import UNUSED, look
 from kcsxl.messages import Message, _
 from kcsxl.svm.kernels import KERNELS
-from kcsxl.template.formula_parts import count_where, sentence
-from kcsxl.template.names import KINDS, SETTINGS
+from kcsxl.template.formula_parts import count_where
+from kcsxl.template.names import KINDS, SCALINGS, SETTINGS, TERMS
 from kcsxl.template.plan import LEAST_GAMMA, Plan
 from kcsxl.template.sheets.style import ANY_SIZE, add_drop_down
 from kcsxl.template.workings.chart.drawing import Drawing
 from kcsxl.template.workings.kernel_table import by_kernel, takes_setting
-from kcsxl.template.workings.readiness import SCALINGS
 from kcsxl.template.workings.rows import Kind
 from kcsxl.template.workings.sheet_fit import SheetFit
+from kcsxl.terms import Term
 from kcsxl.xlsx.page import Page
 from kcsxl.xlsx.styles import Style
 
@@ -49,18 +52,18 @@ class Summary:
             in_words = name in ("positive", "negative") and plan.label.kind == "category"
             page.across(row, 1, [name, None, None], look.TEXT)
             style = replace(_SETTING, number_format="@") if in_words else _SETTING
-            self.settings[name] = page.put(row, 2, plan.settings[name], style)
+            self.settings[name] = page.put(row, 2, _as_term(plan.settings[name], TERMS.get(name, ())), style)
             page.put(row, 4, meanings[name], _MEANING)
 
         self._heading(_COLUMNS, _("Columns"), _("Column"))
-        kinds = ["number" if column.kind == "date" else column.kind for column in plan.features]
+        kinds = [_as_term("number" if column.kind == "date" else column.kind, KINDS) for column in plan.features]
         self.kinds = page.down(_COLUMNS + 2, 2, kinds, _SETTING)
         for area, choices in (
             (self.settings["kernel"], KERNELS),
             (self.settings["scaling"], SCALINGS),
             (self.kinds, KINDS),
         ):
-            add_drop_down(page, area, Constant(",".join(choices)))
+            add_drop_down(page, area, Constant(",".join(map(str, choices))))
 
     def finish(self, fit: SheetFit, drawing: Drawing, titles: dict[str, str]) -> Area:
         """Write all that depends on the workings, and return the cell of w0. `titles` are those of the sheets."""
@@ -188,6 +191,10 @@ class Summary:
         return place + 1
 
 
+def _as_term(value: Any, terms: Iterable[Term]) -> Any:
+    return next((term for term in terms if term == value), value)
+
+
 def _meanings() -> dict[str, str]:
     """Return the words that stand beside each setting."""
     return {
@@ -200,7 +207,7 @@ def _meanings() -> dict[str, str]:
         "degree": _("The degree of poly."),
         "coef0": _("The constant in poly."),
         "C": _("The most that λ may be, or inf."),
-        "scaling": ", ".join(SCALINGS),
+        "scaling": ", ".join(map(str, SCALINGS)),
         "positive_weight": _("Multiplies C. A number, or balanced."),
         "negative_weight": _("The same for the other label."),
     }

@@ -6,13 +6,12 @@ from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import AND, IF, INDEX, MAX, MMULT
 from kcsxl.messages import _
-from kcsxl.model.encoding import OUTSIDE
-from kcsxl.model.heads import NO_DATA
 from kcsxl.svm.kernels import FAINT
 from kcsxl.template.workings.entries import Holds, read_entries
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.rows import Kind
 from kcsxl.template.workings.sheet_fit import SheetFit
+from kcsxl.terms import MISSING, NO_DATA, OUTSIDE, UNKNOWN, UNREADABLE
 
 CASES = 50
 
@@ -89,8 +88,8 @@ class Cases:
         faulty, unknown, outside, empty = (
             column.each_row for column in (self.faulty, self.unknown, self.outside, self.empty)
         )
-        if_faulty = "not a number: " & INDEX(names, faulty)
-        if_unknown = "unknown " & INDEX(names, unknown) & ": " & INDEX(self.entries.values.each_row, unknown)
+        if_faulty = UNREADABLE["number"].formula(name=INDEX(names, faulty))
+        if_unknown = UNKNOWN.formula(name=INDEX(names, unknown), value=INDEX(self.entries.values.each_row, unknown))
         if_usable = IF(self.rows_nearby.each_row.equals(0), NO_DATA, "")
         if_complete = IF(faulty > 0, if_faulty, IF(unknown > 0, if_unknown, if_usable))
         obstacle = work.column(_("Obstacle"), IF(complete.equals(0), "", if_complete)).each_row
@@ -100,6 +99,6 @@ class Cases:
         self.classes = work.column(_("Predicted"), IF(f.equals(""), obstacle, self.fit.label(f)))
 
         is_half_typed = AND(empty > 0, self.rows.count_entered(self.entries.holds.each_row) > 0)
-        if_answered = IF(outside > 0, OUTSIDE & INDEX(names, outside), "")
-        if_unanswered = IF(is_half_typed, "missing " & INDEX(names, empty), "")
+        if_answered = IF(outside > 0, OUTSIDE.formula(name=INDEX(names, outside)), "")
+        if_unanswered = IF(is_half_typed, MISSING.formula(name=INDEX(names, empty)), "")
         self.remarks = work.column(_("Remark"), IF(f.differs_from(""), if_answered, if_unanswered))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import IF, IFERROR, INDEX, MATCH
+from kcsxl.formula.sentences import sentence
 from kcsxl.messages import Message, _
-from kcsxl.template.formula_parts import sentence
 from kcsxl.template.workings.page import WorkingsPage
 
 

@@ -22,18 +22,17 @@ from kcsxl.formula.functions import (
     TRANSPOSE,
 )
 from kcsxl.messages import Message, _
-from kcsxl.options import AUTO, OPTIONS
+from kcsxl.options import AUTO
 from kcsxl.svm.kernels import KERNELS
 from kcsxl.template.formula_parts import as_text
-from kcsxl.template.names import BALANCED, KINDS
+from kcsxl.template.names import BALANCED, KINDS, SCALINGS
 from kcsxl.template.plan import LEAST_GAMMA
 from kcsxl.template.workings.checks import Check, write_checks
 from kcsxl.template.workings.kernel_table import takes_setting
 from kcsxl.template.workings.newton_equations import TWO_BLOCKS
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.rows import Rows
-
-SCALINGS = OPTIONS["scale"].values.choices
+from kcsxl.terms import in_english
 
 
 class Readiness:
@@ -74,7 +73,9 @@ def _checks_of_settings(rows: Rows) -> Iterator[Check]:
     unnamed = OR(positive.equals(""), negative.equals(""), as_text(positive).equals(as_text(negative)))
     yield Check(_("Two labels"), unnamed, Message("name two different labels in the settings positive and negative."))
     for name, choices in (("kernel", list(KERNELS)), ("scaling", SCALINGS)):
-        yield must_be(name, _is_none_of(asked[name], choices), _("one of {choices!q:9}", choices=choices))
+        yield must_be(
+            name, _is_none_of(asked[name], list(map(in_english, choices))), _("one of {choices!q:9}", choices=choices)
+        )
     for name in ("beta", "radius"):
         yield must_be_number(name, asked[name] <= 0, _("a positive number, or auto"), (AUTO, ""))
     has_both = AND(takes_setting(kernel, "radius"), ISNUMBER(asked["beta"]), ISNUMBER(asked["radius"]))
@@ -88,7 +89,7 @@ def _checks_of_settings(rows: Rows) -> Iterator[Check]:
     yield must_be_number("C", asked["C"] <= 0, _("a positive number, or inf for a hard margin"), ("inf", "∞"))
     for name in ("positive_weight", "negative_weight"):
         yield must_be_number(name, asked[name] <= 0, _("a positive number, or balanced"), (BALANCED,))
-    is_no_kind = multiplied(rows.asked_kinds.differs_from(kind) for kind in (*KINDS, ""))
+    is_no_kind = multiplied(rows.asked_kinds.differs_from(in_english(kind)) for kind in (*KINDS, ""))
     yield Check(
         _("Kinds"), SUM(is_no_kind) > 0, Message("each column must be read as one of {kinds!q:4}.", kinds=KINDS)
     )

@@ -1,16 +1,19 @@
 """Workings: from the cells on Data to the complete rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
 
 from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import AND, COLUMN, COUNTA, IF, INDEX, ISNUMBER, MATCH, MAX, OR, SUM, SUMPRODUCT
+from kcsxl.formula.sentences import sentence
 from kcsxl.messages import Message, _
-from kcsxl.template.formula_parts import as_text, columns_of, count_where, sentence
+from kcsxl.template.formula_parts import as_text, columns_of, count_where
+from kcsxl.template.names import KINDS, TERMS
 from kcsxl.template.workings.entries import Holds, as_read, read_entries, whole_column
 from kcsxl.template.workings.page import WorkingsPage
+from kcsxl.terms import Term, in_english
 
 
 class Kind(IntEnum):
@@ -57,11 +60,15 @@ class Rows:
     def _read_settings(self, settings: Mapping[str, Area], kinds: Area) -> None:
         work = self.work
         work.step(_("The settings as they were typed"), _("Spaces and capitals do not count."))
-        self.settings = {name: work.figure(name, as_read(cell)) for name, cell in settings.items()}
+        self.settings = {
+            name: work.figure(name, _in_english(as_read(cell), TERMS.get(name, ()))) for name, cell in settings.items()
+        }
         self.column_numbers = self._without_label(work.count_across(_("Column"), range(1, self.width + 2)))
         self.names = work.line(_("Name"), map(_column_name, self.headers))
         self.sheet_columns = work.line(_("Its place on the sheet"), map(COLUMN, self.headers))
-        self.asked_kinds = work.line(_("Read as"), (as_read(kinds.row(index)) for index in range(self.width)))
+        self.asked_kinds = work.line(
+            _("Read as"), (_in_english(as_read(kinds.row(index)), KINDS) for index in range(self.width))
+        )
 
     def _judge_columns(self) -> None:
         work, holds = self.work, columns_of(self.entries.holds)
@@ -121,6 +128,15 @@ class Rows:
 
         values = map(value, columns_of(self.kinds), columns_of(self.entries.values))
         self.values = work.columns(self.feature_names, values)
+
+
+def _in_english(setting: Expression, terms: Iterable[Term]) -> Expression:
+    """Return the formula for a setting with these terms in English, so that either language may be typed."""
+    formula = setting
+    for term in terms:
+        if str(term) != term:
+            formula = IF(setting.equals(term), in_english(term), formula)
+    return formula
 
 
 def _column_name(header: Area) -> Expression:

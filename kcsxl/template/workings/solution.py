@@ -18,16 +18,16 @@ from kcsxl.formula.functions import (
     SUM,
     SUMPRODUCT,
 )
+from kcsxl.formula.sentences import sentence
 from kcsxl.messages import Message, _
 from kcsxl.model.limits import EXTREME_GAP
-from kcsxl.template.formula_parts import sentence
-from kcsxl.template.names import NOT_SOLVED, SOLVED
 from kcsxl.template.workings.checks import Check, write_checks
 from kcsxl.template.workings.interior_point import InteriorPoint
 from kcsxl.template.workings.kernel_table import KernelTable
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.programme import GREATEST_CAP, ProgrammeCells
 from kcsxl.template.workings.readiness import Readiness
+from kcsxl.terms import NOT_SOLVED, SOLVED
 
 GREATEST_GAP = 1e-6
 

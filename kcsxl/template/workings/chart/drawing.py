@@ -1,8 +1,8 @@
 """Workings: all that the chart shows, in the order in which it is calculated, and its captions."""
 
 from kcsxl.formula.functions import IF, INDEX, MAX
+from kcsxl.formula.sentences import sentence
 from kcsxl.messages import Message, _
-from kcsxl.template.formula_parts import sentence
 from kcsxl.template.workings.chart.grid import Points, write_grid
 from kcsxl.template.workings.chart.marks import Marks
 from kcsxl.template.workings.chart.strokes import MOST_PIECES, Strokes
