@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kcsxl.number_format import GENERAL, NumberFormat
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -77,6 +79,8 @@ class Column:
     unit: str = ""
     """The unit that was taken off every cell, such as the kg of "12 kg"."""
     reading: CellReading = CellReading()
+    number_format: NumberFormat = GENERAL
+    """How the user's table shows its numbers."""
 
     @property
     def as_input(self) -> Input:

@@ -12,6 +12,7 @@ from openpyxl.drawing.colors import ColorChoice
 from kcsxl.columns import DAY_ZERO, Floats
 from kcsxl.layout.charts import EMU_A_POINT, POINTS_A_CM, Axis
 from kcsxl.layout.workings import Workings
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.xlsx.page import Book
 
 _WIDTH, _HEIGHT_OF_BARS = 380.0, 230.0
@@ -123,6 +124,8 @@ def _ticks(axis: Axis, length: float) -> list[tuple[float, str]]:
 def _caption(value: float, axis: Axis) -> str:
     if axis.number_format in _DATE_FORMATS:
         return (DAY_ZERO + timedelta(days=value)).strftime(_DATE_FORMATS[axis.number_format])
+    if (own := NumberFormat.parse(axis.number_format)) != GENERAL:
+        return own.text(value)
     if axis.number_format.endswith("%"):
         return f"{value:.0%}"
     if axis.number_format != "General":

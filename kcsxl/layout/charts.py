@@ -29,6 +29,7 @@ from kcsxl.columns import DAY_ZERO, excel_serial
 from kcsxl.formula.address import Area
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.xlsx.page import Book
 from kcsxl.xlsx.styles import font_name
 
@@ -57,7 +58,7 @@ class Axis:
 
     @staticmethod
     def around(
-        title: str, values: ArrayLike, number_format: str = "General", margin: float = 0.02, ticks: int = 9
+        title: str, values: ArrayLike, number_format: str | NumberFormat = GENERAL, margin: float = 0.02, ticks: int = 9
     ) -> "Axis":
         """Return an axis with round limits that hold the values."""
         low, high = float(np.nanmin(values)), float(np.nanmax(values))
@@ -67,7 +68,8 @@ class Axis:
         power = 10 ** math.floor(math.log10(rough))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * (1 - 1e-9))
         ends = math.floor((low - spare) / step + 1e-9) * step, math.ceil((high + spare) / step - 1e-9) * step
-        return Axis(title, float(f"{ends[0]:.12g}"), float(f"{ends[1]:.12g}"), step, number_format)
+        code = number_format if isinstance(number_format, str) else number_format.for_steps(step).code
+        return Axis(title, float(f"{ends[0]:.12g}"), float(f"{ends[1]:.12g}"), step, code)
 
     @staticmethod
     def of_dates(title: str, values: np.ndarray, shift: int, ticks: int = 6) -> "Axis":
@@ -215,7 +217,10 @@ def bars(
     """Return a bar chart. `series` holds a name, values and a colour for each set of bars."""
     size = Plot.WIDTH, 2.8 + 0.5 * len(labels) if sideways else 9.0
     linked = [(name, _numbers(workings, name, values), colour) for name, values, colour in series]
-    return _bars(title, axis_titles, workings.column(title, labels), labels, linked, number_format, sideways, size)
+    chart = _bars(title, axis_titles, workings.column(title, labels), labels, linked, number_format, sideways, size)
+    heights = np.concatenate([np.ravel(values) for _name, values, _colour in series])
+    chart.y_axis.scaling.min = None if (heights < 0).any() else 0  # left alone, a spreadsheet may start above zero
+    return chart
 
 
 def linked_bars(

@@ -27,6 +27,7 @@ from kcsxl.model.intervals import Intervals
 from kcsxl.model.limits import Limits
 from kcsxl.model.new_members import NewMember, row_key
 from kcsxl.model.text import Text
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.reading.cells.kinds import cell_number, is_blank, is_number
 from kcsxl.svm.kernels import GROWTH, KERNELS, LINEAR_TERM, Kernel, RadialKernel, extended
 from kcsxl.terms import in_english, recognised
@@ -95,6 +96,8 @@ def to_block(model: FrozenModel) -> ModelBlock:
     if isinstance(kernel, RadialKernel):
         header += [["reach", kernel.reach], ["distance", kernel.measure_name]]
         header += [[name, constants.get(name, 0.0)] for name in (LINEAR_TERM, GROWTH)]
+    if model.encoding.target_format != GENERAL:
+        header.append(["target format", model.encoding.target_format.code])
     if head.logarithmic:
         header.append(["the sum is", "ln f"])
     if model.refuses_far_rows:
@@ -125,6 +128,8 @@ def to_block(model: FrozenModel) -> ModelBlock:
         header += [[f"typical {number}", *row] for number, row in enumerate(model.typical.tolist(), 1)]
     if any(feature.unit for feature in features):
         header.append(["unit", *(feature.unit or None for feature in features)])
+    if any(feature.number_format != GENERAL for feature in features):
+        header.append(["number format", *(feature.number_format.code for feature in features)])
     for part, key in enumerate(_READING):
         header += _list_rows(key, [feature.reading[part] for feature in features])
     header += _list_rows("category", [feature.levels for feature in features])
@@ -232,7 +237,8 @@ def _has_checksum(model: FrozenModel, recorded: Any) -> bool:
 
 def _read(header: dict[str, list[Any]], body: list[list[Any]]) -> FrozenModel:
     count = len(_filled(header["kind"]))
-    encoding, head = Encoding(tuple(_feature(header, index) for index in range(count))), _head(header)
+    features = tuple(_feature(header, index) for index in range(count))
+    encoding, head = Encoding(features, _number_format(header, "target format", 0)), _head(header)
     if head is None or header["kernel"][0] not in KERNELS:
         raise InputError("Its kernel, task or classes were edited.")
     if len(body) != (expected := header["stored rows"][0]):
@@ -315,6 +321,7 @@ def _feature(header: dict[str, list[Any]], index: int) -> Feature:
         label_text(header["unit"][index] or "") if "unit" in header else "",
         Limits(*(_limit(header, key, index, none) for key, none in zip(LIMITS, Limits(), strict=True))),
         CellReading(*(_list(header, key, index) for key in _READING)),
+        number_format=_number_format(header, "number format", index),
         **{name: _number(header[key][index]) for key, name in FEATURE_ROWS.items() if key in header},
     )
     if not isinstance(feature, Text):
@@ -323,6 +330,10 @@ def _feature(header: dict[str, list[Any]], index: int) -> Feature:
     return replace(
         feature, part=index - first, terms=_list(header, "term", first), weights=tuple(map(_number, weights))
     )
+
+
+def _number_format(header: dict[str, list[Any]], key: str, index: int) -> NumberFormat:
+    return NumberFormat.parse(label_text(header[key][index])) if key in header else GENERAL
 
 
 def _limit(header: dict[str, list[Any]], key: str, index: int, none: float) -> float:

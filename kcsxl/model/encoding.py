@@ -10,6 +10,7 @@ from kcsxl.columns import WORDS, Column, Floats, Input, Mask, label_text
 from kcsxl.model.coded_features import Category, Coded, Month, Weekday
 from kcsxl.model.features import Blank, Date, DateTrend, Feature, Skewed, Trend
 from kcsxl.model.text import Text
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.terms import MISSING, OUTSIDE, UNKNOWN
 
 FEATURES: dict[str, type[Feature]] = {
@@ -27,6 +28,8 @@ Influences have four decimals, so no sum of them is within rounding error of thi
 class Encoding:
     features: tuple[Feature, ...]
     """The features, in the order of their columns. Those of one column have its name, and stand together."""
+    target_format: NumberFormat = GENERAL
+    """How the user's table shows the target, and so how the model's answers are shown."""
 
     @cached_property
     def sources(self) -> list[Feature]:
@@ -112,7 +115,7 @@ class Encoding:
 
     def with_influences(self, influences: Floats) -> "Encoding":
         pairs = zip(self.features, influences.tolist(), strict=True)
-        return Encoding(tuple(replace(feature, influence=influence) for feature, influence in pairs))
+        return replace(self, features=tuple(replace(feature, influence=influence) for feature, influence in pairs))
 
     @property
     def linear_weights(self) -> tuple[float, ...]:

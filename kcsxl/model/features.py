@@ -37,6 +37,7 @@ from kcsxl.formula.functions import (
     TRIM,
 )
 from kcsxl.model.limits import Limits, far_in_time
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.reading.cells.kinds import (
     MISSING_TEXT,
     MISSING_WORDS,
@@ -136,6 +137,8 @@ class Feature:
     """For a skewed feature, the value from which on it counts by its logarithm."""
     influence: float = 1.0
     """Its share in what moves the answers. Where that was not measured, every feature has 1."""
+    number_format: NumberFormat = GENERAL
+    """How the user's table shows the column's numbers."""
 
     @classmethod
     def learn(cls, column: Column, how: EncodingOptions) -> Self:
@@ -149,7 +152,8 @@ class Feature:
         centre, scale = _SCALINGS["standard" if cls.is_trend else how.scaling](values, how.weights)
         scale = scale if np.ptp(values) and scale else 1.0
         scale /= _TREND_WEIGHT if cls.is_trend else 1
-        return cls(column.name, centre, scale, fill, (), _extent(values), column.unit, limits, column.reading)
+        learned = cls(column.name, centre, scale, fill, (), _extent(values), column.unit, limits, column.reading)
+        return replace(learned, number_format=column.number_format)
 
     def weighted(self, weight: float) -> Self:
         """Return the feature as it is when it counts this many times as much."""

@@ -1,5 +1,6 @@
 """A typed table that knows where its cells are."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,18 +11,21 @@ import numpy as np
 from kcsxl.columns import Column, ColumnKind, Indices, Mask, label_text
 from kcsxl.errors import InputError
 from kcsxl.messages import Message, _, plural
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.options import NONE, Options
 from kcsxl.reading.cells.ambiguities import suspect_codes
 from kcsxl.reading.cells.column_cells import SAMPLED_ROWS, ColumnCells, Conventions
 from kcsxl.reading.cells.kinds import cell_number, is_error_cell, is_number_or_date
 from kcsxl.reading.cells.numbers import decimal_mark, parse_plain_number
 from kcsxl.reading.cells.overrides import column_overrides
+from kcsxl.reading.cells.shown_formats import SheetCells
 from kcsxl.reading.cells.typed_columns import typed_feature
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.regions.finder import Region
 from kcsxl.reading.roles.schema import RowStructure
 
 _UNICODE = ("ascii", "utf")
+_ROWS_FOR_FORMATS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,11 @@ class Table:
             )
             for name in self.identifiers
         }
+
+    @property
+    def target_format(self) -> NumberFormat:
+        """How the table shows the numbers of its target."""
+        return self.target.number_format if self.target else GENERAL
 
     @property
     def rows(self) -> Indices:
@@ -117,12 +126,32 @@ def cells_of(region: Region, options: Options) -> list[ColumnCells]:
     """Return the cells of each of a region's columns, with its conventions and overrides."""
     _refuse_long_lines(region)
     conventions = Conventions(options.decimal, likely_decimal(region), options.dates, region.grid.delimiter)
+    formats = cell_formats(region)
     return [
-        ColumnCells(name, region.values(column), partial(_place, region, column), conventions, overrides)
+        SheetCells(
+            name,
+            region.values(column),
+            partial(_place, region, column),
+            conventions,
+            overrides,
+            number_format=formats.get(name, GENERAL),
+        )
         for name, column, overrides in zip(
             region.names, region.columns.tolist(), column_overrides(region, options), strict=True
         )
     ]
+
+
+def cell_formats(region: Region) -> dict[str, NumberFormat]:
+    """Return the commonest number format in each of a region's columns, as far as its file tells them."""
+    grid = region.grid
+    sample = grid.rows[region.rows[:: len(region.rows) // _ROWS_FOR_FORMATS + 1]].tolist()
+    codes = grid.number_formats(sample) if grid.number_formats else {}
+    return {
+        name: NumberFormat.parse(Counter(codes[number].values()).most_common(1)[0][0])
+        for name, number in zip(region.names, grid.columns[region.columns].tolist(), strict=True)
+        if number in codes
+    }
 
 
 def reading_options(table: Table) -> dict[str, Any]:

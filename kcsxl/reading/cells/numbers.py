@@ -5,14 +5,15 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.reading.vocabulary import pattern
 
 _SIGNS = str.maketrans("−–‐▲△’", "-----'", "\ufeff\u200b\u200e\u200f")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[¥\\€£₩₹円]|EUR|USD|JPY|GBP|CHF)"
 _FORMATTED_NUMBER = re.compile(
-    rf"'?(?P<open>\()?(?P<sign>[-+]?) ?{_CURRENCY}? ?(?P<late>[-+]?)"
+    rf"'?(?P<open>\()?(?P<sign>[-+]?) ?(?P<prefix>{_CURRENCY}? ?)(?P<late>[-+]?)"
     rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]+)?"
-    rf" ?(?P<percent>%)?{_CURRENCY}?(?P<last>-?)(?(open)\))"
+    rf"(?P<space> ?)(?P<percent>%)?(?P<suffix>{_CURRENCY}?)(?P<last>-?)(?(open)\))"
 )
 _DIGITS = {
     decimal: re.compile(
@@ -42,6 +43,15 @@ def parse_number(text: str, decimal: str) -> float | None:
     exponent = int((match["exponent"] or "e0")[1:12]) - (2 if match["percent"] else 0)
     value = float(f"{signs}{digits}.{fraction}e{exponent}")
     return value if math.isfinite(value) else None
+
+
+def symbols_of(text: str) -> NumberFormat:
+    """Return a format with the currency symbol or the % sign that a number is written with."""
+    match = _FORMATTED_NUMBER.fullmatch(unicodedata.normalize("NFKC", text).translate(_SIGNS).strip())
+    if not match:
+        return GENERAL
+    prefix = match["prefix"].lstrip().replace("\\", "¥")  # Shift-JIS has the yen sign where ASCII has the backslash
+    return NumberFormat(prefix, match["suffix"] and match["space"] + match["suffix"], is_percent=bool(match["percent"]))
 
 
 def parse_plain_number(text: str) -> float | None:

@@ -18,6 +18,7 @@ from kcsxl.reading.cells.column_cells import ColumnCells, combined_error
 from kcsxl.reading.cells.kinds import is_blank, is_dash, is_missing, is_number_or_date
 from kcsxl.reading.cells.overrides import ColumnOverrides
 from kcsxl.reading.cells.periods import period_form, with_periods_as_dates
+from kcsxl.reading.cells.shown_formats import with_number_format
 from kcsxl.reading.cells.type_inference import typed_column
 from kcsxl.reading.vocabulary import is_headed, words
 
@@ -59,7 +60,10 @@ def typed_inputs(cells: Sequence[ColumnCells], inputs: Sequence[Input]) -> list[
     }
     columns = type_each(jobs, errors)
     raise_if_any(errors)
-    return [replace(column, name=wanted.name) for column, wanted in zip(columns.values(), inputs, strict=True)]
+    return [
+        with_number_format(replace(column, name=wanted.name), own)
+        for column, wanted, own in zip(columns.values(), inputs, cells, strict=True)
+    ]
 
 
 def _as_trained(cells: ColumnCells, reading: CellReading) -> ColumnCells:
@@ -132,7 +136,7 @@ def _typed_with_overrides(cells: ColumnCells, is_target: bool, detect_codes: boo
             high=label_text(float(np.nanmax(rest))),
         )
         cells.ambiguities.append(Ambiguity(AmbiguityKind.CODE, cells.name, texts, cause))
-    return column
+    return with_number_format(column, cells)
 
 
 def typed_weights(cells: ColumnCells) -> Column:

@@ -1,6 +1,6 @@
 """A sheet's cells, before anything is known about them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -49,6 +49,8 @@ class Grid:
     """For a text file, the number of fields on each line."""
     formulas: "SheetFormulas | None" = None
     """The sheet's formulas, if it has some and its format shows them."""
+    number_formats: Callable[[Iterable[int]], dict[int, dict[int, str]]] | None = None
+    """A function from some of the sheet's rows to the format code of each number there, by column and then by row."""
 
     @staticmethod
     def of(file: str, sheet: str | None, rows: Sequence[Sequence[Any]], top: int = 1, left: int = 1) -> "Grid":

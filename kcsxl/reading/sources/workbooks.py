@@ -3,6 +3,7 @@
 import io
 import struct
 import zipfile
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from kcsxl.reading.sources import ods
 from kcsxl.reading.sources.file_format import encrypted_error
 from kcsxl.reading.sources.grid import MAX_CELLS, Grid, check_size
 from kcsxl.xlsx import scan
+from kcsxl.xlsx.cell_formats import number_formats
 from kcsxl.xlsx.formula_runs import Formulas
 from kcsxl.xlsx.package import Package, relationships_part
 
@@ -70,6 +72,7 @@ def package_grid(package: Package, name: str, formulas: Formulas) -> Grid:
         grid.put([cell.top for cell in uncalculated], [cell.left for cell in uncalculated], UNCALCULATED)
     if b"</f>" in xml:
         grid.formulas = formulas.sheet(name)
+    grid.number_formats = partial(number_formats, package, entry.part)
     grid.hidden_rows = scan.hidden_rows(xml)
     grid.merged = scan.merged_downwards(xml)
     for part in package.related(entry.part, "table"):

@@ -15,6 +15,7 @@ from kcsxl.messages import _
 from kcsxl.model.contours import Surface
 from kcsxl.model.features import Feature
 from kcsxl.model.heads import Head
+from kcsxl.number_format import GENERAL
 from kcsxl.result import words
 from kcsxl.result.charts.training_rows import CROWDED, PlottedRows, class_colour, draw_rows
 from kcsxl.result.findings import Findings
@@ -36,7 +37,11 @@ def curve(workings: Workings, findings: Findings, rows: PlottedRows) -> Any:
     answers = model.answer_stored(across[:, None])
     inside = (across >= np.nanmin(places)) & (across <= np.nanmax(places))
     caption, margins = ("f(x)", [-1.0, 1.0]) if head.classes else (model.target, [])
-    y = Axis.around(caption, [*rows.heights, *answers.f[inside].ravel(), *margins])
+    y = Axis.around(
+        caption,
+        [*rows.heights, *answers.f[inside].ravel(), *margins],
+        GENERAL if head.classes else findings.table.target_format,
+    )
     plot = Plot(workings, words.model_line(findings.fit), x, y, 8.0)
     if rows.has_margins:
         plot.line(_("Margin f(x) = +1"), [x.low, x.high], [1, 1], look.BLUE, 1, "dash")
@@ -84,7 +89,7 @@ def region_map(workings: Workings, findings: Findings, rows: PlottedRows) -> Any
 
 
 def _feature_axis(feature: Feature, values: Floats) -> Axis:
-    return Axis.around(feature.name, values, look.DATE_FORMAT if feature.kind == "date" else "General")
+    return Axis.around(feature.name, values, look.DATE_FORMAT if feature.kind == "date" else feature.number_format)
 
 
 def _map_axes(features: tuple[Feature, ...], points: Floats) -> tuple[Axis, Axis, float]:

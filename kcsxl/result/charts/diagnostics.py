@@ -10,6 +10,7 @@ from kcsxl.layout import look
 from kcsxl.layout.charts import Axis, Plot, bars
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.result import words
 from kcsxl.result.charts.training_rows import dot_size, sample
 from kcsxl.svm.kernels import Gaussian, RadialKernel
@@ -30,10 +31,12 @@ def kernel_profile(workings: Workings, kernel: RadialKernel, scaled: bool) -> An
     return plot.chart
 
 
-def predicted_against_actual(workings: Workings, metrics: Metrics, which: str, height: float = 11.0) -> Any:
+def predicted_against_actual(
+    workings: Workings, metrics: Metrics, which: str, height: float = 11.0, number_format: NumberFormat = GENERAL
+) -> Any:
     shown = sample(len(metrics.y))
     actual, predicted = metrics.y[shown], metrics.scores[shown, 0]
-    axis = Axis.around(_("Actual"), np.append(actual, predicted))
+    axis = Axis.around(_("Actual"), np.append(actual, predicted), number_format)
     plot = Plot(
         workings, _("Predicted against actual, {which}", which=which), axis, replace(axis, title=_("Predicted")), height
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from kcsxl.formula.address import address
 from kcsxl.layout import look
+from kcsxl.number_format import GENERAL
 from kcsxl.reading.cells.kinds import cell_value
 from kcsxl.reading.cells.numbers import limit_text, parse_plain_number
 from kcsxl.reading.sources.grid import Grid
@@ -33,8 +34,8 @@ def write_data(page: Page, table: Table) -> Grid:
         keep_text = bool(column) or not grid.delimiter
         values[rest] = [as_cell(cell, keep_text) for cell in values[rest].tolist()]
         style = Style(look.DATE_FORMAT) if dated else None
-        if column and column.unit:
-            style = Style('General" {}"'.format(column.unit.replace('"', "″")))
+        if column and column.number_format != GENERAL:
+            style = Style(column.number_format.code)
         if dated and (shift := page.book.day_shift):
             values[:] = [cell - shift if isinstance(cell, float) else cell for cell in values.tolist()]
         for run in runs:

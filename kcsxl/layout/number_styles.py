@@ -1,0 +1,30 @@
+"""Cell styles that carry the user's own number formats."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kcsxl.columns import Column
+from kcsxl.layout import look
+from kcsxl.number_format import GENERAL, NumberFormat
+from kcsxl.xlsx.styles import Style
+
+
+def value_style(column: Column, base: Style = look.CELL) -> Style:
+    """Return the style for a column's own values. Numbers with no format and many decimals are shown rounded."""
+    if column.kind != "number":
+        return look.column_style(column.kind, base)
+    is_short = np.allclose(column.values, column.values.round(4), 0, 1e-9, equal_nan=True)
+    if column.number_format.decimals is None and not is_short:
+        return estimate_style(column.number_format, column.values, base)
+    return replace(base, number_format=column.number_format.code)
+
+
+def estimate_style(number_format: NumberFormat, values: ArrayLike, base: Style = look.CELL) -> Style:
+    """Return the style for predictions, ranges or errors in a column's unit, given some values to be expected."""
+    if number_format == GENERAL:
+        return look.figures(values, base)
+    sizes = np.abs(np.asarray(values, float))
+    largest = float(sizes[np.isfinite(sizes)].max(initial=0.0))
+    return replace(base, number_format=number_format.with_digits(largest).code)
