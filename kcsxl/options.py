@@ -157,118 +157,137 @@ class Options:
 
     # fmt: off
     task: str | None = _option(
-        MODEL, _one_of(*TASKS), Message("What to learn. By default the target decides."), of_target=True)
+        MODEL, _one_of(*TASKS),
+        Message("Classification, regression or outlier detection. By default the target decides."), of_target=True)
     kernel: str | None = _option(
         MODEL, _one_of(*KERNELS, AUTO, are_names=True, gaussian="rbf", polynomial="poly"),
-        Message("kcs by default. auto compares them all."))
+        Message("The kernel. The default is kcs, and auto compares them all."))
     beta: float | None = _option(
-        MODEL, _POSITIVE, Message("The width of kcs, rbf or wendland. Larger is narrower."), symbol="β", unscaled=True)
+        MODEL, _POSITIVE, Message("The width of kcs, rbf or wendland. A larger beta follows the rows more closely."),
+        symbol="β", unscaled=True)
     gamma: float | None = _option(
-        MODEL, _POSITIVE, Message("The shape of kcs. It tends to rbf as this grows."), symbol="γ")
+        MODEL, _POSITIVE, Message("The shape of kcs. A larger gamma is more like rbf."), symbol="γ")
     radius: float | None = _option(
-        MODEL, _POSITIVE, Message("The width of kcs or wendland, as the distance at which it is 0."), unscaled=True)
+        MODEL, _POSITIVE, Message("The distance at which kcs or wendland falls to 0. Give this or beta."),
+        unscaled=True)
     degree: int | None = _option(
         MODEL, _number(lambda value: value in range(1, 21), Message("a whole number from 1 to 20"), int),
-        Message("The degree of poly."))
+        Message("The degree of the polynomial kernel."))
     coef0: float | None = _option(
-        MODEL, _number(math.isfinite, Message("a number")), Message("The constant in poly."), unscaled=True)
+        MODEL, _number(math.isfinite, Message("a number")), Message("The constant in the polynomial kernel."),
+        unscaled=True)
     C: float | None = _option(
         MODEL, _number(lambda value: value > 0, Message("a positive number, or inf for a hard margin")),
-        Message("The most that a lambda may be. inf is the hard margin."), _LABELLED)
+        Message("The cost of an error, and the upper limit of lambda. inf gives a hard margin."), _LABELLED)
     epsilon: float | None = _option(
         MODEL, _number(lambda value: 0 <= value < math.inf, Message("0 or a positive number")),
-        Message("For regression, the error that costs nothing."), ("regress",), "ε", of_target=True)
+        Message("In regression, errors smaller than this are ignored."), ("regress",), "ε", of_target=True)
     nu: float | None = _option(
-        MODEL, _SHARE, Message("For outliers, the share of healthy rows to flag."),
+        MODEL, _SHARE, Message("The share of normal rows that may be flagged as outliers."),
         ("outliers",), "ν", of_target=True)
     scale: str | None = _option(
         MODEL, _one_of("standard", "minmax", "none"),
-        Message("standard by default, but none if beta, radius or coef0 is given."))
+        Message("How numbers are scaled. The default is standard, or none if you give beta, radius or coef0."))
     class_weight: str | None = _option(
         MODEL, Values("W", _class_weights, Message("balanced, none or a list"), ("balanced", NONE),
                       words=("balanced", NONE)),
-        Message('balanced, none, or a list such as "yes=3, no=1".'), ("classify",), of_target=True)
+        Message('The weight of each class: balanced, none, or a list such as "yes=3, no=1".'), ("classify",),
+        of_target=True)
     positive: Label | None = _option(
         MODEL, Values("LABEL", lambda label: label), Message("The class for which f(x) > 0."), ("classify",),
         of_target=True)
-    textbook: bool | None = _option(MODEL, SWITCH, Message("The manual method: (x.y)^2, hard margin, no scaling."))
+    textbook: bool | None = _option(
+        MODEL, SWITCH, Message("Solve the textbook problem: the kernel (x.y)^2, a hard margin and no scaling."))
     folds: int | None = _option(
         MODEL, _number(lambda value: value in (0, *range(2, 21)), Message("0, or a whole number from 2 to 20"), int),
-        Message("Folds of cross-validation. 0 turns it off, and the search with it."))
-    tol: float | None = _option(MODEL, _SHARE, Message("The optimality gap at which to stop."))
+        Message("The number of cross-validation folds. 0 turns off testing and tuning."))
+    tol: float | None = _option(MODEL, _SHARE, Message("The solver stops when the optimality gap is below this."))
     target: str | None = _option(
         COLUMNS, Values("COL", _one_or_several, is_list=True),
-        Message("The column to predict, by header or letter, or several."))
+        Message("The column to predict, by header or letter. You may name several."))
     features: tuple[str, ...] | None = _option(COLUMNS, _LIST, Message("The columns to learn from."))
     ignore: tuple[str, ...] | None = _option(COLUMNS, _LIST, Message("Columns to leave out."))
-    weights: str | None = _option(COLUMNS, _COLUMN, Message("A column that weights the rows."))
+    weights: str | None = _option(COLUMNS, _COLUMN, Message("A column that gives each row's weight."))
     sheet: str | None = _option(READING, _NAME, Message("The sheet that holds the table."))
     range: str | None = _option(
-        READING, Values("CELLS", label_text), Message("The table's cells, such as B3:F40, an Excel table or a name."))
+        READING, Values("CELLS", label_text),
+        Message("The table's cells, such as B3:F40, or the name of an Excel table or range."))
     decimal: str | None = _option(
-        READING, _one_of(".", ","), Message("The decimal mark, where numbers in text could be read either way."))
+        READING, _one_of(".", ","), Message("The decimal mark, for text such as 1,250 that could be read two ways."))
     dates: str | None = _option(
-        READING, _one_of("dmy", "mdy"), Message("The order, where dates in text could be read either way."))
+        READING, _one_of("dmy", "mdy"), Message("The order of day and month, for text such as 03/04/2025."))
     encoding: str | None = _option(READING, _NAME, Message("The encoding of a text file, such as cp932."))
     test: str | None = _option(
-        TESTING, Values("FILE", label_text), Message("A held-out table to judge the model on."), _LABELLED)
-    test_sheet: str | None = _option(TESTING, _NAME, Message("The sheet with that table."), _LABELLED)
+        TESTING, Values("FILE", label_text), Message("A file with a separate table to test the model on."), _LABELLED)
+    test_sheet: str | None = _option(
+        TESTING, _NAME, Message("A sheet with a separate table to test the model on."), _LABELLED)
     group: str | None = _option(
-        COLUMNS, _COLUMN_OR_NONE, Message("The lot, customer or subject whose rows are held out together, or none."))
+        COLUMNS, _COLUMN_OR_NONE,
+        Message("A column such as lot or customer, whose groups are held out together. Give none for no groups."))
     time: str | None = _option(
-        COLUMNS, _COLUMN_OR_NONE, Message("The time of record, by which to judge forward, or none."))
+        COLUMNS, _COLUMN_OR_NONE,
+        Message("The date column, by which the model is tested on later rows. Give none to test at random."))
     time_as: tuple[str, ...] | None = _option(
         MODEL, Values("USES", _time_uses, Message("any of {uses:5}, or else number or none", uses=_TIME_TERMS),
                       words=(*TIME_USES, "number", NONE)),
-        Message("How to learn from that time: any of {uses:5}, or number or none.", uses=_TIME_TERMS), of_target=True)
+        Message("What to learn from the date column: any of {uses:5}, or else number or none.", uses=_TIME_TERMS),
+        of_target=True)
     distance: str | None = _option(
-        MODEL, _one_of("euclidean", "cityblock"), Message("The distance in kcs or rbf."), _LABELLED)
-    loss: str | None = _option(
-        MODEL, _one_of("hinge", "squared"), Message("What a row on the wrong side of the margin costs."), _LABELLED)
-    column_weights: str | None = _option(
-        MODEL, _one_of("learned", "equal"), Message("Whether columns, and their blanks, count by how much they tell."),
+        MODEL, _one_of("euclidean", "cityblock"), Message("How kcs or rbf measures the distance between rows."),
         _LABELLED)
+    loss: str | None = _option(
+        MODEL, _one_of("hinge", "squared"),
+        Message("The loss function, which sets the cost of a row on the wrong side of the margin."), _LABELLED)
+    column_weights: str | None = _option(
+        MODEL, _one_of("learned", "equal"),
+        Message("Whether each column's weight is learned from the data, or all are equal."), _LABELLED)
     linear_term: float | None = _option(
         MODEL, _number(lambda value: 0 <= value < 1e100, Message("0 or a positive number")),
-        Message("How much of x.y to add to a radial kernel."), _LABELLED)
+        Message("The weight of a linear term, x.y, that is added to the kernel."), _LABELLED)
     outside: str | None = _option(
-        MODEL, _one_of("refuse", "answer"), Message("What to do with a value far outside the training range."))
+        MODEL, _one_of("refuse", "answer"),
+        Message("Whether to predict for a value that is far outside the training data."))
     outliers_by: str | None = _option(
-        MODEL, _one_of("density", "svm"), Message("density, or the one-class svm if kernel parameters are given."),
+        MODEL, _one_of("density", "svm"),
+        Message("How outliers are found. The default is density, or a one-class svm if you give kernel parameters."),
         ("outliers",))
     focus: Label | None = _option(
-        DECISIONS, Values("LABEL", lambda label: label), Message("The class to catch. The rarest by default."),
-        ("classify",), of_target=True)
+        DECISIONS, Values("LABEL", lambda label: label),
+        Message("The class to catch, such as the defects. By default, the rarest."), ("classify",), of_target=True)
     catch: float | None = _option(
-        DECISIONS, _SHARE, Message("The share of that class to catch, such as 0.9."), ("classify",))
+        DECISIONS, _SHARE, Message("The share of that class to catch, such as 0.9. This sets the cut-off."),
+        ("classify",))
     cutoff: float | None = _option(
-        DECISIONS, _SHARE, Message("The probability of that class from which it is the answer."), ("classify",),
+        DECISIONS, _SHARE, Message("A row is flagged when its probability of that class reaches this."), ("classify",),
         of_target=True)
-    score_sheet: str | None = _option(DECISIONS, _NAME, Message("A sheet of new rows to answer for, at each refresh."))
+    score_sheet: str | None = _option(DECISIONS, _NAME, Message("A sheet of new rows to predict for at each refresh."))
     categories: tuple[str, ...] | None = _option(
-        COLUMNS, _LIST, Message("Columns whose numbers are codes, and not quantities."))
+        COLUMNS, _LIST, Message("Columns to read as categories, though they hold numbers."))
     numbers: tuple[str, ...] | None = _option(
-        COLUMNS, _LIST, Message("Columns that hold quantities or dates, though they look like codes."))
+        COLUMNS, _LIST, Message("Columns to read as numbers or dates, though they look like codes."))
     missing: tuple[str, ...] | None = _option(
         READING, Values("CODES", names_in, is_list=True, words=(NONE,)),
         Message("Codes for a missing value, such as 9999 or Age=99. {--missing:none} takes every value as real."))
     blank_label: Label | None = _option(
-        COLUMNS, Values("LABEL", lambda label: label), Message("The class of the rows whose label is blank."),
-        of_target=True)
+        COLUMNS, Values("LABEL", lambda label: label),
+        Message("The class that a blank in the target stands for, such as OK."), of_target=True)
     match_case: tuple[str, ...] | None = _option(
-        COLUMNS, _LIST_OR_NONE, Message("Columns in which RR and rr are different categories, or none."))
+        COLUMNS, _LIST_OR_NONE,
+        Message("Columns in which RR and rr are different categories. Give none to ignore case."))
     lang: str | None = _option(
-        LANGUAGE, _one_of(*LANGUAGES), Message("By default a workbook's own language, or else the system's."))
+        LANGUAGE, _one_of(*LANGUAGES), Message("The language. By default, the workbook's own, or else the system's."))
     target_scale: str | None = _option(
         MODEL, _one_of("linear", "log"), Message("Whether to learn the target itself, or its logarithm."),
         ("regress",), of_target=True)
     tune_by: str | None = _option(
         MODEL, _one_of("evidence", "search"),
-        Message("evidence tunes a weight for every column. search tries values of the width and C."), _LABELLED)
+        Message("How to tune. evidence learns a weight for each column, and search tries widths and values of C."),
+        _LABELLED)
     idle: tuple[str, ...] | None = _option(
-        MODEL, _LIST, Message("Columns that stay on the sheets, but count for nothing."), _LABELLED, of_target=True)
+        MODEL, _LIST, Message("Columns that stay on the sheets, but have no effect on predictions."), _LABELLED,
+        of_target=True)
     text: tuple[str, ...] | None = _option(
-        COLUMNS, _LIST_OR_NONE, Message("Columns of short text to learn from, or none."), _LABELLED)
+        COLUMNS, _LIST_OR_NONE, Message("Columns of short text to learn from. Give none to use no text."), _LABELLED)
     aim: str | None = _option(
         DECISIONS, Values("GOALS", label_text, is_list=True),
         Message('Goals to find the best settings for, such as "Strength>=55, Cost=min".'), _LABELLED)
@@ -355,7 +374,7 @@ class Options:
             if name in KERNEL_SETTINGS and name not in _settings_of(kernel):
                 raise _not_of_this_kernel(name, kernel)
         if self.vary and not self.aim:
-            raise InputError("{option} applies only beside {--aim}.", "Give both, or neither.", option="vary")
+            raise InputError("{option} applies only together with {--aim}.", "Give both, or neither.", option="vary")
         if self.beta and self.radius:
             raise InputError("{--beta} and {option} both set the kernel's width.", "Give only one.", option="radius")
         if self.catch and self.cutoff:
@@ -401,7 +420,9 @@ class Options:
                 option="loss" if self.loss == "hinge" else "column_weights",
             )
         if self.distance == "cityblock" and self.radius:
-            raise InputError("{option} is a Euclidean distance.", "With cityblock, give {--beta}.", option="radius")
+            raise InputError(
+                "{option} applies only to the Euclidean distance.", "With cityblock, give {--beta}.", option="radius"
+            )
 
 
 OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options) if entry.metadata}
@@ -435,5 +456,5 @@ def _not_of_this_kernel(name: str, kernel: str) -> InputError:
     owner = next(kind.name for kind in KERNELS.values() if name in kind.settings)
     remedy = Message("Leave it out, or give {--kernel:{owner}}.", owner=owner)
     if (kernel, name) == ("rbf", "gamma"):
-        remedy = Message("Here its width is beta, as in exp(-beta r²), so give {--beta} instead.")
+        remedy = Message("In kcsxl the width of rbf is beta, as in exp(-beta r²). Give {--beta} instead.")
     return InputError("{option} does not apply to kernel {kernel}.", remedy, option=name, kernel=kernel)

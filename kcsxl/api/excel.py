@@ -50,7 +50,7 @@ def _written(data: Any, output: Any, force: bool, given: Options) -> tuple[Path,
     refuse_several(table)
     if len(table.rows) > MAX_ROWS or table.weights:
         raise InputError(
-            "A live workbook takes up to {n:,} rows, without weights.", "Use kcsxl fit --watch.", n=MAX_ROWS
+            "A live workbook takes up to {n:,} rows, and no row weights.", "Use kcsxl fit --watch.", n=MAX_ROWS
         )
     fit, setup, graft = fit_table(table, given), set_up(), Graft(_template())
     graft.put(live_book(_live(fit, table, setup)))

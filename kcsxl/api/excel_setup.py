@@ -44,9 +44,11 @@ def set_up() -> ExcelSetup:
         _provide_add_in(setup)
     else:
         setup.notes.append(
-            Message("xlwings has worksheet functions on Windows only. Here, kcsxl fit --watch refits at each save.")
+            Message(
+                "Worksheet functions work only on Windows. On this computer, kcsxl fit --watch refits at each save."
+            )
         )
-        setup.steps.append(Message("Run kcsxl excel on the Windows computer itself, which sets it up."))
+        setup.steps.append(Message("To set up a Windows computer, run kcsxl excel on that computer."))
     if not _trusts_vba_access():
         setup.steps.append(_TRUST_VBA_STEP)
     setup.steps += _WORKBOOK_STEPS
@@ -65,7 +67,7 @@ def _xlwings() -> metadata.Distribution:
     try:
         return metadata.distribution("xlwings")
     except metadata.PackageNotFoundError:
-        raise InputError("xlwings is not installed.", "Install kcsxl again, with its dependencies.") from None
+        raise InputError("xlwings is not installed.", "Install kcsxl again.") from None
 
 
 def _provide_libraries(setup: ExcelSetup) -> None:
@@ -80,7 +82,7 @@ def _provide_libraries(setup: ExcelSetup) -> None:
         return
     libraries = [Path(file.locate()) for file in xlwings.files or () if file.name in names]
     if len(libraries) < len(names) or not all(map(Path.exists, libraries)):
-        raise InputError("xlwings is installed without {names}.", "Install kcsxl again.", names=names)
+        raise InputError("The installation of xlwings lacks {names}.", "Install kcsxl again.", names=names)
     home = Path(sys.prefix)
     if sys.prefix == sys.base_prefix:
         # Not in AppData, where what the Store's Python writes is hidden from other programs.
@@ -99,8 +101,8 @@ def _check_path_encoding(setup: ExcelSetup) -> None:
     """Add a step if Python's path cannot be written in the system's code page, in which VBA hands it to Windows."""
     if str(setup.interpreter).encode("mbcs", "replace").decode("mbcs") != str(setup.interpreter):
         step = Message(
-            "Excel cannot start {path}, because this system's language lacks some of its letters.",
-            "Put kcsxl in a folder with a plain name, and write this workbook again.",
+            "Excel cannot start {path}, because the path has letters from outside this system's language.",
+            "Move kcsxl to a folder named only in the letters A to Z, and write this workbook again.",
             path=setup.interpreter,
         )
         setup.steps.append(step)

@@ -50,7 +50,7 @@ def fit(X: Any, y: Any = None, *, weights: Any = None, **options: Any) -> Fitted
 
 def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> FittedModel:
     if y is None and options.task is None:
-        raise InputError("There are no labels.", 'Give y, or task="outliers".')
+        raise InputError("There is no target to learn.", 'Give y, or task="outliers".')
     names, columns = arrays.columns_of(X)
     roles = named_roles(Headings("X", names, [letters(index + 1) for index in range(len(names))]), options)
     cells = arrays.cells_of(roles.headings, columns, roles.options)

@@ -137,7 +137,10 @@ class Model:
         They are the rows' numbers on their sheet, where the header is row 1, or else count from 1.
         """
         if not (known := self.known_rows):
-            raise InputError("This model keeps no training rows.", "Use the full result, refreshed by this version.")
+            raise InputError(
+                "This model keeps no training rows.",
+                "Refresh the full result with this version of kcsxl, and load that.",
+            )
         return known.numbers[known.nearest(self._answers(X).stored)]
 
     @property
@@ -152,7 +155,7 @@ class Model:
         answers = self.frozen.answer(new_columns(X, self.frozen.encoding.inputs, self.inputs))
         if answers.obstacles:
             raise InputError(
-                "X, row {rows:1}: {obstacle}. The training rows had nothing like it.",
+                "X, row {rows:1}: {obstacle}. No training row had such a value.",
                 "Correct the value, or fit again with rows that include it.",
                 rows=[row + 1 for row in answers.obstacles],
                 obstacle=next(iter(answers.obstacles.values())),

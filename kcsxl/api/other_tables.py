@@ -34,13 +34,15 @@ def with_test_file(
     table = replace(table, options=replace(options, test=stored.as_posix()))
     if given.test or path.exists():
         return open_source(path, options.encoding), table
-    note = Message("The test table {path} is not there, so the model was not judged on it.", path=path)
+    note = Message("The test table {path} was not found, so the model was not tested on it.", path=path)
     return None, replace(table, notes=[*table.notes, note])
 
 
 def read_test_table(source: Source, table: Table) -> Table:
     if table.target is None:
-        raise InputError("{--test} compares answers with labels, and finding outliers has none.", "Use kcsxl predict.")
+        raise InputError(
+            "{--test} needs a target to compare with, and outlier detection has none.", "Use kcsxl predict."
+        )
     return _other_rows(source, table, "test_sheet", table.target.as_input)
 
 

@@ -91,7 +91,7 @@ def _written(data: Any, output: Any, empty: bool, room: int | None, force: bool,
         raise NoSolutionError("The formulas could not solve this table. {status}", status=written.status)
     backup = destination.write(new_workbook(written.book).package(origin("formulas", source.label, empty)).data)
     notes = list(filter(None, [plan.comparison, *plan.notes]))
-    return FormulasOutcome(path, backup, plan.room, written.status, written.w0, notes)
+    return FormulasOutcome(path, backup, plan.room, written.status_for_programs, written.w0, notes)
 
 
 def _refuse_options(given: Options, room: int | None) -> None:
@@ -106,14 +106,14 @@ def _refuse_options(given: Options, room: int | None) -> None:
     if refused:
         remedy = Message("Leave it out, or use kcsxl fit.")
         raise InputError(
-            "The formula workbook is a plain SVM for two classes, and cannot follow {option}.",
+            "The template is a plain SVM for two classes, so {option} does not apply.",
             remedy,
             option=refused[0],
         )
     for name, least in (("gamma", LEAST_GAMMA), ("coef0", 0.0)):
         if given.given().get(name, least) < least:
             raise InputError(
-                "With {option} below {least:g}, the formulas cannot be sure of the optimum.",
+                "With {option} below {least:g}, the formulas may miss the optimum.",
                 "Give {least:g} or more, or use kcsxl fit.",
                 option=name,
                 least=least,
@@ -126,7 +126,7 @@ def _plan(table: Table, room: int | None) -> Plan:
     for column in table.typed_columns:
         if len(set(map(normalised, column.levels))) < len(column.levels):
             raise InputError(
-                "{name!q} has values that differ only in their capitals, which the formulas do not tell apart.",
+                "{name!q} has values that differ only in upper and lower case. The formulas cannot tell those apart.",
                 "Rename them, or use kcsxl fit.",
                 name=column.name,
             )
@@ -154,14 +154,14 @@ def _room_for(table: Table, asked: int | None) -> int:
     labels, rows = distinct_labels(labelled)[0], len(labelled.values)
     if len(labels) > 2:
         raise InputError(
-            "The formula workbook is for two classes, but {name!q} has {labels!q:4}.",
+            "The template is for two classes, but {name!q} has {labels!q:4}.",
             Message("Correct the labels, or use kcsxl fit.") if apparent_task(labelled) == "classify" else _USE_FIT,
             name=labelled.name,
             labels=labels,
         )
     if len(table.features) > MOST_COLUMNS:
         raise InputError(
-            "The formula workbook takes {most} columns, but the table has {count:,}.",
+            "The template takes up to {most} columns, but the table has {count:,}.",
             _USE_FIT,
             most=MOST_COLUMNS,
             count=len(table.features),
@@ -169,7 +169,7 @@ def _room_for(table: Table, asked: int | None) -> int:
     if rows > (asked or ROOMS[-1]):
         remedy = _USE_FIT if rows > ROOMS[-1] else Message("Give {--room:200}, or use kcsxl fit.")
         raise InputError(
-            "The formula workbook has room for {room} rows, but the table has {rows:,}.",
+            "The template has room for {room} rows, but the table has {rows:,}.",
             remedy,
             room=asked or ROOMS[-1],
             rows=rows,

@@ -49,7 +49,7 @@ def likely_causes(evidence: Evidence) -> list[Message]:
     sizes_balance = abs(mended.balance) <= _SOLVED * mended.lambdas.sum()
     if (theirs.lambdas < -theirs.slack).any() and sizes_balance and evidence.close(mended.sums, ours.sums):
         place = evidence.claim.lambdas.place(theirs.lambdas < 0)
-        remedy = Message("Its size is right, so the cells may hold λt or −λ.")
+        remedy = Message("The sizes are right, so the cells may hold λt or −λ.")
         return [Message("A flipped sign: λ is negative in {place}.", remedy, place=place)]
     if broken := list(_broken_constraints(evidence)):
         return broken
@@ -78,7 +78,7 @@ def _folded_bias(evidence: Evidence) -> Message | None:
     return Message(
         "The bias is folded into the kernel: the sheet solves K + 1 without the constraint Σλt = 0, and its w0 is "
         "Σλt = {w0:.6g}.",
-        *([Message("Its cells hold λt, with the sign of the class.")] if signed else []),
+        *([Message("The cells hold λt, with the sign of the class.")] if signed else []),
         outcome,
         w0=point.balance,
     )
@@ -97,8 +97,8 @@ def _broken_constraints(evidence: Evidence) -> Iterator[Message]:
     total, share = theirs.balance, abs(theirs.balance) / np.abs(theirs.lambdas).sum()
     if abs(total) <= _SOLVER_PRECISION and share < 0.1:
         yield Message(
-            "Solver was too coarse: it let Σλt = {total:.3g} pass for 0, but that is {share:.1%} of Σλ, so "
-            "the constraint is broken.",
+            "Solver was too coarse: it accepted Σλt = {total:.3g} as 0. "
+            "That is {share:.1%} of Σλ, so the constraint is broken.",
             "Divide the constraint cell by the size of λ, or lower the Constraint Precision.",
             total=total,
             share=share,
@@ -114,7 +114,7 @@ def _mistake_in_w0_or_f(evidence: Evidence) -> Message:
     claim = evidence.claim
     shown = claim.f.values if claim.f else evidence.f
     if evidence.close(shown, -evidence.our_f):
-        remedy = Message("Check t.", "Or give {--positive}.")
+        remedy = Message("Check the column of t.", "Or give {--positive}.")
         return Message("A flipped sign: f has the right size and the opposite sign on every row.", remedy)
     if not evidence.close(evidence.w0, evidence.fit.model.w0):
         return _wrong_w0(evidence)
@@ -145,18 +145,16 @@ def _wrong_w0(evidence: Evidence) -> Message:
         row = evidence.rows[misses.argmin()]
         return Message("{w0} was taken from the wrong row: row {row} is not on the margin.", remedy, w0=w0, row=row)
     if np.abs(-theirs.t - theirs.sums - value).min() <= evidence.f_tolerance / 10:
-        return Message(
-            "A flipped sign: {w0} makes f = −t on the row that it was taken from, and should make f = t.", w0=w0
-        )
-    return Message("λ is right but {w0} is not, and was perhaps taken from the wrong row.", remedy, w0=w0)
+        return Message("A flipped sign: {w0} gives f = −t on the row that it came from. It should give f = t.", w0=w0)
+    return Message("λ is right, but {w0} is not. It may have been taken from the wrong row.", remedy, w0=w0)
 
 
 def _not_our_maximum(evidence: Evidence) -> Message:
     theirs, fit, shown = evidence.theirs, evidence.fit, evidence.claim.f
     if theirs.gap <= _SOLVED and fit.model.status != "optimal":
-        better = Message("kcsxl's is the better one, with L = {L:.6g}.", L=fit.model.objective)
+        better = Message("kcsxl's solution is better, with L = {L:.6g}.", L=fit.model.objective)
         if theirs.objective > fit.model.objective:
-            better = Message("The sheet's is the better one, with L = {L:.6g}.", L=theirs.objective)
+            better = Message("The sheet's solution is better, with L = {L:.6g}.", L=theirs.objective)
         return Message(
             "A different local optimum: the kernel matrix is indefinite, so L has more than one peak.", better
         )
@@ -166,11 +164,11 @@ def _not_our_maximum(evidence: Evidence) -> Message:
         return other
     if shown and np.nanmedian(np.abs(shown.values - theirs.sums - evidence.w0)) > 10 * evidence.f_tolerance:
         return Message(
-            "Another kernel, perhaps: the sheet's f does not follow from its λ with this one.", "Give {--kernel}."
+            "The sheet may use another kernel: with this kernel, its λ does not give its f.", "Give {--kernel}."
         )
     if theirs.objective < 0:
         return Message(
-            "Other features or another kernel, perhaps: with these, L is negative, which is worse than λ = 0.",
+            "The sheet may use other features or another kernel: with these, L is negative, which is worse than λ = 0.",
             "Give {--features} or {--kernel}.",
         )
     return Message(
@@ -187,13 +185,13 @@ def _another_problem(evidence: Evidence) -> Message | None:
     if np.count_nonzero(theirs.lambdas >= largest * (1 - 1e-6)) > 1:
         capped, C = replace(theirs, bounds=np.full(len(theirs.t), largest)), f"{largest:.6g}"
         if capped.gap <= _SOLVED / 10 and not evidence.close(theirs.sums, 0):
-            return Message("Another C: this λ is the solution for C = {C}.", "If that is meant, give {--C:{C}}.", C=C)
+            return Message("Another C: this λ is the solution for C = {C}.", "If you meant that, give {--C:{C}}.", C=C)
         points.append((capped, C))
     for point, C in points:
         if kernel := _solved_kernel(point):
             values = {"kernel": kernel.name, **{name: f"{x:.4g}" for name, x in kernel.parameters.items()}, "C": C}
             options = " ".join(flag(name, value) for name, value in values.items() if value)
-            remedy = Message("If that is meant, give {options}.", options=options)
+            remedy = Message("If you meant that, give {options}.", options=options)
             return Message("Another kernel: this λ solves {kernel}.", remedy, kernel=kernel_line(kernel))
     return None
 

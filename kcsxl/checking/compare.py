@@ -92,7 +92,11 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     notes, our_w0 = [], fit.model.w0
     (low, high), slack = ours.w0_range, tolerances.f
     if low + slack < high and low - slack <= w0 <= high + slack and abs(w0 - fit.model.w0) > slack:
-        span = _("No support vector is free, so any w0 from {low:.6g} to {high:.6g} is optimal.", low=low, high=high)
+        span = _(
+            "Every support vector is at its bound, so any w0 from {low:.6g} to {high:.6g} is optimal.",
+            low=low,
+            high=high,
+        )
         notes.append(_("{span} kcsxl takes the middle.", span=span))
         our_w0 = float(np.clip(w0, low, high))
     our_f = fit.model.answer(claim.table.features).f[used, 0] - fit.model.w0 + our_w0
@@ -128,7 +132,10 @@ def reconcile(claim: Claim, fit: Fit, tolerances: Tolerances) -> Reconciliation:
     if solved:
         if lambdas_off.any():
             notes.append(
-                _("λ differs from ours but gives the same L and f: there is more than one solution, or nearly so.")
+                _(
+                    "λ differs from kcsxl's but gives the same L and f, so the problem has more than one solution, "
+                    "or nearly so."
+                )
             )
         notes += claim.notes
         return Reconciliation(description, sheet, lines, claim.used, wrong_objective, {}, [], notes, claim.not_found)

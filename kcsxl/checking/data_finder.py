@@ -80,7 +80,7 @@ class DataFinder:
         labels = table.target.values
         if len(np.unique(labels[~np.isnan(labels)])) != 2:
             raise InputError(
-                "{where}: {name!q} is not two classes.",
+                "{where}: {name!q} does not hold exactly two classes.",
                 "Name t with {--target}.",
                 where=grid.where,
                 name=table.target.name,

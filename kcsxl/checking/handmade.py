@@ -52,8 +52,8 @@ def check_handmade(
         raise
     if result.agrees:
         return result
-    remedy = Message("If some are, name them with {--features}.")
-    hint = Message("The formulas in {names!q:5} were not taken for features.", remedy, names=formulas)
+    remedy = Message("If any of them is a feature, name the features with {--features}.")
+    hint = Message("{names!q:5}: these formulas were not used as features.", remedy, names=formulas)
     return with_formulas() or replace(result, notes=[*result.notes, str(hint)])
 
 
@@ -86,7 +86,7 @@ def _for_each_row(table: Table, grid: Grid, place: Area, required: bool) -> Figu
     if place.bottom == MAX_ROWS and place.top > rows[-1]:
         raise InputError(
             "{where}: the column from {top} is not beside the data in {data}.",
-            "Give {option} its cells.",
+            "Name its cells with {option}.",
             option="lambdas" if required else "f",
             top=place.row(0).plain,
             **places,

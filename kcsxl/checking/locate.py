@@ -68,7 +68,7 @@ def locate_w0(source: Source, grid: Grid, given: str | None, data: Sequence[Area
         return _captioned_cell(grid, _W0_CAPTION, data) or _captioned_cell(grid, _BIAS_CAPTION, data)
     area = _named_area(source, given)
     if area is None or area.height * area.width > 1:
-        raise InputError("{option} cannot be {text!q}.", "It must be one cell, such as B20.", option="w0", text=given)
+        raise InputError("{option} cannot be {typed!q}.", "It must be one cell, such as B20.", option="w0", typed=given)
     grid = source.grid(area.sheet, option="w0") if area.sheet else grid
     if grid.values(area)[0, 0] == "":
         raise InputError(

@@ -20,7 +20,11 @@ class OwnResult:
     def __init__(self, result: PreviousResult, given: Options, tolerances: Tolerances) -> None:
         self.result, self.source, self.given, self.tolerances = result, result.source, given, tolerances
         if result.record.used.range is None:
-            raise InputError("{file} has no data to check against.", "Check the full result.", file=self.source.label)
+            raise InputError(
+                "{file} has no data to check against.",
+                "Check the full result workbook instead.",
+                file=self.source.label,
+            )
         self.model, used = read_model(self.source, trusting=True), result.record.used
         # Used may show a compact kernel's width both ways. The model's own parameters say it once.
         own: dict = {
@@ -74,7 +78,5 @@ class OwnResult:
     def _figures(self, name: str, count: int, sheet: str | None = None, required: bool = False) -> Figures | None:
         area = self.result.package.area(name, sheet)
         if area and area.height != count:
-            raise InputError(
-                "The data in {file} has gained or lost rows.", "Fit it again first.", file=self.source.label
-            )
+            raise InputError("The data in {file} has gained or lost rows.", "Refresh it first.", file=self.source.label)
         return read_figures(self.source.grid(area.sheet), area, required) if area else None

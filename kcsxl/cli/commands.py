@@ -18,9 +18,9 @@ from kcsxl.options import COLUMNS, DECISIONS, LANGUAGE, MODEL, READING, TESTING,
 from kcsxl.version import __version__
 
 OUTPUT, SHEET, WINDOW = _("Output"), _("Your sheet"), _("The window")
-OutputOption = Annotated[str | None, option("output", "OUT", _("Where to write."), OUTPUT)]
-ForceOption = Annotated[bool, option("force", None, _("Write even where kcsxl would stop. A backup is kept."), OUTPUT)]
-JsonOption = Annotated[bool, option("json", None, _("Print one JSON object."), OUTPUT)]
+OutputOption = Annotated[str | None, option("output", "OUT", _("The file to write."), OUTPUT)]
+ForceOption = Annotated[bool, option("force", None, _("Write the file despite any warning. A backup is kept."), OUTPUT)]
+JsonOption = Annotated[bool, option("json", None, _("Print the report as one JSON object."), OUTPUT)]
 OpenOption = Annotated[bool, option("open", None, _("Open the workbook once it is written."), OUTPUT)]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -82,15 +82,15 @@ def window(
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE]...", help=_("A table or a result to start with."))
     ] = None,
-    no_browser: Annotated[bool, option("no_browser", None, _("Only print the address."), WINDOW)] = False,
+    no_browser: Annotated[
+        bool, option("no_browser", None, _("Print the address, and do not open a browser."), WINDOW)
+    ] = False,
     port: Annotated[int, option("port", "N", _("The port to listen on. By default, any that is free."), WINDOW)] = 0,
     **options: Any,
 ) -> None:
     def announce(address: str) -> None:
         terminal.say(address)
-        terminal.say(
-            _("The window is at that address. It ends after its last page is closed, or with Ctrl-C."), error=True
-        )
+        terminal.say(_("The window is at that address. To end it, close its last page or press Ctrl-C."), error=True)
         if not no_browser:
             desktop.open_page(address)
 
@@ -104,7 +104,7 @@ def window(
 @app.command(
     cls=GroupedHelp,
     help=_(
-        "Fit a model and write a workbook with it. What you give is used; the rest is chosen by cross-validation.\n\n"
+        "Fit a model to a table, and write a workbook that predicts. Omitted options are chosen for you.\n\n"
         "On a workbook that kcsxl wrote, this refreshes the result in place."
     ),
 )
@@ -114,9 +114,12 @@ def fit(
     output: OutputOption = None,
     in_place: Annotated[bool, option("in_place", None, _("Add the sheets to FILE itself."), OUTPUT)] = False,
     force: ForceOption = False,
-    model_only: Annotated[bool, option("model_only", None, _("Write only Predict and Model."), OUTPUT)] = False,
+    model_only: Annotated[
+        bool, option("model_only", None, _("Write only the Predict and Model sheets, to share."), OUTPUT)
+    ] = False,
     with_rows: Annotated[
-        bool, option("with_rows", None, _("Make that model the exact one, which holds rows of the table."), OUTPUT)
+        bool,
+        option("with_rows", None, _("With --model-only, share the exact model. It holds rows of your table."), OUTPUT),
     ] = False,
     watch: Annotated[bool, option("watch", None, _("Fit again each time FILE is saved."), OUTPUT)] = False,
     wait: Annotated[
@@ -164,14 +167,14 @@ def columns(
         terminal.say_json(result.as_json()) if json else terminal.say(*present.previewed(result))
 
 
-@app.command(cls=GroupedHelp, help=_("Answer for new rows: on the screen, or with -o in an .xlsx or .csv file."))
+@app.command(cls=GroupedHelp, help=_("Predict for new rows: on the screen, or with -o in an .xlsx or .csv file."))
 @with_options(READING, LANGUAGE)
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help=_("A workbook that kcsxl fit wrote."))],
     new: Annotated[Path, typer.Argument(metavar="NEW", help=_("A table of new rows. Columns are matched by name."))],
     output: OutputOption = None,
     target: Annotated[
-        str | None, option("target", "COL", _("Of several targets, the one to answer for."), OUTPUT)
+        str | None, option("target", "COL", _("If the model has several targets, the one to predict."), OUTPUT)
     ] = None,
     force: ForceOption = False,
     open_result: OpenOption = False,
@@ -191,7 +194,8 @@ def predict(
 
 
 @app.command(
-    cls=GroupedHelp, help=_("Compare a workbook with an exact solve, and say why it differs. Exits with 1 if so.")
+    cls=GroupedHelp,
+    help=_("Compare a workbook with the exact solution, and say why it differs. The exit code is then 1."),
 )
 @with_options(MODEL, COLUMNS, READING, LANGUAGE)
 def check(
@@ -200,9 +204,9 @@ def check(
     w0: Annotated[str | None, option("w0", "CELL", _("The cell that holds w0."), SHEET)] = None,
     f: Annotated[str | None, option("f", "COL", _("The header, letter or cells of f(x)."), SHEET)] = None,
     objective_tolerance: Annotated[
-        float | None, option("objective_tolerance", "T", _("How far off L may be, as a share."), SHEET)
+        float | None, option("objective_tolerance", "T", _("The relative error allowed in L."), SHEET)
     ] = None,
-    f_tolerance: Annotated[float | None, option("f_tolerance", "T", _("How far off f(x) may be."), SHEET)] = None,
+    f_tolerance: Annotated[float | None, option("f_tolerance", "T", _("The error allowed in f(x)."), SHEET)] = None,
     json: JsonOption = False,
     **options: Any,
 ) -> None:
@@ -245,7 +249,7 @@ def example(
 @with_options(MODEL, DECISIONS, COLUMNS, READING, LANGUAGE)
 def excel(
     data: Annotated[
-        Path | None, typer.Argument(metavar="DATA", help=_("A table, or else the delivery example."))
+        Path | None, typer.Argument(metavar="DATA", help=_("A table. By default, the delivery example."))
     ] = None,
     output: OutputOption = None,
     force: ForceOption = False,
@@ -262,10 +266,13 @@ def excel(
         desktop.open_file(path)
 
 
-@app.command(cls=GroupedHelp, help=_("Put a shortcut to drop tables on onto the desktop, and under Send to. Windows."))
+@app.command(
+    cls=GroupedHelp,
+    help=_("On Windows, add a shortcut to the desktop and to Send to. Drop a table on it to fit a model."),
+)
 @with_options(LANGUAGE)
 def shortcut(
-    remove: Annotated[bool, option("remove", None, _("Take the shortcuts away again."), OUTPUT)] = False,
+    remove: Annotated[bool, option("remove", None, _("Remove the shortcuts."), OUTPUT)] = False,
     **options: Any,
 ) -> None:
     with _speaking(options):
@@ -282,16 +289,16 @@ def drop(command: str, files: Annotated[list[str] | None, typer.Argument()] = No
 
 @app.command(
     cls=GroupedHelp,
-    help=_("Write a workbook that refits itself as you type, in plain formulas. For two classes and up to 200 rows."),
+    help=_("Write a template that refits as you type, using only formulas. It takes two classes and up to 200 rows."),
 )
 @with_options(MODEL, DECISIONS, COLUMNS, READING, TESTING, LANGUAGE)
 def formulas(
     data: Annotated[
-        Path | None, typer.Argument(metavar="DATA", help=_("A table, or else the delivery example."))
+        Path | None, typer.Argument(metavar="DATA", help=_("A table. By default, the delivery example."))
     ] = None,
     output: OutputOption = None,
     empty: Annotated[bool, option("empty", None, _("Write a template with no rows."), OUTPUT)] = False,
-    room: Annotated[int | None, option("room", "100|200", _("How many rows it can hold."), OUTPUT)] = None,
+    room: Annotated[int | None, option("room", "100|200", _("How many rows the template can hold."), OUTPUT)] = None,
     force: ForceOption = False,
     **options: Any,
 ) -> None:

@@ -33,7 +33,10 @@ def _kernel_trick(page: Page, rows: list[list[Any]]) -> None:
     page.put(
         5,
         1,
-        _("Φ(x, y) = (x², y², √2·xy) lifts the map so that a flat cut parts the ring from its centre."),
+        _(
+            "Φ(x, y) = (x², y², √2·xy) lifts the map into three dimensions, where a plane separates the ring "
+            "from its centre."
+        ),
         look.NOTE,
     )
     page.across(6, 1, [_("Point"), "x", "y", "x²", "y²", "√2·xy"], look.HEADER)
@@ -48,8 +51,8 @@ def _kernel_trick(page: Page, rows: list[list[Any]]) -> None:
     with_lift, without_lift = SUMPRODUCT(lifted.row(0), lifted.row(1)), SUMPRODUCT(points.row(0), points.row(1)) ** 2
     style = look.figures(evaluated(without_lift, page.book.calculation).numbers)
     for row, name, formula, remark in (
-        (10, "Φ(a)·Φ(b)", with_lift, _("Lift both points, then multiply.")),
-        (11, "(a·b)²", without_lift, _("The same, with no lift. Change a or b and see.")),
+        (10, "Φ(a)·Φ(b)", with_lift, _("Lift both points, and then take their dot product.")),
+        (11, "(a·b)²", without_lift, _("The kernel gives the same number with no lift. Change a or b to see.")),
     ):
         page.put(row, 1, name, look.SIDE)
         page.put(row, 2, formula, style)
@@ -59,7 +62,9 @@ def _kernel_trick(page: Page, rows: list[list[Any]]) -> None:
 def _towards_the_gaussian(page: Page, top: int) -> None:
     """Tabulate and chart KCS for several γ, beside the Gaussian."""
     page.put(top, 1, _("KCS approaches the Gaussian as γ grows"), look.STEP)
-    page.put(top + 1, 1, _("Here β = 1. KCS is exactly 0 from r = √γ on, so far rows cost nothing."), look.NOTE)
+    page.put(
+        top + 1, 1, _("Here β = 1. KCS is exactly 0 from r = √γ on, so distant rows need no calculation."), look.NOTE
+    )
     header = page.across(top + 2, 1, ["r", *_GAMMAS], replace(look.HEADER, number_format='"γ = "0'))
     distances = page.down(top + 3, 1, np.arange(31) / 10, replace(look.SIDE, number_format="0.0"))
     squared_distance, style = distances.each_row**2, replace(look.CELL, number_format="0.0000")
@@ -83,11 +88,11 @@ def _towards_the_gaussian(page: Page, top: int) -> None:
 
 def _lifted_doses(page: Page, rows: list[list[Any]]) -> None:
     """Chart each dose against its square, with a straight line that parts the classes."""
-    page.put(4, 1, _("Lifted to (x, x²), a straight line parts the doses"), look.STEP)
+    page.put(4, 1, _("Lifted to (x, x²), the doses can be separated by a straight line"), look.STEP)
     page.put(
         5,
         1,
-        _("No single threshold on x can. The kernel (x·y + coef0)² makes this lift without computing it."),
+        _("No single threshold on x separates them. The kernel (x·y + coef0)² makes this lift without computing it."),
         look.NOTE,
     )
     page.across(6, 1, [_("Works"), "x", "x²"], look.HEADER)
@@ -106,5 +111,5 @@ def _lifted_doses(page: Page, rows: list[list[Any]]) -> None:
     page.put(row + 1, 1, _("A line through the parabola at 30 and 65 mg:"), look.NOTE)
     x, low, high = page.down(row + 2, 2, [21.0, 100.0], look.CELL), Constant(30), Constant(65)
     y = page.fill_down(x.top, 3, x.height, (low + high) * x.each_row - low * high, look.CELL)
-    plot.line(_("A flat cut"), x, y, look.INK)
+    plot.line(_("A straight boundary"), x, y, look.INK)
     page.sheet.add_chart(plot.chart, "E6")

@@ -61,7 +61,7 @@ def write_model(book: Book, page: Page, live: Live) -> None:
     """Write the call of KCS_FIT, with room for every row to become a support vector, and for more classes."""
     fit, width = live.fit, len(live.block[0])
     look.open_page(
-        page, _("The model"), _("KCS_FIT returns this block for the other functions to read. #N/A is spare room.")
+        page, _("The model"), _("KCS_FIT returns this block for the other functions to read. #N/A marks a spare cell.")
     )
     height = (
         len(live.block) - len(fit.model.rows) + max(len(live.f) + SPARE_ROWS, len(fit.model.rows)) + _SPARE_CATEGORIES

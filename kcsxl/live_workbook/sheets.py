@@ -46,7 +46,7 @@ def _write_start(page: Page, live: Live) -> None:
     look.open_page(
         page,
         _("A model that refits as you add rows"),
-        _("Add a row on the Data sheet: λ, w0, f(x) and the chart follow."),
+        _("Add a row on the Data sheet, and λ, w0, f(x) and the chart update."),
         False,
     )
     page.width(1, 4)
@@ -56,10 +56,10 @@ def _write_start(page: Page, live: Live) -> None:
         page.put(4 + number, 1, f"{number}.", look.PROSE)
         look.paragraph(page, 4 + number, str(step), range(2, 3), 90)
     notes = [
-        _("Until then the sheets show the values stored when they were written, or #NAME?."),
+        _("Until you do, the sheets show their saved values, or #NAME?."),
         _(
-            "On another computer, which must have Windows, run kcsxl excel once. Then copy the first row of the "
-            "xlwings.conf sheet from the workbook that it writes into this one."
+            "To use this on another Windows computer, run kcsxl excel there once. "
+            "Then copy the first row of the xlwings.conf sheet from that new workbook into this one."
         ),
     ]
     for row, note in enumerate(notes, 6 + len(live.steps)):
@@ -72,8 +72,9 @@ def _write_data(book: Book, page: Page, live: Live) -> Area:
         page,
         _("Data"),
         _(
-            "Type new rows into the yellow cells. A row with no label is scored, not trained on. "
-            "After inserting a row, fill its answers down from the row above."
+            "Type new rows into the yellow cells. "
+            "A row with no label gets a prediction, but is not trained on. "
+            "After inserting a row, fill its formulas down from the row above."
         ),
     )
     columns = data_columns(live.table)
@@ -139,7 +140,9 @@ def _captions(classes: Area | None) -> list[str | Expression]:
 
 def _write_options(book: Book, page: Page, live: Live) -> None:
     look.open_page(
-        page, _("Options"), _("Those of kcsxl fit. Clear one, and folds too, to have it searched for at each change.")
+        page,
+        _("Options"),
+        _("These are the options of kcsxl fit. To have one tuned at every change, clear both it and folds."),
     )
     rows = [*live.settings, *[[None, None]] * _SPARE_OPTIONS]
     book.name(OPTIONS.name, page.area(_HEADER + 1, 1, len(rows), 2))

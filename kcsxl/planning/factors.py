@@ -59,7 +59,7 @@ class Factor:
             low = high = typical if typed.fixed is None else _value_of(column, typed.fixed)
         if low > high or step <= 0:
             raise InputError(
-                "The limits and the step of {name!q} leave no setting.",
+                "No value of {name!q} fits its limits and its step.",
                 "Correct its yellow cells on Best settings, or its goal.",
                 name=column.name,
             )

@@ -59,7 +59,7 @@ def forecast(fitted: list[tuple[Fit, Table]]) -> Forecast:
     if len(set(starts.values())) > 1:
         raise InputError(
             "The targets end in different periods, so their forecasts would start at {starts:4}.",
-            "Fill in the missing values, or forecast them apart.",
+            "Fill in the missing values, or forecast one target at a time.",
             starts=list({start: f"{label_text(start)} ({name})" for name, start in starts.items()}.values()),
         )
     lines = [line for (fit, table), future in zip(fitted, futures, strict=True) for line in _lines(fit, table, future)]

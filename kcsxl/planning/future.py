@@ -45,12 +45,16 @@ def with_known_features(table: Table) -> Table:
     assert table.target
     gaps = np.isnan([column.values for column in future.columns]).any(axis=0).reshape(len(future.series), -1)
     supply = Message(
-        "To use such a column, give its values for {periods:4}, in rows that leave {target!q} empty.",
+        "To use such a column, add rows for {periods:4} with its values, and leave {target!q} empty there.",
         periods=list(map(label_text, compress(captions(future.periods), np.atleast_1d(gaps.any(axis=0))))),
         target=table.target.name,
     )
     if not table.options.features and set(future.unknown) <= set(series_side_by_side(table)):
-        note = Message("{names!q:6}: their future values are not known.", supply, names=future.unknown)
+        note = Message(
+            "Left out of the forecast, because their future values are not known: {names!q:6}.",
+            supply,
+            names=future.unknown,
+        )
         known = [column.name for column in table.features if column.name not in future.unknown]
         return replace(table.with_features(known, Exclusion.UNKNOWN_AHEAD), notes=[*table.notes, note])
     ignored = listed([*(table.options.ignore or ()), *future.unknown])
@@ -107,8 +111,8 @@ def _series_columns(table: Table, moments: Floats) -> list[Column]:
     codes = [c for c in columns if (c.kind == "category" or holds_whole_numbers(c)) and 3 * size([c]) <= len(moments)]
     if not tells_apart(codes):
         raise InputError(
-            "{option} needs one row for each series and period, but the rows of one {time!q} cannot be told apart.",
-            "Sum them by period first.",
+            "{option} needs one row for each series and period, but several rows have the same {time!q}.",
+            "Sum the rows by day, week or month first.",
             option="horizon",
             time=calendar[0],
         )

@@ -64,7 +64,7 @@ def _at_the_usual_step(time: Column, past: Floats, count: int) -> Floats:
     step = np.sort(steps)[len(steps) // 2] if len(steps) else np.nan
     if not np.mean(np.isclose(steps, step, rtol=0.02)) >= _REGULAR:
         raise InputError(
-            "{name!q} has no regular step, so {option} cannot tell what the next periods are.",
+            "{name!q} is not evenly spaced, so {option} cannot tell what the next periods are.",
             "Sum the rows by day, week or month first.",
             option="horizon",
             name=time.name,

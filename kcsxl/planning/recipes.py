@@ -77,7 +77,7 @@ def best_settings(
     if not len(points):
         _refuse_a_factor_beyond_the_runs(space)
         raise InputError(
-            "No setting within the limits is near enough to the data, or keeps the sum of its mixture.",
+            "Within the limits, every setting is too far from the data, or breaks the total of the mixture.",
             "Widen the yellow limits on Best settings, or name more factors in {--vary}.",
         )
     trials = np.array(list(_distinct_peaks(expected_improvement, space, _EXPERIMENTS_APART, EXPERIMENTS)))
@@ -97,7 +97,7 @@ def _space(
     for name in (*(vary or ()), *(goal.column for goal in goals if goal.column not in targets)):
         if name not in names:
             raise InputError(
-                "{name!q} is no input of the model, so it cannot be varied.",
+                "{name!q} is not a feature, so it cannot be varied.",
                 "Name it in {--features}, or choose among {names!q:8}.",
                 name=name,
                 names=names,
@@ -116,7 +116,7 @@ def _refuse_a_factor_beyond_the_runs(space: FactorSpace) -> None:
     for factor, least, most in zip(space.factors, space.runs.min(axis=0), space.runs.max(axis=0), strict=True):
         if factor.column.kind == "number" and (factor.low > most or factor.high < least):
             raise InputError(
-                "{name!q} is to be {value:g}, but the runs go only from {least:g} to {most:g}.",
+                "{name!q} is set to {value:g}, but your runs cover only {least:g} to {most:g}.",
                 "Correct its yellow cells on Best settings, or its goal.",
                 name=factor.column.name,
                 value=factor.low if factor.low > most else factor.high,

@@ -38,7 +38,7 @@ def columns_of(x: Any, flat_is_row: bool = False) -> tuple[list[str], list[Any]]
         array = array.reshape((1, -1) if flat_is_row else (-1, 1))
     if array.ndim > 2 or not array.shape[1]:
         raise InputError(
-            "X has the shape {shape}.", "Give it a row for each case and a column or more.", shape=str(array.shape)
+            "X has the shape {shape}.", "Give one row for each case, and at least one column.", shape=str(array.shape)
         )
     return _default_names(array.shape[1]), [_array_cells(column) for column in array.T]
 

@@ -63,7 +63,7 @@ def model_columns(where: str, names: list[str], wanted: list[str], headed: bool)
     if absent and headed:
         raise InputError(
             "{where} has no column {absent!q:5}, which the model needs. It has {names!q:8}.",
-            "Head the columns as they were in training.",
+            "Use the same headers as the training data.",
             where=where,
             absent=absent,
             names=names,
@@ -71,7 +71,7 @@ def model_columns(where: str, names: list[str], wanted: list[str], headed: bool)
     if absent:
         raise InputError(
             "{where} has {columns}, but the model needs {count}: {wanted!q:8}.",
-            "Give those columns in that order, or head them as they were in training.",
+            "Give those columns in that order, or use the same headers as the training data.",
             where=where,
             columns=plural("{count:,} column", "{count:,} columns", len(names)),
             count=len(wanted),

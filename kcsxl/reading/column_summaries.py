@@ -44,20 +44,20 @@ def _reason(table: Table, name: str, role: str, column: Column | None) -> str:
     """Return why a column has its role, what it holds, and what was decided about its cells."""
     options, parts, learned = table.options, [], any(feature.name == name for feature in table.features)
     if role == "ignore":
-        unlisted = _("not among the features that were named") if options.features else _("not used by this task")
+        unlisted = _("not among the features that you named") if options.features else _("not used by this task")
         why = table.left_out.get(name, unlisted)
         parts.append(_("Left out, as you asked.") if why is Exclusion.IGNORED else _("Left out: {why}.", why=why))
     elif name in ((options.features or ()) if role == "feature" else [getattr(options, role), *options.all_targets]):
-        parts.append(_("As in the settings."))
+        parts.append(_("Chosen in the settings."))
     if role == "group":
         parts += [
-            _("Its rows are held out together."),
-            _("It is a feature too.") if learned else _("It is no feature."),
+            _("Rows of one group are held out together."),
+            _("Also used as a feature.") if learned else _("Not used as a feature."),
         ]
     if role == "time":
         parts += [
-            _("It is the time, so the model is tested on later rows."),
-            _("It may be a feature too.") if learned else _("It is no feature."),
+            _("The date column: the model is tested on later rows."),
+            _("May also be used as a feature.") if learned else _("Not used as a feature."),
         ]
     remarks = [remark.cause() for remark in table.remarks.get(name, ())]
     return " ".join([*parts, *remarks, *([_contents(column)] if column else [])])
@@ -66,15 +66,15 @@ def _reason(table: Table, name: str, role: str, column: Column | None) -> str:
 def _contents(column: Column) -> str:
     known = column.values[~np.isnan(column.values)]
     if not len(known):
-        return _("It is empty.")
+        return _("Empty.")
     if column.holds_words:
-        text = _("It holds {count:,} different texts.", count=len(column.levels))
+        text = _("{count:,} different texts.", count=len(column.levels))
     elif column.levels:
         common = np.argsort(-np.bincount(known.astype(np.intp)), kind="stable")[: len(np.unique(known))]
-        text = _("It holds {levels!q:4}.", levels=[column.levels[code] for code in common])
+        text = _("Values: {levels!q:4}.", levels=[column.levels[code] for code in common])
     else:
         low, high = (_shown(float(end), column) for end in (known.min(), known.max()))
-        text = _("It runs from {low} to {high}.", low=low, high=high)
+        text = _("Range: {low} to {high}.", low=low, high=high)
     gaps = len(column.values) - len(known)
     return f"{text} {plural('{count:,} value is missing.', '{count:,} values are missing.', gaps)}" if gaps else text
 

@@ -9,16 +9,16 @@ class Exclusion(Enum):
     """The reason for leaving out a column (the first group) or for skipping a row (the second)."""
 
     IGNORED = Message("ignored")
-    DERIVED = Message("computed from the model's answers")
+    DERIVED = Message("computed from the model's predictions")
     FORMULAS = Message("formulas")
     OF_TARGET = Message("computed from the target")
-    WORKINGS = Message("workings")
+    WORKINGS = Message("an intermediate calculation")
     EMPTY = Message("empty")
     CONSTANT = Message("constant")
     IDENTIFIER = Message("an identifier")
     ROW_NUMBERS = Message("row numbers")
-    GROUP = Message("the groups that are held out together")
-    TIME = Message("the time of record")
+    GROUP = Message("the group column")
+    TIME = Message("the date column")
     SPLIT = Message("a mark of training and test rows")
     NOTES = Message("notes")
     FREE_TEXT = Message("free text")
@@ -36,7 +36,16 @@ class Exclusion(Enum):
     @property
     def in_english(self) -> str:
         """The reason in English whatever the language, for programs to read."""
-        return str(self.value.template)
+        return _FOR_PROGRAMS.get(self, self.value.template)
 
     def __str__(self) -> str:
         return str(self.value)
+
+
+_FOR_PROGRAMS = {
+    Exclusion.DERIVED: "computed from the model's answers",
+    Exclusion.WORKINGS: "workings",
+    Exclusion.GROUP: "the groups that are held out together",
+    Exclusion.TIME: "the time of record",
+}
+"""The reasons whose value in JSON differs from their wording for people."""

@@ -39,7 +39,7 @@ def targets_in(region: Region, options: Options, derived: Collection[str] = ()) 
         names += [goal.column for goal in goals if region.names.index(goal.column) not in taken]
         if not names:
             remedy = Message("Take the column to improve out of {--vary} and {--features}.")
-            raise InputError("{option} has goals only for factors.", remedy, option="aim")
+            raise InputError("{option} has goals only for factors, and none for a result.", remedy, option="aim")
     if options.horizon and not names:
         with suppress(InputError):  # the reading for a target says what is wrong
             names = _still_running(type_table(region, replace(options, task="outliers"), derived))
@@ -101,4 +101,6 @@ def for_target(options: Options, name: str, names: list[str]) -> Options:
 def refuse_several(table: Table) -> None:
     """Raise an error if the options name several targets, for a workbook that holds one model."""
     if table.options.all_targets:
-        raise InputError("This kind of workbook has one target.", "Name only one, or use kcsxl fit.", option="target")
+        raise InputError(
+            "This kind of workbook takes only one target.", "Name only one, or use kcsxl fit.", option="target"
+        )

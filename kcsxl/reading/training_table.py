@@ -105,9 +105,11 @@ def _typed_table(
 def _region_notes(region: Region, leaks: Collection[int]) -> Iterator[Message]:
     """Yield the notes on features that are computed from the target, and on other tables that were passed over."""
     if leaks:
-        remedy = Message("If it is not known before the target is, take it out of {--features}.")
+        remedy = Message("If it is not known at the time of predicting, take it out of {--features}.")
         yield Message("{names!q:5} is computed from the target.", remedy, names=[region.names[i] for i in leaks])
     if titles := region.smaller_tables:
-        yield Message("Smaller tables were passed over: {titles}.", "Choose with {--range}.", titles=titles)
+        yield Message("These smaller tables were not used: {titles}.", "Choose with {--range}.", titles=titles)
     if titles := region.calculation_tables:
-        yield Message("Taken for workings: {titles}.", "If one is the data, give {--range}.", titles=titles)
+        yield Message(
+            "These tables look like calculations, and were not used: {titles}.", "Choose with {--range}.", titles=titles
+        )

@@ -38,7 +38,10 @@ class Destination:
         """
         if path.suffix.lower() not in suffixes:
             raise InputError(
-                "kcsxl cannot write this to {path}.", "It must end in {ends}.", path=path, ends=" / ".join(suffixes)
+                "kcsxl cannot write this kind of file: {path}.",
+                "The name must end in {ends}.",
+                path=path,
+                ends=" / ".join(suffixes),
             )
         check_writable(path)
         given = [source for source in sources if source]
@@ -101,7 +104,7 @@ class Destination:
     def _refuse_if_changed(self) -> None:
         if _contents(self.path) not in (None, self.found):
             raise OutputError(
-                "{path} was saved during the fit, so it was left as it is.", "Run this again.", path=self.path
+                "{path} was saved during the fit, so kcsxl did not replace it.", "Run this again.", path=self.path
             )
 
 
@@ -112,8 +115,8 @@ def result_destination(source: Source, refreshing: bool, output: Any, in_place: 
     """
     suffix = source.package.suffix if source.package and not model_only else ".xlsx"
     if in_place and (output or model_only or not source.package):
-        remedy = Message("Leave out {--in-place}, or else {--o} and {--model-only}.")
-        raise InputError("{--in-place} adds the sheets to an .xlsx or .xlsm input itself.", remedy)
+        remedy = Message("Leave out {--in-place}, or leave out {--o} and {--model-only}.")
+        raise InputError("{--in-place} adds sheets to the input itself, which must be an .xlsx or .xlsm file.", remedy)
     if source.path and source.package and (in_place or refreshing) and not model_only:
         with writing(Path(output or source.path)):
             is_the_input = not output or (Path(output).exists() and source.path.samefile(output))

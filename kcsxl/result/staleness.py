@@ -105,7 +105,7 @@ class StaleChecks:
         """Write the checks, and the status that `show_status` shows. Programs look at `svm_stale`."""
         current = _("The fit is up to date.")
         if manual:
-            current = _("This workbook calculates manually. Press F9, or the answers and this line may be old.")
+            current = _("This workbook calculates manually. Press F9 to update the predictions and this line.")
         status: Expression = Constant(current)
         columns = []
         for checks, line in (

@@ -18,7 +18,7 @@ from kcsxl.template.sheets.summary import Summary
 from kcsxl.template.workings.chart.drawing import Drawing
 from kcsxl.template.workings.page import WorkingsPage
 from kcsxl.template.workings.sheet_fit import SheetFit
-from kcsxl.terms import SOLVED
+from kcsxl.terms import NOT_SOLVED, SOLVED, in_english
 from kcsxl.xlsx.page import Book, Page
 
 _STATUS_ROW = 3
@@ -32,6 +32,12 @@ class Written(NamedTuple):
     status: str
     w0: float | None
     """The intercept, or None unless the formulas solved the problem."""
+
+    @property
+    def status_for_programs(self) -> str:
+        """The status with its first word in English, whatever the language."""
+        term = NOT_SOLVED if self.w0 is None else SOLVED
+        return in_english(term) + self.status.removeprefix(str(term))
 
 
 def template_book(plan: Plan) -> Written:
@@ -82,10 +88,13 @@ def _show_status(page: Page, status: Area) -> None:
 def _workings_headings() -> dict[str, tuple[str, str]]:
     """Return the heading of each sheet of workings, and the line that explains it."""
     return {
-        "rows": (_("Rows"), _("Workings: from the typed cells to the complete rows, scaled.")),
+        "rows": (_("Rows"), _("Workings: the complete rows are picked from the typed cells, and scaled.")),
         "kernel": (_("Kernel"), _("Workings: how alike every two rows are.")),
         "steps": (_("Steps"), _("Workings: an interior-point method, which makes L as large as it can be.")),
-        "checks": (_("Checks"), _("Workings: whether it can be solved, the solution, and the proof that it is one.")),
-        "cases": (_("Cases"), _("Workings: the answers for new cases.")),
+        "checks": (
+            _("Checks"),
+            _("Workings: the checks of the input, the solution, and the checks that it is optimal."),
+        ),
+        "cases": (_("Cases"), _("Workings: the predictions for new cases.")),
         "chart": (_("Chart"), _("Workings: the points that are drawn. #N/A marks one that is not needed.")),
     }

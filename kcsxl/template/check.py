@@ -39,7 +39,7 @@ def check_template(workbook: Template, given: Options, tolerances: Tolerances) -
     def figures(name: str, rows: Any) -> Figures:
         area = workbook.area(name)
         if np.max(rows) >= area.height:
-            raise InputError("{file} has rows past its room.", _CALCULATE, file=file)
+            raise InputError("{file} has more rows than it has room for.", _CALCULATE, file=file)
         found = read_figures(workbook.source.grid(area.sheet), area, required=True)
         assert found
         return found.take(rows)
@@ -48,7 +48,7 @@ def check_template(workbook: Template, given: Options, tolerances: Tolerances) -
     result = reconcile(claim, fit, tolerances)
     if result.agrees or given.given():
         return result
-    cause = _("It was saved without being recalculated, or one of its formulas has been typed over.")
+    cause = _("The workbook was saved without being recalculated, or one of its formulas was typed over.")
     return replace(result, causes=[cause])
 
 

@@ -100,9 +100,9 @@ def _data_column(column: Column) -> DataColumn:
 def _notes(table: Table, fit: Fit) -> list[str]:
     notes = [str(note) for note in table.notes]
     if left_out := list(table.with_features(fit.model.encoding.names).left_out):
-        notes.append(_("These columns of the source are not learned from: {names!q:8}.", names=left_out))
+        notes.append(_("Not used from your table: {names!q:8}.", names=left_out))
     if unlabelled := table.rows[~fit.trained_on].tolist():
-        notes.append(_("Row {rows:5} of the source had no label, and is not here.", rows=unlabelled))
+        notes.append(_("Row {rows:5} of your table had no label, and was left out.", rows=unlabelled))
     return notes
 
 
@@ -114,9 +114,12 @@ def _comparison(fit: Fit, rival: Fit) -> str:
     rows = RowCount(int(fit.trained_on.sum()))
     held, rival_held = (model.validation and model.validation.held_out for model in (fit, rival))
     if not (isinstance(held, ClassificationMetrics) and isinstance(rival_held, ClassificationMetrics)):
-        return _("As written, it is the model that kcsxl fit gives. It was not tested on held-out rows.")
+        return _(
+            "With its first rows and settings, this is the model that kcsxl fit gives. "
+            "It was not tested on held-out rows."
+        )
     own = _(
-        "As written, with {rows}, it was right on {share:.0%} of held-out rows.",
+        "With its first {rows}, this model was right on {share:.0%} of held-out rows.",
         rows=rows,
         share=replace(held, decision=Decision(focus=held.decision.focus)).accuracy,
     )
@@ -127,7 +130,7 @@ def _comparison(fit: Fit, rival: Fit) -> str:
         other = _("kcsxl fit would choose the same model.")
     elif rival.comparison and not rival.comparison[0].parameters.form.is_plain:
         other = _(
-            "kcsxl fit would choose one that weighs its columns, and is right on {share:.0%}.",
+            "kcsxl fit would choose one with learned column weights, which is right on {share:.0%}.",
             share=rival_held.accuracy,
         )
     elif moves_cutoff:

@@ -35,7 +35,7 @@ class Template:
         if not (version and source.package):
             return None
         if int(version) > VERSION:
-            raise InputError("{file} was written by a later kcsxl.", "Upgrade kcsxl.", file=source.label)
+            raise InputError("{file} was written by a later kcsxl.", "Upgrade kcsxl to read it.", file=source.label)
         return Template(source, source.package)
 
     def area(self, name: str) -> Area:
@@ -81,7 +81,7 @@ class Template:
         kept = np.flatnonzero([index == 0 or not all(map(is_blank, row)) for index, row in enumerate(cells)])
         if len(kept) < 3 or not self.kinds:
             remedy = Message("Type them into sheet {sheet!q}.", sheet=label.sheet)
-            raise InputError("{file} has fewer than two rows of data.", remedy, file=self.source.label)
+            raise InputError("{where} has fewer than two rows of data.", remedy, where=self.source.label)
         for row in kept[1:]:
             if any(map(is_blank, cells[row])):
                 cells[row, -1] = ""
@@ -105,7 +105,7 @@ def table_of_template(source: Source, given: Options, in_place: bool = False) ->
     if workbook is None:
         return source, given
     if in_place:
-        remedy = Message("Leave out {--in-place}, and the result is written beside it.")
+        remedy = Message("Leave out {--in-place}, to write the result to a new file.")
         raise InputError("{file} has a model of its own, so no result can be added to it.", remedy, file=source.label)
     region = workbook.region
     kinds = dict(zip(region.names, workbook.kinds.values(), strict=False))

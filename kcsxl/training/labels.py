@@ -34,7 +34,7 @@ def classes_of(target: Column, positive: Label | None) -> tuple[tuple[Label, ...
     if len(classes) > MAX_CLASSES:
         raise InputError(
             "{name!q} has {count:,} different labels, and the limit is {limit} classes.",
-            "Use {--task:regress} for a quantity.",
+            "To predict a number, give {--task:regress}.",
             "Or choose another {--target}.",
             name=target.name,
             count=len(classes),
@@ -64,10 +64,10 @@ def class_weights(setting: str, classes: Sequence[Label], totals: Floats) -> Flo
     entry = r"\s*(.+?)\s*[=:]\s*([0-9.]+(?:e[-+]?[0-9]+)?)\s*(?:[,;]|$)"
     if not re.fullmatch(f"(?:{entry})+", setting):
         raise InputError(
-            "{option} cannot be {setting!q}.",
+            "{option} cannot be {typed!q}.",
             'It must be balanced, none or a list like "yes=3, no=1".',
             option="class_weight",
-            setting=setting,
+            typed=setting,
         )
     for label, text in re.findall(entry, setting):
         if not (factor := parse_number(text, ".")):

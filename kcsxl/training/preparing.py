@@ -92,12 +92,16 @@ def _rows_to_train_on(
     task: Task, columns: Sequence[Column], target: Column | None, weights: Floats, options: Options
 ) -> Dataset:
     if target is None and isinstance(task, SupervisedTask):
-        raise InputError("The task {task} needs a target.", "Give the labels or values to learn.", task=task.name)
+        raise InputError("The task {task} needs a target.", "Name the column to predict.", task=task.name)
     empty = np.logical_and.reduce([np.isnan(column.values) for column in columns])
     unlabelled = np.isnan(target.values) if target else np.zeros_like(empty)
     rows = np.flatnonzero((weights > 0) & ~empty & ~unlabelled)
     if len(rows) < 2:
-        raise InputError("Learning needs two or more rows with a label, but has {rows}.", "Add rows.", rows=len(rows))
+        raise InputError(
+            "A model needs at least two rows with a target value, and the table has {rows}.",
+            "Add rows.",
+            rows=len(rows),
+        )
     head, y = task.head_and_y(target, rows, options)
     return Dataset(
         task,
@@ -126,13 +130,13 @@ def _refuse_unknown_idle_columns(columns: Sequence[Column], options: Options) ->
     names = [column.name for column in columns]
     if unknown := [name for name in options.idle or () if name not in names]:
         remedy = Message("Use one of {known!q:9}.", known=names)
-        raise InputError("{option} names {name!q}, which is no feature.", remedy, option="idle", name=unknown[0])
+        raise InputError("{option} names {name!q}, which is not a feature.", remedy, option="idle", name=unknown[0])
 
 
 def _refuse_seasons_without_dates(time: Column, options: Options) -> None:
     if time.kind != "date" and {"month", "weekday"} & set(options.time_as or ()):
         raise InputError(
-            "{name!q} holds no dates, so it has no seasons.",
+            "{name!q} holds no dates, so it has no months or weekdays.",
             "Give {--time-as:trend}.",
             option="time_as",
             name=time.name,

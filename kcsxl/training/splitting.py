@@ -117,7 +117,7 @@ def split(data: Dataset, options: Options) -> tuple[Dataset, Splitter | None]:
     if option := "catch" if options.catch else "cutoff" if options.cutoff else None:
         if options.validates and len(data) >= FEWEST_ROWS and not data.supervised_task.can_be_validated(data):
             raise InputError(
-                "{option} needs {fewest} or more rows of {label!q}, and {count} are too few.",
+                "{option} needs {fewest} or more rows of {label!q}, but the table has {count}.",
                 "Add such rows, or leave {option} out.",
                 option=option,
                 fewest=FEWEST_OF_A_CLASS,
@@ -125,7 +125,7 @@ def split(data: Dataset, options: Options) -> tuple[Dataset, Splitter | None]:
                 count=int((data.y == data.head.decision.focus).sum()),
             )
         remedy = Message("Give {rows} or more rows, and {--folds} other than 0.", rows=FEWEST_ROWS)
-        raise InputError("{option} needs held-out rows.", remedy, option=option)
+        raise InputError("{option} needs cross-validation.", remedy, option=option)
     return data, None
 
 
@@ -144,7 +144,7 @@ def splitter_for(data: Dataset, folds: int | None) -> Splitter | None:
     if data.group and len(np.unique(data.groups)) < 3:
         raise InputError(
             "{name!q} has fewer than three groups to hold out.",
-            "Add rows of others.",
+            "Add rows of other groups.",
             "Or give {--group:none}.",
             option="group",
             name=data.group,

@@ -16,7 +16,7 @@ def metrics_on(fit: Fit, table: Table, where: str) -> Metrics:
     labelled = ~np.isnan(target.values) & (weights > 0)
     if not labelled.any():
         raise InputError(
-            "{where} has no labels in {name!q}, so it cannot judge the model.", where=where, name=target.name
+            "{where} has no values in {name!q}, so the model cannot be tested on it.", where=where, name=target.name
         )
     y = task.y_for(model.head, target.take(labelled), where)
     answers = model.answer([column.take(labelled) for column in table.features])

@@ -25,17 +25,19 @@ def _explained(cause: Cause, task: Task, parameters: Parameters) -> NoSolutionEr
     smaller = Message("Use a smaller {--C}.")
     if cause is Cause.INDEFINITE:
         remedies = *KERNELS[parameters.form.kernel].if_indefinite, Message("Or use a smaller, finite {--C}.")
-        return NoSolutionError("The dual has no maximum, because the kernel matrix is indefinite.", *remedies)
+        return NoSolutionError("The dual problem has no maximum, because the kernel matrix is indefinite.", *remedies)
     if parameters.numbers.get("C") == math.inf:
         if error := task.no_hard_margin():
             return error
         remedies = Message("Give a finite C, such as {--C:10}."), Message("Or use another kernel."), *scaling
         if cause is Cause.UNBOUNDED:
             return NoSolutionError("No hard margin exists: the classes are not separable with this kernel.", *remedies)
-        return NoSolutionError("No hard margin exists that float64 can resolve with this kernel.", *remedies)
+        return NoSolutionError(
+            "No hard margin exists with this kernel, within the precision of the computer's numbers.", *remedies
+        )
     if cause is Cause.STALLED:
         remedies = smaller, Message("Or use a larger {--tol}."), *scaling
-        return NoSolutionError("The solver did not converge within its limit of work.", *remedies)
+        return NoSolutionError("The solver did not converge within its limit of iterations.", *remedies)
     if cause is Cause.WRONG:
         return NoSolutionError("The solver's result failed its verification.", smaller, *scaling)
-    return NoSolutionError("The kernel values are too large for float64 to give a reliable f.", smaller, *scaling)
+    return NoSolutionError("The kernel values are too large for f to be computed reliably.", smaller, *scaling)

@@ -26,7 +26,7 @@ def parse_options(options: Range | None, taken: Collection[str] = FOR_FITTING) -
     """Return the options in two columns or rows of names and values, or in text such as "kernel=poly; degree=2"."""
     rows = without_trailing_blank_rows(options or [])
     if faults := [cell for row in rows for cell in row if is_error_cell(cell)]:
-        raise InputError("The options hold the error {error}.", "Correct that cell.", error=faults[0])
+        raise InputError("The options hold the error {error}.", "Correct it.", error=faults[0])
     if len(rows) == 2 and len(rows[0]) > 2:
         rows = [list(pair) for pair in zip(*rows, strict=True)]
     if rows and len(rows[0]) > 2:

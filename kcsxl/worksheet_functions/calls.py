@@ -61,7 +61,7 @@ def gram(x: Range, options: Range | None = None) -> list[list[Any]]:
     settled = given.resolved(given.task or "classify")
     name = settled.kernel or ""
     if name not in KERNELS or given.scale not in (None, "none"):
-        raise InputError("KCS_GRAM needs a named kernel and does not scale.", "Change the options.")
+        raise InputError("KCS_GRAM cannot choose a kernel, and does not scale.", "Name a kernel, and leave out scale.")
     matrix = np.full((rows[-1] - rows[0] + 1,) * 2, "", object)
     chosen = make_kernel(name, KERNELS[name].defaults | settled.given(), points.shape[1])
     matrix[np.ix_(rows - rows[0], rows - rows[0])] = chosen(points, points)
@@ -139,7 +139,7 @@ def ranges(model: Range, new_x: Range, target: Range | None = None) -> list[list
 def cautions(model: Range, new_x: Range, target: Range | None = None) -> list[list[Any]]:
     fitted, table = _model_and_rows(model, new_x, target)
     if not np.isfinite(fitted.encoding.limits).any() and any(column.kind != "category" for column in table.features):
-        raise InputError("This model keeps no limits of its training data.", "Fit it with outside=refuse.")
+        raise InputError("This model does not record the range of its training data.", "Fit it with outside=refuse.")
     found = fitted.encoding.cautions(fitted.encoding.stored(table.features))
     return _aligned_with_input(["; ".join(map(str, lines)) for lines in found], table.rows, table)
 
@@ -148,9 +148,7 @@ def boundary(model: Range) -> list[list[Any]]:
     fitted = _model(model)
     features = fitted.encoding.features
     if not fitted.encoding.numeric or len(features) > (2 if fitted.head.classes else 1):
-        raise InputError(
-            "A boundary can be drawn for classes over one or two numeric columns.", "Use KCS_F for this model."
-        )
+        raise InputError("A boundary needs classes and one or two numeric columns.", "Use KCS_F for this model.")
     axes = [np.linspace(*feature.extent, 141) for feature in features]
     if len(features) == 1:
         answers = fitted.answer_stored(axes[0][:, None])
@@ -159,7 +157,9 @@ def boundary(model: Range) -> list[list[Any]]:
     else:
         points = Surface.of(fitted, *axes).contour(fitted.head.boundary)
     if not len(points):
-        raise InputError("The model gives one class everywhere near the data.", "Fit it with a larger C or beta.")
+        raise InputError(
+            "The model predicts the same class everywhere near the data.", "Fit it with a larger C or beta."
+        )
     if len(points) > MOST_BOUNDARY_POINTS:
         points = points[~np.isnan(points[:, 0])]
         points = points[np.linspace(0, len(points) - 1, MOST_BOUNDARY_POINTS).astype(int)]
@@ -173,7 +173,9 @@ def _each_target(t: Range | None, given: Options) -> list[tuple[Range | None, Op
         return [(t, asked)]
     names = [label_text(cell) for cell in t[0] if cell_type(cell) == WORD]
     if len(set(names)) < len(t[0]):
-        raise InputError("t has {count} columns.", "Select each with its header, or only one.", count=len(t[0]))
+        raise InputError(
+            "t has {count} columns.", "Select the targets with their headers, or select only one.", count=len(t[0])
+        )
     wanted = rejoin_split_names(names, names_in(given.target)) if given.target else names
     places = [place_of_target(names, name) for name in wanted]
     return [

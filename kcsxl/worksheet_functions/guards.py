@@ -46,7 +46,7 @@ def guarded_call(name: str, arguments: Sequence[Any], keywords: Mapping[str, Any
         return _failure(name, error.message)
     except Exception as error:  # Excel would show a traceback in the cell
         logging.getLogger("kcsxl").exception("%s failed", name)
-        remedy = Message("Check the ranges that it was given.")
+        remedy = Message("Check the ranges in its arguments.")
         return _failure(name, Message("{name} failed with {error}.", remedy, name=name, error=type(error).__name__))
     return [list(map(_for_excel, row)) for row in result] if isinstance(result, list) else _for_excel(result)
 

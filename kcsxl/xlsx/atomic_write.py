@@ -73,7 +73,10 @@ def writing(path: Path) -> Iterator[None]:
         if is_lock(error, getattr(error, "filename", None) or path, writing=True):
             remedy = Message("Close it and run this again.")
             raise LockedError("{path} is locked, probably because it is open in Excel.", remedy, path=path) from error
-        remedy, cause = Message("Make room or allow writing there."), getattr(error, "strerror", None) or error
+        remedy, cause = (
+            Message("Free some disk space, or allow writing to that folder."),
+            getattr(error, "strerror", None) or error,
+        )
         raise OutputError(
             "{path} could not be written: {cause}. Nothing was changed.", remedy, ELSEWHERE, path=path, cause=cause
         ) from error
@@ -122,8 +125,10 @@ def _check_replaceable(path: Path) -> None:
     # Only Windows refuses to open a file that a spreadsheet has open. Elsewhere there is just its lock file.
     for lock in (f"~${path.name}", f".~lock.{path.name}#"):
         if os.name != "nt" and os.access(path.with_name(lock), os.F_OK):
-            remedy = Message("Close it and run this again, or else delete that file.")
-            raise LockedError("{path} is open in a spreadsheet, to judge by {lock}.", remedy, path=path, lock=lock)
+            remedy = Message("Close it and run this again. If it is not open, delete the lock file.")
+            raise LockedError(
+                "{path} is open in a spreadsheet, as its lock file {lock} shows.", remedy, path=path, lock=lock
+            )
     path.open("r+b").close()
 
 

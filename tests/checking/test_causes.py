@@ -75,7 +75,7 @@ def test_a_different_local_optimum_is_reported_as_that(tmp_path):
     path = write_book(tmp_path / "peak.xlsx", [["a", "b", "t", "λ"], *np.c_[x, t, other.x].tolist()])
     (cause,) = kcsxl.check(path, kernel="kcs", beta=0.3, gamma=1, C=20).causes
     assert cause.startswith("A different local optimum")
-    assert ("The sheet's is the better" if -other.fun > ours else "kcsxl's is the better") in cause
+    assert ("The sheet's solution is better" if -other.fun > ours else "kcsxl's solution is better") in cause
 
 
 @pytest.mark.parametrize("f", [EXACT["f"], [None, *EXACT["f"][1:]], [*EXACT["f"][:-1], 7]])

@@ -60,8 +60,8 @@ def test_features_that_are_formulas_are_tried_or_suggested(tmp_path, share):
     if share == 1:
         assert (result.agrees, result.used["features"]) == (True, ['"x1" C2:C16', '"x2" D2:D16'])
     else:
-        assert result.causes[0].startswith("Other features")
-        assert 'The formulas in "x1" and "x2"' in result.notes[-1]
+        assert result.causes[0].startswith("other features")
+        assert '"x1" and "x2": these formulas' in result.notes[-1]
 
 
 def test_a_column_of_errors_is_named_as_that(cli, tmp_path):

@@ -49,7 +49,7 @@ def test_a_result_that_cannot_be_opened_is_still_a_result(cli, delivery, monkeyp
 
 def test_a_file_that_is_locked_against_reading_is_said_to_be(delivery, monkeypatch):
     refuse(monkeypatch, "read_bytes", 1)
-    with pytest.raises(kcsxl.InputError, match=r"locked against reading.*Close it") as caught:
+    with pytest.raises(kcsxl.InputError, match=r"locked and cannot be read.*Close it") as caught:
         kcsxl.fit_workbook(delivery)
     assert isinstance(caught.value, LockedError)
 

@@ -146,8 +146,8 @@ def test_a_percentage_is_read_in_the_units_of_its_column(typed, scale):
     [
         ("Strenght>=55", 'Did you mean "Strength"'),
         ("Strength", "Name each column by its header"),
-        ("Strength>=high", "is no number"),
-        ("Strength>=60, Strength<=50", "leave no room"),
+        ("Strength>=high", "is not a number"),
+        ("Strength>=60, Strength<=50", "is above its upper limit"),
         ("Strength=max, Strength=min", "has two aims"),
         ("Result=fine", 'has the classes "NG" and "OK"'),
         ("Strength=large", "Give max, min or a value"),

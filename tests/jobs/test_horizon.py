@@ -88,8 +88,8 @@ def test_the_future_of_an_offer_is_asked_for_and_then_used(tmp_path):
     ("columns", "words"),
     [
         ({"Heat": np.random.default_rng(0).random(30)}, "needs a column of dates or periods"),
-        ({"Day": pd.date_range("2024-01-01", periods=10).repeat(3)}, "cannot be told apart"),
-        ({"Day": pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(30) ** 2, "D")}, "has no regular step"),
+        ({"Day": pd.date_range("2024-01-01", periods=10).repeat(3)}, "several rows have the same"),
+        ({"Day": pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(30) ** 2, "D")}, "is not evenly spaced"),
     ],
 )
 def test_a_table_that_has_no_next_period_is_told_why(tmp_path, columns, words):

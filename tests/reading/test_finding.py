@@ -117,4 +117,4 @@ def test_the_table_near_a_place_is_preferred_and_lesser_ones_are_noted(tmp_path)
     assert find_table(open_source(path), Options(), near=Area(20, 1, 21, 2, "Data")).names == ["a", "b", "c"]
     path = write_book(tmp_path / "small.xlsx", [HEADER, *DELIVERY, [], ["a", "b", "c"], *DELIVERY[:2]])
     (note,) = type_table(find_table(open_source(path), Options()), Options()).notes
-    assert note.cause() == "Smaller tables were passed over: 'Data'!A18:C20."
+    assert note.cause() == "These smaller tables were not used: 'Data'!A18:C20."

@@ -1,4 +1,4 @@
-"""The columns that options name, and those computed from the model's own answers."""
+"""The columns that options name, and those computed from the model's own predictions."""
 
 import pytest
 
@@ -66,6 +66,6 @@ def test_a_derived_column_is_never_read(tmp_path, given):
 
 @pytest.mark.parametrize("option", ["target", "weights"])
 def test_a_derived_column_cannot_be_given_a_role(tmp_path, option):
-    with pytest.raises(kcsxl.InputError, match="computed from the model's own answers") as raised:
+    with pytest.raises(kcsxl.InputError, match="computed from the model's own predictions") as raised:
         with_answers(tmp_path, **{option: "E"})
     assert raised.value.option == option

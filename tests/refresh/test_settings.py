@@ -90,7 +90,7 @@ def test_a_test_file_is_kept_for_as_long_as_it_is_there(delivery, tmp_path):
     path = kcsxl.fit_workbook(delivery, tmp_path / "out/result.xlsx", test=test).output
     assert kcsxl.fit_workbook(path).as_json()["test"]["rows"] == 9
     test.unlink()
-    assert any("is not there" in note for note in kcsxl.fit_workbook(path).as_json()["notes"])
+    assert any("was not found" in note for note in kcsxl.fit_workbook(path).as_json()["notes"])
 
 
 @pytest.mark.parametrize("deleted", ["SVM Summary", "SVM Workings"])

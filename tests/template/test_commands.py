@@ -29,10 +29,10 @@ def test_the_settings_come_from_the_search_and_are_compared_with_fit(cli, tmp_pa
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--loss", "squared"], "cannot follow --loss. Leave it out"),
-        (["--task", "regress"], "cannot follow --task"),
-        (["--cutoff", 0.3], "cannot follow --cutoff"),
-        (["--weights", "A"], "cannot follow --weights"),
+        (["--loss", "squared"], "--loss does not apply. Leave it out"),
+        (["--task", "regress"], "--task does not apply"),
+        (["--cutoff", 0.3], "--cutoff does not apply"),
+        (["--weights", "A"], "--weights does not apply"),
         (["--gamma", 5], "Give 20 or more"),
         (["--room", 150], "100 or 200"),
         (["--kernel", "linear", "-C", "inf"], "No hard margin exists"),
@@ -76,10 +76,10 @@ def test_check_notices_values_that_are_out_of_date(cli, tmp_path):
     assert "no complete row" in cli("check", TEMPLATE, code=2)
 
 
-def test_in_another_language_the_status_is_translated(tmp_path):
+def test_in_another_language_the_status_starts_the_same(tmp_path):
     source = write_book(tmp_path / "book.xlsx", [HEADER, *DELIVERY])
     outcome = kcsxl.write_formulas(source, textbook=True, lang="ja")
-    assert (outcome.status, outcome.w0) == ("学習済み", pytest.approx(2.4559, abs=5e-5))
+    assert (outcome.status, outcome.w0) == ("Solved", pytest.approx(2.4559, abs=5e-5))
     assert kcsxl.check(outcome.output).agrees
 
 
@@ -96,4 +96,4 @@ def test_codes_stay_categories_on_the_way_there_and_back(cli, tmp_path):
     for index, row in enumerate(rows):
         row[2] = ("RR", "Rr", "rr")[index % 3]
     write_book(tmp_path / "genes.xlsx", [[*HEADER[:2], "Gene", HEADER[2]], *rows])
-    assert "only in their capitals" in cli("formulas", "genes.xlsx", "--match-case", "Gene", code=2)
+    assert "only in upper and lower case" in cli("formulas", "genes.xlsx", "--match-case", "Gene", code=2)

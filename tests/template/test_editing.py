@@ -51,7 +51,7 @@ def test_rows_are_added_inserted_deleted_sorted_and_moved(book, tmp_path):
     book.insert_rows("Data", 4, 1)
     book.type("Data!C6", [["Driver"], ["A"], ["B"], ["C"]])
     book.type("Data!B7", [[5, "A", None, "no"]])
-    assert book.read("svm_status") == ["Solved. Half-typed rows are left out: 1, from row 7 on."]
+    assert book.read("svm_status") == ["Solved. Incomplete rows are left out: 1, from row 7 on."]
     assert_model_of(book, rows)
 
     book.save(tmp_path / "saved.xlsx")
@@ -87,7 +87,7 @@ def test_there_is_no_answer_while_something_is_wrong(book):
         ({"Data!D8": "yse"}, 'D8 on Data has the label "yse"'),
         ({"Data!C9": "12 km"}, 'C9 on Data holds "12 km", which is not a number'),
         ({"Data!B7": "=1/0"}, "B7 on Data holds"),
-        ({"Data!B106": 3}, "past the room, which ends at row 105"),
+        ({"Data!B106": 3}, "below row 105, where its room ends"),
         ({"Data!D90000": "no"}, "past the room"),
         ({"Data!B21": 0, "Data!C21": 1, "Data!D21": "no"}, "no hard margin was found"),
         ({"svm_kernel": "kcs", "svm_gamma": 5}, "too small a γ"),

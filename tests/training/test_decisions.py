@@ -51,7 +51,7 @@ def test_catch_and_cutoff():
     assert 0.84 < np.mean(model.predict(new[truth == "NG"]) == "NG") < 0.97
     model = kcsxl.fit(x[:300], y[:300], cutoff=0.97, focus="OK", C=0.1, beta=0.2, loss="squared")
     assert ((model.predict(new) == "OK") == (model.predict_proba(new)[:, 1] >= 0.97)).all()
-    with pytest.raises(kcsxl.InputError, match="catch needs held-out rows"):
+    with pytest.raises(kcsxl.InputError, match="catch needs cross-validation"):
         kcsxl.fit(x, y, catch=0.9, folds=0)
 
 

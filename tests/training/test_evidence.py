@@ -97,7 +97,7 @@ def test_an_idle_column_that_is_given_must_be_a_feature():
     rows = machines(40)
     model = kcsxl.fit(rows, target="Price", idle="Age", folds=0)
     assert np.ptp(model.predict([["B", age, 20.0, 50] for age in (1, 9)])) == 0
-    with pytest.raises(kcsxl.InputError, match='names "Agee", which is no feature'):
+    with pytest.raises(kcsxl.InputError, match='names "Agee", which is not a feature'):
         kcsxl.fit(rows, target="Price", idle="Agee")
 
 

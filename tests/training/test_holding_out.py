@@ -145,5 +145,5 @@ def test_a_small_shop_has_a_season_of_its_own_size():
     model = kcsxl.fit(frame[:126], target="Sales")
     assert model.predict(frame[126:]) == pytest.approx(frame["Sales"][126:], rel=0.2)
     assert (model.predict_range(frame[126:]) > 0).all()
-    with pytest.raises(kcsxl.InputError, match='"Sales" is not always above 0'):
+    with pytest.raises(kcsxl.InputError, match='"Sales" has values of 0 or less'):
         kcsxl.fit(frame.assign(Sales=frame["Sales"] - 10), target="Sales", target_scale="log")

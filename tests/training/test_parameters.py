@@ -14,7 +14,7 @@ from tests.tables import rings
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"kernel": "rbf", "gamma": 2}, "its width is beta"),
+        ({"kernel": "rbf", "gamma": 2}, "the width of rbf is beta"),
         ({"beta": 1, "radius": 2}, "only one"),
         ({"degree": 3}, "degree does not apply to kernel kcs.*poly"),
         ({"C": -1}, "positive number, or inf"),

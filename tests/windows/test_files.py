@@ -56,7 +56,7 @@ def test_each_lock_gets_its_own_message_and_changes_nothing(table):
         assert "is locked, probably because it is open in Excel" in run(KCSXL, "fit", table, code=2)
         assert "合格" in run(KCSXL, "predict", result_of(table), table)
     with held(table, readable=False):
-        assert "is locked against reading" in run(KCSXL, "fit", table, code=2)
+        assert "is locked and cannot be read" in run(KCSXL, "fit", table, code=2)
     assert "cannot be read" in run(KCSXL, "fit", table.parent, "--wait", code=2), "a refusal is not a lock"
     assert sorted(table.parent.iterdir()) == [table, result_of(table)]
     assert result_of(table).read_bytes() == before

@@ -98,7 +98,7 @@ def test_probabilities_come_true(excel):
         assert (new_t[band] == 1).mean() == pytest.approx(chances[band].mean(), abs=0.08)
     assert column(excel.KCS_PROBABILITY(model, [[900, 900], [None, 1]])) == ["", ""]
     assert "no probabilities" in excel.KCS_PROBABILITY(excel.KCS_FIT(X, T, "textbook"), X)
-    assert "no ranges" in excel.KCS_RANGE(model, X)
+    assert "no prediction ranges" in excel.KCS_RANGE(model, X)
 
 
 def test_a_range_holds_nine_values_in_ten(excel):

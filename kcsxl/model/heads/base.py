@@ -150,7 +150,8 @@ class Head(ABC):
         """Return the probability of each class, for each row."""
         if not self.has_probabilities:
             raise InputError(
-                "This model has no probabilities.", "They come from validation, so fit classes with folds."
+                "This model has no probabilities.",
+                "Probabilities need classes and cross-validation. Fit again with folds above 0.",
             )
         return self.decision.probabilities(answers.scores)
 
@@ -169,7 +170,10 @@ class Head(ABC):
     def range_around(self, f: Floats, stored: Floats) -> Floats:
         """Return the two ends of the range for rows that have this f."""
         if not self.intervals:
-            raise InputError("This model has no ranges.", "They come from validation, so fit a quantity with folds.")
+            raise InputError(
+                "This model has no prediction ranges.",
+                "Ranges need a numeric target and cross-validation. Fit again with folds above 0.",
+            )
         return np.column_stack(self.intervals.ends(f, stored, self.new_members))
 
     def range_formulas(self, cells: ModelCells, outputs: Area, stored: Area) -> list[Expression]:

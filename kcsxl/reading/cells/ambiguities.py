@@ -116,8 +116,8 @@ def ambiguity_question(
     columns, given = [ambiguity.column for ambiguity in ambiguities], options.missing or ()
     if kind is AmbiguityKind.CASE:
         choices = [
-            Choice("match_case", listed(columns), Message("They differ")),
-            Choice("match_case", NONE, Message("They are the same")),
+            Choice("match_case", listed(columns), Message("They are different categories")),
+            Choice("match_case", NONE, Message("They are the same category")),
         ]
     else:
         codes = [
@@ -128,7 +128,7 @@ def ambiguity_question(
         real = [f"{name}={NONE}" for name in columns]
         choices = [
             Choice("missing", listed([*given, *dict.fromkeys(codes)]), Message("It stands for a missing value")),
-            Choice("missing", listed([*given, *real]), Message("It is real")),
+            Choice("missing", listed([*given, *real]), Message("It is a real value")),
         ]
     causes = one_per_line([ambiguity.cause for ambiguity in ambiguities])
     return UnclearError("{causes}", "Choose one:", *(choice.line for choice in choices), choices=choices, causes=causes)

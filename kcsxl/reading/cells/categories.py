@@ -62,7 +62,7 @@ def _detect_reading(
             if ambiguities.may_be_real(word, counts[cell], spellings, is_target)
         }
         if real and not cells.overrides.no_more_missing:
-            cause = Message("{found!q} in {name!q} could be a name, or could mean that the value is not known.")
+            cause = Message("{found!q} in {name!q} could be a category, or could mean a missing value.")
             cells.ambiguities.append(
                 Ambiguity(AmbiguityKind.WORD, cells.name, sorted(set(real.values())), cells.message_about(real, cause))
             )

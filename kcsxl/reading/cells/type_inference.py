@@ -91,7 +91,9 @@ def _typed_by_distinct_values(
     words = [cell for cell in present if cell not in numbers.values and not kinds.stands_for_no_number(cell)]
     if not must_be_numeric and are_categories(counts, numbers.values, words, len(present)):
         if count(numbers.values) > count(words):
-            cells.note(Message("{name!q} was read as categories, as it has {word!q} among numbers.", word=words[0]))
+            cells.note(
+                Message("{name!q} was read as categories, because it has {word!q} among its numbers.", word=words[0])
+            )
         return as_categories()
 
     mostly_dates = 2 * count(numbers.dates) > count(numbers.values)
@@ -108,7 +110,9 @@ def _with_dittos_filled(cells: ColumnCells, marks: set[Any]) -> list[Any]:
     """Return the values, with each ditto mark replaced by the value above it."""
     if cells.values[0] in marks:
         place, found = cells.place([0]), cells.values[0]
-        raise InputError("{place}: {found!q} has no value above it.", cells.remedy, place=place, found=found)
+        raise InputError(
+            '{place}: {found!q} means "as above", but no value is above it.', cells.remedy, place=place, found=found
+        )
     values = list(cells.values)
     rows = [row for row, cell in enumerate(values) if cell in marks]
     for row in rows:
@@ -155,11 +159,13 @@ def _missing_code_remedy(strays: list[Any]) -> list[Message]:
     """Return the advice to give --missing, if every stray cell is a placeholder such as n.d."""
     if not all(map(kinds.is_placeholder, strays)):
         return []
-    return [Message("Or, if it means that the value is not known, give {--missing:{word}}.", word=strays[0])]
+    return [Message("Or, if it means a missing value, give {--missing:{word}}.", word=strays[0])]
 
 
 def _refuse_error_cells(cells: ColumnCells, error_cells: set[Any]) -> NoReturn:
     if error_values := error_cells - {kinds.UNCALCULATED}:
         cells.refuse(error_values, Message("{found!q} is an error value in column {name!q}."))
     remedy = Message("Open the file in Excel or LibreOffice and save it, so that its formulas are calculated.")
-    cells.refuse(error_cells, Message("a formula in column {name!q} has no stored value."), remedy)
+    cells.refuse(
+        error_cells, Message("a formula in column {name!q} has not been calculated, so it has no stored value."), remedy
+    )

@@ -169,7 +169,11 @@ def _named_region(source: Source, options: Options, sheets: list[str | None], ex
         tables = {name.casefold(): found for sheet in sheets for name, found in source.grid(sheet).tables.items()}
         area = tables.get(text.casefold())
     if area is None:
-        raise InputError("{file} has no range {text!q}.", "Give cells such as B3:F40, a table or a name.", **at_fault)
+        raise InputError(
+            "{file} has no range {text!q}.",
+            "Give cells such as B3:F40, or the name of an Excel table or range.",
+            **at_fault,
+        )
 
     if area.sheet and source.sheets != [None]:
         grids = [source.grid(area.sheet, option="range")]

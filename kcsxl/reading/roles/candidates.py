@@ -97,7 +97,7 @@ def candidates_in(
     columns = {index: typed[index] for index in features if index != target and index not in left_out}
     dependent = formulas.dependent_on(target, columns) if target is not None else ()
     for index in columns.keys() & set(computed) - set(dependent):
-        reasons[index] = Message("It is a formula of other columns, but not of the target.")
+        reasons[index] = Message("Calculated from other columns, but not from the target.")
     errors = {index: error for index, error in errors.items() if index not in left_out}
     texts = {
         index: column for index, column in texts.items() if left_out[index] in _MAY_BE_TEXT and not options.features
@@ -114,7 +114,7 @@ def with_blocks_filled(cells: list[ColumnCells], spared: set[int | None]) -> lis
             typed = type_each({index: partial(typed_feature, column.scratch_copy())}, {}).get(index)
             if typed and blocks.heads_blocks(typed, is_leading):
                 filled[index] = replace(column, values=blocks.filled_down(column.as_list()), is_filled_down=True)
-                column.note(Message("{name!q} is written once for each block of rows, and was filled down."))
+                column.note(Message("{name!q} is written only on the first row of each block, so it was filled down."))
                 continue
         is_leading = is_leading and index == 0  # the first column may be an identifier
     return filled

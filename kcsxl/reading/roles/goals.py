@@ -55,7 +55,7 @@ def parse_goals(text: str, headings: Headings, values: Mapping[str, Floats] | No
                 raise InputError("{option} has two aims for {name!q}.", "Give only one.", option="aim", name=name)
         elif (number := apparent_number(value)) is None:
             raise InputError(
-                "{option}: the limit {value!q} of {name!q} is no number.",
+                "{option}: the limit {value!q} of {name!q} is not a number.",
                 "Correct it.",
                 option="aim",
                 name=name,
@@ -66,7 +66,12 @@ def parse_goals(text: str, headings: Headings, values: Mapping[str, Floats] | No
             is_least = sign[0] in ">＞≥≧"
             goals[name] = replace(goal, least=number + margin) if is_least else replace(goal, most=number - margin)
         if goals[name].least > goals[name].most:
-            raise InputError("{option}: the limits of {name!q} leave no room.", "Correct it.", option="aim", name=name)
+            raise InputError(
+                "{option}: the lower limit of {name!q} is above its upper limit.",
+                "Correct it.",
+                option="aim",
+                name=name,
+            )
     return list(goals.values())
 
 

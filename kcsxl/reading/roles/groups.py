@@ -50,7 +50,7 @@ def with_groups(draft: Draft, structure: RowStructure, time: times.Time | None) 
 
     harder = sorted((i for i in draft.features if is_harder(i, CLEARLY)), key=lambda i: -rises[i].ratio)
     for index in harder[:_MOST_HARDER]:
-        draft.reasons[index].append(Message("Its new values are harder to answer for than its known ones."))
+        draft.reasons[index].append(Message("Predictions are less accurate for new values than for known ones."))
     numerous = [i for i in counts.keys() & draft.features if counts[i] >= MANY_MEMBERS or hints_at_a_group(columns[i])]
     return replace(
         structure,

@@ -53,7 +53,7 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
             single[option] = find_column(headings, wanted, option)
             if (name := names[single[option]]) in derived:
                 raise InputError(
-                    "{name!q} is computed from the model's own answers, so it cannot be used for {option}.",
+                    "{name!q} is computed from the model's own predictions, so it cannot be used for {option}.",
                     "Name another column.",
                     option=option,
                     name=name,
@@ -66,7 +66,7 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
     if both := sorted({*several.get("categories", ())} & {*several.get("numbers", ())}):
         raise InputError(
             "{name!q} is in both {--categories} and {option}.",
-            "Take it out of one.",
+            "Give only one.",
             option="numbers",
             name=names[both[0]],
         )
@@ -104,7 +104,7 @@ def find_column(headings: Headings, wanted: str, option: str) -> int:
     if close := get_close_matches(wanted, headings.names, 1):
         hint = Message("Did you mean {name!q}?", name=close[0])
     else:
-        hint = Message("It has {names!q:12}.", names=headings.names)
+        hint = Message("The columns are {names!q:12}.", names=headings.names)
     raise InputError(
         "{where} has no column {name!q} for {option}.", hint, option=option, where=headings.where, name=wanted
     )

@@ -68,7 +68,7 @@ class _Resolver(Draft):
         if not task_choice.order_matters(self.probe()):
             self.task = "classify"
         elif self.candidates.target is not None:
-            reason = Message("Its values have an order that the other columns tell, so it is a number.")
+            reason = Message("Predicted as a number, because the other columns follow the order of its values.")
             self.reasons[self.candidates.target].append(reason)
         return self.task
 
@@ -150,9 +150,9 @@ class _Resolver(Draft):
             cells.ambiguities.clear()
             remedy = Message("If they are quantities, give {--numbers:{name}}.", name=cells.name)
             if hinted:
-                cells.note(Message("{name!q} was read as codes, as its header says.", remedy))
+                cells.note(Message("{name!q} was read as codes, because of its header.", remedy))
             else:
-                cells.note(Message("{name!q} was read as codes, as each value has an effect of its own.", remedy))
+                cells.note(Message("{name!q} was read as codes, because each value has an effect of its own.", remedy))
             if (reason := exclusion_by_values(self.features[index])) and self.is_open(index):
                 self.texts[index] = self.features[index]
                 self.leave_out(index, reason)
@@ -192,12 +192,16 @@ class _Resolver(Draft):
                 if text := next(helpful, as_text(column, CODES) if CODES in kinds and index in self.features else None):
                     found[index] = text
         for index in (index for index in self.texts.keys() - found.keys() if self.options.text != (NONE,)):
-            self.reasons[index].append(Message("It is learned from as text only if that proves to help."))
+            self.reasons[index].append(Message("Used as text only if that improves the model."))
         for index, column in found.items():
             self.left_out.pop(index, None)
             cells[index].ambiguities.clear()
             cells[index].notes.clear()
-            how = Message("Its words are learned from.") if column.holds_words else Message("Each code gets a score.")
+            how = (
+                Message("The model learns from its words.")
+                if column.holds_words
+                else Message("The model learns a score for each code.")
+            )
             self.reasons[index].append(how)
         self.features = dict(sorted((self.features | found).items())) if found else self.features
 
@@ -221,10 +225,10 @@ class _Resolver(Draft):
             return RowStructure()
         column = self.columns.get(time.column) or typed_feature(self.candidates.cells[time.column])
         if time.part is not None:
-            self.reasons[time.part].append(Message("It divides each year of {name!q}.", name=column.name))
+            self.reasons[time.part].append(Message("The period within each year of {name!q}.", name=column.name))
         if self.roles.time is None and column.kind == "number" and time.part is None:
-            remedy = Message("If it is no time, give {--time:none}.")
-            self.reasons[time.column].append(Message("It counts up as periods do.", remedy))
+            remedy = Message("If it is not a time, give {--time:none}.")
+            self.reasons[time.column].append(Message("Read as a time, because it counts up like periods.", remedy))
         is_required = time.column in self.roles.features
         part = None if time.part is None else self.columns[time.part]
         return RowStructure(
@@ -235,10 +239,10 @@ class _Resolver(Draft):
 def _numbered_or_set(column: Column, labels: Column, options: Options) -> UnclearError:
     choices = [
         Choice("ignore", listed([*(options.ignore or ()), column.name]), Message("It only numbers the rows")),
-        Choice("numbers", listed([*(options.numbers or ()), column.name]), Message("It is a setting")),
+        Choice("numbers", listed([*(options.numbers or ()), column.name]), Message("It is a feature")),
     ]
     return UnclearError(
-        "{name!q} counts the rows, which are in the order of {target!q}.",
+        "{name!q} counts up with the rows, which are sorted by {target!q}. It could be a row number or a feature.",
         "Choose one:",
         *(choice.line for choice in choices),
         choices=choices,

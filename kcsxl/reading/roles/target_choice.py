@@ -35,12 +35,12 @@ def choose_target(
     computed = [index for index in computed if index in columns]
     typed = {index: column for index, column in columns.items() if index not in computed}
     if (roles.features or has_text) and len(typed) == len(columns) == 1:
-        return next(iter(typed)), Message("It is the only column that is no feature.")
+        return next(iter(typed)), Message("It is the only column that is not a feature.")
     if roles.options.horizon and len(numbers := [i for i, c in columns.items() if c.kind == "number"]) == 1:
         return numbers[0], Message("It is the only column of numbers to forecast.")
     if len(columns) < 2 and not (roles.features and columns):
         raise InputError(
-            "{where} has too few usable columns: learning needs a target and a feature, and both must vary.",
+            "{where} has too few usable columns. A model needs a target and a feature, each with more than one value.",
             "Name the columns with {--target} and {--features}, or use {--task:outliers}.",
             *roles.explanation(),
             where=where,
@@ -85,7 +85,7 @@ def _evident_target(columns: dict[int, Column], rivals: list[Column], task: str 
     first, *_rest, last = order = list(columns)
     labels = [index for index in order if _label_count(columns[index])]
     two_valued = [index for index in labels if _label_count(columns[index]) == 2]
-    named, by_name = _named_like_targets(columns), Message("It is headed like a target.")
+    named, by_name = _named_like_targets(columns), Message("Its header suggests a target.")
 
     if last in named or (keys[last] == "y" and "x1" in keys.values()):
         return last, by_name

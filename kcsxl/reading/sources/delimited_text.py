@@ -51,7 +51,7 @@ def read_text(data: bytes, file: str, encoding: str | None) -> Grid:
             if len(rows) > MAX_ROWS or len(rows) * len(batch[0]) > MAX_CELLS:
                 check_size(file, len(rows), len(batch[0]))
     except csv.Error as error:
-        remedy = Message("Look above it for a quote left open.")
+        remedy = Message("Look above that line for a quotation mark that is not closed.")
         raise InputError(
             "{file}, line {line}: {error}.", remedy, file=file, line=reader.line_num, error=error
         ) from error
@@ -155,7 +155,7 @@ def _refuse_open_quote(rows: list[list[str]], delimiter: str, file: str) -> None
             if separators and like_rows >= (1 if number == len(rows) else 2):
                 raise InputError(
                     "{file}, row {row}: a quote is left open, so the next lines run into it.",
-                    "Close it.",
+                    "Add the closing quote.",
                     file=file,
                     row=number,
                 )

@@ -31,7 +31,7 @@ def read_file(path: Path) -> bytes:
     except OSError as error:
         if is_lock(error, path):
             raise LockedError(
-                "{path} is locked against reading, as a workbook on OneDrive is while Excel has it open.",
+                "{path} is locked and cannot be read. Excel locks a workbook on OneDrive while it is open.",
                 "Close it and run this again.",
                 path=path,
             ) from error

@@ -50,7 +50,7 @@ class Source:
         for sheet in self.sheets:
             if label_key(sheet) == label_key(wanted):
                 return sheet
-        remedy = Message("It has {sheets!q:12}.", sheets=self.sheets)
+        remedy = Message("The sheets are {sheets!q:12}.", sheets=self.sheets)
         raise InputError("{file} has no sheet {name!q}.", remedy, option=option, file=self.label, name=wanted)
 
 

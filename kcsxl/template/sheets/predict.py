@@ -39,7 +39,7 @@ def write_predict(page: Page, work: WorkingsPage, plan: Plan, fit: SheetFit) -> 
     remark_width = look.fitting_width([OUTSIDE.of(name=column.name) for column in plan.features], 40, 44)
     add(1, "class", _("Predicted"), cases.classes, PREDICTED, label_width)
     add(2, "f", "f(x)", cases.f, DECISION_VALUE, 12)
-    add(3, "remark", _("Remark"), cases.remarks, REMARK, remark_width, _("past the room for {n} cases", n=CASES))
+    add(3, "remark", _("Remark"), cases.remarks, REMARK, remark_width, _("only {n} cases fit here", n=CASES))
     look.keep_in_view(page, HEADER_ROW, columns=1)
 
 

@@ -31,7 +31,9 @@ from kcsxl.xlsx.styles import Style
 def write_results(page: Page, plan: Plan, fit: SheetFit, headers: list[Area]) -> None:
     """Write each row's answers, and beside them a copy of its cells. The `headers` are those on Data."""
     rows, solution, sheet_row = fit.rows, fit.solution, fit.rows.entries.sheet_rows.each_row
-    look.open_page(page, _("Results"), _("A line for each row of {sheet}. Make changes there.", sheet=headers[0].sheet))
+    look.open_page(
+        page, _("Results"), _("Each line shows a row of {sheet}. Make any changes there.", sheet=headers[0].sheet)
+    )
 
     def answer(values: Area) -> Expression:
         return fit.if_solved(IF(rows.complete.each_row.equals(1), INDEX(values, rows.place.each_row), ""))
@@ -59,7 +61,7 @@ def write_results(page: Page, plan: Plan, fit: SheetFit, headers: list[Area]) ->
 
 def _write_remarks(page: Page, rows: Rows, number: int, lambdas: Area, f: Area) -> None:
     """Write the column of remarks, and colour each row's answers by its remark."""
-    words = wrong, support, half_typed, faulty = _("wrong"), _("support vector"), _("half typed"), _("to be corrected")
+    words = wrong, support, half_typed, faulty = _("wrong"), _("support vector"), _("incomplete"), _("to be corrected")
     is_faulty = rows.faults.each_row + rows.mislabelled.each_row > 0
     is_wrong = (f.each_row > 0).differs_from(rows.signs.each_row > 0)
     on_the_answer = IF(f.each_row.equals(""), "", IF(is_wrong, wrong, IF(lambdas.each_row > 0, support, "")))

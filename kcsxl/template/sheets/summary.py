@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from kcsxl import terms
 from kcsxl.formula.address import Area, address
 from kcsxl.formula.expression import Constant, Expression
 from kcsxl.formula.functions import IF, IFERROR, SUM, SUMPRODUCT
@@ -40,7 +41,7 @@ class Summary:
         self.widths = [
             look.fitting_width([*SETTINGS, _("of which at the bound"), *(c.name for c in plan.features)], 20, 28),
             look.fitting_width([plan.settings["positive"], plan.settings["negative"], _("Setting")], 12, 24),
-            look.fitting_width([_("Used"), _("categories"), _("not in use")], 12),
+            look.fitting_width([_("Used"), terms.KINDS["category"], _("not in use")], 12),
             look.fitting_width(meanings.values(), 30, 60) - 4,
         ]
         for column, width in enumerate((*self.widths, 3, 104), 1):
@@ -102,9 +103,11 @@ class Summary:
         self._heading(_IN_SHORT, _("In short"))
         is_right = (solution.f > 0).equals(rows.t > 0)
         score = Message(
-            "It gets {right} of its own {rows} rows right.", right=SUMPRODUCT(rows.used * is_right), rows=rows.count
+            "{right} of {rows} training rows are classified correctly.",
+            right=SUMPRODUCT(rows.used * is_right),
+            rows=rows.count,
         )
-        no_answer = _("There is no answer until it is solved.")
+        no_answer = _("There are no predictions until the status is Solved.")
         self._live_paragraph(6, IF(solution.solved, sentence(score), no_answer), replace(look.PROSE, bold=True))
         counts = Message(
             'There are {positives} "{positive}" and {negatives} "{negative}". f(x) > 0 means "{positive}".',
@@ -123,7 +126,8 @@ class Summary:
         self._paragraph(
             9,
             _(
-                "Type rows into {data} and new cases into {predict}, or change a yellow cell. All the rest follows.",
+                "Type training rows into {data} and new cases into {predict}, or change a yellow cell. "
+                "Everything else updates.",
                 **titles,
             ),
         )
@@ -165,7 +169,7 @@ class Summary:
         """Write each column's name, and how the workings read it."""
         for index in range(self.kinds.height):
             row, kind = self.kinds.top + index, fit.rows.kinds.column(index)
-            if_in_use = IF(kind.equals(Kind.NUMBER), _("numbers"), _("categories"))
+            if_in_use = IF(kind.equals(Kind.NUMBER), terms.KINDS["number"], terms.KINDS["category"])
             self.page.put(row, 1, fit.rows.names.column(index), look.TEXT)
             self.page.across(row, 3, [IF(kind.equals(Kind.UNUSED), _("not in use"), if_in_use), None], look.TEXT)
 
@@ -175,11 +179,14 @@ class Summary:
         self._heading(row, _("Notes"))
         notes = [
             _(
-                "There is room for {n} rows. A half-typed row waits. Type NA for a value that is not known.",
+                "There is room for {n} rows. An incomplete row is left out. Type NA for a missing value.",
                 n=self.plan.room,
             ),
-            _("Being right on its own rows says little about new ones. kcsxl fit tests that."),
-            _("KCS is not positive definite. With it, Solved means that no small change to λ can raise L."),
+            _("Accuracy on the training rows says little about new rows. To test the model, use kcsxl fit."),
+            _(
+                "KCS is not positive definite. "
+                "With KCS, Solved means a local optimum: no small change to λ can raise L."
+            ),
             *self.plan.notes,
         ]
         for place, note in enumerate(notes, row + 1):
@@ -191,23 +198,23 @@ class Summary:
         return place + 1
 
 
-def _as_term(value: Any, terms: Iterable[Term]) -> Any:
-    return next((term for term in terms if term == value), value)
+def _as_term(value: Any, among: Iterable[Term]) -> Any:
+    return next((term for term in among if term == value), value)
 
 
 def _meanings() -> dict[str, str]:
     """Return the words that stand beside each setting."""
     return {
-        "positive": _("The label for which f(x) > 0."),
-        "negative": _("The other label."),
+        "positive": _("The class for which f(x) > 0."),
+        "negative": _("The other class."),
         "kernel": ", ".join(KERNELS),
         "beta": _("The width. Larger is narrower."),
         "radius": _("Or the distance at which K is 0."),
         "gamma": _("The shape of kcs: {n:g} or more.", n=LEAST_GAMMA),
-        "degree": _("The degree of poly."),
-        "coef0": _("The constant in poly."),
-        "C": _("The most that λ may be, or inf."),
+        "degree": _("The degree of the polynomial kernel."),
+        "coef0": _("The constant in the polynomial kernel."),
+        "C": _("The upper limit of λ, or inf."),
         "scaling": ", ".join(map(str, SCALINGS)),
         "positive_weight": _("Multiplies C. A number, or balanced."),
-        "negative_weight": _("The same for the other label."),
+        "negative_weight": _("The same for the other class."),
     }

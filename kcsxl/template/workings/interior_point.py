@@ -60,8 +60,8 @@ class InteriorPoint:
         for name, meaning in (
             ("a", _("λ × the size of K. It starts halfway to its limit, and never quite reaches 0 or that limit.")),
             ("s", _("What is left between a and its limit.")),
-            ("z, u", _("How hard the limits push on a, from below and from above.")),
-            ("b", _("How hard Σat = 0 pushes.")),
+            ("z, u", _("The multipliers of the lower and the upper limit on a.")),
+            ("b", _("The multiplier of the constraint Σat = 0.")),
             ("g", _("The slope, Qa − 1 + bt. At the optimum g = z − u, and a z = s u = 0.")),
             (_("Done?"), _("Whether those hold to about nine digits. From then on, steps do nothing.")),
             ("μ, m", _("The mean of a z and s u, and the smaller value that this step aims for.")),

@@ -42,7 +42,7 @@ class Readiness:
         """`typed` are the settings' own cells."""
         self.can_invert = _write_inverse_test(work, rows) if rows.room > TWO_BLOCKS else None
         """Whether this spreadsheet's MINVERSE takes all the room. It is None where two blocks hold all the rows."""
-        work.step(_("Before solving"), _("Each line is empty, or says what stands in the way."))
+        work.step(_("Before solving"), _("Each line is empty, or says why there is no answer."))
         checks = [*_checks_of_settings(rows), *_checks_of_cells(rows, typed), *_checks_of_rows(rows, typed)]
         if self.can_invert:
             message = Message("this spreadsheet's MINVERSE cannot take over 100 rows. Keep to 100, or use kcsxl fit.")
@@ -132,7 +132,7 @@ def _checks_of_cells(rows: Rows, typed: Mapping[str, Area]) -> Iterator[Check]:
         _("Room"),
         SUM(rows.past_room) > 0,
         Message(
-            "{sheet} has a row past the room, which ends at row {last}. Move it up, or use kcsxl fit.",
+            "{sheet} has data below row {last}, where its room ends. Move that up, or use kcsxl fit.",
             sheet=sheet,
             last=MAX(entries.sheet_rows),
         ),

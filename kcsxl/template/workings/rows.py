@@ -100,7 +100,7 @@ class Rows:
         is_complete = AND(is_labelled, is_sound, entered.equals(self.columns_used), known > 0)
         self.complete = work.column(_("Complete"), 1 * is_complete)
         is_begun = OR(label.differs_from(""), entered > 0)
-        self.half_typed = work.column(_("Half typed"), 1 * AND(self.complete.each_row.equals(0), is_begun))
+        self.half_typed = work.column(_("Incomplete"), 1 * AND(self.complete.each_row.equals(0), is_begun))
         self.place = work.column(_("Count so far"), SUM(self.complete.rows_so_far))
 
         def count_gaps(kind: Area, column: Area) -> Expression:

@@ -45,7 +45,9 @@ class VerifiedSolution:
     ) -> None:
         self.work, self.kernel, self.rows, self.ready = work, kernel, kernel.rows, readiness.ready
         self.steps_taken = steps.taken
-        work.step(_("The solution"), _("An a that is nearer to a limit than that limit's push is put on the limit."))
+        work.step(
+            _("The solution"), _("An a that is nearer to a limit than that limit's multiplier is put on the limit.")
+        )
         work.table(self.rows.room, figures_above=7)
         a, s, z, u, _b = steps.last
         on_limits = self.rows.used * (a >= z) * ((s < u) * programme.caps + (s >= u) * a)
@@ -102,13 +104,13 @@ class VerifiedSolution:
         """Return the formula for the word Solved, with any warnings of half-typed rows and of an extreme value."""
         rows, scaling = self.rows, self.kernel.scaling
         left_out = Message(
-            "Half-typed rows are left out: {count}, from row {row} on.",
+            "Incomplete rows are left out: {count}, from row {row} on.",
             count=SUM(rows.half_typed),
             row=INDEX(rows.entries.sheet_rows, MATCH(1, rows.half_typed, 0)),
         )
         wildest = MATCH(MAX(scaling.extremeness), scaling.extremeness, 0)
         wild = Message(
-            'Take care: "{name}" has {value}, wildly far from its other values.',
+            'Take care: "{name}" has {value}, which is very far from its other values.',
             name=INDEX(rows.names, wildest),
             value=INDEX(scaling.farthest, wildest),
         )

@@ -98,7 +98,7 @@ class Classification(SupervisedTask):
         if options.catch:
             if not (y == focus).any():
                 raise InputError(
-                    "No held-out row is {label!q}, so {option} has nothing to go by.",
+                    "No held-out row is {label!q}, so {option} cannot set a cut-off.",
                     Message("Add such rows, or give {--cutoff}."),
                     option="catch",
                     label=head.classes[focus],

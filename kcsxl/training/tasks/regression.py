@@ -55,7 +55,12 @@ class Regression(SupervisedTask):
             return replace(data, head=RegressionHead(nonnegative=nonnegative))
         if not self.may_take_the_logarithm(data):
             remedy = Message("Give {--target-scale:linear}.")
-            raise InputError("{name!q} is not always above 0.", remedy, option="target_scale", name=data.target)
+            raise InputError(
+                "{name!q} has values of 0 or less, which have no logarithm.",
+                remedy,
+                option="target_scale",
+                name=data.target,
+            )
         return replace(data, y=np.log(data.y), head=RegressionHead(logarithmic=True, nonnegative=True))
 
     def may_take_the_logarithm(self, data: Dataset) -> bool:
@@ -81,7 +86,7 @@ class Regression(SupervisedTask):
         return c
 
     def no_hard_margin(self) -> NoSolutionError:
-        remedies = Message("Give a finite {--C}."), Message("Or give a larger {--epsilon}.")
+        remedies = Message("Give a finite C, such as {--C:10}."), Message("Or give a larger {--epsilon}.")
         return NoSolutionError("No curve of this kernel passes within epsilon of every row.", *remedies)
 
     def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, options: Options) -> Head:
