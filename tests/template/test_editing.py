@@ -88,7 +88,7 @@ def test_there_is_no_answer_while_something_is_wrong(book):
         ({"Data!C9": "12 km"}, 'C9 on Data holds "12 km", which is not a number'),
         ({"Data!B7": "=1/0"}, "B7 on Data holds"),
         ({"Data!B106": 3}, "below row 105, where its room ends"),
-        ({"Data!D90000": "no"}, "past the room"),
+        ({"Data!D90000": "no"}, "where its room ends"),
         ({"Data!B21": 0, "Data!C21": 1, "Data!D21": "no"}, "no hard margin was found"),
         ({"svm_kernel": "kcs", "svm_gamma": 5}, "too small a γ"),
         ({"svm_kernel": "rbf", "svm_beta": -1}, "beta must be a positive number"),
