@@ -62,7 +62,7 @@ def test_the_formula_workbook_keeps_its_sheet_names_in_japanese():
     english, japanese = (Sheets(SHIPPED / f"delivery.formulas{code}.xlsx") for code in ("", ".ja"))
     assert japanese.titles == english.titles
     assert japanese["svm_w0"] == pytest.approx(english["svm_w0"])
-    assert "教師データ" in japanese.text("Summary")
+    assert "学習データ" in japanese.text("Summary")
 
 
 def test_no_text_is_put_together_before_it_is_translated():

@@ -1,7 +1,9 @@
 """A Japanese workbook and its messages have no English left in them, and programs still get the English."""
 
+import html
 import re
 import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -39,11 +41,14 @@ def english_in(text):
 
 
 def english_on_sheets(path, sheets=None):
-    """Return each English word that a cell shows or that its formula might show, with its place.
+    """Return each English word that a chart or a cell shows, or that a formula might show, with its place.
 
     Hidden sheets are for kcsxl, and the model block is a format that programs read.
     """
-    found = {}
+    with zipfile.ZipFile(path) as package:
+        charts = {name: package.read(name).decode() for name in package.namelist() if "/charts/chart" in name}
+    captions = {name: " ".join(re.findall(r"<(?:a:t|c:v|v)>([^<]*)", xml)) for name, xml in charts.items()}
+    found = {word: name for name, text in captions.items() for word in english_in(html.unescape(text))}
     for values_only in (True, False):
         for sheet in openpyxl.load_workbook(path, data_only=values_only):
             if sheet.sheet_state != "visible" or (sheets and sheet.title not in sheets):

@@ -60,7 +60,7 @@ def test_features_that_are_formulas_are_tried_or_suggested(tmp_path, share):
     if share == 1:
         assert (result.agrees, result.used["features"]) == (True, ['"x1" C2:C16', '"x2" D2:D16'])
     else:
-        assert result.causes[0].startswith("other features")
+        assert result.causes[0].startswith("The sheet may use other features")
         assert '"x1" and "x2": these formulas' in result.notes[-1]
 
 

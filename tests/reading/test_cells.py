@@ -59,7 +59,7 @@ def test_dates_as_people_type_them(text):
         ("A2", "l6", 'A2: "l6" is not a number'),
         ("B16", "#DIV/0!", 'B16: "#DIV/0!" is an error value'),
         ("C3", "#N/A", 'C3: "#N/A" is an error value'),
-        ("B5", "=A5*2", 'B5: a formula in column "North (km)" has no stored value'),
+        ("B5", "=A5*2", 'B5: a formula in column "North (km)" has not been calculated'),
         ("C4", "yse", 'C4: "yse" stands only once'),
         ("A6", datetime.datetime(2024, 3, 4), 'A6: "2024-03-04" is not a number'),
     ],

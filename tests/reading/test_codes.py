@@ -154,7 +154,7 @@ def test_a_ditto_mark_is_the_value_above(tmp_path):
         7.5,
         7.5,
     ]
-    with pytest.raises(kcsxl.InputError, match='A2: "〃" has no value above'):
+    with pytest.raises(kcsxl.InputError, match='A2: "〃" means "as above", but no value'):
         read_sheet(tmp_path, with_column("Line", ["〃", "A", "B"] * 4))
 
 

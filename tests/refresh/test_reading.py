@@ -108,7 +108,7 @@ def change(path, **words):
 def test_every_column_is_listed_with_its_kind_its_role_and_the_reason(result):
     listed = shown(result)
     assert listed["Part"] == ("category", "ignore", "Left out: an identifier.")
-    assert listed["Width"] == ("number", "feature", "It runs from 1.5 to 7.5.")
+    assert listed["Width"] == ("number", "feature", "Range: 1.5 to 7.5.")
     assert listed["Class"] == ("number", "target", "Its header suggests a target. Range: 0 to 1.")
 
 

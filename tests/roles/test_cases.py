@@ -58,7 +58,7 @@ def test_a_class_of_the_last_period_is_too_new_to_test(case):
 
 
 def test_two_defects_are_too_few_to_catch_a_share_of(case):
-    with pytest.raises(kcsxl.InputError, match="and 2 are too few"):
+    with pytest.raises(kcsxl.InputError, match="but the table has 2"):
         case("two_defects", catch=0.9)
 
 

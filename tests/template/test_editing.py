@@ -78,7 +78,9 @@ def test_a_wild_value_is_named(book):
     book.type("svm_C", [[1]])
     book.type("svm_scaling", [["standard"]])
     book.type("Data!B7", [[9999]])
-    assert book.read("svm_status") == [f'Solved. Take care: "{HEADER[0]}" has 9999, wildly far from its other values.']
+    assert book.read("svm_status") == [
+        f'Solved. Take care: "{HEADER[0]}" has 9999, which is very far from its other values.'
+    ]
 
 
 def test_there_is_no_answer_while_something_is_wrong(book):
