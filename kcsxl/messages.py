@@ -13,7 +13,7 @@ import io
 import locale
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -114,11 +114,11 @@ class Message:
             )
             if formatter.options_available:
                 offered.append(text)
-        return " ".join(offered)
+        return paragraph(offered)
 
     def render(self, option_format: OptionFormat = flag) -> str:
         """Return the statement and then its remedies, as text."""
-        return f"{self.cause(option_format)} {self.remedy(option_format)}".rstrip()
+        return paragraph([self.cause(option_format), self.remedy(option_format)])
 
     def __str__(self) -> str:
         return self.render()
@@ -160,6 +160,11 @@ def short_list(items: Sequence[object], limit: int = 3) -> str:
     return _("{others} and {last}", others=_(", ").join(shown[:-1]), last=shown[-1])
 
 
+def paragraph(sentences: Iterable[str]) -> str:
+    """Return sentences as one text. Japanese has no space after its full stop."""
+    return "".join(text if text.endswith("。") else f"{text} " for text in sentences if text).rstrip()
+
+
 def one_per_line(messages: Sequence[Message]) -> Message:
     """Return one message that shows each of these on a line of its own.
 
@@ -198,7 +203,7 @@ class _MessageFormatter(Formatter):
             self.options_available &= written is not None
             return written or value
         if isinstance(value, Message):
-            return f"{self.text(value.template, value.values)} {value.remedy(self.option_format)}".rstrip()
+            return paragraph([self.text(value.template, value.values), value.remedy(self.option_format)])
         if isinstance(value, list | tuple):
             return short_list(value, int(format_spec or 3))
         return format(value, format_spec)

@@ -135,6 +135,11 @@ def test_a_refresh_that_fails_says_why_in_the_workbook_s_language(book, cli):
     assert "cannot be" in cli("fit", path.name, "--lang", "en", code=2)
 
 
+def test_no_space_follows_a_japanese_full_stop(cli):
+    assert cli("fit", "なし.xlsx", "--lang", "ja", code=2).count("。 ") == 0
+    assert cli("fit", "なし.xlsx", "--lang", "en", code=2).count(". ") == 1
+
+
 def test_programs_get_english_from_a_japanese_workbook(book, cli):
     classes = fitted(book, "textbook", **STRICT)
     report = cli("predict", classes, book, "--sheet", "新規", "--json")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kcsxl.columns import DAY_ZERO, Column
-from kcsxl.messages import _, plural
+from kcsxl.messages import _, paragraph, plural
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.table import Table
 from kcsxl.terms import KINDS, ROLES
@@ -60,7 +60,7 @@ def _reason(table: Table, name: str, role: str, column: Column | None) -> str:
             _("May also be used as a feature.") if learned else _("Not used as a feature."),
         ]
     remarks = [remark.cause() for remark in table.remarks.get(name, ())]
-    return " ".join([*parts, *remarks, *([_contents(column)] if column else [])])
+    return paragraph([*parts, *remarks, *([_contents(column)] if column else [])])
 
 
 def _contents(column: Column) -> str:
@@ -76,7 +76,8 @@ def _contents(column: Column) -> str:
         low, high = (_shown(float(end), column) for end in (known.min(), known.max()))
         text = _("Range: {low} to {high}.", low=low, high=high)
     gaps = len(column.values) - len(known)
-    return f"{text} {plural('{count:,} value is missing.', '{count:,} values are missing.', gaps)}" if gaps else text
+    missing = plural("{count:,} value is missing.", "{count:,} values are missing.", gaps) if gaps else ""
+    return paragraph([text, missing])
 
 
 def _shown(value: float, column: Column) -> str:
