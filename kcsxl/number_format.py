@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|[#0?.,]*[#0?][#0?.,]*|.', re.IGNORECASE | re.DOTALL)
@@ -64,11 +65,6 @@ class NumberFormat:
         return _quoted(self.prefix) + digits + _quoted(self.suffix)
 
     @property
-    def signed_code(self) -> str:
-        """The `code` for a change, which shows a plus sign too."""
-        return f"+{self.code};-{self.code};{self.code}"
-
-    @property
     def has_unit(self) -> bool:
         """Whether a number is shown with more than its digits."""
         return bool(self.prefix or self.suffix or self.is_percent or self.thousands)
@@ -90,7 +86,10 @@ class NumberFormat:
         if value and not 1e-6 <= abs(value) * self._factor < 1e15:
             rounded = float(f"{value:.{digits}g}")
             return replace(self, decimals=None).text(rounded, signed)
-        return replace(self, decimals=0).with_digits(value, digits).text(value, signed)
+        shown = replace(self, decimals=0).with_digits(value, digits)
+        if self.prefix and self.decimals == 0 and abs(value) * self._factor >= 10:  # prices that are in whole pounds
+            shown = replace(shown, decimals=0)
+        return shown.text(value, signed)
 
     def with_digits(self, size: float, digits: int = 3) -> "NumberFormat":
         """Return the format with enough decimals to show so many digits of a number of this size."""
@@ -102,9 +101,17 @@ class NumberFormat:
         """Return the format for the ticks of an axis, which has only the decimals that its round step needs."""
         if not self.has_unit:
             return NumberFormat(decimals=0, is_grouped=True) if step >= 1000 and not step % 1 else GENERAL
-        shown = step * self._factor
-        exact = (count for count in range(_MOST_DECIMALS) if math.isclose(round(shown, count), shown))
-        return self._with_decimals(next(exact, _MOST_DECIMALS), is_grouped=self.is_grouped or shown >= 1000)
+        return replace(self, decimals=0, is_grouped=self.is_grouped or step * self._factor >= 1000).for_exactly([step])
+
+    def for_exactly(self, values: Iterable[float]) -> "NumberFormat":
+        """Return the format with as many more decimals as it takes to round none of these values."""
+        if self.decimals is None:
+            return self
+        decimals = self.decimals
+        for shown in (value * self._factor for value in values):
+            while decimals < _MOST_DECIMALS and not math.isclose(round(shown, decimals), shown, rel_tol=1e-8):
+                decimals += 1
+        return self if decimals == self.decimals else self._with_decimals(decimals, self.is_grouped)
 
     def _with_decimals(self, decimals: int, is_grouped: bool) -> "NumberFormat":
         is_money_with_one = decimals == 1 and self.prefix and not self.thousands  # nobody writes £12.5

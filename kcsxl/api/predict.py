@@ -12,6 +12,7 @@ from kcsxl.api.model import Model
 from kcsxl.columns import label_text
 from kcsxl.messages import using_language
 from kcsxl.model.frozen import shared_inputs
+from kcsxl.model.reasons import Reason
 from kcsxl.options import Options
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.reading.new_rows import read_rows
@@ -44,7 +45,7 @@ class Predictions(TableAnswers):
             "probability_of": own.model.head.positive if own.model.head.has_probabilities else None,
             "rank": own.ranks,
             "cautions": own.cautions,
-            "reasons": [[reason._asdict() for reason in found] for found in own.reasons],
+            "reasons": [list(map(_as_json, found)) for found in own.reasons],
             "similar": [own.known.numbers[places].tolist() if own.known else [] for places in own.similar],
             "skipped": [{"row": row, "reason": reason.in_english} for row, reason in self.table.skipped.items()],
         }
@@ -74,6 +75,10 @@ def predict_file(
     predictions = Predictions(first.model, first.table, first.answers, first.known, tuple(others))
     with using_language(options.lang):
         return _written(predictions, destination, force) if destination else predictions
+
+
+def _as_json(reason: Reason) -> dict[str, Any]:
+    return reason._asdict() | ({"linked": dict(reason.linked)} if reason.linked else {})
 
 
 def _answers(model: Model, table: Table) -> TableAnswers:

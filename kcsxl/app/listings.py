@@ -7,6 +7,7 @@ import numpy as np
 
 from kcsxl.columns import label_text
 from kcsxl.messages import _
+from kcsxl.number_format import NumberFormat
 from kcsxl.planning.forecast import Forecast
 from kcsxl.planning.periods import captions
 from kcsxl.result import plans
@@ -33,7 +34,7 @@ def of_fit(findings: Findings) -> Iterator[Listing]:
     if findings.best:
         yield _best_settings(findings)
     if findings.forecast:
-        yield _forecast(findings.forecast)
+        yield _forecast(findings.forecast, _formats(findings))
     if findings.listed:
         yield of_answers(findings.listed)
     if not findings.table.target:
@@ -45,13 +46,16 @@ def of_answers(answers: TableAnswers) -> Listing:
     table, head, first = answers.table, answers.model.head, answers.order[:_ROWS].tolist()
     columns: list[tuple[str, Sequence[Any]]] = [(_("Row"), table.rows.tolist())]
     columns += [
-        (each.model.target or _("Predicted"), each.figures["prediction"]) for each in (answers, *answers.others)
+        (each.model.target or _("Predicted"), _amounts(each, "prediction")) for each in (answers, *answers.others)
     ]
     if not answers.others:
         if head.has_probabilities:
             columns.append((view_of(head).probability_header(), list(map(_percent, answers.shown_probabilities))))
         if head.intervals:
-            columns += [(_("90% range, from"), answers.figures["low"]), (_("90% range, to"), answers.figures["high"])]
+            columns += [
+                (_("90% range, from"), _amounts(answers, "low")),
+                (_("90% range, to"), _amounts(answers, "high")),
+            ]
         columns.append((_("Main reason"), reason_texts(head, answers.reasons, answers.answers.classes)[0]))
     rows = ([values[row] for _header, values in columns] for row in first)
     title = _("Answers for {where}", where=table.region.grid.where)
@@ -79,17 +83,28 @@ def of_check(result: "Reconciliation") -> Listing:
 def _best_settings(findings: Findings) -> Listing:
     recipes = plans.as_json(findings)["best"]
     header = [_("Recipe"), *recipes[0]["inputs"], *(f"→ {name}" for name in recipes[0]["predictions"])]
+    formats = _formats(findings)
     rows = (
-        [place, *map(label_text, recipe["inputs"].values()), *recipe["predictions"].values()]
+        [
+            place,
+            *(_setting(value, formats[name]) for name, value in recipe["inputs"].items()),
+            *(_amount(value, formats[name]) for name, value in recipe["predictions"].items()),
+        ]
         for place, recipe in enumerate(recipes[:_RECIPES], 1)
     )
     remark = _("The workbook has more recipes, their ranges, and the experiments to run next.")
     return Listing(_("The best settings"), header, _texts(rows), remark)
 
 
-def _forecast(forecast: Forecast) -> Listing:
+def _forecast(forecast: Forecast, formats: dict[str, NumberFormat]) -> Listing:
     periods = list(map(label_text, captions(forecast.periods)))[:_PERIODS]
-    rows = [[forecast.name_of(line) or line.target, *line.predictions[:_PERIODS]] for line in forecast.lines[:_ROWS]]
+    rows = [
+        [
+            forecast.name_of(line) or line.target,
+            *(_amount(value, formats[line.target]) for value in line.predictions[:_PERIODS]),
+        ]
+        for line in forecast.lines[:_ROWS]
+    ]
     remark = _("The workbook has every series and period, with totals and 90% ranges.")
     return Listing(_("Forecast"), ["", *periods], _texts(rows), remark)
 
@@ -104,6 +119,25 @@ def _unusual_rows(findings: Findings) -> Listing:
     )
     header = [_("Row"), *(column.header or "" for column in columns), _("Main reason")]
     return Listing(review.title, header, _texts(rows), review.explanation)
+
+
+def _formats(findings: Findings) -> dict[str, NumberFormat]:
+    return {column.name: column.number_format for each in findings.each for column in each.table.typed_columns}
+
+
+def _amounts(answers: TableAnswers, key: str) -> list[Any]:
+    return [_amount(value, answers.model.encoding.target_format) for value in answers.figures[key]]
+
+
+def _amount(value: Any, number_format: NumberFormat) -> Any:
+    """Return a predicted number as text with its unit. Anything else is returned as it is."""
+    has_unit = isinstance(value, float) and value == value and number_format.has_unit
+    return number_format.rounded_text(value) if has_unit else value
+
+
+def _setting(value: Any, number_format: NumberFormat) -> str:
+    has_unit = isinstance(value, float) and number_format.has_unit
+    return number_format.for_exactly([value]).text(value) if has_unit else label_text(value)
 
 
 def _more(shown: int, count: int) -> str:

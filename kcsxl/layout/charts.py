@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from openpyxl.chart import BarChart, ScatterChart
+from openpyxl.chart import BarChart, LineChart, ScatterChart
 from openpyxl.chart import data_source as data
 from openpyxl.chart.label import DataLabelList
 from openpyxl.chart.layout import Layout, ManualLayout
@@ -40,6 +40,9 @@ _DATE_STEPS = (1 / 24, 1 / 4, 1, 2, 7, 14, 31, 62, 92, 184)
 
 Months count at their longest, so that no tick slips into the month before its own.
 """
+_SHARE_FOR_A_TITLE, _LETTER_WIDTH = 0.8, 0.5
+"""The share of a chart's width at which its title wraps, and the width of a letter as a share of its size."""
+_MOST_SLANTED_LABELS, _LETTERS_A_CM = 7, 6
 MARKERS = ("circle", "diamond", "square", "triangle")
 
 Points = ArrayLike | Area
@@ -145,9 +148,7 @@ class Plot:
             axis.crosses = "min"
             if scale.step:
                 axis.scaling.min, axis.scaling.max, axis.majorUnit = scale.low, scale.high, scale.step
-        across = {"x": 2.2 / width, "w": self.plot_width / width}
-        down = {"y": 1.3 / chart.height, "h": plot_height / chart.height}
-        chart.layout = Layout(ManualLayout("inner", "edge", "edge", **across, **down))
+        chart.layout = _inner_layout(width, height, self.plot_width, plot_height)
         chart.plot_area.graphicalProperties = GraphicalProperties(noFill=True, ln=_line(look.GREY, 0.5))
 
     def line(self, name: str, x: Points, y: Points, colour: str, width: float = 1.5, dash: str = "solid") -> None:
@@ -162,6 +163,10 @@ class Plot:
 
     def dots(self, name: str, x: Points, y: Points, colour: str, size: int = 6, shape: str = "circle") -> None:
         self._add(name, x, y, _marker(colour, size, shape), LineProperties(noFill=True))
+
+    def unseen(self, x: Points, y: Points) -> None:
+        """Add points that are not drawn, but that an axis without limits makes room for."""
+        self._add("", x, y, Marker("none"), LineProperties(noFill=True))
 
     def rings(self, name: str, x: ArrayLike, y: ArrayLike, radius: float = 0.2) -> None:
         """Draw a ring round each point, as a line, because LibreOffice fills hollow markers. The radius is in cm."""
@@ -223,27 +228,42 @@ def bars(
     return chart
 
 
-def linked_bars(
+def by_category(
     book: Book,
     title: str,
-    caption: str,
+    up: Axis,
     cells: Area,
     labels: Sequence[str],
     heights: Area,
-    number_format: str,
+    unseen: Area,
+    as_bars: bool,
     size: tuple[float, float],
-) -> BarChart:
-    """Return a bar chart that follows cells which are already on a sheet."""
-    return _bars(
-        title,
-        ("", caption),
-        cells,
-        labels,
-        [(caption, linked_numbers(book, heights), look.BLUE)],
-        number_format,
-        False,
-        size,
-    )
+) -> Any:
+    """Return bars from zero, or else dots, that follow cells on a sheet. The axis makes room for `unseen` values."""
+    series = [(up.title, linked_numbers(book, heights), look.BLUE), (" ", linked_numbers(book, unseen), look.BLUE)]
+    chart = _bars(title, ("", up.title), cells, labels, series, up.number_format, False, size)
+    shown, hidden = chart.series
+    no_line = LineProperties(noFill=True)
+    hidden.spPr = GraphicalProperties(noFill=True, ln=no_line)
+    if as_bars:
+        chart.overlap, chart.y_axis.scaling.min = 100, 0
+    else:
+        axes, chart = (chart.x_axis, chart.y_axis), _framed(LineChart(), title, *size)
+        (chart.x_axis, chart.y_axis), chart.series = axes, [shown, hidden]
+        shown.spPr, shown.marker = GraphicalProperties(ln=no_line), _marker(look.BLUE, 7, "circle")
+        shown.smooth, hidden.smooth, hidden.marker = False, False, Marker("none")
+    chart.legend, chart.x_axis.tickLblSkip = None, 1
+    if len(labels) > _MOST_SLANTED_LABELS:
+        chart.x_axis.txPr.bodyPr = drawn.RichTextProperties(rot=-5_400_000, vert="horz")
+    elif len(labels) * max(map(look.text_width, labels)) <= _LETTERS_A_CM * (size[0] - 3.0):
+        chart.layout = _inner_layout(*size, size[0] - 3.0, size[1] - 2.3)  # that of a `Plot` beside it
+    return chart
+
+
+def _inner_layout(width: float, height: float, plot_width: float, plot_height: float) -> Layout:
+    """Return the place of a plot area within its chart, from their sizes in cm."""
+    across, down = {"x": 2.2 / width, "w": plot_width / width}, {"y": 1.3 / height, "h": plot_height / height}
+    return Layout(ManualLayout("inner", "edge", "edge", **across, **down))
 
 
 def _bars(
@@ -277,7 +297,7 @@ def _bars(
 
 def retitled(chart: Any, title: str, height: float) -> Any:
     """Return a chart with another title, and so many centimetres high."""
-    chart.title, chart.height = _title(title, 12, bold=True), height
+    chart.title, chart.height = _heading(title, chart.width), height
     if chart.layout:
         chart.layout.manualLayout.y, chart.layout.manualLayout.h = 1.1 / height, 1 - 2.7 / height
     return chart
@@ -315,7 +335,7 @@ def _marker(colour: str, size: int, shape: str) -> Marker:
 
 
 def _framed(chart: Any, title: str, width: float, height: float) -> Any:
-    chart.title, chart.width, chart.height = _title(title, 12 if width > 10 else 10, bold=True), width, height
+    chart.title, chart.width, chart.height = _heading(title, width), width, height
     chart.varyColors = chart.roundedCorners = chart.visible_cells_only = False
     chart.display_blanks = "gap"
     chart.graphical_properties = GraphicalProperties(solidFill="FFFFFF", ln=_line(look.LINE, 0.75))
@@ -342,6 +362,15 @@ def _font(size: int, bold: bool = False) -> drawn.CharacterProperties:
 
 def _text_style(size: int, bold: bool = False) -> RichText:
     return RichText(p=[drawn.Paragraph(drawn.ParagraphProperties(defRPr=_font(size, bold)), _font(size), r=[])])
+
+
+def _heading(text: str, width: float) -> Title:
+    """Return a chart's title, made smaller and then shorter until it fits one line. A second would cover the plot."""
+    room = _SHARE_FOR_A_TITLE * width * POINTS_A_CM / _LETTER_WIDTH
+    size = max(min(12 if width > 10 else 10, int(room / max(look.text_width(text), 1))), 9)
+    while look.text_width(text) * size > room:
+        text = text[:-2] + "…"
+    return _title(text, size, bold=True)
 
 
 def _title(text: str, size: int, bold: bool = False, upright: bool = True) -> Title:

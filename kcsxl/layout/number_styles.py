@@ -28,3 +28,9 @@ def estimate_style(number_format: NumberFormat, values: ArrayLike, base: Style =
     sizes = np.abs(np.asarray(values, float))
     largest = float(sizes[np.isfinite(sizes)].max(initial=0.0))
     return replace(base, number_format=number_format.with_digits(largest).code)
+
+
+def widest_text(values: ArrayLike, style: Style) -> str:
+    """Return the longest text that such values have in a style. A column that is too narrow for it would show ####."""
+    sizes, shown = np.abs(np.asarray(values, float)), NumberFormat.parse(style.number_format)
+    return "" if shown == GENERAL else shown.text(-float(sizes[np.isfinite(sizes)].max(initial=0.0)))

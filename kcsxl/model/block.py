@@ -18,6 +18,7 @@ import numpy as np
 from kcsxl.columns import CellReading, Floats, int_if_whole, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
+from kcsxl.model.baselines import ready_to_explain
 from kcsxl.model.decision import Decision
 from kcsxl.model.encoding import FEATURES, Encoding
 from kcsxl.model.features import Feature, Skewed
@@ -25,6 +26,7 @@ from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import ClassesHead, Head, OutliersHead, RegressionHead, classes_head
 from kcsxl.model.intervals import Intervals
 from kcsxl.model.limits import Limits
+from kcsxl.model.links import Link
 from kcsxl.model.new_members import NewMember, row_key
 from kcsxl.model.text import Text
 from kcsxl.number_format import GENERAL, NumberFormat
@@ -38,6 +40,7 @@ VERSION = 3
 LIMITS = ("far below", "least", "most", "far above")
 FEATURE_ROWS = {"linear weight": "linear_weight", "bend": "bend", "influence": "influence"}
 """The rows that are left out if they would hold nothing but 1, and the field of a feature that each holds."""
+_MIXTURE = "mixture"
 _READING = (
     "missing code",
     "real word",
@@ -76,6 +79,7 @@ class ModelBlock:
 
 
 def to_block(model: FrozenModel) -> ModelBlock:
+    model = ready_to_explain(model)
     features, gap = model.encoding.features, [None] * len(model.encoding.features)
     names, head, kernel = [feature.name for feature in features], model.head, model.kernel.base
     decision, constants = head.decision, model.kernel.constants
@@ -111,6 +115,11 @@ def to_block(model: FrozenModel) -> ModelBlock:
         header += [["band from", *intervals.starts], ["low end", *intervals.below], ["high end", *intervals.above]]
     header += [[row_key(at), new.feature + 1, new.code, *new.numbers] for at, new in enumerate(head.new_members)]
     header += [
+        [f"linked {number}", _MIXTURE if link.is_mixture else "together", " ".join(str(at + 1) for at in link.features)]
+        for number, link in enumerate(model.encoding.links, 1)
+    ]
+    header += [
+        ["least reason", model.encoding.least_reason],
         ["stored rows", len(model.rows), *(["means"] if model.holds_means else [])],
         ["column", *names, *head.machine_names],
         ["kind", *(feature.kind for feature in features)],
@@ -238,7 +247,9 @@ def _has_checksum(model: FrozenModel, recorded: Any) -> bool:
 def _read(header: dict[str, list[Any]], body: list[list[Any]]) -> FrozenModel:
     count = len(_filled(header["kind"]))
     features = tuple(_feature(header, index) for index in range(count))
-    encoding, head = Encoding(features, _number_format(header, "target format", 0)), _head(header)
+    least_reason = _number(header["least reason"][0]) if "least reason" in header else None
+    encoding = Encoding(features, _number_format(header, "target format", 0), _links(header, count), least_reason)
+    head = _head(header)
     if head is None or header["kernel"][0] not in KERNELS:
         raise InputError("Its kernel, task or classes were edited.")
     if len(body) != (expected := header["stored rows"][0]):
@@ -299,6 +310,12 @@ def _decision(header: dict[str, list[Any]]) -> Decision:
 def _new_members(header: dict[str, list[Any]]) -> tuple[NewMember, ...]:
     rows = [_numbers(header, key) for key in takewhile(header.__contains__, map(row_key, range(len(header))))]
     return tuple(NewMember(int(row[0]) - 1, int(row[1]), row[2:]) for row in rows)
+
+
+def _links(header: dict[str, list[Any]], features: int) -> tuple[Link, ...]:
+    indices = {str(index + 1): index for index in range(features)}
+    rows = (row for key, row in header.items() if key.startswith("linked "))
+    return tuple(Link(tuple(indices[number] for number in str(row[1]).split()), row[0] == _MIXTURE) for row in rows)
 
 
 def _intervals(header: dict[str, list[Any]]) -> Intervals:

@@ -116,6 +116,10 @@ class Category(Coded):
     def size(self) -> int:
         return len(self.levels) + self.takes_new
 
+    @property
+    def unknown(self) -> float | None:
+        return self.new_member if self.takes_new else None
+
     def stored(self, column: Column) -> Floats:
         key, new = self.reading.key, self.size if self.takes_new else math.nan
         table = np.array([self._numbers.get(key(level), new) for level in (*column.levels, self._gap)], float)

@@ -1,7 +1,7 @@
 """The features of a model together: from columns to stored rows, and from those to the kernel's vectors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from kcsxl.columns import WORDS, Column, Floats, Input, Mask, label_text
 from kcsxl.model.coded_features import Category, Coded, Month, Weekday
 from kcsxl.model.features import Blank, Date, DateTrend, Feature, Skewed, Trend
+from kcsxl.model.links import Link
 from kcsxl.model.text import Text
 from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.terms import MISSING, OUTSIDE, UNKNOWN
@@ -30,6 +31,9 @@ class Encoding:
     """The features, in the order of their columns. Those of one column have its name, and stand together."""
     target_format: NumberFormat = GENERAL
     """How the user's table shows the target, and so how the model's answers are shown."""
+    links: tuple[Link, ...] = field(default=(), compare=False)
+    least_reason: float | None = field(default=None, compare=False)
+    """The least contribution that is named as a reason. It is None until it and the links have been measured."""
 
     @cached_property
     def sources(self) -> list[Feature]:
@@ -49,6 +53,14 @@ class Encoding:
     def places(self, name: str) -> list[int]:
         """Return the indices of the features that come from one column."""
         return [index for index, feature in enumerate(self.features) if feature.name == name]
+
+    def link_of(self, name: str) -> Link | None:
+        """Return the link that a column is part of, if any."""
+        return next((link for link in self.links if any(self.features[at].name == name for at in link.features)), None)
+
+    @cached_property
+    def number_formats(self) -> dict[str, NumberFormat]:
+        return {feature.name: feature.number_format for feature in self.sources}
 
     @cached_property
     def scores_of_words(self) -> dict[str, list[Text]]:

@@ -219,6 +219,11 @@ class Feature:
         """The stored number of a category that the model has not seen."""
         return self.size
 
+    @property
+    def unknown(self) -> float | None:
+        """The stored number of a value that is answered for, though the model has learned nothing about it."""
+        return None if self.reads != "category" else self.new_member
+
     def dimensions(self, stored: Floats) -> Floats:
         """Return what the kernel sees of some stored numbers, with a row for each dimension."""
         return ((stored - self.centre) / self.scale)[None]

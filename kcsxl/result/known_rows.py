@@ -11,6 +11,7 @@ from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.similar import KnownRows
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.reading.cells.kinds import is_blank, is_number
 from kcsxl.reading.sources.source import Source
 
@@ -48,8 +49,14 @@ def in_words(known: KnownRows, place: int) -> str:
     """Return a row as it is listed, such as: P-104 (NG)."""
     name, truth = known.identifiers[place], known.truths[place]
     name = _("row {number}", number=known.numbers[place]) if name is None else label_text(name)
-    return name if truth is None else f"{name} ({_shown(truth)})"
+    return name if truth is None else f"{name} ({_shown(truth, known.model.encoding.target_format)})"
 
 
-def _shown(truth: Any) -> str:
-    return f"{truth:,.7g}" if is_number(truth) else label_text(truth)
+def _shown(truth: Any, number_format: NumberFormat) -> str:
+    if not is_number(truth):
+        return label_text(truth)
+    return (
+        number_format.rounded_text(truth, 5)
+        if number_format == GENERAL and round(truth, 4) != truth
+        else replace(number_format, is_grouped=True).text(truth)
+    )

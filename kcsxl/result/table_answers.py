@@ -12,10 +12,14 @@ from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Answers, Head
 from kcsxl.model.reasons import STRONGEST, Reason, affordable_rows, reasons_for
 from kcsxl.model.similar import KnownRows
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.reading.cells.kinds import MISSING_TEXT
 from kcsxl.reading.table import Table
 from kcsxl.result.known_rows import in_words
 
+WIDEST_REASON = 60
+"""The most characters that a column of reasons is made wide enough for."""
+_SHOWN_OF_A_LINK = 2
 _SECONDS_FOR_REASONS = 10
 _MOST_COMPARISONS = 1_000_000_000
 """Of a new row's value with a known row's. They take about two seconds."""
@@ -111,7 +115,7 @@ def affordable_reasons(model: FrozenModel, table: Table, answers: Answers, secon
 
 def reasons_note(model: FrozenModel, rows: int, seconds: float) -> list[Message]:
     most = _most_explained(model, seconds)
-    return [Message("Only the {count:,} most striking rows have reasons.", count=most)] if rows > most else []
+    return [Message("Reasons are given for the top {count:,} rows only.", count=most)] if rows > most else []
 
 
 def reason_texts(head: Head, reasons: list[list[Reason]], classes: Indices | None) -> list[list[str | None]]:
@@ -123,11 +127,20 @@ def reason_texts(head: Head, reasons: list[list[Reason]], classes: Indices | Non
 
     def text(reason: Reason, row: int) -> str:
         contribution = worded(reason.effect, 0 if classes is None else classes[row])
-        value = f"{reason.value:.7g}" if isinstance(reason.value, float) else label_text(reason.value)
-        return f"{reason.column} = {MISSING_TEXT if reason.value is None else value} ({contribution})"
+        if not head.classes and reason.effect_format.has_unit:
+            contribution = reason.effect_format.rounded_text(reason.effect, signed=True)
+        values = zip([reason[:2], *reason.linked], reason.value_formats, strict=True)
+        shown = [f"{name} = {_value_text(value, number_format)}" for (name, value), number_format in values]
+        return f"{', '.join(shown[:_SHOWN_OF_A_LINK])}{', …' * (len(shown) > _SHOWN_OF_A_LINK)} ({contribution})"
 
     rows = list(enumerate(reasons))
     return [[text(found[rank], row) if found[rank:] else None for row, found in rows] for rank in range(STRONGEST)]
+
+
+def _value_text(value: Any, number_format: NumberFormat) -> str:
+    if isinstance(value, float):
+        return number_format.text(value) if number_format != GENERAL else f"{value:.7g}"
+    return MISSING_TEXT if value is None else label_text(value)
 
 
 def _most_explained(model: FrozenModel, seconds: float) -> int:

@@ -194,7 +194,7 @@ def test_a_range_is_drawn_over_time_only_around_single_rows(tmp_path, rows_a_day
         [DAY + datetime.timedelta(day), row[1], 3.0 * day + row[1]] for day, row in zip(days, orders(48), strict=True)
     ]
     path = fitted(tmp_path, rows, ["Date", "Width", "Sales"], beta=None, kernel="linear", time="Date", time_as="trend")
-    (chart,) = (data for name, data in parts(path).items() if "charts/" in name and b"over time" in data)
+    (chart,) = (data for name, data in parts(path).items() if "charts/" in name and b">Forecast<" in data)
     assert (b"90% range" in chart, b"Actual, mean" in chart) == (has_a_range, not has_a_range)
 
 
@@ -206,7 +206,7 @@ def answers(corpus):
 def test_another_target_is_not_compared_with_the_last_and_single_runs_are_not_drawn_over_time(answers, tmp_path):
     path = kcsxl.fit_workbook(answers / "responses.csv", tmp_path / "responses.xlsx", target="Strength").output
     charts = b"".join(data for name, data in parts(path).items() if "charts/" in name)
-    assert b"over time" not in charts
+    assert b">Forecast<" not in charts
     changes = refreshed(path, target="Cost")["changes"]
     assert changes[0] == 'It now predicts "Cost". The last fit predicted "Strength".'
     assert not [change for change in changes if "Values" in change or "RMSE" in change or "→" in change]

@@ -179,7 +179,7 @@ def test_what_if_draws_its_curve_through_the_case(result):
             (float(x.v), float(y.v))
             for x, y in zip(one.xVal.numRef.numCache.pt, one.yVal.numRef.numCache.pt, strict=True)
         ]
-        for one in heat.series
+        for one in heat.series[:2]
     )
     assert dot[0] == 227.7
     assert dot in curve

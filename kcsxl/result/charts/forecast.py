@@ -5,16 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Column, Floats
+from kcsxl.columns import Column, Floats, label_text
 from kcsxl.layout import look
 from kcsxl.layout.charts import Axis, Plot
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
+from kcsxl.model.encoding import NEGLIGIBLE_INFLUENCE
 from kcsxl.reading.roles.copies import row_keys
 from kcsxl.reading.table import Table
 from kcsxl.result.findings import Findings
 
 _MOST_MOMENTS = 1500
+
+
+def uses_time(findings: Findings) -> bool:
+    """Return whether time moves the model's answers enough for a chart over time to show how good they are."""
+    own = (feature for feature in findings.model.encoding.features if feature.name == findings.fit.data.time)
+    return sum(feature.influence for feature in own if not feature.is_idle) > NEGLIGIBLE_INFLUENCE
 
 
 def over_time(workings: Workings, findings: Findings) -> Any:
@@ -52,19 +59,21 @@ def over_time(workings: Workings, findings: Findings) -> Any:
     if as_means := 2 * len(np.unique(own_times)) <= len(own_times):
         forecast = forecast[:, :2]
         actual, later = (_by_moment(points[:, 0], points[:, 1:]) for points in (actual, later))
-    actual, later = (points[:: len(points) // _MOST_MOMENTS + 1] for points in (actual, later))
+    # A long series is thinned by whole moments, so that no point is drawn against the range of another's.
+    every = np.unique(np.concatenate([actual[:, 0], later[:, 0], forecast[:, 0]]))
+    kept = every[:: len(every) // _MOST_MOMENTS + 1]
+    actual, later, forecast = (points[np.isin(points[:, 0], kept)] for points in (actual, later, forecast))
 
     moments = np.concatenate([actual[:, 0], later[:, 0], forecast[:, 0]])
     x = Axis.of_dates(time.name, moments, shift) if time.kind == "date" else Axis.around(time.name, moments)
-    y = Axis.around(model.target, np.concatenate([actual[:, 1], later[:, 1], forecast[:, 1:].ravel()]))
-    title = _("Actual and forecast over time")
-    if series:
-        title = _("Actual and forecast for {values!q}", values=list(series.values()))
+    heights = np.concatenate([actual[:, 1], later[:, 1], forecast[:, 1:].ravel()])
+    y = Axis.around(model.target, heights, findings.table.target_format)
+    title = " / ".join(label_text(value) for value in series.values() if value is not None) or model.target
     plot = Plot(workings, title, x, y, 6.0 if len(model.encoding.names) > 2 else 9.0, day_shift=shift)
     size = 4 if len(moments) < 300 else 2
     plot.dots(_("Actual, mean") if as_means else _("Actual"), actual[:, 0], actual[:, 1], look.GREY, size)
     plot.dots(_("Actual, test rows"), later[:, 0], later[:, 1], look.ORANGE, size + 1)
-    plot.line(_("Forecast, unseen rows"), forecast[:, 0], forecast[:, 1], look.BLUE, 1.25)
+    plot.line(_("Forecast"), forecast[:, 0], forecast[:, 1], look.BLUE, 1.25)
     if not as_means:
         plot.line(_("90% range"), forecast[:, 0], forecast[:, 2], look.paler(look.BLUE), 0.75)
         plot.line("", forecast[:, 0], forecast[:, 3], look.paler(look.BLUE), 0.75)
@@ -103,8 +112,15 @@ def _points(times: Floats, values: Floats) -> Floats:
 
 
 def _by_moment(times: Floats, values: Floats) -> Floats:
-    """Return each moment, beside the mean of its values."""
+    """Return each moment, beside the mean of its first values.
+
+    Any two more are the ends of ranges, and a moment's range then holds those of all its rows.
+    """
     known = ~np.isnan(times) & ~np.isnan(values).any(axis=1)
     moments, index, counts = np.unique(times[known], return_inverse=True, return_counts=True)
-    means = [np.bincount(index, column, len(moments)) / counts for column in values[known].T]
-    return np.column_stack([moments, *means])[:: len(moments) // _MOST_MOMENTS + 1]
+    first, *ends = values[known].T
+    columns = [np.bincount(index, first, len(moments)) / counts]
+    for extreme, start, column in zip((np.minimum, np.maximum), (np.inf, -np.inf), ends, strict=False):
+        columns.append(np.full(len(moments), start))
+        extreme.at(columns[-1], index, column)
+    return np.column_stack([moments, *columns])

@@ -27,9 +27,7 @@ def probability_histogram(workings: Workings, held: ClassificationMetrics) -> An
         series.append((label_text(held.classes[index]), weights / (weights.sum() or 1), colour))
     labels = [f"{100 * step * band:g}%–" for band in range(10)]
     titles = words.probability_of(held.classes[focus]), _("Share of the class")
-    return bars(
-        workings, _("How far the model parts the classes, on held-out rows"), titles, labels, series, '[>1]"";0%'
-    )
+    return bars(workings, _("Probability by actual class, held-out rows"), titles, labels, series, '[>1]"";0%')
 
 
 def f_histogram(workings: Workings, findings: Findings, rows: PlottedRows) -> Any:
@@ -45,7 +43,7 @@ def f_histogram(workings: Workings, findings: Findings, rows: PlottedRows) -> An
     ]
     titles = _("f(x), from this value up. Above 0 means {label!q}", label=head.classes[1]), _("Rows")
     labels = [f"{edge:.6g}" for edge in edges[:-1]]
-    return bars(workings, _("The spread of f(x) by class, training rows"), titles, labels, series)
+    return bars(workings, _("f(x) by class, training rows"), titles, labels, series)
 
 
 def score_strips(workings: Workings, findings: Findings, rows: PlottedRows) -> Any:
@@ -55,7 +53,7 @@ def score_strips(workings: Workings, findings: Findings, rows: PlottedRows) -> A
     heights = count - classes + np.random.RandomState(0).uniform(-0.3, 0.3, len(shown))
     x = Axis.around(_("Score of the row's own class (above 0 is right)"), [*scores, 0])
     y = Axis(_("One band for each class"), 0, count + 1, count + 1, ";;;")
-    plot = Plot(workings, _("The spread of f by class, training rows"), x, y, 6.0 if count < 12 else 11.0)
+    plot = Plot(workings, _("f(x) by class, training rows"), x, y, 6.0 if count < 12 else 11.0)
     plot.line("", [0, 0], [y.low, y.high], look.INK, 1)
     for index, label in enumerate(head.classes):
         name = label_text(label)[:24] if count <= 2 * LEGEND_CLASSES else ""

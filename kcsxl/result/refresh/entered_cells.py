@@ -11,6 +11,7 @@ from kcsxl.planning.factors import TypedLimits
 from kcsxl.reading.cells.kinds import apparent_number, cell_value, is_blank, is_error_cell, is_number
 from kcsxl.reading.roles import goals
 from kcsxl.reading.sources.source import Source
+from kcsxl.result.typed_percentages import factor_cells
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def typed_goals(source: Source) -> str | None:
 
 
 def _typed_limits(source: Source) -> Iterator[tuple[str, TypedLimits]]:
-    area, cells = source.package and source.package.area("svm_best_factors"), source.named("svm_best_factors")
+    area, cells = source.package and source.package.area("svm_best_factors"), factor_cells(source)
     if not area or cells is None or area.width != 1 + len(TypedLimits._fields):
         return
     for row, (name, *limits, fixed) in enumerate(cells.tolist()):

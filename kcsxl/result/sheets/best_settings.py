@@ -4,23 +4,25 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from kcsxl.columns import Column
 from kcsxl.formula.address import Area
 from kcsxl.layout import look
 from kcsxl.messages import _
+from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.planning.factors import Factor, TypedLimits
 from kcsxl.planning.recipes import BestSettings, Recipe
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.reading.roles.goals import Goal
 from kcsxl.result import plans
 from kcsxl.result.findings import Findings
+from kcsxl.result.sheets.results import answer_style
 from kcsxl.result.staleness import StaleChecks
-from kcsxl.result.task_views import view_of
 from kcsxl.terms import AIMS
 from kcsxl.xlsx.page import ROW_HEIGHT, Page
 
 _YELLOW = replace(look.INPUT, align="center")
 _FAINT = replace(look.CELL, colour=look.GREY)
-_FEWEST_COLUMNS, _WIDTH = 8, 12
+_FEWEST_COLUMNS, _MOST_UPRIGHT, _WIDTH = 8, 11, 12
 
 
 def goal_cells(findings: Findings) -> list[tuple[str, Any, Any, Any]]:
@@ -52,14 +54,14 @@ class BestSettingsSheet:
         """Write the sheet. Return each recipe's number and then its inputs, as far as the last experiment."""
         page, best = self.page, self.best
         how = _(
-            "Change the yellow cells and refresh, to search again. To explore a recipe, type its number on What if."
+            "To search again, change the yellow cells and refresh. To explore a recipe, type its number on What if."
         )
         look.open_page(page, _("The best settings"), how)
         page.width(1, look.fitting_width([factor.column.name for factor in self.factors], 16, 26))
         for column in range(2, self.width + 1):
             page.width(column, _WIDTH)
 
-        self._section(_("Goals"), _("An aim is max, min, a value to come close to, or a class."))
+        self._section(_("Goals"), _("For Aim, type max, min, a target value or a class."))
         header = [_("Column"), _("Aim"), _("At least"), _("At most")]
         page.book.name("svm_best_goals", self._yellow_table(header, goal_cells(self.findings)))
 
@@ -71,9 +73,11 @@ class BestSettingsSheet:
         experiments = self._recipes(best.experiments, len(best.recipes) + 1)
         page.book.name("svm_best_experiments", experiments)
 
-        self._section(_("Factors"), _("An empty yellow cell leaves that figure to the data."))
+        self._section(_("Factors"), _("Leave a yellow cell blank to use the range and the step of your data."))
         self._factors()
         page.sheet.page_setup.fitToHeight = 1
+        if self.width <= _MOST_UPRIGHT:
+            page.sheet.page_setup.orientation = "portrait"
         page.sheet.print_area = page.area(1, 1, self.row - 2, self.width).plain
         return replace(recipes, bottom=experiments.bottom, right=2 + len(self.factors))
 
@@ -95,8 +99,13 @@ class BestSettingsSheet:
         self._header(header)
         names, *columns = zip(*rows, strict=True)
         page.down(top, 1, names, replace(look.TEXT, bold=True))
+        formats = {
+            column.name: column.number_format for each in self.findings.each for column in each.table.typed_columns
+        }
         for number, cells in enumerate(columns, 2):
-            area = page.down(top, number, cells, _YELLOW)
+            area = page.area(top, number, len(cells))
+            for row, (name, cell) in enumerate(zip(names, cells, strict=True), top):
+                page.put(row, number, cell, replace(_YELLOW, number_format=_exact(formats.get(name, GENERAL), [cell])))
             self.checks.settings.append(self.checks.against_a_copy(area, cells).if_present(area))
         self.row += len(rows) + 2
         return page.area(top, 1, len(rows), 1 + len(columns))
@@ -109,12 +118,12 @@ class BestSettingsSheet:
         ]
         for column in (factor.column for factor in self.factors):
             cells = [self._as_held(column.kind, recipe.inputs[column.name]) for recipe in recipes]
-            columns.append((column.name, cells, look.column_style(column.kind, look.CENTRED)))
+            columns.append((column.name, cells, _setting_style(column, cells, look.CENTRED)))
         for each in self.findings.each:
-            name, style = each.model.target, view_of(each.head).answer_style(each.fit.y)
+            name, style = each.model.target, answer_style(each)
             predictions = [recipe.predictions[name] for recipe in recipes]
             columns.append((name, predictions, replace(style, bold=True, fill=look.SHADE)))
-            for end, header in enumerate((_("90% range, from"), _("to")) if each.head.intervals else ()):
+            for end, header in enumerate((_("90% range, from"), _("90% range, to")) if each.head.intervals else ()):
                 ends = [recipe.ranges[name][end] for recipe in recipes]
                 columns.append((header, ends, replace(style, colour=look.GREY)))
         self._header([header for header, _cells, _style in columns])
@@ -142,7 +151,8 @@ class BestSettingsSheet:
             rows.append((column.name, *limits, self._as_held(column.kind, fixed)))
         page.book.name("svm_best_factors", self._yellow_table(header, rows))
         for row, factor in enumerate(self.factors, top):
-            page.across(row, 6, self._as_searched(factor), look.column_style(factor.column.kind, _FAINT))
+            cells = self._as_searched(factor)
+            page.across(row, 6, cells, _setting_style(factor.column, cells, _FAINT))
 
     def _as_searched(self, factor: Factor) -> list[Any]:
         column = factor.column
@@ -153,6 +163,17 @@ class BestSettingsSheet:
 
     def _as_held(self, kind: str, value: Any) -> Any:
         return value - self.page.book.day_shift if kind == "date" and isinstance(value, float) else value
+
+
+def _setting_style(column: Column, cells: list[Any], base: look.Style) -> look.Style:
+    if column.kind != "number":
+        return look.column_style(column.kind, base)
+    return replace(base, number_format=_exact(column.number_format, cells))
+
+
+def _exact(number_format: NumberFormat, cells: list[Any]) -> str:
+    """Return the code of a format that rounds none of these settings, since they are to be used as they are shown."""
+    return number_format.for_exactly([cell for cell in cells if isinstance(cell, float)]).code
 
 
 def _chance_style() -> look.Style:

@@ -32,7 +32,9 @@ _REASON_WIDTH = 84
 
 
 def write_columns(page: Page, table: Table, checks: StaleChecks) -> None:
-    how = _("To read a column otherwise, change its yellow cells, save, and drop this on Fit or run kcsxl fit on it.")
+    how = _(
+        "To change how a column is read, edit its yellow cells and save. Then drop the file on Fit, or run kcsxl fit."
+    )
     look.open_page(page, _("How the columns were read"), how)
     names, found, roles, reasons = map(list, zip(*summarise(table), strict=True))
     kinds = [kind or UNUSED for kind in found]

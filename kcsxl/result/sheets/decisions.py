@@ -17,6 +17,7 @@ from kcsxl.result.findings import Findings
 from kcsxl.result.refresh.entered_cells import EnteredCells
 from kcsxl.result.sheets import gains
 from kcsxl.result.sheets.model_block import BlockCells, put_cutoff
+from kcsxl.result.sheets.results import answer_style
 from kcsxl.result.task_views import ShownColumn, view_of
 from kcsxl.training.calibration import cutoff_for_recall, cutoff_just_below
 from kcsxl.training.metrics import ClassificationMetrics
@@ -25,7 +26,7 @@ from kcsxl.xlsx.page import Page
 _LISTED = 20
 _MOST_CANDIDATES = 300
 _RECALLS = (0.5, 0.8, 0.9, 0.95)
-_WIDTHS = (27, 15, 15, 15, 15, 42)
+_WIDTHS = (27, 14, 14, 14, 14, 60)
 _TEXT_COLUMNS = 4
 _CAUGHT, _MISSED, _FALSE_ALARMS = 9, 10, 11
 _ASIDE = replace(look.PROSE, colour=look.GREY)
@@ -37,7 +38,7 @@ def write_decisions(
     head, held, top = findings.head, findings.held_out, 5
     if isinstance(held, ClassificationMetrics) and block.cutoff:
         title = _("Catching {label!q}", label=head.classes[head.decision.focus])
-        look.open_page(page, title, _("Change the yellow cut-off. The counts, Results and Predict follow at once."))
+        look.open_page(page, title, _("Change the yellow cut-off. The counts, Results and Predict update at once."))
         top = _CutOff(page, head, held, workings).write(block.cutoff, entered)
         if held.gains[1][-1]:
             gains.write_gains(page, top, findings, held, workings, entered.top_n)
@@ -47,9 +48,10 @@ def write_decisions(
     for column, width in enumerate(_WIDTHS, 1):
         page.width(column, width)
     bottom = _write_rows_to_review(page, top, findings)
-    page.width(len(_WIDTHS) + 1, 18)
+    if top > 5:  # with the cut-off above the list, the sheet is taller than it is wide
+        page.sheet.page_setup.orientation = "portrait"
     page.sheet.page_setup.fitToHeight = 1
-    page.sheet.print_area = page.area(1, 1, bottom, len(_WIDTHS) + 1).plain
+    page.sheet.print_area = page.area(1, 1, bottom, len(_WIDTHS)).plain
 
 
 class _CutOff:
@@ -65,11 +67,11 @@ class _CutOff:
     def write(self, in_use: Area, entered: EnteredCells) -> int:
         """Write it, and return the first free row."""
         page, head = self.page, self.head
-        look.heading(page, 5, _("The cut-off"), _TEXT_COLUMNS)
+        look.heading(page, 5, _("Cut-off"), _TEXT_COLUMNS)
         page.put(6, 1, _("Flag from a probability of"), replace(look.TEXT, bold=True))
         put_cutoff(page, 6, 2, head)
         if head.cutoff is None:
-            page.put(6, 3, _("as fitted: the highest score wins"), look.ASIDE)
+            page.put(6, 3, _("blank = the likeliest class"), look.ASIDE)
         else:
             page.put(6, 3, _("as fitted: {share:.2%}", share=head.cutoff), look.ASIDE)
         self._write_counts(in_use)
@@ -118,8 +120,8 @@ class _CutOff:
 
     def _write_costs(self, top: int, entered: EnteredCells) -> None:
         page, workings = self.page, self.workings
-        look.heading(page, top, _("If you know the costs"), _TEXT_COLUMNS)
-        page.down(top + 1, 1, [_("A miss costs"), _("A false alarm costs")], look.TEXT)
+        look.heading(page, top, _("Costs (optional)"), _TEXT_COLUMNS)
+        page.down(top + 1, 1, [_("Cost of a miss"), _("Cost of a false alarm")], look.TEXT)
         prices = page.down(top + 1, 2, [entered.miss_cost, entered.alarm_cost], look.INPUT)
         miss, alarm = prices.row(0), prices.row(1)
         page.book.name("svm_cost_miss", miss)
@@ -135,8 +137,12 @@ class _CutOff:
         money = replace(look.CELL, number_format="#,##0.##" if in_fractions else "#,##0")
         lines = (
             (_("Cheapest cut-off"), INDEX(cutoffs, MATCH(MIN(costs), costs, 0)), replace(look.CUTOFF, bold=True)),
-            (_("Held-out cost there"), MIN(costs), money),
-            (_("and at your cut-off"), page.area(_MISSED, 2) * miss + page.area(_FALSE_ALARMS, 2) * alarm, money),
+            (_("Total cost at that cut-off"), MIN(costs), money),
+            (
+                _("Total cost at your cut-off"),
+                page.area(_MISSED, 2) * miss + page.area(_FALSE_ALARMS, 2) * alarm,
+                money,
+            ),
         )
         for row, (name, formula, style) in enumerate(lines, top + 3):
             page.put(row, 1, name, look.TEXT)
@@ -170,9 +176,10 @@ def _write_rows_to_review(page: Page, top: int, findings: Findings) -> int:
     name, known_by = next(iter((table.identifying_cells() or {first.name: first.cells_with_dates_as_text()}).items()))
     columns = [ShownColumn(_("Row"), table.rows.tolist(), look.CENTRED), ShownColumn(name, known_by, look.CENTRED)]
     for number, (header, values, style) in enumerate([*columns, *review.columns], 1):
+        style = style if findings.head.classes or number <= len(columns) else answer_style(findings)
         look.header(page, top + 2, number, header, _WIDTHS[number - 1])
         page.down(top + 3, number, [values[row] for row in rows], style)
-    look.header(page, top + 2, len(_WIDTHS), _("Strongest reason"), _WIDTHS[-1])
+    look.header(page, top + 2, len(_WIDTHS), _("Main reason"), _WIDTHS[-1])
     page.down(top + 3, len(_WIDTHS), review.strongest_reasons(rows), replace(look.TEXT, indent=1))
     page.book.name("svm_ranked_rows", page.area(top + 3, 1, max(len(rows), 1), len(_WIDTHS)))
     return top + 2 + len(rows)

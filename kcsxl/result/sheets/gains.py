@@ -27,10 +27,10 @@ def write_gains(
 ) -> None:
     """Write the section. `typed` is the number of rows that the user has asked about before."""
     label, (rows, found) = held.classes[held.decision.focus], held.gains
-    look.heading(page, top, _("Working down a list"), 4)
+    look.heading(page, top, _("Gains and lift"), 4)
     expected = reached_by_rank(findings, held)
     size = len(expected) - 1
-    page.put(top + 1, 1, _("Rows that you work down"), replace(look.TEXT, bold=True))
+    page.put(top + 1, 1, _("Top rows to act on"), replace(look.TEXT, bold=True))
     count = page.put(top + 1, 2, top_n(size, typed), replace(look.INPUT, number_format="#,##0", bold=True))
     among = _("of the {size:,} on List", size=size) if findings.listed else _("of {size:,} held-out rows", size=size)
     page.put(top + 1, 3, among, look.ASIDE)

@@ -95,12 +95,17 @@ def write_model(page: Page, model: FrozenModel) -> BlockCells:
     block = to_block(model)
     look.open_page(page, _("The model"), privacy_line(model))
     equation = _("f(x) = Σ coefficient · K(x, row) + w0, with {K}.", K=words.equation(model.kernel))
-    page.put(3, 1, f"ln {equation}" if model.head.logarithmic else equation, look.NOTE)
+    _write_note(page, 3, f"ln {equation}" if model.head.logarithmic else equation)
     scaling = [_("K sees each number as (value − centre) / scale. A category is stored as its number.")]
     if "bend" in block.keys:
         scaling.append(_("A skewed value is first taken as asinh(value / bend)."))
-    page.put(4, 1, " ".join(scaling), look.NOTE)
+    _write_note(page, 4, " ".join(scaling))
     return _write_block(Workings(page, max(block.width, 7) + 2, hidden_width=10), model, block, TOP, "")
+
+
+def _write_note(page: Page, row: int, text: str) -> None:
+    """Write a line above the block, wrapped within the columns that are always printed."""
+    look.paragraph(page, row, text, range(1, 8), 100, replace(look.PROSE, colour=look.GREY))
 
 
 def write_other_models(page: Page, models: Sequence[FrozenModel]) -> list[BlockCells]:
@@ -135,7 +140,9 @@ def _write_block(workings: Workings, model: FrozenModel, block: ModelBlock, top:
             page.down(first, 2 + index, values, look.CELL)
         else:  # most rows take no part in most contests, and a blank costs the file nothing
             page.down(first, 2 + index, np.where(values, values, np.nan))
-    page.width(1, 19)
+    page.width(1, 22)
+    for column in range(2, 8):
+        page.width(column, 15)
     for column, name in enumerate(block.header[block.keys.index("column")][1:], 2):
         page.width(column, look.fitting_width([name], 15, 28))
     last_printed = min(first + len(block.body) - 1, _PRINTED_ROWS)

@@ -9,6 +9,7 @@ from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import COUNTA, IF, IFERROR, ROW, SUMPRODUCT
 from kcsxl.layout import look
+from kcsxl.layout.number_styles import estimate_style, widest_text
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.model.features import Feature
@@ -77,6 +78,8 @@ def input_style(feature: Feature, cells: Sequence[Any]) -> look.Style:
     a formula instead of working it out, and LibreOffice makes TRUE a 1. A date cell cannot show 20240131.
     """
     style = look.column_style("number" if feature.reading.period else feature.reads, look.INPUT)
+    if feature.reads == "number":
+        return replace(style, number_format=feature.number_format.code)
     no_text = any(isinstance(cell, UserFormula) for cell in cells) or {"true", "false"} & feature.words.keys()
     return replace(style, number_format="@") if feature.reads == "category" and not no_text else style
 
@@ -130,19 +133,23 @@ def _write_answers(page: Page, rows: TypedRows, columns: dict[str, int], is_one_
     for column in columns.values():
         look.unused_column(page, HEADER, column)
     some_f = model.answer_stored(model.rows[:: len(model.rows) // 50 + 1]).f
-    outputs = rows.stored.write_outputs(columns["f"], view.f_style(some_f))
-    verdicts = rows.write_verdicts(columns["class"], outputs, replace(view.answer_style(some_f), bold=True))
+    f_style = look.figures(1.0) if model.head.classes else estimate_style(model.encoding.target_format, some_f)
+    f_width = look.fitting_width([widest_text(some_f, f_style)], 12)
+    outputs = rows.stored.write_outputs(columns["f"], f_style)
+    verdicts = rows.write_verdicts(
+        columns["class"], outputs, replace(look.CENTRED if model.head.classes else f_style, bold=True)
+    )
     longest = [*model.head.classes, *(UNREADABLE["number"].of(name=name) for name in model.encoding.names)]
     caption("class", _("Predicted"), look.fitting_width(longest, 22))
     if model.head.has_one_machine:
-        caption("f", "f(x)", 12, hidden=is_one_of_several)
+        caption("f", "f(x)", f_width, hidden=is_one_of_several)
     for key, header, formula, hidden in (
         view.probability_columns(rows.block, outputs) if model.head.has_probabilities else ()
     ):
         add(key, header, rows.when_answered(verdicts, formula), look.PERCENT, 14, hidden)
     headers = {"low": _("90% range, from"), "high": _("90% range, to")}
     for (key, header), end in zip(headers.items(), rows.range_ends(outputs, verdicts), strict=False):
-        add(key, header, end, view.f_style(some_f), 12)
+        add(key, header, end, f_style, f_width)
     remark = replace(look.CELL, colour=look.ALARM.colour, italic=True, indent=1, align="left")
     longest = [OUTSIDE.of(name=name) for name in model.encoding.names if rows.stored.has_limits]
     add("remark", _("Remark"), rows.remark(), remark, look.fitting_width(longest, 21, 44))

@@ -10,6 +10,8 @@ import numpy as np
 from kcsxl.columns import Column, label_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import UNUSED, look
+from kcsxl.layout.number_styles import estimate_style, value_style, widest_text
+from kcsxl.layout.printing import print_what_fits
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
 from kcsxl.model.heads import Head
@@ -21,7 +23,7 @@ from kcsxl.result.refresh.row_notes import RowNotes
 from kcsxl.result.scoring.typed_rows import WORKING_WIDTH, TypedRows
 from kcsxl.result.sheets.model_block import BlockCells
 from kcsxl.result.staleness import RowKeys, StaleCheck, StaleChecks, fingerprint, labels_fingerprint
-from kcsxl.result.table_answers import reason_texts
+from kcsxl.result.table_answers import WIDEST_REASON, reason_texts
 from kcsxl.result.task_views import ShownColumn, view_of
 from kcsxl.result.words import of_target
 from kcsxl.svm.kernels import LINEAR_TERM
@@ -30,6 +32,7 @@ from kcsxl.xlsx.page import Page
 
 ROW, IDENTIFIER, TARGET, PREDICTED, MARK, F, LAMBDA, LOW, HIGH, HELD_OUT, FIRST_REASON = range(1, 12)
 FIRST_FEATURE = FIRST_REASON + STRONGEST
+_HEADER_LINE = 11
 LIVE_ROWS = 2000
 LIVE_WORK = 10_000_000
 """The most of rows × stored rows × (features + machines), thrice with a linear term, that recalculates quickly."""
@@ -51,6 +54,16 @@ def as_shown(column: Column, day_shift: int, missing: str | None = MISSING_TEXT)
     if column.kind != "category" and not np.isnan(column.values).any():
         return column.values
     return [missing if cell is None else cell for cell in column.cells()]
+
+
+def answer_style(findings: Findings, base: look.Style = look.CELL) -> look.Style:
+    """Return the style for a target's answers. That of a number serves for its ranges and errors too."""
+    return look.CENTRED if findings.head.classes else estimate_style(findings.table.target_format, findings.fit.y, base)
+
+
+def held_out_column(findings: Findings) -> ShownColumn:
+    column = view_of(findings.head).held_out_column(findings)
+    return column if findings.head.classes else column._replace(style=answer_style(findings))
 
 
 def follows_cutoff(head: Head, rows: int) -> bool:
@@ -84,8 +97,8 @@ class ResultsSheet:
         live = live and not model.encoding.has_text
         shaded = 2 * fit.support_count <= self.count or not self.findings.has_rows_to_review
         about = [_("Shaded rows are support vectors.")] if shaded else []
-        about.append(_("The answers are live formulas.") if live else _("Here f(x) is a value; Predict is live."))
-        about.append(_("A reason gives a column, its value, and what that adds to the answer."))
+        about.append(_("The answers are formulas.") if live else _("Here f(x) is a value, not a formula."))
+        about.append(_("Each reason shows its contribution in brackets."))
         look.open_page(page, _("Results for each row"), " ".join(about))
         for number in range(1, FIRST_FEATURE):
             look.unused_column(page, HEADER, number)
@@ -104,7 +117,7 @@ class ResultsSheet:
             self._write_answers_as_values()
         self._write_comparison(live)
         if fit.validation:
-            self.book.name("svm_held_out", self._add(HELD_OUT, *self.view.held_out_column(self.findings)))
+            self.book.name("svm_held_out", self._add(HELD_OUT, *held_out_column(self.findings)))
         self._write_reasons()
         self._write_notes(notes, last, note_columns)
         self._record_headers(workings, note_columns)
@@ -115,7 +128,7 @@ class ResultsSheet:
             page.highlight(body, self._cells(LAMBDA).each_row.differs_from(0), look.MARKED)
         look.keep_in_view(page, HEADER, columns=2)
         look.add_filter(page, replace(body, top=HEADER, right=max(note_columns)))
-        page.sheet.print_area = replace(body, top=1, right=last if len(features) <= 10 else FIRST_FEATURE - 1).plain
+        print_what_fits(page, body.bottom, FIRST_REASON, last)
         own = [(column, inputs.column(at)) for at, column in enumerate(features)]
         return ResultCells(self.keys.cells, [*shown, *further, *own])
 
@@ -124,7 +137,8 @@ class ResultsSheet:
 
     def _header(self, number: int, name: str | None, samples: Sequence[Any] = (), most: float = 34) -> None:
         """Write a header, with room beside it for the filter's button."""
-        width = look.fitting_width([f"{(name or '')[:16]}   ", *samples], most=most)
+        longest_word = max((name or "-").split() or "-", key=len)[:16]
+        width = look.fitting_width([f"{(name or '')[:_HEADER_LINE]}  ", f"{longest_word}   ", *samples], most=most)
         look.header(self.page, HEADER, number, name, width)
 
     def _add(
@@ -136,6 +150,8 @@ class ResultsSheet:
         samples: Sequence[Any] = (),
         most: float = 34,
     ) -> Area:
+        if isinstance(values, np.ndarray):
+            samples = [*samples, widest_text(values, style)]
         self._header(number, name, samples, most)
         return self.page.down(HEADER + 1, number, values, style)
 
@@ -160,10 +176,10 @@ class ResultsSheet:
             target, view, name = other.table.target, view_of(other.head), other.model.target
             assert target
             truths = as_shown(target, self.book.day_shift, None)
-            shown.append((target, self._add(last + 1, name, truths, look.column_style(target.kind), target.levels)))
+            shown.append((target, self._add(last + 1, name, truths, value_style(target), target.levels)))
             lambdas = np.where(other.fit.trained_on, other.fit.lambdas, np.nan)
-            columns = {"class": ShownColumn(_("Predicted"), other.verdicts, view.answer_style(other.fit.y))}
-            columns |= {"held_out": view.held_out_column(other)} if other.fit.validation else {}
+            columns = {"class": ShownColumn(_("Predicted"), other.verdicts, answer_style(other))}
+            columns |= {"held_out": held_out_column(other)} if other.fit.validation else {}
             columns |= {"lambda": ShownColumn(view.lambda_header, lambdas, look.figures(lambdas))}
             for number, (key, (header, values, style)) in enumerate(columns.items(), last + 2):
                 self.book.name(
@@ -177,7 +193,7 @@ class ResultsSheet:
 
     def _write_feature(self, number: int, column: Column) -> Area:
         samples = [look.DATE_FORMAT] if column.kind == "date" else column.levels[:300]
-        style = look.TEXT if column.holds_words else look.column_style(column.kind)
+        style = look.TEXT if column.holds_words else value_style(column)
         return self._add(number, column.name, as_shown(column, self.book.day_shift), style, samples)
 
     def _write_lambdas(self) -> None:
@@ -193,20 +209,28 @@ class ResultsSheet:
         f[list(self.findings.answers.obstacles)] = np.nan
         return f
 
+    @property
+    def _widest_answer(self) -> list[str]:
+        return [] if self.head.classes else [widest_text(self.fit.y, answer_style(self.findings))]
+
+    @property
+    def _f_style(self) -> look.Style:
+        return look.figures(self._f) if self.head.classes else answer_style(self.findings)
+
     def _write_live_answers(self, rows: TypedRows) -> None:
-        stored, style = self.findings.answers.stored, self.view.answer_style(self._f)
+        stored, style = self.findings.answers.stored, answer_style(self.findings)
         for index in np.flatnonzero(~np.isnan(stored).any(axis=0)).tolist():
             self.watched.append(fingerprint(rows.stored.x.column(index), stored[:, index], self.keys))
-        outputs = rows.stored.write_outputs(F, look.figures(self._f))
+        outputs = rows.stored.write_outputs(F, self._f_style)
         verdicts = rows.write_verdicts(PREDICTED, outputs, style)
         for number, end in zip((LOW, HIGH), rows.range_ends(outputs, verdicts), strict=False):
             self.page.fill_down(HEADER + 1, number, self.count, end, style)
         self._caption_answers()
 
     def _write_answers_as_values(self) -> None:
-        page, head, findings, style = self.page, self.head, self.findings, self.view.answer_style(self._f)
+        page, head, findings, style = self.page, self.head, self.findings, answer_style(self.findings)
         if head.has_one_machine:
-            page.down(HEADER + 1, F, self._f, look.figures(self._f))
+            page.down(HEADER + 1, F, self._f, self._f_style)
         if follows_cutoff(head, self.count):
             write_following_cutoff(
                 page, self._cells(PREDICTED), self._cells(F), head, self.block, findings.verdicts, style
@@ -220,13 +244,13 @@ class ResultsSheet:
 
     def _caption_answers(self) -> None:
         if self.head.has_one_machine:
-            self._header(F, "f(x)")
+            self._header(F, "f(x)", self._widest_answer)
             self.book.name("svm_f", self._cells(F))
-        self._header(PREDICTED, _("Predicted"), [*self.head.classes, NO_DATA])
+        self._header(PREDICTED, _("Predicted"), [*self.head.classes, NO_DATA, *self._widest_answer])
         self.book.name("svm_class", self._cells(PREDICTED))
         if self.head.intervals:
-            self._header(LOW, _("90% range, from"))
-            self._header(HIGH, _("90% range, to"))
+            self._header(LOW, _("90% range, from"), self._widest_answer)
+            self._header(HIGH, _("90% range, to"), self._widest_answer)
 
     def _write_comparison(self, live: bool) -> None:
         """Write the target, and how each answer compares with it. With no target, mark the outliers."""
@@ -235,11 +259,9 @@ class ResultsSheet:
             page.highlight(verdicts, verdicts.each_cell.equals(label_text(classes[0])), look.ALARM)
             return
         truths = as_shown(target, self.book.day_shift, None)
-        labels = self._add(
-            TARGET, target.name, truths, look.column_style("category" if classes else target.kind), classes
-        )
-        self._header(MARK, self.view.mark_header())
-        style = self.view.answer_style(self._f)
+        labels = self._add(TARGET, target.name, truths, look.CENTRED if classes else value_style(target), classes)
+        self._header(MARK, self.view.mark_header(), self._widest_answer)
+        style = answer_style(self.findings)
         if live or follows_cutoff(self.head, self.count):
             page.fill_down(marks.top, MARK, self.count, self.view.mark_formula(target, labels, verdicts), style)
         else:
@@ -255,8 +277,8 @@ class ResultsSheet:
         findings, style = self.findings, replace(look.TEXT, indent=1)
         reasons = reason_texts(self.head, findings.reasons, findings.answers.classes)
         for rank, texts in enumerate(reasons[: len(findings.table.features)]):
-            samples = [text for text in texts[:300] if text]
-            self._add(FIRST_REASON + rank, _("Reason {rank}", rank=rank + 1), texts, style, samples, 44)
+            samples = [f"{text}   " for text in texts[:300] if text]
+            self._add(FIRST_REASON + rank, _("Reason {rank}", rank=rank + 1), texts, style, samples, WIDEST_REASON)
 
     def _write_notes(self, notes: RowNotes, last: int, columns: list[int]) -> None:
         """Write the user's columns, after kcsxl's `last` one. With no gap before them, they sort with their rows."""

@@ -8,16 +8,19 @@ import numpy as np
 
 from kcsxl.columns import Indices, label_text
 from kcsxl.layout import look
+from kcsxl.layout.number_styles import estimate_style, value_style, widest_text
+from kcsxl.layout.printing import print_what_fits
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _, language
 from kcsxl.model.reasons import STRONGEST
-from kcsxl.reading.table import Table, as_identifier
+from kcsxl.number_format import GENERAL
+from kcsxl.reading.table import Table, as_identifier, cell_formats
 from kcsxl.result.names import HEADER
 from kcsxl.result.refresh.list_notes import ListNotes
 from kcsxl.result.sheets.data_copy import as_cell
 from kcsxl.result.sheets.model_block import BlockCells
 from kcsxl.result.sheets.results import LIVE_ROWS, as_shown, follows_cutoff, write_following_cutoff
-from kcsxl.result.table_answers import TableAnswers
+from kcsxl.result.table_answers import WIDEST_REASON, TableAnswers
 from kcsxl.result.task_views import view_of
 from kcsxl.result.words import of_target
 from kcsxl.terms import NO_DATA
@@ -62,7 +65,7 @@ def write_list(
     """Write SVM List, in the order of the ranks. The answers come before the user's columns, so they keep theirs."""
     head, table, order = answered.model.head, answered.table, answered.order
     title = _("Answers for {sheet!q}", sheet=table.region.grid.sheet)
-    look.open_page(page, title, _("Ranked from the top. Change that sheet and refresh, and this one follows."))
+    look.open_page(page, title, _("The highest rank is first. To update this list, change that sheet and refresh."))
     name, known_by = _identifier(table, identifiers)
     look.header(page, HEADER, 1, name, look.fitting_width([name, *known_by[:200]], 9))
     page.down(HEADER + 1, 1, [known_by[row] for row in order], replace(look.CENTRED, bold=True))
@@ -89,7 +92,7 @@ def write_list(
     page.down(HEADER + 1, number + 1, table.rows[order], look.CENTRED)
     _write_table(page, HEADER, number + 2, table, order)
     look.keep_in_view(page, HEADER, columns=3)
-    page.sheet.print_area = page.area(1, 1, HEADER + len(order), 2 + len(_ANSWERS)).plain
+    print_what_fits(page, HEADER + len(order), 2 + len(_ANSWERS), 1 + len(_ANSWERS) + STRONGEST)
     last = _write_notes(
         page, number + 1 + len(table.region.names), notes.for_rows([known_by[row] for row in order]), workings
     )
@@ -136,7 +139,7 @@ def _file_header(key: str, english: str, source: TableAnswers, answered: TableAn
 
 
 def _header(key: str, source: TableAnswers, answered: TableAnswers) -> str:
-    headers = {"rank": _("Rank"), "prediction": _("Predicted"), "f": "f(x)", "similar": _("The most similar rows")}
+    headers = {"rank": _("Rank"), "prediction": _("Predicted"), "f": "f(x)", "similar": _("Similar rows")}
     headers |= {"low": _("90% range, from"), "high": _("90% range, to"), "caution": _("Remark")}
     headers |= {f"reason {rank}": _("Reason {rank}", rank=rank) for rank in range(1, STRONGEST + 1)}
     header = headers.get(key) or view_of(source.model.head).probability_header()
@@ -146,25 +149,28 @@ def _header(key: str, source: TableAnswers, answered: TableAnswers) -> str:
 def _write_answer(
     page: Page, top: int, number: int, key: str, header: str, values: list[Any], answered: TableAnswers
 ) -> None:
-    amount = view_of(answered.model.head).answer_style(answered.answers.f)
+    model, f = answered.model, answered.answers.f
+    amount = look.CENTRED if model.head.classes else estimate_style(model.encoding.target_format, f)
     styles = {"prediction": amount, "f": look.figures(1), "probability": look.PERCENT, "low": amount, "high": amount}
     page.down(top + 1, number, values, (styles | {"rank": look.CENTRED}).get(key, replace(look.TEXT, indent=1)))
-    texts = [value for value in values[:300] if isinstance(value, str)]
+    texts = [f"{value}   " for value in values[:300] if isinstance(value, str)]
     samples = [NO_DATA, *answered.model.head.classes] if key == "prediction" else texts
-    look.header(page, top, number, header, look.fitting_width(samples, 9 if key == "rank" else 15, 44))
+    samples = [*samples, widest_text(f, styles.get(key, look.TEXT))]
+    look.header(page, top, number, header, look.fitting_width(samples, 9 if key == "rank" else 13, WIDEST_REASON))
 
 
 def _write_table(page: Page, top: int, left: int, table: Table, order: Indices) -> None:
     shift = page.book.day_shift
-    typed = {column.name: column for column in table.features}
+    typed, formats = {column.name: column for column in table.features}, cell_formats(table.region)
     for number, name in enumerate(table.region.names, left):
         if (column := typed.get(name)) and column.kind != "category":
-            cells, kind = as_shown(column, shift, None), column.kind
+            cells, style = as_shown(column, shift, None), value_style(column)
         else:
             raw = table.raw(name)
             cells = [_as_held(cell, shift) for cell in raw]
-            kind = "date" if any(hasattr(cell, "year") for cell in raw[:200]) else "number"
-        page.down(top + 1, number, [cells[row] for row in order.tolist()], look.column_style(kind))
+            style = replace(look.CELL, number_format=formats.get(name, GENERAL).code)
+            style = look.column_style("date") if any(hasattr(cell, "year") for cell in raw[:200]) else style
+        page.down(top + 1, number, [cells[row] for row in order.tolist()], style)
         look.header(page, top, number, name, look.fitting_width([f"{name}   "], 13))
 
 

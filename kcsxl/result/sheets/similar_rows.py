@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import IF, IFERROR, INDEX, ISBLANK, LARGE, MATCH
 from kcsxl.layout import look
+from kcsxl.layout.number_styles import value_style
 from kcsxl.messages import _
 from kcsxl.model.similar import SIMILAR
 from kcsxl.result.findings import Findings
@@ -34,7 +33,7 @@ def write_similar_rows(top: int, findings: Findings, case: StoredRows, known: Ar
     nth_nearest = [MATCH(LARGE(remoteness, known.height - rank), remoteness, 0) for rank in range(count)]
     places = [page.put(case.x.top + rank, column, formula, look.NOTE) for rank, formula in enumerate(nth_nearest)]
     is_ready = page.put(case.x.top, workings.take(), case.is_ready, look.NOTE)
-    page.across(top, 1, [_("The most similar rows"), *range(1, count + 1)], look.HEADER)
+    page.across(top, 1, [_("Similar rows"), *range(1, count + 1)], look.HEADER)
 
     def line(row: int, name: str, cells: Area, at: Sequence[Expression], style: look.Style) -> Area:
         found = [IF(is_ready, IFERROR(IF(ISBLANK(INDEX(cells, one)), "", INDEX(cells, one)), ""), "") for one in at]
@@ -49,11 +48,7 @@ def write_similar_rows(top: int, findings: Findings, case: StoredRows, known: Ar
     ]
     for shown, cells in results.columns:
         is_target = any(shown.name == each.model.target for each in findings.each)
-        style = look.column_style(
-            shown.kind, replace(look.CELL, bold=True, fill=look.SHADE) if is_target else look.CELL
-        )
-        if shown.kind == "number" and not np.allclose(shown.values, shown.values.round(3), 0, 1e-9, equal_nan=True):
-            style = look.figures(shown.values, style)
+        style = value_style(shown, replace(look.CELL, bold=True, fill=look.SHADE) if is_target else look.CELL)
         lines.append((shown.name, cells, on_results, style))
     for row, parts in enumerate(lines, top + 2):
         line(row, *parts)

@@ -284,7 +284,8 @@ class SolverSheet:
     def _write_verdicts(self, sums: Area, w0: Area) -> None:
         steps = self.steps
         steps.step(
-            _("Step 7. f(x) and the verdict"), _("f(x) = Σ λ t K + w0. A row is right when f has the sign of t.")
+            _("Step 7. f(x) and the predicted class"),
+            _("f(x) = Σ λ t K + w0. A row is right when f has the sign of t."),
         )
         steps.table()
         t, f = steps.computed("t", self.t.each_row, look.CENTRED), steps.computed("f(x)", sums.each_row + w0)
