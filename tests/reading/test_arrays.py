@@ -32,12 +32,12 @@ def test_what_was_decided_is_logged(caplog):
     assert (set(model.classes), model.fit.trained_on.tolist()) == ({"○", "x_y"}, [True] * 6 + [False])
     merged, dash = (record.getMessage() for record in caplog.records if record.levelname == "WARNING")
     assert "were merged" in merged
-    assert "taken as no label" in dash
+    assert "read as a missing label" in dash
 
 
 def test_a_dash_among_numeric_labels_is_logged_too(caplog):
     assert kcsxl.fit([*LINE, [5]], [0, 0, 0, 1, 1, 1, "-"]).classes == (0, 1)
-    assert '"-" in "y" was taken as no label' in caplog.text
+    assert '"-" in "y" was read as a missing label' in caplog.text
 
 
 def test_typos_are_not_asked_about_and_no_column_is_left_out():

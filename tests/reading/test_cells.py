@@ -60,7 +60,7 @@ def test_dates_as_people_type_them(text):
         ("B16", "#DIV/0!", 'B16: "#DIV/0!" is an error value'),
         ("C3", "#N/A", 'C3: "#N/A" is an error value'),
         ("B5", "=A5*2", 'B5: a formula in column "North (km)" has not been calculated'),
-        ("C4", "yse", 'C4: "yse" stands only once'),
+        ("C4", "yse", 'C4: "yse" appears only once'),
         ("A6", datetime.datetime(2024, 3, 4), 'A6: "2024-03-04" is not a number'),
     ],
 )
@@ -73,7 +73,7 @@ def test_a_bad_cell_is_named(delivery, cell, value, message):
     ("cells", "message"),
     [
         ([1, 2, "n.d.", 3, 4, 5, "n.d.", 6, 7, "n.d.", 1, 2], 'A4, A8 and A11: "n.d." is not a number'),
-        (["900 g", *(f"{n} kg" for n in range(11))], 'A2: "900 g" is not a number of "kg"'),
+        (["900 g", *(f"{n} kg" for n in range(11))], 'A2: "900 g" is not a number in "kg"'),
         ([44.6, *(f"{n}.5%" for n in range(60, 71))], 'A2: "44.6" has no % sign'),
         (["44.6%", *range(60, 71)], 'A2: "44.6%" has a % sign'),
         (["1,250", *(n / 2 for n in range(2, 13))], 'A2: "1,250" could have a decimal mark'),

@@ -168,7 +168,7 @@ def test_values_beyond_a_limit_are_read_by_a_rule_and_counted(tmp_path):
 def test_a_comma_before_three_digits_is_asked_about_or_said(tmp_path):
     assert choices(read, csv_file(tmp_path, "a\ty\n2,704\tno\n3,100\tyes\n"))[0] == {"decimal": ","}
     table = read(csv_file(tmp_path, 'a,y\n"2,704",no\n"3,100",yes\n'), target="y")
-    assert (table.features[0].values[0], "parting thousands" in str(table.notes[0])) == (2704, True)
+    assert (table.features[0].values[0], "thousands separator" in str(table.notes[0])) == (2704, True)
 
 
 def test_every_bad_cell_is_reported_in_one_run(tmp_path):

@@ -34,6 +34,6 @@ def test_serial_numbers_are_identifiers(tmp_path, name, step):
 def test_a_unit_is_taken_off_new_rows_and_named(tmp_path, count):
     table = read_new(tmp_path, "Width,Load\n" + "".join(f"3,{80 + n} lb\n" for n in range(count)))
     assert table.features[1].cells()[0] == 80
-    assert 'unit "lb" was taken off "Load"' in str(table.notes[0])
+    assert '"Load" was read as numbers, without the unit "lb"' in str(table.notes[0])
     with pytest.raises(kcsxl.InputError, match='B2: "8o" is not a number'):
         read_new(tmp_path, "Width,Load\n3,8o\n")

@@ -27,7 +27,10 @@ def test_what_is_merged_or_taken_as_no_label_is_said_once(tmp_path):
     assert table.target.cells()[:6] == ["○", "×", "○", "○", None, None]
     merged, missing, dash = (note.cause() for note in table.notes)
     assert merged.endswith('merged into "○".')
-    assert (missing, dash) == ('"NA" in "Class" was taken as no label.', '"-" in "Class" was taken as no label.')
+    assert (missing, dash) == (
+        '"NA" in "Class" was read as a missing label.',
+        '"-" in "Class" was read as a missing label.',
+    )
 
 
 def test_blanks_among_kinds_of_fault_are_asked_about(tmp_path):

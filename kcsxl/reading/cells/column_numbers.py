@@ -119,14 +119,14 @@ def _common_unit(
         return None
     lacking = {cell for cell in present if cell not in with_unit and not kinds.stands_for_no_number(cell)}
     if not lacking:
-        cells.note(Message("The unit {unit!q} was taken off {name!q}.", unit=unit))
+        cells.note(Message("{name!q} was read as numbers, without the unit {unit!q}.", unit=unit))
         return with_unit, unit
     count_with, count_lacking = (sum(counts[cell] for cell in values) for values in (with_unit, lacking))
     are_measurements = len(with_unit) > 10 or are_new_rows
     # Codes such as 1A and 2B have the same form, so an unknown unit or a short list needs a large majority.
     majority = 1 if are_measurements and is_unit(unit) else 9
     if count_with >= majority * count_lacking and (are_measurements or count_lacking <= 2):
-        cause = Message("{found!q} is not a number of {unit!q}, but the rest of column {name!q} is.", unit=unit)
+        cause = Message("{found!q} is not a number in {unit!q}, but the rest of column {name!q} is.", unit=unit)
         cells.refuse(lacking, cause)
     return None
 
@@ -145,7 +145,7 @@ def _column_decimal_mark(cells: ColumnCells, without_unit: dict[str, str]) -> st
         _ask_for_decimal_mark(cells, unclear_commas)
     if unclear_commas and all(parse_number(text, ".") is not None for text in digits.values()):
         remedy, text = Message("If it is a decimal mark, give {--decimal:,}."), min(unclear_commas)
-        cells.note(Message("In {name!q}, the comma of {text!q} was read as parting thousands.", remedy, text=text))
+        cells.note(Message("In {name!q}, the comma of {text!q} was read as a thousands separator.", remedy, text=text))
     return "."
 
 
@@ -205,7 +205,7 @@ def _order_of_unclear_dates(cells: ColumnCells, unclear: list[str]) -> str:
         (order,) = cells.trained.dates
         return order
     if all(text.count(".") > 1 for text in unclear):  # nearly all who write points put the day first
-        remedy = Message("If not, give {--dates:mdy}.")
+        remedy = Message("If the month is first, give {--dates:mdy}.")
         cells.note(Message("In {name!q}, {text!q} was read with the day first.", remedy, text=unclear[0]))
         return "dmy"
     raise UnclearError(

@@ -121,8 +121,8 @@ def _typed_with_overrides(cells: ColumnCells, is_target: bool, detect_codes: boo
     column = typed_column(cells, no_categories=categories is False, is_target=is_target)
     if categories is None and detect_codes and (code := codes.padded_code(column, cells.values)):
         cells.notes.clear()
-        remedy = Message("If they are quantities, give {--numbers:{name}}.", name=cells.name)
-        cells.note(Message("{name!q} was read as codes, as {code!q} has a leading zero.", remedy, code=code))
+        remedy = Message("If they are numbers, give {--numbers:{name}}.", name=cells.name)
+        cells.note(Message("{name!q} was read as codes, because {code!q} has a leading zero.", remedy, code=code))
         return typed_column(cells, "category", is_target=is_target)
     if column.kind == "number" and not cells.overrides.no_more_missing and (suspects := suspect_codes(column.values)):
         rows = np.flatnonzero(np.isin(column.values, suspects)).tolist()
@@ -145,7 +145,7 @@ def typed_weights(cells: ColumnCells) -> Column:
     if wrong := np.flatnonzero(~(column.values >= 0)).tolist():
         place, found = cells.place(wrong), cells.values[wrong[0]]
         raise InputError(
-            "{place}: {found!q} is not a weight.", "Give every row one of 0 or more.", place=place, found=found
+            "{place}: {found!q} is not a weight.", "Give every row a weight of 0 or more.", place=place, found=found
         )
     return column
 
@@ -173,7 +173,9 @@ def typed_labels(cells: ColumnCells, options: Options, ask_about_typos: bool) ->
         labels = typed_column(replace(cells.scratch_copy(), values=rest), "category", is_target=True)
         words += dashes
     for word in words:
-        cells.note(Message("{word!q} in {name!q} was taken as no label.", "If it is a class, rename it.", word=word))
+        cells.note(
+            Message("{word!q} in {name!q} was read as a missing label.", "If it is a class, rename it.", word=word)
+        )
     if ask_about_typos and len(labels.levels) > 2 and not labels.reading.capitals:
         _refuse_two_spellings(cells, _label_counts(labels))
         _refuse_lone_label(cells, labels)
@@ -210,9 +212,9 @@ def ask_about_blank_labels(cells: ColumnCells, labels: Column) -> None:
     remedy = Message("If a blank is a class, name it, as with {--blank-label:OK}.")
     if is_headed(cells.name, "defect"):
         raise UnclearError(
-            "{name!q} may mark only the faults: it is blank in {blanks:,} rows among them.",
+            "{name!q} is blank in {blanks:,} rows, so it may mark only the faults.",
             remedy,
-            "If it is not known, type NA there.",
+            "If a label is not known, type NA there.",
             choices=[Choice("blank_label", "OK", Message("A blank means {other!q}", other="OK"))],
             name=cells.name,
             blanks=blanks_among_labels,
@@ -275,7 +277,10 @@ def _refuse_lone_label(cells: ColumnCells, labels: Column) -> None:
         if any(len(counts) == 3 or SequenceMatcher(None, lone, key).ratio() >= 0.65 for key in common):
             cells.refuse(
                 {cell for cell in cells.values if label_key(cell) == lone},
-                Message("{found!q} stands only once in column {name!q}, beside {usual!q:4}.", usual=[*common.values()]),
+                Message(
+                    "{found!q} appears only once in column {name!q}. The other labels are {usual!q:4}.",
+                    usual=[*common.values()],
+                ),
                 Message("Correct it.", "Or give {--task:classify} if it really is a class of its own."),
             )
 
@@ -288,6 +293,6 @@ def _refuse_two_spellings(cells: ColumnCells, counts: dict[str, int]) -> None:
         usual = counts.keys() - initials if shortened else set(sorted(counts, key=counts.__getitem__)[-2:])
         cells.refuse(
             {cell for cell in set(cells.values) if label_key(cell) in counts.keys() - usual},
-            Message("{found!q} seems to be another spelling in {name!q}, beside {usual!q}.", usual=sorted(usual)),
+            Message("{found!q} in {name!q} seems to be another spelling of {usual!q}.", usual=sorted(usual)),
             Message("Spell each class one way.", "Or give {--task:classify} if they really differ."),
         )
