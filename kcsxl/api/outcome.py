@@ -9,8 +9,10 @@ from kcsxl.api.model import FittedModel
 from kcsxl.columns import label_text
 from kcsxl.messages import Message, using_language
 from kcsxl.options import as_setting
-from kcsxl.result import headline, lift, plans
+from kcsxl.result import cautions, lift, plans
+from kcsxl.result.destination import older_versions
 from kcsxl.result.findings import Findings
+from kcsxl.result.headline import headline_of
 from kcsxl.result.notes import notes, notes_on_all
 from kcsxl.result.setting_cells import used_options
 
@@ -29,11 +31,20 @@ class Outcome:
         fitted = [replace(FittedModel.of(each.fit), known=each.known_rows) for each in self.findings.each]
         return replace(fitted[0], others=tuple(fitted[1:]))
 
+    @property
+    def backup_notes(self) -> list[Message]:
+        """Where the version that was replaced is kept, if one was."""
+        if not self.backup:
+            return []
+        folder = older_versions(self.backup)
+        older = [Message("Older ones are in {folder}.", folder=folder.name)] if folder.is_dir() else []
+        return [Message("The previous version is kept as {backup}.", *older, backup=self.backup.name)]
+
     def as_json(self) -> dict[str, Any]:
         """Return what `kcsxl fit --json` prints."""
         findings, reports = self.findings, list(map(self._report, self.findings.each))
-        warnings = [*headline.warnings(findings), *headline.cautions(findings)]
-        lines = [*warnings, *notes_on_all(findings), *findings.changes, *self.left_behind]
+        lines = [*reports[0]["cautions"], *plans.cautions(findings), *notes_on_all(findings), *findings.changes]
+        lines += [*self.backup_notes, *self.left_behind]
         report = reports[0] | {"notes": list(map(str, lines))} | plans.as_json(findings)
         return report | {"models": reports} if findings.others else report
 
@@ -41,7 +52,8 @@ class Outcome:
         fit, table = findings.fit, findings.table
         validation, used = fit.validation, fit.trained_on
         model, leaks = findings.model, findings.leaks
-        lines = [*headline.warnings(findings), *headline.cautions(findings), *notes(findings)]
+        headline = headline_of(findings)
+        warnings = list(map(str, [*cautions.failures(findings), *cautions.doubts(findings)]))
         with using_language("en"):  # programs compare these
             skipped = findings.skipped
         report = {
@@ -71,7 +83,9 @@ class Outcome:
             "gains": lift.as_json(findings),
             "giveaways": leaks.columns,
             "without_giveaways": leaks.without_them and leaks.without_them.figures(),
-            "headline": headline.quality_line(findings),
+            "headline": str(headline),
+            "verdict": headline.verdict,
+            "cautions": warnings,
             "comparison": [
                 {
                     "kernel": choice.parameters.form.kernel,
@@ -80,7 +94,7 @@ class Outcome:
                 for choice in fit.by_kernel
             ],
             "changes": list(map(str, findings.changes)),
-            "notes": list(map(str, lines)),
+            "notes": [*warnings, *map(str, notes(findings))],
         }
         if model.head.has_one_machine:
             report |= {"w0": model.w0, "lambdas": fit.lambdas[used].tolist(), "f": findings.answers.f[used, 0].tolist()}

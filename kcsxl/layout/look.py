@@ -21,6 +21,7 @@ from kcsxl.xlsx.page import ROW_HEIGHT, Page
 from kcsxl.xlsx.styles import Style
 
 BLUE, ORANGE, INK, GREY, LINE, SHADE, NAVY = ("0072B2", "D55E00", "1F2328", "5F6B76", "D0D7DE", "DAE9F3", "1B3A57")
+AMBER, CREAM = "8A4B00", "FFF4E0"
 PALETTE = (BLUE, ORANGE, "009E73", "CC79A7", "E6A000", "56B4E9", "7F3C8D", "666666", "999933", "882255")
 
 TITLE = Style(bold=True, size=16, colour=NAVY)
@@ -86,6 +87,11 @@ def paler(colour: str) -> str:
 
 def text_width(text: object) -> int:
     return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in str(text))
+
+
+def prose_width(text: str) -> float:
+    """Return the letters of prose that a text is as wide as. A kanji is wider than two."""
+    return text_width(text) + 0.4 * (text_width(text) - len(text))
 
 
 def fitting_width(texts: Iterable[object], least: float = 11, most: float = 34) -> float:
@@ -168,5 +174,4 @@ def paragraph(page: Page, row: int, text: str, columns: range, characters: float
     """Write text wrapped across some columns that are `characters` wide together."""
     page.put(row, columns[0], text, style)
     page.sheet.merge_cells(start_row=row, end_row=row, start_column=columns[0], end_column=columns[-1])
-    length = text_width(text) + 0.4 * (text_width(text) - len(text))  # a kanji is wider than two letters of prose
-    page.heights[row] = ROW_HEIGHT * math.ceil(length / characters) + 3 if text else 1
+    page.heights[row] = ROW_HEIGHT * math.ceil(prose_width(text) / characters) + 3 if text else 1

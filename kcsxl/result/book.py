@@ -134,7 +134,7 @@ def _write_sheets(
     known = [write_known_rows(workings, each.known_rows, suffix_of(at)) for at, each in enumerate(findings.each)]
     recipes = BestSettingsSheet(pages["best"], findings, findings.best, checks).write() if findings.best else None
     if findings.forecast:
-        write_forecast(pages["forecast"], findings.forecast, workings)
+        write_forecast(pages["forecast"], findings.forecast, workings, findings.target_formats)
     if "decisions" in pages:
         write_decisions(pages["decisions"], findings, blocks[0], workings, carried.cells)
     if "whatif" in pages:

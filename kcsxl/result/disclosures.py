@@ -8,7 +8,9 @@ from kcsxl.messages import Message
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.text import Text
 from kcsxl.result.findings import Findings
-from kcsxl.result.words import number
+from kcsxl.result.words import amount
+
+_FEW_COLUMNS = 2
 
 
 def disclosures(findings: Findings, model: FrozenModel, people: str | None) -> Iterator[Message]:
@@ -18,13 +20,13 @@ def disclosures(findings: Findings, model: FrozenModel, people: str | None) -> I
     """
     if people and people not in model.encoding.names:
         yield Message(
-            "This model does not use {name!q}, because it would give away the target of each one.",
+            "This model does not use {name!q}, because that column would reveal each one's target.",
             "To keep that column, give {--with-rows}.",
             name=people,
         )
     if model.holds_means:
         yield Message(
-            "The file holds none of your rows, but {count:,} means of five or more each.",
+            "The file holds none of your rows. It holds {count:,} means, each of five or more rows.",
             _distance_from_the_full_model(findings, model),
             "For the exact model, which holds rows and their targets, give {--with-rows}.",
             count=len(model.rows),
@@ -36,6 +38,9 @@ def disclosures(findings: Findings, model: FrozenModel, people: str | None) -> I
             count=len(model.rows),
             rows=len(findings.fit.data),
         )
+    listing = [feature.name for feature in model.encoding.sources if feature.levels or isinstance(feature, Text)]
+    if len(listing) > _FEW_COLUMNS:  # a short report has no room for each one's own message
+        yield Message("The file lists values or words from {names!q:20}.", names=listing)
     for feature, whole in zip(model.encoding.features, findings.model.encoding.features, strict=True):
         if withheld := [level for level in whole.levels if level not in feature.levels]:
             yield Message(
@@ -69,4 +74,5 @@ def _distance_from_the_full_model(findings: Findings, model: FrozenModel) -> Mes
         alike = (own.classes == full.classes[used]) & (own.covered == full.covered[used])
         return Message("On your rows, {share:.1%} of its answers are the full model's.", share=alike.mean())
     apart = float(np.sqrt(np.mean(np.square(own.f - full.f[used]))))
-    return Message("On your rows, its answers are typically {apart} from the full model's.", apart=number(apart, 3))
+    shown = amount(findings, apart).text
+    return Message("On your rows, its answers are typically {apart} from the full model's.", apart=shown)

@@ -12,6 +12,7 @@ from kcsxl.model.frozen import FrozenModel, shared_inputs
 from kcsxl.model.heads import Answers, Head
 from kcsxl.model.reasons import Reason, reasons_for
 from kcsxl.model.similar import KnownRows
+from kcsxl.number_format import NumberFormat
 from kcsxl.planning.forecast import Forecast
 from kcsxl.planning.recipes import BestSettings
 from kcsxl.reading.table import Table
@@ -49,6 +50,10 @@ class Findings:
         return self, *self.others
 
     @property
+    def target_formats(self) -> dict[str, NumberFormat]:
+        return {each.model.target: each.table.target_format for each in self.each}
+
+    @property
     def input_columns(self) -> list[Column]:
         """The columns that any of the targets' models needs."""
         named = {column.name: column for each in reversed(self.each) for column in each.table.features}
@@ -77,6 +82,26 @@ class Findings:
     def held_out(self) -> Metrics | None:
         """The figures on held-out rows, if the fit was validated."""
         return self.fit.validation.held_out if self.fit.validation else None
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether there are figures for rows that the model had not seen."""
+        return bool(self.held_out or self.test)
+
+    @property
+    def for_new(self) -> dict[str, Metrics]:
+        """The held-out figures for new members, of each column whose new members are harder."""
+        validation = self.fit.validation
+        return {new.splitter.by: new.held_out for new in validation.for_new} if validation else {}
+
+    @cached_property
+    def unusualness(self) -> Floats:
+        """A figure for each row by which outliers are ranked. It is NaN for a row that got no answer."""
+        answers = self.answers
+        ranking = -np.where(np.isnan(answers.stored).any(axis=1), np.nan, answers.f[:, 0])
+        for row in np.flatnonzero(~answers.covered):  # these all have f = w0, so how far off they are decides
+            ranking[row] += 1e-6 * self.reasons[row][0].effect if self.reasons[row] else 0.0
+        return ranking
 
     @property
     def has_rows_to_review(self) -> bool:

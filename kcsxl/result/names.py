@@ -34,7 +34,7 @@ ANSWERS = {"class": 1, "f": 2, "probability": 3, "negative": 4, "low": 5, "high"
 _PARAMETERS = "|".join(name for kind in KERNELS.values() for name in kind.parameter_types())
 _OUR_NAME = re.compile(
     f"svm_(?:{_PARAMETERS}|model|classes|kind|rows|coef|w0|centre|scale|reach|lambda|f|class|status|stale|settings"
-    r"|format|columns|cutoff|record|source|source_end|held_out|results_headers|similar|top_n|top_reached"
+    r"|format|columns|cutoff|record|source|source_end|held_out|results_headers|similar|figures|top_n|top_reached"
     r"|caught|missed|false_alarms|cheapest|cost_miss|cost_alarm"
     r"|(?:predict|solver|sheet|digest|whatif|list|ranked|best|forecast)_\w+)(?:_\d+)?"
 )

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from kcsxl.columns import label_text
-from kcsxl.messages import Message, _
+from kcsxl.messages import Message, _, paragraph
 from kcsxl.planning.forecast import Forecast
 from kcsxl.planning.periods import captions
 from kcsxl.planning.recipes import BestSettings, Recipe
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.result.findings import Findings
-from kcsxl.result.words import number
+from kcsxl.result.words import amount, number
 
 
 def lines(findings: Findings) -> Iterator[str]:
@@ -24,34 +24,35 @@ def lines(findings: Findings) -> Iterator[str]:
         varied = [column.name for column in columns if column.kind != "date" and not column.holds_words]
         inputs = _with_dates_as_text(best, top)
         settings = [f"{name} = {label_text(inputs[name])}" for name in varied]
-        outcomes = [f"{name} = {_shown(value)}" for name, value in top.predictions.items()]
-        said = [_("Best settings: {settings:12}.", settings=settings), _("They give {outcomes:8}.", outcomes=outcomes)]
-        if has_limits(findings):
-            said.append(_("The chance of meeting every limit is {chance}.", chance=_percent(top.chance)))
-        yield " ".join([*said[not varied :], *map(str, _cautions(findings))])
+        by_target = {each.model.target: each for each in findings.each}
+        outcomes = [
+            f"{name} = {amount(by_target[name], value).text if name in top.ranges else _shown(value)}"
+            for name, value in top.predictions.items()
+        ]
+        if varied:
+            yield _("Best settings: {settings:12}.", settings=settings)
+        chance = [_("Chance of meeting every limit: {chance}.", chance=_percent(top.chance))] * has_limits(findings)
+        yield paragraph([_("Predicted there: {outcomes:8}.", outcomes=outcomes), *chance])
     if forecast := findings.forecast:
         first, *_others, last = map(label_text, captions(forecast.periods) * 2)
         total = float(np.sum([line.predictions for line in forecast.lines]))
         if not findings.others and not np.isnan(total):
-            yield _(
-                "The forecast from {first} to {last} adds up to {total}.", first=first, last=last, total=number(total)
-            )
+            shown = amount(findings, total).text
+            yield _("The forecast from {first} to {last} adds up to {total}.", first=first, last=last, total=shown)
         else:
             yield _("The forecast runs from {first} to {last}.", first=first, last=last)
-        if findings.others:
-            yield _("Each column is forecast on its own. To forecast one from the others, name only it as the target.")
 
 
 def remarks_on_recipes(findings: Findings) -> Iterator[Message]:
     assert findings.best
-    yield Message("The best comes first. The chance is that of one run, and allows for the model's own doubt.")
+    yield Message("The best comes first. The chance is for one run, and includes the model's uncertainty.")
     space = findings.best.space
     for parts, total in space.sums:
         names = [space.factors[place].column.name for place in parts]
         yield Message("{names!q:12} add up to {total:g}, as in your runs.", names=names, total=total)
     if idle := [factor.column.name for factor in space.factors if factor.is_idle and not factor.is_fixed]:
         yield Message("The runs show no effect of {names!q:6}.", names=idle)
-    yield from _cautions(findings)
+    yield from cautions(findings)
 
 
 def as_json(findings: Findings) -> dict[str, Any]:
@@ -64,8 +65,10 @@ def as_json(findings: Findings) -> dict[str, Any]:
     return report
 
 
-def _cautions(findings: Findings) -> Iterator[Message]:
-    assert findings.best
+def cautions(findings: Findings) -> Iterator[Message]:
+    """Yield what to be careful of in the best settings, if those were asked for."""
+    if not findings.best:
+        return
     aimed_at = [goal.column for goal in findings.best.goals]
     poor = [each.model.target for each in findings.each if each.held_out and each.held_out.no_better]
     if poor := [name for name in poor if name in aimed_at]:

@@ -1,15 +1,68 @@
 """A fit in plain words, for the Summary sheet and the terminal alike."""
 
 import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from kcsxl.columns import Label
-from kcsxl.messages import RowCount, _, plural, short_list
+from kcsxl.messages import Message, RowCount, _, short_list
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Head
 from kcsxl.options import OPTIONS
 from kcsxl.result.findings import Findings
 from kcsxl.svm.kernels import GROWTH, LINEAR_TERM, Dimensions, Kernel
 from kcsxl.training.fit import Fit
+
+
+class Shown(NamedTuple):
+    """A figure, with its text and the format in which a cell shows that text."""
+
+    value: float
+    text: str
+    number_format: str
+
+
+def percent(share: float, decimals: int | None = None) -> Shown:
+    """Return a share in per cent. By default it has a decimal where a whole number would hide too much."""
+    if decimals is None:
+        decimals = int(0 < share < 0.0995 or 0.99 < share < 1)
+    while decimals < 4 and 0 < share < 1 and round(100 * share, decimals) in (0, 100):
+        decimals += 1
+    return Shown(share, f"{share * (1 + 1e-14):.{decimals}%}", f"{0:.{decimals}%}")
+
+
+def score(value: float) -> Shown:
+    """Return a figure whose best is 1, such as AUC or R²."""
+    decimals = 4 if 0.999 < value < 1 else 3 if 0.99 < value < 1 else 2
+    rounded = round(value, decimals) + 0.0
+    return Shown(value if rounded else 0.0, f"{rounded:.{decimals}f}", f"{0:.{decimals}f}")
+
+
+def count(value: int) -> Shown:
+    return Shown(value, f"{value:,}", "#,##0")
+
+
+def precise(value: float) -> Shown:
+    """Return λ, w0 or L with seven digits, enough to compare with a solve by hand."""
+    if value and not 1e-3 <= abs(value) < 1e7:
+        return Shown(value, f"{value:.6E}", "0.000000E+00")
+    decimals = len(f"{value:.7g}".partition(".")[2])
+    return Shown(value, f"{value:.{decimals}f}", f"{0:.{decimals}f}")
+
+
+def amount(findings: Findings, value: float) -> Shown:
+    """Return an error or a total in the target's unit, and in the user's own number format."""
+    own = findings.table.target_format
+    if value and not 1e-6 <= abs(value) < 1e15:
+        return Shown(value, f"{value:.2E}", "0.00E+00")
+    rounded = replace(own, decimals=0).with_digits(value)
+    return Shown(value, rounded.text(value), rounded.code)
+
+
+def sentence(text: object) -> str:
+    return _("{text}.", text=str(text))
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -35,12 +88,37 @@ def model_line(fit: Fit, names: tuple[str, ...] = ("C", "epsilon", "nu")) -> str
     return kernel_line(fit.model.kernel, **{name: numbers[name] for name in names if name in numbers})
 
 
+def rows_learned_from(findings: Findings) -> str:
+    """Return "1,200 rows", or "1,190 of 1,200 rows" if some were not trained on."""
+    trained, rows = findings.fit.trained_on.sum(), RowCount(len(findings.table.rows))
+    return format(rows) if trained == rows.rows else _("{count:,} of {rows}", count=trained, rows=rows)
+
+
 def data_line(findings: Findings) -> str:
-    rows, names = RowCount(findings.fit.trained_on.sum()), findings.model.encoding.names
-    lines = [_("Learned from {rows}, using {names!q:4}.", rows=rows, names=names)]
-    if counts := [_("{n:,} {label!q}", n=n, label=label) for label, n in reversed(findings.class_counts.items())]:
-        lines.append(_("There are {counts:6}.", counts=counts))
-    return " ".join(filter(None, [*lines, _cutoff_line(findings.head)]))
+    names = [column.name for column in findings.input_columns]
+    return _("Learned from {rows}, using {names!q:4}.", rows=rows_learned_from(findings), names=names)
+
+
+def decision_rule(head: Head) -> str:
+    """Return how f(x) or a probability becomes a class, or nothing if there is no one threshold."""
+    if head.decision.cutoff is None:
+        return "" if head.positive is None else _("f(x) > 0 means {label!q}", label=head.positive)
+    label, cutoff = head.classes[head.decision.focus], number(100 * head.decision.cutoff, 3)
+    return _("A probability of {cutoff}% or more means {label!q}", label=label, cutoff=cutoff)
+
+
+def shared_and_own(by_target: Mapping[str, Sequence[Message]]) -> tuple[list[Message], list[Message]]:
+    """Return what is said of all the targets, and then the rest. Each of those is said once, after its targets."""
+    said, targets = {}, defaultdict[str, dict[str, None]](dict)
+    for target, texts in by_target.items():
+        for text in texts:
+            said[str(text)], targets[str(text)][target] = text, None
+    shared = [text for key, text in said.items() if len(targets[key]) == len(by_target)]
+    return shared, [
+        Message("{target}: {text}", target=short_list(list(targets[key]), 8), text=text)
+        for key, text in said.items()
+        if len(targets[key]) < len(by_target)
+    ]
 
 
 def of_target(target: str, text: object) -> str:
@@ -52,53 +130,35 @@ def probability_of(label: Label) -> str:
     return _("Probability of {label!q}", label=label)
 
 
-def support_vectors(fit: Fit) -> str:
-    return plural("{count:,} support vector", "{count:,} support vectors", fit.support_count)
-
-
 def w0_clause(model: FrozenModel) -> str:
     """Return ", w0 = 2.5", or nothing if there is a w0 for each pair of classes."""
     return f", w0 = {model.w0:.7g}" if model.head.has_one_machine else ""
 
 
-def solution_line(fit: Fit) -> str:
-    return _(
-        "L = {L:.8g}{w0}, with {support}. λ is on the Results sheet.",
-        L=fit.model.objective,
-        w0=w0_clause(fit.model),
-        support=support_vectors(fit),
-    )
-
-
-def drivers_line(fit: Fit) -> str:
-    """Return the line that names the columns that matter most. A model that tells nothing has none."""
+def leading_columns(fit: Fit) -> dict[str, float]:
+    """Return each column's importance as a share of the greatest. A model that tells nothing has none."""
     if not fit.validation or len(fit.model.encoding.names) < 2 or fit.validation.held_out.no_better:
-        return ""
-    rises = list(fit.validation.importances.items())[:3]
-    leaning = [name for name, rise in rises if rise > max(rises[0][1] / 10, 0)]
-    return _("It is driven most by {names!q}.", names=leaning) if leaning else ""
+        return {}
+    rises = fit.validation.importances
+    greatest = max(rises.values())
+    return {name: max(rise, 0.0) / greatest for name, rise in rises.items()} if greatest > 0 else {}
 
 
-def form_line(fit: Fit) -> str:
-    """Return what kind of model it is, and why."""
-    if not fit.solves_the_dual:
-        return _("A row is an outlier if few other rows are near it. The threshold comes from held-out rows.")
-    form = fit.parameters.form
+def form(fit: Fit) -> str:
+    """Return what kind of model it is."""
+    kernel, used = fit.model.kernel.base.title, fit.parameters.form
     parts = [
         text
         for text, applies in (
-            (_("weighs each column by how much it tells"), form.column_weights == "learned"),
-            (_("measures city-block distance"), form.distance == "cityblock"),
-            (_("adds a linear term"), form.linear_term),
-            (_("uses the squared loss"), form.loss == "squared"),
+            (_("a threshold on the density of nearby rows"), not fit.solves_the_dual),
+            (_("learned column weights"), used.column_weights == "learned"),
+            (_("city-block distance"), used.distance == "cityblock"),
+            (_("a linear term"), used.linear_term),
+            (_("squared loss"), used.loss == "squared"),
         )
         if applies
     ]
-    if len({candidate.parameters.form.is_plain for candidate in fit.comparison}) < 2:
-        return _("The model {parts:4}.", parts=parts) if parts else ""
-    if parts:
-        return _("A model that {parts:4} did as well on held-out rows as the plain one, or better.", parts=parts)
-    return _("The plain model did best on held-out rows, or as well as one that weighs its columns.")
+    return _("{kernel} kernel with {parts:5}", kernel=kernel, parts=parts) if parts else str(kernel)
 
 
 def equation(kernel: Kernel) -> str:
@@ -126,14 +186,5 @@ def reach_line(model: FrozenModel) -> str:
     )
 
 
-def status_line(model: FrozenModel) -> str:
-    if model.status == "optimal":
-        return _("optimal")
-    return _("local optimum: this kernel's matrix need not be positive definite, so a higher L may exist")
-
-
-def _cutoff_line(head: Head) -> str:
-    if head.decision.cutoff is None:
-        return "" if head.positive is None else _("f(x) > 0 means {label!q}.", label=head.positive)
-    label, percent = head.classes[head.decision.focus], number(100 * head.decision.cutoff, 3)
-    return _("It answers {label!q} from a probability of {percent}%.", label=label, percent=percent)
+def status(model: FrozenModel) -> str:
+    return _("optimal") if model.status == "optimal" else _("local optimum")

@@ -100,7 +100,7 @@ def test_a_file_by_path_is_fitted_beside_itself_again_and_by_the_copied_command(
     before, result = source.read_bytes(), tmp_path / "R&D 検査.svm.xlsx"
     open_by_path(page, window, source)
     press(page, "Next")
-    assert "Rows tested" in make(page)
+    assert "Tested on" in make(page)
     press(page, "Open workbook")
     assert (window.shown, kcsxl.load(result).features) == ([result], ["Heat", "Speed"])
 

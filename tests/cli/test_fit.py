@@ -87,10 +87,8 @@ def test_a_test_table_and_the_kernel_comparison(cli, tmp_path):
     text = cli("fit", "book.xlsx", "--test-sheet", "Test", "--kernel", "auto", "-C", "1")
     answers = cli("predict", "book.svm.xlsx", "book.xlsx", "--sheet", "Test", "--json")["prediction"]
     accuracy = np.mean([answer == row[-1] for answer, row in zip(answers, test[1:], strict=True)])
-    assert f"On Test, it is right {accuracy:.1%}" in text
-    assert all(
-        title in text and title in Sheets("book.svm.xlsx").text("SVM Details") for title in ("Linear", "Wendland")
-    )
+    assert f'Accuracy on "Test": {accuracy:.1%}' in " ".join(text.split())
+    assert all(title in Sheets("book.svm.xlsx").text("SVM Details") for title in ("Linear", "Wendland"))
 
 
 def test_a_test_file_is_judged_by_its_labels(cli, delivery, tmp_path):

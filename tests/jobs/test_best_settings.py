@@ -10,7 +10,6 @@ import pytest
 import kcsxl
 from kcsxl.reading.column_lookup import Headings
 from kcsxl.reading.roles.goals import Goal, parse_goals
-from kcsxl.result import plans
 from tests.audit import assert_no_faults
 from tests.jobs.tables import as_rows, cost, experiments, strength
 from tests.spreadsheets import ENGINES, Sheets, edit, recalculated, write_book
@@ -97,7 +96,7 @@ def test_only_the_named_factors_vary_and_a_value_can_be_aimed_at(tmp_path):
 def test_a_value_that_is_out_of_reach_is_said_to_be(tmp_path, value, is_cautioned):
     runs = experiments().drop(columns=["Cost", "Result"])
     outcome = kcsxl.fit_workbook(runs, tmp_path / "out.xlsx", aim=f"Strength={value}")
-    summary = " ".join(plans.lines(outcome.findings))
+    summary = Sheets(outcome.output).text("SVM Summary")
     assert ('do not bring "Strength"' in summary) == is_cautioned
 
 

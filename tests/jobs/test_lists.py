@@ -73,7 +73,7 @@ def test_a_note_on_the_list_follows_its_customer_to_a_new_rank(fitted, tmp_path)
 
 
 def test_a_model_that_is_often_wrong_doubts_no_label(fitted):
-    assert "None are listed. This model is wrong too often" in Sheets(fitted.output).text("SVM Decisions")
+    assert "None are listed, because the model is wrong too often" in Sheets(fitted.output).text("SVM Decisions")
 
 
 def test_the_most_similar_rows_go_by_the_columns_that_matter():

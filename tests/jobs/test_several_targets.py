@@ -81,7 +81,7 @@ def test_a_renamed_target_stays_one_and_a_dropped_one_leaves_the_cases_whole(cop
     alone = kcsxl.fit_workbook(copy, target="Strength")
     assert (alone.model.features, "models" in alone.as_json()) == (INPUTS, False)
     assert Sheets(copy)["svm_predict_in"][:5] == NEW.iloc[0].tolist()
-    assert 'It no longer predicts "Cost (£)" and "Result".' in alone.as_json()["changes"]
+    assert 'The model no longer predicts "Cost (£)" and "Result".' in alone.as_json()["changes"]
 
 
 def test_a_model_to_hand_on_has_every_target(copy):

@@ -117,7 +117,7 @@ def test_a_sheet_that_the_source_has_lost_does_not_come_back(tmp_path):
     source = write_book(tmp_path / "orders.xlsx", {"Data": NEWER, "Private": [["salary"]]})
     path = edit(kcsxl.fit_workbook(source, folds=0).output, set_cell("Needs it", "A1", "=Private!A1"))
     notes = kcsxl.fit_workbook(write_book(source, NEWER)).as_json()["notes"]
-    assert 'Left behind in it: the sheet "Private" and the sheet "Needs it".' in notes
+    assert any(note.endswith('.backup.xlsx: the sheet "Private" and the sheet "Needs it".') for note in notes)
     assert "Private" not in Sheets(path).titles
 
 

@@ -155,7 +155,7 @@ def excel_table(sheets):
 
 def test_an_excel_table_on_our_sheets_goes_only_if_nothing_uses_it(result):
     notes = kcsxl.fit_workbook(edit(result, excel_table)).as_json()["notes"]
-    assert 'Left behind in it: the Excel table on "SVM Results".' in notes
+    assert 'Not copied, and only in delivery.svm.backup.xlsx: the Excel table on "SVM Results".' in notes
     with pytest.raises(kcsxl.OutputError, match=r'lack "Scores", which is used in Mine!B2'):
         kcsxl.fit_workbook(edit(result, together(excel_table, mine("=SUM(Scores[λ])"))), force=True)
 

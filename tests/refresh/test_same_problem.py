@@ -74,7 +74,7 @@ def test_the_user_can_still_change_the_inputs(result):
 def test_a_deleted_column_is_reported_and_forgotten_by_the_settings(result):
     refreshed(result, ignore="Plant")
     report = refreshed(result, lambda sheets: sheets.book["Data"].delete_cols(4, 2))
-    assert (report["features"], report["changes"][0]) == (INPUTS[:2], 'It no longer learns from "Line".')
+    assert (report["features"], report["changes"][0]) == (INPUTS[:2], 'The model no longer learns from "Line".')
 
 
 def test_a_column_keeps_its_kind(tmp_path):
@@ -184,7 +184,7 @@ def test_sorting_is_no_change_and_a_correction_is_one(result):
 
 def test_added_rows_are_reported_once_and_tuned_numbers_not_at_all(tmp_path):
     changes = refreshed(fitted(tmp_path, beta=None, C=None), add_rows(*orders(12, 30)))["changes"]
-    assert [change for change in changes if "Held-out" not in change] == ["It now learns from 42 rows, not 30."]
+    assert [change for change in changes if "Held-out" not in change] == ["The model now learns from 42 rows, not 30."]
 
 
 @pytest.mark.parametrize(("rows_a_day", "has_a_range"), [(1, True), (4, False)])
@@ -208,7 +208,7 @@ def test_another_target_is_not_compared_with_the_last_and_single_runs_are_not_dr
     charts = b"".join(data for name, data in parts(path).items() if "charts/" in name)
     assert b">Forecast<" not in charts
     changes = refreshed(path, target="Cost")["changes"]
-    assert changes[0] == 'It now predicts "Cost". The last fit predicted "Strength".'
+    assert changes[0] == 'The model now predicts "Cost", not "Strength".'
     assert not [change for change in changes if "Values" in change or "RMSE" in change or "→" in change]
 
 

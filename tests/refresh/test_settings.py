@@ -64,7 +64,7 @@ def test_a_new_target_drops_what_was_said_of_the_old_one(tmp_path, in_the_sheet)
     else:
         outcome = kcsxl.fit_workbook(path, target="C")
     assert (outcome.model.classes, outcome.model.used.C, outcome.model.features) == (("g", "r"), 3, ["a", "b"])
-    assert 'It now predicts "Colour". The last fit predicted "Shape".' in outcome.as_json()["changes"]
+    assert 'The model now predicts "Colour", not "Shape".' in outcome.as_json()["changes"]
 
 
 def test_units_outlast_refreshes_of_a_text_files_result(tmp_path):
@@ -170,4 +170,4 @@ def test_the_share_to_catch_outlasts_a_new_target(tmp_path):
 def test_a_japanese_workbook_is_reported_on_in_one_language(tmp_path):
     first = kcsxl.fit_workbook(write_book(tmp_path / "book.xlsx", mixed()), kernel="linear", C=1, folds=0, lang="ja")
     edit(first.output, add_rows(["N-1", *mixed(1, seed=1)[1][1:]]))
-    assert "It now learns from 61 rows, not 60." in kcsxl.fit_workbook(first.output).as_json()["changes"]
+    assert "The model now learns from 61 rows, not 60." in kcsxl.fit_workbook(first.output).as_json()["changes"]

@@ -27,15 +27,15 @@ def comment(sheets):
     [
         (comment, 'the comments on "SVM Results"'),
         (lambda sheets: sheets.book["SVM Summary"].add_chart(LineChart()), 'your charts or pictures on "SVM Summary"'),
-        (set_cell("SVM Results", "F5", "=1+1"), "only there"),
+        (set_cell("SVM Results", "F5", "=1+1"), "edits to kcsxl's sheets are only in delivery.svm.backup.xlsx"),
     ],
 )
 def test_what_was_put_on_our_sheets_is_kept_and_named(cli, delivery, tmp_path, again, change, said):
     cli("fit", delivery)
     saved = edit(tmp_path / "delivery.svm.xlsx", change).read_bytes()
-    assert said in cli("fit", again)
+    assert said in " ".join(cli("fit", again).split())
     for _ in range(2):
-        assert "only there" not in cli("fit", again)
+        assert "only in" not in cli("fit", again)
     assert versions(tmp_path).keys() == {"delivery.xlsx", "delivery.svm.xlsx", "delivery.svm.backup.xlsx"}
     assert versions(tmp_path)["delivery.svm.backup.xlsx"] == saved
 
@@ -83,7 +83,7 @@ def test_fitting_another_table_keeps_the_first_model_and_says_so(cli, tmp_path, 
     other = [["Height", "Weight", "Fit"], *DELIVERY]
     cli("fit", write_book(tmp_path / "two.xlsx", {"A": [HEADER, *DELIVERY], "B": other}), "--sheet", "A")
     text = cli("fit", again, "--sheet", "B")
-    assert 'The table is now on "B". The last fit\'s was on "A".' in text
+    assert 'The table is now on "B", not "A".' in text
     assert "two.svm.backup.xlsx" in text
     cli("fit", again, "--sheet", "B")
     assert HEADER[2] in [
@@ -98,7 +98,7 @@ def test_fitting_the_source_says_that_rows_added_to_the_result_stay_behind(cli, 
     resave(tmp_path / "delivery.svm.xlsx")
     text = cli("fit", delivery)
     assert "15 rows, not 16" in text
-    assert "Your changes to its data are only there" in text
+    assert "edits to the result's data are only in" in text
     assert Sheets(tmp_path / "delivery.svm.xlsx").text("Mine") == "remark"
 
 

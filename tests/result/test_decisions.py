@@ -282,7 +282,7 @@ def test_predict_gives_reasons_cautions_and_what_a_probability_is_of(cli, fitted
     assert (report["cautions"], report["probability_of"]) == ([[], ["outside the training data: Heat"]], "OK")
     shown = cli("predict", fitted.output, new)
     assert 'Probability of "NG"' in shown
-    assert f"{1 - report['probability'][0]:.6g}" in shown
+    assert f"{1 - report['probability'][0]:.1%}" in shown
     assert "Heat = 235 (+" in shown
 
 

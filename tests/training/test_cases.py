@@ -49,7 +49,7 @@ def test_the_mean_probability_is_the_true_rate(case, name, options, rate):
 
 
 def test_a_rare_class_leads_the_headline(case):
-    assert case("inspection")[0]["headline"].startswith("It catches")
+    assert case("inspection")[0]["headline"].startswith("The model catches")
 
 
 def test_far_outside_there_is_no_answer(case):
@@ -68,7 +68,9 @@ def test_spikes_are_the_most_unusual_rows(case):
 
 @pytest.mark.parametrize(("name", "column"), [("leak", "last_contact"), ("regression_leak", "gap_to_mean")])
 def test_a_giveaway_is_in_the_headline_with_the_figure_without_it(case, name, column):
-    assert f'"{column}" alone gives the answer away. Without it, the model is' in case(name)[0]["headline"]
+    headline = case(name)[0]["headline"]
+    assert headline.startswith(f'Possible leak: "{column}" alone gives the answer away.')
+    assert f' without "{column}": ' in headline
 
 
 def test_noise_is_no_better_than_the_mean(case):

@@ -170,12 +170,12 @@ def test_spectra_are_fitted_as_well_as_by_ridge_regression():
 
 def test_given_parameters_that_isolate_every_row_are_named_with_the_radius(tmp_path):
     frame = pd.DataFrame({"x": [0, 10, 20, 30], "y": list("abab")})
-    headlines = [
-        kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="y", beta=beta, gamma=4).as_json()["headline"]
-        for beta in (1, 0.01)
+    narrow, wide = [
+        kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="y", beta=beta, gamma=4).as_json() for beta in (1, 0.01)
     ]
-    assert headlines[0].startswith("Each row reaches only 2 in the columns' own units")
-    assert headlines[1].startswith("It gets 4 of its own 4 rows right")
+    assert narrow["verdict"].startswith("The kernel is too narrow")
+    assert "Each row reaches only 2 in the columns' own units" in narrow["cautions"][0]
+    assert wide["verdict"].startswith("The model is right on 100% of the 4 rows that it learned from")
 
 
 def test_a_model_to_hand_on_holds_means_unless_rows_are_asked_for(tmp_path):

@@ -136,7 +136,7 @@ def test_a_small_shop_that_is_forecast_badly_is_named(tmp_path):
     frame["Sales"] *= 1 + np.random.default_rng(0).normal(0, 0.1, 120) * (frame["Shop"] == "North")
     frame.loc[frame["Shop"] == "West", "Sales"] = 5.0
     notes = kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales", time_as="growth").as_json()["notes"]
-    assert any('"West", the same as last time is much closer' in note and "North" not in note for note in notes)
+    assert any('"West", the same as last time beats the model' in note and "North" not in note for note in notes)
 
 
 def test_a_small_shop_has_a_season_of_its_own_size():

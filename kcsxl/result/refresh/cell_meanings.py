@@ -166,6 +166,10 @@ class SheetMeanings:
                 above = cells
             for column in cells:
                 captions[row, column] = () if is_title else (section, _text(cells.get(1)), above.get(column))
+        figures = self.result.package.area("svm_figures") if self.role == "summary" else None
+        for row, column in captions:
+            if figures and figures.top <= row <= figures.bottom:  # each large figure is named above, and not beside it
+                captions[row, column] = (None, row - figures.top, _text(rows[figures.top].get(column)))
         return captions
 
     def _is_header_row(self, cells: dict[int, Any]) -> bool:

@@ -27,12 +27,12 @@ def changes_of_all(old: list[Record], new: list[Record], noticed: list[Message])
     further, said = list[Message](), set(map(str, _model_changes(old[0], new[0])))
     for before, now in zip(old[1:], new[1:], strict=True):
         if _has_another_target(before, now):
-            further.append(Message("It now also predicts {name!q}.", name=now.used.target))
+            further.append(Message("The model now also predicts {name!q}.", name=now.used.target))
         else:
             own = (change for change in _model_changes(before, now) if str(change) not in said)
             further += [Message("{target}: {text}", target=now.used.target, text=change) for change in own]
     if dropped := [name for name in _targets(old[0])[1:] if name not in _targets(new[0])]:
-        further.append(Message("It no longer predicts {names!q}.", names=dropped))
+        further.append(Message("The model no longer predicts {names!q}.", names=dropped))
     return _changes_between(old[0], new[0], noticed, further)
 
 
@@ -63,11 +63,11 @@ def _table_changes(old: Record, new: Record) -> Iterator[Message]:
     before, now = old.used, new.used
     cells = [Area.parse(options.range or "") for options in (before, now)]
     if before.sheet and before.sheet != now.sheet:
-        yield Message("The table is now on {now!q}. The last fit's was on {old!q}.", now=now.sheet, old=before.sheet)
+        yield Message("The table is now on {now!q}, not {old!q}.", now=now.sheet, old=before.sheet)
     elif cells[0] and cells[1] and not cells[0].overlaps(cells[1]):
-        yield Message("The table is now in {now}. The last fit's was in {old}.", now=now.range, old=before.range)
+        yield Message("The table is now in {now}, not {old}.", now=now.range, old=before.range)
     if _has_another_target(old, new):
-        yield Message("It now predicts {now!q}. The last fit predicted {old!q}.", now=now.target, old=before.target)
+        yield Message("The model now predicts {now!q}, not {old!q}.", now=now.target, old=before.target)
 
     # The digests can be compared only if they are of the same columns, read in the same way.
     kinds = [{name: column.kind for name, column in record.columns.items() if column.kind} for record in (old, new)]
@@ -75,7 +75,7 @@ def _table_changes(old: Record, new: Record) -> Iterator[Message]:
         getattr(old.asked, name) == getattr(new.asked, name) for name in ("missing", "blank_label", "match_case")
     )
     if (rows := old.facts.get("rows")) not in (None, new.facts["rows"]):
-        yield Message("It now learns from {now}, not {old:,.0f}.", now=RowCount(new.facts["rows"]), old=rows)
+        yield Message("The model now learns from {now}, not {old:,.0f}.", now=RowCount(new.facts["rows"]), old=rows)
     elif read_alike and old.facts.get(DIGEST) not in (None, new.facts[DIGEST]):
         yield Message("Values in the table have changed since the last fit.")
 
@@ -83,9 +83,9 @@ def _table_changes(old: Record, new: Record) -> Iterator[Message]:
 def _input_changes(old: Record, new: Record) -> Iterator[Message]:
     before, now = dict.fromkeys(old.inputs), dict.fromkeys(new.inputs)
     if before and (added := [name for name in now if name not in before]):
-        yield Message("It now also learns from {names!q:8}.", names=added)
+        yield Message("The model now also learns from {names!q:8}.", names=added)
     if dropped := [name for name in before if name not in now and name not in _targets(new)]:
-        yield Message("It no longer learns from {names!q:8}.", names=dropped)
+        yield Message("The model no longer learns from {names!q:8}.", names=dropped)
     retyped = [name for name in now if name in before and old.columns[name].kind not in ("", new.columns[name].kind)]
     if moves := [f"{name} {old.columns[name].kind} → {new.columns[name].kind}" for name in retyped]:
         yield Message("Changed since the last fit: {moves:20}.", moves=moves)
@@ -117,7 +117,7 @@ def _model_changes(old: Record, new: Record) -> Iterator[Message]:
             yield Message("Held-out {name} went from {old} to {now}.", name=figure, old=figures[0], now=figures[1])
     newly_given = new.asked.given().keys() - old.asked.given().keys()
     if newly_given & {"C", "beta"} and not moves and old.facts.keys() & {"accuracy", "rmse"}:
-        yield Message("The settings were chosen on these same rows, so the held-out figures now flatter.")
+        yield Message("These settings were tuned on the same rows, so the test figures are now optimistic.")
 
 
 def _shown(cell: Any) -> str:

@@ -10,8 +10,10 @@ from openpyxl.worksheet.pagebreak import Break
 from kcsxl.columns import label_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import look
+from kcsxl.layout.number_styles import estimate_style
 from kcsxl.layout.workings import Workings
-from kcsxl.messages import _
+from kcsxl.messages import _, paragraph
+from kcsxl.number_format import NumberFormat
 from kcsxl.options import KERNEL_SETTINGS, as_setting
 from kcsxl.result import words
 from kcsxl.result.charts import diagnostics
@@ -55,40 +57,38 @@ class _Flow:
 
 def write_details(page: Page, findings: Findings, workings: Workings) -> None:
     fit, classes, view = findings.fit, findings.head.classes, view_of(findings.head)
-    look.open_page(
-        page, _("How good is the model?"), _("Its figures on rows that it was not trained on, and its solution."), False
-    )
+    look.open_page(page, _("How good is the model?"), _("The test results in full, and the model's form."), False)
     page.width(1, look.fitting_width([*fit.model.encoding.names, *classes], 26, 40))
     for column in range(2, max(8, len(classes) + 3)):
         page.width(column, 13)
     flow = _Flow(page)
 
     if validation := fit.validation:
-        splitter = validation.splitter
-        turns = _("Each was held out in turn.") if len(splitter.folds) > 1 else _("One was held out.")
-        apart = _("A fold had no part in the scaling, the choice of parameters or the fit that it judged.")
+        apart = _("Scaling, tuning and fitting used none of the rows being tested.")
         if not validation.nested:
-            apart = _("A fold had no part in the scaling or the fit that it judged, but helped to choose parameters.")
-        flow.section(_("Held-out rows"), f"{_how_dealt(splitter)} {turns} {apart}")
-        _scores(flow, workings, validation.held_out, _("held-out rows"))
+            apart = _("The rows being tested helped to tune the parameters, so the figures are slightly optimistic.")
+        flow.section(_("Held-out rows"), paragraph([_how_dealt(validation.splitter), apart]))
+        _scores(flow, workings, validation.held_out, _("held-out rows"), findings.table.target_format)
     if findings.test:
-        flow.section(_("The test table"), _("The final model, judged on {table}.", table=findings.test_name))
-        _scores(flow, workings, findings.test, _("test table"))
+        flow.section(_("The test table"), _("The final model, tested on {table}.", table=findings.test_name))
+        _scores(flow, workings, findings.test, _("test table"), findings.table.target_format)
     if validation:
         flow.section(
-            _("Which columns matter"), _("How much worse the held-out answers get when one column is shuffled.")
+            _("Which columns matter"),
+            _("Permutation importance: how much worse the model does when one column is shuffled."),
         )
         rises, called = validation.importances, view.quality_words()
-        styles = [look.TEXT, view.quality_style(list(rises.values()))]
+        styles = [look.TEXT, view.quality_style(findings, list(rises.values()))]
         ranked = flow.table([_("Column"), called.importance_header], list(rises.items()), styles)
         page.book.name("svm_ranked_columns", ranked)
-        flow.chart(diagnostics.importance(workings, rises, called.importance_axis, called.importance_format))
+        flow.chart(view.importance_chart(workings, findings, 20))
     if len(fit.by_kernel) > 1:
         flow.section(
-            _("The kernels compared"), _("The best first. These scores guided the choice, so they flatter a little.")
+            _("The kernels compared"),
+            _("The best comes first. These scores chose the kernel, so they are slightly optimistic."),
         )
-        score_style = view.quality_style([fit.comparison[0].score])
-        header, *rows = comparison_table(fit)
+        score_style = view.quality_style(findings, [fit.comparison[0].score])
+        header, *rows = _comparison_table(fit)
         ranked = flow.table(header, rows, [look.TEXT, score_style, *[look.CELL] * (len(header) - 2)])
         page.book.name("svm_ranked_kernels", ranked)
     _solution(flow, workings, fit)
@@ -97,17 +97,21 @@ def write_details(page: Page, findings: Findings, workings: Workings) -> None:
 
 def _solution(flow: _Flow, workings: Workings, fit: Fit) -> None:
     flow.section(_("The solution"), words.equation(fit.model.kernel))
-    lines = [
+    lines: list[tuple[str, Any, Style]] = [
         (_("Reach of one row"), words.reach_line(fit.model), look.TEXT),
         (_("Support vectors"), fit.support_count, look.COUNT),
     ]
     if fit.solves_the_dual:
+        status = words.status(fit.model)
+        if fit.model.status != "optimal":
+            status = _("local optimum: this kernel is not positive definite, so a higher L may exist")
         lines += [
             (_("of which at the bound"), fit.bounded_count, look.COUNT),
-            (_("Status"), words.status_line(fit.model), look.TEXT),
+            (_("Status"), status, look.TEXT),
             (_("Optimality gap"), fit.gap, replace(look.CELL, number_format="0.0E+00")),
+            ("L", fit.model.objective, look.figures(fit.model.objective)),
         ]
-    for name, value, style in lines:
+    for name, value, style in [*lines, (_("Kind of model"), words.form(fit), look.TEXT)]:
         flow.page.put(flow.row, 1, name, look.TEXT)
         flow.page.put(flow.row, 2, value, style)
         if isinstance(value, str):
@@ -122,18 +126,17 @@ def _how_dealt(splitter: Splitter) -> str:
     count, name = splitter.fold_count, splitter.by
     if splitter.scheme == "time":
         return _(
-            "The later rows, by {name!q}, made {count} folds, which learned only from those before.",
-            name=name,
-            count=count,
+            "The later rows by {name!q} made {count} folds, each predicted from earlier rows.", name=name, count=count
         )
+    dealt = _("The rows were split into {count} folds at random.", count=count)
     if splitter.scheme == "group":
-        return _(
-            "The rows were dealt into {count} folds, with those of one {name!q} kept together.", name=name, count=count
-        )
-    return _("The rows were dealt into {count} folds at random.", count=count)
+        dealt = _("The rows were split into {count} folds by {name!q}.", name=name, count=count)
+    return paragraph(
+        [dealt, _("Each fold was tested in turn.") if len(splitter.folds) > 1 else _("One fold was tested.")]
+    )
 
 
-def comparison_table(fit: Fit) -> list[list[Any]]:
+def _comparison_table(fit: Fit) -> list[list[Any]]:
     """Return a header, and then the best score and parameters of each kernel that was tried."""
     names = [*KERNEL_SETTINGS, "C"]
     rows: list[list[Any]] = [[_("Kernel"), view_of(fit.model.head).quality_words().figure, *names]]
@@ -143,10 +146,10 @@ def comparison_table(fit: Fit) -> list[list[Any]]:
     return rows
 
 
-def _scores(flow: _Flow, workings: Workings, metrics: Metrics, which: str) -> None:
-    figures: list[tuple[str, Any, Style]] = [(_("Rows judged"), metrics.rows, look.COUNT)]
+def _scores(flow: _Flow, workings: Workings, metrics: Metrics, which: str, own_format: NumberFormat) -> None:
+    figures: list[tuple[str, Any, Style]] = [(_("Rows tested"), metrics.rows, look.COUNT)]
     if isinstance(metrics, RegressionMetrics):
-        size = look.figures([metrics.baseline])
+        size = estimate_style(own_format, [metrics.baseline, metrics.rmse])
         figures += [(_("RMSE"), metrics.rmse, size), (_("RMSE of the mean"), metrics.baseline, size)]
         figures += [(_("Mean absolute error"), metrics.mae, size), ("R²", metrics.r2, _DECIMALS)]
         figures += [(_("Median error, as a share"), metrics.percentage_error, look.PERCENT)]
@@ -167,7 +170,7 @@ def _scores(flow: _Flow, workings: Workings, metrics: Metrics, which: str) -> No
     flow.row += 1
 
     if not isinstance(metrics, ClassificationMetrics):
-        flow.chart(diagnostics.predicted_against_actual(workings, metrics, which))
+        flow.chart(diagnostics.predicted_against_actual(workings, metrics, which, number_format=own_format))
         return
     names, confusion = [label_text(label) for label in metrics.classes], metrics.confusion
     flow.table(

@@ -1,51 +1,46 @@
-"""The top of SVM Summary for several targets, which compares them."""
+"""The printed page of SVM Summary for several targets, which has a row for each."""
 
 from dataclasses import replace
 
-from kcsxl.layout import UNUSED, look
+from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.result import headline, plans, words
 from kcsxl.result.findings import Findings
-from kcsxl.result.task_views import view_of
+from kcsxl.result.headline import Headline, cautions_of_all, headlines_of, testing_of_all, verdict_of_all
+from kcsxl.result.sheets import summary_charts
+from kcsxl.result.sheets import summary_parts as parts
 from kcsxl.xlsx.page import Page
 
-_TEXT, _CHARACTERS, _MOST_CHARTS = range(1, 4), 76, 3
+_CELL = replace(parts.PLAIN, size=12, fill=look.SIDE.fill, rule="FFFFFF")
+_MOST_LARGE_ROWS = 5
 
 
-def write_comparison(page: Page, findings: Findings, workings: Workings) -> int:
-    """Write how good each model is, beside its chart. Return the last row that is printed."""
-    look.heading(page, 5, _("In short"), len(_TEXT))
-    look.paragraph(page, 6, " ".join(plans.lines(findings)), _TEXT, 70, replace(look.PROSE, bold=True))
-    page.across(7, 1, [_("Target"), _("On held-out rows"), _("With no model")], replace(look.HEADER, align="left"))
-    for row, each in enumerate(findings.each, 8):
-        page.across(row, 1, [each.model.target, *_figures(each)], look.TEXT)
-        page.put(row, 1, each.model.target, replace(look.TEXT, bold=True))
-    row += 2
-    for each in findings.each:
-        warnings = " ".join([*headline.warnings(each), *map(str, headline.cautions(each))])
-        facts = [headline.test_line(each), words.drivers_line(each.fit)]
-        if text := " ".join(filter(None, [warnings, *facts])):
-            style = replace(look.PROSE, colour=look.ALARM.colour) if warnings else look.PROSE
-            look.paragraph(page, row, words.of_target(each.model.target, text), _TEXT, _CHARACTERS, style)
-            row += 1
+def write_comparison(page: Page, top: int, findings: Findings, workings: Workings) -> tuple[int, list[object]]:
+    """Write the page from a row down. Return its last row, and the cautions for which it has no room."""
+    headlines = headlines_of(findings)
+    parts.write_verdict(page, top, verdict_of_all(findings, headlines), any(h.has_failed for h in headlines.values()))
+    for row, (target, headline) in enumerate(headlines.items(), top + 1):
+        _write_target(page, row, target, headline, size=26 if len(headlines) <= _MOST_LARGE_ROWS else 14)
+    parts.band(page, row + 1, "\n".join(map(str, testing_of_all(headlines))), parts.MUTED)
+    further_cautions = parts.write_cautions(page, row + 2, cautions_of_all(findings, headlines))
     advice = _(
         "Predict and What if answer for every target. Decisions and Details are about {name!q}.",
         name=findings.model.target,
     )
-    look.paragraph(page, row, advice, _TEXT, _CHARACTERS, replace(look.PROSE, colour=look.GREY))
-
-    offset = 0.0
-    for each in findings.each[:_MOST_CHARTS]:
-        chart = view_of(each.head).small_chart(workings, each)
-        look.place(page, chart, 5, 5, offset)
-        offset += chart.height + 0.2
-    return max(row, look.row_below(page, 5, offset))
+    parts.band(page, row + 4, advice, replace(look.PROSE, colour=look.GREY))
+    summary_charts.draw_several_targets(page, row + 3, parts.room_for_charts(page, row + 4), workings, findings)
+    return row + 4, further_cautions
 
 
-def _figures(findings: Findings) -> list[str]:
-    if not (held := findings.held_out):
-        return [_("not tested"), UNUSED]
-    if findings.head.classes:
-        return [_("{share:.1%} right", share=share) for share in (held.main_figure, held.baseline)]
-    return [_("off by {rmse} (RMSE)", rmse=words.number(rmse, 3)) for rmse in (held.main_figure, held.baseline)]
+def _write_target(page: Page, row: int, target: str, headline: Headline, size: int) -> None:
+    """Write a target's name, and its main figure in large type beside the baseline."""
+    figure, colour = headline.main_figure, look.ALARM.colour if headline.has_failed else look.NAVY
+    page.put(row, 3, figure.shown.value, replace(parts.large(figure.shown, size, headline.has_failed), rule=_CELL.rule))
+    texts = {
+        1: (target, replace(_CELL, bold=True, size=14, colour=colour)),
+        2: (figure.name, replace(_CELL, align="right")),
+        4: (figure.baseline, replace(_CELL, colour=look.GREY)),
+    }
+    for column, (text, style) in texts.items():
+        page.put(row, column, text, style)
+    page.heights[row] = max(1.6 * size, *(parts.height_of(text, style) for text, style in texts.values()))

@@ -8,30 +8,41 @@ from kcsxl.columns import label_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
-from kcsxl.messages import _
+from kcsxl.messages import _, paragraph
 from kcsxl.options import AUTO, KERNEL_SETTINGS, NONE, OPTIONS, SWITCH
 from kcsxl.result.findings import Findings
 from kcsxl.result.record import Record
-from kcsxl.result.task_views import view_of
+from kcsxl.result.sheets.summary_parts import COLUMN_WIDTH, COLUMNS, band, height_of
 from kcsxl.xlsx.page import ROW_HEIGHT, Page
 
-WIDTHS = (24, 22, 26)
-_FOR_TEXT_FILES = ("decimal", "dates", "encoding")
+_HELP = replace(look.ASIDE, size=9, wrap=True, rule=look.LINE)
+_USUAL = {
+    *("task", "kernel", *KERNEL_SETTINGS, "C", "epsilon", "nu", "positive", "class_weight", "target_scale", "folds"),
+    *("target", "features", "ignore", "group", "time", "time_as", "test_sheet"),
+    *("focus", "catch", "cutoff", "score_sheet", "aim", "vary", "horizon"),
+}
+"""The settings that are shown wherever they apply. The others are shown only if the user has set them."""
 
 
 def write_settings(page: Page, top: int, findings: Findings, record: Record, workings: Workings) -> Area:
-    look.heading(page, top, _("Settings"), len(WIDTHS))
+    look.heading(page, top, _("Settings"), len(COLUMNS))
     advice = _("Change a yellow cell, save, and drop this workbook on Fit or run kcsxl fit on it.")
-    look.paragraph(page, top + 1, advice, range(1, 4), 90, look.NOTE)
+    band(
+        page,
+        top + 1,
+        paragraph([advice, _("Rarer settings are in hidden rows.")]),
+        replace(look.PROSE, colour=look.GREY),
+    )
     page.across(top + 2, 1, [_("Option"), _("Setting"), _("Used")], replace(look.HEADER, align="left"))
     for row, (name, setting, used) in enumerate(record.option_rows(), top + 3):
         page.put(row, 1, name, look.TEXT)
         cell = page.put(row, 2, setting, replace(look.INPUT, align="left", wrap=True))
         page.put(row, 3, used, replace(look.TEXT, wrap=True))
-        page.put(row, 5, str(OPTIONS[name].help), look.NOTE)
-        lines = max(look.text_width(setting) / WIDTHS[1], look.text_width(used) / WIDTHS[2])
-        shown = name in record.asked.given() or _applies(name, findings)
-        page.heights[row] = ROW_HEIGHT * min(math.ceil(lines), 3) if shown else 0
+        page.put(row, 4, str(OPTIONS[name].help), _HELP)
+        lines = max(look.text_width(setting), look.text_width(used)) / COLUMN_WIDTH
+        shown = name in record.asked.given() or (name in _USUAL and _applies(name, findings))
+        height = max(ROW_HEIGHT * min(math.ceil(lines), 3), height_of(str(OPTIONS[name].help), _HELP))
+        page.heights[row] = height if shown else 0
         if shown and (choices := _choices(name, findings)):
             look.add_drop_down(page, cell, workings.column(name, list(map(OPTIONS[name].values.as_term, choices))))
     return Area(top + 3, 1, row, 3, page.title)
@@ -41,18 +52,15 @@ def _applies(name: str, findings: Findings) -> bool:
     fit, head, kernel = findings.fit, findings.head, findings.model.kernel.base
     conditions = {
         "positive": head.positive is not None,
-        "textbook": view_of(head).has_solver_sheet,
-        "distance": kernel.takes_cityblock,
-        "linear_term": kernel.radial is not None,
-        "radius": "radius" in kernel.settings and not kernel.cityblock,
-        "tune_by": kernel.name == "kcs",
+        "radius": "radius" in kernel.settings and not kernel.cityblock and not fit.is_learned,
+        "epsilon": fit.parameters.form.loss != "squared",
         "time_as": bool(fit.data.time),
         "horizon": bool(fit.data.time),
+        "aim": not head.classes or findings.best is not None,
         "vary": findings.best is not None,
-        "folds": findings.table.target is not None,
-        "tol": fit.solves_the_dual,
+        **dict.fromkeys(("target", "folds"), findings.table.target is not None),
+        **dict.fromkeys(("group", "time"), fit.validation is not None),
         **dict.fromkeys(("focus", "catch", "cutoff"), head.has_probabilities),
-        **dict.fromkeys(_FOR_TEXT_FILES, False),
     }
     suits_the_kernel = name not in KERNEL_SETTINGS or name in kernel.settings
     return head.task in OPTIONS[name].tasks and conditions.get(name, suits_the_kernel)

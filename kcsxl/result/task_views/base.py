@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from kcsxl.layout.charts import retitled
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import Message, _
 from kcsxl.model.heads import Head, ModelCells
-from kcsxl.result.charts import boundary
+from kcsxl.result.charts import boundary, diagnostics
 from kcsxl.result.charts.training_rows import PlottedRows
 from kcsxl.result.findings import Findings
 from kcsxl.result.table_answers import reason_texts
@@ -56,7 +56,6 @@ class QualityWords(NamedTuple):
     held_out_figure: str
     importance_header: str
     importance_axis: str
-    importance_format: str
 
 
 @dataclass(frozen=True)
@@ -69,29 +68,26 @@ class TaskView(ABC):
     def title(self, target: str) -> str:
         return _("Predicting {target!q}", target=target)
 
-    def unvalidated_line(self, findings: Findings) -> str | None:
-        """Return the headline of a task that is never validated."""
-        return None
-
     def taken_as(self) -> Message | None:
         """Return the note for a target whose numbers could have been taken for another task."""
         return None
 
-    def answer_style(self, values: ArrayLike, base: Style = look.CELL) -> Style:
-        """Return the style for answers, given some of the f that are to be expected."""
-        return look.CENTRED
-
-    def f_style(self, values: ArrayLike) -> Style:
-        """Return the style for the f of new rows, given some that are to be expected."""
-        return look.figures(1.0)
-
     # Figures on held-out rows
 
     def quality_words(self) -> QualityWords:
-        return QualityWords(_("Accuracy"), _("Held-out accuracy"), _("Recall lost"), _("Loss of recall"), "0%")
+        return QualityWords(_("Accuracy"), _("Held-out accuracy"), _("Recall lost"), _("Loss of recall"))
 
-    def quality_style(self, values: ArrayLike, base: Style = look.CELL) -> Style:
-        return replace(base, number_format=look.PERCENT.number_format)
+    def quality_style(self, findings: Findings, values: ArrayLike) -> Style:
+        return look.PERCENT
+
+    def importance_chart(self, workings: Workings, findings: Findings, most: int) -> Any:
+        assert findings.fit.validation
+        rises = findings.fit.validation.importances
+        axis_format = self._importance_format(findings, max(rises.values()))
+        return diagnostics.importance(workings, rises, self.quality_words().importance_axis, axis_format, most)
+
+    def _importance_format(self, findings: Findings, greatest: float) -> str:
+        return "0%" if greatest > 0.1 else "0.0%"
 
     def held_out_column(self, findings: Findings) -> ShownColumn:
         """Return each row's held-out figure, for Results."""
@@ -140,26 +136,26 @@ class TaskView(ABC):
         return look.PERCENT if self.head.has_probabilities else look.figures(100.0)
 
     def contribution_line(self) -> str:
-        return _("A push is what a value adds to the figure in the charts, against a typical one.")
+        return _("A contribution is what a value adds to the figure in the charts, compared with a typical value.")
 
     # The chart on the Summary
 
+    def draws_the_model(self, findings: Findings) -> bool:
+        """Return whether the main chart shows the model itself, over its one or two features."""
+        encoding = findings.model.encoding
+        return encoding.numeric and len(encoding.features) <= 2
+
     def main_chart(self, workings: Workings, findings: Findings) -> Any:
         """Return the model drawn over its features if it has one or two, and otherwise a chart of its scores."""
-        encoding = findings.model.encoding
-        if encoding.numeric and len(encoding.features) == 1:
-            return boundary.curve(workings, findings, self.plotted_rows(findings))
-        if encoding.numeric and len(encoding.features) == 2:
-            return self.map_chart(workings, findings)
-        return self.scores_chart(workings, findings)
+        if not self.draws_the_model(findings):
+            return self.scores_chart(workings, findings)
+        draw = boundary.curve if len(findings.model.encoding.features) == 1 else boundary.region_map
+        return draw(workings, findings, self.plotted_rows(findings))
 
     def small_chart(self, workings: Workings, findings: Findings) -> Any:
         """Return the chart of the scores as it stands beside other targets', with this one's name as its title."""
         chart = self.scores_chart(workings, findings)
         return retitled(chart, findings.model.target, 6.5)
-
-    def map_chart(self, workings: Workings, findings: Findings) -> Any:
-        return boundary.region_map(workings, findings, self.plotted_rows(findings))
 
     @abstractmethod
     def scores_chart(self, workings: Workings, findings: Findings) -> Any: ...

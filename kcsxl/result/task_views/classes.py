@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices
+from kcsxl.columns import Floats, Indices, label_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import look
+from kcsxl.layout.charts import bars, printable
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import Message, _
 from kcsxl.model.heads import ManyClassesHead, ModelCells, TwoClassesHead
@@ -18,6 +19,8 @@ from kcsxl.result.findings import Findings
 from kcsxl.result.table_answers import reason_texts
 from kcsxl.result.task_views.base import ProbabilityColumn, RowsToReview, ShownColumn, TaskView
 from kcsxl.training.metrics import ClassificationMetrics
+
+_MOST_BARS = 10
 
 
 class _ClassesView(TaskView):
@@ -31,11 +34,11 @@ class _ClassesView(TaskView):
             return reason_texts(self.head, raising, likeliest[rows])[0]
 
         if isinstance(held := findings.held_out, ClassificationMetrics) and not held.can_doubt_labels:
-            why = _("None are listed. This model is wrong too often for its doubts about a label to mean much.")
+            why = _("None are listed, because the model is wrong too often to question a label.")
             return RowsToReview(_("Labels most likely to be wrong"), why, own[:0], [], reasons)
         return RowsToReview(
             _("Labels most likely to be wrong"),
-            _("A model that had not seen these rows was surest that they belong to another class."),
+            _("A model that had not seen these rows put them firmly in another class."),
             np.where(likeliest != y, -own, np.nan),
             [
                 ShownColumn(findings.model.target, [None if np.isnan(i) else classes[int(i)] for i in y], look.CENTRED),
@@ -90,7 +93,7 @@ class ManyClassesView(_ClassesView):
     lambda_header = "Σλ"
 
     def taken_as(self) -> Message:
-        return Message("Its numbers were taken as classes.", "Change that with {--task:regress}.")
+        return Message("The target's numbers were read as classes.", "Change that with {--task:regress}.")
 
     def held_out_column(self, findings: Findings) -> ShownColumn:
         own = _of_own_class(findings.held_out_answers, findings.fit.y)
@@ -105,7 +108,18 @@ class ManyClassesView(_ClassesView):
         return self.probability_header() if self.head.has_probabilities else _("Score of the answer")
 
     def scores_chart(self, workings: Workings, findings: Findings) -> Any:
-        return separation.score_strips(workings, findings, self.plotted_rows(findings))
+        if not isinstance(held := findings.held_out, ClassificationMetrics):
+            return separation.score_strips(workings, findings, self.plotted_rows(findings))
+        recalls = {index: recall for index, recall in enumerate(held.recall) if recall is not None}
+        hardest = sorted(recalls, key=recalls.__getitem__)[:_MOST_BARS][::-1]
+        title = (
+            _("Share right in each class") if len(recalls) <= _MOST_BARS else _("Share right in the hardest classes")
+        )
+        labels = [printable(label_text(held.classes[index]), 20) for index in hardest]
+        series = [(_("Recall"), [recalls[index] for index in hardest], look.BLUE)]
+        chart = bars(workings, title, ("", _("Recall")), labels, series, "0%")
+        chart.y_axis.scaling.min, chart.y_axis.scaling.max = 0, 1
+        return chart
 
     def plotted_rows(self, findings: Findings) -> PlottedRows:
         return PlottedRows(findings.fit.y, _of_own_class(findings.answers.scores, findings.fit.y))

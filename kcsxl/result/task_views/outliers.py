@@ -6,7 +6,7 @@ import numpy as np
 
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
-from kcsxl.messages import RowCount, _
+from kcsxl.messages import _
 from kcsxl.result.charts import separation
 from kcsxl.result.charts.training_rows import PlottedRows
 from kcsxl.result.findings import Findings
@@ -17,20 +17,12 @@ class OutliersView(TaskView):
     def title(self, target: str) -> str:
         return _("Finding outliers")
 
-    def unvalidated_line(self, findings: Findings) -> str:
-        outliers = findings.answers.classes == 0
-        return _("{count:,} of {rows} stand out from the rest.", count=outliers.sum(), rows=RowCount(len(outliers)))
-
     def rows_to_review(self, findings: Findings) -> RowsToReview:
-        answers = findings.answers
-        f = np.where(np.isnan(answers.stored).any(axis=1), np.nan, answers.f[:, 0])
-        priority = -f
-        for row in np.flatnonzero(~answers.covered):  # these all have f = w0, so how far off they are decides
-            priority[row] += 1e-6 * findings.reasons[row][0].effect if findings.reasons[row] else 0.0
+        f = np.where(np.isnan(findings.unusualness), np.nan, findings.answers.f[:, 0])
         return RowsToReview(
             _("The most unusual rows"),
             _("The lowest f(x) first. Below 0 is an outlier."),
-            priority,
+            findings.unusualness,
             [
                 ShownColumn(_("Predicted"), findings.verdicts, look.CENTRED),
                 ShownColumn("f(x)", f, look.figures(f)),
@@ -40,7 +32,7 @@ class OutliersView(TaskView):
         )
 
     def contribution_line(self) -> str:
-        return _("A push is how much more unusual a value makes the case than a typical one.")
+        return _("A contribution is how much more unusual a value makes the case, compared with a typical value.")
 
     def scores_chart(self, workings: Workings, findings: Findings) -> Any:
         return separation.f_histogram(workings, findings, self.plotted_rows(findings))

@@ -10,7 +10,8 @@ from kcsxl.columns import Column
 from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import COUNT, IF
-from kcsxl.layout import look
+from kcsxl.layout.charts import Axis
+from kcsxl.layout.number_styles import estimate_style
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import Message, _
 from kcsxl.result.charts import diagnostics, forecast
@@ -24,23 +25,20 @@ class RegressionView(TaskView):
     lambda_header = "λ − λ*"
 
     def taken_as(self) -> Message:
-        return Message("Its numbers were taken as a quantity.", "Change that with {--task:classify}.")
-
-    def answer_style(self, values: ArrayLike, base: Style = look.CELL) -> Style:
-        return look.figures(values, base)
-
-    def f_style(self, values: ArrayLike) -> Style:
-        return look.figures(values)
+        return Message("The target was read as a number to predict.", "Change that with {--task:classify}.")
 
     def quality_words(self) -> QualityWords:
-        return QualityWords(_("RMSE"), _("Held-out RMSE"), _("RMSE rises"), _("Rise in RMSE"), "General")
+        return QualityWords(_("RMSE"), _("Held-out RMSE"), _("RMSE rises"), _("Rise in RMSE"))
 
-    def quality_style(self, values: ArrayLike, base: Style = look.CELL) -> Style:
-        return look.figures(values, base)
+    def quality_style(self, findings: Findings, values: ArrayLike) -> Style:
+        return estimate_style(findings.table.target_format, values)
+
+    def _importance_format(self, findings: Findings, greatest: float) -> str:
+        return Axis.around("", [0, max(greatest, 0)], findings.table.target_format, ticks=10).number_format
 
     def held_out_column(self, findings: Findings) -> ShownColumn:
         y = findings.fit.y
-        return ShownColumn(_("Held-out error"), findings.held_out_answers[:, 0] - y, look.figures(y))
+        return ShownColumn(_("Held-out error"), findings.held_out_answers[:, 0] - y, self.quality_style(findings, y))
 
     def mark_header(self) -> str:
         return _("Error")
@@ -53,10 +51,11 @@ class RegressionView(TaskView):
         return IF(COUNT(truths.each_row, verdicts.each_row).equals(2), verdicts.each_row - truths.each_row, "")
 
     def rows_to_review(self, findings: Findings) -> RowsToReview:
-        y, answers, style = findings.fit.y, findings.held_out_answers[:, 0], look.figures(findings.fit.y)
+        y, answers = findings.fit.y, findings.held_out_answers[:, 0]
+        style = self.quality_style(findings, y)
         return RowsToReview(
             _("The largest misses"),
-            _("Each row's answer here is from a model that had not seen it."),
+            _("Each row was predicted by a model that had not seen it."),
             np.abs(answers - y),
             [
                 ShownColumn(findings.model.target, y, style),
@@ -70,22 +69,25 @@ class RegressionView(TaskView):
         return target
 
     def contribution_style(self, findings: Findings) -> Style:
-        return look.figures(findings.fit.y)
+        return self.quality_style(findings, findings.fit.y)
+
+    def draws_the_model(self, findings: Findings) -> bool:
+        """Return whether there is one feature to draw a curve along. A number has no regions for a map."""
+        encoding = findings.model.encoding
+        return encoding.numeric and len(encoding.features) == 1 and not self._follows_time(findings)
 
     def main_chart(self, workings: Workings, findings: Findings) -> Any:
-        time, features = findings.fit.data.time, findings.model.encoding.features
-        if self.head.intervals and any(feature.name == time and not feature.is_idle for feature in features):
+        if self._follows_time(findings):
             return forecast.over_time(workings, findings)
         return super().main_chart(workings, findings)
 
-    def map_chart(self, workings: Workings, findings: Findings) -> Any:
-        """Return the chart of the scores in place of a map, since a number has no regions to draw."""
-        return self.scores_chart(workings, findings)
+    def _follows_time(self, findings: Findings) -> bool:
+        return bool(self.head.intervals) and forecast.uses_time(findings)
 
     def scores_chart(self, workings: Workings, findings: Findings) -> Any:
         which = _("held-out rows") if findings.held_out else _("training rows")
-        height = 6.5 if len(findings.model.encoding.names) > 2 else 11.0
-        return diagnostics.predicted_against_actual(workings, findings.held_out or findings.training, which, height)
+        metrics, own = findings.held_out or findings.training, findings.table.target_format
+        return diagnostics.predicted_against_actual(workings, metrics, which, 8.0, own)
 
     def plotted_rows(self, findings: Findings) -> PlottedRows:
         return PlottedRows(np.zeros(len(findings.fit.y)), findings.fit.y)
