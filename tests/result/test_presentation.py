@@ -97,3 +97,11 @@ def test_the_range_over_time_holds_the_rows_of_a_day_that_has_two(tmp_path):
     )
     inside = [dict(low)[day] <= value <= dict(high)[day] for day, value in actual if day in dict(low)]
     assert (chart.title.tx.rich.p[0].r[0].t, np.mean(inside) > 0.8) == ("Sales", True)
+
+
+def test_a_forecast_is_in_the_targets_format(tmp_path):
+    months = pd.date_range("2022-01-01", periods=30, freq="MS")
+    frame = pd.DataFrame({"Month": months, "Sales": [f"£{5000 + 70 * at + 9 * (at % 4):,}" for at in range(30)]})
+    sheets = Sheets(kcsxl.fit_workbook(frame, tmp_path / "out.xlsx", target="Sales", horizon=3).output)
+    assert sheets.cells("svm_forecast_values")[0][0].number_format == POUNDS
+    assert sheets.book["SVM Forecast"]._charts[0].y_axis.numFmt.formatCode == POUNDS

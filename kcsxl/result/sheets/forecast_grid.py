@@ -16,7 +16,7 @@ from kcsxl.layout.charts import Axis, Plot
 from kcsxl.layout.number_styles import estimate_style, widest_text
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
-from kcsxl.number_format import GENERAL, NumberFormat
+from kcsxl.number_format import NumberFormat
 from kcsxl.planning.forecast import Forecast
 from kcsxl.planning.periods import captions
 from kcsxl.terms import NO_DATA
@@ -25,15 +25,13 @@ from kcsxl.xlsx.page import Page
 _PAST_SHOWN = 104
 
 
-def write_forecast(
-    page: Page, forecast: Forecast, workings: Workings, formats: Mapping[str, NumberFormat] | None = None
-) -> None:
+def write_forecast(page: Page, forecast: Forecast, workings: Workings, formats: Mapping[str, NumberFormat]) -> None:
     """Write the sheet. `formats` has the number format of each target."""
     lines, periods = forecast.lines, list(map(label_text, captions(forecast.periods)))
     about = _("The typical error is the RMSE of each series, tested on past periods.")
     look.open_page(page, _("Forecast from {first} to {last}", first=periods[0], last=periods[-1]), about)
     names, last = [forecast.name_of(line) or line.target for line in lines], len(periods) + 1
-    own_formats = [(formats or {}).get(line.target, GENERAL) for line in lines]
+    own_formats = [formats[line.target] for line in lines]
     runs, grand_total = _styled_runs(forecast, own_formats), np.nansum([line.predictions for line in lines])
     page.width(1, look.fitting_width(names, 18))
     widest = [f"{periods[-1]}  ", *(widest_text(grand_total, style) for _run, style in runs)]  # a header is bold

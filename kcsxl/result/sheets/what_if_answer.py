@@ -126,8 +126,7 @@ class Answer:
         def if_answered(formula: Expression) -> Expression:
             return self.rows.when_answered(self.answer, formula)
 
-        style = self.view.contribution_style(self.findings) if self.head.classes else answer_style(self.findings)
-        digits = style.number_format.split(";")[0]
+        digits = self.view.contribution_style(self.findings).number_format.split(";")[0]
         style = replace(look.CELL, number_format=f"+{digits};-{digits};{digits}", align="right")
         for cause, rows in zip(causes, places, strict=False):
             pairs = zip(rows, cause.shares, strict=True)
