@@ -7,7 +7,7 @@ from typing import Any
 from kcsxl.columns import Column
 from kcsxl.formula.address import Area
 from kcsxl.layout import look
-from kcsxl.messages import _
+from kcsxl.messages import _, paragraph
 from kcsxl.number_format import GENERAL, NumberFormat
 from kcsxl.planning.factors import Factor, TypedLimits
 from kcsxl.planning.recipes import BestSettings, Recipe
@@ -65,7 +65,7 @@ class BestSettingsSheet:
         header = [_("Column"), _("Aim"), _("At least"), _("At most")]
         page.book.name("svm_best_goals", self._yellow_table(header, goal_cells(self.findings)))
 
-        self._section(_("Recipes"), " ".join(map(str, plans.remarks_on_recipes(self.findings))))
+        self._section(_("Recipes"), paragraph(map(str, plans.remarks_on_recipes(self.findings))))
         recipes = self._recipes(best.recipes, 1)
         page.book.name("svm_best_recipes", recipes)
         why = _("These runs have the highest expected improvement. Add their results to your table, and refresh.")

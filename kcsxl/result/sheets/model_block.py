@@ -12,7 +12,7 @@ from kcsxl.formula.expression import Expression, Name
 from kcsxl.formula.functions import COUNT, IF, IFERROR, ISBLANK
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
-from kcsxl.messages import _
+from kcsxl.messages import _, paragraph
 from kcsxl.model.block import FEATURE_ROWS, LIMITS, ModelBlock, to_block
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Head, TwoClassesHead
@@ -99,7 +99,7 @@ def write_model(page: Page, model: FrozenModel) -> BlockCells:
     scaling = [_("K sees each number as (value − centre) / scale. A category is stored as its number.")]
     if "bend" in block.keys:
         scaling.append(_("A skewed value is first taken as asinh(value / bend)."))
-    _write_note(page, 4, " ".join(scaling))
+    _write_note(page, 4, paragraph(scaling))
     return _write_block(Workings(page, max(block.width, 7) + 2, hidden_width=10), model, block, TOP, "")
 
 

@@ -11,7 +11,7 @@ from kcsxl.formula.functions import COUNTA, IF, IFERROR, ROW, SUMPRODUCT
 from kcsxl.layout import look
 from kcsxl.layout.number_styles import estimate_style, widest_text
 from kcsxl.layout.workings import Workings
-from kcsxl.messages import _
+from kcsxl.messages import _, paragraph
 from kcsxl.model.features import Feature
 from kcsxl.model.frozen import shared_inputs
 from kcsxl.reading.cells.kinds import MISSING_TEXT
@@ -40,7 +40,7 @@ def write_predict(page: Page, blocks: Sequence[BlockCells], entries: EnteredCase
     height, identifier = max(100 if machines < 50 and len(blocks) < 10 else 25, entries.height + 10), len(answers) + 1
     inputs = page.area(HEADER + 1, identifier + 1, height, len(sources))
     book.name("svm_predict_in", inputs)
-    _write_advice(page, " ".join(advice), inputs)
+    _write_advice(page, paragraph(advice), inputs)
 
     header, entered, _dated = entries.columns.get(identifier, EnteredColumn(_("ID"), {}))
     book.name("svm_predict_id", page.down(HEADER + 1, identifier, list(map(entered.get, range(height))), look.INPUT))

@@ -13,7 +13,7 @@ from kcsxl.layout import UNUSED, look
 from kcsxl.layout.number_styles import estimate_style, value_style, widest_text
 from kcsxl.layout.printing import print_what_fits
 from kcsxl.layout.workings import Workings
-from kcsxl.messages import _
+from kcsxl.messages import _, paragraph
 from kcsxl.model.heads import Head
 from kcsxl.model.reasons import STRONGEST
 from kcsxl.reading.cells.kinds import MISSING_TEXT
@@ -99,7 +99,7 @@ class ResultsSheet:
         about = [_("Shaded rows are support vectors.")] if shaded else []
         about.append(_("The answers are formulas.") if live else _("Here f(x) is a value, not a formula."))
         about.append(_("Each reason shows its contribution in brackets."))
-        look.open_page(page, _("Results for each row"), " ".join(about))
+        look.open_page(page, _("Results for each row"), paragraph(about))
         for number in range(1, FIRST_FEATURE):
             look.unused_column(page, HEADER, number)
 

@@ -143,7 +143,7 @@ class Answer:
         self._name("reason", cell := self._line(_REASON, _("Main reason"), if_answered(reason), style))
         for area in (contributions,) if self.is_beside_others else (names, contributions):
             page.highlight(area, names.each_row.equals(cell), look.MARKED)
-        page.put(_REASON + 1, self.case.captions, self.view.contribution_line(), replace(look.NOTE, size=9))
+        page.put(_REASON + 1, self.case.captions, self.view.contribution_line(), replace(look.NOTE, size=8))
 
     def _shown_by_column(self, cause: Cause, amount: Expression) -> Iterator[tuple[str, Expression]]:
         """Yield what each column of a cause shows. The amount stands beside the first that has no new category."""
