@@ -1,4 +1,4 @@
-"""Run the benchmarks and put their tables into docs/performance.md: python benchmarks/run.py [section ...]"""
+"""Run the benchmarks and put their tables into the manual: python benchmarks/run.py [section ...]"""
 
 import re
 import sys
@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 SECTIONS = ("solvers", "commands", "accuracy", "boosting", "figures", "jobs", "sheets", "formulas", "window")
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "performance.md"
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:

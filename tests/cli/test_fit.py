@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+from kcsxl.examples import ABOUT
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
@@ -55,11 +57,16 @@ def test_the_main_job(cli):
     }
 
 
-@pytest.mark.parametrize("name", ["delivery", "dose", "penguins"])
-def test_each_example_is_current_and_fits_with_no_options(cli, name):
+@pytest.mark.parametrize("name", ABOUT)
+def test_each_example_is_current(cli, name):
     cli("example", name)
     cells = lambda path: [list(sheet.values) for sheet in Sheets(path, values=False).book]  # noqa: E731
     assert cells(f"{name}.xlsx") == cells(WORKBOOKS / f"{name}.xlsx")
+
+
+@pytest.mark.parametrize("name", ["delivery", "dose", "penguins"])
+def test_an_example_of_classes_fits_with_no_options(cli, name):
+    cli("example", name)
     assert cli("fit", f"{name}.xlsx", "--json")["sheet"] == "Data"
     assert_no_faults(f"{name}.xlsx")
     assert_no_faults(f"{name}.svm.xlsx")
