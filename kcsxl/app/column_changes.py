@@ -29,13 +29,10 @@ def with_role(survey: Survey, column: ShownColumn, role: str) -> Changes:
 
 
 def with_target_toggled(survey: Survey, column: ShownColumn) -> Changes:
-    """Return the changes for a click that makes a column a target, or a feature again.
-
-    A target that kcsxl only guessed gives way to the first that the user chooses.
-    """
+    """Return the changes for a click that makes a column a further target, or a feature again."""
     if column.role == "target":
         return with_role(survey, column, "feature")
-    chosen = survey.targets if survey.options.target else []
+    chosen = survey.targets
     options = survey.options if chosen else survey.options.without(_OF_A_TARGET)
     freed: dict[str, Any] = {
         role: None for role in ("weights", "group", "time") if getattr(options, role) == column.name

@@ -49,7 +49,7 @@ _LABELS = {
     "decimal": Message("Decimal mark"),
     "dates": Message("Order of dates"),
     "encoding": Message("Text encoding"),
-    "missing": Message("Codes for missing values"),
+    "missing": Message("Treat as blank"),
     "test_sheet": Message("Sheet to test on"),
     "focus": Message("Class to catch"),
     "catch": Message("Share to catch"),
@@ -66,6 +66,7 @@ _LABELS = {
 }
 _TASKS = {"classify": Message("A class"), "regress": Message("A number"), "outliers": Message("Find unusual rows")}
 _OPTIONS_OF_ROLES = {"feature": "features"}
+_CHOSEN_AS_A_ROLE = ("features", "ignore", "weights", "group", "time")
 _OPTIONS_OF_KINDS = {"number": "numbers", "category": "categories", "text": "text"}
 _QUOTED_OR_FLAG = re.compile(r'"[^"]*"|「[^」]*」|(?<![A-Za-z0-9-])(?:--([a-z][a-z0-9-]*)|-(C)(?![A-Za-z0-9]))')
 
@@ -96,6 +97,8 @@ def as_control(option: str, value: str) -> str | None:
     """Return an option as a message of the window names it, or None if the window has no control for it."""
     if option not in _LABELS and (option not in OPTIONS or option in ("test", "lang")):
         return None
+    if option in _CHOSEN_AS_A_ROLE and not value:
+        return "[{}: {}]".format(_("Role"), label(option))
     return f"[{with_value(option, value)}]"
 
 

@@ -42,6 +42,8 @@ class Order:
     command: Literal["fit", "predict", "check"]
     draft: Draft
     model: Path | None = None
+    model_page: str = ""
+    """The address of the page that is about that model."""
     force: bool = False
     on_a_copy: bool = False
     """Whether the result is to be downloaded although the file came by its path, as from a read-only folder."""

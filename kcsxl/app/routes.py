@@ -14,7 +14,7 @@ from bottle import request
 
 from kcsxl.app import column_changes, job_form
 from kcsxl.app.command_line import command_line
-from kcsxl.app.drafts import CHECKED_CELLS, Order
+from kcsxl.app.drafts import CHECKED_CELLS, Draft, Order
 from kcsxl.app.pages import page
 from kcsxl.app.problems import Problem, problem_of
 from kcsxl.app.runs import Run
@@ -68,7 +68,7 @@ def _route(method: str, rule: str) -> Callable[[Callable[..., Any]], Callable[..
 @_route("GET", "/")
 def start(window: Window) -> str:
     window.visitors.expect_a_page()
-    return page("start", opened=window.opened)
+    return page("start", opened=window.opened, results=window.results)
 
 
 @_route("POST", "/upload")
@@ -80,7 +80,9 @@ def upload(window: Window) -> dict[str, str]:
         return {"problem": _("The file could not be copied: {cause}. Make room on the disk.", cause=error.strerror)}
     number = window.open(path, is_copy=True)
     if model := request.query.get("model"):
-        return {"next": _started(window, Order("predict", window.drafts[number], _model_at(window, model)), number)}
+        return {
+            "next": _started(window, Order("predict", window.drafts[number], _model_at(window, model), model), number)
+        }
     return {"next": f"file/{number}"}
 
 
@@ -99,7 +101,8 @@ def opened_file(window: Window, number: int) -> str:
     survey = _survey(window, number, _SECONDS_FOR_A_FILE)
     if not survey.holds_a_model:
         _go(f"table/{number}")
-    others = {other: draft for other, draft in window.opened.items() if other != number}
+    file = window.drafts[number].file
+    others = {other: draft for other, draft in window.opened.items() if draft.file != file}
     return page("opened", number=number, draft=window.drafts[number], survey=survey, others=others)
 
 
@@ -107,8 +110,10 @@ def opened_file(window: Window, number: int) -> str:
 def use_result(window: Window, number: int) -> NoReturn:
     draft, form = _numbered(window.drafts, number), _form()
     if "rows" in form:
-        rows = _one_of(form["rows"], list(map(str, window.opened)))
-        _go(_started(window, Order("predict", window.drafts[int(rows)], draft.file.path), int(rows)))
+        rows = int(_one_of(form["rows"], list(map(str, range(len(window.drafts))))))
+        _go(
+            _started(window, Order("predict", Draft(window.drafts[rows].file), draft.file.path, f"file/{number}"), rows)
+        )
     _go(_started(window, Order("check" if "check" in form else "fit", draft), number))
 
 
@@ -238,7 +243,8 @@ def open_workbook(window: Window, number: int) -> NoReturn:
 
 @_route("GET", "/run/<number:int>/<which:re:output|backup>")
 def download(window: Window, number: int, which: str) -> bottle.HTTPResponse:
-    path = _written(_numbered(window.runs, number), which)
+    path = _written(run := _numbered(window.runs, number), which)
+    run.was_downloaded |= which == "output"
     disposition = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(path.name, errors='replace')}"}
     return bottle.static_file(path.name, path.parent, "application/octet-stream", headers=disposition)
 
@@ -265,6 +271,8 @@ def change_language(window: Window) -> NoReturn:
 
 @_route("POST", "/quit")
 def quit_window(window: Window) -> str:
+    if window.unsaved and "anyway" not in _form():
+        return page("start", opened=window.opened, results=window.results, unsaved=window.unsaved)
     window.stop_all()
     window.visitors.dismiss()
     return page("ended")
@@ -295,7 +303,7 @@ def _started(window: Window, order: Order, draft_number: int) -> str:
 def _model_at(window: Window, address: str) -> Path:
     """Return the workbook that the page at file/N or run/N is about."""
     kind, _slash, number = address.partition("/")
-    if not number.isdecimal():
+    if kind not in ("run", "file") or not number.isdecimal():
         bottle.abort(404)
     if kind == "run":
         return _written(_numbered(window.runs, int(number)), "output")

@@ -24,6 +24,7 @@ class Run:
     def __init__(self, order: Order, draft_number: int, path: Path) -> None:
         self.order, self.draft_number, self.status = order, draft_number, Status(_("Starting"))
         self.outcome: Report | Problem | None = None
+        self.was_downloaded = False
         self._language, self._was_stopped = language(), False
         context = multiprocessing.get_context("spawn")  # a fork would copy the locks of the server's threads
         self._pipe, other_end = context.Pipe()
@@ -36,6 +37,11 @@ class Run:
     @property
     def is_over(self) -> bool:
         return self._over.is_set()
+
+    @property
+    def output(self) -> Path | None:
+        """The workbook that it wrote, if any."""
+        return getattr(self.outcome, "output", None)
 
     def wait(self, seconds: float) -> None:
         self._over.wait(seconds)

@@ -31,8 +31,24 @@ class Window:
 
     @property
     def opened(self) -> dict[int, Draft]:
-        """The first draft of each file, by its number."""
-        return {number: draft for number, draft in enumerate(self.drafts) if draft.previous is None}
+        """The latest draft of each file, by its number. A copy takes the place of an earlier one of the same name."""
+        latest = {
+            draft.file.path.name if draft.file.is_copy else draft.file.path: number
+            for number, draft in enumerate(self.drafts)
+        }
+        return {number: self.drafts[number] for number in latest.values()}
+
+    @property
+    def results(self) -> dict[int, Run]:
+        """The latest run that wrote a workbook of each name, by its number."""
+        latest = {run.output.name: number for number, run in enumerate(self.runs) if run.output}
+        return {number: self.runs[number] for number in latest.values()}
+
+    @property
+    def unsaved(self) -> list[str]:
+        """The names of the results that exist only in the private folder."""
+        runs = self.results.values()
+        return [run.output.name for run in runs if run.output and run.order.is_downloaded and not run.was_downloaded]
 
     @property
     def is_working(self) -> bool:

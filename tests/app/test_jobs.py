@@ -142,6 +142,28 @@ def test_a_share_is_caught_and_another_sheet_is_answered_for(page, tmp_path):
     assert not (tmp_path / "log.svm.xlsx").exists()
 
 
+def test_a_result_stays_within_reach_until_it_is_downloaded(page, tmp_path):
+    for _upload in range(2):
+        drop(page, write_book(tmp_path / "log.xlsx", inspection(30)))
+        page.locator(".columns").wait_for()
+    with page.expect_navigation():
+        page.locator(".tick", has_text="Speed").click()
+    expect(page.locator(".tick[aria-pressed=true]")).to_have_text(["BSpeed", "CResult"])
+    press(page, "Next")
+    expect(page.locator("[value=forecast]")).to_be_disabled()
+    make(page)
+    drop(page, write_book(tmp_path / "other.xlsx", [["Colour"], ["red"], ["blue"]]))
+    page.locator("#problem").wait_for()
+    press(page, "Back to the model")
+    press(page, "Quit")
+    expect(page.locator("main [role=alert]")).to_contain_text("You have not downloaded log.svm.xlsx")
+    expect(page.locator(".files a")).to_have_text(["log.svm.xlsx", "log.xlsx", "other.xlsx"])
+    press(page, "log.svm.xlsx")
+    downloaded(page, tmp_path)
+    press(page, "Quit")
+    expect(page.locator("h1")).to_have_text("kcsxl has ended")
+
+
 def test_unusual_rows_are_listed(page, window, tmp_path):
     open_by_path(page, window, write_book(tmp_path / "log.xlsx", [*inspection(), [40.5, -30.5, "OK"]]))
     press(page, "Next")

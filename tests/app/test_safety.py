@@ -104,3 +104,12 @@ def test_it_waits_for_its_last_page_and_for_one_that_fell_silent():
 
     assert seconds_until_nobody_is_expected(("a", True), ("a", False)) == SECONDS_AFTER_CLOSING
     assert seconds_until_nobody_is_expected(("a", True), ("b", True), ("a", False)) == SECONDS_OF_SILENCE
+
+
+def test_quit_ends_it_though_its_page_then_reports_closing():
+    visitors = Visitors()
+    visitors.dismiss()
+    visitors.report("tab", is_open=False)
+    for _second in range(2):
+        visitors.count_a_second()
+    assert not visitors.are_expected

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-from kcsxl.examples import ABOUT
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
+from kcsxl.examples import ABOUT
 from tests.audit import assert_no_faults
 from tests.cases import CASES, UNSOLVABLE, assert_close, flags
 from tests.spreadsheets import ENGINES, Sheets, assert_stored_values_hold, write_book

@@ -61,6 +61,7 @@ if (place && document.querySelector(".columns")) {
   byId(place.focus)?.focus({ preventScroll: true });
 } else {
   byId("problem")?.focus();
+  document.querySelector("[data-focused]")?.focus({ preventScroll: true });
 }
 
 // The arrow keys change a closed list at each step, so a change by keyboard waits for the user to settle.
