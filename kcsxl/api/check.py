@@ -3,10 +3,11 @@
 from os import PathLike
 from typing import Any
 
+from kcsxl import progress
 from kcsxl.checking.compare import Reconciliation, Tolerances
 from kcsxl.checking.handmade import check_handmade
 from kcsxl.checking.own_result import OwnResult
-from kcsxl.messages import follow_workbook
+from kcsxl.messages import _, follow_workbook
 from kcsxl.options import Options
 from kcsxl.reading.sources.source import open_source
 from kcsxl.result.refresh.previous import PreviousResult
@@ -26,11 +27,14 @@ def check(
 ) -> Reconciliation:
     """Do what `kcsxl check` does. It never searches: omitted options are the workbook's own, or else textbook."""
     given = Options.parse(options)
-    source = open_source(book, given.encoding)
+    progress.begin(book)
+    with progress.stage(_("Reading the table"), 0.3):
+        source = open_source(book, given.encoding)
     tolerances = Tolerances(objective_tolerance or Tolerances.objective, f_tolerance or Tolerances.f)
-    if not lambdas and (workbook := Template.within(source)):
-        return check_template(workbook, given, tolerances)
-    if not lambdas and (previous := PreviousResult.within(source)):
-        follow_workbook(previous.language)
-        return OwnResult(previous, given, tolerances).check()
-    return check_handmade(source, given, lambdas, w0, f, tolerances)
+    with progress.stage(_("Solving it exactly"), 1.0):
+        if not lambdas and (workbook := Template.within(source)):
+            return check_template(workbook, given, tolerances)
+        if not lambdas and (previous := PreviousResult.within(source)):
+            follow_workbook(previous.language)
+            return OwnResult(previous, given, tolerances).check()
+        return check_handmade(source, given, lambdas, w0, f, tolerances)

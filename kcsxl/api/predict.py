@@ -7,10 +7,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from kcsxl import progress
 from kcsxl.api.load import load
 from kcsxl.api.model import Model
 from kcsxl.columns import label_text
-from kcsxl.messages import using_language
+from kcsxl.messages import _, using_language
 from kcsxl.model.frozen import shared_inputs
 from kcsxl.model.reasons import Reason
 from kcsxl.options import Options
@@ -65,15 +66,18 @@ def predict_file(
     Of several targets, all are answered for unless one is named.
     """
     options = Options.parse(reading)
-    loaded, holder = (model, None) if isinstance(model, Model) else (load(model), Path(model))
-    models = list(loaded.for_target(target).models.values())
-    source = open_source(new, options.encoding)
-    destination = Destination.at(Path(output), [".xlsx", ".csv"], [source.path, holder]) if output else None
-    inputs, ours = shared_inputs([one.frozen for one in models]), our_sheets(source.package).values()
-    table = read_rows(source, options, inputs, excluded_sheets=ours)
-    first, *others = (_answers(one, table) for one in models)
-    predictions = Predictions(first.model, first.table, first.answers, first.known, tuple(others))
-    with using_language(options.lang):
+    progress.begin(new)
+    with progress.stage(_("Reading the table"), 0.3):
+        loaded, holder = (model, None) if isinstance(model, Model) else (load(model), Path(model))
+        models = list(loaded.for_target(target).models.values())
+        source = open_source(new, options.encoding)
+        destination = Destination.at(Path(output), [".xlsx", ".csv"], [source.path, holder]) if output else None
+        inputs, ours = shared_inputs([one.frozen for one in models]), our_sheets(source.package).values()
+        table = read_rows(source, options, inputs, excluded_sheets=ours)
+    with using_language(options.lang), progress.stage(_("Working out the answers"), 1.0):
+        with progress.part(0.3):
+            first, *others = (_answers(one, table) for one in progress.steps(models))
+        predictions = Predictions(first.model, first.table, first.answers, first.known, tuple(others))
         return _written(predictions, destination, force) if destination else predictions
 
 

@@ -4,8 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from kcsxl import progress
 from kcsxl.errors import LockedError, OutputError, UnclearError
-from kcsxl.messages import follow_workbook, using_language
+from kcsxl.messages import _, follow_workbook, using_language
 from kcsxl.options import NONE, Options, listed
 from kcsxl.reading.column_summaries import ColumnSummary, summarise
 from kcsxl.reading.sources.source import Source, open_source
@@ -44,7 +45,12 @@ class Preview:
 
 def preview(source: Any, **options: Any) -> Preview:
     """Return the columns as `fit_workbook` would read them with these options. Nothing is written."""
-    given = Options.parse(options)
+    progress.begin(source)
+    with progress.stage(_("Reading the table"), 1.0):
+        return _preview(source, Options.parse(options))
+
+
+def _preview(source: Any, given: Options) -> Preview:
     opened, given = table_of_template(open_source(source, given.encoding), given)
     last = PreviousResult.within(opened) or _continued_result(opened)
     follow_workbook(last.language if last else None)

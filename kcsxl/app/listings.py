@@ -1,6 +1,8 @@
 """The small tables on a result's page. The workbook has them in full."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from kcsxl.messages import _
 from kcsxl.number_format import NumberFormat
 from kcsxl.planning.forecast import Forecast
 from kcsxl.planning.periods import captions
+from kcsxl.reading.table import Table
 from kcsxl.result import plans
 from kcsxl.result.findings import Findings
 from kcsxl.result.table_answers import TableAnswers, reason_texts
@@ -44,7 +47,7 @@ def of_fit(findings: Findings) -> Iterator[Listing]:
 def of_answers(answers: TableAnswers) -> Listing:
     """Return the answers that rank first."""
     table, head, first = answers.table, answers.model.head, answers.order[:_ROWS].tolist()
-    columns: list[tuple[str, Sequence[Any]]] = [(_("Row"), table.rows.tolist())]
+    columns: list[tuple[str, Sequence[Any]]] = _naming_columns(table)
     columns += [
         (each.model.target or _("Predicted"), _amounts(each, "prediction")) for each in (answers, *answers.others)
     ]
@@ -59,7 +62,8 @@ def of_answers(answers: TableAnswers) -> Listing:
         columns.append((_("Main reason"), reason_texts(head, answers.reasons, answers.answers.classes)[0]))
     rows = ([values[row] for _header, values in columns] for row in first)
     title = _("Answers for {where}", where=table.region.grid.where)
-    return Listing(title, [header for header, _values in columns], _texts(rows), _more(len(first), len(table.rows)))
+    remark = " ".join(filter(None, [_tally(answers), _more(len(first), len(table.rows))]))
+    return Listing(title, [header for header, _values in columns], _texts(rows), remark)
 
 
 def of_check(result: "Reconciliation") -> Listing:
@@ -112,13 +116,26 @@ def _forecast(forecast: Forecast, formats: dict[str, NumberFormat]) -> Listing:
 def _unusual_rows(findings: Findings) -> Listing:
     review = view_of(findings.head).rows_to_review(findings)
     first = np.argsort(-review.priority, kind="stable")[: min(_ROWS, np.isfinite(review.priority).sum())]
-    columns = [column for column in review.columns if column.header]
+    columns = [*_naming_columns(findings.table), *((c.header, c.values) for c in review.columns if c.header)]
     rows = (
-        [int(findings.table.rows[row]), *(column.values[row] for column in columns), reason]
+        [*(values[row] for _header, values in columns), reason]
         for row, reason in zip(first, review.strongest_reasons(first), strict=True)
     )
-    header = [_("Row"), *(column.header or "" for column in columns), _("Main reason")]
+    header = [*(header for header, _values in columns), _("Main reason")]
     return Listing(review.title, header, _texts(rows), review.explanation)
+
+
+def _naming_columns(table: Table) -> list[tuple[str, Sequence[Any]]]:
+    """Return the headers and cells by which the user knows each row."""
+    return [(_("Row"), table.rows.tolist()), *islice(table.identifying_cells().items(), 1)]
+
+
+def _tally(answers: TableAnswers) -> str:
+    """Return how many rows have each class for an answer."""
+    if not answers.model.head.classes:
+        return ""
+    counts = Counter(answers.figures["prediction"]).most_common()
+    return _("The answers are {counts:6}.", counts=[_("{n:,} {label!q}", n=n, label=label) for label, n in counts])
 
 
 def _formats(findings: Findings) -> dict[str, NumberFormat]:

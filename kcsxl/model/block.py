@@ -1,7 +1,7 @@
 """The model block: a rectangle of plain values that is the only stored form of a model.
 
 Its first column names each row, the next columns belong to the features, and the last to the machines.
-docs/workbook.md describes it.
+docs/reference/model-format.md describes it.
 """
 
 import itertools

@@ -11,6 +11,7 @@ from typing import TypeVar
 from threadpoolctl import ThreadpoolController
 
 from kcsxl import progress
+from kcsxl.messages import language, using_language
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,11 +36,12 @@ def each(
     in_a_worker = hasattr(_thread, "abandoned")
     if not parallel or len(items) < 2 or COUNT < 2 or in_a_worker:
         return [function(item) for item in (progress.steps(items) if as_steps else items)]
-    abandoned = threading.Event()
+    abandoned, callers_language = threading.Event(), language()
 
     def run(item: Item) -> Result:
         _thread.abandoned = abandoned
-        return function(item)
+        with using_language(callers_language):
+            return function(item)
 
     futures: list[Future[Result]] = []
     try:

@@ -134,7 +134,8 @@ def test_a_share_is_caught_and_another_sheet_is_answered_for(page, tmp_path):
     press(page, "Make the workbook")
     expect(page.locator("#problem")).to_contain_text('[Share to catch] cannot be "180"')
     page.get_by_label("Share to catch").fill("80")
-    assert 'Answers for Sheet "May"' in make(page)
+    assert 'Answers for Sheet "May"' in (text := make(page))
+    assert "The answers are " in text
     result = downloaded(page, tmp_path)
     options = kcsxl.preview(result).options
     assert (result.name, options.catch, options.score_sheet) == ("log.svm.xlsx", 0.8, "May")

@@ -98,6 +98,9 @@ def _typed_by_distinct_values(
 
     mostly_dates = 2 * count(numbers.dates) > count(numbers.values)
     kind = kind or ("date" if mostly_dates else "number")
+    if words and not numbers.values and not cells.trained:
+        cause = Message("Column {name!q} holds no numbers or dates, but words such as {found!q}.")
+        cells.refuse(words, cause, Message("Take it out of {--numbers}."))
     _refuse_other_kinds(cells, kind, words, numbers.dates)
     refuse_huge(cells, numbers.values)
     refuse_mixed_percentages(cells, counts, numbers.values)

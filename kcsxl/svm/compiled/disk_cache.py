@@ -16,7 +16,7 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from kcsxl.version import __version__
 
 _ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"(?:from|import) kcsxl\.(\w+)")
+_IMPORT = re.compile(rb"(?:from|import) kcsxl(?:\.| import )(\w+)")
 
 
 def solver_sources() -> dict[Path, bytes]:
