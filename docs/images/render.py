@@ -1,42 +1,96 @@
-"""Draw the pictures in this folder from real results, through LibreOffice."""
+"""Draw the pictures in this folder from real results: sheets through LibreOffice, and the window through Chromium."""
 
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
+from typing import Any
+
+import openpyxl
+from PIL import Image, ImageOps
 
 import kcsxl
 from kcsxl.api.example import write_example
 
 FOLDER = Path(__file__).parent
+sys.path.append(str(FOLDER.parents[1]))
+from tests.app.launching import LAPTOP, chromium, launched  # noqa: E402
+
+_DOTS_AN_INCH, _BORDER = 130, 16
+_ABOVE_THE_FOOTER = 0.93
 
 
-def picture(name: str, book: Path, words: str, x: int, y: int, width: int, height: int, dpi: int) -> None:
-    """Part of the first printed page that has these words, in pixels."""
-    pdf = book.with_suffix(".pdf")
+def sheet(name: str, book: Path, words: str, right: float = 1.0, bottom: float = _ABOVE_THE_FOOTER) -> None:
+    """Draw the first printed page that has these words, as far as these shares of its width and height."""
+    pdf, path = book.with_suffix(".pdf"), FOLDER / f"{name}.png"
     if not pdf.exists():
         subprocess.run(["soffice", "--headless", "--convert-to", "pdf", "--outdir", book.parent, book], check=True)
     pages = subprocess.run(["pdftotext", pdf, "-"], check=True, capture_output=True, text=True).stdout.split("\f")
     page = next(number for number, text in enumerate(pages, 1) if words in text)
-    crop = f"-f {page} -l {page} -r {dpi} -x {x} -y {y} -W {width} -H {height}"
-    subprocess.run(["pdftoppm", "-png", "-singlefile", *crop.split(), pdf, FOLDER / name], check=True)
+    options = f"-png -singlefile -f {page} -l {page} -r {_DOTS_AN_INCH}".split()
+    subprocess.run(["pdftoppm", *options, pdf, path.with_suffix("")], check=True)
+    picture = Image.open(path).convert("RGB")
+    picture = picture.crop((0, 0, right * picture.width, bottom * picture.height))
+    ImageOps.expand(picture.crop(ImageOps.invert(picture).getbbox()), _BORDER, "white").save(path, optimize=True)
+
+
+def window(name: str, table: Path, target: str, lang: str = "en", scroll: int = 0) -> None:
+    """Draw the page of a table, with a target ticked."""
+    with launched(table, "--lang", lang) as (_process, address), chromium() as browser:
+        page = browser.new_page(viewport=LAPTOP)
+        page.goto(address)
+        with page.expect_navigation(url="**/table/1"):
+            page.locator(".tick", has_text=target).click()
+        page.locator(".columns").wait_for()
+        page.evaluate(f"scrollTo(0, {scroll})")
+        page.screenshot(path=FOLDER / f"{name}.png")
+
+
+def fitted(table: Path, name: str, **options: Any) -> Path:
+    return kcsxl.fit_workbook(table, table.with_name(f"{name}.result.xlsx"), **options).output
+
+
+def edited(book: Path, sheet_name: str, cells: dict[str, Any]) -> Path:
+    """Return a copy in which these cells have been typed."""
+    workbook, path = openpyxl.load_workbook(book), book.with_suffix(".edited.xlsx")
+    for address, value in cells.items():
+        workbook[sheet_name][address] = value
+    workbook.save(path)
+    return path
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        delivery, dose = write_example("delivery", scratch), write_example("dose", scratch)
-        textbook = kcsxl.fit_workbook(delivery, textbook=True).output
-        compact = kcsxl.fit_workbook(delivery, Path(scratch, "kcs.xlsx"), radius=30).output
-        log = FOLDER.parents[1] / "workbooks" / "inspection.xlsx"
-        parts = kcsxl.fit_workbook(log, Path(scratch, "parts.xlsx"), catch=0.9, score_sheet="May").output
-        runs = FOLDER.parents[1] / "workbooks" / "experiments.xlsx"
-        recipes = kcsxl.fit_workbook(runs, Path(scratch, "runs.xlsx"), aim="Strength>=55, Yield=max, Cost=min").output
-        picture("best-settings", recipes, "SVM Best settings,", 50, 50, 1650, 900, 150)
-        picture("kernel-trick", textbook, "About,", 50, 50, 1550, 722, 140)
-        picture("dose", dose, "About,", 50, 50, 1550, 880, 140)
-        picture("summary", textbook, "SVM Summary,", 50, 50, 1470, 740, 140)
-        picture("solver", textbook, "SVM Solver,", 50, 50, 1550, 1000, 140)
-        picture("solver-answer", textbook, "Step 6", 50, 50, 800, 630, 140)
-        picture("kcs", compact, "SVM Summary,", 680, 165, 835, 620, 140)
-        picture("inspection", parts, "SVM Summary,", 50, 50, 1470, 740, 140)
-        picture("decisions", parts, "SVM Decisions,", 50, 50, 1470, 900, 150)
-        picture("what-if", parts, "SVM What if,", 50, 50, 1200, 680, 140)
+        names = ("delivery", "dose", "homes", "inspection", "experiments", "sales")
+        delivery, dose, homes, log, runs, sales = (write_example(name, scratch, lang="en") for name in names)
+        japanese = write_example("homes", Path(scratch, "物件.xlsx"), lang="ja")
+        window("window", homes, "Price")
+        window("window.ja", japanese, "価格", "ja")
+        window("window-columns", runs, "Strength", scroll=270)
+
+        prices = fitted(homes, "prices", target="Price")
+        sheet("homes", prices, "SVM Summary,")
+        sheet("what-if", prices, "SVM What if,")
+        sheet("stale", edited(prices, "Homes", {"G2": 200_000}), "SVM Summary,", bottom=0.36)
+        case = {"H6": "My flat", "I6": "Centre", "J6": 62, "K6": 8, "L6": 5, "M6": 3}
+        sheet(
+            "shared",
+            edited(fitted(prices, "shared", model_only=True), "SVM Predict", case),
+            "SVM Predict,",
+            bottom=0.25,
+        )
+        sheet("homes.ja", fitted(japanese, "japanese", target="価格", lang="ja"), "SVM Summary")
+
+        parts = fitted(log, "parts", catch=0.9, score_sheet="May")
+        sheet("inspection", parts, "SVM Summary,")
+        sheet("decisions", parts, "SVM Decisions,", bottom=0.55)
+        sheet("best-settings", fitted(runs, "runs", aim="Strength>=55, Yield=max, Cost=min"), "SVM Best settings,")
+        sheet("forecast", fitted(sales, "sales", target="Sales", horizon=12), "SVM Forecast,")
+
+        textbook = fitted(delivery, "textbook", textbook=True)
+        sheet("kernel-trick", textbook, "About,")
+        sheet("dose", dose, "About,")
+        sheet("summary", textbook, "SVM Summary,")
+        sheet("solver", textbook, "SVM Solver,")
+        sheet("solver-answer", textbook, "Step 6", right=0.55, bottom=0.6)
+        sheet("kcs", fitted(delivery, "kcs", radius=30), "SVM Summary,")

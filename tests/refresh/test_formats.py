@@ -112,6 +112,22 @@ def test_formulas_beside_predict_are_migrated_and_others_that_would_move_are_nam
     assert "=I5&A5" in [cell.value for cell in Sheets(path, values=False).book["SVM Predict"][5]]
 
 
+@pytest.mark.parametrize(
+    ("name", "sheet", "caption", "offset"),
+    [
+        ("2-decisions", "SVM Details", "Rows judged", (0, 1)),
+        ("2-decisions", "SVM Decisions", "Held-out cost there", (0, 1)),
+        ("2-forecast-ja", "SVM Details", "評価した行数", (0, 1)),
+        ("2-forecast-ja", "SVM Results", "理由 1", (1, 0)),
+    ],
+)
+def test_a_reference_to_a_cell_whose_caption_was_reworded_goes_through(tmp_path, name, sheet, caption, offset):
+    path = released(name, tmp_path)
+    cell = next(cell for row in Sheets(path).book[sheet] for cell in row if cell.value == caption).offset(*offset)
+    kcsxl.fit_workbook(edit(path, set_cell("Mine", "A1", formula := f"='{sheet}'!{cell.coordinate}")))
+    assert Sheets(path, values=False).book["Mine"]["A1"].value == formula
+
+
 def test_a_newer_format_is_not_refreshed(delivery_result):
     with pytest.raises(kcsxl.InputError, match=r"format version 99\. Upgrade"):
         kcsxl.fit_workbook(edit(delivery_result(), define("svm_format", "99")))

@@ -12,6 +12,7 @@ from kcsxl.formula.address import MAX_ROWS, Area
 from kcsxl.layout import UNUSED
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.result.names import HEADER
+from kcsxl.result.refresh.earlier_captions import REWORDED
 from kcsxl.result.refresh.previous import PreviousResult
 
 _CHANGING_LISTS = (
@@ -98,7 +99,10 @@ class SheetMeanings:
         return label_text(self._renamed(self.grid.values(Area(row, column, row, column))[0, 0]))
 
     def _renamed(self, cell: Any) -> Any:
-        return self.result.renames.get(cell, cell) if isinstance(cell, str) else cell
+        if not isinstance(cell, str):
+            return cell
+        is_a_column = cell in self.result.record.columns
+        return self.result.renames.get(cell, cell if is_a_column else REWORDED.get(cell, cell))
 
     @cached_property
     def _hidden(self) -> set[int]:
