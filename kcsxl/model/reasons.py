@@ -13,7 +13,6 @@ from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import IF, MAX, MIN
 from kcsxl.model.baselines import ready_to_explain
-from kcsxl.model.baselines import typical_rows as typical_rows
 from kcsxl.model.changes import Remix, Replacement
 from kcsxl.model.heads import Answers
 from kcsxl.model.telling_words import telling_words

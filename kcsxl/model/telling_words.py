@@ -27,7 +27,7 @@ _WORD = re.compile(
 
 def telling_words(feature: Text, value: Label, sign: float) -> str:
     """Return the words of a text that move a score most one way. A term's weight is spread over its letters."""
-    own, weight_of = text.prepared(value, *feature.reading.text), feature._weight_of
+    own, weight_of = text.prepared(value, *feature.reading.text), feature.weight_of
     credit = np.zeros(len(own))
     for term in sorted(set(text.terms_in(own, *feature.reading.text)) & weight_of.keys()):
         credit[(start := own.find(term)) : start + len(term)] += sign * weight_of[term] / len(term)

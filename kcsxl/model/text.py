@@ -1,6 +1,5 @@
 """The feature of a column of text or of thousands of codes, in numpy and as a formula."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,17 +8,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from kcsxl.columns import CODES, Column, Floats, Label, label_key
+from kcsxl.columns import CODES, Column, Floats, label_key
 from kcsxl.evidence import text
 from kcsxl.formula.expression import Expression, ones_and_zeros
 from kcsxl.formula.functions import CHAR, EXACT, FIND, IFERROR, LEFT, LOWER, MAX, SQRT, SUBSTITUTE, SUMPRODUCT, TRIM
 from kcsxl.model.features import Feature, TypedCell
 from kcsxl.reading.cells.kinds import MISSING_WORDS
-
-_NAMED_WORDS = 3
-_WORD = re.compile(r"[^\W_\u3000-\u9fff]+")
-"""A word of a script that sets its words apart."""
-_JAPANESE, _TELLING = re.compile(r"[\u3041-\u9fff]+"), 0.2
 
 
 @dataclass(frozen=True)
@@ -82,21 +76,6 @@ class Text(Feature):
         terms, weights = tuple(compress(self.terms, kept)) or (text.GAP,), tuple(compress(self.weights, kept)) or (0.0,)
         return replace(self, terms=terms, weights=weights)
 
-    def telling_words(self, value: Label, sign: float) -> str:
-        """Return the words of a text that move this score most in one direction.
-
-        Each term's weight is spread over its letters. Japanese has no spaces, so there a word is a run of telling ones.
-        """
-        own = text.prepared(value, *self.reading.text)
-        credit = np.zeros(len(own))
-        for term in sorted(set(text.terms_in(own, *self.reading.text)) & self._weight_of.keys()):
-            credit[(start := own.find(term)) : start + len(term)] += sign * self._weight_of[term] / len(term)
-        telling = "".join(np.where(credit > _TELLING * credit.max(), list(own), " "))
-        spans = [match.span() for match in (*_WORD.finditer(own), *_JAPANESE.finditer(telling))]
-        words = {own[start:stop]: credit[start:stop].sum() for start, stop in spans}
-        named = sorted((word for word in words if words[word] > 0), key=lambda word: -words[word])
-        return ", ".join(named[:_NAMED_WORDS]) or "…"
-
     @cached_property
-    def _weight_of(self) -> dict[str, float]:
+    def weight_of(self) -> dict[str, float]:
         return dict(zip(self.terms, self.weights, strict=True))

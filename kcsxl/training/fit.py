@@ -11,8 +11,9 @@ import numpy as np
 from kcsxl import progress
 from kcsxl.columns import Column, Floats, Indices, Mask
 from kcsxl.messages import _
+from kcsxl.model.baselines import typical_rows, with_baselines
 from kcsxl.model.frozen import FrozenModel
-from kcsxl.model.reasons import typical_rows
+from kcsxl.number_format import GENERAL
 from kcsxl.options import OWN_NUMBERS, Options
 from kcsxl.reading.roles.schema import RowStructure
 from kcsxl.settings import Origin, Settings
@@ -161,8 +162,11 @@ def fit_columns(
         settings = Settings.of({"cutoff": head.decision.cutoff}, Origin.LEARNED) | settings
 
     typical = typical_rows(tuning.rows.encoding, tuning.rows.stored, data.weights)
+    target_format = target.number_format if target and not head.classes else GENERAL
+    encoding = replace(solved.model.encoding, target_format=target_format)
+    model = replace(solved.model, head=head, encoding=encoding, typical=typical, dated=problem.dated)
     fit = Fit(
-        model=replace(solved.model, head=head, typical=typical, dated=problem.dated),
+        model=with_baselines(model, tuning.rows.stored),
         problem=replace(problem, data=data),
         settings=settings,
         parameters=tuning.parameters,

@@ -88,7 +88,7 @@ def _without_rare_categories(model: FrozenModel, data: Dataset) -> tuple[FrozenM
             stored[is_rare[codes], index] = sizes.argmax()
             levels = (f"(withheld {code})" if is_rare[code] else name for code, name in enumerate(feature.levels, 1))
             features[index] = replace(feature, levels=tuple(levels))
-    return replace(model, encoding=Encoding(tuple(features))), stored
+    return replace(model, encoding=replace(model.encoding, features=tuple(features))), stored
 
 
 def _layers(data: Dataset) -> list[Indices]:
