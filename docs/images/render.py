@@ -69,9 +69,9 @@ if __name__ == "__main__":
         window("window-columns", runs, "Strength", scroll=270)
 
         prices = fitted(homes, "prices", target="Price")
-        sheet("homes", prices, "SVM Summary,")
+        sheet("homes", prices, "Predicting", bottom=1)
         sheet("what-if", prices, "SVM What if,")
-        sheet("stale", edited(prices, "Homes", {"G2": 200_000}), "SVM Summary,", bottom=0.36)
+        sheet("stale", edited(prices, "Homes", {"G2": 200_000}), "Predicting", bottom=0.36)
         case = {"H6": "My flat", "I6": "Centre", "J6": 62, "K6": 8, "L6": 5, "M6": 3}
         sheet(
             "shared",
@@ -79,10 +79,10 @@ if __name__ == "__main__":
             "SVM Predict,",
             bottom=0.25,
         )
-        sheet("homes.ja", fitted(japanese, "japanese", target="価格", lang="ja"), "SVM Summary")
+        sheet("homes.ja", fitted(japanese, "japanese", target="価格", lang="ja"), "」の予測", bottom=1)
 
         parts = fitted(log, "parts", catch=0.9, score_sheet="May")
-        sheet("inspection", parts, "SVM Summary,")
+        sheet("inspection", parts, "Predicting", bottom=1)
         sheet("decisions", parts, "SVM Decisions,", bottom=0.55)
         sheet("best-settings", fitted(runs, "runs", aim="Strength>=55, Yield=max, Cost=min"), "SVM Best settings,")
         sheet("forecast", fitted(sales, "sales", target="Sales", horizon=12), "SVM Forecast,")
@@ -90,7 +90,7 @@ if __name__ == "__main__":
         textbook = fitted(delivery, "textbook", textbook=True)
         sheet("kernel-trick", textbook, "About,")
         sheet("dose", dose, "About,")
-        sheet("summary", textbook, "SVM Summary,")
+        sheet("summary", textbook, "Predicting", bottom=1)
         sheet("solver", textbook, "SVM Solver,")
         sheet("solver-answer", textbook, "Step 6", right=0.55, bottom=0.6)
-        sheet("kcs", fitted(delivery, "kcs", radius=30), "SVM Summary,")
+        sheet("kcs", fitted(delivery, "kcs", radius=30), "Predicting", bottom=1)
