@@ -17,7 +17,7 @@ sys.path.append(str(FOLDER.parents[1]))
 from tests.app.launching import LAPTOP, chromium, launched  # noqa: E402
 
 _DOTS_AN_INCH, _BORDER = 130, 16
-_ABOVE_THE_FOOTER = 0.93
+_ABOVE_THE_FOOTER = 0.915
 
 
 def sheet(name: str, book: Path, words: str, right: float = 1.0, bottom: float = _ABOVE_THE_FOOTER) -> None:
@@ -71,8 +71,8 @@ if __name__ == "__main__":
         prices = fitted(homes, "prices", target="Price")
         sheet("homes", prices, "Predicting", bottom=1)
         sheet("what-if", prices, "SVM What if,")
-        sheet("stale", edited(prices, "Homes", {"G2": 200_000}), "Predicting", bottom=0.36)
-        case = {"H6": "My flat", "I6": "Centre", "J6": 62, "K6": 8, "L6": 5, "M6": 3}
+        sheet("stale", edited(prices, "Homes", {"G2": 200_000}), "Predicting", bottom=0.39)
+        case = {"H5": "My flat", "I5": "Centre", "J5": 62, "K5": 8, "L5": 5, "M5": 3}
         sheet(
             "shared",
             edited(fitted(prices, "shared", model_only=True), "SVM Predict", case),
