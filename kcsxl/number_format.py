@@ -97,6 +97,18 @@ class NumberFormat:
         needed = digits - 1 - math.floor(math.log10(shown) + 1e-9) if 0 < shown < math.inf else 0
         return self._with_decimals(max(self.decimals or 0, needed), is_grouped=True)
 
+    def for_estimates(self, values: Iterable[float]) -> "NumberFormat":
+        """Return the format for predictions like these. It shows their size and, within seven digits, how they differ.
+
+        A number with no format of its own gets no separator below 10,000, since it may be a year.
+        """
+        known = [value for value in values if math.isfinite(value)] or [0.0]
+        size, spread = max(map(abs, known)), max(known) - min(known)
+        shown = self.with_digits(size, 5 if self == GENERAL else 3).with_digits(
+            max(spread, size / 1e4) if spread else 0
+        )
+        return replace(shown, is_grouped=size >= 1e4) if self == GENERAL else shown
+
     def for_steps(self, step: float) -> "NumberFormat":
         """Return the format for the ticks of an axis, which has only the decimals that its round step needs."""
         if not self.has_unit:

@@ -73,3 +73,17 @@ def test_a_text_file_shows_its_formats_by_its_symbols(tmp_path):
     (path := tmp_path / "b.csv").write_text("\n".join(["Age,Discount,Load,Price", *lines]), encoding="utf-8")
     expected = {"Age": "General", "Discount": "#,##0.0%", "Load": 'General" kg"', "Price": '"£"#,##0'}
     assert formats_in(path) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "values", "value", "shown"),
+    [
+        ("General", [1950, 2020], 1985.71, "1985.7"),
+        ("General", [55_000, 468_000], 150_477.4, "150,477"),
+        ("General", [24.99, 25.01], 25.00031, "25.0003"),
+        ("0.0", [24.99, 25.01], 25.00031, "25.0003"),
+        ('"£"#,##0', [500, 9000], 6140.4, "£6,140"),
+    ],
+)
+def test_a_prediction_shows_how_it_differs_from_others_and_a_year_has_no_separator(code, values, value, shown):
+    assert NumberFormat.parse(code).for_estimates(values).text(value) == shown

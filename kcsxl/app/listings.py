@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -91,7 +90,7 @@ def _best_settings(findings: Findings) -> Listing:
     rows = (
         [
             place,
-            *(_setting(value, formats[name]) for name, value in recipe["inputs"].items()),
+            *(plans.setting_text(value, formats[name]) for name, value in recipe["inputs"].items()),
             *(_amount(value, formats[name]) for name, value in recipe["predictions"].items()),
         ]
         for place, recipe in enumerate(recipes[:_RECIPES], 1)
@@ -127,7 +126,15 @@ def _unusual_rows(findings: Findings) -> Listing:
 
 def _naming_columns(table: Table) -> list[tuple[str, Sequence[Any]]]:
     """Return the headers and cells by which the user knows each row."""
-    return [(_("Row"), table.rows.tolist()), *islice(table.identifying_cells().items(), 1)]
+    names = table.identifiers or _first_other_column(table)
+    return [(_("Row"), table.rows.tolist()), *((name, table.raw(name)) for name in names[:1])]
+
+
+def _first_other_column(table: Table) -> list[str]:
+    """Return the first column that is no feature, if it differs in every row. New rows have no roles to show an ID."""
+    features = {column.name for column in table.features}
+    others = [name for name in table.region.names if name not in features]
+    return [name for name in others[:1] if len(set(table.raw(name))) == len(table.rows)]
 
 
 def _tally(answers: TableAnswers) -> str:
@@ -150,11 +157,6 @@ def _amount(value: Any, number_format: NumberFormat) -> Any:
     """Return a predicted number as text with its unit. Anything else is returned as it is."""
     has_unit = isinstance(value, float) and value == value and number_format.has_unit
     return number_format.rounded_text(value) if has_unit else value
-
-
-def _setting(value: Any, number_format: NumberFormat) -> str:
-    has_unit = isinstance(value, float) and number_format.has_unit
-    return number_format.for_exactly([value]).text(value) if has_unit else label_text(value)
 
 
 def _more(shown: int, count: int) -> str:

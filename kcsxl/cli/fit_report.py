@@ -58,7 +58,7 @@ def _figures(headline: Headline, room: int) -> list[str]:
     lines = tables.aligned(rows, right=[1], indent=2)
     if max(map(cell_len, lines)) > room:  # a baseline matters more than a detail
         spare = room - max(map(cell_len, lines)) + max(cell_len(tables.as_printed(row[2])) for row in rows)
-        rows = [[*row[:2], tables.clipped(row[2], spare) if spare > 10 else "", row[3]] for row in rows]
+        rows = [[*row[:2], row[2] if cell_len(tables.as_printed(row[2])) <= spare else "", row[3]] for row in rows]
         lines = tables.aligned(rows, right=[1], indent=2)
     return [_cut(line, room) for line in lines]
 
@@ -135,5 +135,12 @@ def _within(entries: list[Entry], most: int, room: int) -> list[str]:
         for number, line in enumerate(texts[place])
     ]
     if hidden := len(entries) - len(shown):
-        rows.append(["", tables.clipped(_("The Summary or --json has {count:,} more.", count=hidden), text_room)])
+        rows.append(
+            [
+                "",
+                tables.clipped(
+                    _("{count:,} more remarks are in the workbook's notes, or in --json.", count=hidden), text_room
+                ),
+            ]
+        )
     return tables.aligned(rows)

@@ -34,7 +34,7 @@ def predicted(result: "Predictions") -> Iterator[object]:
     if not result.output:
         model, first = result.model, np.arange(min(len(rows), _MOST_ROWS))
         reasons = reasons_for(model, result.table.features, result.answers, first)[:_MOST_ROWS]
-        columns = _figures(result) | {"reason": reason_texts(model.head, reasons, None)[0]}
+        columns = _figures(result) | {"reason": reason_texts(model.head, reasons, result.answers.classes)[0]}
         if "probability" in columns:
             columns["probability"] = [
                 None if share is None else f"{share:.1%}" for share in result.shown_probabilities[:_MOST_ROWS]
@@ -74,8 +74,8 @@ def _figures(result: TableAnswers) -> dict[str, list[Any]]:
     """Return the first rows' figures, with predicted numbers in the format that the target has in the user's table."""
     columns = {key: values[:_MOST_ROWS] for key, values in result.figures.items()}
     if not result.model.head.classes:
-        sizes = [abs(value) for values in columns.values() for value in values if isinstance(value, float)]
-        shown = result.model.encoding.target_format.with_digits(max(sizes, default=0.0), 5)
+        numbers = [value for values in columns.values() for value in values if isinstance(value, float)]
+        shown = result.model.encoding.target_format.for_estimates(numbers)
         for values in columns.values():
             values[:] = [shown.text(value) if isinstance(value, float) else value for value in values]
     return columns

@@ -67,6 +67,7 @@ class Axis:
         low, high = float(np.nanmin(values)), float(np.nanmax(values))
         width = high - low or abs(high) or 1.0
         spare = width / 2 if high == low else margin * width
+        ticks = min(ticks, 6) if max(-low, high) >= 1e5 else ticks  # long labels would be turned on their side
         rough = (high - low + 2 * spare) / (ticks if number_format != look.DATE_FORMAT else 3)
         power = 10 ** math.floor(math.log10(rough))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * (1 - 1e-9))

@@ -46,11 +46,16 @@ MARKED = Style(fill=SHADE)
 FAINT = Style(colour="A0A8B0")
 
 
+def has_plain_size(size: float) -> bool:
+    """Return whether a number of this size reads better without an exponent."""
+    return 1e-3 <= size < 1e11
+
+
 def figures(values: ArrayLike, base: Style = CELL) -> Style:
     """Return a style with about five digits for the largest value: λ can be 0.00002 or 2,000."""
     sizes = np.abs(np.asarray(values, float))
     largest = float(sizes[np.isfinite(sizes)].max(initial=0.0)) or 1.0
-    if not 1e-3 <= largest < 1e11:
+    if not has_plain_size(largest):
         return replace(base, number_format="0.000E+00;-0.000E+00;0")
     decimals = max(0, 4 - math.floor(math.log10(largest) + 1e-9))
     return replace(base, number_format="#,##0" + ("." + "0" * decimals if decimals else ""))

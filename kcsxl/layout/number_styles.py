@@ -23,11 +23,12 @@ def value_style(column: Column, base: Style = look.CELL) -> Style:
 
 def estimate_style(number_format: NumberFormat, values: ArrayLike, base: Style = look.CELL) -> Style:
     """Return the style for predictions, ranges or errors in a column's unit, given some values to be expected."""
-    if number_format == GENERAL:
+    known = np.extract(np.isfinite(numbers := np.asarray(values, float)), numbers)
+    if number_format == GENERAL and not look.has_plain_size(np.abs(known).max(initial=0.0)):
         return look.figures(values, base)
-    sizes = np.abs(np.asarray(values, float))
-    largest = float(sizes[np.isfinite(sizes)].max(initial=0.0))
-    return replace(base, number_format=number_format.with_digits(largest).code)
+    return replace(
+        base, number_format=number_format.for_estimates([known.min(), known.max()] if len(known) else []).code
+    )
 
 
 def widest_text(values: ArrayLike, style: Style) -> str:

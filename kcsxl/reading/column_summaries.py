@@ -83,4 +83,6 @@ def _contents(column: Column) -> str:
 def _shown(value: float, column: Column) -> str:
     if column.kind == "date":
         return str(np.datetime64(DAY_ZERO, "D") + int(np.clip(value, -6e5, 3e6)))
+    if column.number_format.has_unit:
+        return column.number_format.text(value)
     return f"{value:,.0f} {column.unit}".strip() if 1e5 <= abs(value) < 1e15 else f"{value:,.6g} {column.unit}".strip()

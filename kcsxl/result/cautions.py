@@ -84,14 +84,18 @@ def _leaks(findings: Findings) -> Iterator[Message]:
     sets = findings.leaks.sets
     alone = [names[0] for names in sets if len(names) == 1]
     advice = Message(
-        "The figures hold only if {names!q} is known beforehand.",
-        "If not, leave it out with {--ignore}.",
+        "If {names!q} is filled in only after the answer is known, it is a leak, and the figures are too good.",
+        "In that case, leave it out with {--ignore}.",
         names=findings.leaks.columns,
     )
     if alone:
-        yield Message("Possible leak: {names!q} alone gives the answer away.", advice, names=alone)
+        yield Message(
+            "Check that {names!q} is known beforehand: by itself it all but gives the answer.", advice, names=alone
+        )
     for names in (names for names in sets if len(names) > 1):
-        yield Message("Possible leak: together, {names!q:8} give the answer away.", advice, names=names)
+        yield Message(
+            "Check that {names!q:8} are known beforehand: together they all but give the answer.", advice, names=names
+        )
 
 
 def _extreme_values(findings: Findings) -> Iterator[Message]:

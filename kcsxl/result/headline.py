@@ -35,7 +35,8 @@ class Headline:
     @property
     def figures(self) -> list[Figure]:
         """Those that are shown large."""
-        return [*self.solution, self.main_figure, *self.beside_the_main_figure, *self.spare_figures][:MOST_FIGURES]
+        beside = [figure for figure in self.beside_the_main_figure if not figure.is_small_print]
+        return [*self.solution, self.main_figure, *beside, *self.spare_figures][:MOST_FIGURES]
 
     @property
     def small_print(self) -> str:
@@ -163,8 +164,8 @@ def _testing(findings: Findings) -> str:
     if splitter.scheme == "group":
         return _("Tested on {rows}, each of a {name!q} that the model had not seen.", rows=rows, name=splitter.by)
     if names := list(findings.for_new):
-        return _("Tested on {rows} that the model had not seen, each of a known {names!q}.", rows=rows, names=names)
-    return _("Tested on {rows} that the model had not seen.", rows=rows)
+        return _("Tested on {rows}, each hidden from the model in turn, for a known {names!q}.", rows=rows, names=names)
+    return _("Tested on {rows}, each hidden from the model in turn (cross-validation).", rows=rows)
 
 
 def _why_untested(findings: Findings) -> str:

@@ -19,6 +19,8 @@ class Figure(NamedTuple):
     shown: Shown
     detail: str = ""
     baseline: str = ""
+    is_small_print: bool = False
+    """Whether it is for a case so rare that it would mislead as a large figure."""
 
     def __str__(self) -> str:
         remarks = "; ".join(filter(None, [self.detail, self.baseline]))
@@ -116,7 +118,8 @@ def _accuracy(metrics: ClassificationMetrics) -> Figure:
 def _by_class(metrics: ClassificationMetrics) -> list[Figure]:
     recalls = {index: recall for index, recall in enumerate(metrics.recall) if recall is not None}
     worst, confusion = min(recalls, key=recalls.__getitem__), metrics.confusion
-    counts = _part_of_class(confusion[worst, worst], confusion[worst].sum(), metrics.classes[worst])
+    right, whole = confusion[worst, worst], confusion[worst].sum()
+    counts = _("{part:,.0f} of {whole:,.0f} {label!q} found", part=right, whole=whole, label=metrics.classes[worst])
     chance = _at_random(words.percent(1 / len(recalls)))
     return [
         Figure(_("Balanced accuracy"), words.percent(metrics.balanced_accuracy), _("each class counts alike"), chance),
@@ -188,9 +191,7 @@ def _of_outliers(findings: Findings) -> tuple[list[Figure], list[Figure]]:
 
 def of_solution(findings: Findings) -> list[Figure]:
     fit, model = findings.fit, findings.model
-    among = _("of {rows}; the rest have λ = 0", rows=RowCount(fit.trained_on.sum()))
-    if fit.support_count == fit.trained_on.sum():
-        among = _("of {rows}", rows=RowCount(fit.support_count))
+    among = _("of {rows} have λ ≠ 0", rows=RowCount(fit.trained_on.sum()))
     bounded = _("{count:,} at the bound C", count=fit.bounded_count) if math.isfinite(fit.bounds.min()) else ""
     found = [Figure(_("Support vectors"), words.count(fit.support_count), among, bounded)]
     if model.head.has_one_machine:
@@ -206,11 +207,12 @@ def _under_other_conditions(findings: Findings) -> list[Figure]:
     conditions += [(_("for a new {name!q}", name=name), metrics) for name, metrics in findings.for_new.items()]
     if findings.test and findings.held_out:
         conditions.append((_("on {name!q}", name=findings.test_name), findings.test))
-    found = []
+    lots, found = [column.name for column in findings.fit.data.lot_columns], []
+    for_rare_members = [metrics for name, metrics in findings.for_new.items() if name not in lots]
     for condition, metrics in conditions:
         first, *further = _of_metrics(findings, metrics)[0]
         detail = _beside(further[0].name, further[0].shown) if further else first.detail
-        found.append(
-            first._replace(name=_("{figure} {condition}", figure=first.name, condition=condition), detail=detail)
-        )
+        name = _("{figure} {condition}", figure=first.name, condition=condition)
+        is_rare = any(metrics is other for other in for_rare_members)
+        found.append(first._replace(name=name, detail=detail, is_small_print=is_rare))
     return found

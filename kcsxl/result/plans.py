@@ -8,6 +8,7 @@ import numpy as np
 
 from kcsxl.columns import label_text
 from kcsxl.messages import Message, _, paragraph
+from kcsxl.number_format import NumberFormat
 from kcsxl.planning.forecast import Forecast
 from kcsxl.planning.periods import captions
 from kcsxl.planning.recipes import BestSettings, Recipe
@@ -23,7 +24,8 @@ def lines(findings: Findings) -> Iterator[str]:
         columns = (factor.column for factor in best.space.factors)
         varied = [column.name for column in columns if column.kind != "date" and not column.holds_words]
         inputs = _with_dates_as_text(best, top)
-        settings = [f"{name} = {label_text(inputs[name])}" for name in varied]
+        formats = {factor.column.name: factor.column.number_format for factor in best.space.factors}
+        settings = [f"{name} = {setting_text(inputs[name], formats[name])}" for name in varied]
         by_target = {each.model.target: each for each in findings.each}
         outcomes = [
             f"{name} = {amount(by_target[name], value).text if name in top.ranges else _shown(value)}"
@@ -41,6 +43,12 @@ def lines(findings: Findings) -> Iterator[str]:
             yield _("The forecast from {first} to {last} adds up to {total}.", first=first, last=last, total=shown)
         else:
             yield _("The forecast runs from {first} to {last}.", first=first, last=last)
+
+
+def setting_text(value: Any, number_format: NumberFormat) -> str:
+    """Return a factor's setting as the user's table would show it, with no digit lost."""
+    has_unit = isinstance(value, int | float) and number_format.has_unit
+    return number_format.for_exactly([value]).text(value) if has_unit else label_text(value)
 
 
 def remarks_on_recipes(findings: Findings) -> Iterator[Message]:

@@ -22,6 +22,7 @@ from kcsxl.terms import in_english
 from kcsxl.training.fit import Fit
 
 UNIT, DECIMAL, DATES = "unit of ", "decimal mark of ", "date order of "
+TARGET_FORMAT = "target format"
 OFFSET, DIGEST = "offset in w0", "digest of the values"
 GOALS = "goals on the sheet"
 WORKED_ON = "worked on"
@@ -88,7 +89,7 @@ class Record:
         facts: dict[str, Any] = {"rows": int(fit.trained_on.sum()), DIGEST: _digest(table.typed_columns)}
         if fit.validation:
             held = fit.validation.held_out
-            facts |= {held.main_name: held.main_figure}
+            facts |= {held.main_name: held.main_figure, TARGET_FORMAT: table.target_format.code}
         if fit.model.head.cutoff is not None:
             facts["cut-off"] = fit.model.head.cutoff
         if (learned := fit.parameters.form.learned) and learned.offset:

@@ -118,15 +118,15 @@ def reasons_note(model: FrozenModel, rows: int, seconds: float) -> list[Message]
     return [Message("Reasons are given for the top {count:,} rows only.", count=most)] if rows > most else []
 
 
-def reason_texts(head: Head, reasons: list[list[Reason]], classes: Indices | None) -> list[list[str | None]]:
+def reason_texts(head: Head, reasons: list[list[Reason]], classes: Indices) -> list[list[str | None]]:
     """Return a column for each rank, with entries such as: Temperature = 241 (+38.2 points for NG).
 
-    On a sheet the `classes` are named, because a change of the cut-off changes the answer beside them.
+    The `classes` are named, because a change of the cut-off changes the answer beside them.
     """
-    worded = head.contribution_wording(naming_the_class=classes is not None)
+    worded = head.contribution_wording()
 
     def text(reason: Reason, row: int) -> str:
-        contribution = worded(reason.effect, 0 if classes is None else classes[row])
+        contribution = worded(reason.effect, classes[row])
         if not head.classes and reason.effect_format.has_unit:
             contribution = reason.effect_format.rounded_text(reason.effect, signed=True)
         values = zip([reason[:2], *reason.linked], reason.value_formats, strict=True)

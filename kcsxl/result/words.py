@@ -178,9 +178,11 @@ def reach_line(model: FrozenModel) -> str:
         return _("everywhere")
     distance = kernel.support if math.isfinite(kernel.support) else kernel.reach
     distance **= 2 if kernel.cityblock else 1
-    numeric = [feature for feature in model.encoding.features if feature.is_plain]
+    numeric = [feature for feature in model.encoding.features if feature.is_plain and not feature.is_idle]
     if all(feature.scale == 1 for feature in numeric):
         return _("{distance} in the columns' own units", distance=number(distance))
+    if all(distance * feature.scale > feature.extent[1] - feature.extent[0] for feature in numeric):
+        return _("across all the data")
     return short_list(
         [_("{amount} in {name!q}", amount=number(distance * f.scale, 3), name=f.name) for f in numeric], 4
     )

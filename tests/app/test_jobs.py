@@ -136,6 +136,7 @@ def test_a_share_is_caught_and_another_sheet_is_answered_for(page, tmp_path):
     page.get_by_label("Share to catch").fill("80")
     assert 'Answers for Sheet "May"' in (text := make(page))
     assert "The answers are " in text
+    assert page.evaluate("scrollY") == 0
     result = downloaded(page, tmp_path)
     options = kcsxl.preview(result).options
     assert (result.name, options.catch, options.score_sheet) == ("log.svm.xlsx", 0.8, "May")

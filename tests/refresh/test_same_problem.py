@@ -223,3 +223,9 @@ def test_weekly_rows_change_neither_the_inputs_nor_the_class_to_catch(answers, t
         assert report["features"] == ["Latitude", "Longitude"]
         assert report["validation"]["focus"] == first.as_json()["validation"]["focus"]
     assert Sheets(path)["svm_predict_class"][0] in ("yes", "no")
+
+
+def test_a_column_headed_none_does_not_become_the_time(tmp_path):
+    rows = [[n * 37 % 41 + 0.5, n * 7 % 11, n * 7 % 11 * 2.5 + n % 3] for n in range(40)]
+    first = kcsxl.fit_workbook(write_book(tmp_path / "t.xlsx", [["none", "x", "y"], *rows]), target="y")
+    assert kcsxl.fit_workbook(first.output).as_json()["validation"]["scheme"] == "random"

@@ -63,7 +63,7 @@ def test_two_defects_are_too_few_to_catch_a_share_of(case):
 
 
 def test_leaks_are_named_though_they_are_spread_or_not_exact(case):
-    assert "Possible leak: together," in case("dummy_leak", target=None)["headline"]
+    assert "together they all but give the answer" in case("dummy_leak", target=None)["headline"]
     assert case("near_giveaway", target="C")["giveaways"] == ["left over"]
 
 

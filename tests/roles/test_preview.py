@@ -20,7 +20,8 @@ def test_a_fit_does_what_the_command_showed_and_a_refresh_keeps_it(cli, tmp_path
         ("Hardness", "number", "target"),
     ]
     assert [path.name for path in tmp_path.iterdir()] == ["ovens.csv"]
-    assert "each value has an effect of its own" in cli("columns", "ovens.csv", "--target", "Hardness")
+    printed = " ".join(cli("columns", "ovens.csv", "--target", "Hardness").split())
+    assert "each value has an effect of its own" in printed
 
     first = cli("fit", "ovens.csv", "--target", "Hardness", "--json")
     listed = [[cell.value for cell in row] for row in Sheets(first["output"]).cells("svm_columns")]

@@ -69,7 +69,7 @@ def test_spikes_are_the_most_unusual_rows(case):
 @pytest.mark.parametrize(("name", "column"), [("leak", "last_contact"), ("regression_leak", "gap_to_mean")])
 def test_a_giveaway_is_in_the_headline_with_the_figure_without_it(case, name, column):
     headline = case(name)[0]["headline"]
-    assert headline.startswith(f'Possible leak: "{column}" alone gives the answer away.')
+    assert headline.startswith(f'Check that "{column}" is known beforehand: by itself')
     assert f' without "{column}": ' in headline
 
 

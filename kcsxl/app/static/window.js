@@ -97,4 +97,7 @@ async function followProgress(address) {
   }
 }
 const waiting = document.querySelector("[data-status]");
-if (waiting) followProgress(waiting.dataset.status).catch(reportOpen);
+if (waiting) {
+  history.scrollRestoration = "manual"; // or the result would open at wherever the browser last saw this address
+  followProgress(waiting.dataset.status).catch(reportOpen);
+}

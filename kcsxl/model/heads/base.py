@@ -198,7 +198,7 @@ class Head(ABC):
         return answers.scores[:, self.decision.focus]
 
     @abstractmethod
-    def contribution_wording(self, naming_the_class: bool) -> ContributionWording: ...
+    def contribution_wording(self) -> ContributionWording: ...
 
     # What if
 

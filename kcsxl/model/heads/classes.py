@@ -49,10 +49,8 @@ class ClassesHead(Head):
     def probability_formula(self, cells: ModelCells, outputs: Area, index: int) -> Expression:
         """Return the formula for the probability of one of the `classes`."""
 
-    def contribution_wording(self, naming_the_class: bool) -> ContributionWording:
+    def contribution_wording(self) -> ContributionWording:
         pattern, unit = (_("{push} points", push="{push}"), 100) if self.has_probabilities else ("{push}", 1)
-        if not naming_the_class:
-            return lambda amount, _class: pattern.format(push=signed(unit * amount))
         pattern = _("{push} for {label}", push=pattern, label="{label}")
 
         def worded(amount: float, index: int) -> str:

@@ -59,6 +59,6 @@ class OutliersHead(Head):
     def explained_formula(self, model: "FrozenModel", charted: Expression, kernel_sum: Expression) -> Expression:
         return -LN(MAX(kernel_sum, 0) + _FAINTEST_DENSITY) if model.kernel.radial else -charted
 
-    def contribution_wording(self, naming_the_class: bool) -> ContributionWording:
+    def contribution_wording(self) -> ContributionWording:
         pattern = _("rarity {push}", push="{push}")
         return lambda amount, _class: pattern.format(push=signed(amount))

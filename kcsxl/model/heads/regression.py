@@ -59,7 +59,7 @@ class RegressionHead(Head):
     def interest(self, answers: Answers) -> Floats:
         return np.abs(answers.f[:, 0] - np.median(answers.f))
 
-    def contribution_wording(self, naming_the_class: bool) -> ContributionWording:
+    def contribution_wording(self) -> ContributionWording:
         return lambda amount, _class: f"{amount:+,.0f}" if abs(amount) >= 1e4 else f"{amount:+,.4g}"
 
     def reason_raises_formula(self, cells: ModelCells, verdict: Area, contributions: Area) -> Expression:

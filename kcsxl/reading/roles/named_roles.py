@@ -47,7 +47,7 @@ def named_roles(headings: Headings, options: Options, derived: Collection[str] =
     names, single, several = headings.names, {}, {}
     for option in ("target", "weights", "group", "time"):
         wanted = getattr(options, option)
-        if option in ("group", "time") and label_key(wanted) == NONE and wanted not in names:
+        if option in ("group", "time") and label_key(wanted) == NONE:  # a column of that name goes by its letter
             continue
         if wanted:
             single[option] = find_column(headings, wanted, option)

@@ -4,16 +4,18 @@ It leaves out what follows from another change, and the numbers that every fit t
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from kcsxl.columns import label_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import UNUSED
 from kcsxl.messages import Message, RowCount
+from kcsxl.number_format import NumberFormat
 from kcsxl.options import DECISIONS, MODEL, OPTIONS
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.result import setting_cells
-from kcsxl.result.record import DIGEST, Record
+from kcsxl.result.record import DIGEST, TARGET_FORMAT, Record
 
 _OF_THE_PROBLEM = ("task", "positive", "focus", "cutoff", "kernel", "target_scale", "weights", "group", "time")
 """The settings that change what the answers or the figures mean, whoever chose them."""
@@ -111,8 +113,9 @@ def _model_changes(old: Record, new: Record) -> Iterator[Message]:
         yield Message("Changed since the last fit: {moves:20}.", moves=moves)
     if not same_target:
         return
-    for key, figure, pattern in (("accuracy", Message("accuracy"), ".1%"), ("rmse", Message("RMSE"), ".4g")):
-        figures = [format(record.facts[key], pattern) for record in (old, new) if key in record.facts]
+    amount = partial(NumberFormat.parse(new.facts.get(TARGET_FORMAT, "")).rounded_text, digits=4)
+    for key, figure, shown in (("accuracy", Message("accuracy"), "{:.1%}".format), ("rmse", Message("RMSE"), amount)):
+        figures = [shown(record.facts[key]) for record in (old, new) if key in record.facts]
         if len(set(figures)) == 2:
             yield Message("Held-out {name} went from {old} to {now}.", name=figure, old=figures[0], now=figures[1])
     newly_given = new.asked.given().keys() - old.asked.given().keys()

@@ -38,7 +38,7 @@ class _ClassesView(TaskView):
             return RowsToReview(_("Labels most likely to be wrong"), why, own[:0], [], reasons)
         return RowsToReview(
             _("Labels most likely to be wrong"),
-            _("A model that had not seen these rows put them firmly in another class."),
+            _("A model that had not seen these rows gave their labels the lowest probabilities."),
             np.where(likeliest != y, -own, np.nan),
             [
                 ShownColumn(findings.model.target, [None if np.isnan(i) else classes[int(i)] for i in y], look.CENTRED),
