@@ -2,11 +2,13 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices, Label, Mask
 from kcsxl.evidence.text import TextScores, learn_scores
+from kcsxl.model.features import Feature
 from kcsxl.model.heads import Head
 from kcsxl.reading.roles.probe import as_outputs
 from kcsxl.training.tasks import SupervisedTask, Task
@@ -56,6 +58,11 @@ class Dataset:
     """The number on the sheet of each source row. Without a sheet, the rows count from 1."""
     _learned_texts: dict[bytes, dict[str, TextScores]] = field(default_factory=dict, repr=False)
     """The `text_scores` so far. The samples of one table share them, since several forms are tried on each."""
+
+    @cached_property
+    def learned_features(self) -> dict[object, Feature]:
+        """The features that have been learned from just these rows. Several forms are tried on them, and share most."""
+        return {}
 
     def text_scores(self, y: Floats) -> dict[str, TextScores]:
         """Return the scores of each column of text, for the target as the machines see it."""

@@ -115,10 +115,16 @@ class EncodedRows:
         for column in data.columns:
             gaps, new = column.name in data.gaps, column.name in data.expects_new or column.name in form.idle
             how = EncodingOptions(data.weights, form.scale, gaps, limits, new, column.name == data.time)
-            features: Iterable[Feature] = (kind.learn(column, how) for kind in self._kinds(column, gaps))
+            features: Iterable[Feature] = (self._feature(kind, column, how) for kind in self._kinds(column, gaps))
             if column.reading.text:
                 features = Text.of_scores(column, self._text_scores[column.name])
             yield from (feature.idle() if column.name in form.idle else feature for feature in features)
+
+    def _feature(self, kind: type[Feature], column: Column, how: EncodingOptions) -> Feature:
+        known, key = self.data.learned_features, (kind, column, how.scaling, how.limits, how.expects_new)
+        if key not in known:
+            known[key] = kind.learn(column, how)
+        return known[key]
 
     def _kinds(self, column: Column, gaps: bool) -> list[type[Feature]]:
         form = self.form

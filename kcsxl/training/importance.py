@@ -1,25 +1,28 @@
 """Permutation importance: which columns a model leans on."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, islice
 
 import numpy as np
 
 from kcsxl import progress
 from kcsxl.columns import Floats
+from kcsxl.model.encoding import Encoding
 from kcsxl.model.frozen import FrozenModel
+from kcsxl.model.influence import influences
 from kcsxl.training.dataset import Dataset
 
+MOST_COLUMNS = 100
+"""In a wider table, only the columns with the most influence are measured."""
 _SHUFFLED_ROWS = 3000  # enough to see a rise of about one point
 _SHUFFLING_WORK = 2e10  # multiplications: about a second
+_NUMBERS_AT_ONCE = 2_000_000
 
 
 def importances(folds: Sequence[tuple[FrozenModel, Dataset]], data: Dataset, compiled: bool) -> dict[str, float]:
-    """Return how much the held-out error rises when each column is shuffled, the greatest rise first.
-
-    A fold may span only a moment, so its times are drawn from those of all the `data`.
-    """
-    random = np.random.RandomState(0)
-    names = folds[0][0].encoding.names
+    """Return how much the held-out error rises when each column is shuffled, the greatest rise first."""
+    random, names = np.random.RandomState(0), _columns_to_measure(*folds[0])
     rises = np.zeros(len(names))
     for model, held in progress.steps(folds):
         cost = (
@@ -30,16 +33,30 @@ def importances(folds: Sequence[tuple[FrozenModel, Dataset]], data: Dataset, com
         held = held.thin(wanted)[0]
         sample = held.take(np.resize(np.arange(len(held)), max(min(wanted, 10 * len(held)), len(held))))
         stored = model.encoding.stored(sample.columns)
-        before = _error(model, stored, sample, compiled)
-        for index, name in enumerate(progress.steps(names)):
-            shuffled, places = stored.copy(), model.encoding.places(name)
-            shuffled[:, places] = random.permutation(stored[:, places])
-            if name == data.time:
-                others = data.take(random.randint(len(data), size=len(stored)))
-                shuffled[:, places] = model.encoding.stored(others.columns)[:, places]
-            rises[index] += (_error(model, shuffled, sample, compiled) - before) / len(folds)
+        versions = chain([stored], (_shuffled(model.encoding, stored, name, data, random) for name in names))
+        errors: list[float] = []
+        while batch := list(islice(versions, _NUMBERS_AT_ONCE // (len(stored) * model.encoding.dimensions) + 1)):
+            scores = np.split(model.answer_stored(np.vstack(batch), compiled=compiled).scores, len(batch))
+            errors += [sample.supervised_task.permutation_error(model.head, own, sample) for own in scores]
+        rises += (np.array(errors[1:]) - errors[0]) / len(folds)
     return dict(sorted(zip(names, rises.tolist(), strict=True), key=lambda item: -item[1]))
 
 
-def _error(model: FrozenModel, stored: Floats, truth: Dataset, compiled: bool) -> float:
-    return truth.supervised_task.permutation_error(model.head, model.answer_stored(stored, compiled=compiled), truth)
+def _columns_to_measure(model: FrozenModel, rows: Dataset) -> list[str]:
+    encoding, by_column = model.encoding, Counter[str]()
+    if len(encoding.names) <= MOST_COLUMNS:
+        return encoding.names
+    for feature, share in zip(encoding.features, influences(model, encoding.stored(rows.columns)), strict=True):
+        by_column[feature.name] += share
+    leading = dict(by_column.most_common(MOST_COLUMNS))
+    return [name for name in encoding.names if name in leading]
+
+
+def _shuffled(encoding: Encoding, stored: Floats, name: str, data: Dataset, random: np.random.RandomState) -> Floats:
+    """Return the rows with a column shuffled. A fold may span only a moment, so times come from all the `data`."""
+    shuffled, places = stored.copy(), encoding.places(name)
+    shuffled[:, places] = random.permutation(stored[:, places])
+    if name == data.time:
+        others = data.take(random.randint(len(data), size=len(stored)))
+        shuffled[:, places] = encoding.stored(others.columns)[:, places]
+    return shuffled

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.runtime import rtsys
 
 from kcsxl.version import __version__
 
@@ -54,6 +55,16 @@ class SourceKeyedCache(FunctionCache):
     """The cache of one compiled function. Creating it raises `RuntimeError` if no cache folder can be written."""
 
     _impl_class = _KeyedFileNames
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Return the cached code, or None.
+
+        numba would first set up its whole compiler, which takes a third of a second. Machine code needs only the
+        runtime, and a compilation sets up the rest for itself.
+        """
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         """Save newly compiled code, and delete what was compiled from other source.

@@ -22,6 +22,8 @@ class Size(NamedTuple):
 
 
 QUICK, THOROUGH = Size(800, 400), Size(2000, 800)
+_OVERFULL = 1.25
+"""How far a block may exceed its size."""
 
 
 class Sample:
@@ -34,7 +36,8 @@ class Sample:
         self.data, self._stored = rows.learned.take(kept), rows.stored[kept]
         self.features = [feature for feature in self.encoding.features if not feature.is_trend]
         units = self.data.units
-        count = math.ceil(min(len(self.data), size.rows) / size.block_rows)
+        # Each class keeps some rows, so the sample of many classes is larger than was asked for.
+        count = math.ceil(max(min(len(self.data), size.rows), len(self.data) / _OVERFULL) / size.block_rows)
         # A lot stays in one block, which shows what its rows share. Only a huge one is cut up.
         order = np.lexsort((units, assign_parts(units, self.data.strata, count)))
         self.members = np.array_split(order, count)

@@ -77,6 +77,7 @@ class Trials:
         """Prepare for trials on rows that are this `share` of the whole table."""
         self.data, self.parts, self.compiled, self.budget = data, parts, compiled, trial_budget(len(parts), share)
         self.encoded = cache(partial(EncodedRows, data))
+        self._divisions: dict[frozenset[int], tuple[Dataset, Indices, Dataset]] = {}
         self.sides: dict[tuple[Form, frozenset[int]], _TrialRows] = {}
         self.trials: dict[tuple[Parameters, frozenset[int]], _Trial | None] = {}
         self.solutions: dict[tuple[Parameters, frozenset[int]], Floats] = {}
@@ -109,9 +110,12 @@ class Trials:
             self.solutions = {key: c for key, c in self.solutions.items() if key[0] in keeping}
 
     def _divide(self, form: Form, parts: frozenset[int]) -> _TrialRows:
-        held = ~among(self.parts, parts)
-        training = EncodedRows(self.data.take(~held), form)
-        return _TrialRows(training, np.flatnonzero(held), training.encoding.stored(self.data.take(held).columns))
+        if parts not in self._divisions:
+            held = ~among(self.parts, parts)
+            self._divisions[parts] = self.data.take(~held), np.flatnonzero(held), self.data.take(held)
+        own, rows, others = self._divisions[parts]
+        training = EncodedRows(own, form)
+        return _TrialRows(training, rows, training.encoding.stored(others.columns))
 
     def _trial(self, point: Parameters, parts: frozenset[int], warm: Parameters | None, budget: float) -> _Trial | None:
         start, sides = None, self.sides[point.form.for_encoding, parts]

@@ -11,7 +11,7 @@ import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices, Mask
 from kcsxl.errors import NoSolutionError
-from kcsxl.model.heads import Answers, Head
+from kcsxl.model.heads import Head
 from kcsxl.model.limits import Limits, beyond_range
 from kcsxl.options import Options
 from kcsxl.svm.programme import Batch, Box, Solution
@@ -150,7 +150,7 @@ class SupervisedTask(Task):
         """Return the numbers of a `NewMember` for a calibrated head, and the held-out answers once they apply."""
 
     @abstractmethod
-    def permutation_error(self, head: Head, answers: Answers, truth: Dataset) -> float:
+    def permutation_error(self, head: Head, scores: Floats, truth: Dataset) -> float:
         """Return the error by whose rise a shuffled column's importance is measured."""
 
     @abstractmethod

@@ -13,7 +13,7 @@ from kcsxl.errors import InputError, NoSolutionError
 from kcsxl.evidence.likelihood import MOST_SIGNAL_OF_CLASSES
 from kcsxl.messages import Message
 from kcsxl.model.decision import Decision
-from kcsxl.model.heads import Answers, ClassesHead, Head, class_pairs, classes_head
+from kcsxl.model.heads import ClassesHead, Head, class_pairs, classes_head
 from kcsxl.options import Options
 from kcsxl.rounding import round_significant
 from kcsxl.svm.programme import Box
@@ -118,11 +118,11 @@ class Classification(SupervisedTask):
         scores = factor * held.scores + head.scores(shifts[None])
         return tuple(round_significant(number, 6) for number in (factor, *shifts)), replace(held, scores=scores)
 
-    def permutation_error(self, head: Head, answers: Answers, truth: Dataset) -> float:
+    def permutation_error(self, head: Head, scores: Floats, truth: Dataset) -> float:
         """Return the mean, over the classes, of the share that is missed."""
         totals = truth.class_totals
         # As if the classes were equally common, so that neither a rare class nor the cut-off decides what matters.
-        odds = head.probabilities(answers) / np.where(totals > 0, totals, np.inf)
+        odds = head.decision.probabilities(scores) / np.where(totals > 0, totals, np.inf)
         # A row is missed by the chance that other classes get, so a lesser cause shows though it turns no answer.
         own = odds[np.arange(len(odds)), truth.strata] / (odds.sum(axis=1) + 1e-300)
         missed = np.bincount(truth.strata, truth.weights * (1 - own), len(totals))

@@ -11,7 +11,7 @@ import numpy as np
 from kcsxl.columns import Column, Floats, Indices
 from kcsxl.errors import InputError, NoSolutionError
 from kcsxl.messages import Message
-from kcsxl.model.heads import Answers, Head, RegressionHead
+from kcsxl.model.heads import Head, RegressionHead
 from kcsxl.options import Options
 from kcsxl.svm.programme import Box
 from kcsxl.training.conformal import autocorrelated_intervals, conformal_intervals, interval_for_new_members
@@ -103,9 +103,9 @@ class Regression(SupervisedTask):
         assert held.groups is not None
         return interval_for_new_members(_errors(head, held), held.weights, len(np.unique(held.groups))), held
 
-    def permutation_error(self, head: Head, answers: Answers, truth: Dataset) -> float:
+    def permutation_error(self, head: Head, scores: Floats, truth: Dataset) -> float:
         """Return the RMSE."""
-        return float(np.sqrt(np.average(self.losses(answers.f[:, 0], truth.y), weights=truth.weights)))
+        return float(np.sqrt(np.average(self.losses(scores[:, 0], truth.y), weights=truth.weights)))
 
     def losses(self, predictions: Floats, y: Floats) -> Floats:
         return (predictions - y) ** 2
