@@ -23,14 +23,22 @@ def report() -> str:
         "adult: 32,561 rows": (pd.read_csv(workloads.data_file("adult_train")), []),
         "300 rows of 1,500 columns": (generated.spectra(300, 1500), []),
         "10,000 rows of 100 classes": (generated.regions(10_000, 100), []),
-        "1,000,000 rows of a map, parameters given": (pd.DataFrame(board.x.round(6), columns=["x", "y"]).assign(label=board.t), given),
+        "1,000,000 rows of a map, parameters given": (
+            pd.DataFrame(board.x.round(6), columns=["x", "y"]).assign(label=board.t),
+            given,
+        ),
     }
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for name, (frame, options) in tables.items():
             frame.to_csv(path := Path(folder, f"{len(rows)}.csv"), index=False)
-            runs = [kcsxl_command("fit", path, "--target", frame.columns[-1], *options) for _ in range(1 + 2 * (frame.size < 5000))]
+            runs = [
+                kcsxl_command("fit", path, "--target", frame.columns[-1], *options)
+                for _ in range(1 + 2 * (frame.size < 5000))
+            ]
             run, size = sorted(runs)[len(runs) // 2], path.with_suffix(".svm.xlsx").stat().st_size / 1e6
-            rows.append([name, seconds(run.seconds), seconds(run.processor), f"{run.megabytes:,.0f} MB", f"{size:.2g} MB"])
+            rows.append(
+                [name, seconds(run.seconds), seconds(run.processor), f"{run.megabytes:,.0f} MB", f"{size:.2g} MB"]
+            )
             print(rows[-1], flush=True)
     return f"{table(['Table', 'Time', 'Processor', 'Peak memory', 'Workbook'], rows)}\n\nThe seed was {generated.SEED}."

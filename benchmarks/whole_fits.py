@@ -37,8 +37,12 @@ def report() -> str:
             script = command(sys.executable, Path(__file__).with_name("grid_search.py"), path, limit=_PATIENCE * ours)
             ratio = script.seconds / ours
             small += [ratio] * is_small
-            beside = [seconds(script.seconds), f"{ratio:.1f}×"] if ratio < _PATIENCE else ["Stopped", f"Over {_PATIENCE}×"]
-            rows.append([name, f"{len(frame):,} × {frame.shape[1] - 1}", seconds(ours), f"{runs[0].megabytes:,.0f} MB", *beside])
+            beside = (
+                [seconds(script.seconds), f"{ratio:.1f}×"] if ratio < _PATIENCE else ["Stopped", f"Over {_PATIENCE}×"]
+            )
+            rows.append(
+                [name, f"{len(frame):,} × {frame.shape[1] - 1}", seconds(ours), f"{runs[0].megabytes:,.0f} MB", *beside]
+            )
             print(rows[-1], flush=True)
     header = ["Table", "Rows × features", "kcsxl", "Peak memory", "The script", "kcsxl is faster by"]
     summary = f"At 1,000 rows the geometric mean is {geometric_mean(small):.1f}×. The seed was {generated.SEED}."

@@ -292,7 +292,8 @@ def _survey(window: Window, number: int, patience: float = _SECONDS_FOR_A_CHANGE
     future = window.survey(draft)
     if "wait" not in request.query and wait([future], patience).not_done:
         raise bottle.HTTPResponse(page("reading", number=number, draft=draft))
-    return future.result()
+    window.expect_an_order((survey := future.result()).row_count)
+    return survey
 
 
 def _started(window: Window, order: Order, draft_number: int) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from kcsxl.app.drafts import Order
 from kcsxl.app.problems import Problem
-from kcsxl.app.worker import Status, work
+from kcsxl.app.worker import Status, await_an_order
 from kcsxl.messages import _, language, using_language
 
 if TYPE_CHECKING:
@@ -18,19 +18,27 @@ _SECONDS_TO_STOP = 3
 """A process that has not stopped by then is killed. Files are written by renaming, so that leaves them whole too."""
 
 
+class Worker:
+    """A process that waits for one order, on a table of about so many rows."""
+
+    def __init__(self, rows: int) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork would copy the locks of the server's threads
+        self.pipe, other_end = context.Pipe()
+        self.process = context.Process(target=await_an_order, args=(other_end, rows), daemon=True)
+        self.process.start()
+        other_end.close()
+
+
 class Run:
     """It starts when it is made. Once it `is_over`, it has an `outcome` unless it was stopped."""
 
-    def __init__(self, order: Order, draft_number: int, path: Path) -> None:
+    def __init__(self, order: Order, draft_number: int, path: Path, worker: Worker) -> None:
         self.order, self.draft_number, self.status = order, draft_number, Status(_("Starting"))
         self.outcome: Report | Problem | None = None
         self.was_downloaded = False
         self._language, self._was_stopped = language(), False
-        context = multiprocessing.get_context("spawn")  # a fork would copy the locks of the server's threads
-        self._pipe, other_end = context.Pipe()
-        self._process = context.Process(target=work, args=(other_end, order, path, self._language), daemon=True)
-        self._process.start()
-        other_end.close()
+        self._pipe, self._process = worker.pipe, worker.process
+        self._pipe.send((order, path, self._language))
         self._over = threading.Event()
         threading.Thread(target=self._listen, daemon=True).start()
 

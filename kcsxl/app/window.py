@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kcsxl.app.drafts import Draft, Order
 from kcsxl.app.files import OpenedFile, PrivateFolder
-from kcsxl.app.runs import Run
+from kcsxl.app.runs import Run, Worker
 from kcsxl.app.survey import Survey, survey
 from kcsxl.app.visitors import Visitors
 from kcsxl.messages import language
@@ -27,6 +27,7 @@ class Window:
         self.drafts: list[Draft] = []
         self.runs: list[Run] = []
         self._surveys: OrderedDict[object, Future[Survey]] = OrderedDict()
+        self._spare: Worker | None = None
         self._lock = threading.Lock()
 
     @property
@@ -81,18 +82,26 @@ class Window:
                 self._surveys.popitem(last=False)
             return self._surveys[key]
 
+    def expect_an_order(self, rows: int) -> None:
+        """Have a process get ready for a table of so many rows, so that its fit starts at once."""
+        with self._lock:
+            self._spare = self._spare or Worker(rows)
+
     def start(self, order: Order, draft_number: int) -> int:
         """Start an order, and return the number of its run. What is to be downloaded is made from a copy of its own."""
         path = order.draft.file.path
         if order.is_downloaded and order.command != "check":
             with path.open("rb") as contents:
                 path = self.folder.receive(path.name, contents)
-        run = Run(order, draft_number, path)
         with self._lock:
-            self.runs.append(run)
+            spare, self._spare = self._spare, None
+            self.runs.append(Run(order, draft_number, path, spare if spare and spare.process.is_alive() else Worker(0)))
             return len(self.runs) - 1
 
     def stop_all(self) -> None:
+        if self._spare:
+            self._spare.process.kill()
+            self._spare.process.join()
         for run in self.runs:
             if not run.is_over:
                 run.stop()

@@ -6,6 +6,8 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -41,7 +43,19 @@ class _Warnings(logging.Handler):
         self.texts.append(worded(record.getMessage()))
 
 
-def work(pipe: Any, order: Order, path: Path, language: str) -> None:
+def await_an_order(pipe: Any, rows: int) -> None:
+    """Load what a table of so many rows needs while the user is still choosing. Then carry out the order that comes."""
+    with suppress(KeyboardInterrupt, EOFError, OSError):
+        from kcsxl.api.warm_up import warm_ups
+
+        import_module("kcsxl.api.fit_workbook")
+        logging.getLogger("kcsxl").addHandler(logging.NullHandler())
+        for warm_up in takewhile(lambda _next: not pipe.poll(), warm_ups(rows)):
+            warm_up()
+        _work(pipe, *pipe.recv())
+
+
+def _work(pipe: Any, order: Order, path: Path, language: str) -> None:
     """Carry out the order on the file at `path`, and send a `Report` or a `Problem`. If stopped, send neither."""
     with suppress(KeyboardInterrupt, BrokenPipeError), using_language(language):
         signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # it loads each of its slow parts on first use
 from scipy.linalg import blas, lapack
-from scipy.spatial.distance import squareform
 
 from kcsxl.columns import Floats, Indices
 
@@ -100,7 +100,7 @@ class Evidence:
         by_entry = upper + upper.T
         by_entry[np.diag_indices(len(upper))] /= 2
         by_entry /= 2
-        by_curve = numbers.amplitude * squareform(upper, checks=False) * self._curve
+        by_curve = numbers.amplitude * scipy.spatial.distance.squareform(upper, checks=False) * self._curve
         by_distance = -(by_curve * self._stretch**2).astype(np.float32, copy=False)
         amplitude = by_curve.sum(dtype=float) + numbers.amplitude * float(by_entry.trace())
         group = 0.0 if block.groups is None else numbers.group * by_entry[_alike(block.groups)].sum()
@@ -132,7 +132,7 @@ class Evidence:
 
     def _covariance(self) -> Floats:
         block, numbers = self.block, self.numbers
-        matrix = squareform(numbers.amplitude * self._curve, checks=False) + self._linear
+        matrix = scipy.spatial.distance.squareform(numbers.amplitude * self._curve, checks=False) + self._linear
         if block.times is not None:
             matrix += np.outer(block.times, block.times) * (numbers.trend + numbers.growth * self._linear)
         if block.groups is not None:

@@ -91,7 +91,10 @@ def paler(colour: str) -> str:
 
 
 def text_width(text: object) -> int:
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in str(text))
+    letters = str(text)
+    return len(letters) + (
+        0 if letters.isascii() else sum(unicodedata.east_asian_width(one) in "WF" for one in letters)
+    )
 
 
 def prose_width(text: str) -> float:

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from kcsxl.columns import CellReading, Floats, int_if_whole, label_key, label_text
+from kcsxl.columns import CellReading, int_if_whole, label_key, label_text
 from kcsxl.errors import InputError
 from kcsxl.messages import Message
 from kcsxl.model.baselines import ready_to_explain
@@ -61,12 +61,16 @@ class ModelBlock:
 
     header: list[list[Any]]
     """Everything down to the caption row. The stored rows follow, numbered from 1."""
-    body: Floats
-    """Each stored row's values and coefficients."""
+    model: FrozenModel
+    """The model, whose rows and coefficients are the body."""
+
+    @property
+    def height(self) -> int:
+        return len(self.header) + len(self.model.rows)
 
     @property
     def width(self) -> int:
-        return max(1 + self.body.shape[1], *map(len, self.header))
+        return max(map(len, self.header))
 
     @cached_property
     def keys(self) -> list[str]:
@@ -74,7 +78,8 @@ class ModelBlock:
         return [row[0] for row in self.header]
 
     def cells(self) -> list[list[Any]]:
-        width, body = self.width, [[number, *row] for number, row in enumerate(self.body.tolist(), 1)]
+        numbers = np.hstack([self.model.rows, self.model.coefficients]).tolist()
+        width, body = self.width, [[number, *row] for number, row in enumerate(numbers, 1)]
         return [row + [None] * (width - len(row)) for row in (*self.header, *body)]
 
 
@@ -147,7 +152,7 @@ def to_block(model: FrozenModel) -> ModelBlock:
     header += _list_rows("weight", [text.weights for text in texts])
     header.append(["w0", *gap, *model.intercepts.tolist()])
     header.append(["row", *names, *["coefficient"] * len(model.intercepts)])
-    return ModelBlock(header, np.hstack([model.rows, model.coefficients]))
+    return ModelBlock(header, model)
 
 
 def _feature_rows(model: FrozenModel) -> dict[str, list[float]]:
@@ -220,7 +225,7 @@ def _checksum(model: FrozenModel) -> tuple[int, float, float]:
     words += [term for text in texts if not text.part for term in text.terms]
     scaling = [(feature.centre, feature.scale, feature.fill or 0.0) for feature in features]
     decision, limits, constants = head.decision, model.encoding.limits, model.kernel.constants
-    numbers: list[Any] = [model.rows, model.coefficients, model.intercepts, scaling, limits[np.isfinite(limits)]]
+    numbers: list[Any] = [model.intercepts, scaling, limits[np.isfinite(limits)]]
     numbers += [decision.slopes, decision.offsets, decision.focus if decision.slopes else 0, decision.cutoff or 0.0]
     numbers += [*kernel.parameters.values(), constants.get(LINEAR_TERM, 0.0), constants.get(GROWTH, 0.0)]
     numbers += [kernel.cityblock, head.logarithmic]
@@ -233,8 +238,12 @@ def _checksum(model: FrozenModel) -> tuple[int, float, float]:
         *([new.feature, new.code, *new.numbers] for new in head.new_members),
         np.flatnonzero([False, head.nonnegative, bool(intervals and intervals.relative)]),
     ]
-    terms = np.arcsinh(1e30 * np.concatenate([np.ravel(part) for part in numbers]))
-    terms *= np.linspace(1, 2, len(terms))
+    # The stored rows, the coefficients and the rest stand in one line, and each is weighted by its place there.
+    entries, rest = model.nonzero_coefficients, np.concatenate([np.ravel(part) for part in numbers])
+    first, last = model.rows.size, model.rows.size + math.prod(entries.shape)
+    in_table = first + entries.rows * entries.shape[1] + entries.columns
+    places = np.concatenate([np.arange(first), in_table, last + np.arange(len(rest))])
+    terms = np.arcsinh(1e30 * np.concatenate([model.rows.ravel(), entries.values, rest])) * (1 + places / places[-1])
     text = "\n".join(label_key(label_text(word)[:255]) for word in words)  # a worksheet function returns no more
     return zlib.crc32(text.encode(errors="replace")), float(terms.sum()), float(f"{1e-14 * np.abs(terms).sum():.1g}")
 

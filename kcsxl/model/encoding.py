@@ -52,7 +52,14 @@ class Encoding:
 
     def places(self, name: str) -> list[int]:
         """Return the indices of the features that come from one column."""
-        return [index for index, feature in enumerate(self.features) if feature.name == name]
+        return self._places.get(name, [])
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for index, feature in enumerate(self.features):
+            places.setdefault(feature.name, []).append(index)
+        return places
 
     def link_of(self, name: str) -> Link | None:
         """Return the link that a column is part of, if any."""
@@ -72,7 +79,7 @@ class Encoding:
     def has_text(self) -> bool:
         return any(isinstance(feature, Text) for feature in self.features)
 
-    @property
+    @cached_property
     def dimensions(self) -> int:
         return sum(feature.size for feature in self.features)
 
@@ -129,7 +136,7 @@ class Encoding:
         pairs = zip(self.features, influences.tolist(), strict=True)
         return replace(self, features=tuple(replace(feature, influence=influence) for feature, influence in pairs))
 
-    @property
+    @cached_property
     def linear_weights(self) -> tuple[float, ...]:
         """The linear weight of each dimension but a trend, or none if they are all 1."""
         features = [feature for feature in self.features if not feature.is_trend]

@@ -62,8 +62,9 @@ LookUp = Callable[[Expression, Operand], Expression]
 
 
 def _standard(values: Floats, weights: Floats) -> tuple[float, float]:
-    centre = float(np.average(values, weights=weights))
-    return centre, float(np.sqrt(np.average((values - centre) ** 2, weights=weights)))
+    total = weights.sum()  # np.average would take a third of the time of a wide table's encoding
+    centre = float((values * weights).sum() / total)
+    return centre, math.sqrt(((values - centre) ** 2 * weights).sum() / total)
 
 
 _SCALINGS: dict[str, Callable[[Floats, Floats], tuple[float, float]]] = {
@@ -152,8 +153,8 @@ class Feature:
         centre, scale = _SCALINGS["standard" if cls.is_trend else how.scaling](values, how.weights)
         scale = scale if np.ptp(values) and scale else 1.0
         scale /= _TREND_WEIGHT if cls.is_trend else 1
-        learned = cls(column.name, centre, scale, fill, (), _extent(values), column.unit, limits, column.reading)
-        return replace(learned, number_format=column.number_format)
+        found = centre, scale, fill, (), _extent(values), column.unit, limits, column.reading
+        return cls(column.name, *found, number_format=column.number_format)
 
     def weighted(self, weight: float) -> Self:
         """Return the feature as it is when it counts this many times as much."""
@@ -269,7 +270,7 @@ class Feature:
 
     def _number(self, values: Floats) -> Floats:
         """Return the stored numbers of values. One that is far outside stops at the limit, or it would swamp f."""
-        return np.clip(values, self.limits.far_below, self.limits.far_above)
+        return np.minimum(np.maximum(values, self.limits.far_below), self.limits.far_above)
 
     def _number_formula(self, cell: Expression) -> Expression:
         return cell

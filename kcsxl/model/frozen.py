@@ -9,6 +9,7 @@ import numpy as np
 
 from kcsxl.columns import Column, Floats, Input, Mask
 from kcsxl.model.encoding import Encoding
+from kcsxl.model.entries import Entries
 from kcsxl.model.heads import Answers, Head
 from kcsxl.model.reasons import leading_columns
 from kcsxl.svm.evaluate import evaluate
@@ -47,11 +48,15 @@ class FrozenModel:
         """The intercept: a number, or with many classes an array that has one for each machine."""
         return float(self.intercepts[0]) if self.head.has_one_machine else self.intercepts
 
-    @cached_property
+    @property
     def coefficients(self) -> Floats:
-        """The coefficient of each stored row in each machine."""
+        """The coefficient of each stored row in each machine. With 100 classes this can take 400 MB."""
         held = self.weights_of_rows
         return held if isinstance(held, np.ndarray) else held.toarray()
+
+    @cached_property
+    def nonzero_coefficients(self) -> Entries:
+        return Entries.of(self.weights_of_rows)
 
     @cached_property
     def vectors(self) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy  # it loads each of its slow parts on first use
 
 from kcsxl.columns import Floats, Mask, label_key
 from kcsxl.errors import InputError
@@ -32,7 +32,7 @@ class Desirability:
         self.goals, self.space = goals, space
         self.outlooks = {outlook.model.target: outlook for outlook in outlooks}
         self._places = {factor.column.name: place for place, factor in enumerate(space.factors)}
-        quantiles, random = ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS), np.random.RandomState(0)
+        quantiles, random = scipy.special.ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS), np.random.RandomState(0)
         self._draws = [random.permutation(quantiles)[:, None] for _goal in goals]
 
     def __call__(self, points: Floats, with_draws: bool = False) -> Verdict:
@@ -50,14 +50,20 @@ class Desirability:
             covered = covered & answers.covered
             if outlook.model.head.classes:
                 probability = outlook.model.head.probabilities(answers)[:, class_index(goal, outlook)]
-                chance, margin = chance * probability, np.minimum(margin, ndtri(probability.clip(1e-15, 1 - 1e-15)))
+                chance, margin = (
+                    chance * probability,
+                    np.minimum(margin, scipy.special.ndtri(probability.clip(1e-15, 1 - 1e-15))),
+                )
                 continue
             expected = outlook.expectation(answers)
             if with_draws:
                 expected = Expectation(expected.mean + expected.doubt * draws, 0 * ones, expected.noise)
             if goal.is_limited:
                 below, above = _standard_limits(goal, outlook, expected)
-                chance, margin = chance * (ndtr(above) - ndtr(below)), np.minimum(margin, np.minimum(above, -below))
+                chance, margin = (
+                    chance * (scipy.special.ndtr(above) - scipy.special.ndtr(below)),
+                    np.minimum(margin, np.minimum(above, -below)),
+                )
             if goal.aim:
                 value, higher = (outlook.in_its_units(expected.mean + up * expected.doubt) for up in (0, 1))
                 desirabilities.append(_desirability(goal, value, higher - value, outlook.fit.data.y))

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+import scipy  # it loads each of its slow parts on first use
 
 from kcsxl.columns import Column, Floats, Indices, Mask
 from kcsxl.errors import InputError
@@ -135,7 +135,7 @@ class FactorSpace:
             return []
         values, directions = np.linalg.eigh(np.corrcoef(self.runs[:, places].T))
         steady = directions[:, values < _STEADY**2]
-        count, families = connected_components(np.abs(steady @ steady.T) > 0.01, directed=False)
+        count, families = scipy.sparse.csgraph.connected_components(np.abs(steady @ steady.T) > 0.01, directed=False)
         found = []
         for parts in (places[families == family] for family in range(count)):
             totals = self.runs[:, parts].sum(axis=1)

@@ -21,15 +21,21 @@ class ColumnSummary(NamedTuple):
 
 def summarise(table: Table) -> list[ColumnSummary]:
     typed, summaries = {column.name: column for column in table.typed_columns}, []
+    features = {column.name for column in table.features}
     for name in table.region.names:
-        role, kind = _role(table, name), typed[name].shown_kind if name in typed else table.apparent_kind(name)
+        role, kind = (
+            _role(table, name, name in features),
+            typed[name].shown_kind if name in typed else table.apparent_kind(name),
+        )
         summaries.append(
-            ColumnSummary(name, kind and KINDS[kind], ROLES[role], _reason(table, name, role, typed.get(name)))
+            ColumnSummary(
+                name, kind and KINDS[kind], ROLES[role], _reason(table, name, role, typed.get(name), name in features)
+            )
         )
     return summaries
 
 
-def _role(table: Table, name: str) -> str:
+def _role(table: Table, name: str, learned: bool) -> str:
     structure = table.structure
     holders = {"target": table.target, "weights": table.weights, "group": structure.group, "time": structure.time}
     if name in table.options.all_targets:
@@ -37,12 +43,12 @@ def _role(table: Table, name: str) -> str:
     for role, column in holders.items():
         if column and column.name == name:
             return role
-    return "feature" if any(column.name == name for column in table.features) else "ignore"
+    return "feature" if learned else "ignore"
 
 
-def _reason(table: Table, name: str, role: str, column: Column | None) -> str:
+def _reason(table: Table, name: str, role: str, column: Column | None, learned: bool) -> str:
     """Return why a column has its role, what it holds, and what was decided about its cells."""
-    options, parts, learned = table.options, [], any(feature.name == name for feature in table.features)
+    options, parts = table.options, []
     if role == "ignore":
         unlisted = _("not among the features that you named") if options.features else _("not used by this task")
         why = table.left_out.get(name, unlisted)

@@ -11,19 +11,18 @@ import numpy as np
 from kcsxl.columns import Floats
 from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
 from kcsxl.formula.arrays import Array, Error
-from kcsxl.formula.evaluation import evaluated
 from kcsxl.formula.expression import Constant, Expression, Known, Name, multiplied, ones_and_zeros
 from kcsxl.formula.functions import ABS, COLUMN, COUNT, IF, IFERROR, ISERROR, ISREF, ROW, SUM, SUMPRODUCT
 from kcsxl.layout import look
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _
+from kcsxl.model.entries import Entries
 from kcsxl.reading.cells.kinds import cell_number, cell_value, is_error_cell
 from kcsxl.reading.exclusions import Exclusion
 from kcsxl.reading.sources.grid import Grid
 from kcsxl.reading.table import Table
 from kcsxl.rounding import round_significant
 from kcsxl.terms import STALE
-from kcsxl.xlsx.calculation import Calculation
 from kcsxl.xlsx.page import Page
 
 _ROWS_BELOW = 1000
@@ -185,23 +184,24 @@ def fingerprint(area: Area, values: Any, keys: RowKeys | None = None, noise: flo
     The cells count by their eighth roots, so that a huge one hides no change in another. A blank counts as 0. Each
     value may be off by the `noise`.
     """
-    values = np.nan_to_num(np.array(values, float).reshape(area.height, area.width))
-    floor = round_significant(1e-6 * np.median(np.abs(values[values != 0])), 1) if values.any() else 1
-    cells, weights = Known(area, lambda: Array.of(values)), _weights(area, keys)
-    damping = (ABS(cells) + floor) ** 0.875
-    terms = _numbers_of(formula := cells / damping * weights)
+    if not isinstance(values, Entries):
+        values = Entries.of(np.nan_to_num(np.array(values, float).reshape(area.height, area.width)))
+    sizes = np.abs(values.values)
+    floor = round_significant(1e-6 * np.median(sizes), 1) if len(sizes) else 1
+    weights = _weights(area, keys, values.rows, values.columns, keys and keys.values[values.rows])
+    terms = _terms(values.values, sizes, floor, weights)
     # A formula keeps 15 digits of a number, and a long sum gathers rounding.
-    tolerance = np.abs(terms).sum() * (2e-14 + 2e-16 * math.sqrt(terms.size))
-    tolerance += noise * _numbers_of(weights / damping).sum() if noise else 0.0
-    return StaleCheck.of(ABS(SUMPRODUCT(formula) - terms.sum()) > round_significant(tolerance), array=True)
+    tolerance = np.abs(terms).sum() * (2e-14 + 2e-16 * math.sqrt(area.height * area.width))
+    tolerance += _terms(noise, sizes, floor, weights).sum()
+    found = SUMPRODUCT(_terms(area, ABS(area), floor, _weight_formula(area, keys)))
+    return StaleCheck.of(ABS(found - terms.sum()) > round_significant(tolerance), array=True)
 
 
 def labels_fingerprint(area: Area, classes: Area, codes: Floats, keys: RowKeys) -> StaleCheck:
     """Return the check of a column that holds the `classes`, which are in a row. `codes` count them from 0."""
-    weights = _weights(area, keys)
-    total = float(np.nan_to_num(codes + 1) @ _numbers_of(weights).ravel())
-    found = SUMPRODUCT(area.equals(classes) * (COLUMN(classes) - COLUMN(classes.column(0)) + 1) * weights)
-    return StaleCheck.of(ABS(found - total) > 0.001)
+    total = float(np.nan_to_num(codes + 1) @ _weights(area, keys, 0, 0, keys.values))
+    numbers = COLUMN(classes) - COLUMN(classes.column(0)) + 1
+    return StaleCheck.of(ABS(SUMPRODUCT(area.equals(classes) * numbers * _weight_formula(area, keys)) - total) > 0.001)
 
 
 def show_status(page: Page) -> None:
@@ -213,13 +213,18 @@ def _entries_in(area: Area) -> Expression:
     return SUMPRODUCT(ones_and_zeros(area.differs_from("")))
 
 
-def _weights(area: Area, keys: RowKeys | None) -> Expression:
+def _terms(cells: Any, sizes: Any, floor: float, weights: Any) -> Any:
+    """Return the terms of a fingerprint. Like `_weights`, this gives a formula of formulas, and numbers of numbers."""
+    return cells / (sizes + floor) ** 0.875 * weights
+
+
+def _weights(area: Area, keys: RowKeys | None, down: Any, across: Any, key: Any) -> Any:
+    """Return the weights of cells that are so far `down` and `across` in the area, or else of those with each `key`."""
     if keys:
-        return (1 + Known(keys.cells, lambda: Array.of(keys.values)) / round_significant(keys.values.max(), 6)) ** 0.5
+        return (1 + key / round_significant(keys.values.max(), 6)) ** 0.5
+    return (1 + down / area.height + across / area.width / 3.7) ** 0.5
+
+
+def _weight_formula(area: Area, keys: RowKeys | None) -> Expression:
     corner = area.row(0).column(0)
-    return (1 + (ROW(area) - ROW(corner)) / area.height + (COLUMN(area) - COLUMN(corner)) / area.width / 3.7) ** 0.5
-
-
-def _numbers_of(formula: Expression) -> Floats:
-    """Return the value of a formula whose cells are all `Known`."""
-    return evaluated(formula, Calculation({}, {}, 0)).numbers
+    return _weights(area, keys, ROW(area) - ROW(corner), COLUMN(area) - COLUMN(corner), keys and keys.cells)

@@ -48,6 +48,8 @@ class FormulaBlock(Block):
     """Whether the formulas are array-entered, as each must be that fills several cells."""
     formula_rows: range
     """The rows in which a formula starts."""
+    is_shared: bool = False
+    """Whether the file may hold the formula once, for a spreadsheet to fill down."""
 
 
 def overlap(rows: range, first: int, last: int) -> slice:

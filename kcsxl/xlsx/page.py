@@ -83,6 +83,12 @@ class Page:
                 self._add_formulas(rows, range(column, column + 1), rows, expression, style, array)
         return self.area(top, column, height)
 
+    def share_formulas(self, area: Area) -> None:
+        """Have each formula that was filled down an area stored once. It must refer to no other sheet."""
+        for block in self.blocks:
+            if isinstance(block, FormulaBlock) and block.rows == range(area.top, area.bottom + 1):
+                block.is_shared = not block.array and area.left <= block.columns[0] <= area.right
+
     def fill_array(self, area: Area, formula: Expression, style: Style | None = None, by_row: bool = False) -> Area:
         """Write one array formula that fills an area, or else one in each of its rows."""
         rows, columns = range(area.top, area.bottom + 1), range(area.left, area.right + 1)

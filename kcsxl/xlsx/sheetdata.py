@@ -1,5 +1,6 @@
 """A page's cells as <sheetData>, with inline text so that the host's shared strings stay untouched."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from functools import lru_cache
@@ -14,7 +15,9 @@ from kcsxl.xlsx.markup import escape
 from kcsxl.xlsx.page import Page
 from kcsxl.xlsx.styles import Style, StyleSheet
 
-_ROWS_AT_ONCE = 5000
+_ROWS_AT_ONCE, _CELLS_AT_ONCE = 5000, 4_000_000
+_FEWEST_SHARING = 30
+"""The fewest rows that share one formula. A shorter block gains nothing, and is easier for a script to read whole."""
 _LONGEST_TEXT = 32_767
 
 
@@ -36,12 +39,14 @@ def extent(page: Page) -> Area:
 
 def sheet_data(page: Page, styles: StyleSheet) -> Iterator[bytes]:
     yield b"<sheetData>"
-    last, strips = extent(page).bottom, [strip for block in page.blocks for strip in _strips(page, block)]
-    for first in range(1, last + 1, _ROWS_AT_ONCE):
-        rows = range(first, min(first + _ROWS_AT_ONCE, last + 1))
+    whole, shared_numbers = extent(page), itertools.count()
+    strips = [strip for block in page.blocks for strip in _strips(page, block, shared_numbers)]
+    at_once = min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // whole.width)
+    for first in range(1, whole.bottom + 1, at_once):
+        rows = range(first, min(first + at_once, whole.bottom + 1))
         columns: dict[int, list[str]] = {}
         for strip in strips:
-            if strip.rows[part := overlap(strip.rows, first, rows[-1])]:
+            if strip.rows.stop > first and strip.rows[part := overlap(strip.rows, first, rows[-1])]:
                 if strip.column not in columns:
                     columns[strip.column] = [""] * len(rows)
                 columns[strip.column][places(strip.rows[part], first)] = _cells(strip, part, styles)
@@ -54,18 +59,24 @@ def sheet_data(page: Page, styles: StyleSheet) -> Iterator[bytes]:
     yield b"</sheetData>"
 
 
-def _strips(page: Page, block: Block) -> Iterator[_Strip]:
+def _strips(page: Page, block: Block, shared_numbers: Iterator[int]) -> Iterator[_Strip]:
     if isinstance(block, ValueBlock):
         yield _Strip(block.rows, block.columns[0], block.style, block.values)
         return
     assert isinstance(block, FormulaBlock)
-    formulas, filled = _formula_elements(block), [""] * len(block.rows)
+    formulas, filled = _formula_elements(block, shared_numbers), [""] * len(block.rows)
     for column, values in zip(block.columns, page.book.calculation.result(block).cells()[0].T, strict=True):
         own = formulas + filled[len(formulas) :] if column == block.columns[0] else filled
         yield _Strip(block.rows, column, block.style, values, own)
 
 
-def _formula_elements(block: FormulaBlock) -> list[str]:
+def _formula_elements(block: FormulaBlock, shared_numbers: Iterator[int]) -> list[str]:
+    """Return the <f> element of each row that has a formula."""
+    rows = block.rows
+    if block.is_shared and len(rows) >= _FEWEST_SHARING:
+        cells, group = Area(rows[0], block.columns[0], rows[-1], block.columns[0]), next(shared_numbers)
+        first = f'<f t="shared" ref="{cells.plain}" si="{group}">{block.rendering.texts(1, escape)[0]}</f>'
+        return [first, *[f'<f t="shared" si="{group}"/>'] * (len(rows) - 1)]
     texts = block.rendering.texts(len(block.formula_rows), escape)
     if not block.array:
         return [f"<f>{text}</f>" for text in texts]

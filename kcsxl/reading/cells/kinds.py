@@ -10,7 +10,7 @@ from typing import Any
 
 from kcsxl.columns import excel_serial, label_key, label_text
 from kcsxl.reading.cells.dates import parse_date
-from kcsxl.reading.cells.numbers import parse_number
+from kcsxl.reading.cells.numbers import parse_number, parse_plain_number
 from kcsxl.reading.vocabulary import pattern, words
 
 MISSING_TEXT = "NA"
@@ -132,6 +132,8 @@ def is_number_or_date(cell: Any) -> bool:
 
 def cell_type(cell: Any) -> int:
     """Return BLANK, NUMBER or WORD, which is all that finding a table needs to know. A date counts as a number."""
+    if type(cell) is str and parse_plain_number(cell) is not None:  # most cells of a text file, and much the faster
+        return NUMBER
     if is_missing(cell) or is_error_cell(cell) or is_ditto(cell):
         return BLANK
     return NUMBER if is_number_or_date(cell) else WORD

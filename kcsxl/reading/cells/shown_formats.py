@@ -30,7 +30,8 @@ def with_number_format(column: Column, cells: ColumnCells) -> Column:
         return replace(column, number_format=NumberFormat(suffix=f" {column.unit}"))
     known = np.flatnonzero(~np.isnan(column.values))
     sample = [cells.values[row] for row in known[:: len(known) // SAMPLED_ROWS + 1].tolist()]
-    written = Counter(symbols_of(cell) if isinstance(cell, str) else GENERAL for cell in sample)
+    texts = [cell for cell in sample if isinstance(cell, str) and cell.strip("0123456789.-")]
+    written = Counter(map(symbols_of, texts)) + Counter({GENERAL: len(sample) - len(texts)})
     if not written or (usual := written.most_common(1)[0][0]) == GENERAL:
         return column
     shown = column.values[known] * (100 if usual.is_percent else 1)

@@ -79,7 +79,9 @@ class TableProfile:
 
 @lru_cache(maxsize=4096, typed=True)
 def _type_allowing_units(cell: Any) -> int:
-    return NUMBER if isinstance(cell, str) and (split_unit(cell) or _is_bound(cell)) else cell_type(cell)
+    if (own := cell_type(cell)) == NUMBER or not isinstance(cell, str):
+        return own
+    return NUMBER if split_unit(cell) or _is_bound(cell) else own
 
 
 def _is_bound(text: str) -> bool:

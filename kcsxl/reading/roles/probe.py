@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import pdist
+import scipy  # it loads each of its slow parts on first use
 
 from kcsxl.columns import Column, Floats, Indices
 from kcsxl.evidence.ascent import Ascent, Peak
@@ -149,10 +149,10 @@ class Probe:
             if column.kind == "category":
                 codes = np.nan_to_num(column.values[rows], nan=-1)[:, None]
                 parts.append(codes == np.unique(codes))
-                distances[place] = 2 * pdist(codes, "hamming")
+                distances[place] = 2 * scipy.spatial.distance.pdist(codes, "hamming")
             else:
                 parts.append(self._standardised(column, rows))
-                distances[place] = pdist(parts[-1], "cityblock")
+                distances[place] = scipy.spatial.distance.pdist(parts[-1], "cityblock")
         owners, targets = np.repeat(self.radial_places, [part.shape[1] for part in parts]), self._targets(rows)
         vectors = np.hstack(parts, dtype=float)
         return Block(distances, vectors, owners, None, None, np.ones(len(rows)), targets - targets.mean(axis=0))

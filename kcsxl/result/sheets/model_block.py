@@ -63,7 +63,7 @@ class BlockCells:
         """Return columns of the stored rows."""
         if self.other_rows:
             return self.other_rows.part(columns=range(left - 2, left - 2 + width))
-        return self.page.area(self.top + len(self.keys), left, len(self.block.body), width)
+        return self.page.area(self.top + len(self.keys), left, len(self.model.rows), width)
 
     def levels(self, feature: int, count: int) -> Area:
         return self.page.area(self.top + self.keys.index("category 1"), 2 + feature, count)
@@ -113,7 +113,7 @@ def write_other_models(page: Page, models: Sequence[FrozenModel]) -> list[BlockC
     look.open_page(page, _("The models of the other targets"), privacy_line(models[0]))
     blocks = list(map(to_block, models))
     workings = Workings(page, max(7, *(block.width for block in blocks)) + 2, hidden_width=10)
-    tops = accumulate((len(block.header) + len(block.body) + 2 for block in blocks), initial=TOP)
+    tops = accumulate((block.height + 2 for block in blocks), initial=TOP)
     return [
         _write_block(workings, model, block, top, suffix_of(index))
         for index, (model, block, top) in enumerate(zip(models, blocks, tops, strict=False), 1)
@@ -134,18 +134,20 @@ def _write_block(workings: Workings, model: FrozenModel, block: ModelBlock, top:
     page.put(top, 3, block.header[0][2], replace(look.FAINT, align="fill"))  # the checksum is not for reading
 
     first = top + len(block.header)
-    page.down(first, 1, range(1, len(block.body) + 1), look.SIDE)
-    for index, values in enumerate(block.body.T):
-        if index < count or model.head.has_one_machine:
-            page.down(first, 2 + index, values, look.CELL)
-        else:  # most rows take no part in most contests, and a blank costs the file nothing
-            page.down(first, 2 + index, np.where(values, values, np.nan))
+    page.down(first, 1, range(1, len(model.rows) + 1), look.SIDE)
+    for column, values in enumerate(model.rows.T, 2):
+        page.down(first, column, values, look.CELL)
+    if model.head.has_one_machine:
+        page.down(first, 2 + count, model.coefficients[:, 0], look.CELL)
+    else:  # most rows take no part in most contests, and a blank costs the file nothing
+        for column, sparse in enumerate(model.nonzero_coefficients.by_column(), 2 + count):
+            page.down(first, column, sparse)
     page.width(1, 22)
     for column in range(2, 8):
         page.width(column, 15)
     for column, name in enumerate(block.header[block.keys.index("column")][1:], 2):
         page.width(column, look.fitting_width([name], 15, 28))
-    last_printed = min(first + len(block.body) - 1, _PRINTED_ROWS)
+    last_printed = min(top + block.height - 1, _PRINTED_ROWS)
     page.sheet.print_area = page.area(1, 1, last_printed, min(max(block.width, 7), 12)).plain
 
     cells = BlockCells(page, block, workings, _write_words(workings, model), model, top, suffix)
@@ -161,7 +163,7 @@ def name_model(cells: BlockCells, checks: StaleChecks) -> None:
     def define(name: str, area: Area) -> None:
         cells.page.book.name(f"svm_{name}{cells.suffix}", area)
 
-    define("model", cells.page.area(cells.top, 1, len(block.header) + len(block.body), block.width))
+    define("model", cells.page.area(cells.top, 1, block.height, block.width))
     define("classes", cells.row("classes", len(classes)))
     define("kind", cells.row("kind", count))
     if radial := model.kernel.radial:
@@ -171,7 +173,7 @@ def name_model(cells: BlockCells, checks: StaleChecks) -> None:
             checks.fit.append(fingerprint(cells.row(key, len(numbers)), [cell or 0.0 for cell in numbers] or 0.0))
     for name, area, values in (
         ("rows", cells.stored(2, count), model.rows),
-        ("coef", cells.stored(2 + count, machines), model.coefficients),
+        ("coef", cells.stored(2 + count, machines), model.nonzero_coefficients),
         ("w0", cells.row("w0", machines, 2 + count), model.intercepts),
         ("centre", cells.row("centre", count), [feature.centre for feature in features]),
         ("scale", cells.row("scale", count), [feature.scale for feature in features]),

@@ -92,7 +92,7 @@ class ResultsSheet:
 
     def write(self, notes: RowNotes) -> ResultCells:
         page, fit, table, model = self.page, self.fit, self.findings.table, self.findings.model
-        work = self.count * (model.rows.size + model.coefficients.size)
+        work = self.count * (model.rows.size + len(model.rows) * len(model.intercepts))
         live = self.count <= LIVE_ROWS and work * (3 if LINEAR_TERM in model.kernel.constants else 1) <= LIVE_WORK
         live = live and not model.encoding.has_text
         shaded = 2 * fit.support_count <= self.count or not self.findings.has_rows_to_review

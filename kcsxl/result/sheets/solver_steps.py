@@ -73,6 +73,7 @@ class Steps:
         for index, number in enumerate(self.numbers):
             self.computed(number, formula(index), look.CELL)
         area = look.fit_figures(self.page, replace(first, left=2, right=self.right))
+        self.page.share_formulas(area)
         self.page.highlight(area, area.each_cell.equals(0), look.FAINT)
         return area
 

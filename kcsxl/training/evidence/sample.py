@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import pdist
+import scipy  # it loads each of its slow parts on first use
 
 from kcsxl.columns import Floats, Indices
 from kcsxl.evidence.likelihood import MOST_RADIAL_WEIGHTS, Block
@@ -68,7 +68,7 @@ class Sample:
             distances = np.empty((places.max(initial=-1) + 1, math.comb(len(rows), 2)), np.float32)
             for place in range(len(distances)):
                 columns = vectors[np.ix_(rows, places == place)]
-                distances[place] = pdist(columns[:, columns.any(axis=0)], metric)
+                distances[place] = scipy.spatial.distance.pdist(columns[:, columns.any(axis=0)], metric)
             own_times, groups = None if times is None else times[rows], data.groups[rows] if data.group else None
             blocks.append(Block(distances, vectors[rows], owners, own_times, groups, noise[rows], targets[rows]))
         return blocks

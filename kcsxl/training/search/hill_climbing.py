@@ -21,7 +21,7 @@ from kcsxl.training.search.trials import Candidate, Trials
 from kcsxl.training.solving import kernel_for
 from kcsxl.training.splitting import Split, Splitter
 
-_COMPILED_ABOVE = 250  # on more rows, a search repays loading the compiled loops
+COMPILED_ABOVE = 250  # on more rows, a search repays loading the compiled loops
 _FIRST_SAMPLE = 1300  # a trial is then small enough to be solved in one call
 _PRICE_OF_SPARSITY = 3e-3  # the loss that a smaller support may add: about a quarter point of accuracy
 _LOCAL_OPTIMUM_RISE = 0.02  # a rise in loss that is no longer noise, but a poor local optimum
@@ -33,7 +33,7 @@ class Search:
     """The search for the best form and numbers: hill climbing, with successive halving over ever larger samples."""
 
     def __init__(self, data: Dataset, splitter: Splitter, options: Options) -> None:
-        self.data, self.splitter, self.options, self.compiled = data, splitter, options, len(data) > _COMPILED_ABOVE
+        self.data, self.splitter, self.options, self.compiled = data, splitter, options, len(data) > COMPILED_ABOVE
         self._is_mixed = len({column.kind == "category" for column in data.columns}) > 1
         sizes = [max(_FIRST_SAMPLE, 60 * len(data.classes))]
         while sizes[-1] * 1.5 < len(data):
