@@ -5,7 +5,19 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-SECTIONS = ("solvers", "commands", "accuracy", "boosting", "figures", "jobs", "sheets", "formulas", "window")
+SECTIONS = (
+    "commands",
+    "whole_fits",
+    "extremes",
+    "solvers",
+    "accuracy",
+    "boosting",
+    "figures",
+    "jobs",
+    "sheets",
+    "formulas",
+    "window",
+)
 PAGE = Path(__file__).parents[1] / "docs" / "reference" / "performance.md"
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from statistics import geometric_mean
 
+import generated
 import numpy as np
 import workloads
 from measure import alone, seconds, table, timed
@@ -82,6 +83,11 @@ def report() -> str:
     summary = (
         f"Over the first five, the geometric mean of the fit is {means[0]:.1f}× LIBSVM and {means[1]:.1f}× oneDAL, "
         f"and L is within {apart:.0e} of LIBSVM's."
+    )
+    few = sorted(_ratio(name, "LIBSVM") for name in workloads.FEW_SUPPORT_VECTORS)
+    summary += (
+        f"\n\nOn ten generated tables with few support vectors, the fit is {few[0]:.1f}× to {few[-1]:.1f}× LIBSVM, "
+        f"and the geometric mean is {geometric_mean(few):.1f}×. The seed was {generated.SEED}."
     )
     header = ["Workload", "Solver", "Fit", "kcsxl is faster by", "Predict", "Accuracy", "Peak memory"]
     return f"{table(header, rows)}\n\n{summary}"

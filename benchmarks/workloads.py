@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import generated
 import numpy as np
 import pandas as pd
 
@@ -45,6 +46,8 @@ def load(name: str) -> Workload:
         rows = int(name.removeprefix("board") or 50_000)
         side = 22 * (rows / 50_000) ** 0.5
         return Workload(*board(rows, side), C=1, beta=8, gamma=8, test=board(20_000, side, seed=1))
+    if name in FEW_SUPPORT_VECTORS:
+        return _with_few_support_vectors(FEW_SUPPORT_VECTORS.index(name))
     if name == "zip":
         table = pd.read_csv(data_file("us_zip_state"), keep_default_na=False)
         table = table.sample(frac=1, random_state=0)
@@ -58,3 +61,14 @@ def load(name: str) -> Workload:
     positive = labels <= "M" if name == "letter" else labels == labels.iloc[0]
     x = np.ascontiguousarray(pd.get_dummies(table).to_numpy(float))
     return Workload(x, np.where(positive, 1.0, -1.0), *DENSE[name])
+
+
+FEW_SUPPORT_VECTORS = [f"few{index}" for index in range(10)]
+"""Generated tables of 5,000 to 11,000 rows and 16 to 64 columns, whose classes hardly overlap."""
+
+
+def _with_few_support_vectors(index: int) -> Workload:
+    frame = generated.clusters(5000 + 2000 * (index % 4), (16, 32, 64)[index % 3], 2, spread=0.8 + 0.03 * index)
+    labels = frame.pop("label")
+    x = np.ascontiguousarray((frame - frame.mean()) / frame.std(ddof=0))
+    return Workload(x, np.where(labels == "c0", 1.0, -1.0), C=10, beta=1 / x.shape[1])

@@ -1,7 +1,7 @@
 """The evidence of a block of rows, and its gradient with respect to the numbers of the kernel."""
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import scipy  # it loads each of its slow parts on first use
 from scipy.linalg import blas, lapack
 
 from kcsxl.columns import Floats, Indices
+from kcsxl.svm import cholesky
 
 GAMMA = 200.0
 """The shape of the KCS curve. At this γ its matrix is definite enough for rows that have almost no noise."""
@@ -74,13 +75,9 @@ class Evidence:
         self._stretch = GAMMA / np.maximum(GAMMA - u, 0.1)
         self._curve = np.exp(np.maximum(-u * self._stretch, -20), dtype=self._precision)
         self._vectors: Floats = (block.vectors * np.sqrt(numbers.linear[block.owners])).astype(self._precision)
-        self._linear = self._vectors @ self._vectors.T
-
-        factorise, solve = lapack.get_lapack_funcs(("potrf", "potrs"), dtype=self._precision)
-        self._factor, failed = factorise(self._covariance().T, lower=1, overwrite_a=1)
-        if failed:
-            raise np.linalg.LinAlgError
-        solved = solve(self._factor, np.column_stack([np.ones(rows), block.targets]), lower=1)[0].astype(float)
+        self._factor = cholesky.factorise(self._covariance())
+        solve = lapack.get_lapack_funcs("potrs", dtype=self._precision)
+        solved = solve(self._factor.T, np.column_stack([np.ones(rows), block.targets]), lower=1)[0].astype(float)
         self._for_ones, precision = solved[:, 0], solved[:, 0].sum()
         self._coefficients = solved[:, 1:] - np.outer(self._for_ones, solved[:, 1:].sum(axis=0) / precision)
         freedom = (rows - 1) * outputs
@@ -93,14 +90,12 @@ class Evidence:
         """Return the gradient of the cost."""
         block, numbers, outputs = self.block, self.numbers, self._coefficients.shape[1]
         # By the entries of the covariance it is (outputs · P − c cᵀ / variance) / 2, where P is the inverse with the
-        # intercept projected out. Twice that is made here, in the upper triangle.
+        # intercept projected out. Each entry of the upper triangle stands for its mirror image too, and so is doubled.
         outer = np.column_stack([self._coefficients / math.sqrt(self._variance), math.sqrt(outputs) * self._projection])
         add_outer = blas.get_blas_funcs("syrk", dtype=self._precision)
-        upper = add_outer(-1.0, outer, beta=outputs, c=self._inverse(), lower=1, overwrite_c=1).T
-        by_entry = upper + upper.T
-        by_entry[np.diag_indices(len(upper))] /= 2
-        by_entry /= 2
-        by_curve = numbers.amplitude * scipy.spatial.distance.squareform(upper, checks=False) * self._curve
+        by_entry = add_outer(-1.0, outer, beta=outputs, c=self._inverse().T, lower=1, overwrite_c=1).T
+        by_entry[np.diag_indices(len(by_entry))] /= 2
+        by_curve = numbers.amplitude * scipy.spatial.distance.squareform(by_entry, checks=False) * self._curve
         by_distance = -(by_curve * self._stretch**2).astype(np.float32, copy=False)
         amplitude = by_curve.sum(dtype=float) + numbers.amplitude * float(by_entry.trace())
         group = 0.0 if block.groups is None else numbers.group * by_entry[_alike(block.groups)].sum()
@@ -127,12 +122,20 @@ class Evidence:
     @cached_property
     def _precisions(self) -> Floats:
         """The inverse of the covariance, with the intercept projected out."""
-        lower = self._inverse()
-        return lower + np.tril(lower, -1).T - np.outer(self._projection, self._projection)
+        upper = self._inverse()
+        return upper + np.triu(upper, 1).T - np.outer(self._projection, self._projection)
+
+    @cached_property
+    def _linear(self) -> Floats:
+        return self._vectors @ self._vectors.T
 
     def _covariance(self) -> Floats:
+        """Return the covariance, of which only the upper triangle is complete."""
         block, numbers = self.block, self.numbers
-        matrix = scipy.spatial.distance.squareform(numbers.amplitude * self._curve, checks=False) + self._linear
+        matrix = scipy.spatial.distance.squareform(numbers.amplitude * self._curve, checks=False)
+        add_products = blas.get_blas_funcs("syrk", dtype=self._precision)
+        if self._vectors.size:
+            matrix = add_products(1.0, self._vectors.T, 1.0, matrix.T, trans=1, lower=1, overwrite_c=1).T
         if block.times is not None:
             matrix += np.outer(block.times, block.times) * (numbers.trend + numbers.growth * self._linear)
         if block.groups is not None:
@@ -141,13 +144,18 @@ class Evidence:
         return matrix
 
     def _inverse(self) -> Floats:
-        """Return the lower triangle of the inverse of the covariance."""
-        return lapack.get_lapack_funcs("potri", dtype=self._precision)(self._factor, lower=1)[0]
+        """Return the upper triangle of the inverse of the covariance, with 0 below it."""
+        return cholesky.invert(self._factor * _upper_triangle(len(self._factor)))
 
     @property
     def _projection(self) -> Floats:
         """The vector whose outer product the intercept takes off that inverse."""
         return self._for_ones / math.sqrt(self._for_ones.sum())
+
+
+@lru_cache(maxsize=8)
+def _upper_triangle(size: int) -> Floats:
+    return np.triu(np.ones((size, size), np.float32))
 
 
 def _alike(groups: Indices) -> Floats:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kcsxl.columns import Floats, Indices
+from kcsxl.columns import Floats
 from kcsxl.model.coded_features import Category, Coded
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.links import Link, find_links
@@ -36,7 +36,7 @@ def typical_rows(encoding: Encoding, stored: Floats, weights: Floats) -> Floats:
             common = np.argsort(-totals, kind="stable")[:_TYPICAL_ROWS]
             rows[:, index] = np.resize(common[totals[common] >= totals.max() / 5], _TYPICAL_ROWS)
         else:
-            rows[:, index] = 0.0 if feature.kind == "blank" else values[_middle_half(values)].mean()
+            rows[:, index] = 0.0 if feature.kind == "blank" else np.sort(values)[_middle_half(values)].mean()
     return rows
 
 
@@ -88,7 +88,7 @@ def _typical_together(model: "FrozenModel", link: Link, stored: Floats, typical:
     if link.is_mixture:
         return stored[:, link.features].mean(axis=0)
     if not isinstance(features[link.features[0]], Coded):
-        return stored[_middle_half(lead)][:, link.features].mean(axis=0)
+        return stored[np.argsort(lead, kind="stable")[_middle_half(lead)]][:, link.features].mean(axis=0)
     codes = typical[:, link.features[0]]
     if 2 * np.isin(lead, codes).sum() < len(lead) or not np.isin(codes, lead).all():
         codes = _middling_categories(model, link, stored, typical[0])
@@ -119,5 +119,5 @@ def _least_reason(model: "FrozenModel", stored: Floats) -> float:
     return round_significant(_ONE_POINT * math.hypot(answers.f.std(), width / _DEVIATIONS_IN_A_RANGE))
 
 
-def _middle_half(values: Floats) -> Indices:
-    return np.argsort(values, kind="stable")[len(values) // 4 : len(values) - len(values) // 4]
+def _middle_half(values: Floats) -> slice:
+    return slice(len(values) // 4, len(values) - len(values) // 4)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -100,13 +102,31 @@ class Encoding:
     def stored(self, columns: Sequence[Column]) -> Floats:
         """Return the rows as the model stores them, with a number for each feature."""
         named = self._named(columns)
-        return np.column_stack([feature.stored(named[feature.name]) for feature in self.features])
+        # In this order each feature's numbers lie together, which is how they are mostly read.
+        return np.array([feature.stored(named[feature.name]) for feature in self.features], float).T
 
     def vectors(self, stored: Floats) -> Floats:
         """Return stored rows as the kernel sees them."""
-        parts = [self.features[index].dimensions(stored[:, index]) for index in self.kernel_order]
+        parts = [feature.dimensions(stored.T[at]).reshape(size, len(stored)) for feature, at, size in self._runs]
         vectors = np.ascontiguousarray(np.concatenate(parts).T)
         return vectors if np.isfinite(vectors).all() else np.nan_to_num(vectors)
+
+    @cached_property
+    def _runs(self) -> list[tuple[Feature, Any, int]]:
+        """The features in the kernel's order, with their places and their dimensions.
+
+        Neighbouring numbers of one kind are joined into one feature, whose centre and scale have a row for each.
+        """
+        runs: list[tuple[Feature, Any, int]] = []
+        for kind, run in groupby(self.kernel_order, lambda index: type(self.features[index])):
+            places = list(run)
+            features = [self.features[index] for index in places]
+            if kind in (Feature, Skewed):
+                stacked: Any = {n: np.array([[getattr(f, n)] for f in features]) for n in ("centre", "scale", "bend")}
+                runs.append((kind("", **stacked), places, len(places)))
+            else:
+                runs += [(feature, place, feature.size) for feature, place in zip(features, places, strict=True)]
+        return runs
 
     def axes(self) -> Floats:
         """Return stored rows whose vectors lie along one dimension each, to hold a linear model as w."""

@@ -21,6 +21,8 @@ _STEADY = 0.05
 """The most that a fixed sum of numbers varies, as a share of the standard deviation of its parts."""
 _SPARE_ROWS = 10
 """The rows that are needed beyond one for each category or column, or chance alone could make a link."""
+_RANKED_ROWS = 600
+"""Enough rows to know a high correlation to about 0.01."""
 _MOST_NUMBERS, _MOST_CATEGORIES = 300, 20
 
 
@@ -61,8 +63,10 @@ def _dependence(stored: Floats, categories: list[int], numbers: list[int]) -> Ma
     depends = np.zeros((count + len(numbers),) * 2, bool)
     if len(numbers) > 1:
         # By ranks, since a single extreme row can give any two columns a high correlation.
-        ranks = [np.searchsorted(np.sort(column), column) for column in values.T]
-        depends[count:, count:] = (np.abs(np.corrcoef(ranks)) >= _CORRELATED) | _in_one_equation(values, 0.1)
+        ranks = [np.searchsorted(np.sort(column), column) for column in values[:: len(values) // _RANKED_ROWS + 1].T]
+        with np.errstate(invalid="ignore"):  # a column that seldom varies may not do so in these rows
+            correlations = np.corrcoef(ranks)
+        depends[count:, count:] = (np.abs(correlations) >= _CORRELATED) | _in_one_equation(values, 0.1)
     codes = [np.unique(stored[:, at], return_inverse=True)[1] for at in categories]
     for first, second in permutations(range(count), 2):
         depends[first, second] = _lies_within(codes[first], codes[second])

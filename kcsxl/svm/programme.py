@@ -99,7 +99,7 @@ class Box:
         if abs(excess) <= ROUNDING * np.abs(c).sum():
             return c
         low, high = self.linear_piece(c)
-        room = np.where(self.free(c), np.minimum(c - low, high - c), 0.0)
+        room = np.where(self.free(c), np.minimum(c - low, high - c).clip(max=BLOCKED), 0.0)  # it may be infinite
         if room.sum() < abs(excess):
             room = np.maximum(np.sign(excess) * c, 0.0)
         if room.sum() < abs(excess):

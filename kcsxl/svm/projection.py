@@ -6,13 +6,14 @@ their square, and the model stays small.
 
 import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, lapack, solve_triangular
+from scipy.linalg import cho_solve, lapack
 
 from kcsxl.columns import Floats, Indices, Mask
 from kcsxl.formula.expression import Expression
-from kcsxl.svm import cores, work
+from kcsxl.svm import cholesky, cores, work
 from kcsxl.svm.evaluate import evaluate
 from kcsxl.svm.inner_loops import KernelSums, fastest_loops
 from kcsxl.svm.kernels import Kernel, KernelCells
@@ -40,7 +41,7 @@ class Projected(Kernel):
         K = fastest_loops().matrix(kernel, rows, np.float64, work.Meter())
         factor, pivots, rank, _status = lapack.dpstrf(K, max(tolerance, 1e-11 * K.diagonal().max()), lower=1)
         chosen = pivots[:rank].astype(np.intp) - 1
-        whitening = solve_triangular(factor[:rank, :rank], np.eye(rank), lower=True, check_finite=False)
+        whitening = np.tril(lapack.dtrtri(factor[:rank, :rank], lower=1)[0])
         return Projected(kernel, rows[chosen], whitening), chosen
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
@@ -58,7 +59,9 @@ class Projected(Kernel):
         raise TypeError("A sheet has the whole kernel, and the `coefficients` of the basis.")
 
     def feature_map(self, x: Floats) -> Floats:
-        return fastest_loops().between(self.whole, x, self.basis) @ self.whitening.T
+        K, edges = fastest_loops().between(self.whole, x, self.basis), np.linspace(0, len(self.basis), 7).astype(int)
+        # The whitening is triangular, so taking it in strips leaves out nearly half of the products.
+        return np.hstack([K[:, :last] @ self.whitening[first:last, :last].T for first, last in pairwise(edges)])
 
     def coefficients(self, x: Floats, c: Floats) -> Floats:
         """Return the coefficients of the basis, in the whole kernel, that give the same f as c of the rows x."""
@@ -111,7 +114,7 @@ class _Primal:
                 break
             if changed:
                 try:
-                    factor = cho_factor(self._hessian, check_finite=False)
+                    factor = cholesky.factorise(self._hessian.copy()).T, True
                 except np.linalg.LinAlgError:
                     raise UnsolvedError(Cause.IMPRECISE) from None
             # A further step with the same Hessian takes out what rounding left.

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -81,13 +82,9 @@ class Dataset:
 
         With `splitting`, a run of equal rows becomes several rows, and in a small table stays as it is.
         """
-        keys = [np.nan_to_num(column.values, nan=np.inf) for column in self.columns]
+        keys = [np.fmin(column.values, np.inf) for column in self.columns]
         keys += [] if self.year_shares is None else [np.nan_to_num(self.year_shares)]
-        order = np.argsort(keys[0])
-        new_point = _changes(keys[0][order])
-        if not new_point.all():  # only ties need the slower sort by every column
-            order = np.lexsort((self.weights, self.groups, self.y, *keys[::-1]))
-            new_point = np.logical_or.reduce([_changes(key[order]) for key in keys])
+        order, new_point = _sorted_by(keys, [self.y, self.groups, self.weights])
         new_row = new_point | _changes(self.y[order]) | _changes(self.groups[order])
         if is_split := splitting and not new_row.all():
             new_row |= _cuts(new_row)
@@ -191,6 +188,23 @@ class Dataset:
         shares = np.minimum(np.maximum(share, _FEWEST_IN_A_SAMPLE / sizes), 1.0)[self.strata]
         kept = np.random.RandomState(1).random_sample(len(self)) < shares
         return replace(self, weights=self.weights * share / shares).take(kept), kept
+
+
+def _sorted_by(keys: list[Floats], tie_breakers: list[Any]) -> tuple[Indices, Mask]:
+    """Return the order of the rows by these keys in turn, and whether each row's keys then differ from the last one's.
+
+    Only the rows that are still tied are sorted by further keys, a few at a time.
+    """
+    order = np.argsort(keys[0])
+    differs = _changes(keys[0][order])
+    for further in (*(keys[first : first + 4] for first in range(1, len(keys), 4)), tie_breakers):
+        if not len(tied := np.flatnonzero(~(differs & np.append(differs[1:], True)))):
+            break
+        rows = order[tied]
+        order[tied] = rows = rows[np.lexsort([*(key[rows] for key in further[::-1]), np.cumsum(differs[tied])])]
+        if further is not tie_breakers:
+            differs[tied] |= np.logical_or.reduce([_changes(key[rows]) for key in further])
+    return order, differs
 
 
 def _cuts(starts_a_run: Mask) -> Mask:

@@ -6,29 +6,28 @@ from itertools import chain, islice
 
 import numpy as np
 
-from kcsxl import progress
 from kcsxl.columns import Floats
 from kcsxl.model.encoding import Encoding
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.influence import influences
+from kcsxl.svm import cores
 from kcsxl.training.dataset import Dataset
 
 MOST_COLUMNS = 100
 """In a wider table, only the columns with the most influence are measured."""
 _SHUFFLED_ROWS = 3000  # enough to see a rise of about one point
-_SHUFFLING_WORK = 2e10  # multiplications: about a second
-_NUMBERS_AT_ONCE = 2_000_000
+_SHUFFLING_WORK = 5e9  # multiplications: about half a second
+_NUMBERS_AT_ONCE = 400_000
 
 
 def importances(folds: Sequence[tuple[FrozenModel, Dataset]], data: Dataset, compiled: bool) -> dict[str, float]:
     """Return how much the held-out error rises when each column is shuffled, the greatest rise first."""
-    random, names = np.random.RandomState(0), _columns_to_measure(*folds[0])
-    rises = np.zeros(len(names))
-    for model, held in progress.steps(folds):
-        cost = (
-            len(folds) * len(names) * (model.vectors.size + 4 * len(model.rows) * max(len(model.head.classes) - 1, 5))
-        )
-        wanted = int(np.clip(_SHUFFLING_WORK / cost, 20, _SHUFFLED_ROWS / len(folds)))
+    names = _columns_to_measure(*folds[0])
+
+    def rises_in(fold: int) -> Floats:
+        (model, held), random = folds[fold], np.random.RandomState(fold)
+        row_cost = model.vectors.size + 4 * len(model.rows) * max(len(model.head.classes) - 1, 5)
+        wanted = int(np.clip(_SHUFFLING_WORK / (len(folds) * len(names) * row_cost), 20, _SHUFFLED_ROWS / len(folds)))
         # A small fold is used several times over, with a different shuffle each time.
         held = held.thin(wanted)[0]
         sample = held.take(np.resize(np.arange(len(held)), max(min(wanted, 10 * len(held)), len(held))))
@@ -38,7 +37,9 @@ def importances(folds: Sequence[tuple[FrozenModel, Dataset]], data: Dataset, com
         while batch := list(islice(versions, _NUMBERS_AT_ONCE // (len(stored) * model.encoding.dimensions) + 1)):
             scores = np.split(model.answer_stored(np.vstack(batch), compiled=compiled).scores, len(batch))
             errors += [sample.supervised_task.permutation_error(model.head, own, sample) for own in scores]
-        rises += (np.array(errors[1:]) - errors[0]) / len(folds)
+        return np.array(errors[1:]) - errors[0]
+
+    rises = np.mean(cores.each(rises_in, range(len(folds)), compiled, as_steps=True), axis=0)
     return dict(sorted(zip(names, rises.tolist(), strict=True), key=lambda item: -item[1]))
 
 

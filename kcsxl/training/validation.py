@@ -122,10 +122,14 @@ def _validate(
     # A learned kernel's few numbers cannot flatter a large table's figures. A single fold had no part in a search.
     has_own = search is not None and (len(data) <= MOST_EXACT_ROWS if final.form.learned else len(folds) > 1)
     nested = has_own or not (final.form.learned or (tuning.comparison and len(folds) > 1))
+
+    def own_parameters(fold: Split) -> Parameters:
+        return tuning.for_fold(fold, training[fold]) if has_own else final
+
     with progress.part(0.6 if has_own else 0.0):
-        own_jobs = [
-            (fold, tuning.for_fold(fold, training[fold]) if has_own else final) for fold in progress.steps(folds)
-        ]
+        # A search keeps its trials for all the folds to share, so only the evidence can tune them side by side.
+        tuned = cores.each(own_parameters, folds, has_own and bool(final.form.learned), as_steps=True)
+    own_jobs = list(zip(folds, tuned, strict=True))
     refit_jobs = [(fold, final) for fold in folds if task.calibrates_on_refits]
     backward_jobs = [(split, final) for split in splitter.backward if task.calibrates_on_refits]
     jobs = dict.fromkeys([*own_jobs, *refit_jobs, *backward_jobs])

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import multiprocessing
 import os
 import socket
 import stat
@@ -113,3 +114,10 @@ def test_quit_ends_it_though_its_page_then_reports_closing():
     for _second in range(2):
         visitors.count_a_second()
     assert not visitors.are_expected
+
+
+def test_a_process_gets_ready_while_the_table_is_shown_and_ends_with_the_window(window):
+    ask(window.address, f"table/{upload(window.address, 'small.csv', TABLE).partition('/')[2]}?wait=1")
+    assert len(multiprocessing.active_children()) == 1
+    window.stop_all()
+    assert multiprocessing.active_children() == []

@@ -46,3 +46,8 @@ def test_a_large_table_keeps_to_the_budget_and_checks_out(tmp_path, classes):
     assert (outcome.model.fit.engine, len(model.frozen.rows) <= 2000) == ("projected", True)
     assert np.mean(model.predict(frame[5000:]) == [f"K{n}" for n in np.searchsorted(edges, signal[5000:])]) > 0.92
     assert kcsxl.check(outcome.output).agrees
+
+
+def test_a_sum_that_rounding_has_moved_is_restored_where_nothing_bounds_c():
+    unbounded = Box(np.full(3, -np.inf), np.full(3, np.inf), ridge=np.ones(3))
+    assert unbounded.feasible(np.array([1.0, -2.0, 1.3]), 0.0) == pytest.approx([0.9, -2.1, 1.2])

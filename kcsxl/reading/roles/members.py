@@ -15,7 +15,7 @@ def known_values(column: Column) -> Floats:
 
 
 def holds_whole_numbers(column: Column) -> bool:
-    return column.kind == "number" and not column.unit and not (known_values(column) % 1).any()
+    return column.kind == "number" and not column.unit and not (np.floor(column.values) < column.values).any()
 
 
 def member_count(column: Column) -> int:

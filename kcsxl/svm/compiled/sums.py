@@ -42,8 +42,8 @@ class Sums(NamedTuple):
 
     def by_row(self, count: int) -> tuple[Floats, Mask]:
         """Return the sums of the first `count` target rows, and whether any source reached them."""
-        totals = self.totals.transpose(0, 2, 1).reshape(self.strongest.size, self.totals.shape[1])
-        return totals[:count], self.strongest.ravel()[:count] > FAINT
+        by_machine = self.totals.transpose(1, 0, 2).reshape(self.totals.shape[1], self.strongest.size)
+        return by_machine.T[:count], self.strongest.ravel()[:count] > FAINT
 
 
 @inline

@@ -70,9 +70,10 @@ def new_block(tiles: Floats) -> Floats:
 
 def tiled(x: Floats, precision: type = np.float64) -> Floats:
     """Return x as [tile, column, lane]. The last tile is filled up with the last row."""
-    by_row = padded(x, x[-1]).reshape(-1, WIDTH, x.shape[1])
-    tiles = aligned((len(by_row), x.shape[1], WIDTH), precision)
-    tiles[:] = by_row.transpose(0, 2, 1)
+    full = len(x) // WIDTH
+    tiles = aligned((-(-len(x) // WIDTH), x.shape[1], WIDTH), precision)
+    tiles[:full] = x[: full * WIDTH].reshape(full, WIDTH, x.shape[1]).transpose(0, 2, 1)
+    tiles[full:] = x[np.minimum(np.arange(full * WIDTH, (full + 1) * WIDTH), len(x) - 1)].T
     return tiles
 
 

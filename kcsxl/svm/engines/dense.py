@@ -14,6 +14,7 @@ from kcsxl.svm.programme import COARSEST, Box, Cause, Iterate, Programme, Unsolv
 from kcsxl.svm.work import Meter
 
 _WORKING_SET = 1024  # its matrix, 4 MB of float32, stays in the cache
+_SMALLEST_SET, _SET_FOR_A_FREE_ROW = 320, 2.5
 _ALL_AT_ONCE = 1280  # a second set would cost more than these few extra rows
 _ALL_WITH_A_RIDGE = 4096  # most rows are then free, and sets of them converge slowly
 _LARGEST_SET = 2048  # the exact engine may have to factor it
@@ -76,7 +77,10 @@ def _ascend(programme: Programme, c: Floats, g: Floats, tol: float, precision: t
             active, box, g, rising, falling = active[keep], box[keep], g[keep], rising[keep], falling[keep]
             targets = KernelSums(loops, kernel, x[active], precision, meter)
 
-        chosen = _select_working_set(rising, falling, chosen, size)
+        # With few free rows, a large set would only move many rows that later have to be moved back.
+        is_adaptive = size == _WORKING_SET and box.ridge is None and not fits_in_one_set
+        wanted = int(np.clip(_SET_FOR_A_FREE_ROW * len(chosen), _SMALLEST_SET, size)) if is_adaptive else size
+        chosen = _select_working_set(rising, falling, chosen, wanted)
         rows = active[chosen]
         inner_tol = 0.8 * tol if len(chosen) == len(active) else max(0.5 * tol, 0.1 * gap)
         K = matrix(loops, kernel, x[rows], box[chosen], precision, meter)
