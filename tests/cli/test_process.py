@@ -38,7 +38,7 @@ def test_a_pipe_gets_japanese_answers_whatever_the_locale(tmp_path):
     plain |= {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     model = kcsxl.fit_workbook(path, textbook=True).output
     printed = subprocess.run([*KCSXL, "predict", model, path], capture_output=True, env=plain, check=True).stdout
-    assert printed.decode("cp932" if locale.getencoding() == "cp932" else "utf-8").count("不合格") == NOES
+    assert printed.decode("cp932" if locale.getencoding() == "cp932" else "utf-8").split().count("不合格") == NOES
 
 
 def test_version(cli):

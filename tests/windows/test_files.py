@@ -37,7 +37,7 @@ def test_japanese_paths_and_answers_through_a_pipe(table):
     assert str(result_of(table)) in run(KCSXL, "fit", table, "--textbook")
     assert named(result_of(table), "svm_w0") == pytest.approx(EXACT["w0"])
     labels = [row[2] for row in JAPANESE[1:]]
-    assert run(KCSXL, "predict", result_of(table), table).count("不合格") == labels.count("不合格")
+    assert run(KCSXL, "predict", result_of(table), table).split().count("不合格") == labels.count("不合格")
     assert json.loads(run(KCSXL, "predict", result_of(table), table, "--json"))["prediction"] == labels
 
 

@@ -69,7 +69,7 @@ def test_a_dropped_table_opens_the_window_which_fits_it_and_opens_the_result(tab
         window.post("run/0/open")
         assert until(opened) == [result]
     assert program.returncode == 0
-    assert run(KCSXL, "predict", result, table).count("合格") == 15
+    assert sum(word in ("合格", "不合格") for word in run(KCSXL, "predict", result, table).split()) == 15
 
 
 def test_the_window_refreshes_a_result_once_excel_has_closed_it(table, browsed):

@@ -5,6 +5,7 @@ The case's measure to each stored row is worked out once, and a variation only s
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -80,9 +81,14 @@ class VariedRows(SumFormulas):
     def _working_area(self, run: range, width: int) -> Area:
         return self.page.area(self.rows.start + run.start, self.workings.take(width), len(run), width)
 
+    @cached_property
+    def _whole(self) -> Area:
+        """The columns for every feature. The variations that need them have different rows, and so share them."""
+        return self._working_area(range(len(self.rows)), self.case.x.width)
+
     def _whole_rows(self, run: range) -> StoredRows:
         """Write a variation's rows with every feature, so that they are measured afresh."""
-        x = self._working_area(run, self.case.x.width)
+        x = self._whole.part(run)
         for index in range(x.width):
             self.page.fill_down(x.top, x.left + index, x.height, self.stored_value(run, index), look.NOTE)
         rows = StoredRows(self.workings, self.block, x)

@@ -30,7 +30,7 @@ from kcsxl.result.sheets.similar_rows import write_similar_rows
 from kcsxl.result.sheets.what_if_answer import ANSWER, CASE, CHARTS, TOP, Answer, Case
 from kcsxl.xlsx.page import Page
 
-_MOST_STORED = 50_000
+_MOST_STORED, _MOST_FEATURES = 50_000, 500
 _MOST_CLASSES, _MOST_TARGETS = 12, 6
 _MOST_PRINTED_ROWS = 48
 _START, _RECIPE = 5, 6
@@ -43,7 +43,8 @@ _WIDE, _NARROW, _CHARACTERS_A_CM = 40, 31, 5.3
 def why_absent(findings: Findings) -> str | None:
     """Return the reason that a result has no such sheet, or None if it has."""
     models = [each.model for each in findings.each[:_MOST_TARGETS]]
-    if any(len(model.head.classes) > _MOST_CLASSES for model in models) or sum(map(_size, models)) > _MOST_STORED:
+    is_large = any(len(m.head.classes) > _MOST_CLASSES or len(m.encoding.names) > _MOST_FEATURES for m in models)
+    if is_large or sum(map(_size, models)) > _MOST_STORED:
         return _("The What if sheet was left out, because a model this large would recalculate too slowly.")
     return None
 
