@@ -4,11 +4,16 @@ import tempfile
 from pathlib import Path
 
 import generated
+import numpy as np
 import pandas as pd
 import workloads
 from measure import kcsxl_command, seconds, table
 
 DELIVERY = Path(__file__).parents[1] / "workbooks" / "delivery.xlsx"
+
+
+def _map(x: np.ndarray, t: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(x.round(6), columns=["x", "y"]).assign(label=t)
 
 
 def report() -> str:
@@ -17,14 +22,14 @@ def report() -> str:
     tables = {
         "15 rows, `--textbook`": (pd.read_excel(DELIVERY), ["--textbook"]),
         "100 mixed rows": (generated.mixed(100), []),
-        "200 rows of a map": (generated.regions(200, 2), []),
+        "200 rows of a map": (_map(*workloads.board(200, side=3)), []),
         "6,000 mixed rows": (generated.mixed(6000), []),
         "60,000 mixed rows": (generated.mixed(60_000), []),
         "adult: 32,561 rows": (pd.read_csv(workloads.data_file("adult_train")), []),
         "300 rows of 1,500 columns": (generated.spectra(300, 1500), []),
         "10,000 rows of 100 classes": (generated.regions(10_000, 100), []),
         "1,000,000 rows of a map, parameters given": (
-            pd.DataFrame(board.x.round(6), columns=["x", "y"]).assign(label=board.t),
+            _map(board.x, board.t),
             given,
         ),
     }
@@ -38,7 +43,7 @@ def report() -> str:
             ]
             run, size = sorted(runs)[len(runs) // 2], path.with_suffix(".svm.xlsx").stat().st_size / 1e6
             rows.append(
-                [name, seconds(run.seconds), seconds(run.processor), f"{run.megabytes:,.0f} MB", f"{size:.2g} MB"]
+                [name, seconds(run.seconds), seconds(run.processor), f"{run.megabytes:,.0f} MB", f"{size:.3g} MB"]
             )
             print(rows[-1], flush=True)
     return f"{table(['Table', 'Time', 'Processor', 'Peak memory', 'Workbook'], rows)}\n\nThe seed was {generated.SEED}."
