@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import typer.main
-
 from kcsxl.cli.commands import app
+from kcsxl.cli.parameters import GroupedOption
 from kcsxl.options import OPTIONS
 
 PAGE = Path(__file__).with_name("reference") / "options.md"
@@ -27,21 +26,21 @@ def _table(title: str, options: list[Any], remark: str = "") -> Iterator[str]:
 
 def tables() -> Iterator[str]:
     """Yield the lines: each shared group of options once, and then each command's own options."""
-    commands = {name: one for name, one in typer.main.get_command(app).commands.items() if not one.hidden}
+    commands = {name: one for name, one in app.commands.items() if not one.hidden}
     shared, groups = {name.lower(): str(option.group) for name, option in OPTIONS.items()}, defaultdict(list)
 
     def is_shared(option: Any) -> bool:
-        return option.name in shared and option.rich_help_panel == shared[option.name]
+        return isinstance(option, GroupedOption) and option.name in shared and option.group == shared[option.name]
 
     for option in filter(is_shared, commands["fit"].params):
-        groups[option.rich_help_panel].append(option)
+        groups[option.group].append(option)
     yield from ["## Options that commands share", ""]
     for title, options in groups.items():
         yield from _table(title, options)
     yield from ["## Each command's own options", ""]
     for name, command in commands.items():
         options = [option for option in command.params if option.param_type_name == "option"]
-        taken = ", ".join(dict.fromkeys(option.rich_help_panel for option in options if is_shared(option)))
+        taken = ", ".join(dict.fromkeys(option.group for option in options if is_shared(option)))
         own = [option for option in options if not is_shared(option)]
         yield from _table(f"kcsxl {name}", own, f"It also takes these groups of options: {taken}.")
 

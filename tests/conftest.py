@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, Phase, settings
-from typer.testing import CliRunner
 
 import kcsxl
 from kcsxl.cli.commands import app

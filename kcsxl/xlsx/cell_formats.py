@@ -27,7 +27,7 @@ def number_formats(package: Package, part: str, rows: Iterable[int]) -> dict[int
         if (start := xml.find(b' r="%d"' % row, position)) < 0:
             continue
         position = xml.find(b"</row>", start)
-        for attributes in _FILLED_CELL.findall(xml, start, position):
+        for attributes in _FILLED_CELL.findall(scan.with_addresses(b"<row" + xml[start:position])):
             if (column := _COLUMN.search(attributes)) and not _NO_NUMBER.search(attributes):
                 style = int(match[1]) if (match := _STYLE.search(attributes)) else 0
                 found[column_number(column[1].decode())][row] = codes.get(style, "General")

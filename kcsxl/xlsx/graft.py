@@ -133,7 +133,7 @@ class Graft:
         with zipfile.ZipFile(buffer, "w") as archive:
             for key, name in {name.replace("\\", "/").casefold(): name for name in self.part_names()}.items():
                 data = new[key] if key in new else self.host.read(key)
-                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 6 if len(data) < 1e8 else 1)
+                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 7 if len(data) < 1e8 else 1)
             archive.comment = seal(archive, origin)
         return Package(buffer.getvalue(), self.host.label)
 

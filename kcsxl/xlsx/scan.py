@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from kcsxl.formula.address import MAX_COLUMNS, Area, column_number, letters
+from kcsxl.formula.address import MAX_COLUMNS, Area, address, column_number, letters
 from kcsxl.xlsx.package import Package, unescape
 
-_PLAIN_NUMBER = r'<c r="([A-Z]+)\d+"(?: s="\d+")?><v>([^<]+)</v></c>'
+_PLAIN_NUMBER = r'<c(?: r="([A-Z]+)\d+")?(?: s="\d+")?><v>([^<]+)</v></c>'
 _CELL = re.compile(_PLAIN_NUMBER + r"|<c\b([^>]*?)(?:/>|>(.*?)</c>)|<row\b([^>]*)>", re.DOTALL)
 _PLACE = re.compile(r"""\br=["']([A-Z]*)(\d+)""")
 _TYPE = re.compile(r"""\bt=["'](\w+)""")
@@ -16,6 +16,8 @@ _FORMULA = re.compile(r"<f\b([^>]*?)(?:/>|>(.*?)</f>)", re.DOTALL)
 _VALUE = re.compile(r"<v\b[^>/]*>([^<]*)")
 _TEXT = re.compile(r"<rPh\b.*?</rPh>|<t\b[^>/]*>([^<]*)", re.DOTALL)
 _UNCALCULATED = re.compile(rb"(?:</f>|<f\b[^>]*/>)\s*(?:<v\s*/>|<v></v>)?\s*</c>")
+_ROW_OR_CELL = re.compile(rb"<(row|c)\b([^>]*>)")
+_CELL_WITHOUT_ADDRESS = re.compile(rb"<c\b(?![^>]* r=)")
 _EMPTY_CELL = re.compile(rb"<c\b[^>]*/>")
 
 
@@ -64,7 +66,7 @@ def cells(xml: bytes, strings: list[str] | None) -> Iterator[Cell]:
     for match in _CELL.finditer(xml.decode(errors="replace")):
         name, number, attributes, body, row_attributes = match.groups()
         if number:  # nearly every cell, so it is spared the searches below
-            yield Cell(row, column := column_number(name), float(number), None, "")
+            yield Cell(row, column := column_number(name) if name else column + 1, float(number), None, "")
             continue
         place = _PLACE.search(attributes if row_attributes is None else row_attributes)
         if row_attributes is not None:
@@ -75,6 +77,22 @@ def cells(xml: bytes, strings: list[str] | None) -> Iterator[Cell]:
             formula = _FORMULA.search(body) if "<f" in body else None
             text = html.unescape(formula[2] or "") if formula else None
             yield Cell(row, column, _value(attributes, body, strings), text, formula[1] if formula else "")
+
+
+def with_addresses(xml: bytes) -> bytes:
+    """Return some rows' XML with an address in every cell. A cell that has none is the one after the last."""
+    row = column = 0
+
+    def addressed(tag: re.Match[bytes]) -> bytes:
+        nonlocal row, column
+        place = _PLACE.search(tag[2].decode(errors="replace"))
+        if tag[1] == b"row":
+            row, column = int(place[2]) if place else row + 1, 0
+            return tag[0]
+        column = column_number(place[1]) if place else column + 1
+        return tag[0] if place else b'<c r="%s"%s' % (address(row, column).encode(), tag[2])
+
+    return _ROW_OR_CELL.sub(addressed, xml) if _CELL_WITHOUT_ADDRESS.search(xml) else xml
 
 
 def hidden_rows(xml: bytes) -> set[int]:
@@ -131,7 +149,7 @@ def squeeze(xml: bytes) -> tuple[bytes, list[int], list[int]]:
 
     A reader that allocates the whole rectangle then pays nothing for a stray cell far away.
     """
-    xml = _EMPTY_CELL.sub(b"", xml)
+    xml = _EMPTY_CELL.sub(b"", with_addresses(xml))
     used_rows = {int(number) for number in set(re.findall(rb'<c\b[^>]*? r="[A-Z]+(\d+)"', xml))}
     used_columns = {column_number(name.decode()) for name in set(re.findall(rb' r="([A-Z]+)\d', xml))}
     rows, columns = (sorted(used | {max(number - 1, 1) for number in used}) for used in (used_rows, used_columns))

@@ -18,6 +18,9 @@ from kcsxl.xlsx.styles import Style, StyleSheet
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 5000, 4_000_000
 _FEWEST_SHARING = 30
 """The fewest rows that share one formula. A shorter block gains nothing, and is easier for a script to read whole."""
+_MOST_ADDRESSED_CELLS = 100_000
+"""On a larger sheet, a constant has no address if it follows another cell. That halves the size of the file."""
+_LONGEST_GAP = 3
 _LONGEST_TEXT = 32_767
 
 
@@ -42,6 +45,7 @@ def sheet_data(page: Page, styles: StyleSheet) -> Iterator[bytes]:
     whole, shared_numbers = extent(page), itertools.count()
     strips = [strip for block in page.blocks for strip in _strips(page, block, shared_numbers)]
     at_once = min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // whole.width)
+    is_large = whole.height * whole.width > _MOST_ADDRESSED_CELLS
     for first in range(1, whole.bottom + 1, at_once):
         rows = range(first, min(first + at_once, whole.bottom + 1))
         columns: dict[int, list[str]] = {}
@@ -50,13 +54,36 @@ def sheet_data(page: Page, styles: StyleSheet) -> Iterator[bytes]:
                 if strip.column not in columns:
                     columns[strip.column] = [""] * len(rows)
                 columns[strip.column][places(strip.rows[part], first)] = _cells(strip, part, styles)
-        lines = map("".join, zip(*(columns[column] for column in sorted(columns)), strict=True))
+        placed, earlier, last = [], ["<row>" if is_large else ""] * len(rows), 0
+        for column, cells in sorted(columns.items()):
+            placed.append(_placed(cells, column, rows, earlier, column - last - 1))
+            earlier, last = cells if is_large else earlier, column
+        lines = map("".join, zip(*placed, strict=True))
         yield "".join(
             f'<row r="{row}"{_height(page, row)}>{line}</row>'
             for row, line in zip(rows, lines, strict=False)
             if line or row in page.heights
         ).encode()
     yield b"</sheetData>"
+
+
+def _placed(cells: list[str], column: int, rows: range, earlier: list[str], gap: int) -> list[str]:
+    """Return a column's cells, each with what a reader needs to place it.
+
+    A reader can count on from a cell of the `earlier` column, over a short `gap` of empty cells. Other cells get their
+    address, if they do not have it yet.
+    """
+    if gap == 0 and all(earlier):
+        return cells
+    addressed, empties, is_near = f'<c r="{letters(column)}', "<c/>" * gap, gap <= _LONGEST_GAP
+    return [
+        cell
+        if not cell or cell.startswith(addressed)
+        else empties + cell
+        if before and is_near
+        else f'{addressed}{row}"{cell[2:]}'
+        for cell, before, row in zip(cells, earlier, rows, strict=True)
+    ]
 
 
 def _strips(page: Page, block: Block, shared_numbers: Iterator[int]) -> Iterator[_Strip]:
@@ -92,40 +119,47 @@ def _height(page: Page, row: int) -> str:
 
 
 def _cells(strip: _Strip, part: slice, styles: StyleSheet) -> list[str]:
-    """Return the <c> element of each cell in a part of a strip, or empty text for one that need not be written."""
+    """Return the <c> element of each cell in a part of a strip, or empty text for one that need not be written.
+
+    Only a formula has its address yet. It always needs one, because `scan` finds formulas without counting cells.
+    """
     rows, values, opening = strip.rows[part], strip.values[part], f'<c r="{letters(strip.column)}'
-    style = f'" s="{styles.index(strip.style)}"' if strip.style else '"'
+    style = f' s="{styles.index(strip.style)}"' if strip.style else ""
     is_numeric = isinstance(values, np.ndarray) and values.dtype == float
     if strip.formulas is not None:
         calculated = zip(rows, strip.formulas[part], np.asarray(values).tolist(), strict=True)
         if is_numeric:
-            return [f"{opening}{row}{style}>{formula}<v>{value!r}</v></c>" for row, formula, value in calculated]
-        return [f"{opening}{row}{style}{_valued(value, formula)}" for row, formula, value in calculated]
+            return [f'{opening}{row}"{style}>{formula}<v>{value!r}</v></c>' for row, formula, value in calculated]
+        return [f'{opening}{row}"{style}{_valued(value, formula)}' for row, formula, value in calculated]
     visible = strip.style is not None and bool(strip.style.fill or strip.style.rule)
     if isinstance(values, np.ndarray) and is_numeric:  # most cells are, and most of a large model are blank
         filled = np.flatnonzero(np.isfinite(values))
-        cells = (
-            [f"{opening}{row}{style}/>" for row in rows] if visible and len(filled) < len(rows) else [""] * len(rows)
-        )
+        cells = [f"<c{style}/>" if visible else ""] * len(rows)
         for at, value in zip(filled.tolist(), values[filled].tolist(), strict=True):
-            cells[at] = f"{opening}{rows[at]}{style}><v>{value!r}</v></c>"
+            cells[at] = f"<c{style}><v>{value!r}</v></c>"
         return cells
     return [
-        f"{opening}{row}{style}{content}" if (content := _content(value, strip.column, row)) != "/>" or visible else ""
+        f'{opening}{row}"{style}{_user_formula(value, strip.column, row)}'
+        if type(value) is UserFormula
+        else f"<c{style}{content}"
+        if (content := _content(value)) != "/>" or visible
+        else ""
         for row, value in zip(rows, values.tolist() if isinstance(values, np.ndarray) else values, strict=True)
     ]
 
 
-def _content(value: Any, column: int, row: int) -> str:
+def _content(value: Any) -> str:
     """Return the rest of a <c> element, after its address and style."""
     if type(value) is float:
         return f"><v>{value!r}</v></c>" if math.isfinite(value) else "/>"
     if isinstance(value, str):
         return _text(value)
-    if isinstance(value, UserFormula):
-        entry = f' t="array" ref="{address(row, column)}"' if value.array else ""
-        return _valued(value.value, f"<f{entry}>{escape(value.text)}</f>")
     return "/>" if value is None else _valued(value, "")
+
+
+def _user_formula(formula: UserFormula, column: int, row: int) -> str:
+    entry = f' t="array" ref="{address(row, column)}"' if formula.array else ""
+    return _valued(formula.value, f"<f{entry}>{escape(formula.text)}</f>")
 
 
 def _valued(value: Any, formula: str) -> str:

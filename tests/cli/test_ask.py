@@ -1,7 +1,7 @@
 """Questions, at a terminal and away from one."""
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from kcsxl.cli import ask
 from kcsxl.cli.commands import app

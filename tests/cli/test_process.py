@@ -92,7 +92,7 @@ def test_ctrl_c_stops_a_long_fit_and_writes_nothing(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["noise.csv"]
 
 
-@pytest.mark.parametrize("module", ["typer", "numpy", "openpyxl"])
+@pytest.mark.parametrize("module", ["click", "numpy", "openpyxl"])
 def test_ctrl_c_during_an_import_leaves_no_traceback(delivery, module):
     code = f"""
 import runpy, sys

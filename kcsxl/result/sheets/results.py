@@ -264,6 +264,8 @@ class ResultsSheet:
         style = answer_style(self.findings)
         if live or follows_cutoff(self.head, self.count):
             page.fill_down(marks.top, MARK, self.count, self.view.mark_formula(target, labels, verdicts), style)
+            if not live:
+                page.share_formulas(marks)
         else:
             page.down(marks.top, MARK, self.view.marks(target.cells(), self.findings.verdicts), style)
         page.highlight(marks, marks.each_cell.equals(_("wrong")), look.ALARM)
