@@ -44,7 +44,7 @@ def with_baselines(model: "FrozenModel", stored: Floats) -> "FrozenModel":
     """Return the model with what its reasons need from its training rows: links, typical rows and a least reason."""
     encoding = model.encoding
     if len(stored) > _SAMPLED_ROWS:
-        stored = stored[np.random.RandomState(0).permutation(len(stored))[:_SAMPLED_ROWS]]
+        stored = stored.T.take(np.sort(np.random.RandomState(0).permutation(len(stored))[:_SAMPLED_ROWS]), axis=1).T
     typical = typical_rows(encoding, stored, np.ones(len(stored))) if model.typical is None else model.typical.copy()
     links: tuple[Link, ...] = ()
     # An impossible combination is just what makes an outlier, so there each column changes alone.
@@ -88,7 +88,7 @@ def _typical_together(model: "FrozenModel", link: Link, stored: Floats, typical:
     if link.is_mixture:
         return stored[:, link.features].mean(axis=0)
     if not isinstance(features[link.features[0]], Coded):
-        return stored[np.argsort(lead, kind="stable")[_middle_half(lead)]][:, link.features].mean(axis=0)
+        return stored[np.ix_(np.argsort(lead, kind="stable")[_middle_half(lead)], list(link.features))].mean(axis=0)
     codes = typical[:, link.features[0]]
     if 2 * np.isin(lead, codes).sum() < len(lead) or not np.isin(codes, lead).all():
         codes = _middling_categories(model, link, stored, typical[0])

@@ -1,7 +1,7 @@
 """The columns that cannot change one at a time: nested categories, strongly correlated numbers, and mixtures."""
 
 from collections.abc import Iterator, Sequence
-from itertools import permutations
+from itertools import compress, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -44,12 +44,17 @@ def find_links(features: Sequence[Feature], stored: Floats) -> tuple[Link, ...]:
     if len(ranked) < 2 or len(stored) < 2 + _SPARE_ROWS:
         return ()
 
-    families = _families(_in_one_equation(stored[:, numbers], 0.01), numbers)
+    correlations = np.atleast_2d(np.corrcoef(stored.T[numbers])) if numbers else np.empty((0, 0))
+    families = _families(_in_one_equation(correlations, len(stored), 0.01), numbers)
     mixtures = [parts for parts in families if len(parts) > 2 and _has_fixed_sum(stored[:, parts])]
-    numbers = [at for at in numbers if not features[at].is_idle and not any(at in parts for parts in mixtures)]
+    is_left = np.array(
+        [not features[at].is_idle and not any(at in parts for parts in mixtures) for at in numbers], bool
+    )
+    numbers = list(compress(numbers, is_left))
+    depends = _dependence(stored, categories, numbers, correlations[np.ix_(is_left, is_left)])
     return (
         *(Link(tuple(parts), is_mixture=True) for parts in mixtures),
-        *(Link(tuple(family)) for family in _families(_dependence(stored, categories, numbers), categories + numbers)),
+        *(Link(tuple(family)) for family in _families(depends, categories + numbers)),
     )
 
 
@@ -57,21 +62,21 @@ def _can_be_linked(feature: Feature) -> bool:
     return isinstance(feature, Category) or not isinstance(feature, Coded | Text | Blank)
 
 
-def _dependence(stored: Floats, categories: list[int], numbers: list[int]) -> Mask:
+def _dependence(stored: Floats, categories: list[int], numbers: list[int], correlations: Floats) -> Mask:
     """Return whether each of these features, the categories first, all but fixes each other one."""
-    count, values = len(categories), stored[:, numbers]
+    count, sample = len(categories), stored[:: len(stored) // _RANKED_ROWS + 1].T[numbers]
     depends = np.zeros((count + len(numbers),) * 2, bool)
     if len(numbers) > 1:
         # By ranks, since a single extreme row can give any two columns a high correlation.
-        ranks = [np.searchsorted(np.sort(column), column) for column in values[:: len(values) // _RANKED_ROWS + 1].T]
+        ranks = [np.searchsorted(np.sort(column), column) for column in sample]
         with np.errstate(invalid="ignore"):  # a column that seldom varies may not do so in these rows
-            correlations = np.corrcoef(ranks)
-        depends[count:, count:] = (np.abs(correlations) >= _CORRELATED) | _in_one_equation(values, 0.1)
+            are_correlated = np.abs(np.corrcoef(ranks)) >= _CORRELATED
+        depends[count:, count:] = are_correlated | _in_one_equation(correlations, len(stored), 0.1)
     codes = [np.unique(stored[:, at], return_inverse=True)[1] for at in categories]
     for first, second in permutations(range(count), 2):
         depends[first, second] = _lies_within(codes[first], codes[second])
     for first, own in enumerate(codes):
-        depends[first, count:] = [_is_attribute(own, column) for column in values.T]
+        depends[first, count:] = [_is_attribute(own, stored[:, at]) for at in numbers]
     return depends
 
 
@@ -89,12 +94,12 @@ def _is_attribute(codes: Indices, values: Floats) -> bool:
     return bool(spare >= _SPARE_ROWS and within / spare <= (1 - _ATTRIBUTE) * values.var())
 
 
-def _in_one_equation(values: Floats, least_share: float) -> Mask:
+def _in_one_equation(correlations: Floats, rows: int, least_share: float) -> Mask:
     """Return whether each pair of columns has so much of a share in a linear equation that all the rows satisfy."""
-    count = values.shape[1]
-    if count < 2 or len(values) < count + _SPARE_ROWS:
+    count = len(correlations)
+    if count < 2 or rows < count + _SPARE_ROWS:
         return np.zeros((count, count), bool)
-    variances, directions = np.linalg.eigh(np.corrcoef(values.T))
+    variances, directions = np.linalg.eigh(correlations)
     steady = directions[:, variances < _STEADY**2]
     return np.abs(steady @ steady.T) > least_share
 

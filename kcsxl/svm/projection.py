@@ -22,6 +22,7 @@ from kcsxl.svm.verify import verified
 
 _ROWS_AT_ONCE = 1024
 _STEPS = 50  # five or ten are usual, so this many is a stall
+_ROUGH_STEPS = 4
 REDUNDANT = 1e-3
 """A row is left out of the basis if the others explain all its variance but this share of a row's noise."""
 
@@ -77,15 +78,23 @@ def solve_projected(programme: Programme, tol: float) -> Solution:
     """Return the verified maximum of a programme that has a `Projected` kernel, a ridge, no ε and Σc = 0."""
     kernel, box = programme.kernel, programme.box
     assert isinstance(kernel, Projected) and box.ridge is not None
-    # A rough solution on a few rows shows which of all rows will lie within the margin.
-    stride, start = len(programme.y) // len(kernel.basis), None
-    if stride > 3 and not box.is_unconstrained:
-        few = replace(box[::stride], ridge=box.ridge[::stride] / stride)
-        start = _Primal(Programme(kernel, programme.x[::stride], programme.y[::stride], few)).minimum(None, steps=3)
     primal = _Primal(programme)
-    c = primal.dual_point(primal.minimum(start, _STEPS))
+    c = primal.dual_point(primal.minimum(_rough_start(programme, kernel), _STEPS))
     found = Iterate(c, programme.y - kernel.sums(programme.x, c) - box.ridge * c, "projected")
     return verified(Batch.of(programme), found, tol, 0.0)
+
+
+def _rough_start(programme: Programme, kernel: Projected) -> Floats:
+    """Return a point that shows which rows will lie within the margin. A quarter of the basis finds it cheaply.
+
+    The whitening is triangular, so the features of the first rows of the basis are the first of all the features.
+    """
+    size, start = len(kernel.basis) // 4, np.zeros(len(kernel.basis) + 1)
+    if size and not programme.box.is_unconstrained:
+        coarse = Projected(kernel.whole, kernel.basis[:size], kernel.whitening[:size, :size])
+        found = _Primal(replace(programme, kernel=coarse)).minimum(np.zeros(size + 1), _ROUGH_STEPS)
+        start[:size], start[-1] = found[:-1], found[-1]
+    return start
 
 
 class _Primal:
@@ -103,9 +112,8 @@ class _Primal:
         self._hessian = np.diag(np.append(np.ones(len(self.kernel.basis)), 1e-12))
         self._active = np.zeros(len(self.y), bool)
 
-    def minimum(self, start: Floats | None, steps: int) -> Floats:
+    def minimum(self, point: Floats, steps: int) -> Floats:
         """Return the minimum, or the point after so many steps."""
-        point = np.zeros(len(self._hessian)) if start is None else start
         f, settled = self._f(point), False
         for _step in range(steps):
             c = self._c(f)

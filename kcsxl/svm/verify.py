@@ -55,11 +55,11 @@ def _is_gradient(batch: Batch, found: Iterate, noise: Floats) -> bool:
     Computing all of g again would cost as much as many a fit.
     """
     gradient_without_K = batch.y - batch.box.ridge_times(found.c)
-    for variable in range(0, len(found.c), len(found.c) // 4 + 1):
-        index, point = batch.owners[variable], batch.x[batch.rows[variable]]
-        span = batch.span(index)
-        K = batch.kernel(point[None], batch.x)[0, batch.rows[span]]
-        f = K @ found.c[span] if found.w is None else point @ found.w[index]
+    variables = np.arange(0, len(found.c), len(found.c) // 4 + 1)
+    points = batch.x[batch.rows[variables]]
+    for variable, point, K in zip(variables, points, batch.kernel(points, batch.x), strict=True):
+        span = batch.span(index := batch.owners[variable])
+        f = K[batch.rows[span]] @ found.c[span] if found.w is None else point @ found.w[index]
         if (
             not abs(gradient_without_K[variable] - f - found.g[variable])
             <= (COARSEST + ROUNDING_MARGIN * noise[index]) * batch.unit
