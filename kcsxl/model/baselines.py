@@ -88,7 +88,7 @@ def _typical_together(model: "FrozenModel", link: Link, stored: Floats, typical:
     if link.is_mixture:
         return stored[:, link.features].mean(axis=0)
     if not isinstance(features[link.features[0]], Coded):
-        return stored[np.ix_(np.argsort(lead, kind="stable")[_middle_half(lead)], list(link.features))].mean(axis=0)
+        return stored.T[list(link.features)][:, np.argsort(lead, kind="stable")[_middle_half(lead)]].mean(axis=1)
     codes = typical[:, link.features[0]]
     if 2 * np.isin(lead, codes).sum() < len(lead) or not np.isin(codes, lead).all():
         codes = _middling_categories(model, link, stored, typical[0])

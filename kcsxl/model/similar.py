@@ -11,6 +11,7 @@ from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import ROW
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.rounding import round_significant
+from kcsxl.svm.inner_loops import loops_for
 from kcsxl.svm.kernels import KernelCells
 
 SIMILAR = 3
@@ -42,11 +43,12 @@ class KnownRows:
         """
         kernel, encoding, own = self.model.kernel, self.model.encoding, self.own_values
         rows, count, found = encoding.vectors(self.stored), min(SIMILAR, len(self.stored)), []
+        base, added, unit = kernel.base, kernel.added_features(rows), self._unit
+        loops = loops_for(len(stored) * len(rows), rows.shape[1])
         for cases in np.array_split(encoding.vectors(stored), len(stored) * len(rows) // _VALUES_AT_ONCE + 1):
-            apart = (own - 2 * kernel(cases, rows)) / self._unit
-            if radial := kernel.radial:
-                apart += self._per_distance * radial.measure(*map(radial.dimensions.of, (cases, rows)))
-            apart += _BY_PLACE * np.arange(len(rows))
+            measures = loops.measures(base, cases, rows)
+            apart = (own - 2 * (base.curve(measures) + kernel.added_features(cases) @ added.T)) / unit
+            apart += self._per_distance * measures + _BY_PLACE * np.arange(len(rows))
             best = np.argpartition(apart, count - 1, axis=1)[:, :count]
             found.append(np.take_along_axis(best, np.take_along_axis(apart, best, 1).argsort(axis=1), 1))
         return np.vstack(found)

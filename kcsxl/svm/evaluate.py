@@ -3,9 +3,9 @@
 import numpy as np
 
 from kcsxl.columns import Floats, Indices, Mask
-from kcsxl.svm import numpy_loops, work
+from kcsxl.svm import work
 from kcsxl.svm.engines import explicit
-from kcsxl.svm.inner_loops import KernelSums, fastest_loops, loops_are_loaded, spatial_index
+from kcsxl.svm.inner_loops import KernelSums, fastest_loops, loops_for, spatial_index
 from kcsxl.svm.kernels import Kernel
 
 _DENSEST_SPARSE = 0.5
@@ -25,9 +25,7 @@ def evaluate(
     meter, radial = work.Meter(), kernel.radial is not None
     if not len(x) or not len(sources):
         return np.zeros((len(x), weights.shape[1])), np.full(len(x), not radial)
-    worthwhile = work.WORTH_CALLING if loops_are_loaded() else work.WORTH_COMPILING
-    effort = work.of_values(len(x) * len(sources), x.shape[1])
-    large, compiled = effort > work.WORTH_COMPILING, compiled or effort > worthwhile
+    large = work.of_values(len(x) * len(sources), x.shape[1]) > work.WORTH_COMPILING
     if large and (terms := explicit.monomials(kernel, x.shape[1], len(x) + len(sources))):
         return explicit.feature_map(terms, x) @ (explicit.feature_map(terms, sources).T @ weights), np.ones(
             len(x), bool
@@ -36,7 +34,8 @@ def evaluate(
         from kcsxl.svm.compiled import sparse
 
         return sparse.sums(kernel.base, x, tree, weights, meter)
-    targets = KernelSums(fastest_loops() if compiled else numpy_loops, kernel, x, np.float64, meter)
+    loops = fastest_loops() if compiled else loops_for(len(x) * len(sources), x.shape[1])
+    targets = KernelSums(loops, kernel, x, np.float64, meter)
     return targets.sums(sources, weights), targets.reached | (not radial)
 
 

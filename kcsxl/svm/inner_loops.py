@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kcsxl.columns import Floats, Mask
-from kcsxl.svm import numpy_loops
+from kcsxl.svm import numpy_loops, work
 from kcsxl.svm.kernels import Kernel
 from kcsxl.svm.programme import Box
 from kcsxl.svm.work import Meter
@@ -24,10 +24,6 @@ _MOST_COLUMNS = 16
 _LOOPS = "kcsxl.svm.compiled.loops"
 
 
-def loops_are_loaded() -> bool:
-    return _LOOPS in sys.modules
-
-
 @cache
 def fastest_loops() -> ModuleType:
     """Return the module of compiled loops, or `numpy_loops` if numba cannot be imported."""
@@ -35,6 +31,12 @@ def fastest_loops() -> ModuleType:
         return import_module(_LOOPS)
     except ImportError:
         return numpy_loops
+
+
+def loops_for(values: float, columns: int) -> ModuleType:
+    """Return the loops that compute so many kernel values soonest, counting the time to load the compiled ones."""
+    worthwhile = work.WORTH_CALLING if _LOOPS in sys.modules else work.WORTH_COMPILING
+    return fastest_loops() if work.of_values(values, columns) > worthwhile else numpy_loops
 
 
 def matrix(loops: ModuleType, kernel: Kernel, x: Floats, box: Box, precision: type, meter: Meter) -> Floats:

@@ -23,6 +23,11 @@ def between(kernel: Kernel, a: Floats, b: Floats) -> Floats:
     return kernel(a, b)
 
 
+def measures(kernel: BaseKernel, a: Floats, b: Floats) -> Floats:
+    """Return the distances or dot products from which the curve gives K(a, b)."""
+    return kernel.measure(kernel.dimensions.of(a), kernel.dimensions.of(b))
+
+
 class CurveSums:
     """Fixed rows x, at which weighted sums of the kernel's curve are computed for one set of sources after another."""
 

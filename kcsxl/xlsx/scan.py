@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from kcsxl.formula.address import MAX_COLUMNS, Area, address, column_number, letters
+from kcsxl.formula.address import Area, address, column_number, letters
 from kcsxl.xlsx.package import Package, unescape
 
 _PLAIN_NUMBER = r'<c(?: r="([A-Z]+)\d+")?(?: s="\d+")?><v>([^<]+)</v></c>'
@@ -133,12 +133,8 @@ def is_compact(xml: bytes, allowance: int) -> bool:
     """
     last = re.search(rb'\br="(\d+)"', xml[(start := xml.rfind(b"<row")) : start + 300])
     rows = int(last[1]) if last else xml.count(b"<row")
-    if not re.search(rb' r="[A-Z]{2}', xml):
-        columns = column_number("Z")
-    elif not re.search(rb' r="[A-Z]{3}', xml):
-        columns = column_number("ZZ")
-    else:
-        columns = MAX_COLUMNS
+    beginnings = set(re.findall(rb' r="([A-Z]+)[A-Z]\d', xml)) | {b""}
+    columns = max(column_number(f"{beginning.decode()}Z") for beginning in beginnings)
     return rows * columns <= allowance or rows * columns <= 10 * xml.count(b"</c>") <= 10 * allowance
 
 

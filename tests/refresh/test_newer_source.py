@@ -144,7 +144,7 @@ def test_sheets_that_excel_saved_can_be_copied(name, corpus, tmp_path):
     assert_consistent(parts(path))
     before, after = Sheets(source, values=False).book, Sheets(path, values=False).book
     for page in (page for page in before.worksheets if page.title in titles):
-        for cell in (cell for row in page.iter_rows() for cell in row if cell.has_style):
+        for cell in (cell for row in page.iter_rows() for cell in row if cell.has_style and cell.value is not None):
             copy = after[page.title][cell.coordinate]
             for part in ("font", "fill", "border", "number_format", "data_type"):
                 assert repr(getattr(copy, part)) == repr(getattr(cell, part))

@@ -41,11 +41,20 @@ def matrix(kernel: Kernel, x: Floats, precision: type, meter: Meter) -> Floats:
 
 def between(kernel: Kernel, a: Floats, b: Floats) -> Floats:
     """Return K(a, b), on this thread alone."""
-    base = kernel.base
-    curve, (tiles, origin) = curve_of(base), as_targets(base, base.dimensions.of(b), np.float64)
+    K = _table(kernel.base, curve_of(kernel.base), a, b)
+    return K + kernel.added_features(a) @ kernel.added_features(b).T
+
+
+def measures(kernel: BaseKernel, a: Floats, b: Floats) -> Floats:
+    """Return the distances or dot products from which the curve gives K(a, b)."""
+    return _table(kernel, curve_of(kernel).straightened(), a, b)
+
+
+def _table(base: BaseKernel, curve: Curve, a: Floats, b: Floats) -> Floats:
+    tiles, origin = as_targets(base, base.dimensions.of(b), np.float64)
     K, points = aligned((len(a), len(tiles) * WIDTH)), as_sources(curve, base.dimensions.of(a), origin, np.float64)
     fill_matrix(curve, tiles, points, K, new_block(tiles), 0, len(a))
-    return K[:, : len(b)] + kernel.added_features(a) @ kernel.added_features(b).T
+    return K[:, : len(b)]
 
 
 class CurveSums:

@@ -25,6 +25,10 @@ class Curve(NamedTuple):
     first: float = 0.0
     second: float = 0.0
 
+    def straightened(self) -> "Curve":
+        """Return the curve whose value is the measure itself."""
+        return self._replace(shape=_LINEAR)
+
 
 def curve_of(kernel: BaseKernel) -> Curve:
     if kernel.name not in _SHAPES:
