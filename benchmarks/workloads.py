@@ -1,5 +1,6 @@
 """The tables that the benchmarks run on. The real ones are in the folder that KCSXL_CORPUS names."""
 
+import itertools
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,11 +65,17 @@ def load(name: str) -> Workload:
 
 
 FEW_SUPPORT_VECTORS = [f"few{index}" for index in range(10)]
-"""Generated tables of 5,000 to 11,000 rows and 16 to 64 columns, whose classes hardly overlap."""
+"""Generated tables of 5,000 to 11,000 rows and 16 to 64 columns, of which 300 to 900 become support vectors."""
 
 
 def _with_few_support_vectors(index: int) -> Workload:
-    frame = generated.clusters(5000 + 2000 * (index % 4), (16, 32, 64)[index % 3], 2, spread=0.8 + 0.03 * index)
-    labels = frame.pop("label")
-    x = np.ascontiguousarray((frame - frame.mean()) / frame.std(ddof=0))
-    return Workload(x, np.where(labels == "c0", 1.0, -1.0), C=10, beta=1 / x.shape[1])
+    """Return clusters that are spread until LIBSVM finds enough support vectors."""
+    from sklearn.svm import SVC  # late: it would count in the peak memory of the other workloads
+
+    for spread in itertools.count(0.7, 0.05):
+        frame = generated.clusters(5000 + 2000 * (index % 4), (16, 32, 64)[index % 3], 2, spread)
+        t = np.where(frame.pop("label") == "c0", 1.0, -1.0)
+        x = np.ascontiguousarray((frame - frame.mean()) / frame.std(ddof=0))
+        if len(SVC(C=10, gamma="auto").fit(x, t).support_) >= 300 + 50 * index:
+            break
+    return Workload(x, t, C=10, beta=1 / x.shape[1])

@@ -1,12 +1,14 @@
-"""Results of tables that are wide, or just long enough for the Solver sheet to share its formulas."""
+"""Results of tables that are wide, or long enough for their sheets to be written more compactly."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import kcsxl
+from kcsxl.xlsx import scan, sheetdata
 from tests.audit import assert_no_faults
-from tests.spreadsheets import ENGINES, Sheets, assert_stored_values_hold, parts, write_book
-from tests.tables import rings
+from tests.spreadsheets import ENGINES, SAVES, Sheets, assert_stored_values_hold, parts, write_book
+from tests.tables import mixed, rings
 
 
 @pytest.mark.parametrize(("width", "has_the_sheet"), [(60, True), (501, False)])
@@ -30,3 +32,25 @@ def test_the_solver_sheets_shared_formulas_give_their_stored_values(tmp_path, en
     assert sum(part.count(b'<f t="shared" ref=') for part in parts(output).values()) == 2 * 32
     assert_stored_values_hold(output, engine)
     assert kcsxl.check(output).agrees
+
+
+@SAVES
+def test_cells_without_addresses_are_read_in_the_same_places(tmp_path, monkeypatch, save):
+    header, *rows = mixed(numbers=3)
+    frame = pd.DataFrame(rows, columns=header).assign(Price=[f"£{1000 + 37 * (n * 5 % 13):,}" for n in range(60)])
+    frame.to_csv(table := tmp_path / "table.csv", index=False)
+    usual = kcsxl.fit_workbook(table, tmp_path / "usual.xlsx", target="Outcome").output
+    monkeypatch.setattr(sheetdata, "_MOST_ADDRESSED_CELLS", 0)
+    compact = kcsxl.fit_workbook(table, tmp_path / "compact.xlsx", target="Outcome").output
+    assert any(b"<c/><c s=" in part for part in parts(compact).values())
+    for one, other in zip(*(Sheets(save(path)).book for path in (usual, compact)), strict=True):
+        assert list(one.values) == list(other.values)
+    assert kcsxl.check(compact).agrees
+    assert kcsxl.fit_workbook(compact).as_json()["changes"] == ["Nothing has changed since the last fit."]
+
+
+def test_a_sheet_without_addresses_keeps_its_columns_when_it_is_squeezed():
+    xml = (
+        b'<row r="1"><c><v>1</v></c><c/><c><v>3</v></c></row><row r="900"><c r="Z900"><v>4</v></c><c><v>5</v></c></row>'
+    )
+    assert scan.squeeze(xml)[1:] == ([1, 899, 900], [1, 2, 3, 25, 26, 27])

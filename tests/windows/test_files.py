@@ -25,7 +25,7 @@ def result_of(table):
 
 @pytest.mark.code_page
 def test_the_language_is_that_of_windows(monkeypatch, table):
-    assert "教師データ" in run(KCSXL, "fit", table, "--textbook", "--lang", "ja")
+    assert "学習データ" in run(KCSXL, "fit", table, "--textbook", "--lang", "ja")
     for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
         monkeypatch.delenv(name, raising=False)
     assert messages._system_language.__wrapped__() == {932: "ja", 1252: "en"}[CODE_PAGE]
@@ -34,7 +34,8 @@ def test_the_language_is_that_of_windows(monkeypatch, table):
 @pytest.mark.code_page
 def test_japanese_paths_and_answers_through_a_pipe(table):
     assert locale.getencoding() == f"cp{CODE_PAGE}"
-    assert str(result_of(table)) in run(KCSXL, "fit", table, "--textbook")
+    report = run(KCSXL, "fit", table, "--textbook")
+    assert "".join(str(result_of(table)).split()) in "".join(report.split())  # a long path is wrapped
     assert named(result_of(table), "svm_w0") == pytest.approx(EXACT["w0"])
     labels = [row[2] for row in JAPANESE[1:]]
     assert run(KCSXL, "predict", result_of(table), table).split().count("不合格") == labels.count("不合格")
