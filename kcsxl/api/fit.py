@@ -70,15 +70,15 @@ def _fit_arrays(X: Any, y: Any, weights: Any, options: Options) -> FittedModel:
         log.warning(_("Rows of one {name!q} are held out together.", name=structure.group.name))
     row_weights = typed_weights(weighting).values if weighting else None
     fitted = fit_columns(list(schema.features.values()), target, options, row_weights, structure)
-    if labels and isinstance(head := fitted.model.head, ClassesHead) and isinstance(labels.values, list):
+    if labels and isinstance(head := fitted.predictor.head, ClassesHead) and isinstance(labels.values, list):
         head = replace(head, classes=_as_the_caller_has_them(fitted, labels.values))
-        fitted = replace(fitted, model=replace(fitted.model, head=head))
+        fitted = replace(fitted, predictor=replace(fitted.predictor, head=head))
     return replace(FittedModel.of(fitted), inputs=tuple(names))
 
 
 def _as_the_caller_has_them(fitted: Fit, y: list[Any]) -> tuple[Any, ...]:
     """Return each class in the caller's commonest spelling and type, so that predictions compare equal to y."""
-    classes = fitted.model.head.classes
+    classes = fitted.predictor.head.classes
     spellings = [Counter(y[row] for row in np.flatnonzero(fitted.y == index)) for index in range(len(classes))]
     commonest = [max(counts, key=counts.__getitem__) for counts in spellings]
     return tuple(

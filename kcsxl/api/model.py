@@ -171,7 +171,7 @@ class FittedModel(Model):
 
     @staticmethod
     def of(fit: "Fit") -> "FittedModel":
-        return FittedModel(fit.model, fit.lambdas, fit=fit)
+        return FittedModel(fit.predictor, fit.lambdas, fit=fit)
 
     @property
     def known_rows(self) -> KnownRows:

@@ -24,7 +24,7 @@ _DEVIATIONS_IN_A_RANGE = 3.29
 """The width of a 90% range, in standard deviations of a normal distribution."""
 
 
-def typical_rows(encoding: Encoding, stored: Floats, weights: Floats) -> Floats:
+def _typical_rows(encoding: Encoding, stored: Floats, weights: Floats) -> Floats:
     """Return three stored rows of typical values. A category has its three commonest values in turn.
 
     A number has the mean of its middle half in each, which unlike the median is nobody's own value.
@@ -40,12 +40,12 @@ def typical_rows(encoding: Encoding, stored: Floats, weights: Floats) -> Floats:
     return rows
 
 
-def with_baselines(model: "FrozenModel", stored: Floats) -> "FrozenModel":
+def _with_baselines(model: "FrozenModel", stored: Floats) -> "FrozenModel":
     """Return the model with what its reasons need from its training rows: links, typical rows and a least reason."""
     encoding = model.encoding
     if len(stored) > _SAMPLED_ROWS:
         stored = stored.T.take(np.sort(np.random.RandomState(0).permutation(len(stored))[:_SAMPLED_ROWS]), axis=1).T
-    typical = typical_rows(encoding, stored, np.ones(len(stored))) if model.typical is None else model.typical.copy()
+    typical = _typical_rows(encoding, stored, np.ones(len(stored))) if model.typical is None else model.typical.copy()
     links: tuple[Link, ...] = ()
     # An impossible combination is just what makes an outlier, so there each column changes alone.
     if not model.head.answers_everywhere:
@@ -59,10 +59,14 @@ def with_baselines(model: "FrozenModel", stored: Floats) -> "FrozenModel":
 
 
 def ready_to_explain(model: "FrozenModel") -> "FrozenModel":
-    """Return the model with its baselines. One that lacks them, as earlier formats do, has them from its own rows."""
+    """Return the model with its baselines. One of an earlier format has them from its own rows."""
     if model.encoding.least_reason is not None:
         return model
-    measured = with_baselines(model, model.rows)
+    if model.learned_from:
+        stored, weights = model.learned_from
+        of_all_rows = _typical_rows(model.encoding, stored, weights)
+        return _with_baselines(replace(model, typical=of_all_rows, learned_from=None), stored)
+    measured = _with_baselines(model, model.rows)
     if model.holds_means or model.kernel.is_linear:  # these store no real rows
         typical = measured.typical if model.typical is None else model.typical
         return replace(model, typical=typical, encoding=replace(measured.encoding, links=()))

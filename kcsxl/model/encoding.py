@@ -107,8 +107,10 @@ class Encoding:
 
     def vectors(self, stored: Floats) -> Floats:
         """Return stored rows as the kernel sees them."""
-        parts = [feature.dimensions(stored.T[at]).reshape(size, len(stored)) for feature, at, size in self._runs]
-        vectors = np.ascontiguousarray(np.concatenate(parts).T)
+        vectors, first = np.empty((len(stored), self.dimensions)), 0
+        for feature, at, size in self._runs:
+            vectors[:, first : first + size] = feature.dimensions(stored.T[at]).reshape(size, len(stored)).T
+            first += size
         return vectors if np.isfinite(vectors).all() else np.nan_to_num(vectors)
 
     @cached_property

@@ -36,6 +36,8 @@ class FrozenModel:
     status: str
     typical: Floats | None = field(default=None, repr=False)
     """Stored rows against which a row's reasons are measured."""
+    learned_from: tuple[Floats, Floats] | None = field(default=None, repr=False)
+    """The training rows, as stored, and their weights. They are kept only until `typical` is worked out from them."""
     dated: bool = field(default=False, repr=False)
     """Whether the target was a date, so that the classes or values are serials."""
     holds_means: bool = field(default=False, repr=False)

@@ -88,16 +88,16 @@ class Dataset:
         new_row = new_point | _changes(self.y[order]) | _changes(self.groups[order])
         if is_split := splitting and not new_row.all():
             new_row |= _cuts(new_row)
-        rows, position, starts = self.take(order), np.empty_like(order), np.flatnonzero(new_row)
+        position, starts = np.empty_like(order), np.flatnonzero(new_row)
         position[order] = np.cumsum(new_row) - 1
         return replace(
-            rows.take(starts),
-            weights=np.add.reduceat(rows.weights, starts),
-            counts=np.add.reduceat(rows.counts, starts),
+            self.take(order[starts]),
+            weights=np.add.reduceat(self.weights[order], starts),
+            counts=np.add.reduceat(self.counts[order], starts),
             points=np.cumsum(new_point)[starts] - 1,
             gaps=frozenset(column.name for column in self.columns if np.isnan(column.values).any()),
             is_split=is_split,
-            sources=np.minimum.reduceat(rows.sources, starts),
+            sources=np.minimum.reduceat(self.sources[order], starts),
         ), position
 
     def grouped_by(self, column: Column) -> "Dataset":

@@ -11,7 +11,7 @@ import numpy as np
 from kcsxl import progress
 from kcsxl.columns import Column, Floats, Indices, Mask
 from kcsxl.messages import _
-from kcsxl.model.baselines import typical_rows, with_baselines
+from kcsxl.model.baselines import ready_to_explain
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.number_format import GENERAL
 from kcsxl.options import OWN_NUMBERS, Options
@@ -41,7 +41,8 @@ _ISOLATION_SAMPLE, _UNSEEN, _NEARLY_ALL = 200, 1e-3, 0.9
 class Fit:
     """A model, and how it was fitted. Its arrays have an entry for each row that was given."""
 
-    model: FrozenModel
+    predictor: FrozenModel
+    """The `model` without the baselines of its reasons. A caller that only predicts is spared working them out."""
     problem: Problem
     settings: Settings
     parameters: Parameters
@@ -53,6 +54,10 @@ class Fit:
     validation: Validation | None
     comparison: list[Candidate]
     """The best parameters for each form that was tried, the winner first. It is empty if there was no search."""
+
+    @cached_property
+    def model(self) -> FrozenModel:
+        return ready_to_explain(self.predictor)
 
     @property
     def data(self) -> Dataset:
@@ -161,12 +166,12 @@ def fit_columns(
         head, validation = calibrate(head, validation, tuning.rows, problem.options)
         settings = Settings.of({"cutoff": head.decision.cutoff}, Origin.LEARNED) | settings
 
-    typical = typical_rows(tuning.rows.encoding, tuning.rows.stored, data.weights)
+    learned_from = tuning.rows.stored, data.weights
     target_format = target.number_format if target and not head.classes else GENERAL
     encoding = replace(solved.model.encoding, target_format=target_format)
-    model = replace(solved.model, head=head, encoding=encoding, typical=typical, dated=problem.dated)
+    model = replace(solved.model, head=head, encoding=encoding, learned_from=learned_from, dated=problem.dated)
     fit = Fit(
-        model=with_baselines(model, tuning.rows.stored),
+        predictor=model,
         problem=replace(problem, data=data),
         settings=settings,
         parameters=tuning.parameters,
@@ -179,7 +184,7 @@ def fit_columns(
     )
     has_limits = tuning.parameters.form.outside == "refuse" and not head.answers_everywhere
     refuses = has_limits and (fit.is_learned or settings.is_users("outside"))
-    return replace(fit, model=replace(fit.model, refuses_far_rows=refuses))
+    return replace(fit, predictor=replace(model, refuses_far_rows=refuses))
 
 
 def _solve(tuning: Tuning, exactly: bool) -> tuple[Tuning, Solved]:

@@ -28,6 +28,8 @@ def with_number_format(column: Column, cells: ColumnCells) -> Column:
         return replace(column, number_format=cells.number_format)
     if column.unit:
         return replace(column, number_format=NumberFormat(suffix=f" {column.unit}"))
+    if isinstance(cells.values, np.ndarray) and cells.values.dtype.kind in "fiu":
+        return column
     known = np.flatnonzero(~np.isnan(column.values))
     sample = [cells.values[row] for row in known[:: len(known) // SAMPLED_ROWS + 1].tolist()]
     texts = [cell for cell in sample if isinstance(cell, str) and cell.strip("0123456789.-")]
