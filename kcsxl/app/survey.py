@@ -24,6 +24,7 @@ from kcsxl.reading.table import Table
 from kcsxl.reading.training_table import find_table
 from kcsxl.result.names import our_sheets
 from kcsxl.result.refresh.role_edits import kinds_for
+from kcsxl.terms import in_english
 from kcsxl.training.labels import MAX_CLASSES, distinct_labels
 
 
@@ -104,7 +105,9 @@ def _of_preview(result: Preview) -> Survey:
     table, region = result.table, result.table.region
     shapes, features = histograms(table), {column.name for column in table.features}
     columns = [
-        ShownColumn(name, letter, kind, kinds_for(kind or ""), role, worded(reason), name in features, shapes[name])
+        ShownColumn(
+            name, letter, kind, kinds_for(kind or ""), in_english(role), worded(reason), name in features, shapes[name]
+        )
         for (name, kind, role, reason), letter in zip(result.columns, region.letters, strict=True)
     ]
     found = Survey(

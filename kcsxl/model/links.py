@@ -17,7 +17,7 @@ _NESTED = 0.95
 """The share of the errors in guessing one category that knowing another must save: Goodman and Kruskal's lambda."""
 _ATTRIBUTE = 0.98
 """The share of a number's variance that a category must explain, as a store does its floor area."""
-_STEADY = 0.05
+STEADY = 0.05
 """The most that a fixed sum of numbers varies, as a share of the standard deviation of its parts."""
 _SPARE_ROWS = 10
 """The rows that are needed beyond one for each category or column, or chance alone could make a link."""
@@ -45,8 +45,8 @@ def find_links(features: Sequence[Feature], stored: Floats) -> tuple[Link, ...]:
         return ()
 
     correlations = np.atleast_2d(np.corrcoef(stored.T[numbers])) if numbers else np.empty((0, 0))
-    families = _families(_in_one_equation(correlations, len(stored), 0.01), numbers)
-    mixtures = [parts for parts in families if len(parts) > 2 and _has_fixed_sum(stored[:, parts])]
+    sums = fixed_sums(stored, numbers, correlations) if len(stored) >= len(numbers) + _SPARE_ROWS else []
+    mixtures = [parts for parts in sums if len(parts) > 2 and stored[:, parts].min() >= 0]
     is_left = np.array(
         [not features[at].is_idle and not any(at in parts for parts in mixtures) for at in numbers], bool
     )
@@ -56,6 +56,15 @@ def find_links(features: Sequence[Feature], stored: Floats) -> tuple[Link, ...]:
         *(Link(tuple(parts), is_mixture=True) for parts in mixtures),
         *(Link(tuple(family)) for family in _families(depends, categories + numbers)),
     )
+
+
+def fixed_sums(rows: Floats, places: list[int], correlations: Floats) -> list[list[int]]:
+    """Return each set of the columns at these places whose sum is the same in every row."""
+    return [
+        parts
+        for parts in _families(_in_one_equation(correlations, 0.01), places)
+        if rows[:, parts].sum(axis=1).std() < STEADY * rows[:, parts].std(axis=0).mean()
+    ]
 
 
 def _can_be_linked(feature: Feature) -> bool:
@@ -70,8 +79,9 @@ def _dependence(stored: Floats, categories: list[int], numbers: list[int], corre
         # By ranks, since a single extreme row can give any two columns a high correlation.
         ranks = [np.searchsorted(np.sort(column), column) for column in sample]
         with np.errstate(invalid="ignore"):  # a column that seldom varies may not do so in these rows
-            are_correlated = np.abs(np.corrcoef(ranks)) >= _CORRELATED
-        depends[count:, count:] = are_correlated | _in_one_equation(correlations, len(stored), 0.1)
+            depends[count:, count:] = np.abs(np.corrcoef(ranks)) >= _CORRELATED
+        if len(stored) >= len(numbers) + _SPARE_ROWS:
+            depends[count:, count:] |= _in_one_equation(correlations, 0.1)
     codes = [np.unique(stored[:, at], return_inverse=True)[1] for at in categories]
     for first, second in permutations(range(count), 2):
         depends[first, second] = _lies_within(codes[first], codes[second])
@@ -94,18 +104,11 @@ def _is_attribute(codes: Indices, values: Floats) -> bool:
     return bool(spare >= _SPARE_ROWS and within / spare <= (1 - _ATTRIBUTE) * values.var())
 
 
-def _in_one_equation(correlations: Floats, rows: int, least_share: float) -> Mask:
+def _in_one_equation(correlations: Floats, least_share: float) -> Mask:
     """Return whether each pair of columns has so much of a share in a linear equation that all the rows satisfy."""
-    count = len(correlations)
-    if count < 2 or rows < count + _SPARE_ROWS:
-        return np.zeros((count, count), bool)
     variances, directions = np.linalg.eigh(correlations)
-    steady = directions[:, variances < _STEADY**2]
+    steady = directions[:, variances < STEADY**2]
     return np.abs(steady @ steady.T) > least_share
-
-
-def _has_fixed_sum(parts: Floats) -> bool:
-    return bool(parts.min() >= 0 and parts.sum(axis=1).std() < _STEADY * parts.std(axis=0).mean())
 
 
 def _families(joined: Mask, members: list[int]) -> Iterator[list[int]]:

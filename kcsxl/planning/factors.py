@@ -7,16 +7,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy  # it loads each of its slow parts on first use
 
 from kcsxl.columns import Column, Floats, Indices, Mask
 from kcsxl.errors import InputError
+from kcsxl.model.links import STEADY, fixed_sums
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.reading.roles.members import known_values
 
 _STEPS = 100
-_STEADY = 0.05
-"""The most that a kept sum varies, as a share of the standard deviation of its parts."""
 
 
 class TypedLimits(NamedTuple):
@@ -133,14 +131,10 @@ class FactorSpace:
         places = np.flatnonzero(self.is_number & (self.runs.std(axis=0) > 0))
         if len(places) < 2 or len(self.runs) < len(places) + 3:
             return []
-        values, directions = np.linalg.eigh(np.corrcoef(self.runs[:, places].T))
-        steady = directions[:, values < _STEADY**2]
-        count, families = scipy.sparse.csgraph.connected_components(np.abs(steady @ steady.T) > 0.01, directed=False)
         found = []
-        for parts in (places[families == family] for family in range(count)):
-            totals = self.runs[:, parts].sum(axis=1)
-            if len(parts) > 1 and totals.std() < _STEADY * self.runs[:, parts].std(axis=0).mean():
-                found.append((parts, float(f"{np.sort(totals)[len(totals) // 2]:.9g}")))
+        for parts in fixed_sums(self.runs, places.tolist(), np.atleast_2d(np.corrcoef(self.runs[:, places].T))):
+            totals = np.sort(self.runs[:, parts].sum(axis=1))
+            found.append((np.array(parts), float(f"{totals[len(totals) // 2]:.9g}")))
         return found
 
     @property
@@ -158,7 +152,7 @@ class FactorSpace:
         spreads = np.where(runs.std(axis=0) > 0, runs.std(axis=0), 1.0)
         standard = (runs - runs.mean(axis=0)) / spreads
         values, directions = np.linalg.eigh(standard.T @ standard / len(runs))
-        return runs.mean(axis=0), directions / spreads[:, None] / np.sqrt(values.clip(0) + _STEADY**2)
+        return runs.mean(axis=0), directions / spreads[:, None] / np.sqrt(values.clip(0) + STEADY**2)
 
 
 def typical_value(column: Column, is_time: bool) -> float:

@@ -62,7 +62,8 @@ def table_to_learn(source: Source, given: Options, previous: PreviousResult | No
 
     Its `options` are those `given`, on top of any that still hold from the `previous` result.
     """
-    return read_refits(source, given, previous)[0].table
+    first, *others = (refit.table for refit in read_refits(source, given, previous))
+    return replace(first, for_other_targets=[column for other in others for column in other.typed_columns])
 
 
 def read_refits(source: Source, given: Options, last: PreviousResult | None) -> list[Refit]:
