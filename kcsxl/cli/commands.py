@@ -13,7 +13,7 @@ from kcsxl.cli import BAD_INPUT, DIFFERENCE, INTERRUPTED, desktop, terminal
 from kcsxl.cli.ask import run_with_questions
 from kcsxl.cli.parameters import Commands, argument, option, options_of
 from kcsxl.errors import KcsxlError
-from kcsxl.examples import ABOUT
+from kcsxl.examples import ABOUT, OPTIONS_TO_TRY
 from kcsxl.messages import LANGUAGES, _, following_workbooks
 from kcsxl.options import COLUMNS, DECISIONS, LANGUAGE, MODEL, READING, TESTING, Options
 from kcsxl.version import __version__
@@ -34,9 +34,18 @@ def run(arguments: list[str]) -> None:
         app(arguments, prog_name="kcsxl")  # passing the arguments stops click expanding * and [ ] on Windows
 
 
-@click.group(cls=Commands, help=_("Kernel support vector machines for people who work in Excel."))
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    help=_("Kernel support vector machines for people who work in Excel."),
+)
 @click.version_option(__version__, message="kcsxl %(version)s", help=_("Show the version."))
-@click.option("--lang", metavar="en|ja", help=_("The language of the messages."), expose_value=False)
+@click.option(
+    "--lang",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    help=_("The language of the messages."),
+    expose_value=False,
+)
 def app() -> None:
     pass
 
@@ -161,8 +170,8 @@ def predict(model: Path, new: Path, open: bool, json: bool, **options: Any) -> N
 @option("lambdas", "COL", _("The header, letter or cells of lambda."), SHEET)
 @option("w0", "CELL", _("The cell that holds w0."), SHEET)
 @option("f", "COL", _("The header, letter or cells of f(x)."), SHEET)
-@option("objective_tolerance", "T", _("The relative error allowed in L."), SHEET, type=float)
-@option("f_tolerance", "T", _("The error allowed in f(x)."), SHEET, type=float)
+@option("objective_tolerance", "T", _("The relative error allowed in L."), SHEET, type=click.FloatRange(0))
+@option("f_tolerance", "T", _("The error allowed in f(x)."), SHEET, type=click.FloatRange(0))
 @JSON
 @options_of(MODEL, COLUMNS, READING, LANGUAGE)
 def check(book: Path, json: bool, **options: Any) -> None:
@@ -185,7 +194,8 @@ def example(name: str, **options: Any) -> None:
         from kcsxl.api.example import write_example
 
         path = write_example(name, **options)
-        terminal.say(_("Wrote {path}. Next:", path=path), f'  kcsxl fit "{path}"')
+        command = f'  kcsxl fit "{path}" {OPTIONS_TO_TRY.get(name, "")}'
+        terminal.say(_("Wrote {path}. Next:", path=path), command.rstrip())
 
 
 @app.command(help=_("Write a macro-enabled workbook that refits as rows are added. For Excel on Windows."))

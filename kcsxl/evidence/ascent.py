@@ -24,7 +24,7 @@ _FREEDOM = 4
 """The priors are Student's t with so many degrees of freedom, whose tails let many rows overrule them."""
 _STRIDES = np.array([0.5, 1.0, 1.0, 0.5, 0.4, 0.6])
 """About how well the rows fix each common number. The ascent works in these units."""
-_FARTHEST = 14.0
+_FAR, _FARTHEST = 3.0, 14.0
 
 _STEPS, _TRIAL_STEPS = 40, 4
 _LEVEL = 0.1
@@ -126,7 +126,7 @@ class Ascent(Generic[Sample]):
             callback=stop_when_level,
             options={"maxfun": steps, "ftol": 0.0},
         )
-        return replace(start, point=found.x * self._strides, cost=float(found.fun))
+        return self._no_narrower_than_needed(replace(start, point=found.x * self._strides, cost=float(found.fun)))
 
     def challenge(self, start: Peak, cost_to_beat: float) -> Peak:
         """Return the peak near one that was found for another sample or distance. A hopeless climb is cut short."""
@@ -157,6 +157,19 @@ class Ascent(Generic[Sample]):
     def held_out_errors(self, peak: Peak) -> Floats:
         """Return the error of each row of the blocks, had it been left out of its own."""
         return np.concatenate([Evidence(block, self.numbers(peak)).held_out_errors() for block in self.blocks])
+
+    def _no_narrower_than_needed(self, peak: Peak) -> Peak:
+        """Return the peak with the usual radial weights, if it has far larger ones that gain nothing.
+
+        Where the linear part explains everything, the evidence is flat along them, and a climb can leave them so large
+        that no row reaches another.
+        """
+        own = slice(_COMMON, _COMMON + self._radial_count)
+        if peak.point[_RADIAL] + peak.point[own].max(initial=0.0) < _FAR:
+            return peak
+        point = peak.point.copy()
+        point[_RADIAL] = point[own] = 0.0
+        return min(peak, self._measured(replace(peak, point=point)), key=_by_cost)
 
     def _measured(self, peak: Peak) -> Peak:
         """Return the point with its cost."""

@@ -57,6 +57,8 @@ class Block(NamedTuple):
     """Each row's variance, which is the inverse of its weight."""
     targets: Floats
     """A column for a number or for two classes, and otherwise one for each class."""
+    least_noise: float = 0.0
+    """The share of the targets' variance that counts as noise in any case. An exact fit has no highest evidence."""
 
 
 class Evidence:
@@ -81,9 +83,11 @@ class Evidence:
         self._for_ones, precision = solved[:, 0], solved[:, 0].sum()
         self._coefficients = solved[:, 1:] - np.outer(self._for_ones, solved[:, 1:].sum(axis=0) / precision)
         freedom = (rows - 1) * outputs
-        self._variance = max(np.vdot(self._coefficients, block.targets) / freedom, 1e-30)
+        unexplained = np.vdot(self._coefficients, block.targets) / freedom
+        self._variance = max(unexplained, block.least_noise * np.mean(block.targets**2), 1e-30)
+        misfit = math.log(self._variance) + unexplained / self._variance - 1
         half_log_determinant = np.log(self._factor.diagonal(), dtype=float).sum() + math.log(precision) / 2
-        self.cost = float(freedom / 2 * math.log(self._variance) + outputs * half_log_determinant)
+        self.cost = float(freedom / 2 * misfit + outputs * half_log_determinant)
         """The negative logarithm of the evidence, but for a constant."""
 
     def gradient(self) -> Numbers:

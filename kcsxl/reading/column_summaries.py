@@ -91,4 +91,5 @@ def _shown(value: float, column: Column) -> str:
         return str(np.datetime64(DAY_ZERO, "D") + int(np.clip(value, -6e5, 3e6)))
     if column.number_format.has_unit:
         return column.number_format.text(value)
-    return f"{value:,.0f} {column.unit}".strip() if 1e5 <= abs(value) < 1e15 else f"{value:,.6g} {column.unit}".strip()
+    code = ",.0f" if 1e5 <= abs(value) < 1e15 else ",.6g" if abs(value) >= 1e4 else ".6g"  # a year has no comma
+    return f"{value:{code}} {column.unit}".strip()

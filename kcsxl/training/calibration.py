@@ -117,4 +117,11 @@ def best_f1_cutoff(decision: Decision, scores: Floats, y: Indices, weights: Floa
     order = np.argsort(-chances, kind="stable")
     found = np.cumsum((weights * chances)[order])
     best = order[(found / (np.cumsum(weights[order]) + found[-1])).argmax()]
-    return replace(decision, cutoff=round_significant(float(chances[best])))
+    moved = replace(decision, cutoff=round_significant(float(chances[best])))
+    # A cut-off that is near the class's own rate would take many right answers from the others, and find little.
+    return max(decision, moved, key=lambda one: _mean_recall(one.classes(scores), y, weights))
+
+
+def _mean_recall(answers: Indices, y: Indices, weights: Floats) -> float:
+    totals = np.bincount(y, weights)
+    return float(np.mean(np.bincount(y, weights * (answers == y))[totals > 0] / totals[totals > 0]))

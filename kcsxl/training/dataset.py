@@ -82,7 +82,8 @@ class Dataset:
 
         With `splitting`, a run of equal rows becomes several rows, and in a small table stays as it is.
         """
-        keys = [np.fmin(column.values, np.inf) for column in self.columns]
+        # The time comes last, where it also stands once a fit has left it out, so that a refit has the same order.
+        keys = [np.fmin(column.values, np.inf) for column in sorted(self.columns, key=lambda c: c.name == self.time)]
         keys += [] if self.year_shares is None else [np.nan_to_num(self.year_shares)]
         order, new_point = _sorted_by(keys, [self.y, self.groups, self.weights])
         new_row = new_point | _changes(self.y[order]) | _changes(self.groups[order])

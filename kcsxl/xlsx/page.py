@@ -160,6 +160,10 @@ class Book:
         self.forget_calculation()
 
     @property
+    def cell_count(self) -> int:
+        return sum(len(block.rows) * len(block.columns) for page in self.pages for block in page.blocks)
+
+    @property
     def calculation(self) -> Calculation:
         """The values of the cells as they are now."""
         if self._calculation is None:

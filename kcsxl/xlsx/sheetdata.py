@@ -18,10 +18,10 @@ from kcsxl.xlsx.styles import Style, StyleSheet
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 5000, 4_000_000
 _FEWEST_SHARING = 30
 """The fewest rows that share one formula. A shorter block gains nothing, and is easier for a script to read whole."""
-_MOST_ADDRESSED_CELLS = 250_000
-"""On a larger sheet, a constant has no address if it follows another cell. That halves the size of the file.
+_MOST_ADDRESSED_CELLS = 1_000_000
+"""In a larger workbook, a constant has no address if it follows another cell. That halves the size of the file.
 
-The standard allows it, but a few readers do not, so an ordinary sheet has every address.
+The standard allows it, but a few readers do not, so an ordinary workbook has every address.
 """
 _LONGEST_GAP = 3
 _LONGEST_TEXT = 32_767
@@ -48,7 +48,7 @@ def sheet_data(page: Page, styles: StyleSheet) -> Iterator[bytes]:
     whole, shared_numbers = extent(page), itertools.count()
     strips = [strip for block in page.blocks for strip in _strips(page, block, shared_numbers)]
     at_once = min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // whole.width)
-    is_large = sum(len(strip.rows) for strip in strips) > _MOST_ADDRESSED_CELLS
+    is_large = page.book.cell_count > _MOST_ADDRESSED_CELLS
     for first in range(1, whole.bottom + 1, at_once):
         rows = range(first, min(first + at_once, whole.bottom + 1))
         columns: dict[int, list[str]] = {}

@@ -2,6 +2,7 @@
 
 import ironcalc
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import minimize
 
@@ -114,3 +115,15 @@ def test_an_optimiser_that_sees_only_the_saved_solver_model_reaches_our_objectiv
     assert engine.get_cell_value(
         index, *(lambda cell: (cell.row, cell.column))(sheets.cells("svm_solver_optimal")[0][0])
     ).startswith("Yes")
+
+
+def test_a_large_table_whose_date_tells_nothing_is_checked_and_refreshed_alike(tmp_path):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(4500, 3)).round(2)
+    table = pd.DataFrame({"Date": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(900, size=4500), "D")})
+    table[["a", "b", "c"]], table["Kind"] = x, random.choice(list("STU"), 4500)
+    table["y"] = np.abs(x).sum(axis=1) + (table["Kind"] == "S") + random.normal(0, 0.3, 4500)
+    first = kcsxl.fit_workbook(table, tmp_path / "large.xlsx", target="y")
+    assert (first.model.fit.engine, first.model.features) == ("projected", ["a", "b", "c", "Kind"])
+    assert kcsxl.check(first.output).agrees
+    assert kcsxl.fit_workbook(first.output).model.w0 == pytest.approx(first.model.w0)

@@ -1,6 +1,7 @@
 """kcsxl fit and kcsxl example."""
 
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,10 @@ import pytest
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
-from kcsxl.examples import ABOUT
+from kcsxl.examples import ABOUT, OPTIONS_TO_TRY
 from tests.audit import assert_no_faults
 from tests.cases import CASES, UNSOLVABLE, assert_close, flags
-from tests.spreadsheets import ENGINES, Sheets, assert_stored_values_hold, write_book
+from tests.spreadsheets import ENGINES, Sheets, assert_stored_values_hold, sweep, write_book
 from tests.tables import DELIVERY, HEADER, mixed, rings, rows_of
 
 WORKBOOKS = Path(__file__).parents[2] / "workbooks"
@@ -61,6 +62,13 @@ def test_each_example_is_current(cli, name):
     cli("example", name)
     cells = lambda path: [list(sheet.values) for sheet in Sheets(path, values=False).book]  # noqa: E731
     assert cells(f"{name}.xlsx") == cells(WORKBOOKS / f"{name}.xlsx")
+
+
+@pytest.mark.parametrize("lang", ["ja", *sweep("en")])
+@pytest.mark.parametrize("name", OPTIONS_TO_TRY)
+def test_the_command_that_an_example_suggests_works(cli, name, lang):
+    _program, *arguments = shlex.split(cli("example", name, "--lang", lang).splitlines()[-1])
+    assert cli(*arguments, "--json")["validation"]
 
 
 @pytest.mark.parametrize("name", ["delivery", "dose", "penguins"])

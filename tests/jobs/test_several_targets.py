@@ -73,7 +73,7 @@ def test_predict_answers_for_all_or_for_the_one_named(fitted, cli, tmp_path):
 def test_a_preview_says_what_every_target_holds():
     runs = experiments()
     reasons = {column.name: column.reason for column in kcsxl.preview(runs, target="Strength,Cost").columns}
-    assert f"Range: {runs['Cost'].min():,.6g} to {runs['Cost'].max():,.6g}." in reasons["Cost"]
+    assert f"Range: {runs['Cost'].min():.6g} to {runs['Cost'].max():.6g}." in reasons["Cost"]
 
 
 def test_a_change_to_any_target_makes_the_fit_stale(copy):

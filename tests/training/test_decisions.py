@@ -106,3 +106,9 @@ def test_a_class_of_one_row_decides_no_verdict():
     held = kcsxl.fit(x, [*np.digitize(x[:60, 0], [-0.5, 0.5]), 3]).validation.held_out
     assert (held.is_about_catching, held.no_better) == (False, False)
     assert held.decision.cutoff is None
+
+
+def test_a_stray_class_that_nothing_tells_takes_no_answers_from_the_others():
+    x = np.random.default_rng(0).normal(size=(1600, 3))
+    y = np.where(np.arange(1600) % 100 == 0, "stray", np.array(list("abc"))[x.argmax(axis=1)])
+    assert "stray" not in kcsxl.fit(x[:800], y[:800]).predict(x[800:]).tolist()

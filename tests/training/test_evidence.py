@@ -219,3 +219,13 @@ def test_a_linear_model_of_the_time_alone_refuses_a_mistyped_year():
     frame = pd.DataFrame({"Date": days, "Sales": 100.5 + 2 * np.arange(60) + np.arange(60) % 3})
     model = kcsxl.fit(frame, target="Sales", kernel="linear", time="Date")
     assert model.covers(pd.DataFrame({"Date": pd.to_datetime(["2025-06-01", "2205-06-01"])})).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(("rows", "seed"), [(60, 0), (300, 0), (300, 1)])
+@pytest.mark.parametrize("labels", [("NG", "OK", "OK"), ("small", "middle", "large")])
+def test_a_target_that_one_column_fixes_exactly_is_always_answered(rows, seed, labels):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(rows, 3)).round(2), columns=list("abc"))
+    table["Plan"] = random.choice(list("STU"), rows)
+    table["Result"] = table["Plan"].map(dict(zip("STU", labels, strict=True)))
+    assert kcsxl.fit(table, target="Result").validation.held_out.accuracy == 1

@@ -70,7 +70,8 @@ class Sample:
                 columns = vectors[np.ix_(rows, places == place)]
                 distances[place] = scipy.spatial.distance.pdist(columns[:, columns.any(axis=0)], metric)
             own_times, groups = None if times is None else times[rows], data.groups[rows] if data.group else None
-            blocks.append(Block(distances, vectors[rows], owners, own_times, groups, noise[rows], targets[rows]))
+            block = Block(distances, vectors[rows], owners, own_times, groups, noise[rows], targets[rows])
+            blocks.append(block._replace(least_noise=data.supervised_task.least_noise))
         return blocks
 
 

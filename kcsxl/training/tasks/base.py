@@ -106,6 +106,8 @@ class SupervisedTask(Task):
     metrics_type: ClassVar[type[Metrics]]
     calibrates_on_refits: ClassVar[bool] = False
     """Whether every fold is fitted with the final parameters too, because the scale of f depends on them."""
+    least_noise: ClassVar[float] = 1e-6
+    """The share of the target's variance that the evidence takes for noise in any case."""
     most_signal: ClassVar[float] = math.inf
     """The most variance that the evidence may give a radial kernel, as a multiple of the noise."""
     numbers_of_the_squared_loss: ClassVar[dict[str, float]] = {}

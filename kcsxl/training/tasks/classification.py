@@ -35,6 +35,7 @@ class Classification(SupervisedTask):
     name = ClassesHead.task
     metrics_type = ClassificationMetrics
     calibrates_on_refits = True
+    least_noise = 1e-3
     most_signal = MOST_SIGNAL_OF_CLASSES
 
     def head_and_y(self, target: Column | None, rows: Indices, options: Options) -> tuple[Head, Floats]:
