@@ -1,6 +1,7 @@
 """Workbooks as each release wrote them. They are never written again."""
 
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ import kcsxl
 from tests.audit import assert_no_faults
 from tests.cases import CASES, assert_close
 from tests.edits import add_column, define, set_cell, set_named, set_option, together
-from tests.spreadsheets import SAVES, SAVES_AS_SWEEP, Sheets, edit, parts, recalculated
+from tests.spreadsheets import SAVES, SAVES_AS_SWEEP, Sheets, edit, parts, recalculated, type_into_predict
 
 FOLDER = Path(__file__).parents[1] / "formats"
 
@@ -57,6 +58,38 @@ def test_format_2_gives_the_answers_that_it_stored(name, tmp_path, save):
     assert_no_faults(path)
 
 
+CASES_OF_FORMAT_3 = {
+    "3-decisions": ["C", 236.0, 5.2, 50.0],
+    "3-members": ["a new customer", 22.5, 8, "A"],
+    "3-model-only": [22.5, 8, "A"],
+    "3-recipes": [180, 60, 20, 20, "B"],
+    "3-forecast-ja": [datetime(2023, 3, 1), "South"],
+    "3-text": ["York", "the printer is broken again"],
+    "3-outliers": [180, 60, 20, 20, "B", 60, 1300, "OK"],
+}
+
+
+@SAVES_AS_SWEEP
+@pytest.mark.parametrize(("name", "case"), CASES_OF_FORMAT_3.items(), ids=list(CASES_OF_FORMAT_3))
+def test_format_3_answers_as_its_own_formulas_do_and_is_refreshed_whole(name, case, tmp_path, save):
+    path = type_into_predict(released(name, tmp_path), [case])
+    frozen = recalculated(path, "ironcalc")
+    header, answer = (
+        [cell.offset(-1).value for cell in frozen.cells("svm_predict_in")[0]],
+        frozen["svm_predict_class"][0],
+    )
+    predicted = kcsxl.load(save(path)).predict(pd.DataFrame([case], columns=header)).item()
+    assert predicted == pytest.approx(answer)
+    if name == "3-model-only":
+        return
+    assert kcsxl.check(path).agrees
+    assert kcsxl.fit_workbook(path).in_place
+    refreshed = Sheets(path)
+    assert (refreshed.titles, refreshed["svm_predict_in"][: len(case)]) == (frozen.titles, case)
+    assert refreshed["svm_predict_class"][0] == (answer if isinstance(answer, str) else pytest.approx(answer, rel=0.05))
+    assert_no_faults(path)
+
+
 def test_format_2_keeps_its_cutoff_costs_and_list(tmp_path):
     stored, refreshed = (
         Sheets(FOLDER / "2-decisions.xlsx"),
@@ -72,8 +105,9 @@ def test_a_reference_to_a_list_that_was_not_ranked_stops_its_first_refresh(tmp_p
         kcsxl.fit_workbook(path)
 
 
-def test_a_released_formula_workbook_is_checked_and_fitted(tmp_path):
-    path = released("2-formulas", tmp_path)
+@pytest.mark.parametrize("name", ["2-formulas", "3-formulas"])
+def test_a_released_formula_workbook_is_checked_and_fitted(name, tmp_path):
+    path = released(name, tmp_path)
     assert kcsxl.check(path).agrees
     assert kcsxl.fit_workbook(path, textbook=True).model.w0 == pytest.approx(CASES["delivery_poly"]["expect"]["w0"])
 
