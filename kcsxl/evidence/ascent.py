@@ -25,6 +25,8 @@ _FREEDOM = 4
 _STRIDES = np.array([0.5, 1.0, 1.0, 0.5, 0.4, 0.6])
 """About how well the rows fix each common number. The ascent works in these units."""
 _FAR, _FARTHEST = 3.0, 14.0
+_MOST_AMPLITUDE = 1e5
+"""At ten times this, the rounding of the distances outweighs the noise, and makes the covariance indefinite."""
 
 _STEPS, _TRIAL_STEPS = 40, 4
 _LEVEL = 0.1
@@ -104,10 +106,14 @@ class Ascent(Generic[Sample]):
         """Return the best point that L-BFGS finds in about so many evaluations."""
         from scipy.optimize import Bounds, minimize  # late: it is slow to import
 
+        met: list[float] = []
+
         def objective(scaled: Floats) -> tuple[float, Floats]:
             with progress.part(1 / (_USUAL_CLIMBS * _STEPS)):
                 cost, gradient = self._cost_and_gradient(replace(start, point=scaled * self._strides))
-            return cost, gradient * self._strides
+            # A huge cost would shrink the next step to nothing, and so end the climb.
+            met.append(max(met) + 1 if met and cost == _HOPELESS else cost)
+            return met[-1], gradient * self._strides
 
         costs = [math.inf] * 2
 
@@ -116,16 +122,19 @@ class Ascent(Generic[Sample]):
             if costs[-3] - costs[-1] < _LEVEL * len(self.blocks):
                 raise StopIteration
 
-        highest = np.full(len(start.point), _FARTHEST)
-        highest[_AMPLITUDE] = min(_FARTHEST, math.log(self.sample.most_signal / _USUAL[_AMPLITUDE]))
+        lowest, highest = np.full(len(start.point), -_FARTHEST), np.full(len(start.point), _FARTHEST)
+        lowest[_GROUP] = -math.inf  # with every number bounded both ways, scipy's first step would leap to a corner
+        highest[_AMPLITUDE] = math.log(min(self.sample.most_signal, _MOST_AMPLITUDE) / _USUAL[_AMPLITUDE])
         found = minimize(
             objective,
             start.point / self._strides,
             jac=True,
-            bounds=Bounds(-_FARTHEST / self._strides, highest / self._strides),
+            bounds=Bounds(lowest / self._strides, highest / self._strides),
             callback=stop_when_level,
             options={"maxfun": steps, "ftol": 0.0},
         )
+        if met[0] == _HOPELESS and start.point.any():  # a peak of other rows can be impossible for these
+            return self.climb(replace(start, point=self.origin.point), steps)
         return self._no_narrower_than_needed(replace(start, point=found.x * self._strides, cost=float(found.fun)))
 
     def challenge(self, start: Peak, cost_to_beat: float) -> Peak:

@@ -91,5 +91,6 @@ def _shown(value: float, column: Column) -> str:
         return str(np.datetime64(DAY_ZERO, "D") + int(np.clip(value, -6e5, 3e6)))
     if column.number_format.has_unit:
         return column.number_format.text(value)
-    code = ",.0f" if 1e5 <= abs(value) < 1e15 else ",.6g" if abs(value) >= 1e4 else ".6g"  # a year has no comma
+    comma = "," if np.nanmax(np.abs(column.values)) >= 1e4 else ""  # years have none
+    code = comma + (".0f" if 1e5 <= abs(value) < 1e15 else ".6g")
     return f"{value:{code}} {column.unit}".strip()

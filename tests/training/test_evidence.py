@@ -229,3 +229,10 @@ def test_a_target_that_one_column_fixes_exactly_is_always_answered(rows, seed, l
     table["Plan"] = random.choice(list("STU"), rows)
     table["Result"] = table["Plan"].map(dict(zip("STU", labels, strict=True)))
     assert kcsxl.fit(table, target="Result").validation.held_out.accuracy == 1
+
+
+@pytest.mark.parametrize("rows", [300, 1500])
+def test_a_smooth_target_with_no_noise_is_learned_almost_exactly(rows):
+    x = np.random.default_rng(1).uniform(-3, 3, (rows + 100, 2))
+    y = np.sin(x[:, 0]) * np.cos(x[:, 1])
+    assert rmse(kcsxl.fit(x[:rows], y[:rows]).predict(x[rows:]), y[rows:]) < 5e-4

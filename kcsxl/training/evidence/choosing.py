@@ -5,6 +5,7 @@ from dataclasses import replace
 from kcsxl.evidence.likelihood import MOST_RADIAL_WEIGHTS
 from kcsxl.options import Options
 from kcsxl.rounding import round_significant
+from kcsxl.training.budget import MOST_EXACT_ROWS
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.evidence.learning import Learning, learn_for_a_fold
 from kcsxl.training.parameters import Form, Parameters, time_is_open
@@ -16,6 +17,8 @@ _DECISIVE = 1.0
 """A gain in the evidence of each row that means that a typical row's error is e times smaller."""
 _LINEAR_FACTORS = (0.2, 10.0, 100.0, 1000.0)
 _C_STEP = 3.0
+_MOST_C, _MOST_PROJECTED_C = 1e8, 1e5
+"""Rows with no noise gain from any larger C, until the ridge, 1 / C, is lost in the rounding of K."""
 _CLEAR_GAIN = 2.0
 """Another C or linear term must save the loss of so many rows. Less than that is as likely to be chance."""
 
@@ -86,13 +89,14 @@ class Learner:
 
     def _with_the_best_C(self, tuned: Parameters) -> Parameters:
         """The evidence takes classes for numbers, and errors in time for independent, so its C can be off."""
-        best = tuned
+        most = (_MOST_C if len(self.data) <= MOST_EXACT_ROWS else _MOST_PROJECTED_C) / (1 + tuned.form.linear_term)
+        best = start = tuned.changed(C=min(tuned["C"], round_significant(most)))
         for step in (1 / _C_STEP, _C_STEP):
-            while self._loss(moved := best.changed(C=round_significant(best["C"] * step))) < (
-                self._loss(best) - self._clear_gain
-            ):
+            while (moved := best.changed(C=round_significant(best["C"] * step)))["C"] <= most:
+                if not self._loss(moved) < self._loss(best) - self._clear_gain:
+                    break
                 best = moved
-            if best is not tuned:
+            if best is not start:
                 break
         self._C_factor = best["C"] / tuned["C"]
         return best
