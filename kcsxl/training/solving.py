@@ -84,8 +84,7 @@ def train(
     batch = Batch(kernel, rows.vectors, y, box, total, task.unit(data, total), rows=members, edges=machines.edges)
     w0 = machines.offsets + (parameters.form.learned.offset if parameters.form.learned else 0.0)
     has_a_budget = parameters.form.learned is not None and not parameters.numbers.get("epsilon")
-    # A trial's model is not kept, so only the size of its largest programme counts.
-    if not has_a_budget or (len(data) if is_final else np.diff(batch.edges).max()) <= MOST_EXACT_ROWS:
+    if not has_a_budget or len(data) <= MOST_EXACT_ROWS:
         solution, c = task.adjusted(data, batch, solve(batch, parameters.tol, compiled, start, budget), compiled)
         stored, coefficients = _stored_form(rows, batch, solution, c, compiled)
     else:

@@ -236,3 +236,11 @@ def test_a_smooth_target_with_no_noise_is_learned_almost_exactly(rows):
     x = np.random.default_rng(1).uniform(-3, 3, (rows + 100, 2))
     y = np.sin(x[:, 0]) * np.cos(x[:, 1])
     assert rmse(kcsxl.fit(x[:rows], y[:rows]).predict(x[rows:]), y[rows:]) < 5e-4
+
+
+def test_the_ascent_leaves_its_start_with_many_classes():
+    """Their evidence is so steep that an unscaled first step would make the covariance indefinite."""
+    x = np.random.default_rng(0).uniform(0, 5, (1000, 8))
+    y = np.char.add("c", (5 * x[:, 0].astype(int) + x[:, 1].astype(int)).astype(str))
+    features = kcsxl.fit(x, y, tune_by="evidence", folds=0).frozen.encoding.features
+    assert features[0].influence + features[1].influence > 0.9

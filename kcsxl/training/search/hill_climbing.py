@@ -107,9 +107,12 @@ class Search:
 
         Until some form has found the pattern, any may. The plain one gains most from further rows. But it does
         not catch up with a learned kernel where numbers and categories mix, or once it has had four times the rows.
+        With many classes it still can, because the machines of a learned model share one budget of stored rows.
         """
         margin = _ELIMINATION_MARGIN * (2 if choice.parameters.form.is_plain and len(self.samples) > 1 else 1)
-        if best.parameters.form.learned and (self._is_mixed or not is_first_sample):
+        if best.parameters.form.learned and (
+            self._is_mixed or (not is_first_sample and self.data.head.has_one_machine)
+        ):
             margin = 0.0
         behind = (
             choice.loss - best.loss
