@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kcsxl.columns import Floats, Indices, Mask
+from kcsxl.evidence.sampling import rare_ones_first
 from kcsxl.svm import cores
 from kcsxl.svm.programme import Batch, Solution
 from kcsxl.svm.projection import REDUNDANT, Projected, solve_projected
@@ -54,7 +55,4 @@ def _rows_to_store(data: Dataset, work: float) -> Mask:
     """Return whether each row is in a random sample. A rare class has more than its share, as it has of the margin."""
     budget = int(np.clip(math.sqrt(work / len(data)), _FEWEST_STORED_ROWS, STORED_ROWS))
     order = np.random.RandomState(0).permutation(len(data))
-    sizes, turns = np.bincount(data.strata), np.empty(len(data))
-    for stratum, size in enumerate(sizes):
-        turns[order[data.strata[order] == stratum]] = np.arange(size) / math.sqrt(size or 1)
-    return np.isin(np.arange(len(data)), np.argsort(turns, kind="stable")[:budget])
+    return np.isin(np.arange(len(data)), order[rare_ones_first(data.strata[order])[:budget]])

@@ -82,3 +82,14 @@ def test_a_model_to_hand_on_does_not_give_back_the_target_of_a_category_of_one_r
     levels = model.frozen.encoding.features[0].levels
     assert "Rare" not in levels
     assert model.decision_function([[level, age[60]] for level in levels]).max() < 150
+
+
+def test_members_that_matter_are_found_though_the_class_is_rare():
+    def is_found(seed):
+        random = np.random.default_rng(seed)
+        table, members = pd.DataFrame({"a": random.normal(size=1500).round(2)}), random.integers(40, size=1500)
+        risk = 1.5 * table["a"] + 2 * random.normal(size=40)[members] + 0.7 * random.logistic(size=1500)
+        table["tag"], table["y"] = np.char.add("t", members.astype(str)), risk > risk.quantile(0.96)
+        return kcsxl.preview(table, target="y").table.structure.harder_when_new == ("tag",)
+
+    assert sum(map(is_found, range(10))) >= 7

@@ -15,6 +15,7 @@ import scipy  # it loads each of its slow parts on first use
 from kcsxl.columns import Column, Floats, Indices
 from kcsxl.evidence.ascent import Ascent, Peak
 from kcsxl.evidence.likelihood import MOST_RADIAL_WEIGHTS, MOST_SIGNAL_OF_CLASSES, Block, Evidence
+from kcsxl.evidence.sampling import rare_ones_first
 from kcsxl.reading.roles.copies import are_copies, row_keys
 
 SLIGHTLY, CLEARLY, FAR = 1.03, 1.15, 1.3
@@ -48,7 +49,8 @@ class Probe:
         values = [column.values[labelled] for column in (target, *columns.values())]
         keys = row_keys(values)
         self._rows = labelled[np.unique(keys, return_index=True)[1] if are_copies(values) else np.argsort(keys)]
-        self.sample = self._rows[:_ROWS]
+        is_favoured = as_classes and len(self._rows) > _ROWS
+        self.sample = self._rows[rare_ones_first(target.values[self._rows])[:_ROWS] if is_favoured else slice(_ROWS)]
         self.columns = dict(columns) if len(columns) <= MOST_RADIAL_WEIGHTS else self._most_telling(columns, keep)
         self.radial_places = np.arange(len(self.columns))
         self.most_signal = MOST_SIGNAL_OF_CLASSES if as_classes else math.inf
@@ -137,7 +139,12 @@ class Probe:
 
     def _whole_members(self, column: Column) -> Indices:
         """Return a sample that has several rows of each of its members."""
-        keys = row_keys([column.values[self._rows]])
+        keys = np.unique(row_keys([column.values[self._rows]]), return_inverse=True)[1]
+        if self.as_classes:  # a member counts as being of the rarest class that it has
+            _labels, classes, sizes = np.unique(self.target.values[self._rows], return_inverse=True, return_counts=True)
+            rarest = np.full(keys.max() + 1, len(keys))
+            np.minimum.at(rarest, keys, sizes[classes])
+            keys = np.argsort(rare_ones_first(rarest))[keys]
         order = np.argsort(keys, kind="stable")
         turns = np.arange(len(order)) - np.searchsorted(keys[order], keys[order])
         return self._rows[order[turns < 2 * _ROWS_OF_A_MEMBER][:_ROWS]]
