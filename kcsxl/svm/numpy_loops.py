@@ -1,5 +1,6 @@
 """The inner loops in plain numpy, for small problems and machines without numba. See also `compiled.loops`."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,7 @@ class State(NamedTuple):
     epsilon: float
 
 
+@np.errstate(over="ignore")  # a blocked row's slope over a flat curvature
 def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter: Meter) -> None:
     """Improve c and g in place by sequential minimal optimisation (SMO), with second-order selection.
 
@@ -67,16 +69,23 @@ def smo(K: Floats, g: Floats, c: Floats, box: Box, tol: float, steps: int, meter
     (up, down), diagonal = box.offsets(c), K.diagonal()
     state = State(g, up, down, c, box.lower, box.upper, box.epsilon)
     flattest = 1e-12 * np.abs(diagonal).max() + 1e-100
-    for _ in range(steps):
-        meter.steps(1, len(c))
+
+    @cache
+    def root_curvatures(i: int) -> Floats:
+        """Return the root of L's curvature for i paired with each row. The same few i come up again and again."""
+        return np.sqrt(np.maximum(diagonal - 2 * K[i] + diagonal[i], flattest))
+
+    taken = 0
+    while taken < steps:
         rising = g + up
-        i = rising.argmax()
-        slopes = rising[i] - (g + down)
-        if slopes.max() <= tol:
-            return
-        curvatures = np.maximum(diagonal - 2 * K[i] + diagonal[i], flattest)
-        j = (np.maximum(slopes, 0.0) ** 2 / curvatures).argmax()
-        g -= move(state, int(i), int(j), curvatures[j]) * (K[i] - K[j])
+        i = int(rising.argmax())
+        slopes, roots = rising[i] - g - down, root_curvatures(i)
+        j = int((slopes / roots).argmax())
+        if slopes[j] <= tol and slopes.max() <= tol:
+            break
+        g -= move(state, i, j, roots[j] ** 2) * (K[i] - K[j])
+        taken += 1
+    meter.steps(taken, taken * len(c))
 
 
 def move(state: State, i: int, j: int, curvature: float) -> float:
