@@ -28,6 +28,7 @@ FURTHER_RMSE = {
     "repeats_one_category": 2.2,
     "repeats_two_categories": 2.2,
     "count_as_classes": 1.48,
+    "missed_year_month": 10.4,  # what least squares gets when it is told of the trend and the sine wave
 }
 
 
