@@ -99,9 +99,8 @@ class SVC(ClassifierMixin, _machine("classify", probability=False)):  # type: ig
             return np.log(self.predict_proba(X) + 1e-300)
         X = self._checked(X)
         f, head = self.model_.decision_function(X), self.model_.frozen.head
-        if head.has_one_machine:
-            f = head.scores(f[:, None] - head.boundary)
-        return self._for_all_classes(f, -np.inf)
+        scores = head.scores(f[:, None] - head.boundary) if head.has_one_machine else head.decision.merits(f)
+        return self._for_all_classes(scores, -np.inf)
 
     def _for_all_classes(self, values: Floats, absent: float) -> Floats:
         """Return a column for every class, even one that the model lacks because its rows all had weight 0."""

@@ -60,9 +60,9 @@ def _written(data: Any, output: Any, force: bool, given: Options) -> tuple[Path,
 
 def _live(fit: Fit, table: Table, setup: ExcelSetup) -> Live:
     """Return the workbook's contents. Its stored values are the functions' own, so it is right before Python runs."""
-    # With nothing left to choose, only a cut-off needs held-out rows at each edit.
+    # With nothing left to choose, only an answer that goes by probability needs held-out rows at each edit.
     folds, table = (
-        None if fit.used.cutoff else 0,
+        0 if fit.model.head.decision.is_by_f_alone else None,
         replace(table.with_features(fit.model.encoding.names), structure=RowStructure()),
     )
     time = fit.data.time if fit.data.time in fit.model.encoding.names else NONE

@@ -109,6 +109,8 @@ def to_block(model: FrozenModel) -> ModelBlock:
         header.append(["target format", model.encoding.target_format.code])
     if head.logarithmic:
         header.append(["the sum is", "ln f"])
+    if decision.by_probability:
+        header.append(["the answer is", "the likeliest"])
     if model.refuses_far_rows:
         header.append(["outside", "refuse"])
     if head.nonnegative:
@@ -236,7 +238,7 @@ def _checksum(model: FrozenModel) -> tuple[int, float, float]:
         *_feature_rows(model).values(),
         *(text.weights for text in texts),
         *([new.feature, new.code, *new.numbers] for new in head.new_members),
-        np.flatnonzero([False, head.nonnegative, bool(intervals and intervals.relative)]),
+        np.flatnonzero([False, head.nonnegative, bool(intervals and intervals.relative), decision.by_probability]),
     ]
     # The stored rows, the coefficients and the rest stand in one line, and each is weighted by its place there.
     entries, rest = model.nonzero_coefficients, np.concatenate([np.ravel(part) for part in numbers])
@@ -313,7 +315,8 @@ def _kernel(header: dict[str, list[Any]], encoding: Encoding) -> Kernel:
 def _decision(header: dict[str, list[Any]]) -> Decision:
     slopes, focus, cutoff = (_numbers(header, key) for key in ("probability slopes", "class to catch", "cut-off"))
     offsets = _numbers(header, "probability offsets") or (0.0,) * len(slopes)
-    return Decision(slopes, offsets, int(focus[0]) - 1 if focus else 0, cutoff[0] if cutoff else None)
+    by_probability = "the answer is" in header
+    return Decision(slopes, offsets, int(focus[0]) - 1 if focus else 0, cutoff[0] if cutoff else None, by_probability)
 
 
 def _new_members(header: dict[str, list[Any]]) -> tuple[NewMember, ...]:

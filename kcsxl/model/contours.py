@@ -7,12 +7,15 @@ import numpy as np
 from contourpy import contour_generator
 
 from kcsxl.columns import Floats, Mask
+from kcsxl.model.decision import Decision
 from kcsxl.model.frozen import FrozenModel
 
 MOST_BOUNDARY_POINTS = 1500
 """What KCS_BOUNDARY returns at most, and so what a sheet keeps room for."""
 
 _BREAK = np.full((1, 2), np.nan)
+_DIGITS = 9
+"""Where f lies flat on a level, its further digits are rounding error, and their contours would speckle the map."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +37,17 @@ class Surface:
         """Return the surface with its axes swapped."""
         return Surface(self.y, self.x, self.heights.swapaxes(1, 2), self.covered.T)
 
-    def by_lead(self) -> "Surface":
+    def by_lead(self, decision: Decision) -> "Surface":
         """Return each class's lead over the best of the others, so that the regions above 0 leave no gaps."""
-        second, best = np.partition(self.heights, -2, axis=0)[-2:]
-        return replace(self, heights=self.heights - np.where(self.heights == best, second, best))
+        merits = decision.merits(self.heights.T).T
+        second, best = np.partition(merits, -2, axis=0)[-2:]
+        return replace(self, heights=merits - np.where(merits == best, second, best))
 
     def contour(self, level: float) -> Floats:
         parts: list[Any] = [np.empty((0, 2))]
         for layer in self.heights:
-            for piece in contour_generator(self.x, self.y, np.ma.array(layer, mask=~self.covered)).lines(level):
+            above = np.round(layer - level, _DIGITS)
+            for piece in contour_generator(self.x, self.y, np.ma.array(above, mask=~self.covered)).lines(0.0):
                 parts += [_BREAK, piece]
         return np.vstack(parts)[1:]
 

@@ -129,6 +129,8 @@ def _about_classes(findings: Findings, held: ClassificationMetrics) -> Iterator[
             label=held.classes[held.decision.focus],
             least=wilson_interval(catch.caught / wanted, wanted)[0],
         )
+    if not (is_about_catching(findings, held) or held.accuracy_beats_the_baselines or held.no_better):
+        yield Message("The model seldom answers a rare class. To catch one, name it with {--focus}.")
     if too_new := _classes_too_new(findings):
         yield Message("{labels!q} first appears in the last period, so it is too new to test.", labels=too_new)
     sizes = np.bincount(held.y.astype(np.intp), held.counts, len(held.classes))

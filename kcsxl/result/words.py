@@ -101,9 +101,9 @@ def data_line(findings: Findings) -> str:
 
 def decision_rule(head: Head) -> str:
     """Return how f(x) or a probability becomes a class, or nothing if there is no one threshold."""
-    if head.decision.cutoff is None:
+    if head.decision.is_by_f_alone or head.cutoff is None:
         return "" if head.positive is None else _("f(x) > 0 means {label!q}", label=head.positive)
-    label, cutoff = head.classes[head.decision.focus], number(100 * head.decision.cutoff, 3)
+    label, cutoff = head.classes[head.decision.focus], number(100 * head.cutoff, 3)
     return _("A probability of {cutoff}% or more means {label!q}", label=label, cutoff=cutoff)
 
 

@@ -103,7 +103,7 @@ def cutoff_just_below(chance: float) -> float:
 
 
 def best_f1_cutoff(decision: Decision, scores: Floats, y: Indices, weights: Floats) -> Decision:
-    """Return the decision with the cut-off that has the best F1, if f = 0 would hardly ever answer a rare class.
+    """Return the decision with the cut-off that has the best F1, if a rare class would hardly ever be the answer.
 
     F1 is worked out from the probabilities, which is steadier than counting a few rare rows.
     """
@@ -111,7 +111,7 @@ def best_f1_cutoff(decision: Decision, scores: Floats, y: Indices, weights: Floa
     rate = float(np.average(mine, weights=weights))
     if not 0 < rate < 0.7 / scores.shape[1] or mine.sum() < STRAY_ROWS:
         return decision
-    caught = np.average(scores[mine].argmax(axis=1) == decision.focus, weights=weights[mine])
+    caught = np.average(decision.classes(scores[mine]) == decision.focus, weights=weights[mine])
     if caught >= _LEAST_RECALL:
         return decision
     order = np.argsort(-chances, kind="stable")

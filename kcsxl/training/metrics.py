@@ -219,10 +219,13 @@ class ClassificationMetrics(Metrics):
 
     @property
     def no_better(self) -> bool:
+        return not (self.accuracy_beats_the_baselines or (self.is_about_catching and self.auc_beats_chance))
+
+    @property
+    def accuracy_beats_the_baselines(self) -> bool:
+        """Whether the accuracy is above the commonest class's and the last value's, by a standard error."""
         best = max(self.baseline, self.naive_figure or 0.0)
-        if self.accuracy > best + math.sqrt(best * (1 - best) / self.effective_rows):
-            return False
-        return not (self.is_about_catching and self.auc_beats_chance)
+        return self.accuracy > best + math.sqrt(best * (1 - best) / self.effective_rows)
 
     @property
     def auc_beats_chance(self) -> bool:

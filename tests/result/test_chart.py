@@ -4,6 +4,7 @@ import numpy as np
 import openpyxl
 
 import kcsxl
+from tests.spreadsheets import write_book
 from tests.tables import DELIVERY
 
 
@@ -20,3 +21,12 @@ def test_the_chart_draws_the_boundary_and_margins_in_the_users_units(delivery):
         np.testing.assert_allclose(outcome.model.decision_function(series[name]), level, atol=0.01)
     assert series["yes (+1)"].tolist() == [row[:2] for row in DELIVERY if row[2] == "yes"]
     assert (outcome.model.decision_function(series["f(x) > 0: yes"].reshape(-1, 2, 2).mean(axis=1)) > 0).all()
+
+
+def test_a_model_that_lies_flat_on_a_margin_has_no_margin_drawn(tmp_path):
+    x = np.random.default_rng(0).uniform(-3, 3, (60, 2)).round(2)
+    # Each point has its mirror image in the other class, which (x·y)² cannot tell from it, and "no" has more rows.
+    rows = [[*point, "yes"] for point in x[:40].tolist()] + [[*point, "no"] for point in (-x).tolist()]
+    outcome = kcsxl.fit_workbook(write_book(tmp_path / "b.xlsx", [["x", "y", "t"], *rows]), textbook=True, C=1)
+    np.testing.assert_allclose(outcome.model.decision_function(x), -1)
+    assert "Margin f(x) = −1" not in series_of(outcome.output)

@@ -112,3 +112,13 @@ def test_a_stray_class_that_nothing_tells_takes_no_answers_from_the_others():
     x = np.random.default_rng(0).normal(size=(1600, 3))
     y = np.where(np.arange(1600) % 100 == 0, "stray", np.array(list("abc"))[x.argmax(axis=1)])
     assert "stray" not in kcsxl.fit(x[:800], y[:800]).predict(x[800:]).tolist()
+
+
+def test_one_huge_value_does_not_raise_every_answer_of_a_model_of_the_logarithm():
+    ratios = []
+    for seed in range(8):
+        x = np.random.default_rng(seed).uniform([25, 2, 10], [150, 40, 300], (240, 3))
+        loss = 1e8 * x[:, 2] * x[:, 1] ** 1.85 / x[:, 0] ** 4.87
+        model = kcsxl.fit(x[:40], loss[:40], target_scale="log")
+        ratios.append(np.median(model.decision_function(x[40:]) / loss[40:]))
+    assert ratios == pytest.approx([1] * 8, abs=0.1)

@@ -76,8 +76,7 @@ class TwoClassesHead(ClassesHead):
 
     @property
     def cutoff(self) -> float | None:
-        decision = self.decision
-        return decision.at_zero if decision.cutoff is None and decision.slopes else decision.cutoff
+        return self.decision.cutoff_in_effect if self.has_probabilities else self.decision.cutoff
 
     @property
     def boundary(self) -> float:
@@ -89,7 +88,8 @@ class TwoClassesHead(ClassesHead):
         odds = LN(MAX(cutoff, LEAST_PROBABILITY) / MAX(1 - cutoff, LEAST_PROBABILITY))
         odds_of_positive = odds if self.decision.focus else -odds
         f = (odds_of_positive - offsets.column(1) + offsets.column(0)) / 2 / slopes.column(1)
-        return IF(ISNUMBER(cutoff), ROUND(f, 11), 0)
+        even_odds = (offsets.column(0) - offsets.column(1)) / 2 / slopes.column(1)
+        return IF(ISNUMBER(cutoff), ROUND(f, 11), even_odds if self.decision.by_probability else 0)
 
     def scores(self, f: Floats) -> Floats:
         return np.hstack([-f, f])
@@ -168,14 +168,24 @@ class ManyClassesHead(ClassesHead):
 
     def watched_class_formula(self, cells: ModelCells, outputs: Area) -> Expression:
         """Return the answer as a formula: the class to catch from its cut-off on, and else the best of the others."""
-        scores, focus = outputs.each_row, self.decision.focus
-        best = MATCH(MAX(scores), scores, 0)
+        everyone, focus = range(len(self.classes)), self.decision.focus
+
+        def merits(classes: range) -> Expression:
+            scores = outputs.part(columns=classes).each_row
+            if not self.decision.by_probability:
+                return scores
+            slopes, offsets = self._calibration_cells(cells)
+            return scores + offsets.part(columns=classes) / slopes.column(0)
+
+        def best_of(*sets: range) -> Expression:
+            number = MATCH(MAX(*map(merits, filter(None, sets))), merits(everyone), 0)
+            return SUMPRODUCT(number) if self.decision.by_probability else number  # it makes the sums an array
+
         if not cells.cutoff:
-            return best
-        sides = [side for side in (range(focus), range(focus + 1, len(self.classes))) if side]
-        best_other = MATCH(MAX(*(outputs.part(columns=side).each_row for side in sides)), scores, 0)
+            return best_of(everyone)
         caught = self.probability_formula(cells, outputs, focus) >= cells.cutoff
-        return IF(ISNUMBER(cells.cutoff), IF(caught, focus + 1, best_other), best)
+        best_other = best_of(everyone[:focus], everyone[focus + 1 :])
+        return IF(ISNUMBER(cells.cutoff), IF(caught, focus + 1, best_other), best_of(everyone))
 
     def probability_formula(self, cells: ModelCells, outputs: Area, index: int) -> Expression:
         return self.probability_of_number_formula(cells, outputs, index + 1)

@@ -75,7 +75,7 @@ def region_map(workings: Workings, findings: Findings, rows: PlottedRows) -> Any
         label = label_text(head.classes[1])[:20]
         plot.shade(f"f(x) > {level:.2g}: {label}", *_xy(surface.hatching(level)), detail - 1)
     else:
-        surface = surface.by_lead()
+        surface = surface.by_lead(head.decision)
         _draw_regions(plot, head, surface)
     if rows.has_margins and not intricate and not level:
         plot.line(_("Margin f(x) = +1"), *_xy(surface.contour(1.0)), look.BLUE, 1, "dash")

@@ -191,7 +191,7 @@ def name_model(cells: BlockCells, checks: StaleChecks) -> None:
 
 
 def put_cutoff(page: Page, row: int, column: int, head: Head) -> None:
-    """Write the yellow cell of the cut-off. With many classes it may be empty, and then the highest score wins."""
+    """Write the yellow cell of the cut-off. With many classes it may be empty, and then no class is favoured."""
     cell = page.put(row, column, head.cutoff, replace(look.INPUT, number_format=look.CUTOFF.number_format, bold=True))
     rule = DataValidation("decimal", "0", "1", allow_blank=True, sqref=cell.plain, showErrorMessage=True)
     rule.error = _("Type a probability between 0% and 100%.")

@@ -14,7 +14,7 @@ from kcsxl.evidence.likelihood import MOST_SIGNAL_OF_CLASSES
 from kcsxl.messages import Message
 from kcsxl.model.decision import Decision
 from kcsxl.model.heads import ClassesHead, Head, class_pairs, classes_head
-from kcsxl.options import Options
+from kcsxl.options import NONE, Options
 from kcsxl.rounding import round_significant
 from kcsxl.svm.programme import Box
 from kcsxl.training import calibration, labels
@@ -95,7 +95,10 @@ class Classification(SupervisedTask):
         assert isinstance(held, ClassificationMetrics)
         usable = _usable(held)
         scores, y, weights = held.scores[usable], held.y[usable].astype(np.intp), held.weights[usable]
-        decision = _decision_from(validation, focus)
+        # A learned model's loss draws f towards the commonest class. Class weights are a wish to move the boundary.
+        by_probability = rows.form.learned is not None and rows.form.class_weight == NONE
+        decision = replace(_decision_from(validation, focus), by_probability=by_probability)
+        is_of_interest = head.has_one_machine or options.focus is not None
         if options.catch:
             if not (y == focus).any():
                 raise InputError(
@@ -105,7 +108,7 @@ class Classification(SupervisedTask):
                     label=head.classes[focus],
                 )
             decision = calibration.cutoff_for_recall(decision, scores, y, weights, options.catch)
-        elif options.cutoff or options.C or options.class_weight or not held.auc_beats_chance:
+        elif options.cutoff or options.C or options.class_weight or not (is_of_interest and held.auc_beats_chance):
             decision = replace(decision, cutoff=options.cutoff)
         else:
             decision = calibration.best_f1_cutoff(decision, scores, y, weights)

@@ -73,9 +73,15 @@ class Regression(SupervisedTask):
         return float(data.y.sum()) if data.head.logarithmic else 0.0
 
     def offset_for_scale(self, data: Dataset, held_out_errors: Callable[[], Floats]) -> float:
+        """Return what makes the held-out answers add up to the true total, within what their scatter can explain.
+
+        The totals alone may rest on one huge value. Normal errors in the logarithm call for half their variance.
+        """
         if not data.head.logarithmic:
             return 0.0
-        return float(np.log(data.weights @ np.exp(data.y) / (data.weights @ np.exp(data.y - held_out_errors()[:, 0]))))
+        errors = held_out_errors()[:, 0]
+        for_the_total = np.log(data.weights @ np.exp(data.y) / (data.weights @ np.exp(data.y - errors)))
+        return float(np.clip(for_the_total, 0.0, np.average(errors**2, weights=data.weights) / 2))
 
     def constraints(self, y: Floats, weights: Floats, parameters: Parameters) -> tuple[Box, float]:
         most, ridge = cost_terms(weights, parameters)
