@@ -1,7 +1,7 @@
 """A whole fit, in its phases: prepare, split, tune, solve, validate and calibrate."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -136,9 +136,11 @@ class Fit:
         return [candidate for candidate in self.comparison if candidate is best[candidate.parameters.form.kernel]]
 
 
-def fit_table(table: "Table", options: Options, learned: LearnedKernel | None = None) -> Fit:
+def fit_table(
+    table: "Table", options: Options, learned: LearnedKernel | None = None, kept: Collection[str] = ()
+) -> Fit:
     weights = table.weights.values if table.weights else None
-    return fit_columns(table.features, table.target, options, weights, table.structure, table.rows, learned)
+    return fit_columns(table.features, table.target, options, weights, table.structure, table.rows, learned, kept)
 
 
 @one_blas_thread()
@@ -150,9 +152,15 @@ def fit_columns(
     structure: RowStructure = RowStructure(),  # noqa: B008
     row_numbers: Indices | None = None,
     learned: LearnedKernel | None = None,
+    kept: Collection[str] = (),
 ) -> Fit:
-    """Return the fit of typed columns. `row_numbers` name their rows in messages. `tune` takes `learned`."""
+    """Return the fit of typed columns. `row_numbers` name their rows in messages. `tune` takes `learned`.
+
+    The options that are named in `kept` come from the last fit, and not from the user.
+    """
     problem = prepare(columns, target, options, weights, structure, row_numbers)
+    inherited = {name: setting.value for name, setting in problem.settings.by_name.items() if name in kept}
+    problem = replace(problem, settings=problem.settings | Settings.of(inherited, Origin.DETECTED))
     data, splitter = split(problem.data, problem.options)
     tuning = tune(data, splitter, problem.options, learned)
 
@@ -163,7 +171,7 @@ def fit_columns(
         validation = validate(tuning, splitter, problem.options, influences) if splitter else None
     head, settings = solved.model.head, tuning.settings(problem.settings)
     if validation:
-        head, validation = calibrate(head, validation, tuning.rows, problem.options)
+        head, validation = calibrate(head, validation, tuning.rows, problem.settings)
         settings = Settings.of({"cutoff": head.decision.cutoff}, Origin.LEARNED) | settings
 
     learned_from = tuning.rows.stored, data.weights

@@ -51,7 +51,7 @@ def measure_leaks(fit: Fit) -> Leaks:
         with suppress(KcsxlError, UnsolvedError):  # parameters that were given may not suit the other columns
             tuning = tune(replace(fit.data, columns=others), splitter, options)
             validation = validate(tuning, splitter, options, tuning.rows.encoding.influences)
-            validation = calibrate(tuning.rows.learned.head, validation, tuning.rows, options)[1]
+            validation = calibrate(tuning.rows.learned.head, validation, tuning.rows, fit.problem.settings)[1]
             return Leaks(sets, validation.held_out)
     return Leaks(sets, None)
 

@@ -16,6 +16,7 @@ from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Head
 from kcsxl.model.new_members import NewMember
 from kcsxl.options import Options
+from kcsxl.settings import Settings
 from kcsxl.svm import cores
 from kcsxl.svm.programme import TOLERANCE
 from kcsxl.svm.solve import EXACT_ROWS
@@ -173,9 +174,9 @@ def _testable_rows(splitter: Splitter, split: Split, seen: list[Floats]) -> Indi
     return np.flatnonzero(testing)
 
 
-def calibrate(head: Head, validation: Validation, rows: EncodedRows, options: Options) -> tuple[Head, Validation]:
+def calibrate(head: Head, validation: Validation, rows: EncodedRows, settings: Settings) -> tuple[Head, Validation]:
     """Return the head with its probabilities, cut-off or ranges, and the validation as that head would answer."""
-    head = rows.data.supervised_task.calibrated(head, validation, rows, options)
+    head = rows.data.supervised_task.calibrated(head, validation, rows, settings)
 
     def with_the_head(fold: FoldResult) -> FoldResult:
         return fold._replace(model=replace(fold.model, head=head))

@@ -59,3 +59,10 @@ def test_among_many_classes_only_one_that_is_named_gets_a_cutoff():
     table = parts(900, ["Good", "Burnt", "Short"])
     assert kcsxl.fit(table, target="Result").cutoff is None
     assert 0 < kcsxl.fit(table, target="Result", focus="Short").cutoff < 0.3
+
+
+def test_a_refresh_does_not_take_the_class_that_it_keeps_for_a_named_one(tmp_path):
+    table = parts(900, ["Good", "Burnt", "Short"])
+    source = write_book(tmp_path / "parts.xlsx", [list(table), *table.to_numpy().tolist()])
+    result = kcsxl.fit_workbook(source, target="Result").output
+    assert kcsxl.fit_workbook(result).model.cutoff is None

@@ -122,3 +122,21 @@ def test_one_huge_value_does_not_raise_every_answer_of_a_model_of_the_logarithm(
         model = kcsxl.fit(x[:40], loss[:40], target_scale="log")
         ratios.append(np.median(model.decision_function(x[40:]) / loss[40:]))
     assert ratios == pytest.approx([1] * 8, abs=0.1)
+
+
+def prices(count, seed, share_ten_times_dearer=0.0):
+    random = np.random.default_rng(seed)
+    x = random.uniform([20, 0], [200, 30], (count, 2))
+    usual = 1000 * x[:, 0] * np.exp(random.normal(-0.02 * x[:, 1], 0.2))
+    return x, usual * np.where(random.random(count) < share_ten_times_dearer, 10, 1)
+
+
+def test_answers_add_up_to_a_total_that_has_a_long_tail():
+    x, y = prices(1000, 0, share_ten_times_dearer=0.06)
+    assert kcsxl.fit(x, y, target_scale="log").decision_function(x).sum() == pytest.approx(y.sum(), rel=0.05)
+
+
+def test_a_mistyped_price_does_not_raise_the_total():
+    (x, y), (new, truth) = prices(300, 0), prices(2000, 1)
+    y[0] *= 100
+    assert kcsxl.fit(x, y, target_scale="log").decision_function(new).sum() == pytest.approx(truth.sum(), rel=0.05)

@@ -81,7 +81,8 @@ def region_map(workings: Workings, findings: Findings, rows: PlottedRows) -> Any
         plot.line(_("Margin f(x) = +1"), *_xy(surface.contour(1.0)), look.BLUE, 1, "dash")
         plot.line(_("Margin f(x) = −1"), *_xy(surface.contour(-1.0)), look.ORANGE, 1, "dash")
     boundary, weight = _xy(surface.contour(level)), 2 if head.has_one_machine and not intricate else 0.75
-    plot.line(_("Boundary f(x) = {level:.2g}", level=level), *boundary, look.INK, weight)
+    name = _("Boundary f(x) = {level:.2g}", level=level) if head.has_one_machine else _("Boundary")
+    plot.line(name, *boundary, look.INK, weight)
     draw_rows(plot, findings, rows, *_xy(points))
     if findings.fit.trained_on.sum() > CROWDED:
         plot.line("", *boundary, look.INK, weight)  # again, to lie on top of the rows in Excel too

@@ -24,7 +24,6 @@ from kcsxl.result.refresh.kept_problem import KeptProblem
 from kcsxl.result.refresh.kept_settings import KeptSettings
 from kcsxl.result.refresh.matching import cell_keys, match_columns
 from kcsxl.result.refresh.previous import PreviousResult
-from kcsxl.settings import Origin, Settings
 from kcsxl.training.fit import Fit, fit_table
 
 _MOST_SENTENCES = 3
@@ -52,9 +51,7 @@ class Refit:
 
     def fit(self) -> Fit:
         options = replace(self.table.options, **self.kept)
-        fit = fit_table(replace(self.table, options=options), options)
-        inherited = {name: setting.value for name, setting in fit.settings.by_name.items() if name in self.kept}
-        return replace(fit, settings=fit.settings | Settings.of(inherited, Origin.DETECTED))
+        return fit_table(replace(self.table, options=options), options, kept=self.kept)
 
 
 def table_to_learn(source: Source, given: Options, previous: PreviousResult | None = None) -> Table:

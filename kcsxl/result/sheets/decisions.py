@@ -71,7 +71,8 @@ class _CutOff:
         page.put(6, 1, _("Flag from a probability of"), replace(look.TEXT, bold=True))
         put_cutoff(page, 6, 2, head)
         if head.cutoff is None:
-            page.put(6, 3, _("blank = the likeliest class"), look.ASIDE)
+            rule = _("blank = the likeliest class") if head.decision.by_probability else _("blank = the highest score")
+            page.put(6, 3, rule, look.ASIDE)
         else:
             page.put(6, 3, _("as fitted: {share:.2%}", share=head.cutoff), look.ASIDE)
         self._write_counts(in_use)

@@ -14,6 +14,7 @@ from kcsxl.errors import NoSolutionError
 from kcsxl.model.heads import Head
 from kcsxl.model.limits import Limits, beyond_range
 from kcsxl.options import Options
+from kcsxl.settings import Settings
 from kcsxl.svm.programme import Batch, Box, Solution
 from kcsxl.training.metrics import Metrics
 
@@ -144,7 +145,7 @@ class SupervisedTask(Task):
         return self.metrics_type(y, scores, answered, weights, counts, head.classes, head.decision)
 
     @abstractmethod
-    def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, options: Options) -> Head:
+    def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, settings: Settings) -> Head:
         """Return the head with the probabilities or the ranges that held-out rows bear out."""
 
     @abstractmethod

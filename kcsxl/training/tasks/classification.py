@@ -16,6 +16,7 @@ from kcsxl.model.decision import Decision
 from kcsxl.model.heads import ClassesHead, Head, class_pairs, classes_head
 from kcsxl.options import NONE, Options
 from kcsxl.rounding import round_significant
+from kcsxl.settings import Settings
 from kcsxl.svm.programme import Box
 from kcsxl.training import calibration, labels
 from kcsxl.training.metrics import ClassificationMetrics, Metrics
@@ -90,15 +91,15 @@ class Classification(SupervisedTask):
     def relative_loss(self, loss: float) -> float:
         return math.log(loss)
 
-    def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, options: Options) -> Head:
-        held, focus = validation.held_out, head.decision.focus
+    def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, settings: Settings) -> Head:
+        held, focus, options = validation.held_out, head.decision.focus, settings.values
         assert isinstance(held, ClassificationMetrics)
         usable = _usable(held)
         scores, y, weights = held.scores[usable], held.y[usable].astype(np.intp), held.weights[usable]
         # A learned model's loss draws f towards the commonest class. Class weights are a wish to move the boundary.
         by_probability = rows.form.learned is not None and rows.form.class_weight == NONE
         decision = replace(_decision_from(validation, focus), by_probability=by_probability)
-        is_of_interest = head.has_one_machine or options.focus is not None
+        is_of_interest = head.has_one_machine or settings.is_users("focus")
         if options.catch:
             if not (y == focus).any():
                 raise InputError(

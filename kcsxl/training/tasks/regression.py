@@ -13,6 +13,7 @@ from kcsxl.errors import InputError, NoSolutionError
 from kcsxl.messages import Message
 from kcsxl.model.heads import Head, RegressionHead
 from kcsxl.options import Options
+from kcsxl.settings import Settings
 from kcsxl.svm.programme import Box
 from kcsxl.training.conformal import autocorrelated_intervals, conformal_intervals, interval_for_new_members
 from kcsxl.training.metrics import Metrics, RegressionMetrics
@@ -73,15 +74,18 @@ class Regression(SupervisedTask):
         return float(data.y.sum()) if data.head.logarithmic else 0.0
 
     def offset_for_scale(self, data: Dataset, held_out_errors: Callable[[], Floats]) -> float:
-        """Return what makes the held-out answers add up to the true total, within what their scatter can explain.
+        """Return what makes the held-out answers add up to the true total, or Duan's smearing estimate if that is less.
 
-        The totals alone may rest on one huge value. Normal errors in the logarithm call for half their variance.
+        The total may rest on one huge value, so the row that raises the offset most is left out.
         """
         if not data.head.logarithmic:
             return 0.0
         errors = held_out_errors()[:, 0]
-        for_the_total = np.log(data.weights @ np.exp(data.y) / (data.weights @ np.exp(data.y - errors)))
-        return float(np.clip(for_the_total, 0.0, np.average(errors**2, weights=data.weights) / 2))
+        true, predicted = data.weights * np.exp(data.y), data.weights * np.exp(data.y - errors)
+        with np.errstate(divide="ignore", invalid="ignore"):  # beside a vast value, the rest can round to nothing
+            for_the_total = np.nanmin((true.sum() - true) / (predicted.sum() - predicted))
+        smearing = np.average(np.exp(errors), weights=data.weights)
+        return float(np.log(max(min(for_the_total, smearing), 1.0)))
 
     def constraints(self, y: Floats, weights: Floats, parameters: Parameters) -> tuple[Box, float]:
         most, ridge = cost_terms(weights, parameters)
@@ -95,7 +99,7 @@ class Regression(SupervisedTask):
         remedies = Message("Give a finite C, such as {--C:10}."), Message("Or give a larger {--epsilon}.")
         return NoSolutionError("No curve of this kernel passes within epsilon of every row.", *remedies)
 
-    def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, options: Options) -> Head:
+    def calibrated(self, head: Head, validation: Validation, rows: EncodedRows, settings: Settings) -> Head:
         truth, splitter, intervals = rows.data.take(validation.rows), validation.splitter, None
         f, stored = validation.held_out.scores[:, 0], rows.stored[validation.rows]
         errors = _errors(head, validation.held_out)
