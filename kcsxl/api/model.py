@@ -1,12 +1,14 @@
 """A model as Python callers use it: on arrays, lists and DataFrames."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kcsxl.columns import Floats, Indices, Label, Mask
 from kcsxl.errors import InputError
+from kcsxl.model.baselines import ready_to_explain
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Answers, OutliersHead
 from kcsxl.model.reasons import Reason, reasons_for
@@ -129,7 +131,13 @@ class Model:
     def reasons(self, X: Any) -> list[list[Reason]]:
         """Return, for each row, up to three columns that do most for its answer, with their `value` and `effect`."""
         columns = new_columns(X, self.frozen.encoding.inputs, self.inputs)
-        return reasons_for(self.frozen, columns, self.frozen.answer(columns), np.arange(len(columns[0].values)))
+        return reasons_for(
+            self._with_baselines, columns, self.frozen.answer(columns), np.arange(len(columns[0].values))
+        )
+
+    @cached_property
+    def _with_baselines(self) -> FrozenModel:
+        return ready_to_explain(self.frozen)
 
     def similar(self, X: Any) -> Indices:
         """Return, for each row, the numbers of the three training rows that are most like it, nearest first.
