@@ -8,7 +8,7 @@ import numpy as np
 from kcsxl.columns import Floats, Indices
 from kcsxl.model.decision import Decision
 from kcsxl.rounding import round_significant
-from kcsxl.training.metrics import FEW_TO_CATCH, STRAY_ROWS
+from kcsxl.training.metrics import FEW_TO_CATCH, STRAY_ROWS, mean_of_classes
 
 _LEAST_SLOPE = 1e-2
 """The least slope. It is above 0, so that probabilities rank rows as f does even where f tells nothing."""
@@ -119,9 +119,4 @@ def best_f1_cutoff(decision: Decision, scores: Floats, y: Indices, weights: Floa
     best = order[(found / (np.cumsum(weights[order]) + found[-1])).argmax()]
     moved = replace(decision, cutoff=round_significant(float(chances[best])))
     # A cut-off that is near the class's own rate would take many right answers from the others, and find little.
-    return max(decision, moved, key=lambda one: _mean_recall(one.classes(scores), y, weights))
-
-
-def _mean_recall(answers: Indices, y: Indices, weights: Floats) -> float:
-    totals = np.bincount(y, weights)
-    return float(np.mean(np.bincount(y, weights * (answers == y))[totals > 0] / totals[totals > 0]))
+    return max(decision, moved, key=lambda one: mean_of_classes(one.classes(scores) == y, y, weights))

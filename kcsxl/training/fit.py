@@ -154,13 +154,11 @@ def fit_columns(
     learned: LearnedKernel | None = None,
     kept: Collection[str] = (),
 ) -> Fit:
-    """Return the fit of typed columns. `row_numbers` name their rows in messages. `tune` takes `learned`.
+    """Return the fit of typed columns. `row_numbers` name their rows in messages.
 
-    The options that are named in `kept` come from the last fit, and not from the user.
+    `prepare` takes `kept`, and `tune` takes `learned`.
     """
-    problem = prepare(columns, target, options, weights, structure, row_numbers)
-    inherited = {name: setting.value for name, setting in problem.settings.by_name.items() if name in kept}
-    problem = replace(problem, settings=problem.settings | Settings.of(inherited, Origin.DETECTED))
+    problem = prepare(columns, target, options, weights, structure, row_numbers, kept)
     data, splitter = split(problem.data, problem.options)
     tuning = tune(data, splitter, problem.options, learned)
 

@@ -299,6 +299,12 @@ def _shares(parts: Floats, wholes: Floats) -> list[float | None]:
     return [part / total if total else None for part, total in zip(parts.tolist(), wholes.tolist(), strict=True)]
 
 
+def mean_of_classes(values: Floats | Mask, y: Indices, weights: Floats) -> float:
+    """Return the mean of the values, with each class that has rows counting alike."""
+    totals = np.bincount(y, weights)
+    return float(np.mean(np.bincount(y, weights * values)[totals > 0] / totals[totals > 0]))
+
+
 def wilson_interval(share: float, count: float) -> tuple[float, float]:
     """Return Wilson's 95% interval for a share that was seen among so many."""
     pull = 1.96**2 / count

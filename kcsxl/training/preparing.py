@@ -1,6 +1,6 @@
 """The first phase of a fit: from typed columns to the rows to train on, and the options that apply to them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -57,13 +57,18 @@ def prepare(
     weights: Floats | None,
     structure: RowStructure,
     row_numbers: Indices | None,
+    kept: Collection[str],
 ) -> Problem:
-    """Return the problem. Rows with no label, no values or weight 0 are not trained on."""
+    """Return the problem. Rows with no label, no values or weight 0 are not trained on.
+
+    The options that are named in `kept` come from the last fit, and not from the user.
+    """
     task = TASKS[asked.task or structure.task or (apparent_task(target) if target else OutlierDetection.name)]
     given = replace(Options(**asked.given(MODEL, DECISIONS)), textbook=asked.textbook or None, score_sheet=None)
     # Whoever asks for the textbook method has chosen all that it implies.
     settings = Settings.of(given.resolved(task.name).given(), Origin.USER if given.textbook else Origin.DEFAULT)
     settings |= Settings.of({"task": task.name}, Origin.DETECTED) | Settings.of(given.given(), Origin.USER)
+    settings |= Settings.of({name: getattr(given, name) for name in kept}, Origin.DETECTED)
     target = target if isinstance(task, SupervisedTask) else None
     weights = np.ones(len(columns[0].values)) if weights is None else weights
 

@@ -143,10 +143,8 @@ class ManyClassesHead(ClassesHead):
         return [f"{names[second]} vs {names[first]}" for first, second in class_pairs(len(names))]
 
     def f(self, sums: Floats, intercepts: Floats, far: Mask) -> Floats:
-        scores, by_machine = (
-            np.full((len(self.classes), len(sums)), np.inf),
-            np.ascontiguousarray(sums.T + intercepts[:, None]),
-        )
+        scores = np.full((len(self.classes), len(sums)), np.inf)
+        by_machine = np.ascontiguousarray(sums.T + intercepts[:, None])
         first = 0
         for index in range(len(scores) - 1):
             against_later = by_machine[first : first + len(scores) - 1 - index]

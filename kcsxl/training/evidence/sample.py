@@ -62,7 +62,7 @@ class Sample:
         owners = np.repeat(np.arange(len(self.features)), [feature.size for feature in self.features])
         times, vectors = vectors[:, -1] if self.encoding.has_trend else None, vectors[:, : len(owners)]
         noise, metric = self.rows.data.weights.mean() / data.weights, _METRICS[distance]
-        places = self.radial_places[owners]
+        places, least_noise = self.radial_places[owners], data.supervised_task.least_noise
         blocks, targets = [], self.targets - self.targets.mean(axis=0)
         for rows in self.members:
             distances = np.empty((places.max(initial=-1) + 1, math.comb(len(rows), 2)), np.float32)
@@ -70,8 +70,9 @@ class Sample:
                 columns = vectors[np.ix_(rows, places == place)]
                 distances[place] = scipy.spatial.distance.pdist(columns[:, columns.any(axis=0)], metric)
             own_times, groups = None if times is None else times[rows], data.groups[rows] if data.group else None
-            block = Block(distances, vectors[rows], owners, own_times, groups, noise[rows], targets[rows])
-            blocks.append(block._replace(least_noise=data.supervised_task.least_noise))
+            blocks.append(
+                Block(distances, vectors[rows], owners, own_times, groups, noise[rows], targets[rows], least_noise)
+            )
         return blocks
 
 

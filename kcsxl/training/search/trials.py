@@ -20,6 +20,7 @@ from kcsxl.svm.work import trial_budget
 from kcsxl.training.calibration import calibrate
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.encoded_rows import EncodedRows
+from kcsxl.training.metrics import mean_of_classes
 from kcsxl.training.parameters import Form, Parameters
 from kcsxl.training.solving import train
 from kcsxl.training.splitting import Split, among
@@ -158,10 +159,9 @@ def _classification_loss(y: Floats, weights: Floats, scores: Floats, covered: Ma
     classes, some = y.astype(np.intp), slice(None, None, scores.size // max(_MOST_SCORES, 2000 * scores.shape[1]) + 1)
     log_loss = calibrate(scores[some], classes[some], weights[some], precision=1e-5)[2]
     right = (scores.argmax(axis=1) == classes) & covered
-    totals, chance = np.bincount(classes, weights), 1 / scores.shape[1]
-    recalls = np.bincount(classes, weights * right)[totals > 0] / totals[totals > 0]
+    chance = 1 / scores.shape[1]
     loss = log_loss / 2 + float(np.average(~covered, weights=weights))
-    skill = float((recalls.mean() - chance) / (1 - chance))
+    skill = (mean_of_classes(right, classes, weights) - chance) / (1 - chance)
     return loss, float(np.average(right, weights=weights)), skill, _LOSS_OF_ONE_MISS / rows
 
 

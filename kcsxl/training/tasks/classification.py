@@ -19,7 +19,7 @@ from kcsxl.rounding import round_significant
 from kcsxl.settings import Settings
 from kcsxl.svm.programme import Box
 from kcsxl.training import calibration, labels
-from kcsxl.training.metrics import ClassificationMetrics, Metrics
+from kcsxl.training.metrics import ClassificationMetrics, Metrics, mean_of_classes
 from kcsxl.training.tasks.base import Machines, SupervisedTask, cost_terms
 
 if TYPE_CHECKING:
@@ -130,8 +130,7 @@ class Classification(SupervisedTask):
         odds = head.decision.probabilities(scores) / np.where(totals > 0, totals, np.inf)
         # A row is missed by the chance that other classes get, so a lesser cause shows though it turns no answer.
         own = odds[np.arange(len(odds)), truth.strata] / (odds.sum(axis=1) + 1e-300)
-        missed = np.bincount(truth.strata, truth.weights * (1 - own), len(totals))
-        return float(np.mean(missed[totals > 0] / totals[totals > 0]))
+        return mean_of_classes(1 - own, truth.strata, truth.weights)
 
     def losses(self, predictions: Floats, y: Floats) -> Floats:
         return (predictions != y).astype(float)
