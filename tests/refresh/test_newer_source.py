@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from openpyxl.cell import Cell
 from openpyxl.chart import LineChart, Reference
 from openpyxl.comments import Comment
 from openpyxl.formatting.rule import CellIsRule
@@ -144,7 +145,8 @@ def test_sheets_that_excel_saved_can_be_copied(name, corpus, tmp_path):
     assert_consistent(parts(path))
     before, after = Sheets(source, values=False).book, Sheets(path, values=False).book
     for page in (page for page in before.worksheets if page.title in titles):
-        for cell in (cell for row in page.iter_rows() for cell in row if cell.has_style and cell.value is not None):
+        # openpyxl gives the covered cells of a merged range the workbook's own default font.
+        for cell in (cell for row in page.iter_rows() for cell in row if cell.has_style and type(cell) is Cell):
             copy = after[page.title][cell.coordinate]
             for part in ("font", "fill", "border", "number_format", "data_type"):
                 assert repr(getattr(copy, part)) == repr(getattr(cell, part))

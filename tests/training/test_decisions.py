@@ -108,10 +108,11 @@ def test_a_class_of_one_row_decides_no_verdict():
     assert held.decision.cutoff is None
 
 
-def test_a_stray_class_that_nothing_tells_takes_no_answers_from_the_others():
+@pytest.mark.parametrize("focus", [None, "stray"])
+def test_a_stray_class_that_nothing_tells_takes_no_answers_from_the_others(focus):
     x = np.random.default_rng(0).normal(size=(1600, 3))
     y = np.where(np.arange(1600) % 100 == 0, "stray", np.array(list("abc"))[x.argmax(axis=1)])
-    assert "stray" not in kcsxl.fit(x[:800], y[:800]).predict(x[800:]).tolist()
+    assert "stray" not in kcsxl.fit(x[:800], y[:800], focus=focus).predict(x[800:]).tolist()
 
 
 def test_one_huge_value_does_not_raise_every_answer_of_a_model_of_the_logarithm():
