@@ -3,6 +3,8 @@
 import gc
 import sys
 
+from kcsxl.cli import ctrl_c
+
 DIFFERENCE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 """Exit codes."""
 
@@ -12,15 +14,21 @@ def main() -> None:
     # Looking for garbage among the imported modules, at the usual rate and at exit, takes a fifth of a short run.
     gc.set_threshold(200_000)
     try:
-        # Imports come only now, so that Ctrl-C during them is caught too. The help is translated on import.
-        from kcsxl.messages import LANGUAGES, using_language
-
-        arguments = " ".join(sys.argv[1:]).replace("--lang=", "--lang ").lower()
-        with using_language(next((code for code in LANGUAGES if f"--lang {code}" in arguments), None)):
-            from kcsxl.cli import commands
-
-            commands.run(sys.argv[1:])
+        ctrl_c.listen()
+        with ctrl_c.undisguised():
+            _run(sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     finally:
         gc.freeze()
+
+
+def _run(arguments: list[str]) -> None:
+    # Imports come only now, so that Ctrl-C during them is caught too. The help is translated on import.
+    from kcsxl.messages import LANGUAGES, using_language
+
+    line = " ".join(arguments).replace("--lang=", "--lang ").lower()
+    with using_language(next((code for code in LANGUAGES if f"--lang {code}" in line), None)):
+        from kcsxl.cli import commands
+
+        commands.run(arguments)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from kcsxl.cli import BAD_INPUT, DIFFERENCE, INTERRUPTED, desktop, terminal
+from kcsxl.cli import BAD_INPUT, DIFFERENCE, INTERRUPTED, ctrl_c, desktop, terminal
 from kcsxl.cli.ask import run_with_questions
 from kcsxl.cli.parameters import Commands, argument, option, options_of
 from kcsxl.errors import KcsxlError
@@ -62,7 +62,7 @@ def _speaking(options: dict[str, Any]) -> Iterator[None]:
 def _progress_and_errors() -> Iterator[None]:
     """Show progress, and turn what a user can act on into a short message and an exit code."""
     try:
-        with terminal.progress():
+        with terminal.progress(), ctrl_c.undisguised():
             yield
     except KcsxlError as error:
         terminal.say(str(error), error=True)

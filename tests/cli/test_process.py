@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -105,6 +106,32 @@ runpy.run_module("kcsxl", run_name="__main__")
 """
     run = subprocess.run([sys.executable, "-c", code, "fit", delivery], capture_output=True, text=True)
     assert (run.returncode, "Traceback" in run.stderr) == (130, False)
+
+
+PRESS = "signal.raise_signal(signal.SIGINT)"
+LANDINGS = {
+    "in generated code, as for a dataclass": f"exec({PRESS!r})",
+    "in a compiled module, which reports another error": f"try: {PRESS}\nexcept BaseException: raise ImportError",
+}
+
+
+@pytest.mark.parametrize("module", ["click", "openpyxl"])
+@pytest.mark.parametrize("landing", LANDINGS)
+def test_ctrl_c_ends_the_same_way_wherever_in_an_import_it_lands(delivery, landing, module):
+    (delivery.parent / "interrupted.py").write_text(f"""
+import signal, sys, kcsxl.cli
+class Interrupt:
+    def find_spec(self, name, *_):
+        if name == {module!r}:
+{textwrap.indent(LANDINGS[landing], " " * 12)}
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Interrupt())
+kcsxl.cli.main()
+""")
+    command = [sys.executable, "-m", "interrupted", "fit", delivery]
+    run = subprocess.run(command, cwd=delivery.parent, capture_output=True, text=True)
+    assert (run.returncode, "Traceback" in run.stderr) == (130, False)
+    assert not delivery.with_suffix(".svm.xlsx").exists()
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
