@@ -7,7 +7,7 @@ docs/reference/model-format.md describes it.
 import itertools
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile, zip_longest
@@ -24,7 +24,7 @@ from kcsxl.model.encoding import FEATURES, Encoding
 from kcsxl.model.features import Feature, Skewed
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import ClassesHead, Head, OutliersHead, RegressionHead, classes_head
-from kcsxl.model.intervals import Intervals
+from kcsxl.model.intervals import BetweenLevels, Intervals
 from kcsxl.model.limits import Limits
 from kcsxl.model.links import Link
 from kcsxl.model.new_members import NewMember, row_key
@@ -120,6 +120,10 @@ def to_block(model: FrozenModel) -> ModelBlock:
     if intervals := head.intervals:
         header.append(["ranges by", 0 if intervals.feature is None else intervals.feature + 1])
         header += [["band from", *intervals.starts], ["low end", *intervals.below], ["high end", *intervals.above]]
+        header += [
+            [each.row_key(place), each.feature + 1, each.width, *each.levels]
+            for place, each in enumerate(intervals.between_levels)
+        ]
     header += [[row_key(at), new.feature + 1, new.code, *new.numbers] for at, new in enumerate(head.new_members)]
     header += [
         [f"linked {number}", _MIXTURE if link.is_mixture else "together", " ".join(str(at + 1) for at in link.features)]
@@ -233,6 +237,7 @@ def _checksum(model: FrozenModel) -> tuple[int, float, float]:
     numbers += [kernel.cityblock, head.logarithmic]
     if intervals := head.intervals:
         numbers += [intervals.starts, intervals.below, intervals.above]
+        numbers += [[each.feature, each.width, *each.levels] for each in intervals.between_levels]
     # What format 2 lacks counts only where it is there, so that the checksum of such a model stays as it was.
     numbers += [
         *_feature_rows(model).values(),
@@ -320,8 +325,11 @@ def _decision(header: dict[str, list[Any]]) -> Decision:
 
 
 def _new_members(header: dict[str, list[Any]]) -> tuple[NewMember, ...]:
-    rows = [_numbers(header, key) for key in takewhile(header.__contains__, map(row_key, range(len(header))))]
-    return tuple(NewMember(int(row[0]) - 1, int(row[1]), row[2:]) for row in rows)
+    return tuple(NewMember(int(row[0]) - 1, int(row[1]), row[2:]) for row in _numbered_rows(header, row_key))
+
+
+def _numbered_rows(header: dict[str, list[Any]], key_at: Callable[[int], str]) -> list[tuple[float, ...]]:
+    return [_numbers(header, key) for key in takewhile(header.__contains__, map(key_at, itertools.count()))]
 
 
 def _links(header: dict[str, list[Any]], features: int) -> tuple[Link, ...]:
@@ -333,7 +341,10 @@ def _links(header: dict[str, list[Any]], features: int) -> tuple[Link, ...]:
 def _intervals(header: dict[str, list[Any]]) -> Intervals:
     feature = int(_number(header["ranges by"][0]))
     starts, below, above = (_numbers(header, key) for key in ("band from", "low end", "high end"))
-    return Intervals(feature - 1 if feature else None, starts, below, above, "ranges are" in header)
+    between = tuple(
+        BetweenLevels(int(row[0]) - 1, row[1], row[2:]) for row in _numbered_rows(header, BetweenLevels.row_key)
+    )
+    return Intervals(feature - 1 if feature else None, starts, below, above, "ranges are" in header, between)
 
 
 def _feature(header: dict[str, list[Any]], index: int) -> Feature:

@@ -2,21 +2,51 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from kcsxl.columns import Floats
 from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression, ones_and_zeros
-from kcsxl.formula.functions import INDEX, SUMPRODUCT
+from kcsxl.formula.functions import ABS, IF, INDEX, SQRT, SUMPRODUCT
 from kcsxl.model import new_members
 from kcsxl.model.new_members import NewMember
+from kcsxl.rounding import round_significant
 
 if TYPE_CHECKING:
     from kcsxl.model.heads import ModelCells
 
 COVERAGE = 0.9
+_SAME_VALUE = 1e-9
+"""The share of a column's span within which a value is one of its levels. Programs round the last digits."""
+
+
+class BetweenLevels(NamedTuple):
+    """The further error of a row whose value in one feature is none of the few that the table had."""
+
+    feature: int
+    width: float
+    levels: tuple[float, ...]
+
+    @staticmethod
+    def row_key(place: int) -> str:
+        """Return the name of the row of the model block that holds one of these."""
+        return f"between levels {place + 1}"
+
+    @property
+    def _tolerance(self) -> float:
+        return round_significant(_SAME_VALUE * (self.levels[-1] - self.levels[0]), 1)
+
+    def widths(self, stored: Floats) -> Floats:
+        """Return the `width` for each row that is off the levels, and 0 for the others."""
+        is_a_level = (np.abs(stored[:, [self.feature]] - self.levels) < self._tolerance).any(axis=1)
+        return np.where(is_a_level, 0.0, self.width)
+
+    def width_formula(self, cells: "ModelCells", place: int, stored: Area) -> Expression:
+        key, value = self.row_key(place), stored.column(self.feature).each_row
+        is_near = ABS(cells.row(key, len(self.levels), left=4) - value) < self._tolerance
+        return IF(SUMPRODUCT(ones_and_zeros(is_near)) > 0, 0, cells.row(key, left=3))
 
 
 @dataclass(frozen=True)
@@ -31,12 +61,17 @@ class Intervals:
     above: tuple[float, ...]
     relative: bool = False
     """Whether those are shares of f, as the errors of a model of the logarithm are."""
+    between_levels: tuple[BetweenLevels, ...] = ()
+    """Their widths add up, and then join each end as an independent error does."""
 
     def ends(self, f: Floats, stored: Floats, new: Sequence[NewMember]) -> tuple[Floats, Floats]:
         """Return the low and the high end of each row's range."""
         bands = np.searchsorted(self.starts[1:], f if self.feature is None else stored[:, self.feature], "right")
         unit = f if self.relative else 1.0
         below, above = new_members.for_each_row(new, stored, np.column_stack([self.below, self.above])[bands]).T
+        if self.between_levels:
+            width = sum(each.widths(stored) for each in self.between_levels)
+            below, above = -np.hypot(below, width), np.hypot(above, width)
         return f + unit * below, f + unit * above
 
     def end_formulas(self, cells: "ModelCells", f: Area, stored: Area, new: Sequence[NewMember]) -> list[Expression]:
@@ -51,4 +86,7 @@ class Intervals:
             new_members.formula(new, cells, lambda index: stored.column(index).each_row, end, usual)
             for end, usual in enumerate(added)
         ]
+        if widths := [each.width_formula(cells, place, stored) for place, each in enumerate(self.between_levels)]:
+            below, above = (SQRT(part**2 + sum(widths[1:], widths[0]) ** 2) for part in added)
+            added = [-below, above]
         return [f.each_row * (1 + part) if self.relative else f.each_row + part for part in added]

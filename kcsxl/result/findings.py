@@ -94,6 +94,13 @@ class Findings:
         validation = self.fit.validation
         return {new.splitter.by: new.held_out for new in validation.for_new} if validation else {}
 
+    @property
+    def between_levels(self) -> tuple[list[str], float] | None:
+        """The columns between whose levels a regression errs clearly more than at them, and its RMSE there."""
+        if (validation := self.fit.validation) and (between := validation.between_levels):
+            return between.names, between.rmse(validation.held_out.error)
+        return None
+
     @cached_property
     def unusualness(self) -> Floats:
         """A figure for each row by which outliers are ranked. It is NaN for a row that got no answer."""

@@ -115,6 +115,14 @@ def _result(findings: Findings) -> str:
     if not findings.is_tested:
         return _result_in_training(findings, metrics)
     baseline = key_figures.baseline_of(metrics).figure
+    if findings.between_levels:
+        names, between = findings.between_levels
+        return _(
+            "The model is typically off by {error} at your values of {names!q:3}, and by about {between} between them.",
+            error=words.amount(findings, metrics.error).text,
+            names=names,
+            between=words.amount(findings, between).text,
+        )
     if not isinstance(metrics, ClassificationMetrics):
         return _(
             "The model is typically off by {error}, against {baseline} with no model.",

@@ -45,7 +45,7 @@ def figures(findings: Findings) -> tuple[list[Figure], list[Figure]]:
             main[0]._replace(name=_("{figure} {condition}", figure=main[0].name, condition=_("in training"))),
             *main[1:],
         ]
-    return [*main, *_under_other_conditions(findings)], spare
+    return [*main, *_between_levels(findings, main[0]), *_under_other_conditions(findings)], spare
 
 
 def main_metrics(findings: Findings) -> Metrics | None:
@@ -197,6 +197,14 @@ def of_solution(findings: Findings) -> list[Figure]:
     if model.head.has_one_machine:
         found.append(Figure("w0", words.precise(model.w0), _("the constant in f(x)"), words.decision_rule(model.head)))
     return [*found, Figure("L", words.precise(model.objective), _("the dual objective"), words.status(model))]
+
+
+def _between_levels(findings: Findings, main: Figure) -> list[Figure]:
+    if not findings.between_levels:
+        return []
+    _names, rmse = findings.between_levels
+    name = _("{figure} {condition}", figure=main.name, condition=_("between your values"))
+    return [main._replace(name=name, shown=words.amount(findings, rmse), detail=_("an estimate"))]
 
 
 def _under_other_conditions(findings: Findings) -> list[Figure]:

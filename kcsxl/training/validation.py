@@ -24,6 +24,7 @@ from kcsxl.training import importance
 from kcsxl.training.budget import MOST_EXACT_ROWS
 from kcsxl.training.dataset import Dataset
 from kcsxl.training.encoded_rows import EncodedRows
+from kcsxl.training.interpolation import Interpolation
 from kcsxl.training.metrics import Metrics, RegressionMetrics
 from kcsxl.training.naive_forecast import naive_forecast
 from kcsxl.training.parameters import Parameters
@@ -65,6 +66,8 @@ class Validation:
     """For classes in time, the rows that only ever train, as scored by the later ones. They are in no figure."""
     for_new: tuple["Validation", ...] = ()
     """For each column whose new members are harder than its known ones, the validation by that column."""
+    between_levels: Interpolation | None = field(default=None, repr=False)
+    """The error between the levels of the columns, if it is clearly more than that of the held-out rows."""
 
     @property
     def folds(self) -> int:
@@ -81,6 +84,8 @@ class Validation:
         splitter = self.splitter
         figures = self.held_out.figures() | {"folds": self.folds, "scheme": splitter.scheme, "by": splitter.by or None}
         for_new = [{"name": new.splitter.by, **new.figures()} for new in self.for_new]
+        if between := self.between_levels:
+            figures["between_levels"] = {"names": between.names, "rmse": between.rmse(self.held_out.error)}
         return figures | {"for_new": for_new}
 
 

@@ -106,7 +106,9 @@ class Regression(SupervisedTask):
         if splitter.scheme == "time" and truth.times is not None:
             intervals = autocorrelated_intervals(f, errors, truth.times, len(splitter.folds), stored, rows.encoding)
         intervals = intervals or conformal_intervals(f, errors, truth.weights, stored, rows.encoding)
-        return RegressionHead(replace(intervals, relative=head.logarithmic), head.logarithmic, head.nonnegative)
+        between = validation.between_levels.widenings if validation.between_levels else ()
+        intervals = replace(intervals, relative=head.logarithmic, between_levels=between)
+        return RegressionHead(intervals, head.logarithmic, head.nonnegative)
 
     def for_new_members(self, head: Head, validation: Validation) -> tuple[tuple[float, ...], Metrics]:
         held = validation.held_out
