@@ -36,6 +36,9 @@ def run(arguments: list[str]) -> None:
 
 @click.group(
     cls=Commands,
+    invoke_without_command=True,
+    no_args_is_help=True,
+    subcommand_metavar="COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"]},
     help=_("Kernel support vector machines for people who work in Excel."),
 )
@@ -46,8 +49,11 @@ def run(arguments: list[str]) -> None:
     help=_("The language of the messages."),
     expose_value=False,
 )
-def app() -> None:
-    pass
+@click.pass_context
+def app(context: click.Context) -> None:
+    if not context.invoked_subcommand:
+        terminal.say(context.get_help(), error=True)
+        sys.exit(BAD_INPUT)
 
 
 @contextmanager

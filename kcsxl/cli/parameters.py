@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from kcsxl.cli import usage_errors
 from kcsxl.messages import Message, _, flag
 from kcsxl.options import OPTIONS, SWITCH
 
@@ -68,7 +69,16 @@ def _joined(context: click.Context, parameter: click.Parameter, lists: Sequence[
 
 
 class GroupedHelp(click.Command):
-    """A command whose help is translated, and has the options in groups."""
+    """A command whose help and errors are translated, and whose help has the options in groups."""
+
+    allow_extra_args = True  # so that `parse_args` can word that error too
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with usage_errors.reworded(ctx):
+            rest = super().parse_args(ctx, args)
+        if rest and not isinstance(self, click.Group):
+            usage_errors.refuse(ctx, usage_errors.left_over(rest))
+        return rest
 
     def get_help(self, ctx: click.Context) -> str:
         text = super().get_help(ctx)
@@ -102,3 +112,7 @@ class Commands(click.Group, GroupedHelp):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        shown = [name for name, command in self.commands.items() if not command.hidden]
+        return self.commands.get(cmd_name) or usage_errors.refuse(ctx, usage_errors.no_such(cmd_name, shown))
