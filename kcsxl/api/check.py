@@ -6,7 +6,7 @@ from typing import Any
 from kcsxl import progress
 from kcsxl.checking.compare import Reconciliation, Tolerances
 from kcsxl.checking.handmade import check_handmade
-from kcsxl.checking.own_result import OwnResult
+from kcsxl.checking.own_result import check_own_result
 from kcsxl.messages import _, follow_workbook
 from kcsxl.options import Options
 from kcsxl.reading.sources.source import open_source
@@ -36,5 +36,5 @@ def check(
             return check_template(workbook, given, tolerances)
         if not lambdas and (previous := PreviousResult.within(source)):
             follow_workbook(previous.language)
-            return OwnResult(previous, given, tolerances).check()
+            return check_own_result(previous, given, tolerances)
         return check_handmade(source, given, lambdas, w0, f, tolerances)

@@ -3,29 +3,56 @@
 import math
 from dataclasses import replace
 
+from kcsxl import progress
 from kcsxl.checking.claim import Claim, Figures, read_figures
 from kcsxl.checking.compare import Reconciliation, Tolerances, reconcile, reconcile_model
+from kcsxl.columns import label_key
 from kcsxl.errors import InputError
+from kcsxl.messages import Message, _
+from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import OutliersHead
 from kcsxl.options import KERNEL_SETTINGS, MODEL, NONE, Options
 from kcsxl.reading.cells.kinds import is_number
+from kcsxl.reading.several_targets import OF_THE_FIRST_TARGET
+from kcsxl.result.names import suffixes_in
 from kcsxl.result.record import OFFSET
 from kcsxl.result.refresh.previous import PreviousResult, read_model, source_order
 from kcsxl.result.refresh.same_problem import table_to_learn
+from kcsxl.result.words import of_target
 from kcsxl.training.fit import fit_table
 from kcsxl.training.parameters import LearnedKernel
 
 
-class OwnResult:
-    def __init__(self, result: PreviousResult, given: Options, tolerances: Tolerances) -> None:
+def check_own_result(result: PreviousResult, given: Options, tolerances: Tolerances) -> Reconciliation:
+    """Return the comparison for the first target that differs, or else for the first. `given` may name one target."""
+    if result.record.used.range is None:
+        remedy = Message("Check the full result workbook instead.")
+        raise InputError("{file} has no data to check against.", remedy, file=result.source.label)
+    models = [read_model(result.source, trusting=True, suffix=suffix) for suffix in suffixes_in(result.package)]
+    asked = [model for model in models if label_key(model.target) == label_key(given.target)] or models
+    checks = {}
+    for model in progress.steps(asked):
+        own = given if model is asked[0] else given.without(OF_THE_FIRST_TARGET)
+        checks[model.target] = _OwnModel(result, model, own, tolerances).check(with_sheets=model is models[0])
+    differing = [target for target, check in checks.items() if not check.agrees]
+    shown = (differing or list(checks))[0]
+    if len(models) == 1:
+        return checks[shown]
+    notes = [*checks[shown].notes]
+    if agreeing := [target for target in checks if target not in (shown, *differing)]:
+        notes.append(_("The models of {names!q:6} agree with the exact solution.", names=agreeing))
+    if differing[1:]:
+        notes.append(_("The models of {names!q:6} differ too.", names=differing[1:]))
+    return replace(checks[shown], model=of_target(shown, checks[shown].model), notes=notes)
+
+
+class _OwnModel:
+    """The stored model of one target, beside a new solution."""
+
+    def __init__(self, result: PreviousResult, model: FrozenModel, given: Options, tolerances: Tolerances) -> None:
         self.result, self.source, self.given, self.tolerances = result, result.source, given, tolerances
-        if result.record.used.range is None:
-            raise InputError(
-                "{file} has no data to check against.",
-                "Check the full result workbook instead.",
-                file=self.source.label,
-            )
-        self.model, used = read_model(self.source, trusting=True), result.record.used
+        record = result.record_for(model.target)
+        self.model, used = model, record.used
         # Used may show a compact kernel's width both ways. The model's own parameters say it once.
         own: dict = {
             name: value for name, value in self.model.kernel.base.parameters.items() if name in KERNEL_SETTINGS
@@ -36,15 +63,16 @@ class OwnResult:
         if not used.outliers_by and isinstance(self.model.head, OutliersHead):
             self.used = replace(self.used, outliers_by="svm")  # all that there was in format 1
         self.table = table_to_learn(self.source, given.over(columns), result)
-        self.learned = LearnedKernel.of(self.model, result.record.facts.get(OFFSET, 0.0))
+        self.learned = LearnedKernel.of(self.model, record.facts.get(OFFSET, 0.0))
         self.fit = fit_table(self.table, given.over(self.used), self.learned)
 
-    def check(self) -> Reconciliation:
+    def check(self, with_sheets: bool) -> Reconciliation:
         """Return the comparison for the first sheet that differs, or else for the first sheet.
 
-        The solution stands on up to three sheets, and any may have been changed. The first to differ is shown.
+        The first target's solution stands on up to three sheets, and any may have been changed.
         """
-        found = [self._solver_sheet(), self._results_sheet()] if self.fit.model.head.positive is not None else []
+        has_lambdas = with_sheets and self.fit.model.head.positive is not None
+        found = [self._solver_sheet(), self._results_sheet()] if has_lambdas else []
         results = [*filter(None, found), reconcile_model(self.model, self.fit, self.table, self.tolerances)]
         return next((result for result in results if not result.agrees), results[0])
 

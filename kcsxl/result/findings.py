@@ -23,6 +23,7 @@ from kcsxl.training.leaks import Leaks
 from kcsxl.training.metrics import ClassificationMetrics, Metrics
 
 SECONDS_FOR_REASONS = 1.5
+_MOST_LEADING = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,11 @@ class Findings:
     def each(self) -> tuple["Findings", ...]:
         """Those of every target."""
         return self, *self.others
+
+    @property
+    def leading(self) -> tuple["Findings", ...]:
+        """Those of the first few targets, for the sheets that give each one much room."""
+        return self.each[:_MOST_LEADING]
 
     @property
     def target_formats(self) -> dict[str, NumberFormat]:

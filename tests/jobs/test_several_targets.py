@@ -70,6 +70,24 @@ def test_predict_answers_for_all_or_for_the_one_named(fitted, cli, tmp_path):
     assert cli("check", fitted.output, "--json")["agrees"]
 
 
+def test_check_finds_a_change_to_the_model_of_any_target(copy):
+    def change(sheets):
+        w0 = sheets.cells("svm_w0_2")[0][0]
+        w0.value += 50
+
+    assert '"Cost" and "Result" agree' in kcsxl.check(copy).notes[-1]
+    report = kcsxl.check(edit(copy, change))
+    assert (report.agrees, report.model.startswith("Cost: ")) == (False, True)
+    assert kcsxl.check(copy, target="Result").agrees
+
+
+def test_details_has_the_figures_of_each_target(fitted):
+    sheets = Sheets(fitted.output)
+    titles = [cell.value for cell in sheets.book["SVM Details"]["A"] if str(cell.value).endswith("Held-out rows")]
+    assert titles == [f"{name}: Held-out rows" for name in TARGETS]
+    assert set(sheets["svm_ranked_columns_3"][::2]) == set(INPUTS)
+
+
 def test_a_preview_says_what_every_target_holds():
     runs = experiments()
     reasons = {column.name: column.reason for column in kcsxl.preview(runs, target="Strength,Cost").columns}

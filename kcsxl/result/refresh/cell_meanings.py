@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from kcsxl.columns import label_text
 from kcsxl.formula.address import MAX_ROWS, Area
 from kcsxl.layout import UNUSED
 from kcsxl.reading.sources.grid import Grid
-from kcsxl.result.names import HEADER
+from kcsxl.result.names import HEADER, suffixes_in
 from kcsxl.result.refresh.earlier_captions import REWORDED
 from kcsxl.result.refresh.previous import PreviousResult
 
@@ -69,8 +70,8 @@ class SheetMeanings:
 
     def _has_the_same_rank(self, row: int, column: int, new: "SheetMeanings") -> bool:
         """Return whether a cell has the same place in a list whose rows are meant to change from fit to fit."""
-        for name in _CHANGING_LISTS:
-            listed = new.result.package.area(name)
+        for suffix, name in product(suffixes_in(new.result.package), _CHANGING_LISTS):
+            listed = new.result.package.area(name + suffix)
             if not listed or listed.sheet != new.grid.sheet or row < listed.top:
                 continue
             was_in_it = (self.grid.values(Area(listed.top, 1, row, 1)) != "").all()

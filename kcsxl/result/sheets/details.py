@@ -18,6 +18,7 @@ from kcsxl.options import KERNEL_SETTINGS, as_setting
 from kcsxl.result import words
 from kcsxl.result.charts import diagnostics
 from kcsxl.result.findings import Findings
+from kcsxl.result.names import suffix_of
 from kcsxl.result.task_views import view_of
 from kcsxl.svm.kernels import KERNELS
 from kcsxl.training.fit import Fit
@@ -34,11 +35,13 @@ class _Flow:
 
     def __init__(self, page: Page) -> None:
         self.page, self.row = page, 4
+        self.target = ""
+        """Where there are several targets, the one that the next sections are about."""
 
     def section(self, title: str, explanation: str) -> None:
         if self.row > 4:
             self.page.sheet.row_breaks.append(Break(id=self.row - 1))
-        self.page.put(self.row, 1, title, look.STEP)
+        self.page.put(self.row, 1, words.of_target(self.target, title) if self.target else title, look.STEP)
         look.paragraph(self.page, self.row + 1, explanation, range(1, 8), 105, replace(look.PROSE, colour=look.GREY))
         self.row += 2
 
@@ -56,13 +59,22 @@ class _Flow:
 
 
 def write_details(page: Page, findings: Findings, workings: Workings) -> None:
-    fit, classes, view = findings.fit, findings.head.classes, view_of(findings.head)
+    shown = findings.leading
     look.open_page(page, _("How good is the model?"), _("The test results in full, and the model's form."), False)
-    page.width(1, look.fitting_width([*fit.model.encoding.names, *classes], 26, 40))
-    for column in range(2, max(8, len(classes) + 3)):
+    names = [name for each in shown for name in (*each.model.encoding.names, *each.head.classes)]
+    page.width(1, look.fitting_width(names, 26, 40))
+    classes = max(len(each.head.classes) for each in shown)
+    for column in range(2, max(8, classes + 3)):
         page.width(column, 13)
     flow = _Flow(page)
+    for index, each in enumerate(shown):
+        flow.target = each.model.target if findings.others else ""
+        _of_one_target(flow, each, workings, suffix_of(index))
+    page.sheet.print_area = page.area(1, 1, flow.row, max(8, classes + 2)).plain
 
+
+def _of_one_target(flow: _Flow, findings: Findings, workings: Workings, suffix: str) -> None:
+    fit, view, page = findings.fit, view_of(findings.head), flow.page
     if validation := fit.validation:
         apart = _("Scaling, tuning and fitting used none of the rows being tested.")
         if not validation.nested:
@@ -80,7 +92,7 @@ def write_details(page: Page, findings: Findings, workings: Workings) -> None:
         rises, called = validation.importances, view.quality_words()
         styles = [look.TEXT, view.quality_style(findings, list(rises.values()))]
         ranked = flow.table([_("Column"), called.importance_header], list(rises.items()), styles)
-        page.book.name("svm_ranked_columns", ranked)
+        page.book.name(f"svm_ranked_columns{suffix}", ranked)
         flow.chart(view.importance_chart(workings, findings, 20))
     if len(fit.by_kernel) > 1:
         flow.section(
@@ -90,9 +102,8 @@ def write_details(page: Page, findings: Findings, workings: Workings) -> None:
         score_style = view.quality_style(findings, [fit.comparison[0].score])
         header, *rows = _comparison_table(fit)
         ranked = flow.table(header, rows, [look.TEXT, score_style, *[look.CELL] * (len(header) - 2)])
-        page.book.name("svm_ranked_kernels", ranked)
+        page.book.name(f"svm_ranked_kernels{suffix}", ranked)
     _solution(flow, workings, fit)
-    page.sheet.print_area = page.area(1, 1, flow.row, max(8, len(classes) + 2)).plain
 
 
 def _solution(flow: _Flow, workings: Workings, fit: Fit) -> None:

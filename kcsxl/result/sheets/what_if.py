@@ -31,7 +31,7 @@ from kcsxl.result.sheets.what_if_answer import ANSWER, CASE, CHARTS, TOP, Answer
 from kcsxl.xlsx.page import Page
 
 _MOST_STORED, _MOST_FEATURES = 50_000, 500
-_MOST_CLASSES, _MOST_TARGETS = 12, 6
+_MOST_CLASSES = 12
 _MOST_PRINTED_ROWS = 48
 _START, _RECIPE = 5, 6
 _NAME, _TYPED, _USED, _CONTRIBUTION = range(1, 5)
@@ -42,7 +42,7 @@ _WIDE, _NARROW, _CHARACTERS_A_CM = 40, 31, 5.3
 
 def why_absent(findings: Findings) -> str | None:
     """Return the reason that a result has no such sheet, or None if it has."""
-    models = [each.model for each in findings.each[:_MOST_TARGETS]]
+    models = [each.model for each in findings.leading]
     is_large = any(len(m.head.classes) > _MOST_CLASSES or len(m.encoding.names) > _MOST_FEATURES for m in models)
     if is_large or sum(map(_size, models)) > _MOST_STORED:
         return _("The What if sheet was left out, because a model this large would recalculate too slowly.")
@@ -64,7 +64,7 @@ class WhatIf:
     def __init__(self, page: Page, findings: Findings, blocks: Sequence[BlockCells]) -> None:
         self.page, self.findings, self.blocks, self.book = page, findings, blocks, page.book
         self.columns = {column.name: column for column in findings.input_columns}
-        self.targets = list(zip(findings.each, blocks, strict=True))[:_MOST_TARGETS]
+        self.targets = list(zip(findings.leading, blocks, strict=False))
         self.first_chart = _CONTRIBUTION + len(self.targets) + 1
         self.workings = Workings(page, self.first_chart + (CHARTS if findings.others else 2) + 1, WORKING_WIDTH)
 
