@@ -132,6 +132,11 @@ def lower_case(text: str) -> str:
     return text.lower() if text.isascii() else "".join(c if len(c.lower()) > 1 else c.lower() for c in text)
 
 
+def moment_text(serial: float) -> str:
+    """Return a serial as its date and time, to the minute."""
+    return f"{DAY_ZERO + timedelta(minutes=round(1440 * serial)):%Y-%m-%d %H:%M}"
+
+
 def excel_serial(moment: date) -> float:
     """Return the Excel serial of a date, with any time of day as its fraction."""
     if not isinstance(moment, datetime):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from kcsxl.columns import label_text
+from kcsxl.columns import label_text, moment_text
 from kcsxl.messages import _
 from kcsxl.number_format import NumberFormat
 from kcsxl.planning.forecast import Forecast
@@ -150,6 +150,8 @@ def _formats(findings: Findings) -> dict[str, NumberFormat]:
 
 
 def _amounts(answers: TableAnswers, key: str) -> list[Any]:
+    if answers.model.predicts_dates:
+        return [moment_text(value) if isinstance(value, float) else value for value in answers.figures[key]]
     return [_amount(value, answers.model.encoding.target_format) for value in answers.figures[key]]
 
 

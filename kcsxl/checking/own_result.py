@@ -11,7 +11,7 @@ from kcsxl.errors import InputError
 from kcsxl.messages import Message, _
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import OutliersHead
-from kcsxl.options import KERNEL_SETTINGS, MODEL, NONE, Options
+from kcsxl.options import KERNEL_SETTINGS, MODEL, NONE, Options, names_in
 from kcsxl.reading.cells.kinds import is_number
 from kcsxl.reading.several_targets import OF_THE_FIRST_TARGET
 from kcsxl.result.names import suffixes_in
@@ -24,12 +24,15 @@ from kcsxl.training.parameters import LearnedKernel
 
 
 def check_own_result(result: PreviousResult, given: Options, tolerances: Tolerances) -> Reconciliation:
-    """Return the comparison for the first target that differs, or else for the first. `given` may name one target."""
+    """Return the comparison for the first target that differs, or else for the first. `given` may name some targets."""
     if result.record.used.range is None:
         remedy = Message("Check the full result workbook instead.")
         raise InputError("{file} has no data to check against.", remedy, file=result.source.label)
     models = [read_model(result.source, trusting=True, suffix=suffix) for suffix in suffixes_in(result.package)]
-    asked = [model for model in models if label_key(model.target) == label_key(given.target)] or models
+    named = {label_key(name) for name in (given.target, *names_in(given.target))} if given.target else set()
+    if asked := [model for model in models if label_key(model.target) in named]:
+        given = given.without(["target"])
+    asked = asked or models
     checks = {}
     for model in progress.steps(asked):
         own = given if model is asked[0] else given.without(OF_THE_FIRST_TARGET)

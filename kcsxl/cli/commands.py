@@ -47,10 +47,10 @@ def run(arguments: list[str]) -> None:
     "--lang",
     type=click.Choice(LANGUAGES, case_sensitive=False),
     help=_("The language of the messages."),
-    expose_value=False,
 )
 @click.pass_context
-def app(context: click.Context) -> None:
+def app(context: click.Context, lang: str | None) -> None:
+    context.default_map = {str(context.invoked_subcommand): {"lang": lang}}  # as if it were given after the command
     if not context.invoked_subcommand:
         terminal.say(context.get_help(), error=True)
         sys.exit(BAD_INPUT)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kcsxl.cli import fit_report, tables
+from kcsxl.columns import moment_text
 from kcsxl.messages import RowCount, _, short_list
 from kcsxl.model.reasons import reasons_for
 from kcsxl.result.table_answers import TableAnswers, reason_texts
@@ -75,9 +76,9 @@ def _figures(result: TableAnswers) -> dict[str, list[Any]]:
     columns = {key: values[:_MOST_ROWS] for key, values in result.figures.items()}
     if not result.model.head.classes:
         numbers = [value for values in columns.values() for value in values if isinstance(value, float)]
-        shown = result.model.encoding.target_format.for_estimates(numbers)
+        text = moment_text if result.model.dated else result.model.encoding.target_format.for_estimates(numbers).text
         for values in columns.values():
-            values[:] = [shown.text(value) if isinstance(value, float) else value for value in values]
+            values[:] = [text(value) if isinstance(value, float) else value for value in values]
     return columns
 
 

@@ -19,7 +19,7 @@ def refuse(context: click.Context, message: Message) -> NoReturn:
 
 def no_such(name: str, known: Sequence[str]) -> Message:
     """Return the message for an unknown command or option."""
-    hints = [Message("Did you mean {name}?", name=close) for close in get_close_matches(name, known, 1)]
+    hints = [Message("Did you mean {name}?", name=close) for close in get_close_matches(name, known, 1, 0.7)]
     if name.startswith("-"):
         return Message("There is no option {name!q} here.", *hints, name=name)
     return Message("There is no command {name!q}.", *hints, name=name)
@@ -27,7 +27,10 @@ def no_such(name: str, known: Sequence[str]) -> Message:
 
 def left_over(arguments: Sequence[str]) -> Message:
     return Message(
-        "The command has no use for {names!q:3}.", "If a name has spaces, put it in double quotes.", names=arguments
+        "The command has no use for {names!q:3}.",
+        "If a name has spaces, put it in double quotes.",
+        "Join several columns with commas.",
+        names=arguments,
     )
 
 
@@ -51,9 +54,9 @@ def _what_it_takes(parameter: click.Parameter, context: click.Context) -> Messag
     """Return the message for a value that is missing, wrong or not wanted."""
     flag, value = parameter.opts[-1], parameter.make_metavar(context)
     if not isinstance(parameter, click.Option):
-        return Message("The command needs {value}.", value=value)
+        return Message("The command needs {value}. {about}", value=value, about=getattr(parameter, "about", ""))
     if parameter.is_flag:
         return Message("{flag} takes no value.", flag=flag)
     if isinstance(parameter.type, click.types.IntParamType | click.types.FloatParamType):
-        return Message("{flag} needs a number of 0 or more, as in {flag} {value}.", flag=flag, value=value)
+        return Message("{flag} needs a plain number of 0 or more.", flag=flag)
     return Message("{flag} needs a value, as in {flag} {value}.", flag=flag, value=value)

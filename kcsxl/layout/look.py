@@ -40,6 +40,8 @@ PERCENT = replace(CELL, number_format="0.0%")
 CUTOFF = replace(CELL, number_format="0.0##%")
 COUNT = replace(CELL, number_format="#,##0")
 DATE_FORMAT = "yyyy-mm-dd"
+MOMENT_FORMAT = "yyyy-mm-dd hh:mm"
+"""A predicted date has its time of day, or one that is a minute before midnight would seem a day early."""
 
 ALARM = Style(bold=True, colour="A40E26", fill="FFE3E0")
 MARKED = Style(fill=SHADE)

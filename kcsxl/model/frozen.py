@@ -46,6 +46,10 @@ class FrozenModel:
     """Whether Python gives no answer where a sheet says that no data is nearby."""
 
     @property
+    def predicts_dates(self) -> bool:
+        return self.dated and not self.head.classes
+
+    @property
     def w0(self) -> Any:
         """The intercept: a number, or with many classes an array that has one for each machine."""
         return float(self.intercepts[0]) if self.head.has_one_machine else self.intercepts

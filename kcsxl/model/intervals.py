@@ -70,9 +70,12 @@ class Intervals:
         unit = f if self.relative else 1.0
         below, above = new_members.for_each_row(new, stored, np.column_stack([self.below, self.above])[bands]).T
         if self.between_levels:
-            width = sum(each.widths(stored) for each in self.between_levels)
+            width = self.width_between_levels(stored)
             below, above = -np.hypot(below, width), np.hypot(above, width)
         return f + unit * below, f + unit * above
+
+    def width_between_levels(self, stored: Floats) -> Floats:
+        return sum((each.widths(stored) for each in self.between_levels), np.zeros(len(stored)))
 
     def end_formulas(self, cells: "ModelCells", f: Area, stored: Area, new: Sequence[NewMember]) -> list[Expression]:
         """Return the formulas for `ends`, for rows that have their f and their stored values in these cells."""

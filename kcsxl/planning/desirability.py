@@ -60,10 +60,10 @@ class Desirability:
                 expected = Expectation(expected.mean + expected.doubt * draws, 0 * ones, expected.noise)
             if goal.is_limited:
                 below, above = _standard_limits(goal, outlook, expected)
-                chance, margin = (
-                    chance * (scipy.special.ndtr(above) - scipy.special.ndtr(below)),
-                    np.minimum(margin, np.minimum(above, -below)),
-                )
+                chance = chance * (scipy.special.ndtr(above) - scipy.special.ndtr(below))
+                # A point that misses a limit counts by its distance alone, or the least certain one would seem nearest.
+                within, inflation = np.minimum(above, -below), np.hypot(expected.doubt / expected.noise, 1)
+                margin = np.minimum(margin, np.minimum(within, within * inflation))
             if goal.aim:
                 value, higher = (outlook.in_its_units(expected.mean + up * expected.doubt) for up in (0, 1))
                 desirabilities.append(_desirability(goal, value, higher - value, outlook.fit.data.y))

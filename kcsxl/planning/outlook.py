@@ -3,15 +3,19 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from kcsxl.columns import Column, Floats
 from kcsxl.model.heads import Answers
+from kcsxl.model.intervals import COVERAGE
 from kcsxl.training.fit import Fit
 
 _ROWS = 600
+_HALF_A_RANGE = NormalDist().inv_cdf((1 + COVERAGE) / 2)
+"""In standard deviations."""
 _RIDGES = 10.0 ** np.arange(-6, 1.5, 0.5)
 
 
@@ -47,6 +51,8 @@ class Outlook:
         rows, whitening, constant, ridge, variance = self._process
         explained = np.square((kernel(vectors, rows) + constant) @ whitening).sum(axis=1)
         doubt = np.sqrt(variance * np.maximum(kernel.diagonal(vectors) + constant - explained, 0.0))
+        if intervals := self.model.head.intervals:
+            doubt = np.hypot(doubt, intervals.width_between_levels(answers.stored) / _HALF_A_RANGE)
         return Expectation(self.on_its_scale(answers.f[:, 0]), doubt, math.sqrt(variance * ridge))
 
     @cached_property

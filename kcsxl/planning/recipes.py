@@ -23,6 +23,8 @@ _RECIPES_APART, _EXPERIMENTS_APART = 0.12, 0.25
 """The share of its range by which some factor must differ between any two."""
 _FIRST_POINTS, _PARENTS, _CHILDREN, _GENERATIONS, _FURTHER_GENERATIONS = 1500, 30, 200, 14, 3
 _BARRED = -1e9
+_USUAL_MARGIN = 100
+"""In standard deviations. A goal that is further out of reach still draws the search towards it, but gently."""
 
 
 class Recipe(NamedTuple):
@@ -63,7 +65,8 @@ def best_settings(
 
     def merit(points: Floats) -> Floats:
         chance, desirability, margin, covered = judge(points)
-        return np.log(chance * desirability + 1e-100) + 1e-4 * margin.clip(-1e3, 20) + penalty(points, covered)
+        nearness = _USUAL_MARGIN * np.arcsinh(np.minimum(margin, 20) / _USUAL_MARGIN)
+        return np.log(chance * desirability + 1e-100) + 1e-4 * nearness + penalty(points, covered)
 
     so_far = float(np.max(np.prod(judge(space.runs[:: len(space.runs) // 2000 + 1])[:2], axis=0)))
 

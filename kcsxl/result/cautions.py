@@ -56,7 +56,16 @@ def doubts(findings: Findings) -> Iterator[Message]:
         span = []
         if isinstance(tested, ClassificationMetrics):
             span = [Message("The true accuracy may be from {ends[0]:.0%} to {ends[1]:.0%}.", ends=tested.interval)]
-        yield Message("Only {rows} could be tested, so the figures are rough.", *span, rows=RowCount(len(tested.y)))
+        if tested.rows > 2 * len(tested.y):
+            yield Message("Only {count} of the rows differ, so the figures are rough.", *span, count=len(tested.y))
+        else:
+            yield Message("Only {rows} could be tested, so the figures are rough.", *span, rows=RowCount(tested.rows))
+    if (validation := findings.fit.validation) and (names := validation.interpolation.coarse_names):
+        yield Message(
+            "With only three values of {names!q:3}, the error between those values may be larger than stated.",
+            "Confirm such a setting with a run.",
+            names=names,
+        )
     yield from _extreme_values(findings)
     if weak := _weak_series(findings):
         yield Message("For {weak!q:6}, the same as last time beats the model.", "Fit those rows apart.", weak=weak)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kcsxl.columns import Column, Floats, Indices, label_text
+from kcsxl.layout.look import DATE_FORMAT
 from kcsxl.messages import Message, _
 from kcsxl.model.frozen import FrozenModel, shared_inputs
 from kcsxl.model.heads import Answers, Head
@@ -56,6 +57,10 @@ class Findings:
         return self.each[:_MOST_LEADING]
 
     @property
+    def target_axis_format(self) -> str | NumberFormat:
+        return DATE_FORMAT if self.model.predicts_dates else self.table.target_format
+
+    @property
     def target_formats(self) -> dict[str, NumberFormat]:
         return {each.model.target: each.table.target_format for each in self.each}
 
@@ -103,8 +108,8 @@ class Findings:
     @property
     def between_levels(self) -> tuple[list[str], float] | None:
         """The columns between whose levels a regression errs clearly more than at them, and its RMSE there."""
-        if (validation := self.fit.validation) and (between := validation.between_levels):
-            return between.names, between.rmse(validation.held_out.error)
+        if (validation := self.fit.validation) and (rmse := validation.error_between_levels):
+            return validation.interpolation.names, rmse
         return None
 
     @cached_property

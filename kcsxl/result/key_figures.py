@@ -161,7 +161,7 @@ def _of_numbers(findings: Findings, metrics: RegressionMetrics) -> list[Figure]:
         return Figure(name, words.amount(findings, own), detail, _beside(baseline.name, words.amount(findings, theirs)))
 
     found = [amounts(_("Typical error"), "RMSE", metrics.rmse, rival.rmse)]
-    if metrics.percentage_error is not None and rival.percentage_error is not None:
+    if not findings.model.dated and metrics.percentage_error is not None and rival.percentage_error is not None:
         own, theirs = words.percent(metrics.percentage_error), words.percent(rival.percentage_error)
         found.append(Figure(_("Median error"), own, _("half the errors are smaller"), _beside(baseline.name, theirs)))
     if metrics.r2 is not None and rival.r2 is not None:

@@ -10,6 +10,7 @@ from kcsxl.columns import Label
 from kcsxl.messages import Message, RowCount, _, short_list
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Head
+from kcsxl.number_format import NumberFormat
 from kcsxl.options import OPTIONS
 from kcsxl.result.findings import Findings
 from kcsxl.svm.kernels import GROWTH, LINEAR_TERM, Dimensions, Kernel
@@ -54,7 +55,7 @@ def precise(value: float) -> Shown:
 
 def amount(findings: Findings, value: float) -> Shown:
     """Return an error or a total in the target's unit, and in the user's own number format."""
-    own = findings.table.target_format
+    own = NumberFormat(suffix=_(" days")) if findings.model.predicts_dates else findings.table.target_format
     if value and not 1e-6 <= abs(value) < 1e15:
         return Shown(value, f"{value:.2E}", "0.00E+00")
     rounded = replace(own, decimals=0).with_digits(value)

@@ -79,9 +79,17 @@ def solve_projected(programme: Programme, tol: float) -> Solution:
     kernel, box = programme.kernel, programme.box
     assert isinstance(kernel, Projected) and box.ridge is not None
     primal = _Primal(programme)
-    c = primal.dual_point(primal.minimum(_rough_start(programme, kernel), _STEPS))
-    found = Iterate(c, programme.y - kernel.sums(programme.x, c) - box.ridge * c, "projected")
-    return verified(Batch.of(programme), found, tol, 0.0)
+    ridge = box.ridge
+
+    def gradient(c: Floats) -> Floats:
+        return programme.y - kernel.sums(programme.x, c) - ridge * c
+
+    g = gradient(c := primal.dual_point(primal.minimum(_rough_start(programme, kernel), _STEPS)))
+    if box.is_unconstrained and np.ptp(g) > tol * programme.unit:
+        # A large C magnifies the rounding of f into c. Solving again for what is left over is iterative refinement.
+        primal.y = g - g.mean()
+        g = gradient(c := c + primal.dual_point(primal.minimum(np.zeros(len(kernel.basis) + 1), _STEPS)))
+    return verified(Batch.of(programme), Iterate(c, g, "projected"), tol, 0.0)
 
 
 def _rough_start(programme: Programme, kernel: Projected) -> Floats:
@@ -122,12 +130,12 @@ class _Primal:
                 break
             if changed:
                 try:
-                    factor = cholesky.factorise(self._hessian.copy()).T, True
+                    self._factor = cholesky.factorise(self._hessian.copy()).T, True
                 except np.linalg.LinAlgError:
                     raise UnsolvedError(Cause.IMPRECISE) from None
             # A further step with the same Hessian takes out what rounding left.
             settled = not changed
-            direction = cho_solve(factor, self._descent(point, c), check_finite=False)
+            direction = cho_solve(self._factor, self._descent(point, c), check_finite=False)
             change = self._f(direction)
             length = self._step_length(point, f, direction, change)
             point, f = point + length * direction, f + length * change

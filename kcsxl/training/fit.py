@@ -4,13 +4,11 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kcsxl import progress
 from kcsxl.columns import Column, Floats, Indices, Mask
-from kcsxl.messages import _
 from kcsxl.model.baselines import ready_to_explain
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.number_format import GENERAL
@@ -20,17 +18,13 @@ from kcsxl.settings import Origin, Settings
 from kcsxl.svm.cores import one_blas_thread
 from kcsxl.svm.evaluate import evaluate
 from kcsxl.svm.kernels import Kernel
-from kcsxl.svm.programme import UnsolvedError
+from kcsxl.training.attempts import best_attempt
 from kcsxl.training.dataset import Dataset
-from kcsxl.training.interpolation import Interpolation, interpolation
 from kcsxl.training.parameters import LearnedKernel, Parameters
 from kcsxl.training.preparing import Problem, prepare
 from kcsxl.training.search.trials import Candidate
-from kcsxl.training.solving import Solved, solve_on_all_rows
-from kcsxl.training.splitting import Splitter, split
-from kcsxl.training.tuning import Tuning, tune
-from kcsxl.training.unsolved import explaining_failure
-from kcsxl.training.validation import Validation, calibrate, validate
+from kcsxl.training.splitting import split
+from kcsxl.training.validation import Validation, calibrate
 
 if TYPE_CHECKING:
     from kcsxl.reading.table import Table
@@ -161,14 +155,9 @@ def fit_columns(
     """
     problem = prepare(columns, target, options, weights, structure, row_numbers, kept)
     data, splitter = split(problem.data, problem.options)
-    tuning, solved, between = _best_between_levels(replace(problem, data=data), splitter, learned)
-    with explaining_failure(data.task, tuning.parameters):
-        influences = solved.model.encoding.influences
-        validation = validate(tuning, splitter, problem.options, influences) if splitter else None
+    tuning, solved, validation = best_attempt(replace(problem, data=data), splitter, learned)
     head, settings = solved.model.head, tuning.settings(problem.settings)
     if validation:
-        if between.matters(validation.held_out.error):
-            validation = replace(validation, between_levels=between)
         head, validation = calibrate(head, validation, tuning.rows, problem.settings)
         settings = Settings.of({"cutoff": head.decision.cutoff}, Origin.LEARNED) | settings
 
@@ -191,47 +180,3 @@ def fit_columns(
     has_limits = tuning.parameters.form.outside == "refuse" and not head.answers_everywhere
     refuses = has_limits and (fit.is_learned or settings.is_users("outside"))
     return replace(fit, predictor=replace(model, refuses_far_rows=refuses))
-
-
-class _Attempt(NamedTuple):
-    tuning: Tuning
-    solved: Solved
-    between_levels: Interpolation
-
-    @property
-    def error_in_trials(self) -> float:
-        return self.tuning.comparison[0].score
-
-
-def _best_between_levels(problem: Problem, splitter: Splitter | None, learned: LearnedKernel | None) -> _Attempt:
-    """Tune and solve, and do so again with the smooth distance if the model errs between the levels of a column.
-
-    The city-block distance can fit a grid almost exactly, with a corner at each level and straight lines between.
-    """
-
-    def attempt(options: Options) -> _Attempt:
-        tuning = tune(problem.data, splitter, options, learned)
-        with progress.stage(_("Fitting {rows:,} rows", rows=len(problem.unmerged)), 0.55 if splitter else 1.0):
-            tuning, solved = _solve(tuning, exactly=not problem.settings.is_users("tol"))
-            if not splitter or problem.data.classes:
-                return _Attempt(tuning, solved, Interpolation([]))
-            compiled = bool(tuning.search and tuning.search.compiled)
-            return _Attempt(tuning, solved, interpolation(solved.model, tuning.rows, compiled))
-
-    first = attempt(problem.options)
-    may_be_smoother = first.tuning.parameters.form.distance == "cityblock" and not problem.options.distance
-    if not (may_be_smoother and first.tuning.comparison and first.between_levels.matters(first.error_in_trials)):
-        return first
-    smooth = attempt(replace(problem.options, distance="euclidean"))
-    return min(first, smooth, key=lambda each: each.between_levels.rmse(each.error_in_trials))
-
-
-def _solve(tuning: Tuning, exactly: bool) -> tuple[Tuning, Solved]:
-    """Return the tuning that was solved, and its solution. Parameters that won on a sample can stall on all rows."""
-    with explaining_failure(tuning.rows.data.task, tuning.parameters):
-        try:
-            return tuning, solve_on_all_rows(tuning, exactly)
-        except UnsolvedError:
-            if not (runner_up := tuning.runner_up()):
-                raise
-    return _solve(runner_up, exactly)

@@ -59,7 +59,7 @@ def model_to_hand_on(fit: Fit) -> FrozenModel:
     means = np.array([_mean(encoding, stored[rows]) for rows in clusters])
     stored = np.vstack([stored, *_as_new_members(encoding, stored)])
     means = _rounded(encoding, np.vstack([means, *_for_other_categories(encoding, stored, means)]), stored)
-    sample = stored[:: len(stored) // (_ROWS_A_MEAN * len(means)) + 1]
+    sample = _with_rows_between_levels(model, stored[:: len(stored) // (_ROWS_A_MEAN * len(means)) + 1])
     coefficients, offsets = _least_squares(model, encoding.vectors(means), sample)
     on_means = replace(
         model, rows=means, weights_of_rows=coefficients, intercepts=model.intercepts + offsets, holds_means=True
@@ -133,6 +133,17 @@ def _as_new_members(encoding: Encoding, stored: Floats) -> Iterator[Floats]:
     for index, feature in enumerate(encoding.features):
         if isinstance(feature, Category) and feature.takes_new and not feature.is_idle:
             yield np.where(np.arange(stored.shape[1]) == index, feature.new_member, stored[::10])
+
+
+def _with_rows_between_levels(model: FrozenModel, stored: Floats) -> Floats:
+    """Return the rows and, if the model errs more between some columns' levels, as many again that lie there."""
+    if not model.head.intervals or not model.head.intervals.between_levels:
+        return stored
+    moved, random = stored.copy(), np.random.RandomState(0)
+    for feature, _width, levels in model.head.intervals.between_levels:
+        places = random.uniform(0, len(levels) - 1, len(stored))
+        moved[:, feature] = np.interp(places, np.arange(len(levels)), levels)
+    return np.vstack([stored, moved])
 
 
 def _rounded(encoding: Encoding, means: Floats, stored: Floats) -> Floats:

@@ -71,11 +71,13 @@ def train(
     start: Floats | None = None,
     budget: float = 0.0,
     is_final: bool = False,
+    table_rows: int = 0,
 ) -> tuple[FrozenModel, Batch, Solution]:
     """Return a model, with the programmes and the solution behind it.
 
     `compiled`, `start` and `budget` are those of `solve`. On a large table, a model that `is_final` may store more
-    rows than that of a trial. The model's status is left at what holds for any kernel.
+    rows than that of a trial. A fold gives the `table_rows` of the whole table, so that it is projected if the final
+    model is. The model's status is left at what holds for any kernel.
     """
     data, encoding, machines, task = rows.learned, rows.encoding, rows.machines, rows.data.task
     kernel = kernel_for(rows, parameters)
@@ -84,7 +86,7 @@ def train(
     batch = Batch(kernel, rows.vectors, y, box, total, task.unit(data, total), rows=members, edges=machines.edges)
     w0 = machines.offsets + (parameters.form.learned.offset if parameters.form.learned else 0.0)
     has_a_budget = parameters.form.learned is not None and not parameters.numbers.get("epsilon")
-    if not has_a_budget or len(data) <= MOST_EXACT_ROWS:
+    if not has_a_budget or max(len(data), table_rows) <= MOST_EXACT_ROWS:
         solution, c = task.adjusted(data, batch, solve(batch, parameters.tol, compiled, start, budget), compiled)
         stored, coefficients = _stored_form(rows, batch, solution, c, compiled)
     else:

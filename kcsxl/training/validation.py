@@ -66,12 +66,17 @@ class Validation:
     """For classes in time, the rows that only ever train, as scored by the later ones. They are in no figure."""
     for_new: tuple["Validation", ...] = ()
     """For each column whose new members are harder than its known ones, the validation by that column."""
-    between_levels: Interpolation | None = field(default=None, repr=False)
-    """The error between the levels of the columns, if it is clearly more than that of the held-out rows."""
+    interpolation: Interpolation = field(default=Interpolation(), repr=False)
 
     @property
     def folds(self) -> int:
         return self.splitter.fold_count
+
+    @property
+    def error_between_levels(self) -> float | None:
+        """The RMSE between the levels of a designed table, if it is clearly more than that of the held-out rows."""
+        between, error = self.interpolation, self.held_out.error
+        return between.rmse(error) if between.is_designed and between.matters(error) else None
 
     @cached_property
     def importances(self) -> dict[str, float]:
@@ -84,8 +89,8 @@ class Validation:
         splitter = self.splitter
         figures = self.held_out.figures() | {"folds": self.folds, "scheme": splitter.scheme, "by": splitter.by or None}
         for_new = [{"name": new.splitter.by, **new.figures()} for new in self.for_new]
-        if between := self.between_levels:
-            figures["between_levels"] = {"names": between.names, "rmse": between.rmse(self.held_out.error)}
+        if rmse := self.error_between_levels:
+            figures["between_levels"] = {"names": self.interpolation.names, "rmse": rmse}
         return figures | {"for_new": for_new}
 
 
@@ -146,7 +151,8 @@ def _validate(
 
     def run(job: tuple[Split, Parameters]) -> FoldResult:
         split, parameters = job
-        model = train(EncodedRows(training[split], parameters.form), replace(parameters, tol=tol), compiled)[0]
+        encoded = EncodedRows(training[split], parameters.form)
+        model = train(encoded, replace(parameters, tol=tol), compiled, table_rows=len(data))[0]
         model = replace(model, encoding=model.encoding.with_influences(influences))
         rows = _testable_rows(splitter, split, seen)
         stored = model.encoding.stored(data.take(rows).columns)

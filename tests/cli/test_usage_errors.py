@@ -13,7 +13,7 @@ MISTAKES = {
     "fit My Sales.csv": 'no use for "Sales.csv". If a name has spaces, put it in double quotes.',
     "fit a.csv --target": "--target needs a value, as in --target COL",
     "fit a.csv --json=yes": "--json takes no value.",
-    "app --port http": "--port needs a number",
+    "app --port http": "--port needs a plain number",
 }
 
 
@@ -36,3 +36,8 @@ def test_in_japanese_only_what_is_typed_stays_english(line):
         "fit",
         "target",
     }
+
+
+def test_a_language_before_the_command_outranks_that_of_the_workbook(cli, delivery):
+    cli("fit", delivery, "--textbook", "--lang", "ja")
+    assert "agrees with the exact solve" in cli("--lang", "en", "check", delivery.with_suffix(".svm.xlsx"))

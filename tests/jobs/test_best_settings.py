@@ -100,6 +100,13 @@ def test_a_value_that_is_out_of_reach_is_said_to_be(tmp_path, value, is_cautione
     assert ('do not bring "Strength"' in summary) == is_cautioned
 
 
+def test_a_limit_that_is_far_out_of_reach_still_gets_the_nearest_settings(tmp_path):
+    runs = experiments().drop(columns=["Cost", "Result"])
+    outcome = kcsxl.fit_workbook(runs, tmp_path / "out.xlsx", aim="Strength>=55000")
+    best = outcome.as_json()["best"][0]
+    assert best["predictions"]["Strength"] > runs["Strength"].quantile(0.9)
+
+
 def test_no_recipe_goes_against_factors_that_moved_together(tmp_path):
     random = np.random.default_rng(0)
     speed = random.uniform(0, 10, 80)

@@ -78,7 +78,7 @@ def test_check_finds_a_change_to_the_model_of_any_target(copy):
     assert '"Cost" and "Result" agree' in kcsxl.check(copy).notes[-1]
     report = kcsxl.check(edit(copy, change))
     assert (report.agrees, report.model.startswith("Cost: ")) == (False, True)
-    assert kcsxl.check(copy, target="Result").agrees
+    assert kcsxl.check(copy, target="Result,Strength").agrees
 
 
 def test_details_has_the_figures_of_each_target(fitted):

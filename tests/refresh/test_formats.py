@@ -61,6 +61,7 @@ def test_format_2_gives_the_answers_that_it_stored(name, tmp_path, save):
 CASES_OF_FORMAT_3 = {
     "3-decisions": ["C", 236.0, 5.2, 50.0],
     "3-classes": [1.9, 0, "A"],
+    "3-levels": [2e5, 0.045, 12.5],
     "3-members": ["a new customer", 22.5, 8, "A"],
     "3-model-only": [22.5, 8, "A"],
     "3-recipes": [180, 60, 20, 20, "B"],

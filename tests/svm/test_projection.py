@@ -48,6 +48,15 @@ def test_a_large_table_keeps_to_the_budget_and_checks_out(tmp_path, classes):
     assert kcsxl.check(outcome.output).agrees
 
 
+@pytest.mark.sweep
+def test_a_large_table_with_no_noise_is_solved_and_its_ranges_hold():
+    """Its C is huge, and its folds have few enough rows to be solved exactly, which the final model has not."""
+    x = np.random.default_rng(0).uniform(-2, 2, (6500, 5))
+    y = np.sin(2 * x[:, 0]) * x[:, 1] + np.abs(x[:, 2]) * x[:, 3] + x[:, 4] ** 2
+    low, high = kcsxl.fit(x[:4500], y[:4500], tune_by="evidence").predict_range(x[4500:]).T
+    assert np.mean((low <= y[4500:]) & (y[4500:] <= high)) > 0.87
+
+
 def test_a_sum_that_rounding_has_moved_is_restored_where_nothing_bounds_c():
     unbounded = Box(np.full(3, -np.inf), np.full(3, np.inf), ridge=np.ones(3))
     assert unbounded.feasible(np.array([1.0, -2.0, 1.3]), 0.0) == pytest.approx([0.9, -2.1, 1.2])

@@ -18,7 +18,12 @@ def payment(x):
     return x[:, 0] * (x[:, 1] / 12) / (1 - (1 + x[:, 1] / 12) ** (-12 * x[:, 2]))
 
 
+def deflection(x):
+    return x[:, 2] * x[:, 0] ** 3 / x[:, 1] ** 3 / 100
+
+
 GRIDS = {
+    "a power law": (deflection, [[100, 200, 300, 400], [10, 20, 30], [1, 5, 10]], 0),
     "a factorial experiment": (response, [[-1.5, 0, 1.5]] * 4, 0.07),
     "a tabulated formula": (payment, [np.linspace(1e5, 5e5, 5), np.arange(1, 9) * 0.01, np.linspace(10, 35, 6)], 0),
 }
@@ -65,11 +70,24 @@ def test_noise_that_outweighs_the_curve_leaves_one_figure():
     assert "between_levels" not in kcsxl.fit(frame, target="Y").validation.figures()
 
 
-def test_nothing_is_said_of_the_values_between_two_counts():
+def test_rows_that_came_by_chance_keep_their_model_and_their_one_figure():
+    """New rows will have the same few codes, so what lies between them does not matter."""
     random = np.random.default_rng(0)
-    x = np.column_stack([random.poisson(1.2, 300), random.normal(size=300)])
-    y = 10 * (x[:, 0] % 2) + x[:, 1] + random.normal(0, 0.1, 300)
-    assert "between_levels" not in kcsxl.fit(x, y).validation.figures()
+    rates = {101: 5, 102: 20, 105: 8, 210: 30, 220: 6, 305: 14, 400: 40, 410: 9}
+    x = np.column_stack([random.choice(list(rates), 500), random.integers(2, 20, 500)])
+    y = np.array([rates[code] for code in x[:, 0]]) * x[:, 1]
+    model = kcsxl.fit(x[:300], y[:300] * random.normal(1, 0.02, 300), task="regress")
+    assert "between_levels" not in model.validation.figures()
+    assert np.std(model.predict(x[300:]) / y[300:]) < 0.02, "the answers are closer than one noisy row is"
+
+
+def test_three_levels_get_a_caution_and_a_shared_model_keeps_its_ranges(tmp_path):
+    name = "a factorial experiment"
+    outcome = kcsxl.fit_workbook(table(name), tmp_path / "out.xlsx", target="Y", model_only=True)
+    assert any('only three values of "A", "B"' in caution for caution in outcome.as_json()["cautions"])
+    x, y = rows_between(name)
+    low, high = kcsxl.load(outcome.output).predict_range(x).T
+    assert np.mean((low <= y) & (y <= high)) > 0.8
 
 
 @ENGINES

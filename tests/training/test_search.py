@@ -5,7 +5,7 @@ import pytest
 
 import kcsxl
 from kcsxl.svm.programme import UnsolvedError
-from kcsxl.training import fit
+from kcsxl.training import attempts
 from tests.tables import rings
 
 
@@ -67,7 +67,7 @@ def test_the_scale_of_the_weights_does_not_upset_the_search():
 
 
 def test_parameters_that_stall_on_all_rows_give_way_to_the_runner_up(monkeypatch):
-    solve, tried = fit.solve_on_all_rows, []
+    solve, tried = attempts.solve_on_all_rows, []
 
     def stalling_once(tuning, exactly):
         tried.append(tuning.parameters.form.tune_by)
@@ -75,7 +75,7 @@ def test_parameters_that_stall_on_all_rows_give_way_to_the_runner_up(monkeypatch
             raise UnsolvedError("stalled")
         return solve(tuning, exactly)
 
-    monkeypatch.setattr(fit, "solve_on_all_rows", stalling_once)
+    monkeypatch.setattr(attempts, "solve_on_all_rows", stalling_once)
     x = np.random.default_rng(0).normal(size=(60, 2))
     model = kcsxl.fit(x, x[:, 0] > x[:, 1])
     assert (sorted(tried), model.used.tune_by) == (["evidence", "search"], tried[1])

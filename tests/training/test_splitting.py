@@ -26,9 +26,9 @@ def test_each_row_judges_once_and_never_in_its_own_search(folds):
 def test_no_trial_or_fold_learns_from_rows_after_those_that_judge_it(monkeypatch):
     trained, train = set(), trials.train
 
-    def recording(rows, *arguments):
+    def recording(rows, *arguments, **settings):
         trained.add(tuple(sorted(rows.data.sources)))
-        return train(rows, *arguments)
+        return train(rows, *arguments, **settings)
 
     monkeypatch.setattr(trials, "train", recording)
     monkeypatch.setattr(validation, "train", recording)

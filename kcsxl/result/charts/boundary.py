@@ -40,7 +40,7 @@ def curve(workings: Workings, findings: Findings, rows: PlottedRows) -> Any:
     y = Axis.around(
         caption,
         [*rows.heights, *answers.f[inside].ravel(), *margins],
-        GENERAL if head.classes else findings.table.target_format,
+        GENERAL if head.classes else findings.target_axis_format,
     )
     plot = Plot(workings, words.model_line(findings.fit), x, y, 8.0)
     if rows.has_margins:

@@ -32,7 +32,7 @@ def kernel_profile(workings: Workings, kernel: RadialKernel, scaled: bool) -> An
 
 
 def predicted_against_actual(
-    workings: Workings, metrics: Metrics, which: str, height: float = 11.0, number_format: NumberFormat = GENERAL
+    workings: Workings, metrics: Metrics, which: str, height: float = 11.0, number_format: str | NumberFormat = GENERAL
 ) -> Any:
     shown = sample(len(metrics.y))
     actual, predicted = metrics.y[shown], metrics.scores[shown, 0]

@@ -67,7 +67,7 @@ def over_time(workings: Workings, findings: Findings) -> Any:
     moments = np.concatenate([actual[:, 0], later[:, 0], forecast[:, 0]])
     x = Axis.of_dates(time.name, moments, shift) if time.kind == "date" else Axis.around(time.name, moments)
     heights = np.concatenate([actual[:, 1], later[:, 1], forecast[:, 1:].ravel()])
-    y = Axis.around(model.target, heights, findings.table.target_format)
+    y = Axis.around(model.target, heights, findings.target_axis_format)
     title = " / ".join(label_text(value) for value in series.values() if value is not None) or model.target
     plot = Plot(workings, title, x, y, 6.0 if len(model.encoding.names) > 2 else 9.0, day_shift=shift)
     size = 4 if len(moments) < 300 else 2

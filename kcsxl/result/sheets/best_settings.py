@@ -14,8 +14,8 @@ from kcsxl.planning.recipes import BestSettings, Recipe
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.reading.roles.goals import Goal
 from kcsxl.result import plans
+from kcsxl.result.answer_styles import answer_style
 from kcsxl.result.findings import Findings
-from kcsxl.result.sheets.results import answer_style
 from kcsxl.result.staleness import StaleChecks
 from kcsxl.terms import AIMS
 from kcsxl.xlsx.page import ROW_HEIGHT, Page
@@ -120,7 +120,7 @@ class BestSettingsSheet:
             cells = [self._as_held(column.kind, recipe.inputs[column.name]) for recipe in recipes]
             columns.append((column.name, cells, _setting_style(column, cells, look.CENTRED)))
         for each in self.findings.each:
-            name, style = each.model.target, answer_style(each)
+            name, style = each.model.target, answer_style(each.model, each.fit.y, self.page.book)
             predictions = [recipe.predictions[name] for recipe in recipes]
             columns.append((name, predictions, replace(style, bold=True, fill=look.SHADE)))
             for end, header in enumerate((_("90% range, from"), _("90% range, to")) if each.head.intervals else ()):
@@ -129,6 +129,8 @@ class BestSettingsSheet:
         self._header([header for header, _cells, _style in columns])
         for number, (_header, cells, style) in enumerate(columns, 1):
             self.page.down(self.row + 1, number, cells, style)
+            if style.number_format == look.MOMENT_FORMAT:
+                self.page.width(number, look.fitting_width([look.MOMENT_FORMAT]))
         area = self.page.area(self.row + 1, 1, max(len(recipes), 1), len(columns))
         self.row += area.height + 2
         return area

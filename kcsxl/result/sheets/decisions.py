@@ -17,7 +17,6 @@ from kcsxl.result.findings import Findings
 from kcsxl.result.refresh.entered_cells import EnteredCells
 from kcsxl.result.sheets import gains
 from kcsxl.result.sheets.model_block import BlockCells, put_cutoff
-from kcsxl.result.sheets.results import answer_style
 from kcsxl.result.task_views import ShownColumn, view_of
 from kcsxl.training.calibration import cutoff_for_recall, cutoff_just_below
 from kcsxl.training.metrics import ClassificationMetrics
@@ -177,7 +176,6 @@ def _write_rows_to_review(page: Page, top: int, findings: Findings) -> int:
     name, known_by = next(iter((table.identifying_cells() or {first.name: first.cells_with_dates_as_text()}).items()))
     columns = [ShownColumn(_("Row"), table.rows.tolist(), look.CENTRED), ShownColumn(name, known_by, look.CENTRED)]
     for number, (header, values, style) in enumerate([*columns, *review.columns], 1):
-        style = style if findings.head.classes or number <= len(columns) else answer_style(findings)
         look.header(page, top + 2, number, header, _WIDTHS[number - 1])
         page.down(top + 3, number, [values[row] for row in rows], style)
     look.header(page, top + 2, len(_WIDTHS), _("Main reason"), _WIDTHS[-1])

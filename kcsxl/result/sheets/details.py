@@ -13,7 +13,6 @@ from kcsxl.layout import look
 from kcsxl.layout.number_styles import estimate_style
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _, paragraph
-from kcsxl.number_format import NumberFormat
 from kcsxl.options import KERNEL_SETTINGS, as_setting
 from kcsxl.result import words
 from kcsxl.result.charts import diagnostics
@@ -80,10 +79,10 @@ def _of_one_target(flow: _Flow, findings: Findings, workings: Workings, suffix: 
         if not validation.nested:
             apart = _("The rows being tested helped to tune the parameters, so the figures are slightly optimistic.")
         flow.section(_("Held-out rows"), paragraph([_how_dealt(validation.splitter), apart]))
-        _scores(flow, workings, validation.held_out, _("held-out rows"), findings.table.target_format)
+        _scores(flow, workings, validation.held_out, _("held-out rows"), findings)
     if findings.test:
         flow.section(_("The test table"), _("The final model, tested on {table}.", table=findings.test_name))
-        _scores(flow, workings, findings.test, _("test table"), findings.table.target_format)
+        _scores(flow, workings, findings.test, _("test table"), findings)
     if validation:
         flow.section(
             _("Which columns matter"),
@@ -157,13 +156,16 @@ def _comparison_table(fit: Fit) -> list[list[Any]]:
     return rows
 
 
-def _scores(flow: _Flow, workings: Workings, metrics: Metrics, which: str, own_format: NumberFormat) -> None:
+def _scores(flow: _Flow, workings: Workings, metrics: Metrics, which: str, findings: Findings) -> None:
     figures: list[tuple[str, Any, Style]] = [(_("Rows tested"), metrics.rows, look.COUNT)]
     if isinstance(metrics, RegressionMetrics):
-        size = estimate_style(own_format, [metrics.baseline, metrics.rmse])
+        size = estimate_style(findings.table.target_format, [metrics.baseline, metrics.rmse])
         figures += [(_("RMSE"), metrics.rmse, size), (_("RMSE of the mean"), metrics.baseline, size)]
         figures += [(_("Mean absolute error"), metrics.mae, size), ("R²", metrics.r2, _DECIMALS)]
-        figures += [(_("Median error, as a share"), metrics.percentage_error, look.PERCENT)]
+        if findings.between_levels and metrics is findings.held_out:
+            figures += [(_("RMSE between your values"), findings.between_levels[1], size)]
+        share = None if findings.model.dated else metrics.percentage_error
+        figures += [(_("Median error, as a share"), share, look.PERCENT)]
     elif isinstance(metrics, ClassificationMetrics):
         figures += [
             (_("Accuracy"), metrics.accuracy, look.PERCENT),
@@ -181,7 +183,9 @@ def _scores(flow: _Flow, workings: Workings, metrics: Metrics, which: str, own_f
     flow.row += 1
 
     if not isinstance(metrics, ClassificationMetrics):
-        flow.chart(diagnostics.predicted_against_actual(workings, metrics, which, number_format=own_format))
+        flow.chart(
+            diagnostics.predicted_against_actual(workings, metrics, which, number_format=findings.target_axis_format)
+        )
         return
     names, confusion = [label_text(label) for label in metrics.classes], metrics.confusion
     flow.table(

@@ -9,12 +9,13 @@ from kcsxl.formula.address import MAX_COLUMNS, MAX_ROWS, Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import COUNTA, IF, IFERROR, ROW, SUMPRODUCT
 from kcsxl.layout import look
-from kcsxl.layout.number_styles import estimate_style, widest_text
+from kcsxl.layout.number_styles import widest_text
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _, paragraph
 from kcsxl.model.features import Feature
 from kcsxl.model.frozen import shared_inputs
 from kcsxl.reading.cells.kinds import MISSING_TEXT
+from kcsxl.result.answer_styles import answer_style
 from kcsxl.result.names import ANSWERS, HEADER, answer_columns
 from kcsxl.result.refresh.entered_cases import EnteredCases, EnteredColumn
 from kcsxl.result.scoring.typed_rows import WORKING_WIDTH, TypedRows
@@ -133,7 +134,7 @@ def _write_answers(page: Page, rows: TypedRows, columns: dict[str, int], is_one_
     for column in columns.values():
         look.unused_column(page, HEADER, column)
     some_f = model.answer_stored(model.rows[:: len(model.rows) // 50 + 1]).f
-    f_style = look.figures(1.0) if model.head.classes else estimate_style(model.encoding.target_format, some_f)
+    f_style = look.figures(1.0) if model.head.classes else answer_style(model, some_f, page.book)
     f_width = look.fitting_width([widest_text(some_f, f_style)], 12)
     outputs = rows.stored.write_outputs(columns["f"], f_style)
     verdicts = rows.write_verdicts(

@@ -10,13 +10,14 @@ import numpy as np
 from kcsxl.columns import Column, label_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import UNUSED, look
-from kcsxl.layout.number_styles import estimate_style, value_style, widest_text
+from kcsxl.layout.number_styles import value_style, widest_text
 from kcsxl.layout.printing import print_what_fits
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _, paragraph
 from kcsxl.model.heads import Head
 from kcsxl.model.reasons import STRONGEST
 from kcsxl.reading.cells.kinds import MISSING_TEXT
+from kcsxl.result.answer_styles import answer_style, error_style
 from kcsxl.result.findings import Findings
 from kcsxl.result.names import HEADER, suffix_of
 from kcsxl.result.refresh.row_notes import RowNotes
@@ -56,14 +57,9 @@ def as_shown(column: Column, day_shift: int, missing: str | None = MISSING_TEXT)
     return [missing if cell is None else cell for cell in column.cells()]
 
 
-def answer_style(findings: Findings, base: look.Style = look.CELL) -> look.Style:
-    """Return the style for a target's answers. That of a number serves for its ranges and errors too."""
-    return look.CENTRED if findings.head.classes else estimate_style(findings.table.target_format, findings.fit.y, base)
-
-
 def held_out_column(findings: Findings) -> ShownColumn:
     column = view_of(findings.head).held_out_column(findings)
-    return column if findings.head.classes else column._replace(style=answer_style(findings))
+    return column if findings.head.classes else column._replace(style=error_style(findings.model, findings.fit.y))
 
 
 def follows_cutoff(head: Head, rows: int) -> bool:
@@ -178,12 +174,15 @@ class ResultsSheet:
             truths = as_shown(target, self.book.day_shift, None)
             shown.append((target, self._add(last + 1, name, truths, value_style(target), target.levels)))
             lambdas = np.where(other.fit.trained_on, other.fit.lambdas, np.nan)
-            columns = {"class": ShownColumn(_("Predicted"), other.verdicts, answer_style(other))}
+            columns = {
+                "class": ShownColumn(_("Predicted"), other.verdicts, answer_style(other.model, other.fit.y, self.book))
+            }
             columns |= {"held_out": held_out_column(other)} if other.fit.validation else {}
             columns |= {"lambda": ShownColumn(view.lambda_header, lambdas, look.figures(lambdas))}
             for number, (key, (header, values, style)) in enumerate(columns.items(), last + 2):
                 self.book.name(
-                    f"svm_{key}{suffix_of(index)}", self._add(number, of_target(name, header), values, style)
+                    f"svm_{key}{suffix_of(index)}",
+                    self._add(number, of_target(name, header), values, style, [widest_text(other.fit.y, style)]),
                 )
             last = number
         for column in (column for column in self.findings.input_columns if with_features and column.name not in own):
@@ -210,15 +209,19 @@ class ResultsSheet:
         return f
 
     @property
+    def _answer_style(self) -> look.Style:
+        return answer_style(self.findings.model, self.fit.y, self.book)
+
+    @property
     def _widest_answer(self) -> list[str]:
-        return [] if self.head.classes else [widest_text(self.fit.y, answer_style(self.findings))]
+        return [] if self.head.classes else [widest_text(self.fit.y, self._answer_style)]
 
     @property
     def _f_style(self) -> look.Style:
-        return look.figures(self._f) if self.head.classes else answer_style(self.findings)
+        return look.figures(self._f) if self.head.classes else self._answer_style
 
     def _write_live_answers(self, rows: TypedRows) -> None:
-        stored, style = self.findings.answers.stored, answer_style(self.findings)
+        stored, style = self.findings.answers.stored, self._answer_style
         for index in np.flatnonzero(~np.isnan(stored).any(axis=0)).tolist():
             self.watched.append(fingerprint(rows.stored.x.column(index), stored[:, index], self.keys))
         outputs = rows.stored.write_outputs(F, self._f_style)
@@ -228,7 +231,7 @@ class ResultsSheet:
         self._caption_answers()
 
     def _write_answers_as_values(self) -> None:
-        page, head, findings, style = self.page, self.head, self.findings, answer_style(self.findings)
+        page, head, findings, style = self.page, self.head, self.findings, self._answer_style
         if head.has_one_machine:
             page.down(HEADER + 1, F, self._f, self._f_style)
         if follows_cutoff(head, self.count):
@@ -261,7 +264,7 @@ class ResultsSheet:
         truths = as_shown(target, self.book.day_shift, None)
         labels = self._add(TARGET, target.name, truths, look.CENTRED if classes else value_style(target), classes)
         self._header(MARK, self.view.mark_header(), self._widest_answer)
-        style = answer_style(self.findings)
+        style = error_style(self.findings.model, self.fit.y)
         if live or follows_cutoff(self.head, self.count):
             page.fill_down(marks.top, MARK, self.count, self.view.mark_formula(target, labels, verdicts), style)
             if not live:

@@ -8,13 +8,14 @@ import numpy as np
 
 from kcsxl.columns import Indices, label_text
 from kcsxl.layout import look
-from kcsxl.layout.number_styles import estimate_style, value_style, widest_text
+from kcsxl.layout.number_styles import value_style, widest_text
 from kcsxl.layout.printing import print_what_fits
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import _, language
 from kcsxl.model.reasons import STRONGEST
 from kcsxl.number_format import GENERAL
 from kcsxl.reading.table import Table, as_identifier, cell_formats
+from kcsxl.result.answer_styles import answer_style
 from kcsxl.result.names import HEADER
 from kcsxl.result.refresh.list_notes import ListNotes
 from kcsxl.result.sheets.data_copy import as_cell
@@ -150,7 +151,7 @@ def _write_answer(
     page: Page, top: int, number: int, key: str, header: str, values: list[Any], answered: TableAnswers
 ) -> None:
     model, f = answered.model, answered.answers.f
-    amount = look.CENTRED if model.head.classes else estimate_style(model.encoding.target_format, f)
+    amount = answer_style(model, f, page.book)
     styles = {"prediction": amount, "f": look.figures(1), "probability": look.PERCENT, "low": amount, "high": amount}
     page.down(top + 1, number, values, (styles | {"rank": look.CENTRED}).get(key, replace(look.TEXT, indent=1)))
     texts = [f"{value}   " for value in values[:300] if isinstance(value, str)]

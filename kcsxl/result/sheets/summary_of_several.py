@@ -24,7 +24,7 @@ def write_comparison(page: Page, top: int, findings: Findings, workings: Working
     parts.band(page, row + 1, "\n".join(map(str, testing_of_all(headlines))), parts.MUTED)
     further_cautions = parts.write_cautions(page, row + 2, cautions_of_all(findings, headlines))
     advice = _(
-        "Predict and What if answer for every target. Decisions and Details are about {name!q}.",
+        "Predict and What if answer for every target. Decisions is about {name!q}.",
         name=findings.model.target,
     )
     parts.band(page, row + 4, advice, replace(look.PROSE, colour=look.GREY))

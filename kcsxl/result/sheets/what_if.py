@@ -80,7 +80,14 @@ class WhatIf:
             chart_widths, chart_rows = [_WIDE] * 2, self._alone(answers[0])
         bottom = write_similar_rows(TOP + len(names) + 1, self.findings, answers[0].rows.stored, known, results)
 
-        widths = [look.fitting_width(names, 24), 18, 15, *[15] * len(answers), 2, *chart_widths]
+        widths = [
+            look.fitting_width(names, 24),
+            18,
+            15,
+            *(18 if each.model.predicts_dates else 15 for each in answers),
+            2,
+            *chart_widths,
+        ]
         for column, width in enumerate(widths, 1):
             page.width(column, width)
         page.sheet.page_setup.fitToHeight = 1

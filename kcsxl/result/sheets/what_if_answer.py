@@ -20,6 +20,7 @@ from kcsxl.model.baselines import ready_to_explain
 from kcsxl.model.changes import Remix, Replacement
 from kcsxl.model.reasons import MOST_COLUMNS, Cause, cause_of, strongest_contribution_formula
 from kcsxl.number_format import GENERAL
+from kcsxl.result.answer_styles import answer_style
 from kcsxl.result.charts import interactive
 from kcsxl.result.charts.interactive import SharedScale
 from kcsxl.result.findings import Findings
@@ -27,7 +28,7 @@ from kcsxl.result.scoring.sweeps import Sweep, sweeps
 from kcsxl.result.scoring.typed_rows import TypedRows
 from kcsxl.result.scoring.variations import VariedRows
 from kcsxl.result.sheets.model_block import BlockCells
-from kcsxl.result.sheets.results import answer_style, as_shown
+from kcsxl.result.sheets.results import as_shown
 from kcsxl.result.task_views import view_of
 from kcsxl.result.words import of_target
 from kcsxl.rounding import round_significant
@@ -89,7 +90,7 @@ class Answer:
         self.page.book.name(f"svm_whatif_{key}{self.block.suffix}", cells)
 
     def _write_answer(self, outputs: Area) -> None:
-        style, working = answer_style(self.findings, look.CENTRED), self.workings.take()
+        style, working = answer_style(self.model, self.fit.y, self.page.book, look.CENTRED), self.workings.take()
         verdict = self.rows.write_verdicts(working, outputs)
         self._name(
             "class", self._line(ANSWER, _("Predicted"), verdict, replace(style, bold=True, fill=look.SHADE, wrap=True))
@@ -172,6 +173,7 @@ class Answer:
             ends = [MIN(swept, MAX(below, 0) if self.head.nonnegative else below), MAX(swept, MAX(case) + half)]
             own = GENERAL if self.head.classes else self.findings.table.target_format
             number_format = own.for_steps(10 ** math.floor(math.log10(half / 2 or 1))).code
+            number_format = look.DATE_FORMAT if self.model.predicts_dates else number_format
         column = self.workings.take()
         for row, end in enumerate(ends, CASE):
             self.page.put(row, column, end, look.NOTE)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kcsxl.columns import Column
+from kcsxl.columns import Column, Floats, moment_text
 from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import COUNT, IF
@@ -14,6 +14,7 @@ from kcsxl.layout.charts import Axis
 from kcsxl.layout.number_styles import estimate_style
 from kcsxl.layout.workings import Workings
 from kcsxl.messages import Message, _
+from kcsxl.result.answer_styles import error_style
 from kcsxl.result.charts import diagnostics, forecast
 from kcsxl.result.charts.training_rows import PlottedRows
 from kcsxl.result.findings import Findings
@@ -52,14 +53,15 @@ class RegressionView(TaskView):
 
     def rows_to_review(self, findings: Findings) -> RowsToReview:
         y, answers = findings.fit.y, findings.held_out_answers[:, 0]
-        style = self.quality_style(findings, y)
+        style = error_style(findings.model, y)
+        truths, told = (_as_days(values) if findings.model.dated else values for values in (y, answers))
         return RowsToReview(
             _("The largest misses"),
             _("Each row was predicted by a model that had not seen it."),
             np.abs(answers - y),
             [
-                ShownColumn(findings.model.target, y, style),
-                ShownColumn(_("Held-out answer"), answers, style),
+                ShownColumn(findings.model.target, truths, style),
+                ShownColumn(_("Held-out answer"), told, style),
                 ShownColumn(_("Error"), answers - y, style),
             ],
             self._strongest_reasons(findings),
@@ -86,8 +88,13 @@ class RegressionView(TaskView):
 
     def scores_chart(self, workings: Workings, findings: Findings) -> Any:
         which = _("held-out rows") if findings.held_out else _("training rows")
-        metrics, own = findings.held_out or findings.training, findings.table.target_format
+        metrics, own = findings.held_out or findings.training, findings.target_axis_format
         return diagnostics.predicted_against_actual(workings, metrics, which, 8.0, own)
 
     def plotted_rows(self, findings: Findings) -> PlottedRows:
         return PlottedRows(np.zeros(len(findings.fit.y)), findings.fit.y)
+
+
+def _as_days(serials: Floats) -> list[str | None]:
+    """Return the nearest date to each serial, as text."""
+    return [None if np.isnan(serial) else moment_text(round(serial)).split()[0] for serial in serials.tolist()]

@@ -106,7 +106,9 @@ class Regression(SupervisedTask):
         if splitter.scheme == "time" and truth.times is not None:
             intervals = autocorrelated_intervals(f, errors, truth.times, len(splitter.folds), stored, rows.encoding)
         intervals = intervals or conformal_intervals(f, errors, truth.weights, stored, rows.encoding)
-        between = validation.between_levels.widenings if validation.between_levels else ()
+        between = (
+            validation.interpolation.widenings if validation.interpolation.matters(validation.held_out.error) else ()
+        )
         intervals = replace(intervals, relative=head.logarithmic, between_levels=between)
         return RegressionHead(intervals, head.logarithmic, head.nonnegative)
 
