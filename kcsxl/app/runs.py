@@ -67,7 +67,8 @@ class Run:
         with suppress(EOFError, OSError):
             while isinstance(news := self._pipe.recv(), Status):
                 self.status = news
-            self.outcome = news
+            # Stopping the work in the middle of an import can look like an error.
+            self.outcome = None if self._was_stopped and isinstance(news, Problem) else news
         if not self.outcome:
             self._process.join()
         if not self.outcome and not self._was_stopped:
