@@ -1,6 +1,7 @@
 """Whether what kcsxl claims comes true: seeded tables of each kind, fitted with no options and judged on later rows."""
 
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -164,6 +165,27 @@ def errors() -> str:
     return table(["Quantities", "Claimed RMSE", "Later RMSE", "Later rows within the 90% range"], rows)
 
 
+def between_levels() -> str:
+    """Each response is a random mix of curves in three factors, on a full factorial. Later rows lie anywhere within."""
+    rows = []
+    for count, noise in product((3, 4, 6), (0.0, 0.02)):
+        runs = []
+        for random in map(np.random.default_rng, SEEDS):
+            grid = np.array(list(product(np.linspace(-1, 1, count), repeat=3)))
+            x = np.vstack([grid, random.uniform(-1, 1, (500, 3))])
+            terms = np.column_stack([x, x**2, np.exp(x), np.sin(1.5 * x), x * np.roll(x, 1, axis=1)])
+            y = terms @ random.normal(size=terms.shape[1])
+            y = y / y.std() + random.normal(0, noise, len(y))
+            model, later, truth = kcsxl.fit(grid, y[: len(grid)], task="regress"), x[len(grid) :], y[len(grid) :]
+            validation, (low, high) = model.validation, model.predict_range(later).T
+            claimed = validation.error_between_levels or validation.held_out.rmse
+            rmse = np.sqrt(np.mean((model.decision_function(later) - truth) ** 2))
+            runs.append([claimed, rmse, np.mean((low <= truth) & (truth <= high))])
+        claimed, later_rmse, covered = np.mean(runs, axis=0)
+        rows.append([f"{count} levels, noise {noise:.0%}", f"{claimed:.2g}", f"{later_rmse:.2g}", f"{covered:.1%}"])
+    return table(["Between the levels of a factorial", "Claimed RMSE", "Later RMSE", "Within the 90% range"], rows)
+
+
 def probabilities() -> str:
     rows = []
     for name in ("hmda", "lending", "email"):
@@ -239,5 +261,5 @@ def reasons() -> str:
 
 
 def report() -> str:
-    parts = accuracies, errors, known_and_new, probabilities, false_alarms, cutoff_for_recall, reasons
+    parts = accuracies, errors, between_levels, known_and_new, probabilities, false_alarms, cutoff_for_recall, reasons
     return "\n\n".join(part() for part in parts)
