@@ -134,7 +134,7 @@ def lower_case(text: str) -> str:
 
 def moment_text(serial: float) -> str:
     """Return a serial as its date and time, to the minute."""
-    return f"{DAY_ZERO + timedelta(minutes=round(1440 * serial)):%Y-%m-%d %H:%M}"
+    return f"{DAY_ZERO + timedelta(seconds=round(86_400 * serial)):%Y-%m-%d %H:%M}"
 
 
 def excel_serial(moment: date) -> float:

@@ -86,12 +86,15 @@ def of_check(result: "Reconciliation") -> Listing:
 def _best_settings(findings: Findings) -> Listing:
     recipes = plans.as_json(findings)["best"]
     header = [_("Recipe"), *recipes[0]["inputs"], *(f"→ {name}" for name in recipes[0]["predictions"])]
-    formats = _formats(findings)
+    formats, dated = _formats(findings), {each.model.target for each in findings.each if each.model.predicts_dates}
     rows = (
         [
             place,
             *(plans.setting_text(value, formats[name]) for name, value in recipe["inputs"].items()),
-            *(_amount(value, formats[name]) for name, value in recipe["predictions"].items()),
+            *(
+                moment_text(value) if name in dated else _amount(value, formats[name])
+                for name, value in recipe["predictions"].items()
+            ),
         ]
         for place, recipe in enumerate(recipes[:_RECIPES], 1)
     )

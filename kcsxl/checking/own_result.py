@@ -43,9 +43,9 @@ def check_own_result(result: PreviousResult, given: Options, tolerances: Toleran
         return checks[shown]
     notes = [*checks[shown].notes]
     if agreeing := [target for target in checks if target not in (shown, *differing)]:
-        notes.append(_("The models of {names!q:6} agree with the exact solution.", names=agreeing))
+        notes.append(_("The exact solve agrees for {names!q:6}.", names=agreeing))
     if differing[1:]:
-        notes.append(_("The models of {names!q:6} differ too.", names=differing[1:]))
+        notes.append(_("The exact solve differs for {names!q:6} too.", names=differing[1:]))
     return replace(checks[shown], model=of_target(shown, checks[shown].model), notes=notes)
 
 

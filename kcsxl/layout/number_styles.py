@@ -33,7 +33,7 @@ def estimate_style(number_format: NumberFormat, values: ArrayLike, base: Style =
 
 def widest_text(values: ArrayLike, style: Style) -> str:
     """Return the longest text that such values have in a style. A column that is too narrow for it would show ####."""
-    if style.number_format == look.MOMENT_FORMAT:
-        return look.MOMENT_FORMAT
+    if style.number_format in (look.DATE_FORMAT, look.MOMENT_FORMAT):
+        return style.number_format
     sizes, shown = np.abs(np.asarray(values, float)), NumberFormat.parse(style.number_format)
     return "" if shown == GENERAL else shown.text(-float(sizes[np.isfinite(sizes)].max(initial=0.0)))

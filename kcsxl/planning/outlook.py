@@ -39,9 +39,8 @@ class Outlook:
         return self.model.answer_stored(self.model.encoding.stored(self.model.own_columns(columns)))
 
     def on_its_scale(self, values: Floats | float) -> Floats:
-        """Return values of the target as they were learned. On a log scale, 0 and below are −∞."""
-        with np.errstate(divide="ignore"):
-            return np.log(np.maximum(values, 0.0)) if self.model.head.logarithmic else np.asarray(values)
+        """Return values of the target as they were learned. On a log scale, 0 and below count as almost 0."""
+        return np.log(np.maximum(values, 1e-300)) if self.model.head.logarithmic else np.asarray(values)
 
     def in_its_units(self, values: Floats) -> Floats:
         return np.exp(values) if self.model.head.logarithmic else values

@@ -14,7 +14,7 @@ from kcsxl.planning.periods import captions
 from kcsxl.planning.recipes import BestSettings, Recipe
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.result.findings import Findings
-from kcsxl.result.words import amount, number
+from kcsxl.result.words import amount, number, prediction_text
 
 
 def lines(findings: Findings) -> Iterator[str]:
@@ -28,7 +28,7 @@ def lines(findings: Findings) -> Iterator[str]:
         settings = [f"{name} = {setting_text(inputs[name], formats[name])}" for name in varied]
         by_target = {each.model.target: each for each in findings.each}
         outcomes = [
-            f"{name} = {amount(by_target[name], value).text if name in top.ranges else _shown(value)}"
+            f"{name} = {prediction_text(by_target[name], value) if name in top.ranges else _shown(value)}"
             for name, value in top.predictions.items()
         ]
         if varied:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from kcsxl.columns import Label
+from kcsxl.columns import Label, moment_text
 from kcsxl.messages import Message, RowCount, _, short_list
 from kcsxl.model.frozen import FrozenModel
 from kcsxl.model.heads import Head
@@ -60,6 +60,10 @@ def amount(findings: Findings, value: float) -> Shown:
         return Shown(value, f"{value:.2E}", "0.00E+00")
     rounded = replace(own, decimals=0).with_digits(value)
     return Shown(value, rounded.text(value), rounded.code)
+
+
+def prediction_text(findings: Findings, value: float) -> str:
+    return moment_text(value) if findings.model.predicts_dates else amount(findings, value).text
 
 
 def sentence(text: object) -> str:

@@ -107,6 +107,13 @@ def test_a_limit_that_is_far_out_of_reach_still_gets_the_nearest_settings(tmp_pa
     assert best["predictions"]["Strength"] > runs["Strength"].quantile(0.9)
 
 
+def test_a_limit_of_zero_on_a_log_scale_gets_the_lowest_settings(tmp_path):
+    runs = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (40, 2)).round(1), columns=["Flow", "Bore"])
+    runs["Loss"] = runs["Flow"] ** 2 / runs["Bore"] ** 4
+    outcome = kcsxl.fit_workbook(runs, tmp_path / "out.xlsx", aim="Loss<=0", target_scale="log")
+    assert outcome.as_json()["best"][0]["predictions"]["Loss"] < runs["Loss"].quantile(0.1)
+
+
 def test_no_recipe_goes_against_factors_that_moved_together(tmp_path):
     random = np.random.default_rng(0)
     speed = random.uniform(0, 10, 80)

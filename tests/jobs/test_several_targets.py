@@ -75,7 +75,7 @@ def test_check_finds_a_change_to_the_model_of_any_target(copy):
         w0 = sheets.cells("svm_w0_2")[0][0]
         w0.value += 50
 
-    assert '"Cost" and "Result" agree' in kcsxl.check(copy).notes[-1]
+    assert 'agrees for "Cost" and "Result"' in kcsxl.check(copy).notes[-1]
     report = kcsxl.check(edit(copy, change))
     assert (report.agrees, report.model.startswith("Cost: ")) == (False, True)
     assert kcsxl.check(copy, target="Result,Strength").agrees

@@ -17,7 +17,7 @@ from kcsxl.reading.cells.blocks import filled_down
 from kcsxl.reading.cells.column_cells import ColumnCells, combined_error
 from kcsxl.reading.cells.kinds import is_blank, is_dash, is_missing, is_number_or_date
 from kcsxl.reading.cells.overrides import ColumnOverrides
-from kcsxl.reading.cells.periods import period_form, with_periods_as_dates
+from kcsxl.reading.cells.periods import DAYS, period_form, with_periods_as_dates
 from kcsxl.reading.cells.shown_formats import with_number_format
 from kcsxl.reading.cells.type_inference import typed_column
 from kcsxl.reading.vocabulary import is_headed, words
@@ -158,9 +158,15 @@ def typed_labels(cells: ColumnCells, options: Options, ask_about_typos: bool) ->
     cells.notes.clear()
     cells.ambiguities.clear()
     cells = _with_blanks_labelled(_without_shared_codes_for_two_classes(cells), options.blank_label)
+    # An amount may well look like a month, 201901, but not like a day, 20190101.
+    looks_like_days = cells.overrides.as_categories is None and period_form(cells.values) == DAYS
+    has_days = looks_like_days if cells.trained is None else bool(cells.trained.period)
+    if has_days:
+        cells = replace(cells, values=with_periods_as_dates(cells.as_list()))
     labels = _typed_with_overrides(
         cells, is_target=True, detect_codes=options.task != "regress" and cells.trained is None
     )
+    labels = replace(labels, reading=labels.reading._replace(period=(DAYS,))) if has_days else labels
     unlabelled = {cells.values[row] for row in np.flatnonzero(np.isnan(labels.values))}
     words = sorted(cell for cell in unlabelled if isinstance(cell, str) and not is_blank(cell))
     words = [

@@ -9,6 +9,7 @@ import numpy as np
 
 from kcsxl.columns import Floats, label_key, label_text
 from kcsxl.errors import InputError
+from kcsxl.reading.cells.dates import parse_date
 from kcsxl.reading.cells.kinds import apparent_number
 from kcsxl.reading.column_lookup import Headings, match_name
 from kcsxl.reading.roles.named_roles import find_column
@@ -53,10 +54,10 @@ def parse_goals(text: str, headings: Headings, values: Mapping[str, Floats] | No
             goals[name] = replace(goal, aim=word if word in (MAXIMISE, MINIMISE) else value)
             if goal.aim not in (None, goals[name].aim):
                 raise InputError("{option} has two aims for {name!q}.", "Give only one.", option="aim", name=name)
-        elif (number := apparent_number(value)) is None:
+        elif (number := _limit(value)) is None:
             raise InputError(
                 "{option}: the limit {value!q} of {name!q} is not a number.",
-                "Correct it.",
+                "Give a number, or a date such as 2026-03-31.",
                 option="aim",
                 name=name,
                 value=value,
@@ -90,6 +91,12 @@ def with_new_names(text: str, renames: Mapping[str, str | None]) -> str:
         pattern = rf"(^|[,、，;；])(\s*){re.escape(old)}(?=\s*(?:{_SIGN.pattern}))"
         text = re.sub(pattern, r"\g<1>\g<2>" + (new or old).replace("\\", "\\\\"), text)
     return text
+
+
+def _limit(typed: str) -> float | None:
+    """Return a number, or the serial of a date that can be read in only one way."""
+    number, dates = apparent_number(typed), {parse_date(typed, order) for order in ("dmy", "mdy")} - {None}
+    return dates.pop() if number is None and len(dates) == 1 else number
 
 
 def _in_the_units_of(known: Floats, typed: str) -> str:

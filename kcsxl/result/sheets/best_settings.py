@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from kcsxl.columns import Column
+from kcsxl.columns import Column, moment_text
 from kcsxl.formula.address import Area
 from kcsxl.layout import look
 from kcsxl.messages import _, paragraph
@@ -37,10 +37,14 @@ def goal_cells(findings: Findings) -> list[tuple[str, Any, Any, Any]]:
             return goal.aim
         return AIMS.get(goal.aim or "", goal.aim) if (value := apparent_number(goal.aim)) is None else value
 
-    def limit(value: float) -> float | None:
-        return value if math.isfinite(value) else None
+    dated = {column.name for each in findings.each for column in each.table.typed_columns if column.kind == "date"}
 
-    return [(name, aim(goal), limit(goal.least), limit(goal.most)) for name, goal in goals.items()]
+    def limit(name: str, value: float) -> float | str | None:
+        if not math.isfinite(value):
+            return None
+        return moment_text(value).removesuffix(" 00:00") if name in dated else value
+
+    return [(name, aim(goal), limit(name, goal.least), limit(name, goal.most)) for name, goal in goals.items()]
 
 
 class BestSettingsSheet:

@@ -146,7 +146,7 @@ class ResultsSheet:
         samples: Sequence[Any] = (),
         most: float = 34,
     ) -> Area:
-        if isinstance(values, np.ndarray):
+        if isinstance(values, np.ndarray) or style.number_format == look.DATE_FORMAT:
             samples = [*samples, widest_text(values, style)]
         self._header(number, name, samples, most)
         return self.page.down(HEADER + 1, number, values, style)
@@ -191,9 +191,8 @@ class ResultsSheet:
         return last, shown
 
     def _write_feature(self, number: int, column: Column) -> Area:
-        samples = [look.DATE_FORMAT] if column.kind == "date" else column.levels[:300]
         style = look.TEXT if column.holds_words else value_style(column)
-        return self._add(number, column.name, as_shown(column, self.book.day_shift), style, samples)
+        return self._add(number, column.name, as_shown(column, self.book.day_shift), style, column.levels[:300])
 
     def _write_lambdas(self) -> None:
         lambdas = np.where(self.fit.trained_on, self.fit.lambdas, np.nan)
