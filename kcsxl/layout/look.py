@@ -42,6 +42,8 @@ COUNT = replace(CELL, number_format="#,##0")
 DATE_FORMAT = "yyyy-mm-dd"
 MOMENT_FORMAT = "yyyy-mm-dd hh:mm"
 """A predicted date has its time of day, or one that is a minute before midnight would seem a day early."""
+MOMENT_WIDTH = 22
+"""The width of a column that shows one in bold, in a Japanese font too."""
 
 ALARM = Style(bold=True, colour="A40E26", fill="FFE3E0")
 MARKED = Style(fill=SHADE)

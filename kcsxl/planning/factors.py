@@ -126,6 +126,15 @@ class FactorSpace:
         return shares[:, [not factor.is_idle for factor in self.factors]].max(axis=1, initial=0.0)
 
     @cached_property
+    def tied(self) -> set[int]:
+        """The factors that cannot be set by themselves: the parts of a sum, and those that moved with another."""
+        places = np.flatnonzero(self.is_number & (self.runs.std(axis=0) > 0))
+        standard = (self.runs[:, places] - self.runs[:, places].mean(axis=0)) / self.runs[:, places].std(axis=0)
+        is_close = np.square(standard.T @ standard / len(standard)) > 0.5  # one explains most of the other
+        in_sums = {place for parts, _total in self.sums for place in parts.tolist()}
+        return in_sums | set(places[is_close.sum(axis=1) > 1].tolist())
+
+    @cached_property
     def sums(self) -> list[tuple[Indices, float]]:
         """Each set of factors whose sum is the same in every run, as a mixture's is, with that sum."""
         places = np.flatnonzero(self.is_number & (self.runs.std(axis=0) > 0))

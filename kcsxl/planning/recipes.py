@@ -141,11 +141,10 @@ def _distinct_peaks(
 ) -> Iterator[Floats]:
     """Yield the best point, and then in turn the best that is `apart` from all before it, by differential evolution.
 
-    With `settle_idle`, a factor that moves no answer stays at its typical value.
+    With `settle_idle`, a factor that moves no answer stays at its typical value, unless that would hold others still.
     """
     random, size = np.random.RandomState(0), len(space.factors)
-    in_sums = {place for parts, _total in space.sums for place in parts.tolist()}
-    still = [settle_idle and factor.is_idle and place not in in_sums for place, factor in enumerate(space.factors)]
+    still = [settle_idle and factor.is_idle and place not in space.tied for place, factor in enumerate(space.factors)]
 
     def at_random(number: int) -> Floats:
         return random.uniform(space.low - space.step / 2, space.high + space.step / 2, (number, size))

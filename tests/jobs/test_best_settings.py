@@ -114,6 +114,15 @@ def test_a_limit_of_zero_on_a_log_scale_gets_the_lowest_settings(tmp_path):
     assert outcome.as_json()["best"][0]["predictions"]["Loss"] < runs["Loss"].quantile(0.1)
 
 
+def test_a_factor_with_no_effect_does_not_hold_back_one_that_it_moved_with(tmp_path):
+    random = np.random.default_rng(0)
+    km = random.uniform(50, 2000, 100).round()
+    runs = pd.DataFrame({"Km": km, "Fee": (km / 10 + random.normal(0, 5, 100)).round(1)})
+    runs["Days"] = (2 + km / 300 + random.normal(0, 0.1, 100)).round(2)
+    outcome = kcsxl.fit_workbook(runs, tmp_path / "out.xlsx", aim="Days=min", idle="Fee")
+    assert outcome.as_json()["best"][0]["inputs"]["Km"] < 200
+
+
 def test_no_recipe_goes_against_factors_that_moved_together(tmp_path):
     random = np.random.default_rng(0)
     speed = random.uniform(0, 10, 80)

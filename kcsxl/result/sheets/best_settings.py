@@ -134,7 +134,7 @@ class BestSettingsSheet:
         for number, (_header, cells, style) in enumerate(columns, 1):
             self.page.down(self.row + 1, number, cells, style)
             if style.number_format == look.MOMENT_FORMAT:
-                self.page.width(number, look.fitting_width([look.MOMENT_FORMAT]))
+                self.page.width(number, look.MOMENT_WIDTH)
         area = self.page.area(self.row + 1, 1, max(len(recipes), 1), len(columns))
         self.row += area.height + 2
         return area

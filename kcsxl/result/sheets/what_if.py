@@ -32,8 +32,6 @@ from kcsxl.xlsx.page import Page
 
 _MOST_STORED, _MOST_FEATURES = 50_000, 500
 _MOST_CLASSES = 12
-_FOR_A_MOMENT = 22
-"""The width of a column that shows a date and a time in bold, in a Japanese font too."""
 _MOST_PRINTED_ROWS = 48
 _START, _RECIPE = 5, 6
 _NAME, _TYPED, _USED, _CONTRIBUTION = range(1, 5)
@@ -82,7 +80,7 @@ class WhatIf:
             chart_widths, chart_rows = [_WIDE] * 2, self._alone(answers[0])
         bottom = write_similar_rows(TOP + len(names) + 1, self.findings, answers[0].rows.stored, known, results)
 
-        own = [_FOR_A_MOMENT if answer.model.predicts_dates else 15 for answer in answers]
+        own = [look.MOMENT_WIDTH if answer.model.predicts_dates else 15 for answer in answers]
         widths = [look.fitting_width(names, 24), max(own[0], 18), 15, *own, 2, *chart_widths]
         for column, width in enumerate(widths, 1):
             page.width(column, width)
