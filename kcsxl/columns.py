@@ -109,9 +109,7 @@ class Column:
         """Return the same as `cells`, but with each date as text such as 2024-01-05."""
         if self.kind != "date":
             return self.cells()
-        moments = [
-            None if days is None else DAY_ZERO + timedelta(seconds=round(86_400 * days)) for days in self.cells()
-        ]
+        moments = [None if days is None else moment_of(days) for days in self.cells()]
         return [moment and str(moment).removesuffix(" 00:00:00") for moment in moments]
 
 
@@ -132,9 +130,14 @@ def lower_case(text: str) -> str:
     return text.lower() if text.isascii() else "".join(c if len(c.lower()) > 1 else c.lower() for c in text)
 
 
+def moment_of(serial: float) -> datetime:
+    """Return the date and time of a serial, to the second."""
+    return DAY_ZERO + timedelta(seconds=round(86_400 * serial))
+
+
 def moment_text(serial: float) -> str:
     """Return a serial as its date and time, to the minute."""
-    return f"{DAY_ZERO + timedelta(seconds=round(86_400 * serial)):%Y-%m-%d %H:%M}"
+    return f"{moment_of(serial):%Y-%m-%d %H:%M}"
 
 
 def excel_serial(moment: date) -> float:

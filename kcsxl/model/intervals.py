@@ -8,7 +8,7 @@ import numpy as np
 
 from kcsxl.columns import Floats
 from kcsxl.formula.address import Area
-from kcsxl.formula.expression import Expression, ones_and_zeros
+from kcsxl.formula.expression import Expression, added, ones_and_zeros
 from kcsxl.formula.functions import ABS, IF, INDEX, SQRT, SUMPRODUCT
 from kcsxl.model import new_members
 from kcsxl.model.new_members import NewMember
@@ -80,16 +80,16 @@ class Intervals:
     def end_formulas(self, cells: "ModelCells", f: Area, stored: Area, new: Sequence[NewMember]) -> list[Expression]:
         """Return the formulas for `ends`, for rows that have their f and their stored values in these cells."""
         count, keys = len(self.starts), ("low end", "high end")
-        added: list[Expression] = [cells.row(key) for key in keys]
+        ends: list[Expression] = [cells.row(key) for key in keys]
         if count > 1:
             banded = f if self.feature is None else stored.column(self.feature)
             band = 1 + SUMPRODUCT(ones_and_zeros(cells.row("band from", count - 1, left=3) <= banded.each_row))
-            added = [INDEX(cells.row(key, count), band) for key in keys]
-        added = [
+            ends = [INDEX(cells.row(key, count), band) for key in keys]
+        ends = [
             new_members.formula(new, cells, lambda index: stored.column(index).each_row, end, usual)
-            for end, usual in enumerate(added)
+            for end, usual in enumerate(ends)
         ]
         if widths := [each.width_formula(cells, place, stored) for place, each in enumerate(self.between_levels)]:
-            below, above = (SQRT(part**2 + sum(widths[1:], widths[0]) ** 2) for part in added)
-            added = [-below, above]
-        return [f.each_row * (1 + part) if self.relative else f.each_row + part for part in added]
+            below, above = (SQRT(part**2 + added(widths) ** 2) for part in ends)
+            ends = [-below, above]
+        return [f.each_row * (1 + part) if self.relative else f.each_row + part for part in ends]

@@ -126,22 +126,27 @@ class FactorSpace:
         return shares[:, [not factor.is_idle for factor in self.factors]].max(axis=1, initial=0.0)
 
     @cached_property
+    def _correlations(self) -> tuple[Indices, Floats]:
+        """The numeric factors that varied in the runs, and the correlation of every two of them."""
+        places = np.flatnonzero(self.is_number & (self.runs.std(axis=0) > 0))
+        return places, np.atleast_2d(np.corrcoef(self.runs[:, places].T)) if len(places) else np.empty((0, 0))
+
+    @cached_property
     def tied(self) -> set[int]:
         """The factors that cannot be set by themselves: the parts of a sum, and those that moved with another."""
-        places = np.flatnonzero(self.is_number & (self.runs.std(axis=0) > 0))
-        standard = (self.runs[:, places] - self.runs[:, places].mean(axis=0)) / self.runs[:, places].std(axis=0)
-        is_close = np.square(standard.T @ standard / len(standard)) > 0.5  # one explains most of the other
+        places, correlations = self._correlations
+        is_close = np.square(correlations) > 0.5  # one explains most of the other
         in_sums = {place for parts, _total in self.sums for place in parts.tolist()}
         return in_sums | set(places[is_close.sum(axis=1) > 1].tolist())
 
     @cached_property
     def sums(self) -> list[tuple[Indices, float]]:
         """Each set of factors whose sum is the same in every run, as a mixture's is, with that sum."""
-        places = np.flatnonzero(self.is_number & (self.runs.std(axis=0) > 0))
+        places, correlations = self._correlations
         if len(places) < 2 or len(self.runs) < len(places) + 3:
             return []
         found = []
-        for parts in fixed_sums(self.runs, places.tolist(), np.atleast_2d(np.corrcoef(self.runs[:, places].T))):
+        for parts in fixed_sums(self.runs, places.tolist(), correlations):
             totals = np.sort(self.runs[:, parts].sum(axis=1))
             found.append((np.array(parts), float(f"{totals[len(totals) // 2]:.9g}")))
         return found

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # it loads each of its slow parts on first use
 
 from kcsxl.columns import Column, Floats
 from kcsxl.model.heads import Answers
@@ -14,8 +14,6 @@ from kcsxl.model.intervals import COVERAGE
 from kcsxl.training.fit import Fit
 
 _ROWS = 600
-_HALF_A_RANGE = NormalDist().inv_cdf((1 + COVERAGE) / 2)
-"""In standard deviations."""
 _RIDGES = 10.0 ** np.arange(-6, 1.5, 0.5)
 
 
@@ -51,7 +49,8 @@ class Outlook:
         explained = np.square((kernel(vectors, rows) + constant) @ whitening).sum(axis=1)
         doubt = np.sqrt(variance * np.maximum(kernel.diagonal(vectors) + constant - explained, 0.0))
         if intervals := self.model.head.intervals:
-            doubt = np.hypot(doubt, intervals.width_between_levels(answers.stored) / _HALF_A_RANGE)
+            deviations_in_a_width = scipy.special.ndtri((1 + COVERAGE) / 2)
+            doubt = np.hypot(doubt, intervals.width_between_levels(answers.stored) / deviations_in_a_width)
         return Expectation(self.on_its_scale(answers.f[:, 0]), doubt, math.sqrt(variance * ridge))
 
     @cached_property

@@ -68,11 +68,17 @@ class SheetMeanings:
         can_grow = self.role not in ("summary", "whatif")
         return can_grow and continues_below(new.grid, new_area) and not continues_below(self.grid, area)
 
+    @cached_property
+    def _changing_lists(self) -> list[Area]:
+        """Those of every target that are on this sheet."""
+        package = self.result.package
+        areas = (package.area(name + suffix) for suffix, name in product(suffixes_in(package), _CHANGING_LISTS))
+        return [area for area in areas if area and area.sheet == self.grid.sheet]
+
     def _has_the_same_rank(self, row: int, column: int, new: "SheetMeanings") -> bool:
         """Return whether a cell has the same place in a list whose rows are meant to change from fit to fit."""
-        for suffix, name in product(suffixes_in(new.result.package), _CHANGING_LISTS):
-            listed = new.result.package.area(name + suffix)
-            if not listed or listed.sheet != new.grid.sheet or row < listed.top:
+        for listed in new._changing_lists:
+            if row < listed.top:
                 continue
             was_in_it = (self.grid.values(Area(listed.top, 1, row, 1)) != "").all()
             is_in_it = row <= listed.bottom or (row, column) not in new._captions

@@ -57,11 +57,6 @@ def as_shown(column: Column, day_shift: int, missing: str | None = MISSING_TEXT)
     return [missing if cell is None else cell for cell in column.cells()]
 
 
-def held_out_column(findings: Findings) -> ShownColumn:
-    column = view_of(findings.head).held_out_column(findings)
-    return column if findings.head.classes else column._replace(style=error_style(findings.model, findings.fit.y))
-
-
 def follows_cutoff(head: Head, rows: int) -> bool:
     """Return whether the class of so many rows can be read off their f(x), by the cut-off in use."""
     return head.has_probabilities and head.has_one_machine and rows <= FOLLOWING_ROWS
@@ -113,7 +108,7 @@ class ResultsSheet:
             self._write_answers_as_values()
         self._write_comparison(live)
         if fit.validation:
-            self.book.name("svm_held_out", self._add(HELD_OUT, *held_out_column(self.findings)))
+            self.book.name("svm_held_out", self._add(HELD_OUT, *self.view.held_out_column(self.findings)))
         self._write_reasons()
         self._write_notes(notes, last, note_columns)
         self._record_headers(workings, note_columns)
@@ -177,7 +172,7 @@ class ResultsSheet:
             columns = {
                 "class": ShownColumn(_("Predicted"), other.verdicts, answer_style(other.model, other.fit.y, self.book))
             }
-            columns |= {"held_out": held_out_column(other)} if other.fit.validation else {}
+            columns |= {"held_out": view.held_out_column(other)} if other.fit.validation else {}
             columns |= {"lambda": ShownColumn(view.lambda_header, lambdas, look.figures(lambdas))}
             for number, (key, (header, values, style)) in enumerate(columns.items(), last + 2):
                 self.book.name(

@@ -64,7 +64,7 @@ class WhatIf:
     def __init__(self, page: Page, findings: Findings, blocks: Sequence[BlockCells]) -> None:
         self.page, self.findings, self.blocks, self.book = page, findings, blocks, page.book
         self.columns = {column.name: column for column in findings.input_columns}
-        self.targets = list(zip(findings.leading, blocks, strict=False))
+        self.targets = list(zip(findings.each, blocks, strict=True))[: len(findings.leading)]
         self.first_chart = _CONTRIBUTION + len(self.targets) + 1
         self.workings = Workings(page, self.first_chart + (CHARTS if findings.others else 2) + 1, WORKING_WIDTH)
 

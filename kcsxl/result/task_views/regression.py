@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kcsxl.columns import Column, Floats, moment_text
+from kcsxl.columns import Column, Floats, moment_of
 from kcsxl.formula.address import Area
 from kcsxl.formula.expression import Expression
 from kcsxl.formula.functions import COUNT, IF
@@ -39,7 +39,7 @@ class RegressionView(TaskView):
 
     def held_out_column(self, findings: Findings) -> ShownColumn:
         y = findings.fit.y
-        return ShownColumn(_("Held-out error"), findings.held_out_answers[:, 0] - y, self.quality_style(findings, y))
+        return ShownColumn(_("Held-out error"), findings.held_out_answers[:, 0] - y, error_style(findings.model, y))
 
     def mark_header(self) -> str:
         return _("Error")
@@ -97,4 +97,4 @@ class RegressionView(TaskView):
 
 def _as_days(serials: Floats) -> list[str | None]:
     """Return the nearest date to each serial, as text."""
-    return [None if np.isnan(serial) else moment_text(round(serial)).split()[0] for serial in serials.tolist()]
+    return [None if np.isnan(serial) else str(moment_of(round(serial)).date()) for serial in serials.tolist()]
